@@ -1,0 +1,47 @@
+"""Hints between processes. Any of them may be lost, so every listener also polls the database."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+from adeproj.core import loop
+from adeproj.core.wire import Json
+
+logger = logging.getLogger(__name__)
+
+RECONNECT_SECONDS = 1
+
+
+def announce(topic: str, message: Json | None = None) -> None:
+    """Publish once the current transaction commits."""
+    transaction.on_commit(lambda: loop.submit(_publish(topic, message or {})))
+
+
+async def listen(topic: str, handle: Callable[[Json], object]) -> NoReturn:
+    layer: Any = get_channel_layer()
+    while True:
+        try:
+            channel = await layer.new_channel()
+            await layer.group_add(topic, channel)
+            try:
+                while True:
+                    handle(await layer.receive(channel))
+            finally:
+                with suppress(Exception):
+                    await layer.group_discard(topic, channel)
+        except Exception as error:
+            logger.warning("Lost the subscription to %s (%s)", topic, type(error).__name__)
+            await asyncio.sleep(RECONNECT_SECONDS)
+
+
+async def _publish(topic: str, message: Json) -> None:
+    layer: Any = get_channel_layer()
+    try:
+        await layer.group_send(topic, message)
+    except Exception as error:
+        logger.warning("Could not publish to %s (%s)", topic, type(error).__name__)

@@ -1,0 +1,49 @@
+"""Refusals: failures that the caller or an owner can mend. Every door reports them the same way."""
+
+from pydantic import ValidationError
+
+
+class Refusal(Exception):
+    code = "command_failed"
+    status = 400
+
+
+class InvalidArgument(Refusal):
+    code = "invalid_argument"
+
+    @classmethod
+    def from_validation(cls, error: ValidationError) -> "InvalidArgument":
+        """Name each bad field. Pydantic's own text is avoided because it quotes the input."""
+        problems = (
+            ": ".join(filter(None, (".".join(map(str, item["loc"])), item["msg"].removeprefix("Value error, "))))
+            for item in error.errors()
+        )
+        return cls("; ".join(problems))
+
+
+class MissingProject(Refusal):
+    code = "missing_project"
+
+
+class Unauthenticated(Refusal):
+    code = "auth_failed"
+    status = 401
+
+
+class Forbidden(Refusal):
+    code = "forbidden_command"
+    status = 403
+
+
+class NotFound(Refusal):
+    code = "not_found"
+    status = 404
+
+
+class UnsupportedCommand(NotFound):
+    code = "unsupported_command"
+
+
+class Conflict(Refusal):
+    code = "conflict"
+    status = 409

@@ -1,0 +1,60 @@
+"""The process's one background event loop, and the way from any loop to the database."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from django.db import connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+# Few threads, because each holds a connection and SQLite lets one write at a time.
+_database_threads = ThreadPoolExecutor(4, thread_name_prefix="ade-db")
+_loop = asyncio.new_event_loop()
+_thread = threading.Thread(target=_loop.run_forever, name="ade-loop", daemon=True)
+_starting = threading.Lock()
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    with _starting:
+        if not _thread.is_alive():
+            _thread.start()
+    return asyncio.run_coroutine_threadsafe(work, _loop)
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    return submit(work).result()
+
+
+async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run ORM code without blocking the loop."""
+
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            if "pool" in connection.settings_dict["OPTIONS"]:
+                connection.close()  # hands it back to the pool
+
+    return await asyncio.get_running_loop().run_in_executor(_database_threads, call)
+
+
+async def repeat(step: Callable[[], Awaitable[object]], seconds: float, hint: asyncio.Event | None = None) -> NoReturn:
+    """Run a step at an interval, and at once on a hint. A failed step is logged and tried again."""
+    hint = hint or asyncio.Event()
+    while True:
+        hint.clear()
+        try:
+            await step()
+        except Exception:
+            logger.exception("A periodic step failed")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await hint.wait()

@@ -1,0 +1,43 @@
+"""Shapes that cross a door: camelCase on the wire, snake_case in Python."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError
+from pydantic.alias_generators import to_camel
+
+from adeproj.core.errors import InvalidArgument
+
+Json = dict[str, Any]
+
+
+def iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+Timestamp = Annotated[datetime, PlainSerializer(iso, return_type=str, when_used="json")]
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+    )
+
+    @classmethod
+    def parse(cls, value: object) -> Self:
+        try:
+            return cls.model_validate(value)
+        except ValidationError as error:
+            raise InvalidArgument.from_validation(error) from None
+
+    def dump(self) -> Json:
+        return self.model_dump(mode="json")
+
+
+class Args(Wire):
+    """What a caller sends. An unknown field is refused, so that a typo is never silently ignored."""
+
+    model_config = ConfigDict(extra="forbid")

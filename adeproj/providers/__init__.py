@@ -1,0 +1,1 @@
+"""Agent runtimes behind one protocol. Nothing here knows Django: each is handed its tools, judge and launcher."""

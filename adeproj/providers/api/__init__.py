@@ -1,0 +1,1 @@
+"""Models reached over their HTTP APIs, through pydantic-ai."""

@@ -1,0 +1,60 @@
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelRequest
+
+from adeproj.providers import hosted_models
+from adeproj.providers.api import clients, local_server
+from adeproj.providers.api.conversation import ApiConversation
+from adeproj.providers.errors import ModelNotReady
+from adeproj.providers.protocol import Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
+from adeproj.sandbox.launcher import Launcher
+
+HOSTED_VENDORS = {"anthropic": "Anthropic", "openai": "OpenAI"}
+
+
+class ApiRuntime:
+    async def offers(self, credentials: Credentials) -> list[Offer]:
+        hosted = [
+            Offer(
+                provider="api",
+                vendor=vendor,
+                label=f"{label} API",
+                problem=_missing_key(vendor, credentials),
+                models=hosted_models.listed(vendor),
+            )
+            for vendor, label in HOSTED_VENDORS.items()
+        ]
+        local = Offer(provider="api", vendor="local", label="Local server", models=[])
+        try:
+            local.models = await local_server.served_models(credentials)
+        except ModelNotReady as error:
+            local.problem = str(error)
+        return [*hosted, local]
+
+    async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
+        if selection.vendor == "local":
+            return await local_server.describe(selection.name, credentials)
+        if problem := _missing_key(selection.vendor, credentials):
+            raise ModelNotReady(problem)
+        return hosted_models.describe(selection.vendor, selection.name)
+
+    def converse(self, launcher: Launcher) -> Conversation:
+        return ApiConversation()
+
+    async def complete(
+        self, selection: Selection, credentials: Credentials, launcher: Launcher, *, instructions: str, text: str
+    ) -> str:
+        request = ModelRequest.user_text_prompt(text, instructions=instructions)
+        with clients.translated_errors(selection):
+            model = clients.model_for(selection, credentials)
+            response = await model_request(model, [request], model_settings=clients.settings_for(selection))
+        return response.text or ""
+
+
+def _missing_key(vendor: str, credentials: Credentials) -> str | None:
+    name = f"{clients.SETTING_PREFIXES[vendor]}_API_KEY"
+    if name in credentials:
+        return None
+    return f"There is no {HOSTED_VENDORS[vendor]} API key. Save one in Settings, or set {name}."
+
+
+RUNTIME: Runtime = ApiRuntime()

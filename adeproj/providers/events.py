@@ -1,0 +1,52 @@
+"""What a runtime reports while it works."""
+
+import uuid
+from typing import Literal
+
+from pydantic import Field
+
+from adeproj.core.wire import Json, Wire
+
+ToolStatus = Literal["completed", "failed", "interrupted"]
+
+
+def new_item_id() -> str:
+    """Items get our own ids, which every vendor accepts. A vendor's id never outlives its turn."""
+    return uuid.uuid4().hex[:24]
+
+
+class Text(Wire):
+    type: Literal["text"] = "text"
+    item_id: str
+    text: str
+
+
+class Reasoning(Wire):
+    type: Literal["reasoning"] = "reasoning"
+    item_id: str
+    text: str
+
+
+class ToolCall(Wire):
+    type: Literal["tool_call"] = "tool_call"
+    item_id: str = Field(default_factory=new_item_id)
+    tool: str
+    args: Json
+
+
+class ToolResult(Wire):
+    type: Literal["tool_result"] = "tool_result"
+    item_id: str
+    tool: str
+    result: str
+    status: ToolStatus
+
+
+class Usage(Wire):
+    """Tokens of one model request."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+RuntimeEvent = Text | Reasoning | ToolCall | ToolResult | Usage

@@ -1,0 +1,39 @@
+"""The provider-neutral transcript.
+
+It holds no reasoning, signature or vendor id, and a call cannot be apart from its result, so any runtime can
+continue what any other began.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from adeproj.core.wire import Json, Wire
+from adeproj.providers.events import ToolStatus
+
+
+class ToolUse(Wire):
+    id: str
+    tool: str
+    args: Json
+    result: str
+    status: ToolStatus
+
+
+class UserMessage(Wire):
+    role: Literal["user"] = "user"
+    text: str
+
+
+class AssistantMessage(Wire):
+    role: Literal["assistant"] = "assistant"
+    text: str = ""
+    tool_uses: list[ToolUse] = Field(default_factory=list)
+
+
+Message = Annotated[UserMessage | AssistantMessage, Field(discriminator="role")]
+_messages: TypeAdapter[list[Message]] = TypeAdapter(list[Message])
+
+
+def as_json(messages: list[Message]) -> str:
+    return _messages.dump_json(messages).decode()

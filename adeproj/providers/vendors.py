@@ -1,0 +1,48 @@
+"""The settings through which vendors are reached. Each can be saved, or set as an environment variable."""
+
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from adeproj.core.errors import InvalidArgument
+
+SettingKind = Literal["key", "url", "number"]
+SMALLEST_WINDOW = 2048
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    vendor: str
+    label: str
+    kind: SettingKind
+
+    def check(self, value: str) -> None:
+        if not (value.isascii() and value.isprintable()) or " " in value:
+            raise InvalidArgument(f"{self.label} must not contain spaces or special characters.")
+        if self.kind == "url" and not _is_web_address(value):
+            raise InvalidArgument(f"{self.label} must be an address such as http://127.0.0.1:11434/v1.")
+        if self.kind == "number" and not (value.isdigit() and int(value) >= SMALLEST_WINDOW):
+            raise InvalidArgument(f"{self.label} must be a whole number of tokens, at least {SMALLEST_WINDOW}.")
+
+
+def _is_web_address(value: str) -> bool:
+    try:
+        url = urlsplit(value)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+SETTINGS = {
+    setting.name: setting
+    for setting in (
+        Setting("ANTHROPIC_API_KEY", "anthropic", "Anthropic API key", "key"),
+        Setting("ANTHROPIC_BASE_URL", "anthropic", "Anthropic gateway address", "url"),
+        Setting("OPENAI_API_KEY", "openai", "OpenAI API key", "key"),
+        Setting("OPENAI_BASE_URL", "openai", "OpenAI gateway address", "url"),
+        Setting("ADE_LOCAL_BASE_URL", "local", "Local server address", "url"),
+        Setting("ADE_LOCAL_API_KEY", "local", "Local server key", "key"),
+        Setting("ADE_LOCAL_CONTEXT_WINDOW", "local", "Local context window", "number"),
+    )
+}

@@ -1,0 +1,1 @@
+"""How any process that an agent can influence is started."""

@@ -1,0 +1,1 @@
+"""Private chats that belong to a user and to no project."""
