@@ -1,0 +1,1 @@
+"""Users, their tokens and sign-in links, and encrypted secrets."""

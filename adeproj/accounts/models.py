@@ -1,0 +1,29 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+
+class User(AbstractUser):
+    @property
+    def is_admin(self) -> bool:
+        """Admins hold the powers over the host. Rights in a project come from membership alone."""
+        return self.is_superuser
+
+
+class Token(models.Model):
+    """A bearer token. Only its hash is kept."""
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="tokens")
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class SignInLink(models.Model):
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class Secret(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    ciphertext = models.TextField()

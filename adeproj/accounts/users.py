@@ -1,0 +1,39 @@
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from adeproj.accounts.models import User
+from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+
+FIRST_ADMIN = "owner"
+
+
+def add_user(name: str, *, admin: bool = False) -> User:
+    user = User(username=name, is_superuser=admin)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise InvalidArgument(" ".join(error.messages)) from None
+    user.save()
+    return user
+
+
+@transaction.atomic
+def update_user(user: User, *, admin: bool, active: bool) -> None:
+    others = User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk)
+    if not (admin and active) and not others.exists():
+        raise Conflict("The server needs at least one active admin.")
+    User.objects.filter(pk=user.pk).update(is_superuser=admin, is_active=active)
+
+
+def ensure_first_admin() -> User:
+    return User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first() or add_user(
+        FIRST_ADMIN, admin=True
+    )
+
+
+def find_user(name: str) -> User:
+    user = User.objects.filter(username=name, is_active=True).first()
+    if user is None:
+        raise NotFound(f"There is no active user {name!r}. Add one with `ade user add`.")
+    return user

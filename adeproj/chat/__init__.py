@@ -1,0 +1,1 @@
+"""The chat engine. It knows no kind of chat: each registers a surface."""

@@ -1,0 +1,103 @@
+from typing import Literal
+
+from pydantic import AliasChoices, Field
+
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.chat import eventlog, model_access, queue, sessions
+from adeproj.chat.actions.reading import OfSession
+from adeproj.commands.registry import runtime_command
+from adeproj.core.wire import Args, Wire
+from adeproj.projects.access import Member, project_command
+from adeproj.providers.protocol import Effort, Offer, Selection
+from adeproj.providers.vendors import SETTINGS, SettingKind
+
+
+class ModelChange(Args):
+    """Fields that are left out stay as they are."""
+
+    provider: str | None = None
+    model: str | None = Field(None, max_length=200, validation_alias=AliasChoices("model", "modelId"))
+    reasoning_effort: Effort | None = None
+    """Null is the model's own default."""
+    fast_mode: bool | None = None
+
+    def applied_to(self, selection: Selection) -> Selection:
+        changes = self.model_dump(by_alias=False, include={"provider", "model", "fast_mode"}, exclude_none=True)
+        if "reasoning_effort" in self.model_fields_set:
+            changes["reasoning_effort"] = self.reasoning_effort
+        return selection.model_copy(update=changes)
+
+
+class UpdateSession(OfSession, ModelChange):
+    title: str | None = Field(None, min_length=1, max_length=200)
+
+
+class GetCatalog(Args):
+    mode: Literal["cached", "refresh-stale"] = "refresh-stale"
+    """The catalog is fresh in either mode."""
+
+
+class Catalog(Wire):
+    offers: list[Offer]
+
+
+class SettingRow(Wire):
+    name: str
+    vendor: str
+    label: str
+    kind: SettingKind
+    source: Literal["saved", "environment"] | None
+    value: str | None
+    """Never given for a key."""
+
+
+class Settings(Wire):
+    settings: list[SettingRow]
+
+
+class SaveSetting(Args):
+    name: str
+    value: str | None = Field(max_length=2000)
+    """Null removes it."""
+
+
+@project_command("chat.updateSession", Role.MEMBER)
+def update_session(member: Member, args: UpdateSession) -> sessions.SessionSummary:
+    """Change a chat's model or title. A running turn keeps its model to its end."""
+    session = eventlog.lock_session(sessions.session_in(member.project, args.session_id).id)
+    if args.title:
+        sessions.rename(session, args.title)
+    return sessions.summarize(queue.choose_model(session.id, args.applied_to(session.selection), member.user))
+
+
+@project_command("chat.modelCatalog", Role.VIEWER)
+def model_catalog(member: Member, args: GetCatalog) -> Catalog:
+    """The models that are ready, and how to get the others."""
+    return Catalog(offers=model_access.offers())
+
+
+@runtime_command("providers.listSettings", admin=True, repeatable=True)
+def list_settings(user: User, args: Args) -> Settings:
+    """Which keys and addresses are set, and where."""
+    saved, effective = model_access.saved_settings(), model_access.credentials()
+    return Settings(
+        settings=[
+            SettingRow(
+                name=name,
+                vendor=setting.vendor,
+                label=setting.label,
+                kind=setting.kind,
+                source="saved" if name in saved else "environment" if name in effective else None,
+                value=None if setting.kind == "key" else effective.get(name),
+            )
+            for name, setting in SETTINGS.items()
+        ]
+    )
+
+
+@runtime_command("providers.saveSetting", admin=True)
+def save_setting(user: User, args: SaveSetting) -> Settings:
+    """Save a key or an address, encrypted."""
+    model_access.save_setting(args.name, args.value)
+    return list_settings(user, Args())

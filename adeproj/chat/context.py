@@ -1,0 +1,84 @@
+"""What the model sees of a chat, and the two ways in which that changes. Both flush first, in one transaction."""
+
+from dataclasses import dataclass
+
+from adeproj.chat import eventlog, history, leases
+from adeproj.chat.budget import Budget
+from adeproj.chat.events import CompactionReason, ContextCompact, SystemNotice
+from adeproj.chat.models import Session
+from adeproj.chat.surfaces import Briefing, surface_of
+from adeproj.core.text import estimate_tokens, size
+from adeproj.providers.protocol import Selection
+from adeproj.providers.transcript import Message, as_json
+
+CARRY_ON = "The context was compacted. Carry on with the last request; its tool calls above have already run."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    briefing: Briefing
+    exchanges: dict[int, list[Message]]
+    prompt: str
+    reported_tokens: int
+
+    @property
+    def history(self) -> list[Message]:
+        return [message for exchange in self.exchanges.values() for message in exchange]
+
+    @property
+    def tokens(self) -> int:
+        tools = repr([tool.spec for tool in self.briefing.tools])
+        estimate = estimate_tokens(self.briefing.system_prompt + tools + as_json(self.history))
+        return max(estimate, self.reported_tokens) + estimate_tokens(self.prompt)
+
+    def is_past_threshold(self, budget: Budget) -> bool:
+        share = self.briefing.compact_at
+        return bool(self.exchanges) and share is not None and self.tokens > share * budget.window_tokens
+
+    def first_kept(self, limit: int) -> int | None:
+        """The position from which whole turns fit a size."""
+        first = None
+        for position, exchange in reversed(self.exchanges.items()):
+            limit -= size(as_json(exchange))
+            if limit < 0:
+                break
+            first = position
+        return first
+
+
+def load(lease: leases.Lease, budget: Budget) -> Context:
+    turn = lease.turn
+    session = Session.objects.select_related("project", "lane").get(pk=turn.session_id)
+    surface = surface_of(session)
+    exchanges = history.exchanges_in_context(session, budget.tool_result)
+    prompt = surface.prompt_for(session, turn)
+    if begun := history.answer_so_far(turn):  # a retry, which must not run its tools again
+        exchanges[turn.position], prompt = history.exchange(session, turn, begun, budget.tool_result), CARRY_ON
+    briefing = surface.brief(session, budget)
+    return Context(briefing=briefing, exchanges=exchanges, prompt=prompt, reported_tokens=session.context_tokens)
+
+
+def compact(lease: leases.Lease, reason: CompactionReason, *, keep_from: int | None = None, tokens: int = 0) -> None:
+    """Take the turns before `keep_from`, or all earlier ones, out of the model's sight. They stay in the transcript."""
+    with leases.holding(lease) as session:
+        surface_of(session).flush(session, reason)
+        trigger = "manual" if reason == "manual" else "auto"
+        event = ContextCompact(trigger=trigger, reason=reason, pre_tokens=tokens or session.context_tokens)
+        session.context_from, session.context_tokens, session.resume_token = keep_from or lease.turn.position, 0, ""
+        session.save(update_fields=("context_from", "context_tokens", "resume_token"))
+        eventlog.append(session, lease.turn, [event])
+
+
+def switch_model(lease: leases.Lease, new: Selection) -> bool:
+    """Bind the session to a selection. Tells whether the runtime's own session is still of use."""
+    with leases.holding(lease) as session:
+        old = session.bound_selection
+        if (old.provider, old.model) != (new.provider, new.model):
+            surface_of(session).flush(session, "model switch")
+            message = f"Switched from {old.model} ({old.provider}) to {new.model} ({new.provider})."
+            eventlog.append(session, lease.turn, [SystemNotice(notice_kind="model_switch", message=message)])
+        if old.provider != new.provider:
+            session.context_tokens, session.resume_token = 0, ""
+        session.bound_model = new.dump()
+        session.save(update_fields=("bound_model", "context_tokens", "resume_token"))
+        return old.provider == new.provider

@@ -1,0 +1,121 @@
+"""Starting a turn, and ending it: by its worker, or by the sweeper if that worker is gone."""
+
+import logging
+import uuid
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.chat import eventlog, history, inputs, leases, queue
+from adeproj.chat.events import ChatEvent, Done, Ending, Status, SystemNotice
+from adeproj.chat.models import Session, Turn
+from adeproj.chat.surfaces import surface_of
+from adeproj.providers.events import ToolResult, Usage
+
+logger = logging.getLogger(__name__)
+
+FORGOTTEN_AFTER = timedelta(seconds=2)
+
+
+@dataclass(kw_only=True)
+class Outcome:
+    status: Ending
+    events: list[ChatEvent] = field(default_factory=list)
+    usage: Usage | None = None
+    context_tokens: int = 0
+    resume_token: str = ""
+    warm_on: str = ""
+
+
+@transaction.atomic
+def claim(session_id: uuid.UUID) -> leases.Lease | None:
+    """Take the session's next turn, unless another worker holds the session or nothing waits."""
+    token = uuid.uuid4()
+    waiting = Turn.objects.filter(session_id=session_id, status=Turn.Status.QUEUED)
+    free = Session.objects.filter(pk=session_id, lease_token=None)
+    if not free.update(lease_token=token, lease_expires_at=leases.next_expiry()):
+        return None
+    turn = waiting.select_related("author", "session__project", "session__lane").first()
+    if turn is None:
+        transaction.set_rollback(True)
+        return None
+    session = turn.session
+    lease = leases.Lease(token, turn, session.resume_token)
+    turn.status = Turn.Status.RUNNING
+    turn.save(update_fields=("status",))
+    if turn.kind == Turn.Kind.MESSAGE:
+        # Until the turn ends in good order, the runtime's own session can't be trusted to match the transcript.
+        session.resume_token = ""
+        session.save(update_fields=("resume_token",))
+        started = Status(turn_status="started", provider=session.selection.provider, model=session.selection.model)
+        eventlog.append(session, turn, [queue.message_event(turn), started] if turn.waited else [started])
+    return lease
+
+
+def finish(lease: leases.Lease, outcome: Outcome) -> None:
+    with leases.holding(lease) as session:
+        _end(session, lease.turn, outcome)
+
+
+def sweep() -> None:
+    """End the turns whose lease ran out, and wake a worker for queued turns that none has taken."""
+    for session_id in list(Session.objects.filter(lease_expires_at__lte=timezone.now()).values_list("id", flat=True)):
+        _end_abandoned(session_id)
+    forgotten = Turn.objects.filter(
+        status=Turn.Status.QUEUED, session__lease_token=None, created_at__lt=timezone.now() - FORGOTTEN_AFTER
+    )
+    for session_id in set(forgotten.values_list("session_id", flat=True)):
+        queue.wake_worker(session_id)
+
+
+@transaction.atomic
+def _end_abandoned(session_id: uuid.UUID) -> None:
+    session = eventlog.lock_session(session_id)
+    if not leases.has_lapsed(session):
+        return  # another sweeper was first
+    turn = session.turns.get(status=Turn.Status.RUNNING)
+    logger.warning("Turn %s lost its worker", turn.id)
+    if turn.kind == Turn.Kind.MESSAGE:
+        notice = SystemNotice(notice_kind="recovery", message="The server stopped during this answer.")
+        _end(session, turn, Outcome(status="interrupted", events=[notice]))
+    else:
+        turn.status = Turn.Status.QUEUED  # a compaction or a switch is safe to make again
+        turn.save(update_fields=("status",))
+        _release(session)
+
+
+def _end(session: Session, turn: Turn, outcome: Outcome) -> None:
+    turn.status, turn.ended_at = outcome.status, timezone.now()
+    if turn.kind != Turn.Kind.MESSAGE:
+        eventlog.append(session, turn, outcome.events)
+    else:
+        answer = history.answer_so_far(turn)
+        turn.answer = [message.dump() for message in answer]
+        inputs.cancel_all(session, turn)
+        unanswered = [
+            ToolResult(item_id=use.id, tool=use.tool, result=use.result, status=use.status)
+            for message in answer
+            for use in message.tool_uses
+            if use.status == "interrupted"
+        ]
+        bound = session.bound_selection
+        ended = Status(turn_status=outcome.status, provider=bound.provider, model=bound.model)
+        done = Done(status=outcome.status, usage=outcome.usage)
+        eventlog.append(session, turn, [*unanswered, *outcome.events, ended, done])
+        session.resume_token, session.warm_on = outcome.resume_token, outcome.warm_on
+        session.context_tokens = outcome.context_tokens
+    turn.save(update_fields=("status", "ended_at", "answer"))
+    _release(session)
+    if turn.kind == Turn.Kind.MESSAGE:
+        try:
+            with transaction.atomic():
+                surface_of(session).turn_ended(session, turn)
+        except Exception:  # the turn must still end, or its session would be stuck for good
+            logger.exception("The %s surface failed at the end of turn %s", session.surface, turn.id)
+
+
+def _release(session: Session) -> None:
+    session.lease_token = session.lease_expires_at = None
+    session.save(update_fields=("lease_token", "lease_expires_at", "resume_token", "warm_on", "context_tokens"))

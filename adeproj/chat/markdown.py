@@ -1,0 +1,116 @@
+"""A model's Markdown as safe HTML, block by block, so that a stream need only render its last block again."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.tasklists import tasklists_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from adeproj.chat.events import Envelope
+from adeproj.chat.models import Event
+from adeproj.core.wire import Wire
+
+LONGEST_HIGHLIGHTED = 20_000
+
+
+class Rendered(Wire):
+    """One whole answer, or its blocks from `start` on."""
+
+    item_id: str
+    turn_id: str
+    sequence: int
+    """The last delta that it includes."""
+    start: int = 0
+    blocks: list[str]
+
+
+@lru_cache(maxsize=128)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False)
+    except ClassNotFound:
+        return None
+
+
+def _highlighted(code: str, language: str, attributes: str) -> str:
+    lexer = _lexer(language) if len(code) <= LONGEST_HIGHLIGHTED else None
+    return highlight(code, lexer, HtmlFormatter(nowrap=True)) if lexer else ""
+
+
+def _cell(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    """Alignment as an attribute, because the pages allow no inline style."""
+    if style := tokens[index].attrs.pop("style", None):
+        tokens[index].attrs["align"] = str(style).removeprefix("text-align:")
+    return str(renderer.renderToken(tokens, index, options, env))
+
+
+# Without the image rule an image is a link, so nothing remote is ever loaded.
+_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True, "highlight": _highlighted})
+_parser.use(tasklists_plugin).disable("image")
+_parser.add_render_rule("th_open", _cell)
+_parser.add_render_rule("td_open", _cell)
+_parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]  # or README.md would be a web address
+_cleaner = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS - {"img"} | {"input"},
+    attributes={
+        **{tag: {"class"} for tag in ("span", "code", "li", "ul")},
+        "a": {"href", "title"},
+        "ol": {"start"},
+        "th": {"align"},
+        "td": {"align"},
+        "input": {"checked"},
+    },
+    set_tag_attribute_values={"a": {"target": "_blank"}, "input": {"type": "checkbox", "disabled": ""}},
+    url_schemes={"http", "https", "mailto"},
+)
+
+
+def render_blocks(text: str) -> list[tuple[int, str]]:
+    """Each top-level block's first line, and its HTML."""
+    blocks: list[list[Token]] = []
+    for token in _parser.parse(text):
+        if token.level == 0 and token.nesting >= 0:
+            blocks.append([])
+        blocks[-1].append(token)
+    return [
+        ((tokens[0].map or [0])[0], _cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
+        for tokens in blocks
+    ]
+
+
+def text_deltas(session_id: UUID, item_ids: Iterable[str]) -> dict[str, list[Event]]:
+    deltas: dict[str, list[Event]] = {}
+    # Sorted here: asked for an order, SQLite walks the whole session instead of using the index on items.
+    rows = Event.objects.filter(item_id__in=list(item_ids), type="text").order_by()
+    for row in sorted(rows, key=lambda row: row.sequence):
+        if row.session_id == session_id:
+            deltas.setdefault(row.item_id, []).append(row)
+    return deltas
+
+
+class RenderedAnswer(Rendered):
+    text: str
+    """The Markdown source."""
+
+
+def render_answers(session_id: UUID, envelopes: list[Envelope]) -> list[RenderedAnswer]:
+    """Every answer that these events touch, whole, even if a page cuts through it."""
+    item_ids = {item.event["itemId"] for item in envelopes if item.event["type"] == "text"}
+    answers = []
+    for item_id, rows in text_deltas(session_id, item_ids).items():
+        text = "".join(row.body["text"] for row in rows)
+        blocks = [html for _, html in render_blocks(text)]
+        last = rows[-1]
+        answers.append(
+            RenderedAnswer(item_id=item_id, turn_id=str(last.turn_id), sequence=last.sequence, blocks=blocks, text=text)
+        )
+    return answers

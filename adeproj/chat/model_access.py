@@ -1,0 +1,57 @@
+"""The keys, addresses and launcher that this server hands to runtimes."""
+
+import asyncio
+import os
+
+from django.conf import settings
+from django.db import close_old_connections
+
+from adeproj.accounts import vault
+from adeproj.core import loop
+from adeproj.core.errors import InvalidArgument
+from adeproj.providers import runtimes
+from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Selection
+from adeproj.providers.vendors import SETTINGS
+from adeproj.sandbox.launcher import Launcher
+
+
+def saved_settings() -> dict[str, str]:
+    return vault.read_secrets(SETTINGS)
+
+
+def credentials() -> Credentials:
+    """What is saved wins over the environment, so that a bad key can be mended from the page."""
+    return {name: value for name in SETTINGS if (value := os.environ.get(name, "").strip())} | saved_settings()
+
+
+def save_setting(name: str, value: str | None) -> None:
+    if name not in SETTINGS:
+        raise InvalidArgument(f"There is no setting {name!r}. There are: {', '.join(SETTINGS)}.")
+    if value and value.strip():
+        SETTINGS[name].check(value.strip())
+        vault.save_secret(name, value.strip())
+    else:
+        vault.delete_secret(name)
+
+
+def launcher() -> Launcher:
+    return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV))
+
+
+def offers() -> list[Offer]:
+    return loop.wait_for(runtimes.offers(credentials()))
+
+
+def describe(selection: Selection) -> ModelInfo:
+    """Raises `ModelNotReady` if a turn could not start."""
+    access = credentials()
+    runtime = loop.wait_for(runtimes.load(selection.provider))
+    return loop.wait_for(runtime.describe(selection, access))
+
+
+def complete(selection: Selection, *, instructions: str, text: str, seconds: float) -> str:
+    access = credentials()
+    runtime = loop.wait_for(runtimes.load(selection.provider))
+    close_old_connections()  # the wait is long, and connections are few
+    answer = runtime.complete(selection, access, launcher(), instructions=instructions, text=text)
+    return loop.wait_for(asyncio.wait_for(answer, seconds))

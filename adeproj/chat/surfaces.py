@@ -1,0 +1,60 @@
+"""What a kind of chat tells the engine. Every method may use the database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from adeproj.accounts.models import User
+from adeproj.chat.budget import Budget
+from adeproj.chat.events import CompactionReason
+from adeproj.chat.models import Session, Turn
+from adeproj.chat.tools import Tool
+
+FlushReason = CompactionReason | Literal["model switch"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    """How a turn is set up."""
+
+    system_prompt: str
+    tools: Sequence[Tool]
+    cwd: Path
+    read_only: tuple[Path, ...]
+    compact_at: float | None
+    """The share of the window past which the context is compacted before a turn."""
+
+
+class Surface(Protocol):
+    name: str
+
+    def check_author(self, session: Session, user: User) -> None:
+        """Refuse a user who may not speak here. Asked again when a queued message runs."""
+
+    def brief(self, session: Session, budget: Budget) -> Briefing: ...
+
+    def prompt_for(self, session: Session, turn: Turn) -> str:
+        """A message as the model reads it."""
+
+    def model_chosen(self, session: Session, user: User | None) -> None: ...
+
+    def turn_ended(self, session: Session, turn: Turn) -> None:
+        """Called in the transaction that ends a message's turn, a crashed one's too."""
+
+    def flush(self, session: Session, reason: FlushReason) -> None:
+        """Save what must outlive the context, with no model call. If this fails, no context is dropped."""
+
+    def upkeep(self) -> None:
+        """Called every few seconds, on each worker."""
+
+
+SURFACES: dict[str, Surface] = {}
+
+
+def register(surface: Surface) -> None:
+    SURFACES[surface.name] = surface
+
+
+def surface_of(session: Session) -> Surface:
+    return SURFACES[session.surface]

@@ -1,0 +1,103 @@
+"""Tools that the server runs for a model. Each is a small typed function; validation and errors are handled here."""
+
+import inspect
+import json
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+from django.db import transaction
+from pydantic import Field
+from pydantic.json_schema import GenerateJsonSchema
+
+from adeproj.chat.budget import Budget
+from adeproj.chat.models import Event, ToolOutput, Turn
+from adeproj.core.errors import NotFound, Refusal
+from adeproj.core.text import head, size, storable
+from adeproj.core.wire import Args, Json
+from adeproj.providers.events import new_item_id
+from adeproj.providers.protocol import ToolOutcome, ToolSpec
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    turn: Turn
+    budget: Budget
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    args: type[Args]
+    function: Callable[[ToolContext, Any], Json]
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def tool(name: str) -> Callable[[Callable[[ToolContext, Any], Json]], Tool]:
+    """The function's docstring is what the model is told."""
+
+    def build(function: Callable[[ToolContext, Any], Json]) -> Tool:
+        args: type[Args] = get_type_hints(function)["args"]
+        schema = args.model_json_schema(schema_generator=_WithoutTitles)
+        parameters = {key: value for key, value in schema.items() if key not in ("title", "description")}
+        return Tool(ToolSpec(name, inspect.getdoc(function) or "", parameters), args, function)
+
+    return build
+
+
+def run_tool(tools: Iterable[Tool], context: ToolContext, name: str, args: Json) -> ToolOutcome:
+    by_name = {candidate.spec.name: candidate for candidate in tools}
+    try:
+        if name not in by_name:
+            raise NotFound(f"There is no tool {name!r}. There are: {', '.join(by_name)}.")
+        with transaction.atomic():
+            result = {"success": True, **by_name[name].function(context, by_name[name].args.parse(storable(args)))}
+    except Refusal as refusal:
+        result = {"success": False, "error": str(refusal)}
+    except Exception:
+        logger.exception("The tool %s failed in turn %s", name, context.turn.id)
+        result = {"success": False, "error": "The tool failed on the server."}
+    text = json.dumps(result, ensure_ascii=False)
+    return ToolOutcome(stash_if_long(context.turn, text, context.budget.tool_result), bool(result["success"]))
+
+
+def stash_if_long(turn: Turn, text: str, limit: int) -> str:
+    if size(text) <= limit:
+        return text
+    return clipped(text, limit, ToolOutput.objects.create(id=new_item_id(), turn=turn, text=storable(text)).id)
+
+
+def clipped(text: str, limit: int, output_id: str) -> str:
+    """The start of a result and a pointer to the rest, together within the limit."""
+    if size(text) <= limit:
+        return text
+    start = head(text, limit - 160)
+    pointer = json.dumps({"id": output_id, "offset": len(start)})
+    return f"{start}\n[Clipped, of {len(text)} characters. For the rest, call readToolOutput with {pointer}]"
+
+
+class ReadToolOutput(Args):
+    id: str
+    offset: int = Field(0, ge=0)
+
+
+@tool("readToolOutput")
+def read_tool_output(context: ToolContext, args: ReadToolOutput) -> Json:
+    """Read on in a tool result that was clipped."""
+    session_id = context.turn.session_id
+    if output := ToolOutput.objects.filter(id=args.id, turn__session_id=session_id).first():
+        whole = output.text
+    elif event := Event.objects.filter(session_id=session_id, item_id=args.id, type="tool_result").first():
+        whole = event.body["result"]
+    else:
+        raise NotFound("This chat has no tool result with that id.")
+    text = head(whole[args.offset :], context.budget.tool_result // 2 - 64)  # JSON's escapes can double it
+    end = args.offset + len(text)
+    return {"text": text, "nextOffset": end if end < len(whole) else None}

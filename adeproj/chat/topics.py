@@ -1,0 +1,16 @@
+"""Names under which hints are broadcast."""
+
+from uuid import UUID
+
+WORKERS = "workers"
+"""A turn was interrupted, or its pending input was answered."""
+
+
+def of_session(session_id: UUID) -> str:
+    """Carries newly committed envelopes."""
+    return f"session.{session_id}"
+
+
+def of_project(project_id: UUID) -> str:
+    """Something changed that the project's pages show outside a transcript."""
+    return f"project.{project_id}"

@@ -1,0 +1,48 @@
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+from uuid import UUID
+
+from adeproj.providers.protocol import Conversation
+
+logger = logging.getLogger(__name__)
+
+IDLE_SECONDS = 10 * 60
+
+
+@dataclass(frozen=True)
+class _Idle:
+    provider: str
+    conversation: Conversation
+    since: float
+
+
+class WarmConversations:
+    """The runtimes that a worker keeps open between a session's turns."""
+
+    def __init__(self) -> None:
+        self._idle: dict[UUID, _Idle] = {}
+
+    async def take(self, session_id: UUID, provider: str) -> Conversation | None:
+        if session_id in self._idle and self._idle[session_id].provider == provider:
+            return self._idle.pop(session_id).conversation
+        await self.discard(session_id)
+        return None
+
+    async def put_back(self, session_id: UUID, provider: str, conversation: Conversation) -> None:
+        await self.discard(session_id)
+        self._idle[session_id] = _Idle(provider, conversation, time.monotonic())
+        if not conversation.resume_token:
+            await self.discard(session_id)
+
+    async def discard(self, session_id: UUID) -> None:
+        if idle := self._idle.pop(session_id, None):
+            try:
+                await idle.conversation.close()
+            except Exception:
+                logger.exception("The runtime of session %s did not close", session_id)
+
+    async def close_idle(self, seconds: float = IDLE_SECONDS) -> None:
+        stale = [key for key, idle in self._idle.items() if time.monotonic() - idle.since >= seconds]
+        await asyncio.gather(*map(self.discard, stale))

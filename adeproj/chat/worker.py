@@ -1,0 +1,124 @@
+"""A process that runs turns: it keeps their leases, hears interrupts and answers, and sweeps up after dead workers."""
+
+import asyncio
+import logging
+import socket
+import uuid
+
+from django.conf import settings
+from django.utils import timezone
+
+from adeproj.chat import leases, lifecycle, topics
+from adeproj.chat.events import SystemNotice
+from adeproj.chat.models import Heartbeat, PendingInput, Turn
+from adeproj.chat.runner import TurnRun
+from adeproj.chat.surfaces import SURFACES
+from adeproj.chat.warm import WarmConversations
+from adeproj.chat.writer import EventWriter, Stream
+from adeproj.core.broadcast import listen
+from adeproj.core.loop import in_db, repeat
+from adeproj.providers import runtimes
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+SWEEP_SECONDS = 2
+STOP_SECONDS = 8
+
+
+class Worker:
+    """Its coroutines run on the background loop."""
+
+    def __init__(self) -> None:
+        self.name = f"ade-{uuid.uuid4().hex[:8]}@{socket.gethostname()}"
+        self._writer = EventWriter()
+        self._warm = WarmConversations()
+        self._runs: set[TurnRun] = set()
+        self._duties: list[asyncio.Task[object]] = []
+        self._stopping = False
+
+    async def start(self) -> None:
+        hint = asyncio.Event()
+        duties = (
+            repeat(self._beat, settings.LEASE_SECONDS / 4),
+            repeat(self._deliver_signals, POLL_SECONDS, hint),
+            repeat(lambda: in_db(lifecycle.sweep), SWEEP_SECONDS),
+            repeat(self._upkeep, SWEEP_SECONDS),
+            listen(topics.WORKERS, lambda message: hint.set()),
+            runtimes.load_all(),  # so that the first turn does not wait for the imports
+        )
+        self._duties = [asyncio.create_task(duty) for duty in duties]
+
+    async def stop(self) -> None:
+        self._stopping = True
+        for run in self._runs:
+            run.interrupt(SystemNotice(notice_kind="recovery", message="The server was stopped during this answer."))
+        deadline = asyncio.get_running_loop().time() + STOP_SECONDS
+        while self._runs and asyncio.get_running_loop().time() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        for duty in self._duties:
+            duty.cancel()
+        await self._warm.close_idle(0)
+        await in_db(Heartbeat.objects.filter(worker=self.name).delete)
+
+    async def run_session(self, session_id: uuid.UUID) -> None:
+        """Run the session's queued turns, in order, unless another worker is doing so."""
+        while not self._stopping and (lease := await in_db(lifecycle.claim, session_id)):
+            run = TurnRun(Stream(self._writer, lease), self._warm)
+            self._runs.add(run)
+            try:
+                outcome = await run.outcome()
+                outcome.warm_on = self.name if outcome.resume_token else ""
+                await in_db(lifecycle.finish, lease, outcome)
+            except leases.LeaseLost:
+                logger.warning("Turn %s outlived its lease", lease.turn.id)
+            finally:
+                self._runs.discard(run)
+
+    async def _beat(self) -> None:
+        await in_db(_record_beat, self.name, [run.lease.token for run in self._runs])
+
+    async def _deliver_signals(self) -> None:
+        runs = {run.lease.turn.id: run for run in self._runs if run.lease.turn.kind == Turn.Kind.MESSAGE}
+        if not runs:
+            return
+        wanted, answers = await in_db(_read_signals, list(runs))
+        for turn_id, run in runs.items():
+            if turn_id not in wanted:
+                run.interrupt()
+            elif run.host:
+                for item_id, answer in run.host.awaited.items():
+                    if item_id in answers and not answer.done():
+                        answer.set_result(answers[item_id])
+
+    async def _upkeep(self) -> None:
+        await self._warm.close_idle()
+        for surface in SURFACES.values():
+            await in_db(surface.upkeep)
+
+
+def any_alive() -> bool:
+    return Heartbeat.objects.filter(expires_at__gt=timezone.now()).exists()
+
+
+def forget_all_workers() -> None:
+    """For the embedded server, which is the only worker: what its predecessor held is free at once."""
+    Heartbeat.objects.all().delete()
+    leases.expire_all()
+    lifecycle.sweep()
+
+
+def _record_beat(name: str, tokens: list[uuid.UUID]) -> None:
+    leases.renew(tokens)
+    Heartbeat.objects.update_or_create(worker=name, defaults={"expires_at": leases.next_expiry()})
+    Heartbeat.objects.filter(expires_at__lt=timezone.now()).delete()
+
+
+def _read_signals(turn_ids: list[uuid.UUID]) -> tuple[set[uuid.UUID], dict[str, str]]:
+    """The turns that should go on, and the answers that they have been given."""
+    wanted = Turn.objects.filter(id__in=turn_ids, status=Turn.Status.RUNNING, interrupt_requested=False)
+    answered = PendingInput.objects.filter(turn_id__in=turn_ids).exclude(status=PendingInput.Status.PENDING)
+    return set(wanted.values_list("id", flat=True)), dict(answered.values_list("item_id", "status"))
+
+
+this_worker = Worker()

@@ -1,0 +1,1 @@
+"""The registry: each operation is declared once, and every door dispatches through it."""

@@ -1,0 +1,85 @@
+"""Validates, authorizes, de-duplicates and runs a command, for every door."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db import transaction
+from pydantic import Field
+
+from adeproj.accounts.models import User
+from adeproj.commands.models import Receipt
+from adeproj.commands.registry import COMMANDS
+from adeproj.core.errors import Conflict, InvalidArgument, Refusal, UnsupportedCommand
+from adeproj.core.text import storable
+from adeproj.core.wire import Args, Json, Wire
+
+logger = logging.getLogger(__name__)
+
+
+class Invocation(Args):
+    args: Json = Field(default_factory=dict)
+    project_id: str | None = None
+    command_id: str | None = Field(None, min_length=1, max_length=200)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Json
+
+    @classmethod
+    def failure(cls, status: int, code: str, message: str) -> "Reply":
+        return cls(status, {"ok": False, "error": {"code": code, "message": storable(message)}})
+
+    @classmethod
+    def refusing(cls, refusal: Refusal) -> "Reply":
+        return cls.failure(refusal.status, refusal.code, str(refusal))
+
+
+def dispatch(user: User, action: str, request: object) -> Reply:
+    try:
+        return _dispatch(user, action, request)
+    except Refusal as refusal:
+        return Reply.refusing(refusal)
+    except Exception:
+        logger.exception("%s failed", action)
+        return Reply.failure(500, "command_failed", "The server failed to do this. Its log has the details.")
+
+
+def _dispatch(user: User, action: str, request: object) -> Reply:
+    command = COMMANDS.get(action)
+    if command is None:
+        raise UnsupportedCommand(f"There is no command {action!r}.")
+    if storable(request) != request:
+        raise InvalidArgument("The request holds a NUL or a broken Unicode character, which can't be stored.")
+    invocation = Invocation.parse(request)
+    caller = command.admit(user, invocation.project_id)
+    args = command.args.parse(invocation.args)
+    if command.repeatable:
+        return _success(command.handler(caller, args))
+    with transaction.atomic():
+        if invocation.command_id is None:
+            return _success(command.handler(caller, args))
+        return _once(user, action, invocation.command_id, lambda: command.handler(caller, args))
+
+
+def _once(user: User, action: str, command_id: str, run: Callable[[], Wire]) -> Reply:
+    """The receipt commits with the command's own writes, so a crash leaves both or neither."""
+    receipt, first = Receipt.objects.get_or_create(user=user, command_id=command_id, defaults={"action": action})
+    if not first:
+        if receipt.action != action:
+            raise Conflict(f"This commandId was already used for {receipt.action}.")
+        return Reply(receipt.status, receipt.body)
+    try:
+        with transaction.atomic():
+            reply = _success(run())
+    except Refusal as refusal:
+        reply = Reply.refusing(refusal)
+    receipt.status, receipt.body = reply.status, reply.body
+    receipt.save()
+    return reply
+
+
+def _success(result: Wire) -> Reply:
+    return Reply(200, {"ok": True, "result": result.dump()})

@@ -1,0 +1,59 @@
+from pathlib import Path
+from zoneinfo import available_timezones
+
+from django.conf import settings
+from django.db import transaction
+
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.projects.git import GitError, git
+from adeproj.projects.models import Lane, Membership, Project
+
+
+def repository_root(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise InvalidArgument(f"{folder} is not a folder.")
+    try:
+        return Path(git(folder, "rev-parse", "--show-toplevel")).resolve()
+    except GitError as error:
+        raise InvalidArgument(f"{folder} is not a usable git repository. `git init` makes one. ({error})") from None
+
+
+@transaction.atomic
+def add_project(folder: Path, owner: User) -> Project:
+    """Adding a repository again returns its project."""
+    root = repository_root(folder)
+    project, created = Project.objects.get_or_create(
+        root=str(root), defaults={"name": root.name, "time_zone": settings.TIME_ZONE}
+    )
+    if created:
+        Lane.objects.create(project=project, name="primary", path=str(root), is_primary=True)
+    Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
+    return project
+
+
+def find_project(folder: Path) -> Project:
+    project = Project.objects.filter(root=str(repository_root(folder))).first()
+    if project is None:
+        raise NotFound(f"{folder} is not a project yet. Add it with `ade serve --project {folder}`.")
+    return project
+
+
+def update_project(project: Project, *, name: str | None = None, time_zone: str | None = None) -> Project:
+    if time_zone is not None and time_zone not in available_timezones():
+        raise InvalidArgument(f"There is no time zone {time_zone!r}. Use a name such as Europe/Oslo.")
+    project.name, project.time_zone = name or project.name, time_zone or project.time_zone
+    project.save(update_fields=("name", "time_zone"))
+    return project
+
+
+@transaction.atomic
+def set_role(project: Project, user: User, role: Role | None) -> None:
+    """With no role, the user leaves the project."""
+    if role is None:
+        project.memberships.filter(user=user).delete()
+    else:
+        Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
+    if not project.memberships.filter(role=Role.OWNER).exists():
+        raise Conflict(f"{project.name} needs at least one owner.")

@@ -1,0 +1,1 @@
+"""Limits on what agents may do, as code."""
