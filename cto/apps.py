@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+
+
+class CtoConfig(AppConfig):
+    name = "cto"
+    verbose_name = "CTO"
+
+    def ready(self) -> None:
+        from adeproj.chat import surfaces  # noqa: PLC0415
+        from cto import seats  # noqa: PLC0415
+        from cto.mirror import sync  # noqa: PLC0415
+        from cto.surface import CtoSurface  # noqa: PLC0415
+
+        surfaces.register(CtoSurface())
+        seats.changed.connect(sync.on_seat_changed)

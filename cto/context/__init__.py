@@ -1,0 +1,1 @@
+"""Everything that the CTO is told before a message."""

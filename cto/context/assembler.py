@@ -1,0 +1,127 @@
+"""The one function that assembles the CTO's context, for turns and for the preview alike.
+
+Nothing in it varies from turn to turn, so that vendors' prompt caches hit. That is why the journal leaves out the
+turns that the model still sees in full.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from django.db.models import Q
+
+from adeproj.chat.budget import Budget
+from adeproj.core.errors import Refusal
+from adeproj.core.text import clip, last_lines, size
+from adeproj.core.wire import Wire
+from cto import seats
+from cto.context import layers
+from cto.identity.schema import Identity
+from cto.memory import facts, journal
+from cto.memory.thread_state import ThreadState
+from cto.models import Fact, JournalEntry, Seat
+from cto.scan import ProjectScan
+
+
+class MissingSource(Refusal):
+    code = "missing_source"
+
+
+class Section(Wire):
+    id: str
+    title: str
+    content: str
+
+
+class AssembledContext(Wire):
+    prompt: str
+    """The system prompt, as it is sent."""
+    token_estimate: int
+    sections: list[Section]
+    """The six layers."""
+    records: list[Section]
+    """What follows them: the project scan and memory."""
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    seat: Seat
+    identity: Identity
+    budget: Budget
+
+
+def assemble(seat: Seat, identity: Identity, budget: Budget) -> AssembledContext:
+    if not Path(seat.project.root).is_dir():
+        raise MissingSource(f"The project's folder {seat.project.root} is missing. Put it back, then try again.")
+    inputs = _Inputs(seat, identity, budget)
+    sections, records = ([_load(inputs, *source) for source in sources] for sources in (LAYERS, RECORDS))
+    prompt = "\n\n".join(f"# {section.title}\n{section.content}" for section in sections + records)
+    return AssembledContext(
+        prompt=prompt, token_estimate=math.ceil(len(prompt) / 4), sections=sections, records=records
+    )
+
+
+def _load(inputs: _Inputs, section_id: str, title: str, source: Callable[[_Inputs], str]) -> Section:
+    """A source with nothing to tell says so. One that gives nothing at all is broken."""
+    content = source(inputs).strip()
+    if not content:
+        raise MissingSource(f"The context source {section_id!r} gave nothing.")
+    return Section(id=section_id, title=title, content=content)
+
+
+def _personality(inputs: _Inputs) -> str:
+    return clip(layers.personality(inputs.identity), inputs.budget.share(0.08, at_most=32_000))
+
+
+def _scan(inputs: _Inputs) -> str:
+    if inputs.seat.scan is None:
+        return "The repository has not been scanned yet."
+    return clip(ProjectScan.model_validate(inputs.seat.scan).render(), inputs.budget.share(0.05, at_most=3000))
+
+
+def _facts(inputs: _Inputs) -> str:
+    """The newest facts win the room, so that a correction is never left out while what it corrects stays."""
+    document, limit = facts.document_of(inputs.seat), inputs.budget.share(0.1, at_most=8000)
+    notes = clip(document.notes, limit // 3)
+    shown = last_lines((f"- {fact}" for fact in document.facts), limit - size(notes))
+    overflowed = Fact.objects.filter(seat=inputs.seat, archived_because=facts.OVERFLOW).count()
+    left_out = len(document.facts) - len(shown) + overflowed
+    notice = f"({left_out} older facts are left out here. searchMemory finds them.)" if left_out else ""
+    return "\n".join(filter(None, (notes, notice, *shown))) or "Nothing has been saved yet."
+
+
+def _thread_state(inputs: _Inputs) -> str:
+    state = ThreadState.parse(inputs.seat.thread_state).within(inputs.budget.share(0.09, at_most=8000))
+    return state.render() or "Nothing has been compacted yet."
+
+
+def _journal(inputs: _Inputs) -> str:
+    seat, today = inputs.seat, journal.today(inputs.seat)
+    thread = seats.thread_of(seat.pk)
+    out_of_sight = Q(turn=None) | Q(turn__position__lt=thread.context_from if thread else 0)
+    entries = JournalEntry.objects.filter(out_of_sight, seat=seat, day__in=(today - timedelta(days=1), today))
+    lines = [
+        f"{'Today' if day == today else 'Yesterday'} ({day}) {line}" + (f" [{author}]" if author else "")
+        for day, line, author in entries.order_by("day", "id").values_list("day", "line", "author__username")
+    ]
+    shown = last_lines(lines, inputs.budget.share(0.04, at_most=4000))
+    notice = [f"({len(lines) - len(shown)} earlier lines are left out here.)"] if len(shown) < len(lines) else []
+    return "\n".join(notice + shown) or "Nothing from today or yesterday, beyond the turns that you can see."
+
+
+LAYERS: tuple[tuple[str, str, Callable[[_Inputs], str]], ...] = (
+    ("doctrine", "Doctrine", lambda inputs: layers.doctrine(inputs.identity, inputs.seat.project)),
+    ("personality", "Personality", _personality),
+    ("continuity", "Continuity", lambda inputs: layers.CONTINUITY),
+    ("memory", "Using your memory", lambda inputs: layers.MEMORY_GUIDANCE),
+    ("knowledge", "Your surroundings", lambda inputs: layers.knowledge(inputs.identity, inputs.seat.project)),
+    ("capabilities", "Rules for tools", lambda inputs: layers.CAPABILITIES),
+)
+RECORDS: tuple[tuple[str, str, Callable[[_Inputs], str]], ...] = (
+    ("scan", "Project scan", _scan),
+    ("facts", "Durable memory", _facts),
+    ("threadState", "Thread state", _thread_state),
+    ("journal", "Journal", _journal),
+)

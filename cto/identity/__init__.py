@@ -1,0 +1,1 @@
+"""Who the CTO is: its record, its personalities and its onboarding."""

@@ -1,0 +1,1 @@
+"""What the CTO remembers: facts, thread state, journal, archive and session log."""

@@ -1,0 +1,86 @@
+"""The deterministic flush, which runs before any context is dropped and calls no model."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.chat.history import past_turns
+from adeproj.chat.models import Session, Turn
+from adeproj.core.text import last_lines, shorten
+from adeproj.core.wire import iso
+from cto import seats
+from cto.memory import session_log, summary
+from cto.memory.archive import archive_lines
+from cto.memory.document import without_bullet
+from cto.memory.journal import outcome_of
+from cto.memory.thread_state import ThreadState, save_thread_state
+from cto.models import Seat
+
+DECISIONS_SIZE, EXCHANGES_SIZE = 2500, 3000
+UNDER_WAY = "(under way)"
+
+_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
+_DECIDING = re.compile(
+    r"\b(goals?|decid\w+|decisions?|agreed?|deadlines?|priorit(?:y|ies)|must|never|always|remember|from now on"
+    r"|we(?:'ll|’ll| will| won't| won’t| chose| are going to)|let['’]s|(?:the|our) plan)\b",
+    re.IGNORECASE,
+)
+
+
+@transaction.atomic
+def flush(project_id: UUID, session: Session, reason: str) -> None:
+    seat = seats.lock_seat(project_id)
+    ended = list(past_turns(session, since=seat.flushed_through + 1))
+    running = list(session.turns.filter(kind=Turn.Kind.MESSAGE, status=Turn.Status.RUNNING))
+
+    state = ThreadState.parse(seat.thread_state)
+    stated = [line for turn in ended + running for line in _decisions(seat, turn)]
+    decisions = list(dict.fromkeys([line for line in state.decisions if line not in stated] + stated))
+    state.decisions = last_lines(decisions, DECISIONS_SIZE)
+    dropped = decisions[: len(decisions) - len(state.decisions)]
+    archive_lines(seat, map(without_bullet, dropped), "left the thread state", seats.BY_SERVER)
+    settled = [line for line in state.exchanges if not line.endswith(UNDER_WAY)]
+    state.exchanges = last_lines(settled + [_exchange(turn) for turn in ended + running], EXCHANGES_SIZE)
+    save_thread_state(seat, state.render(), reason)
+
+    _log(seat, session, ended, reason)
+    if ended:
+        seat.flushed_through = ended[-1].position
+        seat.save(update_fields=("flushed_through",))
+        summary.request_summary(project_id)
+
+
+def _decisions(seat: Seat, turn: Turn) -> Iterator[str]:
+    """People's own sentences that sound like a goal or a decision, word for word."""
+    if turn.origin:
+        return
+    for sentence in map(str.strip, _SENTENCE_END.split(turn.text)):
+        if _DECIDING.search(sentence) and not sentence.endswith("?"):
+            yield f"- {seat.project.local(turn.created_at):%Y-%m-%d} {turn.author_name}: {shorten(sentence, 240)}"
+
+
+def _exchange(turn: Turn) -> str:
+    outcome = UNDER_WAY if turn.status == Turn.Status.RUNNING else shorten(outcome_of(turn), 300)
+    return f"- {turn.author_name}: {shorten(turn.text, 300)} → {outcome}"
+
+
+def _log(seat: Seat, session: Session, turns: list[Turn], reason: str) -> None:
+    now = iso(timezone.now())
+    count = f"{len(turns)} turn{'' if len(turns) == 1 else 's'}"
+    latest = f" Latest: {shorten(turns[-1].text, 160)}" if turns else ""
+    entry = {
+        "id": str(uuid.uuid4()),
+        "sessionId": str(session.id),
+        "summary": f"{count}, ended by {reason}.{latest}",
+        "startedAt": iso(turns[0].created_at) if turns else now,
+        "endedAt": now,
+        "provider": session.bound_selection.provider,
+        "modelId": session.bound_selection.model,
+        "capabilityMode": "full_tooling",
+        "createdAt": now,
+    }
+    session_log.append_entry(seat, entry)

@@ -1,0 +1,64 @@
+"""The daily journal: one line per turn, written with no model."""
+
+from datetime import date
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from adeproj.chat.history import answer_of
+from adeproj.chat.models import Turn
+from adeproj.core.text import one_line, shorten
+from cto import seats
+from cto.memory.archive import archive_lines
+from cto.memory.merge import without
+from cto.models import JournalEntry, Seat
+
+INTENT_CHARACTERS, OUTCOME_CHARACTERS = 160, 200
+
+
+def today(seat: Seat) -> date:
+    return seat.project.local(timezone.now()).date()
+
+
+def entries_on(seat: Seat, day: date) -> QuerySet[JournalEntry]:
+    return JournalEntry.objects.filter(seat=seat, day=day)
+
+
+def render_day(seat: Seat, day: date) -> str:
+    lines = "".join(f"{line}\n" for line in entries_on(seat, day).values_list("line", flat=True))
+    return f"# {day.isoformat()}\n\n{lines}"
+
+
+def outcome_of(turn: Turn) -> str:
+    answer = answer_of(turn)
+    said = next((message.text for message in reversed(answer) if message.text.strip()), "")
+    tools = ", ".join(dict.fromkeys(use.tool for message in answer for use in message.tool_uses))
+    outcome = said or (f"used {tools}" if tools else "no answer")
+    return outcome if turn.status == Turn.Status.COMPLETED else f"({turn.status}) {outcome}"
+
+
+@transaction.atomic
+def record_turn(project_id: UUID, turn: Turn) -> None:
+    seat = seats.lock_seat(project_id)
+    moment = seat.project.local(turn.ended_at or timezone.now())
+    line = f"{moment:%H:%M} — {shorten(turn.text, INTENT_CHARACTERS)} → {shorten(outcome_of(turn), OUTCOME_CHARACTERS)}"
+    _add(seat, moment.date(), [line], seats.Source(JournalEntry.Via.SERVER, turn.author, turn))
+
+
+@transaction.atomic
+def apply_edit(project_id: UUID, day: date, base: list[str], edited: list[str], source: seats.Source) -> None:
+    seat = seats.lock_seat(project_id)
+    edited = list(filter(None, map(one_line, edited)))
+    for line in without(base, edited):
+        if entry := entries_on(seat, day).filter(line=line).last():
+            entry.delete()
+            archive_lines(seat, [line], f"removed from {day.isoformat()}", source)
+    unmirrored = without(list(entries_on(seat, day).values_list("line", flat=True)), base)
+    _add(seat, day, without(without(edited, base), unmirrored), source)
+
+
+def _add(seat: Seat, day: date, lines: list[str], source: seats.Source) -> None:
+    JournalEntry.objects.bulk_create(JournalEntry(seat=seat, day=day, line=line, **source.fields()) for line in lines)
+    seats.mark_changed(seat, seats.daily_file(day))

@@ -1,0 +1,39 @@
+"""The session log: one entry per flush, each holding the hash of the one before."""
+
+import hashlib
+import json
+
+from adeproj.core.wire import Json
+from cto import seats
+from cto.models import Seat, SessionLogEntry
+
+GENESIS = "genesis"
+
+
+def entry_hash(entry: Json) -> str:
+    canonical = json.dumps(entry, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def first_break(entries: list[Json]) -> int | None:
+    """The index of the first entry that does not follow from the one before."""
+    expected = [GENESIS, *map(entry_hash, entries)]
+    return next((index for index, entry in enumerate(entries) if entry.get("prevHash") != expected[index]), None)
+
+
+def all_entries(seat: Seat) -> list[Json]:
+    return list(SessionLogEntry.objects.filter(seat=seat).values_list("entry", flat=True))
+
+
+def recent_entries(seat: Seat, limit: int) -> list[Json]:
+    """Newest first."""
+    return list(SessionLogEntry.objects.filter(seat=seat).order_by("-id").values_list("entry", flat=True)[:limit])
+
+
+def append_entry(seat: Seat, entry: Json) -> None:
+    """The caller holds the seat's lock."""
+    previous = recent_entries(seat, 1)
+    SessionLogEntry.objects.create(
+        seat=seat, entry=entry | {"prevHash": entry_hash(previous[0]) if previous else GENESIS}
+    )
+    seats.mark_changed(seat, seats.SESSION_LOG_FILE, seats.CURRENT_FILE)

@@ -1,0 +1,1 @@
+"""`<project>/.ade/cto/`: the identity and memory as files, which people may edit."""

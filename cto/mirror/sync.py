@@ -1,0 +1,109 @@
+"""Keeping the folder and the database in step. The seat's lock makes one process at a time the holder."""
+
+import logging
+from pathlib import Path
+from uuid import UUID
+
+from django.db import transaction
+
+from adeproj.chat import topics
+from adeproj.core.broadcast import announce
+from adeproj.core.errors import InvalidArgument, Refusal
+from adeproj.core.files import write_atomically
+from adeproj.core.text import storable
+from adeproj.projects.models import Project
+from cto import seats
+from cto.mirror.documents import FIXED, Document, document_named
+from cto.models import MirrorFile, Seat
+
+logger = logging.getLogger(__name__)
+
+MISSING = "missing"
+LINKED = "linked"
+
+
+def folder_of(project: Project) -> Path:
+    return Path(project.root, ".ade", "cto")
+
+
+def fresh_seat(project_id: UUID) -> Seat:
+    """The seat, with any edit by hand taken in."""
+    seat = seats.seat_of(project_id)
+    if not Path(seat.project.root).is_dir() or not _due(seat):
+        return seat
+    with transaction.atomic():
+        for name in _due(seats.lock_seat(project_id)):
+            _sync(seats.seat_of(project_id), name)
+    return seats.seat_of(project_id)
+
+
+def on_seat_changed(project_id: UUID, **signal: object) -> None:
+    fresh_seat(project_id)
+
+
+def problems(seat: Seat) -> list[str]:
+    files = MirrorFile.objects.filter(seat=seat).exclude(problem="").order_by("name")
+    return [f".ade/cto/{name}: {problem}" for name, problem in files.values_list("name", "problem")]
+
+
+def _due(seat: Seat) -> list[str]:
+    """The files that changed on either side. One with a problem waits for its next edit."""
+    rows = MirrorFile.objects.filter(seat=seat).values_list("name", "signature", "stale", "problem")
+    settled = {name: signature for name, signature, stale, problem in rows if problem or not stale}
+    on_disk = sorted(f"daily/{path.name}" for path in (folder_of(seat.project) / "daily").glob("*.md"))
+    names = dict.fromkeys([*FIXED, *(row[0] for row in rows), *filter(document_named, on_disk)])
+    return [name for name in names if settled.get(name) != _signature(seat.project, name)]
+
+
+def _signature(project: Project, name: str) -> str:
+    path = folder_of(project) / name
+    try:
+        # A repository can carry a link, which would have us read or replace a file elsewhere.
+        if path.resolve() != path:
+            return LINKED
+        status = path.stat()
+    except (OSError, RuntimeError):
+        return MISSING
+    return f"{status.st_ino}:{status.st_mtime_ns}:{status.st_size}"
+
+
+def _sync(seat: Seat, name: str) -> None:
+    document = document_named(name)
+    assert document is not None
+    copy = MirrorFile.objects.get_or_create(seat=seat, name=name)[0]
+    seen = _signature(seat.project, name)
+    try:
+        if seen == LINKED:
+            raise InvalidArgument("it is behind a symbolic link, which is not followed.")
+        _exchange(seat, document, copy, seen)
+        copy.problem = ""
+    except Refusal as refusal:
+        copy.problem, copy.signature = str(refusal), seen
+    except UnicodeDecodeError:
+        copy.problem, copy.signature = "it is not UTF-8 text. Save it as UTF-8.", seen
+    except OSError as error:
+        copy.problem, copy.signature = f"{error.strerror}.", ""  # tried again, since the cause may pass by itself
+    if MirrorFile.objects.filter(pk=copy.pk).exclude(problem=copy.problem).exists():
+        announce(topics.of_project(seat.pk))
+        if copy.problem:
+            logger.warning("%s of project %s has a problem, which its page shows", name, seat.pk)
+    copy.save()
+
+
+def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> None:
+    path = folder_of(seat.project) / copy.name
+    on_disk = "" if seen == MISSING else storable(path.read_text(encoding="utf-8-sig"))
+    # An empty file counts as a missing one, since that is what a crashed editor leaves.
+    if document.adopt and on_disk and on_disk != copy.content:
+        with transaction.atomic():
+            document.adopt(seat, copy.content, on_disk)
+        copy.content = on_disk
+    text = document.render(seats.seat_of(seat.pk))
+    if text != on_disk or seen == MISSING:
+        if _signature(seat.project, copy.name) != seen:
+            return  # edited again just now, so it stays due
+        folder_of(seat.project).mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(path, text)
+        seen = _signature(seat.project, copy.name)
+    copy.content, copy.signature, copy.stale = text, seen, False

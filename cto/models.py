@@ -1,0 +1,113 @@
+from django.db import models
+from django.utils import timezone
+
+from adeproj.accounts.models import User
+from adeproj.chat.models import Turn
+from adeproj.projects.models import Project
+
+
+class Seat(models.Model):
+    """A project's CTO. Its row is the lock under which identity and memory change."""
+
+    project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="seat")
+    identity = models.JSONField()
+    identity_author = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    scan = models.JSONField(null=True)
+
+    notes = models.TextField(blank=True, help_text="The free text of MEMORY.md.")
+    memory_revision = models.PositiveIntegerField(default=0)
+    memory_updated_at = models.DateTimeField(null=True)
+
+    thread_state = models.TextField(blank=True)
+    thread_state_reason = models.CharField(max_length=64, blank=True)
+    thread_state_updated_at = models.DateTimeField(null=True)
+    flushed_through = models.PositiveIntegerField(default=0, help_text="The last turn that a flush has read.")
+    summarized_through = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name = "identity"
+        verbose_name_plural = "identities"
+
+    def __str__(self) -> str:
+        return f"{self.identity['name']} of {self.project.name}"
+
+
+class Attributed(models.Model):
+    """A row that records who wrote it, and from which message."""
+
+    class Via(models.TextChoices):
+        PERSON = "person"
+        MODEL = "model"
+        FILE = "file"
+        SERVER = "server"
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, verbose_name="project")
+    via = models.CharField(max_length=16, choices=Via)
+    author = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    turn = models.ForeignKey(Turn, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+        ordering = ("id",)
+
+
+class Fact(Attributed):
+    text = models.TextField()
+    archived_because = models.CharField(max_length=32, blank=True)
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Revision(Attributed):
+    """One change to a fact or, with no fact, to the notes. Empty text means that it was not in memory."""
+
+    number = models.PositiveIntegerField(db_index=True)
+    fact = models.ForeignKey(Fact, null=True, on_delete=models.CASCADE, related_name="revisions")
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+
+
+class JournalEntry(Attributed):
+    day = models.DateField(db_index=True, help_text="In the project's time zone.")
+    line = models.TextField()
+
+    class Meta(Attributed.Meta):
+        verbose_name_plural = "journal"
+
+    def __str__(self) -> str:
+        return f"{self.day} {self.line[:60]}"
+
+
+class ArchivedLine(Attributed):
+    """Whatever left memory, the thread state or the journal. It stays searchable."""
+
+    text = models.TextField()
+    reason = models.CharField(max_length=64)
+
+
+class SessionLogEntry(models.Model):
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, verbose_name="project")
+    entry = models.JSONField()
+
+    class Meta:
+        ordering = ("id",)
+        verbose_name_plural = "session log"
+
+    def __str__(self) -> str:
+        return str(self.entry["createdAt"])
+
+
+class MirrorFile(models.Model):
+    """The last copy of a file that we wrote: the base against which an edit by hand is merged."""
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE)
+    name = models.CharField(max_length=64)
+    content = models.TextField(blank=True)
+    signature = models.CharField(max_length=128, blank=True)
+    stale = models.BooleanField(default=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("seat", "name"), name="one_copy_per_mirror_file"),)

@@ -1,0 +1,90 @@
+"""Facts about the repository, read with git and no model."""
+
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from uuid import UUID
+
+from django.utils import timezone
+
+from adeproj.core.text import shorten, storable
+from adeproj.core.wire import Timestamp, Wire
+from adeproj.projects.git import git
+from cto import seats
+from cto.models import Seat
+
+TEST_COMMANDS = {
+    "pyproject.toml": "pytest",
+    "package.json": "npm test",
+    "Cargo.toml": "cargo test",
+    "go.mod": "go test ./...",
+    "pom.xml": "mvn test",
+    "build.gradle": "gradle test",
+    "build.gradle.kts": "gradle test",
+    "Gemfile": "bundle exec rake test",
+    "mix.exs": "mix test",
+    "Package.swift": "swift test",
+}
+READ_CHARACTERS = 8000
+
+
+class ProjectScan(Wire):
+    scanned_at: Timestamp
+    branch: str
+    file_count: int
+    file_types: dict[str, int]
+    top_level: list[str]
+    uncommitted_files: int
+    recent_commits: list[str]
+    suggested_test_command: str | None
+    readme: str
+
+    def render(self) -> str:
+        lines = [
+            f"Scanned on {self.scanned_at:%Y-%m-%d}. Branch: {self.branch or 'none (detached)'}.",
+            f"{self.file_count} tracked files; {self.uncommitted_files} changed or untracked.",
+            f"File types: {', '.join(f'{kind} {count}' for kind, count in self.file_types.items()) or 'none'}.",
+            f"Likely test command: {self.suggested_test_command or 'none found'}.",
+            f"README: {self.readme or 'none'}",
+            f"Top level: {', '.join(self.top_level) or 'empty'}.",
+            "Latest commits:" if self.recent_commits else "No commits yet.",
+        ]
+        return "\n".join([*lines, *(f"- {commit}" for commit in self.recent_commits)])
+
+
+def run_project_scan(project_id: UUID) -> ProjectScan:
+    scan = _scan(Path(seats.seat_of(project_id).project.root))
+    Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()))
+    return scan
+
+
+def _scan(root: Path) -> ProjectScan:
+    files = [PurePosixPath(name) for name in git(root, "ls-files", "-z").split("\0") if name]
+    top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
+    log = git(root, "log", "--ignore-missing", "-8", "--format=%h %as %s", "HEAD", "--")
+    changed = git(root, "status", "--porcelain").splitlines()
+    return ProjectScan(
+        scanned_at=timezone.now(),
+        branch=git(root, "branch", "--show-current"),
+        file_count=len(files),
+        file_types=dict(Counter(file.suffix for file in files if file.suffix).most_common(8)),
+        top_level=top_level[:40],
+        uncommitted_files=len(changed),
+        recent_commits=[shorten(line, 100) for line in log.splitlines()],
+        suggested_test_command=_test_command(root, top_level),
+        readme=shorten(_read(root, next((name for name in top_level if name.lower().startswith("readme")), "")), 700),
+    )
+
+
+def _test_command(root: Path, top_level: list[str]) -> str | None:
+    if "Makefile" in top_level and "\ntest:" in f"\n{_read(root, 'Makefile')}":
+        return "make test"
+    return next((command for manifest, command in TEST_COMMANDS.items() if manifest in top_level), None)
+
+
+def _read(root: Path, name: str) -> str:
+    """The start of a file. A link is passed over, since it may lead out of the repository."""
+    path = root / name
+    if path.is_symlink() or not path.is_file():
+        return ""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(READ_CHARACTERS)

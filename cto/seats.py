@@ -1,0 +1,85 @@
+"""Finding and locking a project's CTO, and telling others that it changed."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.dispatch import Signal
+
+from adeproj.accounts.models import User
+from adeproj.chat import topics
+from adeproj.chat.models import Session, Turn
+from adeproj.core.broadcast import announce
+from cto.identity.schema import Identity
+from cto.models import Attributed, MirrorFile, Seat
+
+IDENTITY_KEY = "cto"
+
+IDENTITY_FILE = "identity.yaml"
+MEMORY_FILE = "MEMORY.md"
+ARCHIVE_FILE = "memory-archive.md"
+THREAD_STATE_FILE = "thread-state.md"
+SESSION_LOG_FILE = "sessions.jsonl"
+CURRENT_FILE = "CURRENT.md"
+
+changed = Signal()
+"""Sent after commit, with `project_id`."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Who is writing."""
+
+    via: Attributed.Via
+    author: User | None = None
+    turn: Turn | None = None
+
+    @classmethod
+    def person(cls, user: User) -> "Source":
+        return cls(Attributed.Via.PERSON, user)
+
+    def fields(self) -> dict[str, Any]:
+        return {"via": self.via, "author": self.author, "turn": self.turn}
+
+
+BY_FILE = Source(Attributed.Via.FILE)
+BY_SERVER = Source(Attributed.Via.SERVER)
+
+
+def daily_file(day: date) -> str:
+    return f"daily/{day.isoformat()}.md"
+
+
+def seat_of(project_id: UUID) -> Seat:
+    seats = Seat.objects.select_related("project")
+    return seats.get_or_create(pk=project_id, defaults={"identity": Identity().dump})[0]
+
+
+def lock_seat(project_id: UUID) -> Seat:
+    """The thread is locked first, because the engine already holds it when it calls on memory."""
+    seat_of(project_id)
+    list(_threads(project_id).select_for_update(no_key=True).values_list("pk"))
+    return Seat.objects.select_for_update(no_key=True, of=("self",)).select_related("project").get(pk=project_id)
+
+
+def thread_of(project_id: UUID) -> Session | None:
+    return _threads(project_id).first()
+
+
+def project_id_of(thread: Session) -> UUID:
+    assert thread.project_id is not None
+    return thread.project_id
+
+
+def mark_changed(seat: Seat, *files: str) -> None:
+    for name in files:
+        MirrorFile.objects.update_or_create(seat=seat, name=name, defaults={"stale": True})
+    transaction.on_commit(lambda: changed.send(Seat, project_id=seat.pk), robust=True)
+    announce(topics.of_project(seat.pk))
+
+
+def _threads(project_id: UUID) -> QuerySet[Session]:
+    return Session.objects.filter(project_id=project_id, identity_key=IDENTITY_KEY)

@@ -1,0 +1,69 @@
+"""How the CTO thread plugs into the chat engine."""
+
+import logging
+from pathlib import Path
+
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.chat.budget import Budget
+from adeproj.chat.models import Session, Turn
+from adeproj.chat.surfaces import Briefing, FlushReason
+from adeproj.projects.access import admit
+from cto import seats, thread
+from cto.context.assembler import assemble
+from cto.identity.services import identity_of, update_identity
+from cto.memory import journal
+from cto.memory.flush import flush
+from cto.mirror.sync import folder_of, fresh_seat
+from cto.models import Seat
+from cto.tools import CTO_TOOLS
+
+logger = logging.getLogger(__name__)
+
+FLUSH_REASONS: dict[FlushReason, str] = {
+    "manual": "manual compaction",
+    "threshold": "compaction at the threshold",
+    "runtime": "the runtime's compaction",
+    "overflow": "compaction after an overflow",
+    "model switch": "model switch",
+}
+
+
+class CtoSurface:
+    name = seats.IDENTITY_KEY
+
+    def check_author(self, session: Session, user: User) -> None:
+        admit(user, session.project_id, Role.MEMBER)
+
+    def brief(self, session: Session, budget: Budget) -> Briefing:
+        seat = fresh_seat(seats.project_id_of(session))
+        identity = identity_of(seat)
+        policy = identity.memory_policy
+        return Briefing(
+            system_prompt=assemble(seat, identity, budget).prompt,
+            tools=CTO_TOOLS,
+            cwd=Path(seat.project.root),
+            read_only=(folder_of(seat.project),),
+            compact_at=policy.compaction_threshold if policy.auto_compact else None,
+        )
+
+    def prompt_for(self, session: Session, turn: Turn) -> str:
+        assert session.project is not None
+        return f"[{turn.author_name}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
+
+    def model_chosen(self, session: Session, user: User | None) -> None:
+        update_identity(seats.project_id_of(session), {"modelPreferences": session.chosen_model}, user)
+
+    def turn_ended(self, session: Session, turn: Turn) -> None:
+        journal.record_turn(seats.project_id_of(session), turn)
+        thread.rearm_failed_opening(session, turn)
+
+    def flush(self, session: Session, reason: FlushReason) -> None:
+        flush(seats.project_id_of(session), session, FLUSH_REASONS[reason])
+
+    def upkeep(self) -> None:
+        for project_id in list(Seat.objects.values_list("pk", flat=True)):
+            try:
+                fresh_seat(project_id)
+            except Exception:  # one project's folder must not hold up the others'
+                logger.exception("The mirror of project %s could not be synced", project_id)

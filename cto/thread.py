@@ -1,0 +1,78 @@
+"""The project's one thread, and its opening turn."""
+
+from django.db import transaction
+
+from adeproj.chat import model_access, queue
+from adeproj.chat.models import Session, Turn
+from adeproj.projects.access import Member
+from adeproj.providers.errors import ModelNotReady
+from adeproj.providers.protocol import Selection
+from adeproj.providers.runtimes import DEFAULT_SELECTION
+from cto import seats
+from cto.identity.services import OPENING_STEP, identity_of, set_step, update_identity
+from cto.mirror.sync import fresh_seat
+from cto.models import Seat
+from cto.scan import run_project_scan
+
+OPENING = "opening"
+OPENING_MESSAGE = (
+    "Introduce yourself in a sentence or two. Then give your first read of this project from the project scan: "
+    "what it seems to be, what stands out, and what you would like to know from us."
+)
+
+
+def ensure_thread(member: Member) -> Session:
+    """The thread, made if need be. With no model ready, the opening turn is left for a later call."""
+    project_id = member.project.id
+    opening = _opening_is_due(seat := fresh_seat(project_id)) and _find_ready_model(member, seat)
+    if opening:
+        run_project_scan(project_id)
+    with transaction.atomic():
+        seat = seats.lock_seat(project_id)
+        thread = seats.thread_of(project_id) or _create_thread(seat)
+        if opening and _opening_is_due(seat):
+            queue.send_message(thread.id, member.user, OPENING_MESSAGE, origin=OPENING)
+            set_step(project_id, OPENING_STEP, member.user)
+    thread.refresh_from_db()
+    return thread
+
+
+def rearm_failed_opening(thread: Session, turn: Turn) -> None:
+    """A key can look ready and still be refused, which must not use up the one opening."""
+    if turn.origin == OPENING and turn.status == Turn.Status.FAILED:
+        set_step(seats.project_id_of(thread), OPENING_STEP, None, done=False)
+
+
+def _opening_is_due(seat: Seat) -> bool:
+    return OPENING_STEP not in identity_of(seat).onboarding_state.completed_steps
+
+
+def _find_ready_model(member: Member, seat: Seat) -> bool:
+    """Someone who has chosen no model gets the first that the server can reach."""
+    selection = identity_of(seat).model_preferences
+    try:
+        model_access.describe(selection)
+    except ModelNotReady:
+        if selection != DEFAULT_SELECTION:
+            return False
+        offer = next((offer for offer in model_access.offers() if not offer.problem), None)
+        if offer is None:
+            return False
+        chosen = Selection(provider=offer.provider, model=offer.models[0].model)
+        update_identity(seat.pk, {"modelPreferences": chosen.dump()}, member.user)
+    return True
+
+
+def _create_thread(seat: Seat) -> Session:
+    selection = identity_of(seat).model_preferences.dump()
+    seats.mark_changed(seat)
+    return Session.objects.create(
+        surface=seats.IDENTITY_KEY,
+        identity_key=seats.IDENTITY_KEY,
+        project=seat.project,
+        lane=seat.project.lanes.get(is_primary=True),
+        title="CTO",
+        permission_mode="full-auto",
+        chosen_model=selection,
+        bound_model=selection,
+    )
