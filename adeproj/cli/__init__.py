@@ -1,0 +1,99 @@
+"""The `ade` command. Django is imported only when a subcommand runs, so that `--help` is quick."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from adeproj.core.errors import Refusal
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+ROLES = click.Choice(["owner", "member", "viewer"])
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException(str(refusal)) from None
+
+
+def _set_up_django() -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's
+    django.setup()
+
+
+@click.group(cls=_Group)
+@click.version_option(package_name="adeproj")
+def main() -> None:
+    """A CTO for each of your software projects."""
+
+
+@main.command()
+@click.option("--project", type=FOLDER, help="A git repository to add as a project.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8787, show_default=True, type=click.IntRange(1, 65535))
+def serve(project: Path | None, host: str, port: int) -> None:
+    """Start the server, and print a sign-in link."""
+    _set_up_django()
+    from adeproj.cli import server
+
+    server.serve(project, host, port)
+
+
+@main.command()
+def worker() -> None:
+    """Run turns for a server in team mode."""
+    _set_up_django()
+    from adeproj.cli import workers
+
+    workers.run_standalone()
+
+
+@main.group()
+def user() -> None:
+    """Manage users."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--project", type=FOLDER, help="A project to join.")
+@click.option("--role", type=ROLES, help="The role in that project.  [default: member]")
+@click.option("--admin", is_flag=True, help="Give the powers over the host.")
+def add_user(name: str, project: Path | None, role: str | None, admin: bool) -> None:
+    """Add a user, or give an existing one a role in a project."""
+    if role and not project:
+        raise click.UsageError("--role needs --project.")
+    _set_up_django()
+    from adeproj.cli import people
+
+    click.echo(people.add(name, project, role or "member", admin=admin))
+
+
+@user.command()
+@click.argument("name", required=False)
+def link(name: str | None) -> None:
+    """Print a one-time sign-in link for NAME, or for the first admin."""
+    _set_up_django()
+    from adeproj.cli import people
+
+    click.echo(people.link_for(name))
+
+
+@main.group()
+def token() -> None:
+    """Manage tokens for REST and /sync."""
+
+
+@token.command()
+@click.option("--user", "name", help="Whose token.  [default: the first admin]")
+def create(name: str | None) -> None:
+    """Print a new token."""
+    _set_up_django()
+    from adeproj.cli import people
+
+    click.echo(people.token_for(name))

@@ -1,0 +1,77 @@
+"""`ade serve`."""
+
+import socket
+from pathlib import Path
+
+import click
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.server import Server
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from adeproj.accounts.users import ensure_first_admin
+from adeproj.asgi import application
+from adeproj.chat.worker import forget_all_workers
+from adeproj.cli import people, workers
+from adeproj.cli.startup import migrated
+from adeproj.core.errors import Refusal
+from adeproj.core.files import write_atomically
+from adeproj.projects.services import add_project
+from sync.frames import LARGEST_FRAME
+
+ANY_ADDRESS = ("0.0.0.0", "::")
+
+
+def serve(folder: Path | None, host: str, port: int) -> None:
+    embedded = not settings.REDIS_URL
+    only_server = FileLock(settings.ADE_HOME / "embedded.lock", mode=0o600)
+    if embedded:
+        _become_only_server(only_server)
+    _check_address(host, port)
+    shown_host = "127.0.0.1" if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(shown_host)
+    write_atomically(settings.ADE_HOME / people.ADDRESS_FILE, f"http://{shown_host}:{port}")
+    with migrated():
+        admin = ensure_first_admin()
+        project = add_project(folder, admin) if folder else None
+        link = people.sign_in_link(admin)
+        if embedded:
+            forget_all_workers()
+    if embedded:
+        workers.start_in_thread()
+
+    def greet() -> None:
+        click.echo(f"adeproj is running for {project.name}." if project else "adeproj is running.")
+        click.echo(f"Its state is in {settings.ADE_HOME}.")
+        if not embedded:
+            click.echo("Team mode: turns run in `ade worker`.")
+        click.echo(f"\nSign in as {admin.username} (the link works once):\n{link}\n")
+
+    Server(
+        application,
+        endpoints=[f"{endpoint}:backlog=512" for endpoint in build_endpoint_description_strings(host, port)],
+        ready_callable=greet,
+        websocket_max_message_size=LARGEST_FRAME,
+        websocket_max_frame_size=LARGEST_FRAME,
+        websocket_timeout=-1,
+    ).run()
+    if embedded:
+        workers.stop_and_exit()
+
+
+def _become_only_server(lock: FileLock) -> None:
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        raise Refusal(
+            f"A server is already running on {settings.ADE_HOME}. `ade user link` prints a link to it, "
+            "and its project menu adds another project."
+        ) from None
+
+
+def _check_address(host: str, port: int) -> None:
+    """Daphne would only log a failure to listen, and exit as if all were well."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise Refusal(f"Can't listen on {host}:{port}: {error.strerror}. Choose another --port or --host.") from None

@@ -1,0 +1,63 @@
+"""Getting the database ready."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from adeproj.core.errors import Refusal
+from adeproj.core.text import shorten
+
+MIGRATION_LOCK = 0xADE
+
+
+@contextmanager
+def migrated() -> Iterator[None]:
+    """Bring the database up to date. Other starting processes wait until the block ends."""
+    _connect()
+    with FileLock(settings.ADE_HOME / "startup.lock", mode=0o600), _lock_across_hosts():
+        if _migrations_pending():
+            call_command("migrate", verbosity=0, skip_checks=True)
+        yield
+    connection.close()
+
+
+def await_migrations() -> None:
+    _connect()
+    if _migrations_pending():
+        click.echo("Waiting for `ade serve` to migrate the database.", err=True)
+        while _migrations_pending():
+            time.sleep(0.5)
+    connection.close()
+
+
+def _connect() -> None:
+    try:
+        # Past the pool, which would hide the cause behind its own timeout.
+        connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+    except connection.Database.Error as error:  # type: ignore[attr-defined]
+        raise Refusal(f"The database can't be opened: {shorten(str(error), 300)}") from None
+
+
+def _migrations_pending() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+@contextmanager
+def _lock_across_hosts() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

@@ -1,0 +1,33 @@
+"""The folder that holds the server's state."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from adeproj.core.files import write_atomically
+
+
+def prepare_home() -> Path:
+    home = Path(os.environ.get("ADE_HOME") or platformdirs.user_data_dir("adeproj")).expanduser().resolve()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    home.chmod(0o700)
+    return home
+
+
+def secret_key(home: Path) -> str:
+    path = home / "secret-key"
+    with FileLock(home / "secret-key.lock", mode=0o600):  # a server and a worker may both be first
+        if not path.exists():
+            write_atomically(path, secrets.token_urlsafe(50))
+    return path.read_text().strip()
+
+
+def sqlite_file(home: Path) -> Path:
+    """Made here, because SQLite would make it world-readable. Its WAL files take the same mode."""
+    path = home / "ade.sqlite3"
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path

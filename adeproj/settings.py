@@ -1,0 +1,188 @@
+"""Settings for both modes. `docs/configuration.md` describes the environment variables."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+import tzlocal
+from csp.constants import NONE, SELF
+
+from adeproj import home
+
+django_stubs_ext.monkeypatch()
+
+ADE_HOME = home.prepare_home()
+REDIS_URL = os.environ.get("REDIS_URL", "")
+PUBLIC_URL = os.environ.get("ADE_PUBLIC_URL", "").rstrip("/")
+AGENT_ENV = os.environ.get("ADE_AGENT_ENV", "").replace(",", " ").split()
+LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
+
+# Security
+
+DEBUG = False
+SECRET_KEY = os.environ.get("ADE_SECRET_KEY") or home.secret_key(ADE_HOME)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+CSRF_TRUSTED_ORIGINS = []
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Cookies ignore ports, so Django's usual names would clash with other apps on this host.
+SESSION_COOKIE_NAME = "ade_session"
+CSRF_COOKIE_NAME = "ade_csrf"
+SESSION_COOKIE_AGE = 90 * 24 * 60 * 60
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF],
+        "style-src": [SELF],
+        "img-src": [SELF],
+        "font-src": [SELF],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+AUTH_USER_MODEL = "accounts.User"
+LOGIN_URL = "sign-in"
+
+# Django
+
+INSTALLED_APPS = [
+    "unfold.apps.BasicAppConfig",
+    "adeproj.app_configs.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "adeproj.app_configs.WiringConfig",
+    "adeproj.accounts",
+    "adeproj.commands",
+    "adeproj.projects",
+    "adeproj.chat",
+    "cto",
+    "sync",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "adeproj.urls"
+ASGI_APPLICATION = "adeproj.asgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = tzlocal.get_localzone_name() or "UTC"  # a new project starts in it
+USE_I18N = False
+
+# A wheel carries the templates inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_templates = _package / "templates" if (_package / "templates").is_dir() else _package.parent / "templates"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_templates],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_templates / "static"]
+WHITENOISE_USE_FINDERS = True  # so that there is no collectstatic step
+WHITENOISE_MAX_AGE = 0  # file names carry no hash, so browsers must revalidate after an upgrade
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")  # whitenoise on ASGI
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "sync.bearer.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "adeproj",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+}
+UNFOLD = {"SITE_TITLE": "adeproj", "SITE_HEADER": "adeproj", "SITE_URL": "/cto"}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"bodiless": {"()": "adeproj.core.logs.BodilessFormatter"}},
+    "filters": {"faults": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "bodiless"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["faults"]},  # a 503 from /healthz is an answer, not a fault
+        "adeproj": {"level": "INFO"},
+    },
+}
+
+# The two modes
+
+DATABASES: dict[str, Any]
+if _database_url := os.environ.get("DATABASE_URL"):
+    DATABASES = {"default": dj_database_url.parse(_database_url, conn_health_checks=True)}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16}
+else:
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": home.sqlite_file(ADE_HOME),
+            "OPTIONS": {
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                "transaction_mode": "IMMEDIATE",  # a deferred reader that starts to write fails instead of waiting
+                "timeout": 20,
+            },
+        }
+    }
+
+CHANNEL_LAYERS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_WORKER_DISABLE_PREFETCH = True  # or a full worker hoards turns while another idles
+    # The core Redis layer silently drops bursts. redis-py's default timeout would end idle subscriptions.
+    CHANNEL_LAYERS = {
+        "default": {
+            "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": None, "max_connections": 1000}]},
+        }
+    }
+else:
+    CELERY_BROKER_URL = "memory://localhost/"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.005}
+    CHANNEL_LAYERS = {"default": {"BACKEND": "adeproj.core.channel_layer.ThreadSafeChannelLayer"}}
+
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # the sweeper enqueues again whatever the broker missed
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_CONCURRENCY = 256  # a thread only waits for its turn, which runs on the shared loop
+CELERY_WORKER_DIRECT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None

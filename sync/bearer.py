@@ -1,0 +1,26 @@
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import exceptions
+from rest_framework.authentication import TokenAuthentication
+
+from adeproj.accounts.models import User
+from adeproj.accounts.tokens import user_for_token
+from adeproj.core.errors import Unauthenticated
+
+
+class BearerAuthentication(TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+        try:
+            return user_for_token(key), None
+        except Unauthenticated as refusal:
+            raise exceptions.AuthenticationFailed(str(refusal)) from None
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerAuthentication
+    name = "bearer"
+    priority = 1
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

@@ -1,0 +1,159 @@
+"""One client's connection to `/sync`."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Coroutine
+from typing import Any
+from uuid import UUID
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.utils import timezone
+
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.accounts.tokens import user_for_token
+from adeproj.chat.sessions import session_in
+from adeproj.commands.dispatch import dispatch
+from adeproj.commands.registry import COMMANDS
+from adeproj.core.errors import InvalidArgument, Refusal, Unauthenticated
+from adeproj.core.loop import in_db
+from adeproj.core.wire import Json, iso
+from adeproj.projects.access import admit, projects_of
+from sync import frames
+from sync.origin import origin_of
+from sync.project_feed import follow_project
+from sync.session_feed import follow_session
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 30
+HELLO_SECONDS = 15
+CLOSE_AUTH, CLOSE_FAULT = 4003, 4500
+
+
+class SyncConsumer(AsyncWebsocketConsumer):
+    channel_layer_alias = "none"  # the hub listens for all sockets, so none needs a channel of its own
+
+    async def connect(self) -> None:
+        self.user: User | None = None
+        self._tasks: dict[UUID | str, asyncio.Task[object]] = {}
+        self._admitted: dict[UUID, UUID] = {}
+        """The project on whose membership each subscription rests."""
+        if origin_of(self.scope) == "foreign":
+            await self.close()
+            return
+        await self.accept()
+        self._start("heartbeat", self._await_hello())
+
+    async def disconnect(self, code: int) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        request_id = None
+        try:
+            frame = frames.decode(text_data or bytes_data or "")
+            request_id = frame.request_id
+            await (self._handle(self.user, frame) if self.user else self._greet(frame))
+        except Refusal as refusal:
+            if self.user:
+                await self._send("error", {"code": refusal.code, "message": str(refusal)}, request_id)
+            else:
+                code = "auth_failed" if isinstance(refusal, Unauthenticated) else "invalid_hello"
+                await self._send("hello_error", {"code": code, "message": str(refusal)}, request_id)
+                await self.close(CLOSE_AUTH)
+
+    async def _greet(self, frame: frames.Frame) -> None:
+        if frame.type != "hello":
+            raise InvalidArgument("The first frame must be hello.")
+        hello = frames.Hello.parse(frame.payload)
+        self.user = (
+            await in_db(user_for_token, hello.auth.token) if hello.auth.kind == "bootstrap" else self._signed_in()
+        )
+        actions = [command.descriptor() for command in COMMANDS.values()]
+        welcome = {
+            "peer": hello.peer,
+            "brain": {"deviceName": socket.gethostname()},
+            "heartbeatIntervalMs": HEARTBEAT_SECONDS * 1000,
+            "features": {
+                "commandRouting": {"mode": "allowlisted", "supportedActions": list(COMMANDS), "actions": actions}
+            },
+        }
+        await self._send("hello_ok", welcome, frame.request_id)
+        self._start("heartbeat", self._beat(self.user))
+
+    def _signed_in(self) -> User:
+        user = self.scope["user"]
+        if origin_of(self.scope) != "own" or not isinstance(user, User):
+            raise Unauthenticated("This browser is not signed in.")
+        return user
+
+    async def _handle(self, user: User, frame: frames.Frame) -> None:
+        match frame.type, frame.payload:
+            case "command", payload:
+                await self._run_command(user, frames.CommandRequest.parse(payload), frame)
+            case "chat_subscribe", payload:
+                request = frames.ChatSubscribe.parse(payload)
+                member = await in_db(admit, user, frame.project_id, Role.VIEWER)
+                await in_db(session_in, member.project, request.session_id)
+                self._admitted[request.session_id] = member.project.id
+                self._start(request.session_id, follow_session(request, frame.request_id, self.send))
+            case "chat_unsubscribe", payload:
+                self._stop(frames.ChatUnsubscribe.parse(payload).session_id)
+            case "heartbeat", {"kind": "ping"}:
+                await self._send("heartbeat", {**frame.payload, "kind": "pong"}, frame.request_id)
+            case "heartbeat", _:
+                pass
+            case _:
+                raise InvalidArgument(f"A frame of type {frame.type!r} is not understood here.")
+
+    async def _run_command(self, user: User, request: frames.CommandRequest, frame: frames.Frame) -> None:
+        known = request.action in COMMANDS
+        status = "accepted" if known else "rejected"
+        ack = {"commandId": request.command_id, "accepted": known, "status": status, "message": f"Command {status}."}
+        await self._send("command_ack", ack, frame.request_id)
+        invocation = {"args": request.args, "projectId": frame.project_id, "commandId": request.command_id}
+        # Not on the engine's few database threads, since a command may wait for the network.
+        reply = await database_sync_to_async(dispatch, thread_sensitive=False)(user, request.action, invocation)
+        await self._send("command_result", {"commandId": request.command_id, **reply.body}, frame.request_id)
+
+    async def _await_hello(self) -> None:
+        await asyncio.sleep(HELLO_SECONDS)
+        await self.close(CLOSE_AUTH)
+
+    async def _beat(self, user: User) -> None:
+        while True:
+            await self._follow_memberships(user)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            await self._send("heartbeat", {"kind": "ping", "sentAt": iso(timezone.now()), "dbVersion": 0})
+
+    async def _follow_memberships(self, user: User) -> None:
+        projects = await in_db(lambda: set(projects_of(user).values_list("id", flat=True)))
+        for key, project_id in list(self._admitted.items()):
+            if project_id not in projects:
+                self._stop(key)
+        for project_id in projects - self._admitted.keys():
+            self._admitted[project_id] = project_id
+            self._start(project_id, follow_project(project_id, self.send))
+
+    def _start(self, key: UUID | str, work: Coroutine[Any, Any, object]) -> None:
+        if key in self._tasks:
+            self._tasks[key].cancel()
+        self._tasks[key] = asyncio.create_task(self._closing_on_fault(work))
+
+    def _stop(self, key: UUID) -> None:
+        if self._admitted.pop(key, None):
+            self._tasks.pop(key).cancel()
+
+    async def _closing_on_fault(self, work: Coroutine[Any, Any, object]) -> None:
+        """A client that is closed resumes. One that is left on a dead subscription would wait for ever."""
+        try:
+            await work
+        except Exception:
+            logger.exception("A subscription failed")
+            await self.close(CLOSE_FAULT)
+
+    async def _send(self, kind: str, payload: Json, request_id: str | None = None) -> None:
+        await self.send(frames.encode(kind, payload, request_id))

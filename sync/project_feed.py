@@ -1,0 +1,57 @@
+"""What a project's pages show outside a transcript: attention, and that the CTO's settings or memory changed."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, NoReturn
+from uuid import UUID
+
+from adeproj.chat import topics
+from adeproj.core.broadcast import listen
+from adeproj.core.loop import in_db, repeat
+from adeproj.core.wire import Json
+from cto.attention import Attention, probe_attention
+from sync import frames
+from sync.hub import Feed, Hub
+from sync.session_feed import Send
+
+PROBE_SECONDS = 5
+
+
+class ProjectFeed(Feed):
+    def __init__(self, project_id: UUID) -> None:
+        super().__init__()
+        self.project_id = project_id
+        self.attention: Attention | None = None
+        self.changes = 0
+        self._probe_due = asyncio.Event()
+
+    def duties(self) -> list[Coroutine[Any, Any, object]]:
+        return [
+            listen(topics.of_project(self.project_id), self._on_broadcast),
+            repeat(self._probe, PROBE_SECONDS, self._probe_due),
+        ]
+
+    def _on_broadcast(self, message: Json) -> None:
+        self.changes += 1
+        self._probe_due.set()
+
+    async def _probe(self) -> None:
+        self.attention = await in_db(probe_attention, self.project_id)
+        self.notify()
+
+
+hub = Hub(ProjectFeed)
+
+
+async def follow_project(project_id: UUID, send: Send) -> NoReturn:
+    with hub.watch(project_id) as feed:
+        attention, changes = None, feed.changes
+        while True:
+            changed = feed.changed
+            if feed.attention and feed.attention != attention:
+                attention = feed.attention
+                await send(frames.encode("cto_attention", {"projectId": str(project_id), **attention.dump()}))
+            if feed.changes != changes:
+                changes = feed.changes
+                await send(frames.encode("cto_changed", {"projectId": str(project_id)}))
+            await changed.wait()

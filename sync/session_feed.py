@@ -1,0 +1,168 @@
+"""A session's events for the sockets of this process: in order and without gaps, whatever the broker does."""
+
+import asyncio
+import copy
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, NoReturn
+from uuid import UUID
+
+from django.utils import timezone
+
+from adeproj.chat import pager, topics
+from adeproj.chat.events import Envelope
+from adeproj.chat.markdown import render_answers, text_deltas
+from adeproj.chat.models import Session
+from adeproj.chat.sessions import summarize
+from adeproj.core.broadcast import listen
+from adeproj.core.loop import in_db, repeat
+from adeproj.core.wire import Json, iso
+from sync import frames
+from sync.hub import Feed, Hub
+from sync.live_answer import LiveAnswer
+
+Send = Callable[[str], Awaitable[None]]
+
+HEAD_CHECK_SECONDS = 2
+RENDER_SECONDS = 0.1
+RECENT_EVENTS = 512
+RECENT_ANSWERS = 16
+
+
+class SessionFeed(Feed):
+    def __init__(self, session_id: UUID) -> None:
+        super().__init__()
+        self.session_id = session_id
+        self.head = -1
+        self.answers: dict[str, LiveAnswer] = {}
+        self.renders_wanted = False
+        self._recent: deque[str] = deque(maxlen=RECENT_EVENTS)
+        self._behind = asyncio.Event()
+        self._unrendered: list[Envelope] = []
+        self._render_due = asyncio.Event()
+
+    def duties(self) -> list[Coroutine[Any, Any, object]]:
+        return [
+            listen(topics.of_session(self.session_id), self._on_broadcast),
+            repeat(self._catch_up, HEAD_CHECK_SECONDS, self._behind),
+            repeat(self._render, 60, self._render_due),
+        ]
+
+    def begin_at(self, sequence: int) -> None:
+        if self.head < 0:
+            self.head = sequence
+            self._behind.set()
+
+    def frames_after(self, sequence: int) -> list[str] | None:
+        """None if they are no longer in memory."""
+        count = self.head - sequence
+        return None if count > len(self._recent) else [self._recent[index] for index in range(-count, 0)]
+
+    def _on_broadcast(self, message: Json) -> None:
+        self._accept([Envelope.model_validate(item) for item in message["envelopes"]])
+
+    async def _catch_up(self) -> None:
+        while self.head >= 0 and (missed := await in_db(pager.page_after, self.session_id, self.head)):
+            self._accept(missed)
+
+    def _accept(self, envelopes: list[Envelope]) -> None:
+        for envelope in envelopes:
+            if self.head < 0 or envelope.sequence > self.head + 1:
+                self._behind.set()
+            elif envelope.sequence == self.head + 1:
+                self.head = envelope.sequence
+                self._recent.append(frames.encode("chat_event", envelope.dump()))
+                if self.renders_wanted and envelope.event["type"] in ("text", "done"):
+                    self._unrendered.append(envelope)
+                    self._render_due.set()
+        self.notify()
+
+    async def _render(self) -> None:
+        batch, self._unrendered = self._unrendered, []
+        if batch:
+            answers = await in_db(_rendered_with, self.session_id, self.answers, batch)
+            self.answers = dict(list(answers.items())[-RECENT_ANSWERS:])
+            self.notify()
+            await asyncio.sleep(RENDER_SECONDS)
+
+
+def _rendered_with(session_id: UUID, answers: dict[str, LiveAnswer], batch: list[Envelope]) -> dict[str, LiveAnswer]:
+    """Works on copies, because sockets read the originals meanwhile."""
+    touched: dict[str, LiveAnswer] = {}
+    for envelope in (item for item in batch if item.event["type"] == "text"):
+        item_id = envelope.event["itemId"]
+        if item_id not in touched:
+            known = answers.get(item_id)
+            touched[item_id] = copy.copy(known) if known else _joined_late(session_id, envelope)
+        touched[item_id].text += envelope.event["text"]
+        touched[item_id].sequence = envelope.sequence
+    ended = {item.event["turnId"] for item in batch if item.event["type"] == "done"}
+    touched = {key: copy.copy(answer) for key, answer in answers.items() if answer.turn_id in ended} | touched
+    for answer in touched.values():
+        answer.render(final=answer.turn_id in ended)
+    return answers | touched
+
+
+def _joined_late(session_id: UUID, delta: Envelope) -> LiveAnswer:
+    answer = LiveAnswer(delta.event["itemId"], delta.event["turnId"])
+    earlier = text_deltas(session_id, [answer.item_id]).get(answer.item_id, [])
+    answer.text = "".join(row.body["text"] for row in earlier if row.sequence < delta.sequence)
+    return answer
+
+
+hub = Hub(SessionFeed)
+
+
+async def follow_session(request: frames.ChatSubscribe, request_id: str | None, send: Send) -> NoReturn:
+    """Send the snapshot, and then every later event. A socket that falls behind is served from the database."""
+    session_id = request.session_id
+    with hub.watch(session_id) as feed:
+        feed.renders_wanted |= request.render
+        shown = dict(feed.answers)  # the snapshot is newer than these
+        cursor, head, snapshot = await in_db(_snapshot, request)
+        feed.begin_at(head)
+        await send(frames.encode("chat_subscribe", snapshot, request_id))
+        closed_blocks: dict[str, int] = {}
+        while True:
+            changed = feed.changed
+            while cursor < feed.head:
+                recent = feed.frames_after(cursor)
+                count, texts = (len(recent), recent) if recent else await in_db(_stored_frames, request, cursor)
+                cursor += count
+                for text in texts:
+                    await send(text)
+            for item_id, answer in feed.answers.items() if request.render else ():
+                if shown.get(item_id) is not answer:
+                    update = answer.since(0 if answer.final else closed_blocks.get(item_id, 0))
+                    shown[item_id], closed_blocks[item_id] = answer, answer.closed
+                    await send(frames.encode("chat_render", {"sessionId": str(session_id), **update.dump()}))
+            shown = {item_id: answer for item_id, answer in shown.items() if item_id in feed.answers}
+            await changed.wait()
+
+
+def _snapshot(request: frames.ChatSubscribe) -> tuple[int, int, Json]:
+    """The last sequence in the snapshot, the last in the session, and the snapshot."""
+    session = Session.objects.get(pk=request.session_id)
+    max_bytes, after = min(request.max_bytes, pager.PAGE_BYTES), request.after_sequence
+    if after is None:
+        events = pager.page_before(session.id, session.last_sequence + 1, max_bytes=max_bytes)
+    else:
+        events = pager.page_after(session.id, min(after, session.last_sequence), max_bytes=max_bytes)
+    cursor = events[-1].sequence if events else session.last_sequence
+    snapshot = {
+        "sessionId": str(session.id),
+        "capturedAt": iso(timezone.now()),
+        "truncated": after is None and bool(events) and events[0].sequence > 1,
+        "events": [envelope.dump() for envelope in events],
+        "session": summarize(session).dump(),
+        "rendered": [answer.dump() for answer in render_answers(session.id, events)] if request.render else [],
+    }
+    return cursor, session.last_sequence, snapshot
+
+
+def _stored_frames(request: frames.ChatSubscribe, after: int) -> tuple[int, list[str]]:
+    events = pager.page_after(request.session_id, after)
+    texts = [frames.encode("chat_event", envelope.dump()) for envelope in events]
+    for answer in render_answers(request.session_id, events) if request.render else ():
+        texts.append(frames.encode("chat_render", {"sessionId": str(request.session_id), **answer.dump()}))
+    return len(events), texts

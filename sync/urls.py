@@ -1,0 +1,16 @@
+from django.urls import path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from sync import health, pages, rest
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="cto")),
+    path("cto", pages.cto, name="cto"),
+    path("sign-in", pages.sign_in, name="sign-in"),
+    path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
+    path("sign-out", pages.sign_out, name="sign-out"),
+    path("healthz", health.healthz),
+    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view()),
+    *rest.command_routes(),
+]

@@ -1,0 +1,101 @@
+import contextlib
+import os
+
+import pytest
+from hypothesis import settings
+
+from adeproj.accounts.users import ensure_first_admin
+from adeproj.projects.services import add_project
+from tests.support import services
+from tests.support.model_server import ModelServer
+from tests.support.product import Product, model_env
+from tests.support.repos import make_repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    return ModelServer()
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.reset()
+    yield model_server
+    rejections = model_server.rejections
+    model_server.reset()
+    assert not rejections
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    with services.postgres_server() as create:
+        yield create
+
+
+@contextlib.contextmanager
+def _products(request, tmp_path_factory, model_server):
+    with contextlib.ExitStack() as stack:
+
+        def make(mode="embedded", *, models=True, program=None, **env):
+            if mode == "team":
+                env["DATABASE_URL"] = request.getfixturevalue("new_database")()
+                env["REDIS_URL"] = env.get("REDIS_URL") or stack.enter_context(services.redis_server())
+            product = Product(tmp_path_factory.mktemp(mode), (model_env(model_server) if models else {}) | env, program)
+            stack.callback(product.kill)
+            return product
+
+        yield make
+
+
+@pytest.fixture
+def new_product(request, tmp_path_factory, model):
+    """Makes a product, not yet started, for a test that kills or configures its own."""
+    with _products(request, tmp_path_factory, model) as make:
+        yield make
+
+
+@pytest.fixture(scope="session")
+def embedded(request, tmp_path_factory, model_server):
+    """A running server that tests share. Each takes its own project."""
+    with _products(request, tmp_path_factory, model_server) as make:
+        yield make("embedded").start()
+
+
+@pytest.fixture(scope="session")
+def team(request, tmp_path_factory, model_server):
+    with _products(request, tmp_path_factory, model_server) as make:
+        yield make("team").start()
+
+
+@pytest.fixture(params=["embedded", "team"])
+def product(request, model):
+    """The shared server of each mode in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def cto(product):
+    """A new project whose thread has had its opening turn."""
+    return product.new_project().open()
+
+
+@pytest.fixture
+def owner(db):
+    return ensure_first_admin()
+
+
+@pytest.fixture
+def project(owner, tmp_path):
+    """A project in this process's own database, for tests that need no server."""
+    return add_project(make_repo(tmp_path / "shop"), owner)

@@ -1,0 +1,151 @@
+"""A scripted model on loopback. It speaks three wire formats, and is as strict about history as the vendors are."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import wire_formats
+
+WINDOWS = {"alpha": 128_000, "beta": 128_000, "tiny": 8192}
+TOO_LONG = (
+    400,
+    {"error": {"code": "context_length_exceeded", "message": "prompt is too long: 300000 tokens > 200000"}},
+)
+
+
+@dataclass
+class Reply:
+    text: str | list[str] = "Understood."
+    """A list gives the deltas."""
+    calls: list[tuple[str, dict]] = field(default_factory=list)
+    call_id: str | None = None
+    thinking: str = ""
+    delay: float = 0
+    """Between deltas."""
+    hold: threading.Event | None = None
+    """The stream stays open after its last delta until this is set."""
+    error: tuple[int, dict] | None = None
+    input_tokens: int | None = None
+
+    @property
+    def deltas(self):
+        return [] if self.calls else [self.text] if isinstance(self.text, str) else self.text
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def text(self):
+        return json.dumps(self.body, ensure_ascii=False)
+
+    @property
+    def system(self):
+        system = self.body.get("system") or self.body.get("instructions") or self.body["messages"][0]["content"]
+        return system if isinstance(system, str) else "\n".join(block["text"] for block in system)
+
+    @property
+    def conversation(self):
+        """All but the system prompt, as text."""
+        messages = self.body.get("messages") or self.body["input"]
+        return json.dumps([m for m in messages if m.get("role") != "system"], ensure_ascii=False)
+
+    @property
+    def tools(self):
+        return [tool.get("function", tool)["name"] for tool in self.body.get("tools") or []]
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.address = f"http://127.0.0.1:{self.server_port}"
+        self._lock = threading.Lock()
+        self._holds = []
+        self.reset()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def reset(self):
+        for hold in self._holds:
+            hold.set()
+        self.requests, self.rejections, self._script, self._holds = [], [], [], []
+        self.summary = Reply("The model's own summary.")
+
+    def on(self, cue, *replies):
+        """Give these replies, once each, to the next requests that offer tools and contain the cue."""
+        self._script += [(cue, reply) for reply in replies]
+
+    def hold(self):
+        self._holds.append(threading.Event())
+        return self._holds[-1]
+
+    def turns(self, cue=""):
+        return [request for request in self.requests if request.tools and cue in request.conversation]
+
+    def reply_to(self, request):
+        with self._lock:
+            self.requests.append(request)
+            if problem := wire_formats.BY_PATH[request.path].problem(request.body):
+                self.rejections.append(problem)
+                return Reply(error=(400, {"error": {"message": problem}}))
+            if len(request.text) / 4 > WINDOWS.get(request.body["model"], 1e9):
+                return Reply(error=TOO_LONG)
+            if not request.tools:
+                return self.summary
+            index = next((i for i, (cue, _) in enumerate(self._script) if cue in request.conversation), None)
+            return Reply() if index is None else self._script.pop(index)[1]
+
+    def handle_error(self, request, client_address):
+        pass  # interrupted turns hang up
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        models = [{"id": name, "max_model_len": window} for name, window in WINDOWS.items()]
+        self._send_json(*((200, {"data": models}) if self.path == "/v1/models" else (404, {})))
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        request = Request(self.path.partition("?")[0], {k.lower(): v for k, v in self.headers.items()}, body)
+        wire = wire_formats.BY_PATH.get(request.path)
+        if wire is None:
+            return self._send_json(404, {})
+        reply = self.server.reply_to(request)
+        tokens = reply.input_tokens or len(request.text) // 4
+        if reply.error:
+            return self._send_json(*reply.error)
+        if not body.get("stream"):
+            return self._send_json(200, wire.whole(body, reply, tokens))
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        for event in wire.stream(body, reply, tokens, self._paced(reply)):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        return None
+
+    def _paced(self, reply):
+        for delta in reply.deltas:
+            yield delta
+            time.sleep(reply.delay)
+        if reply.hold:
+            reply.hold.wait(120)
+
+    def _send_json(self, status, body):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)

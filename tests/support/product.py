@@ -1,0 +1,147 @@
+"""The real `ade`, in its own processes, with an empty environment and home."""
+
+import contextlib
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from tests.support.repos import make_repo
+from tests.support.waiting import until
+
+ALPHA = {"provider": "api", "model": "local/alpha"}
+CLAUDE = {"provider": "claude", "model": "anthropic/claude-sonnet-5-5"}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def model_env(model):
+    """Points every runtime at the scripted server."""
+    return {
+        "ADE_LOCAL_BASE_URL": f"{model.address}/v1",
+        **{"ANTHROPIC_BASE_URL": model.address, "ANTHROPIC_API_KEY": "dummy-anthropic-key"},
+        **{"OPENAI_BASE_URL": f"{model.address}/v1", "OPENAI_API_KEY": "dummy-openai-key"},
+    }
+
+
+class Product:
+    def __init__(self, folder, env, program=None):
+        self.folder, self.program = folder, program or Path(sys.executable).with_name("ade")
+        self.home, self.user_home, self.log = folder / "state", folder / "user", folder / "server.log"
+        self.user_home.mkdir(parents=True)
+        path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath])
+        self.env = {"PATH": path, "LANG": "C.UTF-8", "HOME": str(self.user_home), "ADE_HOME": str(self.home), **env}
+        self.team = "REDIS_URL" in env
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.processes, self.token = [], None
+        self._numbers = itertools.count(1)
+
+    def start(self, *args):
+        self.spawn("serve", "--port", str(self.port), *args)
+        if self.team:
+            self.spawn("worker")
+        until(self._healthy, "the server is healthy", 90)
+        self.token = self.token or self.cli("token", "create")
+        return self
+
+    def spawn(self, *args):
+        with self.log.open("ab") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            command = [self.program, *args]
+            self.processes.append(subprocess.Popen(command, env=self.env, cwd=self.folder, process_group=0, **streams))
+        return self.processes[-1]
+
+    def kill(self, process=None):
+        for victim in [process] if process else list(self.processes):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(victim.pid, signal.SIGKILL)
+            victim.wait()
+            self.processes.remove(victim)
+
+    def run(self, *args):
+        command = [self.program, *args]
+        return subprocess.run(command, env=self.env, cwd=self.folder, text=True, capture_output=True, timeout=90)
+
+    def cli(self, *args):
+        done = self.run(*args)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def post(self, action, args=None, *, token=None, **fields):
+        headers = {"Authorization": f"Bearer {token or self.token}"}
+        return self.http.post(f"/api/v1/commands/{action}", json={"args": args or {}, **fields}, headers=headers)
+
+    def call(self, action, args=None, **options):
+        reply = self.post(action, args, **options).json()
+        assert reply["ok"], reply
+        return reply["result"]
+
+    def new_project(self, name="shop"):
+        root = make_repo(self.folder / f"repos-{next(self._numbers)}" / name)
+        return Cto(self, self.call("projects.add", {"root": str(root)})["id"], root)
+
+    def _healthy(self):
+        assert all(process.poll() is None for process in self.processes), self.log.read_text()
+        with contextlib.suppress(httpx.TransportError):
+            return self.http.get("/healthz").status_code == 200
+
+
+class Cto:
+    """One project's CTO, through REST."""
+
+    def __init__(self, product, project_id, root):
+        self.product, self.project_id, self.root = product, project_id, root
+        self.session_id = None
+
+    def call(self, action, args=None, **options):
+        session = {"sessionId": self.session_id} if action.startswith("chat.") and action != "chat.list" else {}
+        return self.product.call(action, session | (args or {}), projectId=self.project_id, **options)
+
+    def open(self, selection=ALPHA):
+        """Finish the setup, and wait for the opening turn."""
+        self.call("cto.updateIdentity", {"patch": {"modelPreferences": selection}})
+        self.call("cto.completeOnboardingStep", {"stepId": "identity"})
+        self.session_id = self.call("cto.ensureSession")["sessionId"]
+        self.settle()
+        return self
+
+    def add_user(self, name, role):
+        """Their token."""
+        self.product.cli("user", "add", name, "--project", str(self.root), "--role", role)
+        return self.product.cli("token", "create", "--user", name)
+
+    def envelopes(self):
+        return self.call("chat.getEventHistory", {"maxEvents": 60_000, "maxBytes": 2**25})["events"]
+
+    def events(self, kind=None, turn=None):
+        events = [envelope["event"] for envelope in self.envelopes()]
+        return [e for e in events if kind in (None, e["type"]) and turn in (None, e["turnId"])]
+
+    def answer(self, turn):
+        return "".join(event["text"] for event in self.events("text", turn))
+
+    def send(self, text, **options):
+        """The turn's id."""
+        return self.call("chat.send", {"text": text}, **options)["turnId"]
+
+    def ending(self, turn):
+        return until(lambda: self.events("done", turn), "the turn ends")[0]["status"]
+
+    def say(self, text, *, expect="completed", **options):
+        turn = self.send(text, **options)
+        assert self.ending(turn) == expect, self.events(turn=turn)
+        return turn
+
+    def settle(self):
+        until(lambda: self.call("chat.getSummary")["status"] == "idle", "the queue is empty")

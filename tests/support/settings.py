@@ -1,0 +1,14 @@
+"""Settings for tests that run in this process. They never touch the user's state or services."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in list(os.environ):
+    if _name.startswith(("ADE_", "ANTHROPIC_", "OPENAI_", "CLAUDE")) or _name in ("REDIS_URL", "DATABASE_URL"):
+        del os.environ[_name]
+os.environ["ADE_HOME"] = os.environ["CLAUDE_CONFIG_DIR"] = tempfile.mkdtemp(prefix="ade-tests-")
+atexit.register(shutil.rmtree, os.environ["ADE_HOME"], ignore_errors=True)
+
+from adeproj.settings import *  # noqa: E402, F403

@@ -1,0 +1,141 @@
+"""Chat Completions, Anthropic's Messages and OpenAI's Responses: how each answers, and what history it refuses."""
+
+import json
+import re
+import uuid
+
+SIGNATURE = "signed-by-messages"
+
+
+def _id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex[:12]}"
+
+
+def _calls(body, reply):
+    """A script names our tools bare, and a runtime may have prefixed them."""
+    offered = [tool.get("function", tool)["name"] for tool in body.get("tools") or []]
+    for name, args in reply.calls:
+        full_name = next((tool for tool in offered if tool.endswith(f"__{name}")), name)
+        yield reply.call_id or _id("toolu"), full_name, args if isinstance(args, str) else json.dumps(args)
+
+
+def _pairing_problem(call_ids, result_ids, issued=()):
+    if bad := [i for i in call_ids if not re.fullmatch(r"[\w-]{1,40}", i) and i not in issued]:
+        return f"invalid tool call id {bad[0]}"
+    return None if sorted(call_ids) == sorted(result_ids) else "tool calls and results do not pair up"
+
+
+class ChatCompletions:
+    @staticmethod
+    def problem(body):
+        if SIGNATURE in json.dumps(body):
+            return "unknown signature"
+        calls = [call["id"] for message in body["messages"] for call in message.get("tool_calls") or []]
+        return _pairing_problem(calls, [m["tool_call_id"] for m in body["messages"] if m["role"] == "tool"])
+
+    @staticmethod
+    def _head(body, kind, tokens):
+        usage = {"prompt_tokens": tokens, "completion_tokens": 7, "total_tokens": tokens + 7}
+        return {"id": _id("chatcmpl"), "object": kind, "created": 1, "model": body["model"]}, usage
+
+    @classmethod
+    def whole(cls, body, reply, tokens):
+        head, usage = cls._head(body, "chat.completion", tokens)
+        message = {"role": "assistant", "content": "".join(reply.deltas)}
+        return head | {"usage": usage, "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+
+    @classmethod
+    def stream(cls, body, reply, tokens, deltas):
+        head, usage = cls._head(body, "chat.completion.chunk", tokens)
+
+        def chunk(finish_reason=None, **delta):
+            return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+        if reply.thinking:
+            yield chunk(reasoning_content=reply.thinking)
+        for text in deltas:
+            yield chunk(content=text)
+        for index, (call_id, name, args) in enumerate(_calls(body, reply)):
+            function = {"name": name, "arguments": args}
+            yield chunk(tool_calls=[{"index": index, "id": call_id, "type": "function", "function": function}])
+        yield chunk("tool_calls" if reply.calls else "stop") | {"usage": usage}
+
+
+class Messages:
+    @staticmethod
+    def problem(body):
+        blocks = [b for message in body["messages"] if isinstance(message["content"], list) for b in message["content"]]
+        if any(block["type"] == "thinking" and block.get("signature") != SIGNATURE for block in blocks):
+            return "invalid signature in a thinking block"
+        calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        return _pairing_problem(calls, results, issued=["fn.lookup:0"])
+
+    @staticmethod
+    def whole(body, reply, tokens):
+        return {
+            **{"id": _id("msg"), "type": "message", "role": "assistant", "model": body["model"]},
+            "content": [{"type": "text", "text": "".join(reply.deltas)}],
+            "stop_reason": "end_turn",
+            "usage": {"input_tokens": tokens, "output_tokens": 7},
+        }
+
+    @classmethod
+    def stream(cls, body, reply, tokens, deltas):
+        yield {
+            "type": "message_start",
+            "message": cls.whole(body, reply, tokens) | {"content": [], "stop_reason": None},
+        }
+        blocks = []
+        if reply.thinking:
+            thought = {"type": "thinking_delta", "thinking": reply.thinking}
+            signed = {"type": "signature_delta", "signature": SIGNATURE}
+            blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, [thought, signed]))
+        if reply.deltas:
+            blocks.append(({"type": "text", "text": ""}, ({"type": "text_delta", "text": text} for text in deltas)))
+        for call_id, name, args in _calls(body, reply):
+            use = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
+            blocks.append((use, [{"type": "input_json_delta", "partial_json": args}]))
+        for index, (block, parts) in enumerate(blocks):
+            yield {"type": "content_block_start", "index": index, "content_block": block}
+            yield from ({"type": "content_block_delta", "index": index, "delta": part} for part in parts)
+            yield {"type": "content_block_stop", "index": index}
+        stop = {"stop_reason": "tool_use" if reply.calls else "end_turn"}
+        yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 7}}
+        yield {"type": "message_stop"}
+
+
+class Responses:
+    @staticmethod
+    def problem(body):
+        def ids(kind):
+            return [item["call_id"] for item in body["input"] if item.get("type") == kind]
+
+        return _pairing_problem(ids("function_call"), ids("function_call_output"))
+
+    @staticmethod
+    def whole(body, reply, tokens):
+        content = [{"type": "output_text", "text": "".join(reply.deltas), "annotations": []}]
+        return {
+            **{"id": _id("resp"), "object": "response", "created_at": 1, "model": body["model"], "status": "completed"},
+            "output": [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}],
+            "usage": {"input_tokens": tokens, "output_tokens": 7, "total_tokens": tokens + 7},
+        }
+
+    @classmethod
+    def stream(cls, body, reply, tokens, deltas):
+        response = cls.whole(body, reply, tokens)
+        yield {
+            "type": "response.created",
+            "response": response | {"output": [], "status": "in_progress", "usage": None},
+        }
+        for text in deltas:
+            place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+            yield {"type": "response.output_text.delta", "delta": text, **place}
+        for index, (call_id, name, args) in enumerate(_calls(body, reply)):
+            item = {"type": "function_call", "id": _id("fc"), "call_id": call_id, "name": name, "arguments": args}
+            yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        yield {"type": "response.completed", "response": response}
+
+
+BY_PATH = {"/v1/chat/completions": ChatCompletions, "/v1/messages": Messages, "/v1/responses": Responses}
