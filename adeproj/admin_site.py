@@ -12,7 +12,7 @@ from unfold.sites import UnfoldAdminSite
 _relaxed = csp_update({"script-src": [UNSAFE_EVAL], "style-src": [UNSAFE_INLINE], "img-src": ["data:"]})
 
 
-class AdminSite(UnfoldAdminSite):
+class AdminSite(UnfoldAdminSite):  # type: ignore[misc]
     """Open to everyone who is signed in. Each model's admin shows what the user's roles allow."""
 
     def has_permission(self, request: HttpRequest) -> bool:

@@ -57,7 +57,7 @@ class Fact(Attributed):
     archived_because = models.CharField(max_length=32, blank=True)
 
     def __str__(self) -> str:
-        return self.text[:80]
+        return f"Fact {self.pk}"  # not its text, which the admin would copy into its own log
 
 
 class Revision(Attributed):
@@ -77,7 +77,7 @@ class JournalEntry(Attributed):
         verbose_name_plural = "journal"
 
     def __str__(self) -> str:
-        return f"{self.day} {self.line[:60]}"
+        return f"Line {self.pk} of {self.day}"
 
 
 class ArchivedLine(Attributed):

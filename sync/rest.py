@@ -1,11 +1,11 @@
 """`POST /api/v1/commands/<action>`, with an OpenAPI operation for each command in the registry."""
 
 import inspect
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from django.core.exceptions import RequestDataTooBig
 from django.urls import URLPattern, path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from pydantic import create_model
 from rest_framework import exceptions
 from rest_framework.request import Request
@@ -58,7 +58,7 @@ def _documented(command: Command) -> URLPattern:
         request=request,
         responses={200: success, "4XX": Failure},
     )
-    view: Any = schema(type(f"{title}View", (CommandView,), {}))
+    view = cast(type[CommandView], extend_schema_view(post=schema)(type(f"{title}View", (CommandView,), {})))
     return path(f"api/v1/commands/{command.name}", view.as_view(), {"action": command.name})
 
 

@@ -16,10 +16,6 @@ def create_token(user: User) -> str:
     return token
 
 
-def revoke_tokens(user: User) -> None:
-    user.tokens.all().delete()
-
-
 def user_for_token(token: str) -> User:
     user = User.objects.filter(tokens__digest=_digest(token), is_active=True).first()
     if user is None:

@@ -58,7 +58,7 @@ class TurnHost:
         await in_db(context.compact, self._lease, "runtime")
 
     async def _approved(self, call: ToolCall, description: str) -> bool:
-        answer = self.awaited[call.item_id] = asyncio.get_running_loop().create_future()
+        self.awaited[call.item_id] = asyncio.get_running_loop().create_future()
         request = ApprovalRequest(item_id=call.item_id, kind="tool_call", description=description)
         await in_db(inputs.ask_approval, self._lease, request)
-        return await answer == PendingInput.Status.ACCEPTED
+        return await self.awaited[call.item_id] == PendingInput.Status.ACCEPTED

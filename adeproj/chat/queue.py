@@ -1,6 +1,7 @@
 """Putting work on a session's queue, and taking it off again."""
 
 import logging
+from typing import Any
 from uuid import UUID
 
 from celery import current_app
@@ -86,8 +87,9 @@ def message_event(turn: Turn) -> UserMessageEvent:
 def wake_worker(session_id: UUID, *, preferred: str = "") -> None:
     """A hint. If the broker loses it, or delivers it twice, the sweeper and the lease make up for it."""
     alive = preferred and Heartbeat.objects.filter(worker=preferred, expires_at__gt=timezone.now()).exists()
+    route: dict[str, Any] = {"queue": worker_direct(preferred)} if alive else {}
     try:
-        current_app.send_task(RUN_SESSION_TASK, [str(session_id)], queue=worker_direct(preferred) if alive else None)
+        current_app.send_task(RUN_SESSION_TASK, [str(session_id)], **route)
     except Exception as error:
         logger.warning("The broker did not take session %s (%s)", session_id, type(error).__name__)
 

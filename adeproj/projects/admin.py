@@ -1,0 +1,58 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.http import HttpRequest
+
+from adeproj.accounts import users
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.projects import services
+from adeproj.projects.access import projects_of
+from adeproj.projects.admin_base import ProjectAdmin, ServiceAdmin, user_of
+from adeproj.projects.models import Membership
+
+admin.site.unregister(Group)  # rights come from roles
+
+
+@admin.register(User)
+class UserAdmin(ServiceAdmin):
+    """For the server's admins. A user is deactivated, never deleted, so that what they wrote keeps its author."""
+
+    list_display = ("username", "is_superuser", "is_active", "last_login")
+    search_fields = ("username",)
+    fields = ("username", "is_superuser", "is_active")
+
+    def write(self, user: User, row: User | None, values: dict[str, Any]) -> User:
+        row = row or users.add_user(values["username"])
+        users.update_user(row, admin=values["is_superuser"], active=values["is_active"])
+        return row
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> tuple[str, ...]:
+        return ("username",) if obj else ()
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return False
+
+
+@admin.register(Membership)
+class MembershipAdmin(ProjectAdmin):
+    may_add = may_change = may_delete = Role.OWNER
+    list_display = ("user", "project", "role")
+    fields = ("project", "user", "role")
+
+    def write(self, user: User, row: Membership | None, values: dict[str, Any]) -> Membership:
+        project, member = (row.project, row.user) if row else (values["project"], values["user"])
+        services.set_role(project, member, Role(values["role"]))
+        return project.memberships.get(user=member)
+
+    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
+        services.set_role(obj.project, obj.user, None)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Membership | None = None) -> tuple[str, ...]:
+        return ("project", "user") if obj else ()
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        if db_field.name == "project":
+            options["queryset"] = projects_of(user_of(request), Role.OWNER)
+        return super().formfield_for_foreignkey(db_field, request, **options)
