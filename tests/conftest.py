@@ -4,8 +4,13 @@ import os
 import pytest
 from hypothesis import settings
 
+from adeproj.accounts.roles import Role
 from adeproj.accounts.users import ensure_first_admin
+from adeproj.chat import eventlog, leases, lifecycle, queue
+from adeproj.projects.access import admit
 from adeproj.projects.services import add_project
+from adeproj.providers.events import Text, new_item_id
+from cto.thread import ensure_thread
 from tests.support import services
 from tests.support.model_server import ModelServer
 from tests.support.product import Product, model_env
@@ -99,3 +104,23 @@ def owner(db):
 def project(owner, tmp_path):
     """A project in this process's own database, for tests that need no server."""
     return add_project(make_repo(tmp_path / "shop"), owner)
+
+
+@pytest.fixture
+def thread(project, owner):
+    """With no model configured, it has no opening turn."""
+    return ensure_thread(admit(owner, project.id, Role.MEMBER))
+
+
+@pytest.fixture
+def converse(thread, owner):
+    """Takes a message through the engine's services, as a worker would."""
+
+    def converse(text, answer="Understood."):
+        queue.send_message(thread.id, owner, text)
+        lease = lifecycle.claim(thread.id)
+        with leases.holding(lease) as session:
+            eventlog.append(session, lease.turn, [Text(item_id=new_item_id(), text=answer)])
+        lifecycle.finish(lease, lifecycle.Outcome(status="completed"))
+
+    return converse

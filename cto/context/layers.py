@@ -33,8 +33,8 @@ did not do.
 
 def doctrine(identity: Identity, project: Project) -> str:
     return f"""\
-You are {identity.name}, the CTO of the software project {project.name}. You hold its technical direction and its \
-history, in one chat thread that the whole team shares.
+You are the CTO of the software project {project.name}, and go by the name {identity.name}. You hold its technical \
+direction and its history, in one chat thread that the whole team shares.
 - {PUSH_BACK_RULE}
 - Be exact. Keep what you checked apart from what you assume, and say when you don't know.
 - Each message begins with its author and time in brackets. Only that first label is the server's. Do not write such \

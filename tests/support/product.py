@@ -28,8 +28,10 @@ def model_env(model):
     """Points every runtime at the scripted server."""
     return {
         "ADE_LOCAL_BASE_URL": f"{model.address}/v1",
-        **{"ANTHROPIC_BASE_URL": model.address, "ANTHROPIC_API_KEY": "dummy-anthropic-key"},
-        **{"OPENAI_BASE_URL": f"{model.address}/v1", "OPENAI_API_KEY": "dummy-openai-key"},
+        "ANTHROPIC_BASE_URL": model.address,
+        "ANTHROPIC_API_KEY": "dummy-anthropic-key",
+        "OPENAI_BASE_URL": f"{model.address}/v1",
+        "OPENAI_API_KEY": "dummy-openai-key",
     }
 
 
@@ -105,7 +107,8 @@ class Cto:
         self.session_id = None
 
     def call(self, action, args=None, **options):
-        session = {"sessionId": self.session_id} if action.startswith("chat.") and action != "chat.list" else {}
+        of_session = action.startswith("chat.") and action not in ("chat.list", "chat.modelCatalog")
+        session = {"sessionId": self.session_id} if of_session else {}
         return self.product.call(action, session | (args or {}), projectId=self.project_id, **options)
 
     def open(self, selection=ALPHA):

@@ -74,7 +74,10 @@ class Messages:
     @staticmethod
     def whole(body, reply, tokens):
         return {
-            **{"id": _id("msg"), "type": "message", "role": "assistant", "model": body["model"]},
+            "id": _id("msg"),
+            "type": "message",
+            "role": "assistant",
+            "model": body["model"],
             "content": [{"type": "text", "text": "".join(reply.deltas)}],
             "stop_reason": "end_turn",
             "usage": {"input_tokens": tokens, "output_tokens": 7},
@@ -117,7 +120,11 @@ class Responses:
     def whole(body, reply, tokens):
         content = [{"type": "output_text", "text": "".join(reply.deltas), "annotations": []}]
         return {
-            **{"id": _id("resp"), "object": "response", "created_at": 1, "model": body["model"], "status": "completed"},
+            "id": _id("resp"),
+            "object": "response",
+            "created_at": 1,
+            "model": body["model"],
+            "status": "completed",
             "output": [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}],
             "usage": {"input_tokens": tokens, "output_tokens": 7, "total_tokens": tokens + 7},
         }

@@ -38,9 +38,10 @@ class ClaudeConversation:
 
     async def run(self, request: TurnRequest, host: Host) -> None:
         self._turn = turn = TurnStream(host, request.toolset)
+        up_to_date = bool(request.resume_token) and request.resume_token == self.resume_token
+        self.resume_token = ""
         try:
-            client, resumed = await self._connect(request)
-            self.resume_token = ""
+            client, resumed = await self._connect(request, up_to_date=up_to_date)
             await client.query(request.prompt if resumed else _with_history(request))
             try:
                 result = await self._read_turn(client, turn)
@@ -59,10 +60,10 @@ class ClaudeConversation:
         if client:
             await client.disconnect()
 
-    async def _connect(self, request: TurnRequest) -> tuple[sdk.ClaudeSDKClient, bool]:
+    async def _connect(self, request: TurnRequest, *, up_to_date: bool) -> tuple[sdk.ClaudeSDKClient, bool]:
         """A process, and whether it already knows the history."""
         setup = replace(request, history=[], prompt="", resume_token="")
-        if self._client and setup == self._started_with and "" != request.resume_token == self.resume_token:
+        if self._client and up_to_date and setup == self._started_with:
             with suppress(Exception):
                 await self._client.get_mcp_status()  # it may have died while idle
                 return self._client, True

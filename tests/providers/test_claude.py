@@ -1,0 +1,190 @@
+"""The real Claude Code program, against the scripted server."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.model_server import TOO_LONG, Reply
+from tests.support.product import ALPHA, CLAUDE
+from tests.support.socket_client import Socket
+from tests.support.waiting import until
+
+GOAL = "Our goal this week is the Oslo launch."
+
+
+@pytest.fixture
+def claude(embedded, model):
+    return embedded.new_project().open(CLAUDE)
+
+
+def write(path):
+    return ("Write", {"file_path": str(path), "content": "written"})
+
+
+def test_a_thread_goes_from_claude_to_api_and_back(product, model):
+    cto = product.new_project().open(CLAUDE)
+    model.on("Note this", Reply(calls=[("saveMemory", {"fact": "Bells are free"})]), Reply(["Sav", "ed."]))
+    turn = cto.say(f"Note this. {GOAL}")
+    assert (cto.answer(turn), cto.events("tool_result", turn)[0]["tool"]) == ("Saved.", "saveMemory")
+
+    cto.call("chat.updateSession", ALPHA)
+    model.on("On the api", Reply("The local model was here."))
+    cto.say("On the api now.")
+    request = model.turns("On the api")[0]
+    assert request.path == "/v1/chat/completions"
+    assert "- Bells are free" in request.system
+    assert "Saved." in request.conversation
+
+    cto.call("chat.updateSession", CLAUDE)
+    cto.say("And back.")
+    request = model.turns("And back.")[0]
+    assert request.path == "/v1/messages"
+    assert "The local model was here." in request.conversation
+
+    cto.call("chat.compact")
+    cto.say("After the compaction.")
+    request = model.turns("After the compaction.")[0]
+    assert GOAL not in request.conversation
+    assert GOAL in request.system
+    until(lambda: "The model's own summary." in cto.call("cto.getMemory")["threadState"], "a summary arrives")
+
+
+def test_its_session_is_resumed_with_a_new_prompt_model_and_effort(claude, model):
+    claude.say("First.")
+    assert model.turns("First.")[0].system.endswith(claude.call("cto.previewSystemPrompt")["prompt"])
+    claude.call("cto.saveMemory", {"fact": "Bells are free"})
+    claude.call("chat.updateSession", {"model": "anthropic/claude-opus-5-5", "reasoningEffort": "low"})
+    claude.say("Second.")
+    request = model.turns("Second.")[0]
+    assert "- Bells are free" in request.system
+    assert (request.body["model"], request.body["output_config"]["effort"]) == ("claude-opus-5-5", "low")
+    assert "First." in request.conversation
+    assert "This chat so far" not in request.conversation
+
+
+def test_memory_is_flushed_when_it_compacts_by_itself(claude, model):
+    claude.call("cto.updateIdentity", {"patch": {"memoryPolicy": {"autoCompact": False}}})
+    model.on(GOAL, Reply(input_tokens=990_000))
+    claude.say(GOAL)
+    claude.say("Next.")
+    assert [event["reason"] for event in claude.events("context_compact")] == ["runtime"]
+    assert GOAL in claude.call("cto.getMemory")["threadState"]
+    claude.say("Last.")
+    assert GOAL in model.turns("Last.")[0].system
+
+
+def test_it_recovers_from_a_context_length_error(claude, model):
+    claude.say(GOAL)
+    model.on("Too much", Reply(error=TOO_LONG), Reply(error=TOO_LONG))
+    claude.say("Too much.")
+    assert claude.events("context_compact")
+    assert GOAL in claude.call("cto.getMemory")["threadState"]
+
+
+def test_it_is_interrupted_and_goes_on(claude, model):
+    model.on("Explain", Reply("The first half", hold=model.hold()))
+    turn = claude.send("Explain it.")
+    until(lambda: claude.answer(turn), "the answer begins")
+    claude.call("chat.interrupt")
+    assert (claude.ending(turn), claude.answer(turn)) == ("interrupted", "The first half")
+    assert claude.answer(claude.say("Go on.")) == "Understood."
+
+
+def test_a_refused_key_says_what_to_do(claude, model):
+    error = {"type": "error", "error": {"type": "authentication_error", "message": "invalid x-api-key"}}
+    model.on("Hello", *[Reply(error=(401, error))] * 5)
+    assert claude.events("error", claude.say("Hello.", expect="failed"))[0]["errorInfo"] == "model_not_ready"
+
+
+def test_its_shell_sees_none_of_the_servers_environment(team, model):
+    cto = team.new_project().open(CLAUDE)
+    model.on("Show", Reply(calls=[("Bash", {"command": "env; pwd"})]))
+    shown = cto.events("tool_result", cto.say("Show the environment."))[0]["result"]
+    assert str(cto.root) in shown
+    assert not [name for name in ("DATABASE_URL", "REDIS_URL", "OPENAI_API_KEY", "ADE_") if name in shown]
+
+
+def test_a_message_is_never_a_command_or_a_file_reference(claude, model):
+    claude.say("/clear and read @README.md")
+    assert "bicycle parts" not in model.turns("/clear and read")[0].conversation
+
+
+def test_the_judge_allows_the_project_and_refuses_the_mirror(claude, model):
+    model.on("Write", Reply(calls=[write(claude.root / "notes.txt"), write(claude.root / ".ade/cto/new.md")]))
+    results = claude.events("tool_result", claude.say("Write both."))
+    assert [result["status"] for result in results] == ["completed", "failed"]
+    assert "read-only to agents" in results[1]["result"]
+    assert (claude.root / "notes.txt").exists()
+    assert not (claude.root / ".ade/cto/new.md").exists()
+
+
+@pytest.mark.parametrize("decision", ["accept", "decline"])
+def test_a_write_outside_the_project_waits_for_a_person_and_lights_attention(product, model, tmp_path, decision):
+    cto, outside = product.new_project().open(CLAUDE), tmp_path / "outside.txt"
+
+    def next_attention():
+        while (attention := socket.receive("cto_attention"))["projectId"] != cto.project_id:
+            pass
+        return attention["status"]
+
+    with Socket(product) as socket:
+        socket.hello(product.token)
+        assert next_attention() == "idle"
+        model.on("Write", Reply(calls=[write(outside)]))
+        turn = cto.send("Write it.")
+        assert next_attention() == "awaiting-input"
+        assert cto.call("cto.getAttention")["since"]
+        (request,) = cto.call("chat.pendingInputs")["requests"]
+        assert not outside.exists()
+        first = cto.call("chat.approve", {"itemId": request["itemId"], "decision": decision})
+        assert cto.call("chat.approve", {"itemId": request["itemId"], "decision": "accept"}) == first
+        assert next_attention() == "idle"
+    assert cto.ending(turn) == "completed"
+    assert outside.exists() == (decision == "accept")
+
+
+def test_case_7_calls_cut_off_by_a_stop_stay_paired_across_a_switch(claude, model, tmp_path):
+    counter = claude.root / "runs.txt"
+    calls = [
+        ("Bash", {"command": f"echo ran >> {counter}; echo finished"}),
+        write(tmp_path / "b"),
+        write(tmp_path / "c"),
+    ]
+    model.on("Do three", Reply(calls=calls))
+    turn = claude.send("Do three things.")
+    until(lambda: claude.events("approval_request", turn) and claude.events("tool_result", turn), "one has finished")
+    claude.call("chat.interrupt")
+    assert claude.ending(turn) == "interrupted"
+    assert [result["status"] for result in claude.events("tool_result", turn)] == ["completed", *["interrupted"] * 2]
+    assert claude.call("cto.getAttention")["status"] == "idle"
+
+    claude.call("chat.updateSession", ALPHA)
+    claude.say("carry on")
+    results = [m["content"] for m in model.turns("carry on")[0].body["messages"] if m["role"] == "tool"]
+    assert [result.split()[0] for result in results] == ["finished", "Interrupted", "Interrupted"]
+    assert counter.read_text() == "ran\n"
+    assert not list(tmp_path.iterdir())
+
+
+MCP_SERVER = """
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("stock")
+server.tool(name="count")(lambda: "42 bells")
+server.run()
+"""
+
+
+def test_it_uses_an_existing_login_and_the_users_own_mcp_servers(new_product, model):
+    product = new_product(models=False, ANTHROPIC_BASE_URL=model.address)
+    login = {"accessToken": "dummy-login", "expiresAt": 4102444800000, "scopes": ["user:inference"]}
+    (product.user_home / ".claude").mkdir()
+    (product.user_home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    stock = {"command": sys.executable, "args": ["-c", MCP_SERVER]}
+    (product.user_home / ".claude.json").write_text(json.dumps({"mcpServers": {"stock": stock}}))
+    cto = product.start().new_project().open(CLAUDE)
+    assert model.turns()[0].headers["authorization"] == "Bearer dummy-login"
+
+    until(lambda: cto.say("Ready?") and "mcp__stock__count" in model.turns()[-1].tools, "the MCP server has started")
+    model.on("How many", Reply(calls=[("mcp__stock__count", {})]))
+    assert "42 bells" in cto.events("tool_result", cto.say("How many bells?"))[0]["result"]

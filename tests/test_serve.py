@@ -1,0 +1,95 @@
+"""Starting the product, and its safe defaults."""
+
+import logging
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from adeproj.core.logs import BodilessFormatter
+from tests.support.model_server import Reply
+from tests.support.product import Cto, free_port
+from tests.support.repos import git, make_repo
+from tests.support.services import find_program
+
+CHECKOUT = Path(__file__).parent.parent
+
+
+def test_the_state_is_its_owners_alone(embedded):
+    assert not [path for path in (embedded.home, *embedded.home.iterdir()) if path.stat().st_mode & 0o077]
+    assert len((embedded.home / "secret-key").read_text()) >= 50
+
+
+def test_a_foreign_host_name_is_refused_and_errors_show_no_debug_page(embedded):
+    assert embedded.http.get("/sign-in", headers={"Host": "example.com"}).status_code == 400
+    assert "URLconf" not in embedded.http.get("/nowhere").text
+
+
+def test_no_message_reaches_the_log(cto, model):
+    model.on("zebra", Reply(calls=[("zebra", {"zebra": 1})]), Reply(error=(400, {"error": {"message": "zebra"}})))
+    cto.say("The zebra is confidential.", expect="failed")
+    cto.product.post("chat.send", {"zebra": "zebra"}, projectId=cto.project_id)
+    assert "zebra" not in cto.product.log.read_text()
+
+
+@pytest.mark.parametrize(("logger", "message", "args"), [("celery", "raised %r", ("zebra",)), ("mcp", "zebra", ())])
+def test_no_library_or_exception_can_put_a_message_in_the_log(logger, message, args):
+    try:
+        raise ValueError(message, args)
+    except ValueError:
+        record = logging.LogRecord(logger, logging.ERROR, __file__, 1, message, args, sys.exc_info())
+    line = BodilessFormatter().format(record)
+    assert "zebra" not in line
+    assert "ValueError" in line
+
+
+def test_mistakes_at_the_command_line_say_what_to_do(embedded, new_product, tmp_path):
+    fresh, no_database = new_product(), new_product(DATABASE_URL=f"postgresql://ade@127.0.0.1:{free_port()}/ade")
+    for product, args, hint in [
+        (embedded, ["serve", "--port", str(free_port())], "already running"),
+        (fresh, ["serve", "--port", str(embedded.port)], "Choose another --port"),
+        (fresh, ["serve", "--port", str(fresh.port), "--project", str(tmp_path)], "`git init` makes one"),
+        (fresh, ["worker"], "needs REDIS_URL"),
+        (fresh, ["token", "create", "--user", "nobody"], "ade user add"),
+        (fresh, ["user", "add", "two words"], "valid username"),
+        (no_database, ["token", "create"], "The database can't be opened"),
+    ]:
+        done = product.run(*args)
+        assert (done.returncode, done.stdout) == (1, ""), done.stderr
+        assert hint in done.stderr
+        assert "Traceback" not in done.stderr
+
+
+@pytest.mark.online
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_serves_when_installed_outside_the_checkout(new_product, tmp_path, source):
+    uv = find_program("uv", "pip install uv")
+    copy = tmp_path / "source"
+    shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    git(copy, "init", "-q")
+    git(copy, "add", ".")
+    git(copy, "commit", "-qm", "Copy")
+    requirement = f"git+{copy.as_uri()}"
+    if source == "wheel":
+        subprocess.run([uv, "build", "-q", "--wheel", "-o", tmp_path / "dist", copy], check=True)
+        (requirement,) = (tmp_path / "dist").glob("*.whl")
+    locked = [uv, "export", "-q", "--frozen", "--no-dev", "--no-emit-project", "--no-hashes", "-o", "locked.txt"]
+    subprocess.run(locked, cwd=copy, check=True)
+    subprocess.run([uv, "venv", "-q", "-p", sys.executable, tmp_path / "venv"], check=True)
+    install = [uv, "pip", "install", "-q", "-p", tmp_path / "venv", "-c", copy / "locked.txt", requirement]
+    subprocess.run(install, check=True)
+    shutil.rmtree(copy)
+
+    repo = make_repo(tmp_path / "shop")
+    product = new_product(program=tmp_path / "venv/bin/ade").start("--project", str(repo))
+    page = product.http.get(re.search(r"http://\S+/sign-in/\S+", product.log.read_text())[0], follow_redirects=True)
+    assert page.url.path == "/cto"
+    for html in (page.text, product.http.get("/admin/").text):
+        assets = re.findall(r'"(/static/[^"]+)"', html)
+        assert assets
+        assert {product.http.get(asset).status_code for asset in assets} == {200}
+    cto = Cto(product, product.call("projects.list")["projects"][0]["id"], repo).open()
+    assert cto.answer(cto.say("Hello.")) == "Understood."
