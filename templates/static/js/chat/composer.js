@@ -1,0 +1,154 @@
+import { newCommandId } from "../core/api.js";
+import { h, isTouchOnly } from "../core/dom.js";
+import { keep, recall } from "../core/storage.js";
+import { Outcome, iconButton } from "../core/widgets.js";
+import { CommandMenu } from "./command-menu.js";
+
+const CONFIRMATION_MS = 5000;
+
+/** The text box. Text leaves it only once the server has taken it. */
+export class Composer {
+  #input = h("textarea", { rows: 1, "aria-label": "Message" });
+  #send = iconButton("arrowUp", "Send", () => this.#submit(), "send");
+  #stop = iconButton("stop", "Stop", () => this.stop(), "stop");
+  #keys = h("p", { class: "keys", "aria-hidden": "true" });
+  #outcome = new Outcome();
+  #menu;
+  #options;
+  #busy = false;
+  #submitting = false;
+  #attempt;
+  #fading;
+
+  /** Takes `draftKey`, `commands`, `send(text, commandId)` and `stop()`. */
+  constructor(options) {
+    this.#options = options;
+    this.#menu = new CommandMenu(this.#input, options.commands, (item) => this.#pick(item));
+    const draft = recall(options.draftKey);
+    this.#input.value = draft?.text ?? "";
+    this.#attempt = draft?.attempt ?? null;
+    this.#input.oninput = () => this.#edited();
+    this.#input.onkeydown = (event) => this.#onKey(event);
+    this.#input.onblur = () => this.#menu.close();
+    // Keeps a phone's keyboard open.
+    this.#send.onmousedown = this.#stop.onmousedown = (event) => event.preventDefault();
+    const box = h("div", { class: "composer-box" }, this.#menu.element, this.#input, this.#stop, this.#send);
+    this.element = h("div", { class: "composer" }, this.#outcome.element, box, this.#keys);
+    this.#drawControls();
+    requestAnimationFrame(() => this.#resize());
+  }
+
+  set busy(busy) {
+    if (busy === this.#busy) return;
+    this.#busy = busy;
+    this.#drawControls();
+  }
+
+  set placeholder(text) {
+    this.#input.placeholder = text;
+  }
+
+  focus() {
+    if (!isTouchOnly()) this.#input.focus();
+  }
+
+  stop() {
+    return this.report(this.#options.stop);
+  }
+
+  /** Runs an action, and shows its failure or the confirmation that it resolves to. Tells whether it succeeded. */
+  async report(action) {
+    clearTimeout(this.#fading);
+    this.#outcome.show();
+    try {
+      this.#outcome.show(await action());
+      this.#fading = setTimeout(() => this.#outcome.show(), CONFIRMATION_MS);
+      return true;
+    } catch (error) {
+      clearTimeout(this.#fading);
+      this.#outcome.show(error.message, true);
+      return false;
+    }
+  }
+
+  #onKey(event) {
+    // Safari ends a composition before the key that confirms it, which only its key code gives away.
+    if (event.isComposing || event.keyCode === 229) return;
+    if (this.#menu.handleKey(event)) return event.preventDefault();
+    if (event.key !== "Enter" || event.shiftKey || (isTouchOnly() && !event.ctrlKey && !event.metaKey)) return;
+    event.preventDefault();
+    this.#submit();
+  }
+
+  #pick({ text, run }) {
+    if (run) return this.#submit(run);
+    this.#input.value = text;
+    this.#edited();
+  }
+
+  async #submit(picked) {
+    const typed = this.#input.value;
+    if (this.#submitting || !typed.trim()) return;
+    this.#menu.close();
+    this.#submitting = true;
+    this.#drawControls();
+    const taken = await this.report(picked ?? (() => this.#act(typed.trim())));
+    this.#submitting = false;
+    // What was typed in the meantime stays.
+    if (taken && this.#input.value.startsWith(typed)) this.#input.value = this.#input.value.slice(typed.length);
+    this.#changed();
+  }
+
+  async #act(text) {
+    const call = this.#menu.parse(text);
+    if (call?.command.needsArgument && !call.argument) {
+      throw new Error(`Use it like this: /${call.command.name} ${call.command.argument}`);
+    }
+    if (call) return call.command.run(call.argument);
+    // A send whose reply was lost may have been stored, so the same text goes again under the same id.
+    if (this.#attempt?.text !== text) this.#attempt = { text, commandId: newCommandId() };
+    this.#saveDraft();
+    try {
+      await this.#options.send(text, this.#attempt.commandId);
+      this.#attempt = null;
+    } catch (error) {
+      if (error.refused) this.#attempt = null;
+      throw error;
+    }
+  }
+
+  #edited() {
+    this.#changed();
+    this.#menu.update();
+  }
+
+  #changed() {
+    this.#saveDraft();
+    this.#resize();
+    this.#drawControls();
+  }
+
+  #saveDraft() {
+    const text = this.#input.value;
+    keep(this.#options.draftKey, text ? { text, attempt: this.#attempt } : null);
+  }
+
+  #resize() {
+    const box = this.#input.parentElement;
+    // The box holds its height while the text is measured, or the thread above would lose its place.
+    box.style.minHeight = `${box.offsetHeight}px`;
+    this.#input.style.height = "auto";
+    this.#input.style.height = `${this.#input.scrollHeight}px`;
+    box.style.minHeight = "";
+  }
+
+  #drawControls() {
+    const empty = !this.#input.value.trim();
+    this.#stop.hidden = !this.#busy;
+    this.#send.hidden = this.#busy && empty;
+    this.#send.disabled = empty || this.#submitting;
+    this.#keys.textContent = this.#busy
+      ? "Enter queues a message · Esc stops the answer"
+      : "Enter sends · Shift+Enter adds a line · / shows commands";
+  }
+}

@@ -1,0 +1,60 @@
+import { h } from "../core/dom.js";
+import { iconButton } from "../core/widgets.js";
+
+const AT_END_PX = 24;
+const NEAR_TOP_PX = 600;
+
+/** Follows new content while the reader is at the end, and otherwise leaves their place alone. */
+export class Scroller {
+  following = true;
+  #viewport;
+  #jump = iconButton("arrowDown", "Jump to latest", () => this.toEnd(), "jump");
+  #lastTop = 0;
+
+  constructor(content, { onNearTop, signal }) {
+    const props = { class: "viewport", tabIndex: 0, role: "region", "aria-label": "Conversation" };
+    this.#viewport = h("div", props, content);
+    this.element = h("div", { class: "scroller" }, this.#viewport, this.#jump);
+    this.#jump.hidden = true;
+    this.#viewport.addEventListener("scroll", () => {
+      this.#track();
+      if (this.nearTop) onNearTop();
+    });
+    // Someone who opens a fold wants to read it, not to be carried to the end.
+    content.addEventListener("click", (event) => {
+      if (event.target.closest("details:not([open]) > summary")) this.following = false;
+    });
+    const observer = new ResizeObserver(() => (this.following ? this.toEnd() : this.#track()));
+    observer.observe(content);
+    observer.observe(this.#viewport);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  get nearTop() {
+    return this.#viewport.scrollTop < NEAR_TOP_PX;
+  }
+
+  toEnd() {
+    this.following = true;
+    this.#viewport.scrollTop = this.#viewport.scrollHeight;
+    this.#lastTop = this.#viewport.scrollTop;
+    this.#jump.hidden = true;
+  }
+
+  /** Makes a change above what is being read, without moving it. */
+  keepingPlace(change) {
+    const fromEnd = this.#viewport.scrollHeight - this.#viewport.scrollTop;
+    change();
+    this.#viewport.scrollTop = this.#viewport.scrollHeight - fromEnd;
+    this.#lastTop = this.#viewport.scrollTop;
+  }
+
+  #track() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
+    // Only a move upwards ends the following: content that grows also puts the end out of sight for a moment.
+    if (scrollHeight - scrollTop - clientHeight < AT_END_PX) this.following = true;
+    else if (scrollTop < this.#lastTop) this.following = false;
+    this.#lastTop = scrollTop;
+    this.#jump.hidden = this.following;
+  }
+}

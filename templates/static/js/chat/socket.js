@@ -1,0 +1,73 @@
+import { command } from "../core/api.js";
+
+const FIRST_DELAY_MS = 400;
+const LONGEST_DELAY_MS = 8000;
+const SILENCE_MS = 75_000; // the server pings every 30 seconds
+
+/** The page's link to /sync. Emits each frame under its type, `hello_ok` on every connection, and `down`. */
+export class Socket extends EventTarget {
+  ready = false;
+  #link = null;
+  #failures = 0;
+  #timer;
+
+  constructor() {
+    super();
+    const hurry = () => !this.#link && this.connect();
+    addEventListener("online", hurry);
+    document.addEventListener("visibilitychange", () => !document.hidden && hurry());
+  }
+
+  on(type, handle, signal) {
+    this.addEventListener(type, (event) => handle(event.detail), { signal });
+  }
+
+  connect() {
+    this.#drop();
+    this.#link = new WebSocket(`${location.origin.replace(/^http/, "ws")}/sync`);
+    this.#link.onopen = () => this.#write("hello", { auth: { kind: "session" } });
+    this.#link.onmessage = (message) => this.#receive(JSON.parse(message.data));
+    this.#link.onclose = () => this.#retry();
+    this.#expectFrame();
+  }
+
+  /** Dropped while the link is down, so subscribers send theirs again on `hello_ok`. */
+  send(type, payload, projectId) {
+    if (this.ready) this.#write(type, payload, projectId);
+  }
+
+  #write(type, payload, projectId) {
+    this.#link.send(JSON.stringify({ version: 1, type, projectId, payload }));
+  }
+
+  #receive({ type, payload }) {
+    this.#expectFrame();
+    if (type === "hello_ok") this.ready = true;
+    if (type === "heartbeat" && payload.kind === "ping") {
+      this.#write("heartbeat", { ...payload, kind: "pong" });
+    }
+    if (type === "chat_subscribe" || type === "heartbeat") this.#failures = 0;
+    // A refused origin looks the same as a lapsed sign-in. A command tells them apart, and leaves only on the second.
+    if (type === "hello_error") command("projects.list").catch(() => {});
+    this.dispatchEvent(new CustomEvent(type, { detail: payload }));
+  }
+
+  #expectFrame() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#retry(), SILENCE_MS);
+  }
+
+  #retry() {
+    this.#drop();
+    this.dispatchEvent(new CustomEvent("down"));
+    const delay = Math.min(FIRST_DELAY_MS * 1.6 ** this.#failures++, LONGEST_DELAY_MS);
+    this.#timer = setTimeout(() => this.connect(), delay * (0.75 + Math.random() / 2));
+  }
+
+  #drop() {
+    clearTimeout(this.#timer);
+    if (this.#link) Object.assign(this.#link, { onopen: null, onmessage: null, onclose: null }).close();
+    this.#link = null;
+    this.ready = false;
+  }
+}

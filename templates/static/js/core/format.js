@@ -1,0 +1,24 @@
+import { h } from "./dom.js";
+
+const CLOCK = { hour: "numeric", minute: "2-digit" };
+const today = new Intl.DateTimeFormat(undefined, CLOCK);
+const thisYear = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", ...CLOCK });
+const full = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function shortTime(timestamp) {
+  const [date, now] = [new Date(timestamp), new Date()];
+  if (Number.isNaN(date.getTime())) return timestamp;
+  if (date.toDateString() === now.toDateString()) return today.format(date);
+  return (date.getFullYear() === now.getFullYear() ? thisYear : full).format(date);
+}
+
+export function timeElement(timestamp) {
+  const date = new Date(timestamp);
+  const title = Number.isNaN(date.getTime()) ? null : full.format(date);
+  return h("time", { dateTime: timestamp, title }, shortTime(timestamp));
+}
+
+export const tokens = (count) => `${count.toLocaleString()} tokens`;
+
+/** A model's name without its vendor. */
+export const modelName = (model) => model.slice(model.indexOf("/") + 1);

@@ -1,0 +1,40 @@
+const SVG = "http://www.w3.org/2000/svg";
+
+const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+const RING = circle(12, 12, 9);
+
+const PATHS = {
+  alert: `${RING}M12 7.5v5.5M12 16.5v.01`,
+  arrowDown: "M12 5v14M6 13l6 6 6-6",
+  arrowUp: "M12 19V5M6 11l6-6 6 6",
+  briefcase: "M4 8h16v11H4zM9 8V5h6v3M4 13h16",
+  chat: "M4 5h16v11h-9l-4 4v-4H4z",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  chevron: "M9.5 6l6 6-6 6",
+  close: "M6 6l12 12M18 6L6 18",
+  code: "M8.5 7l-5 5 5 5M15.5 7l5 5-5 5",
+  compass: `${RING}M15.5 8.5l-2 5-5 2 2-5z`,
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  folder: "M3.5 6h6l2 2.5h9V19h-17z",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  minus: `${RING}M8 12h8`,
+  pencil: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
+  plus: "M12 5v14M5 12h14",
+  retry: "M4.5 4.5v5h5M4.8 9.5A7.7 7.7 0 1 1 4.7 14",
+  shield: "M12 3.5l7.5 2.5v6c0 4-3 7-7.5 8.5C7.5 19 4.5 16 4.5 12V6z",
+  signOut: "M10 4.5H5v15h5M15 8l4 4-4 4M19 12H9.5",
+  sliders: `M4 7.5h8.5M17.5 7.5H20M4 16.5h2.5M11.5 16.5H20${circle(15, 7.5, 2.5)}${circle(9, 16.5, 2.5)}`,
+  smile: `${RING}M8.5 14.5c2 2.2 5 2.2 7 0M9 10v.01M15 10v.01`,
+  spark: "M12 3.5l2.2 6.3 6.3 2.2-6.3 2.2-2.2 6.3-2.2-6.3L3.5 12l6.3-2.2z",
+  spinner: "M12 4a8 8 0 1 1-8 8",
+  stop: "M7.5 7.5h9v9h-9z",
+};
+
+export function icon(name) {
+  const svg = document.createElementNS(SVG, "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("class", `icon icon-${name}`);
+  svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
+  return svg;
+}

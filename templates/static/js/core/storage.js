@@ -1,0 +1,22 @@
+import { boot } from "./boot.js";
+
+// Per user, since people share browsers. Storage can be blocked or full, and the page must work without it.
+const keyOf = (name) => `adeproj:${boot.user.name}:${name}`;
+
+export function recall(name) {
+  try {
+    return JSON.parse(localStorage.getItem(keyOf(name)));
+  } catch {
+    return null;
+  }
+}
+
+export function keep(name, value) {
+  try {
+    if (value === null) localStorage.removeItem(keyOf(name));
+    else localStorage.setItem(keyOf(name), JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}

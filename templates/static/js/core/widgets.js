@@ -1,0 +1,109 @@
+import { fill, h, uniqueId } from "./dom.js";
+import { icon } from "./icons.js";
+
+export function button(label, onclick, kind = "") {
+  return h("button", { type: "button", class: `button ${kind}`, onclick }, label);
+}
+
+export function iconButton(name, label, onclick, kind = "") {
+  const props = { type: "button", class: `icon-button ${kind}`, title: label, "aria-label": label, onclick };
+  return h("button", props, icon(name));
+}
+
+export function copyButton(label, getText) {
+  const control = iconButton("copy", label, async () => {
+    fill(control, icon((await copy(getText())) ? "check" : "alert"));
+    setTimeout(() => fill(control, icon("copy")), 1500);
+  });
+  return control;
+}
+
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // Pages served over plain HTTP have no clipboard API.
+    const focused = document.activeElement;
+    const holder = document.body.appendChild(h("textarea", { class: "visually-hidden", readOnly: true, value: text }));
+    holder.select();
+    const copied = document.execCommand("copy");
+    holder.remove();
+    focused?.focus();
+    return copied;
+  }
+}
+
+export function fold(summary, ...content) {
+  return h(
+    "details",
+    { class: "fold" },
+    h("summary", {}, icon("chevron"), summary),
+    h("div", { class: "fold-body" }, content),
+  );
+}
+
+export function field(label, control, hint) {
+  control.id ||= uniqueId();
+  const note = hint && h("p", { class: "hint", id: uniqueId() }, hint);
+  if (note) control.setAttribute("aria-describedby", note.id);
+  return h("div", { class: "field" }, h("label", { htmlFor: control.id }, label), control, note);
+}
+
+export function callout(kind, ...content) {
+  return h("div", { class: `callout ${kind}` }, icon("alert"), h("div", { class: "callout-body" }, content));
+}
+
+/** A message that fills the page, in place of content. */
+export function pane(iconName, title, ...content) {
+  const badge = h("span", { class: "pane-icon" }, icon(iconName));
+  return h("div", { class: "centered" }, h("div", { class: "pane" }, badge, h("h2", {}, title), content));
+}
+
+export function loading(label) {
+  return h("div", { class: "centered loading", role: "status" }, h("p", {}, icon("spinner"), label));
+}
+
+export function initial(name) {
+  const element = h("span", { class: "avatar", "aria-hidden": "true" }, [...name][0]?.toUpperCase());
+  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 7);
+  element.style.setProperty("--hue", hue);
+  return element;
+}
+
+/** A line that tells how an action went. */
+export class Outcome {
+  element = h("p", { class: "outcome", role: "status" });
+  #running = false;
+
+  show(text = "", failed = false) {
+    this.element.textContent = text;
+    this.element.classList.toggle("failed", failed);
+  }
+
+  /** Shows the text that the action resolves to, or its failure. A second press while it runs does nothing. */
+  async of(action) {
+    if (this.#running) return;
+    this.#running = true;
+    this.show("Working…");
+    try {
+      this.show(await action());
+    } catch (error) {
+      this.show(error.message, true);
+    } finally {
+      this.#running = false;
+    }
+  }
+}
+
+/** A form with one button, and the outcome of `action` beside it. */
+export function actionForm({ label, action, disabled = false, kind = "primary" }, ...content) {
+  const outcome = new Outcome();
+  const submit = h("button", { class: `button ${kind}` }, label);
+  const footer = h("div", { class: "actions", hidden: disabled }, submit, outcome.element);
+  const onsubmit = (event) => {
+    event.preventDefault();
+    outcome.of(action);
+  };
+  return h("form", { onsubmit, oninput: () => outcome.show() }, h("fieldset", { class: "stack", disabled }, content, footer));
+}

@@ -1,0 +1,82 @@
+import { Socket } from "../chat/socket.js";
+import { command } from "../core/api.js";
+import { boot } from "../core/boot.js";
+import { h } from "../core/dom.js";
+import { keep, recall } from "../core/storage.js";
+import { button, pane } from "../core/widgets.js";
+import { addProjectForm, openAddProject } from "../shell/add-project.js";
+import { Shell, projectUrl } from "../shell/shell.js";
+import { CtoPage } from "./page.js";
+
+const socket = new Socket();
+const shell = new Shell(document.getElementById("app"), { onChoose: choose, onAdd: () => openAddProject(adopt) });
+const waiting = new Map();
+let projects = [];
+let page = null;
+
+function choose(id) {
+  if (id === page?.project.id) return;
+  history.pushState(null, "", projectUrl(id));
+  route();
+}
+
+function adopt(project) {
+  projects = [...projects.filter(({ id }) => id !== project.id), project];
+  socket.connect(); // a connection follows the projects that it found when it began
+  choose(project.id);
+}
+
+function route() {
+  const asked = new URLSearchParams(location.search).get("project");
+  const find = (id) => projects.find((project) => project.id === id);
+  const project = asked ? find(asked) : (find(recall("project")) ?? projects[0]);
+  page?.close();
+  page = project ? new CtoPage({ project, shell, socket }) : null;
+  if (project) {
+    keep("project", project.id);
+    history.replaceState(null, "", projectUrl(project.id));
+  } else {
+    shell.setHeading(h("h1", {}, "adeproj"));
+    shell.setTools();
+    shell.show(projects.length ? unknownProject() : noProjects());
+  }
+  showAttention();
+}
+
+function showAttention() {
+  shell.showProjects(projects, page?.project.id, waiting);
+  page?.setWaitingSince(waiting.get(page.project.id));
+  document.title = `${waiting.size ? "● " : ""}${page ? `${page.project.name} · ` : ""}adeproj`;
+}
+
+function unknownProject() {
+  const open = button(`Open ${projects[0].name}`, () => choose(projects[0].id), "primary");
+  return pane("folder", "This project isn’t one of yours", h("p", {}, "Ask one of its owners to add you."), open);
+}
+
+function noProjects() {
+  if (!boot.user.isAdmin) return pane("folder", "No projects yet", h("p", {}, "Ask an admin to add you to a project."));
+  const pitch = h("p", {}, "Each project gets a CTO: one lasting thread for the whole team, with a memory.");
+  return pane("folder", "Add your first project", pitch, addProjectForm(adopt));
+}
+
+async function start() {
+  try {
+    ({ projects } = await command("projects.list"));
+    route();
+  } catch (error) {
+    shell.show(pane("alert", "Your projects didn’t load", h("p", {}, error.message), button("Try again", start, "primary")));
+  }
+}
+
+socket.on("down", () => (shell.connected = false));
+socket.on("hello_ok", () => (shell.connected = true));
+socket.on("cto_attention", ({ projectId, status, since }) => {
+  if (status === "unknown") return;
+  if (status === "idle") waiting.delete(projectId);
+  else waiting.set(projectId, since);
+  showAttention();
+});
+addEventListener("popstate", route);
+socket.connect();
+start();

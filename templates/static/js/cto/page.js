@@ -1,0 +1,148 @@
+import { Chat } from "../chat/chat.js";
+import { withRetries } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
+import { attentionDot } from "../shell/shell.js";
+import { threadCommands } from "./commands.js";
+import { ctoAvatar } from "./identity-fields.js";
+import { modelBanner } from "./model-banner.js";
+import { onboardingCard } from "./onboarding.js";
+import { Seat } from "./seat.js";
+import { SettingsSheet } from "./settings/sheet.js";
+
+const WAKE_DELAYS_MS = [400, 1200];
+const REFRESH_DELAY_MS = 300;
+
+/** One project's page: the onboarding card, the thread, or the reason why there is neither. */
+export class CtoPage {
+  #shell;
+  #socket;
+  #seat;
+  #life = new AbortController();
+  #banner = h("div");
+  #attention = h("span", { class: "waiting" });
+  #gear = iconButton("sliders", "Settings", () => this.#openSettings());
+  #chat = null;
+  #sheet = null;
+  #view = null;
+  #looks = null;
+  #refreshTimer;
+
+  constructor({ project, shell, socket }) {
+    this.project = project;
+    this.#shell = shell;
+    this.#socket = socket;
+    this.#seat = new Seat(project);
+    const { signal } = this.#life;
+    this.#seat.addEventListener("change", () => this.#onChange(), { signal });
+    this.#seat.addEventListener("model-status", () => this.#drawBanner(), { signal });
+    socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
+    socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
+    shell.setHeading(h("h1", {}, project.name));
+    shell.setTools(this.#gear);
+    this.#start();
+  }
+
+  setWaitingSince(since) {
+    fill(this.#attention, since && [attentionDot(since), h("span", { "aria-hidden": "true" }, "Needs an answer")]);
+  }
+
+  close() {
+    this.#life.abort();
+    clearTimeout(this.#refreshTimer);
+    this.#chat?.close();
+    this.#sheet?.remove();
+  }
+
+  async #start() {
+    const seat = this.#seat;
+    const wanted = () => !this.#life.signal.aborted;
+    const persist = (attempt) => withRetries(WAKE_DELAYS_MS, attempt, wanted);
+    this.#show("loading", loading("Opening the thread"));
+    try {
+      await persist(() => seat.refresh());
+      if (!wanted()) return;
+      if (seat.canWrite && seat.needsSetup) return this.#show("setup", onboardingCard(seat, () => this.#start()));
+      if (seat.canWrite) await persist(() => seat.wake());
+      if (seat.state.sessionId) this.#showThread();
+      else this.#show("unopened", unopenedPane());
+    } catch (error) {
+      this.#show("failure", failurePane(error, () => this.#start()));
+    }
+  }
+
+  #show(view, content) {
+    if (this.#life.signal.aborted) return;
+    this.#chat?.close();
+    this.#chat = null;
+    this.#view = view;
+    this.#gear.hidden = !this.#seat.state || view === "setup" || view === "loading";
+    this.#shell.show(content);
+  }
+
+  #showThread() {
+    if (this.#life.signal.aborted) return;
+    const seat = this.#seat;
+    const openModelSettings = () => this.#openSettings("Model");
+    const chat = new Chat({
+      socket: this.#socket,
+      projectId: this.project.id,
+      sessionId: seat.state.sessionId,
+      canWrite: seat.canWrite,
+      draftKey: `draft:${this.project.id}`,
+      commands: threadCommands(seat, openModelSettings),
+      assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
+      banner: this.#banner,
+      openModelSettings,
+      // A failed opening turn is still due, so sending its text by hand would make it happen twice.
+      retryInstead: async ({ origin }, ending) =>
+        origin === "opening" && ending === "failed" && (await seat.wake()).status === "active",
+    });
+    this.#show("thread", chat.element);
+    this.#chat = chat;
+    chat.focus();
+  }
+
+  #onChange() {
+    const { name, personality } = this.#seat.identity;
+    if (this.#looks !== `${personality} ${name}`) {
+      this.#looks = `${personality} ${name}`;
+      const project = h("span", { class: "project-name" }, this.project.name);
+      this.#shell.setHeading(ctoAvatar(personality), h("h1", {}, name), project, this.#attention);
+      this.#chat?.assistantChanged();
+    }
+    if (this.#view === "unopened" && this.#seat.state.sessionId) this.#showThread();
+  }
+
+  #drawBanner() {
+    const { problem } = this.#seat.modelStatus;
+    if ((problem ?? "") === this.#banner.dataset.problem) return;
+    this.#banner.dataset.problem = problem ?? "";
+    fill(this.#banner, problem && modelBanner(this.#seat, () => this.#openSettings("Model")));
+  }
+
+  #refreshSoon() {
+    clearTimeout(this.#refreshTimer);
+    // A failure here leaves the last state on show, and the next change or connection reads it again.
+    this.#refreshTimer = setTimeout(() => this.#seat.refresh().catch(() => {}), REFRESH_DELAY_MS);
+  }
+
+  #openSettings(section) {
+    this.#sheet ??= new SettingsSheet(this.#seat, { onSetupReset: () => this.#start() });
+    this.#sheet.open(section);
+  }
+}
+
+function unopenedPane() {
+  return pane("chat", "The thread hasn’t started yet", h("p", {}, "It will appear here once a member sets up the CTO."));
+}
+
+function failurePane(error, tryAgain) {
+  return pane(
+    "alert",
+    "The CTO can’t be reached",
+    h("p", {}, "The thread is still there, and so is everything that the CTO remembers."),
+    button("Try again", tryAgain, "primary"),
+    fold("Technical details", h("pre", { class: "plain" }, `${error.code ?? error.name}: ${error.message}`)),
+  );
+}

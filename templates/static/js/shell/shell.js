@@ -1,0 +1,113 @@
+import { boot } from "../core/boot.js";
+import { fill, h } from "../core/dom.js";
+import { shortTime } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { iconButton, initial } from "../core/widgets.js";
+
+const NARROW = matchMedia("(max-width: 760px)");
+
+export const projectUrl = (id) => `/cto?project=${id}`;
+
+/** The frame around every page: the sidebar, which is a drawer on phones, and the header. */
+export class Shell {
+  #root;
+  #onChoose;
+  #projects = h("ul", { class: "projects" });
+  #heading = h("div", { class: "heading" });
+  #tools = h("div", { class: "tools" });
+  #link = h("p", { class: "link-state", role: "status" });
+  #menu = iconButton("menu", "Open menu", () => this.#setDrawer(true), "menu-button");
+  #close = iconButton("close", "Close menu", () => this.#setDrawer(false), "menu-button");
+  #content = h("div", { class: "content" });
+  #main = h("main", {}, h("header", { class: "topbar" }, this.#menu, this.#heading, this.#link, this.#tools), this.#content);
+
+  constructor(root, { onChoose, onAdd }) {
+    this.#root = root;
+    this.#onChoose = onChoose;
+    const add = () => {
+      this.#setDrawer(false);
+      onAdd();
+    };
+    const logo = h("img", { src: new URL("../../favicon.svg", import.meta.url), alt: "", width: 24, height: 24 });
+    const sidebar = h(
+      "nav",
+      { class: "sidebar", "aria-label": "Main" },
+      h("div", { class: "brand" }, logo, h("span", {}, "adeproj"), this.#close),
+      h("div", { class: "sidebar-title" }, "Projects", boot.user.isAdmin && iconButton("plus", "Add a project", add)),
+      this.#projects,
+      account(),
+    );
+    root.append(sidebar, h("div", { class: "scrim", onclick: () => this.#setDrawer(false) }), this.#main);
+    this.#menu.setAttribute("aria-expanded", false);
+    NARROW.addEventListener("change", () => this.#setDrawer(false));
+    document.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !this.#main.inert) return;
+      event.preventDefault();
+      this.#setDrawer(false);
+    });
+  }
+
+  set connected(connected) {
+    fill(this.#link, !connected && [icon("spinner"), "Reconnecting…"]);
+  }
+
+  show(content) {
+    fill(this.#content, content);
+  }
+
+  setHeading(...heading) {
+    fill(this.#heading, heading);
+  }
+
+  setTools(...tools) {
+    fill(this.#tools, tools);
+  }
+
+  /** `waiting` maps a project's id to the time since which its CTO has waited for a person. */
+  showProjects(projects, currentId, waiting) {
+    const row = ({ id, name, root }) => {
+      const onclick = (event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        this.#setDrawer(false);
+        this.#onChoose(id);
+      };
+      const props = { class: "nav-item", href: projectUrl(id), title: root, onclick };
+      const dot = waiting.has(id) && attentionDot(waiting.get(id));
+      const current = { "aria-current": id === currentId ? "page" : null };
+      return h("li", {}, h("a", { ...props, ...current }, initial(name), h("span", { class: "label" }, name), dot));
+    };
+    const focused = this.#projects.contains(document.activeElement) && document.activeElement.href;
+    fill(this.#projects, projects.map(row));
+    [...this.#projects.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
+    this.#menu.classList.toggle("flagged", [...waiting.keys()].some((id) => id !== currentId));
+  }
+
+  #setDrawer(open) {
+    if (open === this.#main.inert) return;
+    this.#root.classList.toggle("drawer-open", open);
+    this.#main.inert = open;
+    this.#menu.setAttribute("aria-expanded", open);
+    (open ? this.#close : this.#menu).focus();
+  }
+}
+
+export function attentionDot(since) {
+  const label = `Waiting for an answer since ${shortTime(since)}`;
+  return h("span", { class: "attention-dot", role: "img", title: label, "aria-label": label });
+}
+
+function account() {
+  return h(
+    "div",
+    { class: "account" },
+    h("a", { class: "nav-item", href: "/admin/" }, icon("shield"), "Admin"),
+    h(
+      "form",
+      { method: "post", action: "/sign-out" },
+      h("input", { type: "hidden", name: "csrfmiddlewaretoken", value: boot.csrfToken }),
+      h("button", { class: "nav-item" }, icon("signOut"), "Sign out"),
+    ),
+    h("p", { class: "whoami" }, initial(boot.user.name), h("span", { class: "label" }, boot.user.name)),
+  );
+}
