@@ -14,9 +14,11 @@ from adeproj.asgi import application
 from adeproj.chat.worker import forget_all_workers
 from adeproj.cli import people, workers
 from adeproj.cli.startup import migrated
+from adeproj.core import loop
 from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
 from adeproj.projects.services import add_project
+from adeproj.providers import runtimes
 from sync.frames import LARGEST_FRAME
 
 ANY_ADDRESS = ("0.0.0.0", "::")
@@ -39,6 +41,8 @@ def serve(folder: Path | None, host: str, port: int) -> None:
             forget_all_workers()
     if embedded:
         workers.start_in_thread()
+    else:
+        loop.submit(runtimes.load_all())  # so that the first page does not wait for the imports
 
     def greet() -> None:
         click.echo(f"adeproj is running for {project.name}." if project else "adeproj is running.")

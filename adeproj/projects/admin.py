@@ -19,7 +19,7 @@ admin.site.unregister(Group)  # rights come from roles
 class UserAdmin(ServiceAdmin):
     """For the server's admins. A user is deactivated, never deleted, so that what they wrote keeps its author."""
 
-    list_display = ("username", "is_superuser", "is_active", "last_login")
+    list_display = ("username", "is_admin", "is_active", "last_login")
     search_fields = ("username",)
     fields = ("username", "is_superuser", "is_active")
 
@@ -27,6 +27,11 @@ class UserAdmin(ServiceAdmin):
         row = row or users.add_user(values["username"])
         users.update_user(row, admin=values["is_superuser"], active=values["is_active"])
         return row
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        if db_field.name == "is_superuser":
+            options |= {"label": "Admin", "help_text": "May add projects and users, and save keys."}
+        return super().formfield_for_dbfield(db_field, request, **options)
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> tuple[str, ...]:
         return ("username",) if obj else ()

@@ -23,7 +23,7 @@ class MemoryDocument:
         facts: list[str] = []
         in_facts = continues = False
         for line in text.removeprefix("\ufeff").splitlines():
-            if line.strip() == TITLE:
+            if one_line(line) == TITLE:
                 continue
             if _FACTS_HEADING.fullmatch(line):
                 in_facts, continues = True, False

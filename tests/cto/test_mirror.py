@@ -44,6 +44,7 @@ def test_the_folder_is_private_and_out_of_git_status(project, folder):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("- ", "* ").rstrip(),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("ship in", "ship\n  in").replace("free\n", "free  \n\n\n"),
         "## facts\n1. Bells are free\n2. Frames ship in ten days",
     ],

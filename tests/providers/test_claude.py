@@ -188,3 +188,14 @@ def test_it_uses_an_existing_login_and_the_users_own_mcp_servers(new_product, mo
     until(lambda: cto.say("Ready?") and "mcp__stock__count" in model.turns()[-1].tools, "the MCP server has started")
     model.on("How many", Reply(calls=[("mcp__stock__count", {})]))
     assert "42 bells" in cto.events("tool_result", cto.say("How many bells?"))[0]["result"]
+
+
+def test_among_several_workers_a_thread_stays_with_its_warm_process(new_product, model):
+    product = new_product("team").start()
+    product.spawn("worker")
+    until(lambda: product.log.read_text().count("Worker ade-") == 2, "both workers run")
+    cto, processes = product.new_project().open(CLAUDE), set()
+    for number in range(5):
+        model.on(f"Round {number}", Reply(calls=[("Bash", {"command": "echo $PPID"})]))
+        processes.add(cto.events("tool_result", cto.say(f"Round {number}."))[0]["result"])
+    assert len(processes) == 1
