@@ -40,7 +40,7 @@ export class Answer {
 
 /** The one place where markup enters the page. The server has sanitized it. */
 function blockOf(html) {
-  const block = h("div", { class: "block" });
+  const block = h("div", { class: "block", dir: "auto" });
   block.innerHTML = html;
   for (const pre of block.querySelectorAll("pre")) {
     const language = pre.querySelector("code")?.className.replace("language-", "");

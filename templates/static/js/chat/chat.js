@@ -17,6 +17,7 @@ export class Chat {
   #scroller;
   #composer = null;
   #subscribed = false;
+  #retrying = false;
 
   /**
    * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands`, `assistant()` (a name and an avatar),
@@ -53,9 +54,21 @@ export class Chat {
     const ours = (handle) => (payload) => payload.sessionId === options.sessionId && handle(payload);
     const live = (handle) => ours((payload) => this.#subscribed && handle(payload));
     socket.on("hello_ok", () => this.#subscribe(), signal);
-    socket.on("chat_subscribe", ours((snapshot) => this.#onSnapshot(snapshot)), signal);
-    socket.on("chat_event", live((envelope) => this.#onEvent(envelope)), signal);
-    socket.on("chat_render", live((rendered) => this.#timeline.append([], [rendered])), signal);
+    socket.on(
+      "chat_subscribe",
+      ours((snapshot) => this.#onSnapshot(snapshot)),
+      signal,
+    );
+    socket.on(
+      "chat_event",
+      live((envelope) => this.#onEvent(envelope)),
+      signal,
+    );
+    socket.on(
+      "chat_render",
+      live((rendered) => this.#timeline.append([], [rendered])),
+      signal,
+    );
     this.#subscribe();
     this.assistantChanged();
   }
@@ -85,8 +98,13 @@ export class Chat {
   }
 
   async #retry(message, ending) {
-    if (await this.#options.retryInstead?.(message, ending)) return;
-    await this.#send(message.text, newCommandId());
+    if (this.#retrying) return;
+    this.#retrying = true;
+    try {
+      if (!(await this.#options.retryInstead?.(message, ending))) await this.#send(message.text, newCommandId());
+    } finally {
+      this.#retrying = false;
+    }
   }
 
   #stopOnEscape(event) {

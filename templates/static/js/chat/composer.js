@@ -8,7 +8,7 @@ const CONFIRMATION_MS = 5000;
 
 /** The text box. Text leaves it only once the server has taken it. */
 export class Composer {
-  #input = h("textarea", { rows: 1, "aria-label": "Message" });
+  #input = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message" });
   #send = iconButton("arrowUp", "Send", () => this.#submit(), "send");
   #stop = iconButton("stop", "Stop", () => this.stop(), "stop");
   #keys = h("p", { class: "keys", "aria-hidden": "true" });

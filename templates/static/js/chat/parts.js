@@ -1,7 +1,7 @@
 // What a turn shows besides text. Each part takes its events in either order, since history arrives backwards.
 
 import { fill, h } from "../core/dom.js";
-import { tokens } from "../core/format.js";
+import { tokens, withCode } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, callout, fold } from "../core/widgets.js";
 
@@ -48,7 +48,10 @@ export class ToolUse {
     this.#name.textContent = event.tool.replace(/^mcp__.+?__/, "");
     this.#name.title = event.tool;
     if (event.type === "tool_call") {
-      this.#gist.textContent = Object.values(event.args).find((value) => typeof value === "string")?.slice(0, 200) ?? "";
+      this.#gist.textContent =
+        Object.values(event.args)
+          .find((value) => typeof value === "string")
+          ?.slice(0, 200) ?? "";
       fill(this.#input, labelled("Input", JSON.stringify(event.args, null, 2)));
     } else {
       fill(this.#output, event.result && labelled("Result", event.result));
@@ -81,7 +84,8 @@ export class Approval {
   constructor(itemId, decide) {
     const outcome = new Outcome();
     const choice = (label, decision, kind) => button(label, () => outcome.of(() => decide(itemId, decision)), kind);
-    if (decide) fill(this.#actions, choice("Allow", "accept", "primary"), choice("Decline", "decline"), outcome.element);
+    if (decide)
+      fill(this.#actions, choice("Allow", "accept", "primary"), choice("Decline", "decline"), outcome.element);
     else fill(this.#actions, h("p", { class: "hint" }, "Waiting for a member to answer."));
   }
 
@@ -116,6 +120,6 @@ export class Failure {
 
   apply({ event }) {
     const actions = h("div", { class: "actions" }, this.#waysOut(event.errorInfo));
-    fill(this.element, callout("danger", h("p", {}, event.message), actions));
+    fill(this.element, callout("danger", h("p", {}, withCode(event.message)), actions));
   }
 }

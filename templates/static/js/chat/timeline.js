@@ -80,7 +80,10 @@ export class Timeline {
     }
     if ([...positionsBefore].some(([turn, position]) => turn.position !== position)) {
       const turns = [...this.#turns.values()].sort((a, b) => a.position - b.position);
-      arrange(this.element, turns.map((turn) => turn.element));
+      arrange(
+        this.element,
+        turns.map((turn) => turn.element),
+      );
     }
   }
 }

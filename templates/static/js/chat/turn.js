@@ -77,7 +77,10 @@ export class Turn {
   draw({ force = false } = {}) {
     if (!this.#stale && !force) return;
     this.#stale = false;
-    arrange(this.#body, this.#sortedParts().map((part) => part.element));
+    arrange(
+      this.#body,
+      this.#sortedParts().map((part) => part.element),
+    );
     const cancelled = this.#message?.event.deliveryState === "failed";
     const queued = this.#message?.event.deliveryState === "queued";
     this.#reply.hidden = cancelled || queued;
@@ -118,7 +121,11 @@ export class Turn {
     this.#question.classList.toggle("opening", opening);
     fill(
       this.#question,
-      h("div", { class: "message-avatar" }, opening ? h("span", { class: "avatar neutral" }, icon("spark")) : initial(author)),
+      h(
+        "div",
+        { class: "message-avatar" },
+        opening ? h("span", { class: "avatar neutral" }, icon("spark")) : initial(author),
+      ),
       h(
         "header",
         { class: "byline" },
@@ -128,7 +135,7 @@ export class Turn {
         DELIVERY[deliveryState] && h("span", { class: "tag" }, DELIVERY[deliveryState]),
         copyButton("Copy message", () => text),
       ),
-      h("div", { class: "bubble" }, text),
+      h("div", { class: "bubble", dir: "auto" }, text),
     );
   }
 

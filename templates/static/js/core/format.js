@@ -22,3 +22,6 @@ export const tokens = (count) => `${count.toLocaleString()} tokens`;
 
 /** A model's name without its vendor. */
 export const modelName = (model) => model.slice(model.indexOf("/") + 1);
+
+/** The server's messages quote commands in backticks. */
+export const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));

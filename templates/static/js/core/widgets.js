@@ -105,5 +105,9 @@ export function actionForm({ label, action, disabled = false, kind = "primary" }
     event.preventDefault();
     outcome.of(action);
   };
-  return h("form", { onsubmit, oninput: () => outcome.show() }, h("fieldset", { class: "stack", disabled }, content, footer));
+  return h(
+    "form",
+    { onsubmit, oninput: () => outcome.show() },
+    h("fieldset", { class: "stack", disabled }, content, footer),
+  );
 }

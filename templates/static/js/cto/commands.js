@@ -49,7 +49,11 @@ export function threadCommands(seat, openModelSettings) {
       description: "Switch the model",
       async complete(text) {
         const matches = await modelsMatching(text);
-        return matches.map((match) => ({ label: match.info.model, detail: match.offer.label, run: () => switchTo(match) }));
+        return matches.map((match) => ({
+          label: match.info.model,
+          detail: match.offer.label,
+          run: () => switchTo(match),
+        }));
       },
       async run(text) {
         if (!text) return openModelSettings();

@@ -14,7 +14,11 @@ const LOOKS = {
 };
 const WORK_STYLE = [
   { key: "verbosity", label: "Answers", options: { concise: "Concise", adaptive: "Adaptive", detailed: "Detailed" } },
-  { key: "proactivity", label: "Initiative", options: { reactive: "Reactive", balanced: "Balanced", proactive: "Proactive" } },
+  {
+    key: "proactivity",
+    label: "Initiative",
+    options: { reactive: "Reactive", balanced: "Balanced", proactive: "Proactive" },
+  },
   { key: "escalationThreshold", label: "Checks in", options: { low: "Often", medium: "Sometimes", high: "Rarely" } },
 ];
 
@@ -39,22 +43,36 @@ function radioGroup(label, kind, options) {
 
 /** Personality, work style and name, as the onboarding card and the settings both edit them. */
 export function identityFields() {
-  const tile = ({ id, label, description }) => [id, [ctoAvatar(id), h("strong", {}, label), h("span", { class: "hint" }, description)]];
+  const tile = ({ id, label, description }) => [
+    id,
+    [ctoAvatar(id), h("strong", {}, label), h("span", { class: "hint" }, description)],
+  ];
   const personality = radioGroup("Personality", "tiles", boot.personalities.map(tile));
-  const custom = h("textarea", { rows: 3, maxLength: 8000, placeholder: "Blunt about risk, and fond of boring technology." });
+  const custom = h("textarea", {
+    rows: 3,
+    maxLength: 8000,
+    placeholder: "Blunt about risk, and fond of boring technology.",
+  });
   const customField = field("Describe the personality", custom);
-  const rows = WORK_STYLE.map((row) => ({ ...row, group: radioGroup(row.label, "segmented", Object.entries(row.options)) }));
+  const rows = WORK_STYLE.map((row) => ({
+    ...row,
+    group: radioGroup(row.label, "segmented", Object.entries(row.options)),
+  }));
   const name = h("input", { maxLength: 60, placeholder: DEFAULT_NAME, autocomplete: "off" });
   const showCustom = () => (customField.hidden = personality.read() !== "custom");
   personality.element.onchange = showCustom;
-  const group = (title, ...content) => h("div", { class: "field" }, h("span", { class: "field-title" }, title), content);
+  const group = (title, ...content) =>
+    h("div", { class: "field" }, h("span", { class: "field-title" }, title), content);
 
   return {
     name: field("Name", name, "Optional. It is how the CTO signs its answers."),
     character: [
       group("Personality", personality.element),
       customField,
-      group("Work style", rows.map((row) => h("div", { class: "style-row" }, h("span", {}, row.label), row.group.element))),
+      group(
+        "Work style",
+        rows.map((row) => h("div", { class: "style-row" }, h("span", {}, row.label), row.group.element)),
+      ),
     ],
     read: () => ({
       name: name.value.trim() || DEFAULT_NAME,

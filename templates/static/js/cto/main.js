@@ -65,7 +65,9 @@ async function start() {
     ({ projects } = await command("projects.list"));
     route();
   } catch (error) {
-    shell.show(pane("alert", "Your projects didn’t load", h("p", {}, error.message), button("Try again", start, "primary")));
+    shell.show(
+      pane("alert", "Your projects didn’t load", h("p", {}, error.message), button("Try again", start, "primary")),
+    );
   }
 }
 

@@ -1,5 +1,6 @@
 import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
+import { withCode } from "../core/format.js";
 import { Outcome, button, callout } from "../core/widgets.js";
 
 /** What to do when no turn can start. */
@@ -20,7 +21,12 @@ export function modelBanner(seat, openModelSettings) {
     "warning model-banner",
     h("strong", {}, "The CTO needs a model to answer"),
     ways,
-    h("p", { class: "hint" }, seat.modelStatus.problem, !boot.user.isAdmin && " Only an admin can save keys and addresses."),
+    h(
+      "p",
+      { class: "hint" },
+      withCode(seat.modelStatus.problem),
+      !boot.user.isAdmin && " Only an admin can save keys and addresses.",
+    ),
     seat.canWrite &&
       h(
         "div",

@@ -14,7 +14,11 @@ export function onboardingCard(seat, onDone) {
     "section",
     { class: "onboarding" },
     h("h2", {}, `Meet the CTO of ${seat.project.name}`),
-    h("p", { class: "lead" }, "One lasting thread for the whole team, which remembers what you decide. You can change all of this later."),
+    h(
+      "p",
+      { class: "lead" },
+      "One lasting thread for the whole team, which remembers what you decide. You can change all of this later.",
+    ),
     actionForm({ label: "Start the thread", action }, fields.character, fields.name),
   );
   return h("div", { class: "centered" }, card);

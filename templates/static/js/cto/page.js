@@ -62,12 +62,15 @@ export class CtoPage {
     try {
       await persist(() => seat.refresh());
       if (!wanted()) return;
-      if (seat.canWrite && seat.needsSetup) return this.#show("setup", onboardingCard(seat, () => this.#start()));
+      if (seat.canWrite && seat.needsSetup) return this.#showSetup();
       if (seat.canWrite) await persist(() => seat.wake());
       if (seat.state.sessionId) this.#showThread();
       else this.#show("unopened", unopenedPane());
     } catch (error) {
-      this.#show("failure", failurePane(error, () => this.#start()));
+      this.#show(
+        "failure",
+        failurePane(error, () => this.#start()),
+      );
     }
   }
 
@@ -76,8 +79,14 @@ export class CtoPage {
     this.#chat?.close();
     this.#chat = null;
     this.#view = view;
-    this.#gear.hidden = !this.#seat.state || view === "setup" || view === "loading";
+    this.#gear.hidden = !this.#seat.state || ["loading", "setup", "setup-edited"].includes(view);
     this.#shell.show(content);
+  }
+
+  #showSetup() {
+    const card = onboardingCard(this.#seat, () => this.#start());
+    card.addEventListener("input", () => (this.#view = "setup-edited"));
+    this.#show("setup", card);
   }
 
   #showThread() {
@@ -111,7 +120,8 @@ export class CtoPage {
       this.#shell.setHeading(ctoAvatar(personality), h("h1", {}, name), project, this.#attention);
       this.#chat?.assistantChanged();
     }
-    if (this.#view === "unopened" && this.#seat.state.sessionId) this.#showThread();
+    const setUpByAnother = this.#view === "unopened" || (this.#view === "setup" && !this.#seat.needsSetup);
+    if (setUpByAnother && this.#seat.state.sessionId) this.#showThread();
   }
 
   #drawBanner() {
@@ -134,7 +144,11 @@ export class CtoPage {
 }
 
 function unopenedPane() {
-  return pane("chat", "The thread hasn’t started yet", h("p", {}, "It will appear here once a member sets up the CTO."));
+  return pane(
+    "chat",
+    "The thread hasn’t started yet",
+    h("p", {}, "It will appear here once a member sets up the CTO."),
+  );
 }
 
 function failurePane(error, tryAgain) {

@@ -12,7 +12,12 @@ export function addProjectForm(onAdded) {
 export function openAddProject(onAdded) {
   const dialog = h("dialog", { class: "modal", "aria-label": "Add a project", onclose: () => dialog.remove() });
   dialog.append(
-    h("header", {}, h("h2", {}, "Add a project"), iconButton("close", "Close", () => dialog.close())),
+    h(
+      "header",
+      {},
+      h("h2", {}, "Add a project"),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
     addProjectForm((project) => {
       dialog.close();
       return onAdded(project);

@@ -19,7 +19,12 @@ export class Shell {
   #menu = iconButton("menu", "Open menu", () => this.#setDrawer(true), "menu-button");
   #close = iconButton("close", "Close menu", () => this.#setDrawer(false), "menu-button");
   #content = h("div", { class: "content" });
-  #main = h("main", {}, h("header", { class: "topbar" }, this.#menu, this.#heading, this.#link, this.#tools), this.#content);
+  #main = h(
+    "main",
+    {},
+    h("header", { class: "topbar" }, this.#menu, this.#heading, this.#link, this.#tools),
+    this.#content,
+  );
 
   constructor(root, { onChoose, onAdd }) {
     this.#root = root;
@@ -80,7 +85,10 @@ export class Shell {
     const focused = this.#projects.contains(document.activeElement) && document.activeElement.href;
     fill(this.#projects, projects.map(row));
     [...this.#projects.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
-    this.#menu.classList.toggle("flagged", [...waiting.keys()].some((id) => id !== currentId));
+    this.#menu.classList.toggle(
+      "flagged",
+      [...waiting.keys()].some((id) => id !== currentId),
+    );
   }
 
   #setDrawer(open) {

@@ -8,7 +8,11 @@ const EXAMPLES = { ADE_LOCAL_BASE_URL: "http://127.0.0.1:11434/v1" };
 /** The server's keys and addresses, for admins. */
 export function credentialsFold(afterSave) {
   const rows = new Map();
-  const list = h("div", { class: "stack" }, h("p", { class: "hint" }, "They serve every project. Keys are stored encrypted and never shown again."));
+  const list = h(
+    "div",
+    { class: "stack" },
+    h("p", { class: "hint" }, "They serve every project. Keys are stored encrypted and never shown again."),
+  );
 
   function show({ settings }) {
     for (const setting of settings) {
@@ -59,7 +63,13 @@ function settingRow({ name, label, kind }, save) {
       "form",
       { class: "field", onsubmit },
       h("div", { class: "spread" }, h("label", { htmlFor: input.id }, label), source),
-      h("div", { class: "inline" }, input, h("button", { class: "button", "aria-label": `Save ${label}` }, "Save"), remove),
+      h(
+        "div",
+        { class: "inline" },
+        input,
+        h("button", { class: "button", "aria-label": `Save ${label}` }, "Save"),
+        remove,
+      ),
       outcome.element,
     ),
     forgetEdit: () => (edited = false),

@@ -30,7 +30,11 @@ export function memorySection(seat) {
     return "Saved.";
   }
 
-  const editorField = field("What the CTO remembers", editor, "One fact per line. It outlasts every compaction and model switch.");
+  const editorField = field(
+    "What the CTO remembers",
+    editor,
+    "One fact per line. It outlasts every compaction and model switch.",
+  );
   return {
     content: [
       warnings,
@@ -39,7 +43,10 @@ export function memorySection(seat) {
       fold("Today’s log", dailyLog),
     ],
     async refresh() {
-      fill(warnings, seat.state.mirrorProblems.map((problem) => callout("warning", h("p", {}, problem))));
+      fill(
+        warnings,
+        seat.state.mirrorProblems.map((problem) => callout("warning", h("p", {}, problem))),
+      );
       show(await seat.call("cto.getMemory"));
     },
   };

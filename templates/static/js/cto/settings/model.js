@@ -1,6 +1,6 @@
 import { boot } from "../../core/boot.js";
 import { fill, h } from "../../core/dom.js";
-import { modelName, tokens } from "../../core/format.js";
+import { modelName, tokens, withCode } from "../../core/format.js";
 import { icon } from "../../core/icons.js";
 import { actionForm, field } from "../../core/widgets.js";
 import { credentialsFold } from "./credentials.js";
@@ -18,7 +18,13 @@ export function modelSection(seat) {
   const about = h("span");
   const typedField = field("Model name", typed, "Exactly as its provider spells it.");
   const effortField = field("Reasoning effort", effort);
-  const fastField = h("label", { class: "check" }, fast, "Fast", h("span", { class: "hint" }, "Quicker answers at a higher price"));
+  const fastField = h(
+    "label",
+    { class: "check" },
+    fast,
+    "Fast",
+    h("span", { class: "hint" }, "Quicker answers at a higher price"),
+  );
   const readiness = h("ul", { class: "offers", "aria-label": "Providers" });
   const credentials = boot.user.isAdmin ? credentialsFold(() => (seat.canWrite ? seat.wake() : seat.refresh())) : null;
   let offers = [];
@@ -42,7 +48,9 @@ export function modelSection(seat) {
       return h(
         "optgroup",
         { label: offer.problem ? `${offer.label} (not ready)` : offer.label },
-        [...models].map((each) => h("option", { value: keyOf(offer.provider, each) }, `${modelName(each)} · ${offer.label}`)),
+        [...models].map((each) =>
+          h("option", { value: keyOf(offer.provider, each) }, `${modelName(each)} · ${offer.label}`),
+        ),
         h("option", { value: keyOf(offer.provider, `${offer.vendor}/`) }, `Another model · ${offer.label}`),
       );
     };
@@ -90,7 +98,7 @@ export function modelSection(seat) {
     return "Saved. The next turn uses it.";
   }
 
-  const controls = [field("Model", picker, about), typedField, effortField, fastField];
+  const controls = [field("Answers come from", picker, about), typedField, effortField, fastField];
   const form = actionForm({ label: "Save model", action, disabled: !seat.canWrite }, controls);
   form.addEventListener("input", () => (edited = true));
   seat.addEventListener("model-status", draw);
@@ -116,6 +124,6 @@ function offerRow({ label, problem }) {
     icon(problem ? "minus" : "check"),
     h("strong", {}, label),
     h("span", { class: "offer-state" }, problem ? "Not ready" : "Ready"),
-    problem && h("p", { class: "hint" }, problem),
+    problem && h("p", { class: "hint" }, withCode(problem)),
   );
 }

@@ -14,7 +14,10 @@ export function promptSection(seat) {
     // The folds are kept where they can be, so that one that is open stays open.
     if (parts.map((part) => part.id).join() !== [...texts.keys()].join()) {
       texts = new Map(parts.map((part) => [part.id, h("pre", { class: "plain", tabIndex: 0 })]));
-      fill(list, parts.map((part) => fold(part.title, texts.get(part.id))));
+      fill(
+        list,
+        parts.map((part) => fold(part.title, texts.get(part.id))),
+      );
     }
     for (const part of parts) setText(texts.get(part.id), part.content);
   }

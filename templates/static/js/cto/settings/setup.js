@@ -9,7 +9,11 @@ export function setupSection(seat, afterReset) {
     await seat.call("cto.resetOnboarding");
     afterReset();
   };
-  const explanation = h("p", { class: "hint" }, "Go through the first card and the opening turn again. The thread and memory stay.");
+  const explanation = h(
+    "p",
+    { class: "hint" },
+    "Go through the first card and the opening turn again. The thread and memory stay.",
+  );
   return {
     content: [
       seat.canWrite && actionForm({ label: "Re-run setup", action: reset, kind: "" }, explanation),
@@ -17,15 +21,24 @@ export function setupSection(seat, afterReset) {
       seat.project.role === "owner" && timeZoneForm(seat.project),
     ],
     refresh() {
-      const entries = seat.state.recentSessions.map(({ createdAt, summary }) => h("li", {}, timeElement(createdAt), h("p", {}, summary)));
-      fill(history, entries.length ? entries : h("li", { class: "hint" }, "An entry is added at each compaction and model switch."));
+      const entries = seat.state.recentSessions.map(({ createdAt, summary }) =>
+        h("li", {}, timeElement(createdAt), h("p", {}, summary)),
+      );
+      fill(
+        history,
+        entries.length ? entries : h("li", { class: "hint" }, "An entry is added at each compaction and model switch."),
+      );
     },
   };
 }
 
 function timeZoneForm(project) {
   const zones = new Set([project.timeZone, "UTC", ...Intl.supportedValuesOf("timeZone")]);
-  const zone = h("select", {}, [...zones].map((value) => h("option", { value }, value.replaceAll("_", " "))));
+  const zone = h(
+    "select",
+    {},
+    [...zones].map((value) => h("option", { value }, value.replaceAll("_", " "))),
+  );
   const action = async () => {
     Object.assign(project, await command("projects.update", { id: project.id, timeZone: zone.value }));
     return "Saved.";

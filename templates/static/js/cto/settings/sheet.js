@@ -34,7 +34,12 @@ export class SettingsSheet {
     this.#dialog = h(
       "dialog",
       { class: "sheet", "aria-label": "Settings" },
-      h("header", {}, h("h2", {}, "Settings"), iconButton("close", "Close settings", () => this.#dialog.close())),
+      h(
+        "header",
+        {},
+        h("h2", {}, "Settings"),
+        iconButton("close", "Close settings", () => this.#dialog.close()),
+      ),
       h("nav", { "aria-label": "Sections" }, links),
       this.#body,
     );
@@ -62,7 +67,7 @@ export class SettingsSheet {
   #goTo(title) {
     const { element } = this.#sections.find((section) => section.title === title);
     element.querySelector("h3").focus({ preventScroll: true });
-    this.#body.scrollTop = element.offsetTop;
+    this.#body.scrollTop = element.offsetTop + element.clientTop;
   }
 }
 

@@ -1,0 +1,45 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.visitor import SCREENS, Visitor
+from tests.support.services import find_program
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: while Playwright runs, its event loop makes the ORM refuse to work in this thread."""
+    program = find_program("chromium", "apt-get install chromium")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def new_visitor(browser):
+    """Makes a browser that is not signed in. Any error in its console fails the test."""
+    visitors = []
+
+    def make(screen="desktop", **options):
+        visitors.append(Visitor(browser.new_context(**SCREENS[screen], **options)))
+        return visitors[-1]
+
+    yield make
+    problems = [problem for visitor in visitors for problem in visitor.problems]
+    for visitor in visitors:
+        visitor.page.context.close()
+    assert not problems
+
+
+@pytest.fixture
+def cto(embedded, model):
+    """A project whose thread has had its opening turn. The page is the same in both modes, so one will do."""
+    return embedded.new_project().open()
+
+
+@pytest.fixture
+def visitor(new_visitor, cto):
+    """The owner, with the thread on screen."""
+    return new_visitor().open_thread(cto)

@@ -1,0 +1,47 @@
+"""What needs a server that is empty, or that is killed."""
+
+from playwright.sync_api import expect
+
+from tests.browser.visitor import sign_in_link
+from tests.support.model_server import Reply
+from tests.support.repos import make_repo
+
+
+def test_with_no_model_the_page_says_what_to_do_and_recovers(new_visitor, new_product, model, tmp_path):
+    product = new_product(models=False).start()
+    visitor = new_visitor()
+    page = visitor.page
+    page.goto(sign_in_link(product))
+    page.get_by_label("Repository path").fill(str(make_repo(tmp_path / "shop")))
+    visitor.button("Add project").click()
+    visitor.button("Start the thread").click()
+
+    guidance = page.get_by_text("The CTO needs a model to answer")
+    expect(guidance).to_be_visible()
+    visitor.button("Open model settings").click()
+    page.get_by_label("Local server address", exact=True).fill(f"{model.address}/v1")
+    visitor.button("Save Local server address").click()
+    expect(visitor.section("Model").get_by_label("Answers come from")).to_have_value("api local/alpha")
+    visitor.button("Close settings").click()
+
+    expect(visitor.turn("Opening turn")).to_contain_text("Understood.")
+    expect(guidance).to_be_hidden()
+    assert len(model.turns()) == 1
+
+
+def test_the_page_resumes_after_a_restart(new_visitor, new_product, model):
+    product = new_product().start()
+    cto = product.new_project().open()
+    visitor = new_visitor().open_thread(cto)
+    visitor.tolerate("WebSocket connection", "ERR_CONNECTION")
+    reconnecting = visitor.page.get_by_text("Reconnecting")
+
+    product.kill()
+    expect(reconnecting).to_be_visible()
+    product.start()
+    model.on("While away", Reply("Nothing was **lost**."))
+    cto.say("While away")
+
+    expect(visitor.turn("While away").locator(".markdown")).to_have_text("Nothing was lost.")
+    expect(reconnecting).to_be_hidden()
+    expect(visitor.turns).to_have_count(2)

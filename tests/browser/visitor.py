@@ -1,0 +1,90 @@
+"""A person at a browser."""
+
+import re
+
+from playwright.sync_api import expect
+
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 800}},
+    "phone": {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True},
+}
+REPORT_VIOLATIONS = """
+addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
+"""
+SIDEWAYS = """
+[document.documentElement, ...document.querySelectorAll(".app, .viewport, .centered, .sheet-body")]
+  .filter((element) => element.scrollWidth > element.clientWidth)
+  .map((element) => element.className || element.tagName)
+"""
+SMALL_TARGETS = """
+[...document.querySelectorAll("button, summary, select, a.nav-item, input[type=radio]")]
+  .filter((element) => element.checkVisibility({ visibilityProperty: true }))
+  .filter((element) => Math.min(element.offsetWidth, element.offsetHeight) < 44)
+  .map((element) => element.outerHTML)
+"""
+
+_cookies = {}
+"""By server and user. A link costs a start of the CLI, so each person follows one only once."""
+
+
+def sign_in_link(product, user=None):
+    return product.url + re.search(r"/sign-in/\S+", product.cli("user", "link", *filter(None, [user])))[0]
+
+
+class Visitor:
+    def __init__(self, context):
+        context.set_default_timeout(20_000)
+        context.add_init_script(REPORT_VIOLATIONS)
+        self.page = page = context.new_page()
+        self._errors, self._tolerated = [], []
+        page.on("console", lambda message: message.type == "error" and self._errors.append(message.text))
+        page.on("pageerror", lambda error: self._errors.append(error.stack))
+        self.composer = page.get_by_role("textbox", name="Message", exact=True)
+        self.thread = page.get_by_role("region", name="Conversation")
+        self.turns = page.locator(".turn")
+        self.settings = page.get_by_role("dialog", name="Settings")
+
+    @property
+    def problems(self):
+        return [error for error in self._errors if not any(text in error for text in self._tolerated)]
+
+    def tolerate(self, *texts):
+        """The browser itself logs every request that fails, also those that a test makes fail."""
+        self._tolerated += texts
+
+    def open(self, cto, user=None):
+        key = (cto.product.home, user)
+        if key not in _cookies:
+            self.page.request.get(sign_in_link(cto.product, user), max_redirects=0)
+            _cookies[key] = self.page.context.cookies()
+        self.page.context.add_cookies(_cookies[key])
+        self.page.goto(f"{cto.product.url}/cto?project={cto.project_id}")
+        return self
+
+    def open_thread(self, cto, user=None):
+        self.open(cto, user)
+        expect(self.turns.last).to_be_visible()
+        return self
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def section(self, title):
+        return self.settings.get_by_role("region", name=title)
+
+    def turn(self, text):
+        return self.turns.filter(has_text=text).last
+
+    def say(self, text):
+        self.composer.fill(text)
+        self.button("Send").click()
+        expect(self.composer).to_have_value("")
+
+    def expect_idle(self):
+        expect(self.button("Stop")).to_be_hidden()
+
+    def expect_fit(self):
+        """Nothing scrolls sideways, and on a touch screen every control is big enough for a finger."""
+        assert self.page.evaluate(SIDEWAYS) == []
+        if self.page.evaluate("matchMedia('(pointer: coarse)').matches"):
+            assert self.page.evaluate(SMALL_TARGETS) == []
