@@ -128,7 +128,12 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [],
 }
-UNFOLD = {"SITE_TITLE": "adeproj", "SITE_HEADER": "adeproj", "SITE_URL": "/cto"}
+UNFOLD = {
+    "SITE_TITLE": "adeproj",
+    "SITE_HEADER": "adeproj",
+    "SITE_URL": "/cto",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}favicon.svg"}],
+}
 
 LOGGING = {
     "version": 1,
