@@ -1,11 +1,12 @@
 PROJECT ?= $(CURDIR)
 PORT ?= 8787
+EXTRAS ?= claude
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
 .PHONY: run test lint install
 
 run: $(UV)
-	$(UV) sync --locked --inexact --no-dev
+	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
 	.venv/bin/ade serve --project "$(patsubst ~/%,$(HOME)/%,$(PROJECT))" --port $(PORT)
 
 test: install
@@ -22,7 +23,7 @@ lint: install
 	.venv/bin/python manage.py makemigrations --check --dry-run
 
 install: $(UV)
-	$(UV) sync --locked
+	$(UV) sync --locked --all-extras
 
 .tools/bin/uv:
 	python3 -m venv .tools

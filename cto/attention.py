@@ -4,7 +4,8 @@ import logging
 from typing import Literal
 from uuid import UUID
 
-from adeproj.chat.inputs import pending_in
+from adeproj.chat.inputs.requests import pending_in
+from adeproj.chat.usage.holds import held_in
 from adeproj.core.wire import Timestamp, Wire
 from cto import seats
 
@@ -19,13 +20,17 @@ class Attention(Wire):
 
 
 def probe_attention(project_id: UUID) -> Attention:
-    """Reads only: drawing a badge must not create a seat or a thread."""
+    """A card in the thread, or a message that a cap holds in any of the project's chats.
+
+    It reads only: drawing a badge must not create a seat or a thread.
+    """
     try:
         thread = seats.thread_of(project_id)
-        oldest = pending_in(thread).first() if thread else None
+        waiting = (pending_in(thread).first() if thread else None, held_in(project_id).first())
     except Exception:
         logger.exception("The attention probe of project %s failed", project_id)
         return Attention(status="unknown")
-    if oldest is None:
+    since = min((each.created_at for each in waiting if each), default=None)
+    if since is None:
         return Attention(status="idle")
-    return Attention(status="awaiting-input", awaiting_input=True, since=oldest.created_at)
+    return Attention(status="awaiting-input", awaiting_input=True, since=since)

@@ -9,6 +9,7 @@ from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import Briefing, FlushReason
 from adeproj.projects.access import admit
+from adeproj.providers.host_config import HostConfig
 from cto import seats, thread
 from cto.context.assembler import assemble
 from cto.identity.services import identity_of, update_identity
@@ -26,11 +27,15 @@ FLUSH_REASONS: dict[FlushReason, str] = {
     "runtime": "the runtime's compaction",
     "overflow": "compaction after an overflow",
     "model switch": "model switch",
+    "turn end": "the end of a turn",
 }
+OWN_SETUP = HostConfig(strict_mcp_config=False, setting_sources="user")
+"""The user's own MCP servers, and none that the repository declares."""
 
 
 class CtoSurface:
     name = seats.IDENTITY_KEY
+    fixed_permissions = True
 
     def check_author(self, session: Session, user: User) -> None:
         admit(user, session.project_id, Role.MEMBER)
@@ -44,6 +49,7 @@ class CtoSurface:
             tools=CTO_TOOLS,
             cwd=Path(seat.project.root),
             read_only=(folder_of(seat.project),),
+            config=OWN_SETUP,
             compact_at=policy.compaction_threshold if policy.auto_compact else None,
         )
 
@@ -59,7 +65,7 @@ class CtoSurface:
         thread.rearm_failed_opening(session, turn)
 
     def flush(self, session: Session, reason: FlushReason) -> None:
-        flush(seats.project_id_of(session), session, FLUSH_REASONS[reason])
+        flush(seats.project_id_of(session), session, FLUSH_REASONS[reason], routine=reason == "turn end")
 
     def upkeep(self) -> None:
         for project_id in list(Seat.objects.values_list("pk", flat=True)):

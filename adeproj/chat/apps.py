@@ -5,4 +5,6 @@ class ChatConfig(AppConfig):
     name = "adeproj.chat"
 
     def ready(self) -> None:
-        import adeproj.chat.tasks  # noqa: F401, PLC0415
+        from adeproj.chat import project_chats, surfaces, tasks  # noqa: F401, PLC0415
+
+        surfaces.register(project_chats.ProjectChatSurface())

@@ -1,17 +1,18 @@
 """What the model sees of a chat, and the two ways in which that changes. Both flush first, in one transaction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from adeproj.chat import eventlog, history, leases
+from adeproj.chat import eventlog, history, leases, tools
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import CompactionReason, ContextCompact, SystemNotice
+from adeproj.chat.inputs.questions import QUESTION_TOOLS
 from adeproj.chat.models import Session
 from adeproj.chat.surfaces import Briefing, surface_of
 from adeproj.core.text import estimate_tokens, size
 from adeproj.providers.protocol import Selection
 from adeproj.providers.transcript import Message, as_json
 
-CARRY_ON = "The context was compacted. Carry on with the last request; its tool calls above have already run."
+CARRY_ON = "Your answer was cut off. Carry on with the last request; its tool calls above have already run."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +28,8 @@ class Context:
 
     @property
     def tokens(self) -> int:
-        tools = repr([tool.spec for tool in self.briefing.tools])
-        estimate = estimate_tokens(self.briefing.system_prompt + tools + as_json(self.history))
+        schemas = repr([tool.spec for tool in self.briefing.tools])
+        estimate = estimate_tokens(self.briefing.system_prompt + schemas + as_json(self.history))
         return max(estimate, self.reported_tokens) + estimate_tokens(self.prompt)
 
     def is_past_threshold(self, budget: Budget) -> bool:
@@ -52,9 +53,10 @@ def load(lease: leases.Lease, budget: Budget) -> Context:
     surface = surface_of(session)
     exchanges = history.exchanges_in_context(session, budget.tool_result)
     prompt = surface.prompt_for(session, turn)
-    if begun := history.answer_so_far(turn):  # a retry, which must not run its tools again
+    if begun := history.answer_so_far(session, turn):  # a retry, which must not run its tools again
         exchanges[turn.position], prompt = history.exchange(session, turn, begun, budget.tool_result), CARRY_ON
     briefing = surface.brief(session, budget)
+    briefing = replace(briefing, tools=[*briefing.tools, *QUESTION_TOOLS, tools.read_tool_output])
     return Context(briefing=briefing, exchanges=exchanges, prompt=prompt, reported_tokens=session.context_tokens)
 
 

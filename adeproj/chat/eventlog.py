@@ -24,7 +24,7 @@ def append(session: Session, turn: Turn, events: Iterable[ChatEvent]) -> None:
             turn=turn,
             type=event.type,
             item_id=getattr(event, "item_id", ""),
-            body=storable(event.model_dump()),
+            body=storable(event.dump()),
         )
         for sequence, event in enumerate(events, session.last_sequence + 1)
     ]

@@ -2,22 +2,28 @@
 
 from typing import Literal
 
-from adeproj.core.wire import Json, Wire
-from adeproj.providers.events import Reasoning, Text, ToolCall, ToolResult, Usage
+from pydantic import Field
+
+from adeproj.core.wire import Json, Timestamp, Wire
+from adeproj.providers.events import Reasoning, Text, ToolCall, ToolResult
 
 Ending = Literal["completed", "interrupted", "failed"]
 CompactionReason = Literal["manual", "threshold", "runtime", "overflow"]
+DeliveryState = Literal["queued", "dispatched", "held", "delivered", "inline", "unprocessed", "failed"]
+QuestionKind = Literal["question", "structured_question", "plan_approval", "model_selection"]
 
 
 class UserMessageEvent(Wire):
-    """Sent again, with the same `steerId`, when a queued message is delivered or cancelled."""
+    """Sent again, with the same `steerId`, whenever a waiting message is edited or its state changes."""
 
     type: Literal["user_message"] = "user_message"
     text: str
     author: str
     origin: str
     steer_id: str
-    delivery_state: Literal["queued", "delivered", "failed"]
+    delivery_state: DeliveryState
+    replaces: str | None = None
+    """The `steerId` of the cancelled message that this one restores."""
 
 
 class Status(Wire):
@@ -27,10 +33,19 @@ class Status(Wire):
     model: str
 
 
+class Tokens(Wire):
+    input_tokens: int
+    output_tokens: int
+
+
 class Done(Wire):
     type: Literal["done"] = "done"
     status: Ending
-    usage: Usage | None = None
+    usage: Tokens | None = None
+    cost_usd: float | None = None
+    """Null if any part of it is unknown."""
+    context_tokens: int | None = None
+    context_window: int | None = None
 
 
 class Error(Wire):
@@ -41,8 +56,9 @@ class Error(Wire):
 
 class SystemNotice(Wire):
     type: Literal["system_notice"] = "system_notice"
-    notice_kind: Literal["model_switch", "recovery"]
+    notice_kind: Literal["model_switch", "recovery", "retry", "cap_warning", "cap_reached"]
     message: str
+    retry_at: Timestamp | None = None
 
 
 class ContextCompact(Wire):
@@ -57,6 +73,35 @@ class ApprovalRequest(Wire):
     item_id: str
     kind: Literal["command", "file_change", "tool_call"]
     description: str
+    detail: Json
+    """The call's `tool` and `args`."""
+    session_scope: str
+    """What accepting it for the session would cover."""
+
+
+class Option(Wire):
+    label: str
+    value: str
+    description: str = ""
+    recommended: bool = False
+
+
+class Question(Wire):
+    id: str
+    header: str = ""
+    question: str
+    options: list[Option] = Field(default_factory=list)
+    multi_select: bool = False
+    allows_freeform: bool = True
+
+
+class QuestionRequest(Wire):
+    type: Literal["question_request"] = "question_request"
+    item_id: str
+    kind: QuestionKind
+    description: str = ""
+    """The plan, for `plan_approval`."""
+    questions: list[Question]
 
 
 class PendingInputResolved(Wire):
@@ -64,6 +109,9 @@ class PendingInputResolved(Wire):
     item_id: str
     resolution: str
     author: str
+    for_session: bool = False
+    answers: dict[str, list[str]] = Field(default_factory=dict)
+    response_text: str = ""
 
 
 ChatEvent = (
@@ -78,6 +126,7 @@ ChatEvent = (
     | SystemNotice
     | ContextCompact
     | ApprovalRequest
+    | QuestionRequest
     | PendingInputResolved
 )
 

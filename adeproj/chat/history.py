@@ -1,6 +1,6 @@
 """From stored events to the neutral transcript that a model is given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db.models import QuerySet
 
@@ -8,9 +8,12 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.tools import clipped
 from adeproj.core.wire import Json
-from adeproj.providers.transcript import AssistantMessage, Message, ToolUse, UserMessage
+from adeproj.providers.transcript import AssistantMessage, Message, ToolUse, UserMessage, from_json
 
-NO_RESULT = "Interrupted before it returned. It may or may not have taken effect."
+_UNANSWERED: Json = {
+    "result": "Interrupted before it returned. It may or may not have taken effect.",
+    "status": "interrupted",
+}
 # Some chat templates insist that the two sides alternate, so a turn always ends with the assistant's.
 _UNFINISHED: dict[str, str] = {
     Turn.Status.INTERRUPTED: "[This turn was interrupted.]",
@@ -18,33 +21,41 @@ _UNFINISHED: dict[str, str] = {
 }
 
 
-def fold(events: Iterable[Json]) -> list[AssistantMessage]:
-    """A turn's events as messages. A call that has no result reads as interrupted."""
-    messages: list[AssistantMessage] = []
+def fold(events: Iterable[Json], steers: Mapping[str, str]) -> list[Message]:
+    """A turn's events as messages, with its steers where the model read them. A call with no result is interrupted."""
+    messages: list[Message] = []
     uses: dict[str, ToolUse] = {}
-    answered = True
+    current: AssistantMessage | None = None
     for event in events:
-        if event["type"] in ("text", "tool_call") and answered:
-            messages.append(AssistantMessage())
-            answered = False
-        match event:
-            case {"type": "text", "text": text}:
-                messages[-1].text += text
-            case {"type": "tool_call", "itemId": item_id, "tool": tool, "args": args}:
-                uses[item_id] = ToolUse(id=item_id, tool=tool, args=args, result=NO_RESULT, status="interrupted")
-                messages[-1].tool_uses.append(uses[item_id])
-            case {"type": "tool_result", "itemId": item_id, "result": result, "status": status}:
-                uses[item_id].result, uses[item_id].status = result, status
-                answered = True
-    return [message for message in messages if message.text.strip() or message.tool_uses]
+        if event["type"] in ("text", "tool_call"):
+            if current is None:
+                messages.append(current := AssistantMessage())
+            if event["type"] == "text":
+                current.text += event["text"]
+            else:
+                use = ToolUse(id=event["itemId"], tool=event["tool"], args=event["args"], **_UNANSWERED)
+                current.tool_uses.append(uses.setdefault(use.id, use))
+        elif event["type"] == "tool_result":
+            uses[event["itemId"]].result, uses[event["itemId"]].status = event["result"], event["status"]
+            current = None
+        elif event.get("deliveryState") == "inline":
+            messages.append(UserMessage(text=steers[event["steerId"]]))
+            current = None
+    return [message for message in messages if message.text.strip() or tool_uses([message])]
 
 
-def answer_so_far(turn: Turn) -> list[AssistantMessage]:
-    return fold(turn.events.values_list("body", flat=True))
+def tool_uses(messages: Iterable[Message]) -> list[ToolUse]:
+    return [use for message in messages if isinstance(message, AssistantMessage) for use in message.tool_uses]
+
+
+def answer_so_far(session: Session, turn: Turn) -> list[Message]:
+    steers = {str(steer.id): surface_of(session).prompt_for(session, steer) for steer in turn.with_steers()[1:]}
+    return fold(turn.events.values_list("body", flat=True), steers)
 
 
 def answer_of(turn: Turn) -> list[AssistantMessage]:
-    return [AssistantMessage.model_validate(message) for message in turn.answer]
+    """What the model said, without the steers."""
+    return [message for message in from_json(turn.answer) if isinstance(message, AssistantMessage)]
 
 
 def past_turns(session: Session, *, since: int) -> QuerySet[Turn]:
@@ -52,12 +63,11 @@ def past_turns(session: Session, *, since: int) -> QuerySet[Turn]:
     return turns.select_related("author")
 
 
-def exchange(session: Session, turn: Turn, answer: list[AssistantMessage], result_limit: int) -> list[Message]:
+def exchange(session: Session, turn: Turn, answer: list[Message], result_limit: int) -> list[Message]:
     """One turn as messages. Its tool results may be clipped again, since the window may have shrunk."""
-    for message in answer:
-        for use in message.tool_uses:
-            use.result = clipped(use.result, result_limit, use.id)
-    if not answer or answer[-1].tool_uses:
+    for use in tool_uses(answer):
+        use.result = clipped(use.result, result_limit, use.id)
+    if not answer or isinstance(answer[-1], UserMessage) or answer[-1].tool_uses:
         answer = [*answer, AssistantMessage(text=_UNFINISHED.get(turn.status, "[No further answer.]"))]
     elif turn.status in _UNFINISHED:
         answer[-1].text += f"\n{_UNFINISHED[turn.status]}"
@@ -67,6 +77,6 @@ def exchange(session: Session, turn: Turn, answer: list[AssistantMessage], resul
 def exchanges_in_context(session: Session, result_limit: int) -> dict[int, list[Message]]:
     """The turns that the model still sees, by position."""
     return {
-        turn.position: exchange(session, turn, answer_of(turn), result_limit)
+        turn.position: exchange(session, turn, from_json(turn.answer), result_limit)
         for turn in past_turns(session, since=session.context_from)
     }

@@ -1,64 +1,97 @@
 """The server's side of a running turn."""
 
 import asyncio
+import json
 import logging
-from pathlib import Path
+from collections.abc import Callable
 
-from django.conf import settings
-
-from adeproj.chat import context, inputs, tools
+from adeproj.chat import context, tools
 from adeproj.chat.budget import Budget
-from adeproj.chat.events import ApprovalRequest
+from adeproj.chat.events import ApprovalRequest, QuestionRequest
+from adeproj.chat.inputs import approvals, requests
 from adeproj.chat.models import PendingInput
 from adeproj.chat.surfaces import Briefing
+from adeproj.chat.usage import caps
 from adeproj.chat.writer import Stream
 from adeproj.core.loop import in_db
-from adeproj.core.wire import Json
-from adeproj.providers.events import RuntimeEvent, ToolCall, Usage
-from adeproj.providers.protocol import ToolOutcome
-from adeproj.walls.judge import Attempt, judge
+from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall
+from adeproj.providers.protocol import Effect, Steer, ToolOutcome
 
 logger = logging.getLogger(__name__)
 
 
 class TurnHost:
-    def __init__(self, stream: Stream, briefing: Briefing, budget: Budget, usage: list[Usage]) -> None:
-        self.tools = [*briefing.tools, tools.read_tool_output]
-        self.awaited: dict[str, asyncio.Future[str]] = {}
-        """Approvals by item id. The worker resolves each with its status."""
-        self._stream, self._lease = stream, stream.lease
-        self._briefing, self._budget, self._usage = briefing, budget, usage
+    """It lasts for all of a turn's attempts. Each sets `briefing` and `budget` before it begins."""
+
+    briefing: Briefing
+    budget: Budget
+
+    def __init__(self, stream: Stream, on_cap_reached: Callable[[], None]) -> None:
+        self.steers: asyncio.Queue[Steer] = asyncio.Queue()
+        self.context_tokens = 0
+        self.ran_programs = False
+        """The runtime called a tool of its own, which may have left a process running."""
+        self._stream, self._lease, self._on_cap_reached = stream, stream.lease, on_cap_reached
+        self._unread: dict[str, Steer] = {}
+        self._awaited: dict[str, asyncio.Event] = {}
+
+    def add_steers(self, steers: list[Steer]) -> None:
+        for steer in steers:
+            self._unread[steer.id] = steer
+            self.steers.put_nowait(steer)
+
+    def offer_unread_steers_again(self) -> None:
+        self.steers = asyncio.Queue()
+        self.add_steers(list(self._unread.values()))
+
+    def notify_settled(self, item_ids: set[str]) -> None:
+        for item_id in item_ids & self._awaited.keys():
+            self._awaited[item_id].set()
 
     def emit(self, event: RuntimeEvent) -> None:
-        if isinstance(event, Usage):
-            self._usage.append(event)
-        else:
-            self._stream.put(event)
+        if isinstance(event, ContextUse):
+            self.context_tokens = event.tokens
+            return
+        if isinstance(event, SteerRead):
+            self._unread.pop(event.steer_id, None)
+        elif isinstance(event, ToolCall) and all(tool.spec.name != event.tool for tool in self.briefing.tools):
+            self.ran_programs = True
+        self._stream.put(event)
 
-    async def judge(self, call: ToolCall, *, writes: Path | None = None) -> str | None:
+    async def judge(self, call: ToolCall, effect: Effect) -> str | None:
         await self._stream.flush()  # the call is on record, under a good lease, before it can have any effect
-        read_only = (settings.ADE_HOME, *self._briefing.read_only)
-        attempt = Attempt(
-            tool=call.tool, args=call.args, writes=writes, workspace=self._briefing.cwd, read_only=read_only
-        )
+        turn = self._lease.turn
         try:
-            verdict = await in_db(judge, attempt)
+            # Each call is followed by another request, so this is where a long turn meets its cap.
+            if await in_db(caps.reached, turn.session.project_id, turn.author_id):
+                self._on_cap_reached()
+                return "Not run, because a spending cap was reached."
+            screened = await in_db(approvals.screen, self._lease, self.briefing, call, effect)
         except Exception:
-            logger.exception("The judge failed in turn %s", self._lease.turn.id)
+            logger.exception("The judge failed in turn %s", turn.id)
             return "The call could not be checked, so it was refused."
-        if verdict.outcome == "ask":
-            return None if await self._approved(call, verdict.reason) else "A person declined this call."
-        return verdict.reason if verdict.outcome == "deny" else None
+        if not isinstance(screened, ApprovalRequest):
+            return screened
+        request = await self._ask(call, screened)
+        return None if request.status == PendingInput.Status.ACCEPTED else f"{request.answered_by} declined this call."
 
-    async def run_tool(self, name: str, args: Json) -> ToolOutcome:
-        return await in_db(tools.run_tool, self.tools, tools.ToolContext(self._lease.turn, self._budget), name, args)
+    async def run_tool(self, call: ToolCall) -> ToolOutcome:
+        where = tools.ToolContext(self._lease.turn, self.budget)
+        outcome = await in_db(tools.run_tool, self.briefing.tools, where, call.tool, call.args)
+        if isinstance(outcome, ToolOutcome):
+            return outcome
+        request = await self._ask(call, outcome.model_copy(update={"item_id": call.item_id}))
+        return ToolOutcome(json.dumps({"success": True, **request.answer}, ensure_ascii=False), succeeded=True)
+
+    async def clip(self, text: str) -> str:
+        return await in_db(tools.stash_if_long, self._lease.turn, text, self.budget.tool_result)
 
     async def before_compaction(self) -> None:
         await self._stream.flush()
         await in_db(context.compact, self._lease, "runtime")
 
-    async def _approved(self, call: ToolCall, description: str) -> bool:
-        self.awaited[call.item_id] = asyncio.get_running_loop().create_future()
-        request = ApprovalRequest(item_id=call.item_id, kind="tool_call", description=description)
-        await in_db(inputs.ask_approval, self._lease, request)
-        return await self.awaited[call.item_id] == PendingInput.Status.ACCEPTED
+    async def _ask(self, call: ToolCall, card: ApprovalRequest | QuestionRequest) -> PendingInput:
+        settled = self._awaited[card.item_id] = asyncio.Event()
+        await in_db(requests.ask, self._lease, call, card)
+        await settled.wait()
+        return await in_db(requests.take, self._lease, card.item_id)

@@ -8,11 +8,14 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, history, inputs, leases, queue
-from adeproj.chat.events import ChatEvent, Done, Ending, Status, SystemNotice
+from adeproj.chat import eventlog, history, leases, queue, recovery, steering
+from adeproj.chat.events import ChatEvent, Done, Ending, Status, SystemNotice, Tokens
+from adeproj.chat.inputs import requests
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
+from adeproj.chat.usage import holds, ledger
 from adeproj.providers.events import ToolResult, Usage
+from adeproj.providers.profiles import PROFILES
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +26,9 @@ FORGOTTEN_AFTER = timedelta(seconds=2)
 class Outcome:
     status: Ending
     events: list[ChatEvent] = field(default_factory=list)
-    usage: Usage | None = None
+    to_be_continued: bool = False
     context_tokens: int = 0
+    context_window: int | None = None
     resume_token: str = ""
     warm_on: str = ""
 
@@ -37,9 +41,11 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
     free = Session.objects.filter(pk=session_id, lease_token=None)
     if not free.update(lease_token=token, lease_expires_at=leases.next_expiry()):
         return None
-    turn = waiting.select_related("author", "session__project", "session__lane").first()
-    if turn is None:
-        transaction.set_rollback(True)
+    while turn := waiting.select_related("author", "session__project", "session__lane").first():
+        if turn.kind != Turn.Kind.MESSAGE or not holds.hold_if_capped(turn.session, turn):
+            break
+    else:
+        Session.objects.filter(pk=session_id).update(lease_token=None, lease_expires_at=None)
         return None
     session = turn.session
     lease = leases.Lease(token, turn, session.resume_token)
@@ -60,9 +66,10 @@ def finish(lease: leases.Lease, outcome: Outcome) -> None:
 
 
 def sweep() -> None:
-    """End the turns whose lease ran out, and wake a worker for queued turns that none has taken."""
+    """End the turns whose lease ran out, and wake a worker for turns that could run but that none has taken."""
     for session_id in list(Session.objects.filter(lease_expires_at__lte=timezone.now()).values_list("id", flat=True)):
         _end_abandoned(session_id)
+    holds.release()
     forgotten = Turn.objects.filter(
         status=Turn.Status.QUEUED, session__lease_token=None, created_at__lt=timezone.now() - FORGOTTEN_AFTER
     )
@@ -88,34 +95,56 @@ def _end_abandoned(session_id: uuid.UUID) -> None:
 
 def _end(session: Session, turn: Turn, outcome: Outcome) -> None:
     turn.status, turn.ended_at = outcome.status, timezone.now()
-    if turn.kind != Turn.Kind.MESSAGE:
-        eventlog.append(session, turn, outcome.events)
-    else:
-        answer = history.answer_so_far(turn)
-        turn.answer = [message.dump() for message in answer]
-        inputs.cancel_all(session, turn)
-        unanswered = [
-            ToolResult(item_id=use.id, tool=use.tool, result=use.result, status=use.status)
-            for message in answer
-            for use in message.tool_uses
-            if use.status == "interrupted"
-        ]
-        bound = session.bound_selection
-        ended = Status(turn_status=outcome.status, provider=bound.provider, model=bound.model)
-        done = Done(status=outcome.status, usage=outcome.usage)
-        eventlog.append(session, turn, [*unanswered, *outcome.events, ended, done])
-        session.resume_token, session.warm_on = outcome.resume_token, outcome.warm_on
-        session.context_tokens = outcome.context_tokens
-    turn.save(update_fields=("status", "ended_at", "answer"))
-    _release(session)
+    turn.save(update_fields=("status", "ended_at"))
     if turn.kind == Turn.Kind.MESSAGE:
-        try:
-            with transaction.atomic():
-                surface_of(session).turn_ended(session, turn)
-        except Exception:  # the turn must still end, or its session would be stuck for good
-            logger.exception("The %s surface failed at the end of turn %s", session.surface, turn.id)
+        _end_message(session, turn, outcome)
+    else:
+        eventlog.append(session, turn, outcome.events)
+    _release(session)
+
+
+def _end_message(session: Session, turn: Turn, outcome: Outcome) -> None:
+    answer, bound = history.answer_so_far(session, turn), session.bound_selection
+    turn.answer = [message.dump() for message in answer]
+    turn.save(update_fields=("answer",))
+    session.resume_token, session.warm_on = outcome.resume_token, outcome.warm_on
+    session.context_tokens = outcome.context_tokens or session.context_tokens
+    session.context_window = outcome.context_window or session.context_window
+    session.save(update_fields=("resume_token", "warm_on", "context_tokens", "context_window"))
+    unanswered = [
+        ToolResult(item_id=use.id, tool=use.tool, result=use.result, status=use.status)
+        for use in history.tool_uses(answer)
+        if use.status == "interrupted"
+    ]
+    eventlog.append(session, turn, [*unanswered, *outcome.events])
+    steering.settle(session, turn, outcome.status)
+    requests.after_turn(session, turn)
+    if outcome.to_be_continued:
+        queue.continue_turn(session, turn.author_id, recovery.CARRY_ON)
+    if answer and not turn.spends.exists():  # it was not free, though no one said what it took
+        ledger.record(session, turn, bound, Usage())
+    ended = Status(turn_status=outcome.status, provider=bound.provider, model=bound.model)
+    eventlog.append(session, turn, [ended, _done(session, turn, outcome.status)])
+    try:
+        with transaction.atomic():
+            surface_of(session).turn_ended(session, turn)
+            if not PROFILES[bound.provider].warns_before_compaction:
+                surface_of(session).flush(session, "turn end")
+    except Exception:  # the turn must still end, or its session would be stuck for good
+        logger.exception("The %s surface failed at the end of turn %s", session.surface, turn.id)
+
+
+def _done(session: Session, turn: Turn, status: Ending) -> Done:
+    spent = ledger.totals(turn.spends.all())
+    return Done(
+        status=status,
+        usage=Tokens(input_tokens=spent.input_tokens, output_tokens=spent.output_tokens) if spent.tokens else None,
+        cost_usd=None if spent.unpriced_requests else spent.cost_usd,
+        context_tokens=session.context_tokens or None,
+        context_window=session.context_window,
+    )
 
 
 def _release(session: Session) -> None:
     session.lease_token = session.lease_expires_at = None
-    session.save(update_fields=("lease_token", "lease_expires_at", "resume_token", "warm_on", "context_tokens"))
+    session.save(update_fields=("lease_token", "lease_expires_at"))

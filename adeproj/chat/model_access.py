@@ -1,15 +1,13 @@
 """The keys, addresses and launcher that this server hands to runtimes."""
 
-import asyncio
 import os
 
 from django.conf import settings
-from django.db import close_old_connections
 
 from adeproj.accounts import vault
 from adeproj.core import loop
 from adeproj.core.errors import InvalidArgument
-from adeproj.providers import runtimes
+from adeproj.providers import runtimes, status
 from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Selection
 from adeproj.providers.vendors import SETTINGS
 from adeproj.sandbox.launcher import Launcher
@@ -49,9 +47,5 @@ def describe(selection: Selection) -> ModelInfo:
     return loop.wait_for(runtime.describe(selection, access))
 
 
-def complete(selection: Selection, *, instructions: str, text: str, seconds: float) -> str:
-    access = credentials()
-    runtime = loop.wait_for(runtimes.load(selection.provider))
-    close_old_connections()  # the wait is long, and connections are few
-    answer = runtime.complete(selection, access, launcher(), instructions=instructions, text=text)
-    return loop.wait_for(asyncio.wait_for(answer, seconds))
+def statuses(*, refresh: bool) -> dict[str, status.ProviderStatus]:
+    return loop.wait_for(status.statuses(credentials(), launcher(), refresh=refresh))

@@ -18,6 +18,8 @@ class Session(models.Model):
     identity_key = models.CharField(max_length=32, blank=True, help_text="Names a standing seat. Rosters hide those.")
     title = models.CharField(max_length=200)
     permission_mode = models.CharField(max_length=32)
+    host_settings = models.JSONField(default=dict, help_text="As its creator gave them, less the MCP servers.")
+    sealed_mcp_servers = models.TextField(blank=True, help_text="Encrypted, since they hold tokens.")
     created_at = models.DateTimeField(default=timezone.now)
     last_activity_at = models.DateTimeField(default=timezone.now)
     last_sequence = models.PositiveBigIntegerField(default=0)
@@ -27,6 +29,7 @@ class Session(models.Model):
     bound_model = models.JSONField(help_text="What the context was last given to.")
     context_from = models.PositiveIntegerField(default=0, help_text="The first turn that the model still sees.")
     context_tokens = models.PositiveIntegerField(default=0, help_text="As the runtime last reported.")
+    context_window = models.PositiveIntegerField(null=True, help_text="Of the model that last answered.")
     resume_token = models.CharField(max_length=200, blank=True)
 
     lease_token = models.UUIDField(null=True)
@@ -67,6 +70,10 @@ class Turn(models.Model):
         INTERRUPTED = "interrupted"
         FAILED = "failed"
         CANCELLED = "cancelled"
+        HELD = "held"  # by a spending cap
+        HANDED = "handed"  # to the running turn, as a steer
+        JOINED = "joined"  # and read by its model
+        UNPROCESSED = "unprocessed"  # handed to a turn that was cut off before its model read it
 
     OPEN = (Status.QUEUED, Status.RUNNING)
     RAN = (Status.COMPLETED, Status.INTERRUPTED, Status.FAILED)
@@ -79,7 +86,10 @@ class Turn(models.Model):
     author = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     origin = models.CharField(max_length=32, blank=True, help_text="Set when the product wrote the message.")
     text = models.TextField(blank=True)
-    answer = models.JSONField(default=list, help_text="Its events, folded into assistant messages when it ends.")
+    answer = models.JSONField(default=list, help_text="Its events, folded into messages when it ends.")
+    steers = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="steered_by")
+    recovery_id = models.UUIDField(null=True, help_text="Shared by the messages that one stop cancelled.")
+    fresh_runtime = models.BooleanField(default=False, help_text="The runtime's own session is not to be used.")
     waited = models.BooleanField(default=False, help_text="It was announced as queued.")
     interrupt_requested = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -96,6 +106,10 @@ class Turn(models.Model):
     @property
     def author_name(self) -> str:
         return self.author.username if self.author else ""
+
+    def with_steers(self) -> list["Turn"]:
+        """All the messages that its answer replies to."""
+        return [self, *(steer for steer in self.steered_by.all() if steer.status == Turn.Status.JOINED)]
 
 
 class Event(models.Model):
@@ -134,12 +148,64 @@ class PendingInput(models.Model):
     item_id = models.CharField(max_length=32, unique=True)
     kind = models.CharField(max_length=32)
     description = models.TextField()
+    card = models.JSONField(default=dict, help_text="The event that asked.")
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the exact call.")
+    scope = models.TextField(blank=True, help_text="What accepting it for the session covers.")
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING, db_index=True)
     answered_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    for_session = models.BooleanField(default=False)
+    answer = models.JSONField(default=dict, help_text="To a question, as the model is told it.")
+    taken = models.BooleanField(default=False, help_text="A runtime has been given the outcome, so it is spent.")
+    continued_in = models.ForeignKey(Turn, null=True, on_delete=models.CASCADE, related_name="grants")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ("created_at",)
+
+
+class Spend(models.Model):
+    """Tokens that were paid for. It outlives its chat, so that deleting one frees nothing under a cap."""
+
+    project = models.ForeignKey(Project, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False)
+    user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+", db_index=False)
+    session = models.ForeignKey(Session, null=True, on_delete=models.SET_NULL, related_name="spends")
+    turn = models.ForeignKey(Turn, null=True, on_delete=models.SET_NULL, related_name="spends")
+    provider = models.CharField(max_length=32)
+    model = models.TextField()
+    input_tokens = models.PositiveBigIntegerField()
+    output_tokens = models.PositiveBigIntegerField()
+    cache_read_tokens = models.PositiveBigIntegerField()
+    cache_write_tokens = models.PositiveBigIntegerField()
+    cost_usd = models.DecimalField(max_digits=14, decimal_places=8, null=True, help_text="Null if it is unknown.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = (models.Index(fields=("project", "created_at")), models.Index(fields=("user", "created_at")))
+
+
+class Cap(models.Model):
+    """A limit on a project, on one user within it, or on one user across the server."""
+
+    class Period(models.TextChoices):
+        DAY = "day"
+        MONTH = "month"
+
+    project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="caps")
+    user = models.ForeignKey(User, null=True, on_delete=models.CASCADE, related_name="caps")
+    period = models.CharField(max_length=8, choices=Period)
+    usd = models.DecimalField(max_digits=12, decimal_places=2, null=True)
+    tokens = models.PositiveBigIntegerField(null=True)
+    warned_for = models.DateTimeField(null=True, help_text="The start of the period whose warning was given.")
+
+    class Meta:
+        ordering = ("period", "id")
+        constraints = (
+            models.UniqueConstraint(fields=("project", "user", "period"), name="one_cap_per_member"),
+            models.UniqueConstraint(
+                fields=("project", "period"), condition=models.Q(user=None), name="one_project_cap"
+            ),
+            models.UniqueConstraint(fields=("user", "period"), condition=models.Q(project=None), name="one_user_cap"),
+        )
 
 
 class Heartbeat(models.Model):

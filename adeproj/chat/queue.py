@@ -1,4 +1,4 @@
-"""Putting work on a session's queue, and taking it off again."""
+"""Putting work on a session's queue. Functions that take a `Session` expect the caller to hold its lock."""
 
 import logging
 from typing import Any
@@ -10,11 +10,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, topics
-from adeproj.chat.events import Done, UserMessageEvent
+from adeproj.chat import eventlog, host_settings
+from adeproj.chat.events import DeliveryState, UserMessageEvent
 from adeproj.chat.models import Heartbeat, Session, Turn
 from adeproj.chat.surfaces import surface_of
-from adeproj.core.broadcast import announce
 from adeproj.core.errors import InvalidArgument
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
@@ -23,20 +22,45 @@ logger = logging.getLogger(__name__)
 
 RUN_SESSION_TASK = "chat.run_session"
 LONGEST_MESSAGE = 200_000
+CONTINUATION = "continuation"
+_DELIVERY: dict[str, DeliveryState] = {
+    Turn.Status.CANCELLED: "failed",
+    Turn.Status.HELD: "held",
+    Turn.Status.HANDED: "dispatched",
+    Turn.Status.JOINED: "inline",
+    Turn.Status.UNPROCESSED: "unprocessed",
+}
 
 
-@transaction.atomic
-def send_message(session_id: UUID, author: User, text: str, *, origin: str = "") -> Turn:
+def check_text(text: str) -> None:
     if not text.strip():
         raise InvalidArgument("The message is empty.")
     if len(text) > LONGEST_MESSAGE:
         raise InvalidArgument(f"The message has {len(text):,} characters. The limit is {LONGEST_MESSAGE:,}.")
+
+
+@transaction.atomic
+def send_message(session_id: UUID, author: User, text: str, *, origin: str = "") -> Turn:
+    check_text(text)
     session = eventlog.lock_session(session_id)
     surface_of(session).check_author(session, author)
-    busy = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN).exists()
-    turn = _enqueue(session, Turn(kind=Turn.Kind.MESSAGE, author=author, text=text, origin=origin, waited=busy))
-    eventlog.append(session, turn, [message_event(turn)])
+    return add_message(session, Turn(author=author, text=text, origin=origin))
+
+
+def add_message(session: Session, turn: Turn, *, replaces: Turn | None = None) -> Turn:
+    turn.kind = Turn.Kind.MESSAGE
+    turn.waited = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN).exists()
+    event = message_event(_enqueue(session, turn))
+    event.replaces = str(replaces.id) if replaces else None
+    eventlog.append(session, turn, [event])
     return turn
+
+
+def continue_turn(session: Session, author_id: int | None, text: str, *, fresh_runtime: bool = False) -> Turn:
+    """Take up a turn that was cut off, ahead of the queued messages."""
+    continuation = Turn(author_id=author_id, text=text, origin=CONTINUATION, fresh_runtime=fresh_runtime)
+    run_next(session, [add_message(session, continuation)])
+    return continuation
 
 
 @transaction.atomic
@@ -51,37 +75,41 @@ def choose_model(session_id: UUID, selection: Selection, author: User | None) ->
     selection = runtimes.checked(selection)
     if selection != session.selection:
         session.chosen_model = selection.dump()
+        host_settings.check_runtime(session)
         session.save(update_fields=("chosen_model",))
         surface_of(session).model_chosen(session, author)
         _enqueue(session, Turn(kind=Turn.Kind.SWITCH, author=author))
     return session
 
 
-@transaction.atomic
-def interrupt(session_id: UUID, *, clear_queue: bool) -> bool:
-    """Stop the current message's turn. A cancelled message stays in the transcript, but never reaches the model."""
-    session = eventlog.lock_session(session_id)
-    turns = list(session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN).select_related("author"))
-    for turn in turns if clear_queue else turns[:1]:
-        if turn.status == Turn.Status.RUNNING:
-            turn.interrupt_requested = True
-            announce(topics.WORKERS)
-        else:
-            turn.status, turn.ended_at = Turn.Status.CANCELLED, timezone.now()
-            eventlog.append(session, turn, [message_event(turn), Done(status="interrupted")])
-        turn.save()
-    return bool(turns)
+def run_next(session: Session, turns: list[Turn]) -> None:
+    """Put these first in the queue. All get new positions, because history is read in the order of positions."""
+    others = list(session.turns.filter(status=Turn.Status.QUEUED).exclude(pk__in=[turn.pk for turn in turns]))
+    for turn in [*turns, *others]:
+        _enqueue(session, turn)
+    for turn in turns:
+        if turn.status != Turn.Status.QUEUED:
+            set_status(session, turn, Turn.Status.QUEUED)
+
+
+def set_status(session: Session, turn: Turn, status: Turn.Status) -> None:
+    """Of a message that is not running, and tell its readers."""
+    turn.status, turn.waited = status, True
+    if status not in (Turn.Status.HANDED, Turn.Status.JOINED):
+        turn.steers = None
+    turn.save()
+    # A steer that was read belongs among the events of the turn that it joined.
+    place = turn.steers if status == Turn.Status.JOINED and turn.steers else turn
+    eventlog.append(session, place, [message_event(turn)])
 
 
 def message_event(turn: Turn) -> UserMessageEvent:
-    event = UserMessageEvent(
-        text=turn.text, author=turn.author_name, origin=turn.origin, steer_id=str(turn.id), delivery_state="delivered"
+    state = _DELIVERY.get(turn.status, "delivered")
+    if turn.status == Turn.Status.QUEUED and turn.waited:
+        state = "dispatched" if turn.steers_id else "queued"
+    return UserMessageEvent(
+        text=turn.text, author=turn.author_name, origin=turn.origin, steer_id=str(turn.id), delivery_state=state
     )
-    if turn.status == Turn.Status.CANCELLED:
-        event.delivery_state = "failed"
-    elif turn.status == Turn.Status.QUEUED and turn.waited:
-        event.delivery_state = "queued"
-    return event
 
 
 def wake_worker(session_id: UUID, *, preferred: str = "") -> None:
@@ -98,7 +126,7 @@ def _enqueue(session: Session, turn: Turn) -> Turn:
     session.last_position += 1
     session.save(update_fields=("last_position",))
     turn.session, turn.position = session, session.last_position
-    turn.save(force_insert=True)
+    turn.save()
     if session.lease_token is None:  # otherwise the holder takes it next
         transaction.on_commit(lambda: wake_worker(session.id, preferred=session.warm_on))
     return turn

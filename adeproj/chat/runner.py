@@ -2,81 +2,88 @@
 
 import asyncio
 import logging
+from datetime import timedelta
 
-from adeproj.chat import context, leases, model_access
+from django.utils import timezone
+
+from adeproj.chat import context, leases, model_access, warm
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import Error, SystemNotice
 from adeproj.chat.host import TurnHost
 from adeproj.chat.lifecycle import Outcome
 from adeproj.chat.models import Turn
 from adeproj.chat.surfaces import surface_of
-from adeproj.chat.warm import WarmConversations
 from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db
 from adeproj.providers import runtimes
-from adeproj.providers.errors import ContextOverflow
-from adeproj.providers.events import Usage
-from adeproj.providers.protocol import Conversation, Credentials, TurnRequest
+from adeproj.providers.errors import ContextOverflow, ProviderBusy
+from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
 
 logger = logging.getLogger(__name__)
 
 OVERFLOW_RETRIES = 2
+BUSY_WAITS = (1, 4, 15, 30, 60)
+LONGEST_WAIT = 120
 
 
 class TurnRun:
-    def __init__(self, stream: Stream, warm: WarmConversations) -> None:
+    def __init__(self, stream: Stream, pool: warm.WarmConversations) -> None:
         self.lease = stream.lease
-        self.host: TurnHost | None = None
-        self._stream, self._warm = stream, warm
+        self.host = TurnHost(stream, self._stop_for_cap)
+        self._stream, self._warm = stream, pool
         self._turn, self._session = self.lease.turn, self.lease.turn.session
         self._resume_token = self.lease.resume_token
         self._conversation: Conversation | None = None
-        self._usage: list[Usage] = []
-        self._notice: SystemNotice | None = None
+        self._window: int | None = None
+        self._interrupted = Outcome(status="interrupted")
         self._work = asyncio.create_task(self._perform())
 
     def interrupt(self, notice: SystemNotice | None = None) -> None:
         if not self._work.cancelling():  # a second cancellation would cut the runtime's own cleanup short
-            self._notice = notice
+            self._interrupted.events = [notice] if notice else []
             self._work.cancel()
 
     async def outcome(self) -> Outcome:
-        outcome = Outcome(status="completed")
+        outcome = await self._ending()
+        outcome.context_tokens, outcome.context_window = self.host.context_tokens, self._window
+        if conversation := self._conversation:
+            outcome.resume_token = conversation.resume_token
+            # Closing the runtime is the one sure way to end all that a cut-off turn started.
+            if not outcome.resume_token or (outcome.status != "completed" and self.host.ran_programs):
+                await warm.close(conversation)
+            else:
+                await self._warm.put_back(self._session.id, self._session.selection.provider, conversation)
+        return outcome
+
+    async def _ending(self) -> Outcome:
         try:
             try:
                 await self._work
             finally:
                 await self._stream.flush()
-        except asyncio.CancelledError:
-            outcome = Outcome(status="interrupted", events=[self._notice] if self._notice else [])
+        except (asyncio.CancelledError, leases.LeaseLost):
+            return self._interrupted
         except Refusal as refusal:
-            outcome = Outcome(status="failed", events=[Error(message=str(refusal), error_info=refusal.code)])
-        except leases.LeaseLost:
-            outcome = Outcome(status="interrupted")
+            return Outcome(status="failed", events=[Error(message=str(refusal), error_info=refusal.code)])
         except Exception:
             logger.exception("Turn %s failed", self._turn.id)
             error = Error(message="The server failed during this turn. Its log has the details.", error_info="internal")
-            outcome = Outcome(status="failed", events=[error])
-        if self._usage:
-            outcome.context_tokens = self._usage[-1].input_tokens + self._usage[-1].output_tokens
-            outcome.usage = Usage(
-                input_tokens=sum(usage.input_tokens for usage in self._usage),
-                output_tokens=sum(usage.output_tokens for usage in self._usage),
-            )
-        if self._conversation:
-            outcome.resume_token = self._conversation.resume_token
-            await self._warm.put_back(self._session.id, self._session.selection.provider, self._conversation)
-        return outcome
+            return Outcome(status="failed", events=[error])
+        return Outcome(status="completed")
+
+    def _stop_for_cap(self) -> None:
+        self._interrupted.to_be_continued = True
+        self.interrupt()
 
     async def _perform(self) -> None:
         selection = self._session.selection
-        if selection != self._session.bound_selection and not await in_db(context.switch_model, self.lease, selection):
+        switched = selection != self._session.bound_selection
+        if (switched and not await in_db(context.switch_model, self.lease, selection)) or self._turn.fresh_runtime:
             self._resume_token = ""
             await self._warm.discard(self._session.id)
         if self._turn.kind == Turn.Kind.COMPACT:
             await in_db(context.compact, self.lease, "manual")
-            await self._warm.discard(self._session.id)
         elif self._turn.kind == Turn.Kind.MESSAGE:
             await self._answer()
 
@@ -84,44 +91,67 @@ class TurnRun:
         selection = self._session.selection
         credentials = await in_db(self._authorized_credentials)
         runtime = await runtimes.load(selection.provider)
-        budget = Budget((await runtime.describe(selection, credentials)).context_window)
+        self._window = (await runtime.describe(selection, credentials)).context_window
+        budget = Budget(self._window)
         current = await in_db(context.load, self.lease, budget)
         if current.is_past_threshold(budget):
             keep_from = current.first_kept(budget.kept_turns)
             await in_db(context.compact, self.lease, "threshold", keep_from=keep_from, tokens=current.tokens)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
-        warm = await self._warm.take(self._session.id, selection.provider)
-        self._conversation = conversation = warm or runtime.converse(model_access.launcher())
-        for retries_left in range(OVERFLOW_RETRIES, -1, -1):
+        conversation = await self._warm.take(self._session.id, selection.provider)
+        self._conversation = conversation = conversation or runtime.converse(model_access.launcher())
+        overflows = waits = 0
+        while True:
             try:
-                await self._attempt(conversation, current, budget, credentials)
-                return
+                return await self._attempt(conversation, current, budget, credentials)
             except ContextOverflow as error:
-                if not retries_left:
-                    raise ContextOverflow(
-                        f"This does not fit the window of {selection.model}, even after compaction. "
-                        f"Send a shorter message, or choose a model with a larger window. It said: {error}"
-                    ) from error
-            await self._stream.flush()
-            await in_db(context.compact, self.lease, "overflow", tokens=current.tokens)
-            if retries_left == 1:  # dropping the history was not enough, so memory and tool results shrink too
-                budget = Budget(min(budget.window_tokens, current.tokens) // 2)
+                overflows += 1
+                budget = await self._make_room(error, overflows, current, budget)
+            except ProviderBusy as error:
+                waits += 1
+                await self._wait_out(error, waits)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
+            self.host.offer_unread_steers_again()
+
+    async def _make_room(self, error: ContextOverflow, count: int, current: context.Context, budget: Budget) -> Budget:
+        if count > OVERFLOW_RETRIES:
+            raise ContextOverflow(
+                f"This does not fit the window of {self._session.selection.model}, even after compaction. "
+                f"Send a shorter message, or choose a model with a larger window. It said: {error}"
+            ) from error
+        await self._stream.flush()
+        await in_db(context.compact, self.lease, "overflow", tokens=current.tokens)
+        # If dropping the history was not enough, memory and tool results shrink too.
+        return budget if count == 1 else Budget(min(budget.window_tokens, current.tokens) // 2)
+
+    async def _wait_out(self, error: ProviderBusy, count: int) -> None:
+        seconds = BUSY_WAITS[min(count, len(BUSY_WAITS)) - 1] if error.retry_after is None else error.retry_after
+        if count > len(BUSY_WAITS) or seconds > LONGEST_WAIT:
+            when = f"in {seconds / 60:.0f} minutes" if seconds > LONGEST_WAIT else "later"
+            raise ProviderBusy(f"{error}. Try again {when}, or switch to another model.") from error
+        message = f"{error}. Retry {count} of {len(BUSY_WAITS)} follows in {seconds:.0f} s."
+        retry_at = timezone.now() + timedelta(seconds=seconds)
+        self._stream.put(SystemNotice(notice_kind="retry", message=message, retry_at=retry_at))
+        await self._stream.flush()
+        await asyncio.sleep(seconds)
 
     async def _attempt(
         self, conversation: Conversation, current: context.Context, budget: Budget, credentials: Credentials
     ) -> None:
-        self.host = TurnHost(self._stream, current.briefing, budget, self._usage)
-        request = TurnRequest(
+        self.host.briefing = briefing = current.briefing
+        self.host.budget = budget
+        setup = Setup(
             selection=self._session.selection,
             credentials=credentials,
-            cwd=current.briefing.cwd,
-            system_prompt=current.briefing.system_prompt,
-            history=current.history,
-            prompt=current.prompt,
+            context_window=budget.window_tokens,
+            cwd=briefing.cwd,
+            system_prompt=briefing.system_prompt,
             toolset=f"ade-{self._session.surface}",
-            tools=[tool.spec for tool in self.host.tools],
-            resume_token=self._resume_token,
+            tools=[tool.spec for tool in briefing.tools],
+            config=briefing.config,
+        )
+        request = TurnRequest(
+            setup=setup, history=current.history, prompt=current.prompt, resume_token=self._resume_token
         )
         await conversation.run(request, self.host)
 

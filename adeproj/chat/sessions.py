@@ -3,15 +3,18 @@
 from typing import Literal
 from uuid import UUID
 
-from adeproj.chat import inputs
+from adeproj.chat import host_settings
+from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Session, Turn
-from adeproj.core.errors import NotFound
-from adeproj.core.wire import Timestamp, Wire
+from adeproj.chat.surfaces import surface_of
+from adeproj.chat.usage import ledger
+from adeproj.core.errors import InvalidArgument, NotFound
+from adeproj.core.wire import Timestamp
 from adeproj.projects.models import Project
 from adeproj.providers.protocol import Effort
 
 
-class SessionSummary(Wire):
+class SessionSummary(host_settings.Reports):
     session_id: UUID
     lane_id: UUID | None
     surface: str
@@ -28,11 +31,15 @@ class SessionSummary(Wire):
     started_at: Timestamp
     last_activity_at: Timestamp
     last_sequence: int
+    context_tokens: int
+    context_window: int | None
+    usage: ledger.Totals
 
 
 def summarize(session: Session) -> SessionSummary:
     return SessionSummary(
         **session.selection.model_dump(by_alias=False),
+        **dict(host_settings.reports(session)),
         model_id=session.selection.model,
         session_id=session.id,
         lane_id=session.lane_id,
@@ -41,10 +48,13 @@ def summarize(session: Session) -> SessionSummary:
         title=session.title,
         permission_mode=session.permission_mode,
         status="active" if session.turns.filter(status__in=Turn.OPEN).exists() else "idle",
-        awaiting_input=inputs.pending_in(session).exists(),
+        awaiting_input=pending_in(session).exists(),
         started_at=session.created_at,
         last_activity_at=session.last_activity_at,
         last_sequence=session.last_sequence,
+        context_tokens=session.context_tokens,
+        context_window=session.context_window,
+        usage=ledger.totals(session.spends.all()),
     )
 
 
@@ -53,6 +63,14 @@ def session_in(project: Project, session_id: UUID) -> Session:
     if session is None:
         raise NotFound("This project has no such chat.")
     return session
+
+
+def set_permission_mode(session: Session, mode: str) -> None:
+    """It holds from the next tool call on."""
+    if mode != session.permission_mode and surface_of(session).fixed_permissions:
+        raise InvalidArgument("This chat's permissions can't be changed.")
+    session.permission_mode = mode
+    session.save(update_fields=("permission_mode",))
 
 
 def rename(session: Session, title: str) -> None:

@@ -10,8 +10,10 @@ from adeproj.chat.budget import Budget
 from adeproj.chat.events import CompactionReason
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import Tool
+from adeproj.providers.host_config import HostConfig
 
-FlushReason = CompactionReason | Literal["model switch"]
+FlushReason = CompactionReason | Literal["model switch", "turn end"]
+"""`turn end` is for a runtime that may compact without warning."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,12 +24,14 @@ class Briefing:
     tools: Sequence[Tool]
     cwd: Path
     read_only: tuple[Path, ...]
+    config: HostConfig
     compact_at: float | None
     """The share of the window past which the context is compacted before a turn."""
 
 
 class Surface(Protocol):
     name: str
+    fixed_permissions: bool
 
     def check_author(self, session: Session, user: User) -> None:
         """Refuse a user who may not speak here. Asked again when a queued message runs."""

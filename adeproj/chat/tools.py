@@ -9,9 +9,9 @@ from typing import Any, get_type_hints
 
 from django.db import transaction
 from pydantic import Field
-from pydantic.json_schema import GenerateJsonSchema
 
 from adeproj.chat.budget import Budget
+from adeproj.chat.events import QuestionRequest
 from adeproj.chat.models import Event, ToolOutput, Turn
 from adeproj.core.errors import NotFound, Refusal
 from adeproj.core.text import head, size, storable
@@ -28,37 +28,37 @@ class ToolContext:
     budget: Budget
 
 
+ToolFunction = Callable[[ToolContext, Any], Json | QuestionRequest]
+"""It gives its result, or a question whose answer will be the result."""
+
+
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
     args: type[Args]
-    function: Callable[[ToolContext, Any], Json]
+    function: ToolFunction
 
 
-class _WithoutTitles(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False
-
-
-def tool(name: str) -> Callable[[Callable[[ToolContext, Any], Json]], Tool]:
+def tool(name: str) -> Callable[[ToolFunction], Tool]:
     """The function's docstring is what the model is told."""
 
-    def build(function: Callable[[ToolContext, Any], Json]) -> Tool:
+    def build(function: ToolFunction) -> Tool:
         args: type[Args] = get_type_hints(function)["args"]
-        schema = args.model_json_schema(schema_generator=_WithoutTitles)
-        parameters = {key: value for key, value in schema.items() if key not in ("title", "description")}
-        return Tool(ToolSpec(name, inspect.getdoc(function) or "", parameters), args, function)
+        return Tool(ToolSpec.of(name, inspect.getdoc(function) or "", args), args, function)
 
     return build
 
 
-def run_tool(tools: Iterable[Tool], context: ToolContext, name: str, args: Json) -> ToolOutcome:
+def run_tool(tools: Iterable[Tool], context: ToolContext, name: str, args: Json) -> ToolOutcome | QuestionRequest:
     by_name = {candidate.spec.name: candidate for candidate in tools}
     try:
         if name not in by_name:
             raise NotFound(f"There is no tool {name!r}. There are: {', '.join(by_name)}.")
         with transaction.atomic():
-            result = {"success": True, **by_name[name].function(context, by_name[name].args.parse(storable(args)))}
+            returned = by_name[name].function(context, by_name[name].args.parse(storable(args)))
+        if isinstance(returned, QuestionRequest):
+            return returned
+        result = {"success": True, **returned}
     except Refusal as refusal:
         result = {"success": False, "error": str(refusal)}
     except Exception:

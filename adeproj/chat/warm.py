@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.conf import settings
+
 from adeproj.providers.protocol import Conversation
 
 logger = logging.getLogger(__name__)
-
-IDLE_SECONDS = 10 * 60
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,13 @@ class _Idle:
 
 
 class WarmConversations:
-    """The runtimes that a worker keeps open between a session's turns."""
+    """The runtimes that a worker keeps open between a session's turns, the longest idle first."""
 
     def __init__(self) -> None:
         self._idle: dict[UUID, _Idle] = {}
+
+    def __contains__(self, session_id: UUID) -> bool:
+        return session_id in self._idle
 
     async def take(self, session_id: UUID, provider: str) -> Conversation | None:
         if session_id in self._idle and self._idle[session_id].provider == provider:
@@ -33,16 +36,20 @@ class WarmConversations:
     async def put_back(self, session_id: UUID, provider: str, conversation: Conversation) -> None:
         await self.discard(session_id)
         self._idle[session_id] = _Idle(provider, conversation, time.monotonic())
-        if not conversation.resume_token:
-            await self.discard(session_id)
+        while len(self._idle) > settings.WARM_RUNTIMES:
+            await self.discard(next(iter(self._idle)))
 
     async def discard(self, session_id: UUID) -> None:
         if idle := self._idle.pop(session_id, None):
-            try:
-                await idle.conversation.close()
-            except Exception:
-                logger.exception("The runtime of session %s did not close", session_id)
+            await close(idle.conversation)
 
-    async def close_idle(self, seconds: float = IDLE_SECONDS) -> None:
+    async def close_idle(self, seconds: float) -> None:
         stale = [key for key, idle in self._idle.items() if time.monotonic() - idle.since >= seconds]
         await asyncio.gather(*map(self.discard, stale))
+
+
+async def close(conversation: Conversation) -> None:
+    try:
+        await conversation.close()
+    except Exception:
+        logger.exception("A runtime did not close")

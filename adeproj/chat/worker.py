@@ -1,14 +1,15 @@
-"""A process that runs turns: it keeps their leases, hears interrupts and answers, and sweeps up after dead workers."""
+"""A process that runs turns: it keeps their leases, hears what people do to them, and sweeps up after dead workers."""
 
 import asyncio
 import logging
 import socket
 import uuid
+from contextlib import suppress
 
 from django.conf import settings
 from django.utils import timezone
 
-from adeproj.chat import leases, lifecycle, topics
+from adeproj.chat import leases, lifecycle, steering, topics
 from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Heartbeat, PendingInput, Turn
 from adeproj.chat.runner import TurnRun
@@ -68,7 +69,7 @@ class Worker:
             self._runs.add(run)
             try:
                 outcome = await run.outcome()
-                outcome.warm_on = self.name if outcome.resume_token else ""
+                outcome.warm_on = self.name if session_id in self._warm else ""
                 await in_db(lifecycle.finish, lease, outcome)
             except leases.LeaseLost:
                 logger.warning("Turn %s outlived its lease", lease.turn.id)
@@ -82,17 +83,18 @@ class Worker:
         runs = {run.lease.turn.id: run for run in self._runs if run.lease.turn.kind == Turn.Kind.MESSAGE}
         if not runs:
             return
-        wanted, answers = await in_db(_read_signals, list(runs))
+        wanted, steered, settled = await in_db(_read_signals, list(runs))
         for turn_id, run in runs.items():
             if turn_id not in wanted:
                 run.interrupt()
-            elif run.host:
-                for item_id, answer in run.host.awaited.items():
-                    if item_id in answers and not answer.done():
-                        answer.set_result(answers[item_id])
+                continue
+            if turn_id in steered:  # before the answers, so that a note arrives with the decision that it explains
+                with suppress(leases.LeaseLost):
+                    run.host.add_steers(await in_db(steering.hand_over, run.lease))
+            run.host.notify_settled(settled)
 
     async def _upkeep(self) -> None:
-        await self._warm.close_idle()
+        await self._warm.close_idle(settings.WARM_SECONDS)
         for surface in SURFACES.values():
             await in_db(surface.upkeep)
 
@@ -114,11 +116,14 @@ def _record_beat(name: str, tokens: list[uuid.UUID]) -> None:
     Heartbeat.objects.filter(expires_at__lt=timezone.now()).delete()
 
 
-def _read_signals(turn_ids: list[uuid.UUID]) -> tuple[set[uuid.UUID], dict[str, str]]:
-    """The turns that should go on, and the answers that they have been given."""
+def _read_signals(turn_ids: list[uuid.UUID]) -> tuple[set[uuid.UUID], set[uuid.UUID], set[str]]:
+    """The turns that should go on, those with new steers, and the requests that have been settled."""
+    # Read first: a stop or a steer that was committed together with a decision is then seen too.
+    untaken = PendingInput.objects.filter(turn_id__in=turn_ids, taken=False)
+    settled = set(untaken.exclude(status=PendingInput.Status.PENDING).values_list("item_id", flat=True))
     wanted = Turn.objects.filter(id__in=turn_ids, status=Turn.Status.RUNNING, interrupt_requested=False)
-    answered = PendingInput.objects.filter(turn_id__in=turn_ids).exclude(status=PendingInput.Status.PENDING)
-    return set(wanted.values_list("id", flat=True)), dict(answered.values_list("item_id", "status"))
+    steers = Turn.objects.filter(steers__in=turn_ids, status=Turn.Status.QUEUED)
+    return set(wanted.values_list("id", flat=True)), set(steers.values_list("steers", flat=True)), settled
 
 
 this_worker = Worker()

@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from adeproj.chat import eventlog, leases, tools
+from adeproj.chat import eventlog, leases, steering, tools
 from adeproj.chat.events import ChatEvent
+from adeproj.chat.models import Session, Turn
+from adeproj.chat.usage import caps, ledger
 from adeproj.core.loop import in_db
-from adeproj.providers.events import Reasoning, Text, ToolResult
+from adeproj.providers.events import Reasoning, SteerRead, Text, ToolResult, Usage
 
 COALESCE_SECONDS = 0.025
 LONGEST_STORED_RESULT = 32_000
+
+Entry = ChatEvent | Usage | SteerRead
 
 
 @dataclass(eq=False)
@@ -20,14 +24,14 @@ class Stream:
 
     writer: "EventWriter"
     lease: leases.Lease
-    pending: list[ChatEvent] = field(default_factory=list)
+    pending: list[Entry] = field(default_factory=list)
     failure: Exception | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
         self.settled.set()
 
-    def put(self, event: ChatEvent) -> None:
+    def put(self, event: Entry) -> None:
         self._raise_failure()
         last = self.pending[-1] if self.pending else None
         if isinstance(event, Text | Reasoning) and isinstance(last, Text | Reasoning) and last.item_id == event.item_id:
@@ -79,16 +83,30 @@ class EventWriter:
 
 
 @transaction.atomic
-def _commit(work: list[tuple[leases.Lease, list[ChatEvent]]]) -> list[Exception | None]:
+def _commit(work: list[tuple[leases.Lease, list[Entry]]]) -> list[Exception | None]:
     failures: list[Exception | None] = []
-    for lease, events in work:
+    for lease, entries in work:
         try:
             with leases.holding(lease) as session:
-                for event in events:
-                    if isinstance(event, ToolResult):
-                        event.result = tools.stash_if_long(lease.turn, event.result, LONGEST_STORED_RESULT)
-                eventlog.append(session, lease.turn, events)
+                _store(session, lease.turn, entries)
             failures.append(None)
         except Exception as error:  # one turn's trouble must not cost the others their events
             failures.append(error)
     return failures
+
+
+def _store(session: Session, turn: Turn, entries: list[Entry]) -> None:
+    events: list[ChatEvent] = []
+    for entry in entries:
+        if isinstance(entry, Usage):
+            ledger.record(session, turn, session.bound_selection, entry)
+            events += caps.new_warnings(session.project_id, turn.author_id)
+        elif isinstance(entry, SteerRead):
+            eventlog.append(session, turn, events)
+            events = []
+            steering.mark_read(session, turn, entry.steer_id)
+        else:
+            if isinstance(entry, ToolResult):
+                entry.result = tools.stash_if_long(turn, entry.result, LONGEST_STORED_RESULT)
+            events.append(entry)
+    eventlog.append(session, turn, events)

@@ -1,14 +1,17 @@
+"""How a runtime fails. The text is shown in the chat, so it says what to do."""
+
+import re
+
 from adeproj.core.errors import Refusal
+from adeproj.core.text import shorten
 
 
 class ProviderError(Refusal):
-    """A runtime could not answer. The text is shown in the chat, so it says what to do."""
-
     code = "provider_error"
 
 
 class ModelNotReady(ProviderError):
-    """The model lacks a key, a login or a server."""
+    """The model lacks a program, a key, a login or a server."""
 
     code = "model_not_ready"
 
@@ -17,3 +20,59 @@ class ContextOverflow(ProviderError):
     """The request did not fit the model's window."""
 
     code = "context_overflow"
+
+
+class QuotaExhausted(ProviderError):
+    code = "quota_exhausted"
+
+
+class ProviderBusy(ProviderError):
+    """A rate limit or an overload, which waiting may cure."""
+
+    code = "provider_busy"
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+_OVERFLOW = re.compile(
+    r"prompt is too long|context.(length|window).exceeded|maximum context length"
+    r"|exceeds the (available )?context (size|window)",
+    re.IGNORECASE,
+)
+_QUOTA = re.compile(
+    r"insufficient.quota|exceeded your current quota|credit balance|billing.error|usage.?limit|hit your .{0,20}limit",
+    re.IGNORECASE,
+)
+_CREDENTIALS = re.compile(
+    r"(invalid|incorrect).{0,12}api.?key|unauthorized|authentication.(required|error|failed)|not logged in|/login",
+    re.IGNORECASE,
+)
+_BUSY = re.compile(r"rate.?limit|too many requests|overloaded|temporarily unavailable", re.IGNORECASE)
+
+
+def classified(
+    who: str,
+    detail: str,
+    *,
+    status: int | None = None,
+    tag: str = "",
+    retry_after: float | None = None,
+    login: str | None = None,
+) -> ProviderError:
+    """A vendor's failure in our terms. Programs pass on different parts of it, so status, tag and words all count."""
+    said, detail = f"{tag} {detail}", shorten(detail, 500)
+    if _OVERFLOW.search(said):
+        return ContextOverflow(detail)
+    if status == 402 or _QUOTA.search(said):  # before the rate limit, whose status it often shares
+        return QuotaExhausted(
+            f"The quota or credit for {who} is used up. Add credit, wait until it resets, or switch to another model. "
+            f"It said: {detail}"
+        )
+    if status == 401 or _CREDENTIALS.search(said):
+        log_in = f"Run `{login}` on the server, or save" if login else "Save"
+        return ModelNotReady(f"The key or login for {who} is missing or was refused. {log_in} a valid key in Settings.")
+    if status in (429, 502, 503, 529) or _BUSY.search(said):
+        return ProviderBusy(f"{who} is rate limited or overloaded", retry_after)
+    return ProviderError(f"{who} could not answer: {detail}")

@@ -43,10 +43,28 @@ class ToolResult(Wire):
 
 
 class Usage(Wire):
-    """Tokens of one model request."""
+    """Tokens that were paid for. The cached ones are part of the input."""
 
     input_tokens: int = 0
     output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    model: str | None = None
+    """Set where it may not be the turn's own, as for a subagent."""
+    cost_usd: float | None = None
+    """What the runtime says that it cost. It is used only where no price is known."""
 
 
-RuntimeEvent = Text | Reasoning | ToolCall | ToolResult | Usage
+class ContextUse(Wire):
+    """How full the model's window is."""
+
+    tokens: int
+
+
+class SteerRead(Wire):
+    """The model has been given this steer."""
+
+    steer_id: str
+
+
+RuntimeEvent = Text | Reasoning | ToolCall | ToolResult | Usage | ContextUse | SteerRead

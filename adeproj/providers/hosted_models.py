@@ -32,14 +32,14 @@ def describe(vendor: str, name: str) -> ModelInfo:
         efforts += ["xhigh", "max"]
     return ModelInfo(
         model=f"{vendor}/{name}",
-        context_window=_window(vendor, name),
+        context_window=window_of(vendor, name),
         reasoning_efforts=efforts,
         # OpenAI's counterpart is its priority tier.
         supports_fast_mode=vendor == "openai" or bool(profile.get("anthropic_supports_fast_speed")),
     )
 
 
-def _window(vendor: str, name: str) -> int:
+def window_of(vendor: str, name: str) -> int:
     try:
         _, model = _PRICE_DATA.find_provider_model(name, None, vendor, None)
     except LookupError:

@@ -1,14 +1,17 @@
 """What a runtime offers, and what it is handed."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
 from pydantic import Field
+from pydantic.json_schema import GenerateJsonSchema
 
-from adeproj.core.wire import Json, Wire
+from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
+from adeproj.providers.host_config import HostConfig
 from adeproj.providers.transcript import Message
 from adeproj.sandbox.launcher import Launcher
 
@@ -51,11 +54,23 @@ class Offer(Wire):
     models: list[ModelInfo]
 
 
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
 @dataclass(frozen=True)
 class ToolSpec:
     name: str
     description: str
     parameters: Json
+
+    @classmethod
+    def of(cls, name: str, description: str, args: type[Args]) -> "ToolSpec":
+        schema = args.model_json_schema(schema_generator=_WithoutTitles)
+        return cls(
+            name, description, {key: item for key, item in schema.items() if key not in ("title", "description")}
+        )
 
 
 @dataclass(frozen=True)
@@ -64,16 +79,43 @@ class ToolOutcome:
     succeeded: bool
 
 
+@dataclass(frozen=True)
+class Effect:
+    """What a call would do, in terms that are the same for every runtime."""
+
+    kind: Literal["server", "read", "write", "command", "other"]
+    """`server` is one of the request's own tools."""
+    paths: tuple[Path, ...] = ()
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class Steer:
+    id: str
+    text: str
+
+
 @dataclass(frozen=True, kw_only=True)
-class TurnRequest:
+class Setup:
+    """What a runtime's process is started with."""
+
     selection: Selection
     credentials: Credentials = field(repr=False)
+    context_window: int
     cwd: Path
     system_prompt: str
+    toolset: str = "ade"
+    tools: list[ToolSpec] = field(default_factory=list)
+    config: HostConfig = field(default_factory=HostConfig, repr=False)
+    bare: bool = False
+    """Only an answer is wanted, so the runtime's own tools are left out as far as they can be."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnRequest:
+    setup: Setup
     history: list[Message]
     prompt: str
-    toolset: str
-    tools: list[ToolSpec]
     resume_token: str = ""
     """Set when the runtime's own session still holds exactly `history`."""
 
@@ -81,16 +123,22 @@ class TurnRequest:
 class Host(Protocol):
     """The server, as a runtime sees it during one turn."""
 
+    steers: asyncio.Queue[Steer]
+    """Messages for the running turn. One for which no `SteerRead` is emitted gets a turn of its own."""
+
     def emit(self, event: RuntimeEvent) -> None: ...
 
-    async def judge(self, call: ToolCall, *, writes: Path | None = None) -> str | None:
+    async def judge(self, call: ToolCall, effect: Effect) -> str | None:
         """Called before every tool call, which must not run if a reason comes back. May wait for a person."""
 
-    async def run_tool(self, name: str, args: Json) -> ToolOutcome:
-        """Run one of the request's tools."""
+    async def run_tool(self, call: ToolCall) -> ToolOutcome:
+        """Run one of the request's tools. May wait for a person."""
+
+    async def clip(self, text: str) -> str:
+        """A result cut to the model's budget, with a pointer to the rest."""
 
     async def before_compaction(self) -> None:
-        """Awaited before the runtime drops context by itself."""
+        """Called when the runtime drops context by itself."""
 
 
 class Conversation(Protocol):
@@ -106,15 +154,19 @@ class Conversation(Protocol):
     async def close(self) -> None: ...
 
 
+AuthMethod = Literal["subscription", "api-key", "oauth", "unknown"]
+
+
 class Runtime(Protocol):
+    def program(self) -> Path | None:
+        """The agent program, if the runtime has one and it is installed."""
+
+    def auth_method(self, credentials: Credentials) -> AuthMethod | None:
+        """How it would reach a model, as far as can be told without asking anyone."""
+
     async def offers(self, credentials: Credentials) -> list[Offer]: ...
 
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         """Raises `ModelNotReady` if a turn could not start."""
 
     def converse(self, launcher: Launcher) -> Conversation: ...
-
-    async def complete(
-        self, selection: Selection, credentials: Credentials, launcher: Launcher, *, instructions: str, text: str
-    ) -> str:
-        """One answer outside any chat, with no tools."""

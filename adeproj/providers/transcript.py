@@ -35,5 +35,18 @@ Message = Annotated[UserMessage | AssistantMessage, Field(discriminator="role")]
 _messages: TypeAdapter[list[Message]] = TypeAdapter(list[Message])
 
 
+def from_json(stored: list[Json]) -> list[Message]:
+    return _messages.validate_python(stored)
+
+
 def as_json(messages: list[Message]) -> str:
     return _messages.dump_json(messages).decode()
+
+
+def quoted_before(history: list[Message], prompt: str) -> str:
+    """For a program that takes no history but its own: a fresh session is given ours as a quotation."""
+    if not history:
+        return prompt
+    return (
+        f"This chat so far, as JSON. Its tool calls have already run.\n{as_json(history)}\n\nThe new message:\n{prompt}"
+    )

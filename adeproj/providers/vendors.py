@@ -20,13 +20,13 @@ class Setting:
     def check(self, value: str) -> None:
         if not (value.isascii() and value.isprintable()) or " " in value:
             raise InvalidArgument(f"{self.label} must not contain spaces or special characters.")
-        if self.kind == "url" and not _is_web_address(value):
+        if self.kind == "url" and not is_web_address(value):
             raise InvalidArgument(f"{self.label} must be an address such as http://127.0.0.1:11434/v1.")
         if self.kind == "number" and not (value.isdigit() and int(value) >= SMALLEST_WINDOW):
             raise InvalidArgument(f"{self.label} must be a whole number of tokens, at least {SMALLEST_WINDOW}.")
 
 
-def _is_web_address(value: str) -> bool:
+def is_web_address(value: str) -> bool:
     try:
         url = urlsplit(value)
         return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0

@@ -1,6 +1,6 @@
-"""The judge, which sees every tool call of every runtime before it runs.
+"""The judge, which sees every tool call that a runtime asks about, before it runs.
 
-It knows the paths that file tools write. It does not read shell commands, so it is best-effort.
+It knows the paths that file tools name. It does not read shell commands, so it is best-effort.
 """
 
 from dataclasses import dataclass
@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Literal
 
 from adeproj.core.wire import Json
+from adeproj.providers.protocol import Effect
 
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
     tool: str
     args: Json
-    writes: Path | None
+    effect: Effect
     workspace: Path
     read_only: tuple[Path, ...]
+    hidden: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,17 @@ class Verdict:
 
 
 def judge(attempt: Attempt) -> Verdict:
-    if attempt.writes is None:
+    targets = [path.resolve() for path in attempt.effect.paths]
+    if folder := _holding_any(attempt.hidden, targets):
+        return Verdict("deny", f"{folder} is closed to agents.")
+    if attempt.effect.kind != "write":
         return Verdict("allow")
-    target = attempt.writes.resolve()
-    for folder in attempt.read_only:
-        if target.is_relative_to(folder.resolve()):
-            return Verdict("deny", f"{folder} is read-only to agents.")
-    if not target.is_relative_to(attempt.workspace.resolve()):
-        return Verdict("ask", f"Write to {target}, outside the project")
+    if folder := _holding_any(attempt.read_only, targets):
+        return Verdict("deny", f"{folder} is read-only to agents.")
+    if outside := [str(target) for target in targets if not target.is_relative_to(attempt.workspace.resolve())]:
+        return Verdict("ask", f"Write to {', '.join(outside)}, outside the project")
     return Verdict("allow")
+
+
+def _holding_any(folders: tuple[Path, ...], targets: list[Path]) -> Path | None:
+    return next((folder for folder in folders for target in targets if target.is_relative_to(folder.resolve())), None)

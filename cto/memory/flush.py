@@ -16,7 +16,7 @@ from cto import seats
 from cto.memory import session_log, summary
 from cto.memory.archive import archive_lines
 from cto.memory.document import without_bullet
-from cto.memory.journal import outcome_of
+from cto.memory.journal import intent_of, outcome_of
 from cto.memory.thread_state import ThreadState, save_thread_state
 from cto.models import Seat
 
@@ -32,13 +32,14 @@ _DECIDING = re.compile(
 
 
 @transaction.atomic
-def flush(project_id: UUID, session: Session, reason: str) -> None:
+def flush(project_id: UUID, session: Session, reason: str, *, routine: bool = False) -> None:
+    """A routine flush drops no context, so it neither ends a session in the log nor pays for a summary."""
     seat = seats.lock_seat(project_id)
-    ended = list(past_turns(session, since=seat.flushed_through + 1))
+    ended = list(past_turns(session, since=seat.flushed_through + 1).prefetch_related("steered_by__author"))
     running = list(session.turns.filter(kind=Turn.Kind.MESSAGE, status=Turn.Status.RUNNING))
 
     state = ThreadState.parse(seat.thread_state)
-    stated = [line for turn in ended + running for line in _decisions(seat, turn)]
+    stated = [line for turn in ended + running for said in turn.with_steers() for line in _decisions(seat, said)]
     decisions = list(dict.fromkeys([line for line in state.decisions if line not in stated] + stated))
     state.decisions = last_lines(decisions, DECISIONS_SIZE)
     dropped = decisions[: len(decisions) - len(state.decisions)]
@@ -47,10 +48,11 @@ def flush(project_id: UUID, session: Session, reason: str) -> None:
     state.exchanges = last_lines(settled + [_exchange(turn) for turn in ended + running], EXCHANGES_SIZE)
     save_thread_state(seat, state.render(), reason)
 
-    _log(seat, session, ended, reason)
     if ended:
         seat.flushed_through = ended[-1].position
         seat.save(update_fields=("flushed_through",))
+    if not routine:
+        _log(seat, session, ended, reason)
         summary.request_summary(project_id)
 
 
@@ -65,7 +67,7 @@ def _decisions(seat: Seat, turn: Turn) -> Iterator[str]:
 
 def _exchange(turn: Turn) -> str:
     outcome = UNDER_WAY if turn.status == Turn.Status.RUNNING else shorten(outcome_of(turn), 300)
-    return f"- {turn.author_name}: {shorten(turn.text, 300)} → {outcome}"
+    return f"- {turn.author_name}: {shorten(intent_of(turn), 300)} → {outcome}"
 
 
 def _log(seat: Seat, session: Session, turns: list[Turn], reason: str) -> None:

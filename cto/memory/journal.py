@@ -31,6 +31,10 @@ def render_day(seat: Seat, day: date) -> str:
     return f"# {day.isoformat()}\n\n{lines}"
 
 
+def intent_of(turn: Turn) -> str:
+    return " / ".join(said.text for said in turn.with_steers())
+
+
 def outcome_of(turn: Turn) -> str:
     answer = answer_of(turn)
     said = next((message.text for message in reversed(answer) if message.text.strip()), "")
@@ -43,7 +47,8 @@ def outcome_of(turn: Turn) -> str:
 def record_turn(project_id: UUID, turn: Turn) -> None:
     seat = seats.lock_seat(project_id)
     moment = seat.project.local(turn.ended_at or timezone.now())
-    line = f"{moment:%H:%M} — {shorten(turn.text, INTENT_CHARACTERS)} → {shorten(outcome_of(turn), OUTCOME_CHARACTERS)}"
+    intent, outcome = shorten(intent_of(turn), INTENT_CHARACTERS), shorten(outcome_of(turn), OUTCOME_CHARACTERS)
+    line = f"{moment:%H:%M} — {intent} → {outcome}"
     _add(seat, moment.date(), [line], seats.Source(JournalEntry.Via.SERVER, turn.author, turn))
 
 

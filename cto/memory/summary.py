@@ -7,12 +7,12 @@ from uuid import UUID
 from celery import shared_task
 from django.db import transaction
 
-from adeproj.chat import model_access
+from adeproj.chat import background, model_access
 from adeproj.chat.budget import Budget
 from adeproj.chat.history import answer_of, past_turns
 from adeproj.chat.models import Turn
+from adeproj.core.errors import Refusal
 from adeproj.core.text import clip, last_lines, one_line, size, storable
-from adeproj.providers.errors import ProviderError
 from cto import seats
 from cto.memory.archive import archive_lines
 from cto.memory.merge import without
@@ -43,14 +43,14 @@ def summarize(project_id: str) -> None:
     if thread is None or seat.summarized_through >= seat.flushed_through:
         return
     unread = past_turns(thread, since=seat.summarized_through + 1).filter(position__lte=seat.flushed_through)
-    turns = list(unread.reverse()[:MOST_TURNS])[::-1]
+    turns = list(unread.prefetch_related("steered_by__author").reverse()[:MOST_TURNS])[::-1]
     earlier = ThreadState.parse(seat.thread_state).summary
     try:
         limit = Budget(model_access.describe(thread.selection).context_window).share(0.4, at_most=120_000)
         exchanges = last_lines(map(partial(_exchange, limit=limit // 6), turns), limit)
         text = "\n".join(["Earlier summary:", *(earlier or ["(none)"]), "", "New exchanges:", *exchanges])
-        answer = model_access.complete(thread.selection, instructions=INSTRUCTIONS, text=text, seconds=PATIENCE_SECONDS)
-    except (ProviderError, TimeoutError) as error:
+        answer = background.complete(thread, instructions=INSTRUCTIONS, text=text, seconds=PATIENCE_SECONDS)
+    except (Refusal, TimeoutError) as error:
         logger.warning("No summary for project %s (%s)", project_id, type(error).__name__)
         return
     adopt_summary(seat, earlier, storable(answer))
@@ -73,4 +73,5 @@ def adopt_summary(as_read: Seat, earlier: list[str], answer: str) -> None:
 
 def _exchange(turn: Turn, limit: int) -> str:
     answer = " ".join(message.text for message in answer_of(turn))
-    return f"{turn.author_name}: {clip(one_line(turn.text), limit)}\nCTO: {clip(one_line(answer), limit)}"
+    said = [f"{each.author_name}: {clip(one_line(each.text), limit)}" for each in turn.with_steers()]
+    return "\n".join([*said, f"CTO: {clip(one_line(answer), limit)}"])

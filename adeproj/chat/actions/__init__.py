@@ -1,5 +1,5 @@
-"""The `chat.*` and `providers.*` commands."""
+"""The `chat.*`, `providers.*` and `usage.*` commands."""
 
-from adeproj.chat.actions import models, reading, turns
+from adeproj.chat.actions import inputs, models, reading, turns, usage
 
-__all__ = ["models", "reading", "turns"]
+__all__ = ["inputs", "models", "reading", "turns", "usage"]

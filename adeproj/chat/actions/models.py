@@ -1,15 +1,18 @@
 from typing import Literal
 
+from django.utils import timezone
 from pydantic import AliasChoices, Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog, model_access, queue, sessions
+from adeproj.chat import eventlog, host_settings, model_access, project_chats, queue, sessions
 from adeproj.chat.actions.reading import OfSession
+from adeproj.chat.permissions import PermissionMode
 from adeproj.commands.registry import runtime_command
-from adeproj.core.wire import Args, Wire
+from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.providers.protocol import Effort, Offer, Selection
+from adeproj.providers.status import ProviderStatus
 from adeproj.providers.vendors import SETTINGS, SettingKind
 
 
@@ -31,6 +34,28 @@ class ModelChange(Args):
 
 class UpdateSession(OfSession, ModelChange):
     title: str | None = Field(None, min_length=1, max_length=200)
+    permission_mode: PermissionMode | None = None
+
+
+class CreateChat(host_settings.HostSettings):
+    provider: str
+    model: str = Field(max_length=200, validation_alias=AliasChoices("model", "modelId"))
+    reasoning_effort: Effort | None = None
+    fast_mode: bool = False
+    title: str = Field("New chat", min_length=1, max_length=200)
+    permission_mode: PermissionMode = "default"
+    """`always-allow` is another name for `full-auto`."""
+    kickoff_text: str | None = None
+
+
+class GetStatus(Args):
+    refresh: bool = False
+    """Look again, instead of using what was found in the last minute."""
+
+
+class Statuses(Wire):
+    checked_at: Timestamp
+    providers: dict[str, ProviderStatus]
 
 
 class GetCatalog(Args):
@@ -62,19 +87,40 @@ class SaveSetting(Args):
     """Null removes it."""
 
 
+@project_command("chat.create", Role.MEMBER)
+def create_chat(member: Member, args: CreateChat) -> sessions.SessionSummary:
+    """Start a chat with an agent in the primary lane. The summary reports how far each host setting holds."""
+    selection = Selection(**args.model_dump(include=set(Selection.model_fields)))
+    session = project_chats.create(member, selection, title=args.title, mode=args.permission_mode, settings=args)
+    if args.kickoff_text is not None:
+        queue.send_message(session.id, member.user, args.kickoff_text)
+        session.refresh_from_db()
+    return sessions.summarize(session)
+
+
 @project_command("chat.updateSession", Role.MEMBER)
 def update_session(member: Member, args: UpdateSession) -> sessions.SessionSummary:
-    """Change a chat's model or title. A running turn keeps its model to its end."""
+    """Change a chat's model, title or permission mode. A running turn keeps its model to its end."""
     session = eventlog.lock_session(sessions.session_in(member.project, args.session_id).id)
     if args.title:
         sessions.rename(session, args.title)
-    return sessions.summarize(queue.choose_model(session.id, args.applied_to(session.selection), member.user))
+    if args.permission_mode:
+        sessions.set_permission_mode(session, args.permission_mode)
+    session = queue.choose_model(session.id, args.applied_to(session.selection), member.user)
+    host_settings.check_runtime(session)
+    return sessions.summarize(session)
 
 
 @project_command("chat.modelCatalog", Role.VIEWER)
 def model_catalog(member: Member, args: GetCatalog) -> Catalog:
     """The models that are ready, and how to get the others."""
     return Catalog(offers=model_access.offers())
+
+
+@runtime_command("providers.status", repeatable=True)
+def provider_status(user: User, args: GetStatus) -> Statuses:
+    """Which runtimes are installed and logged in on the server, and how to get the others."""
+    return Statuses(checked_at=timezone.now(), providers=model_access.statuses(refresh=args.refresh))
 
 
 @runtime_command("providers.listSettings", admin=True, repeatable=True)

@@ -15,7 +15,7 @@ from pydantic_ai.settings import ModelSettings
 
 from adeproj.core.text import shorten
 from adeproj.providers import hosted_models
-from adeproj.providers.errors import ContextOverflow, ModelNotReady, ProviderError
+from adeproj.providers.errors import ContextOverflow, ProviderError, classified
 from adeproj.providers.protocol import Credentials, Selection
 
 SETTING_PREFIXES = {"anthropic": "ANTHROPIC", "openai": "OPENAI", "local": "ADE_LOCAL"}
@@ -30,9 +30,13 @@ def model_for(selection: Selection, credentials: Credentials) -> Model:
 
 @lru_cache(maxsize=32)
 def _model(vendor: str, name: str, base_url: str | None, key: str) -> Model:
+    """The clients don't retry: the engine does, where people can see it."""
     if vendor == "anthropic":
-        return AnthropicModel(name, provider=AnthropicProvider(base_url=base_url, api_key=key))
+        anthropic = AnthropicProvider(base_url=base_url, api_key=key)
+        anthropic.client.max_retries = 0
+        return AnthropicModel(name, provider=anthropic)
     provider = OpenAIProvider(base_url=base_url, api_key=key)
+    provider.client.max_retries = 0
     if vendor == "openai":
         return OpenAIResponsesModel(name, provider=provider)
     plain = OpenAIModelProfile(openai_supports_strict_tool_definition=False)
@@ -63,16 +67,18 @@ def settings_for(selection: Selection) -> ModelSettings:
 def translated_errors(selection: Selection) -> Iterator[None]:
     try:
         yield
-    except exceptions.ModelAuthenticationError as error:
-        raise ModelNotReady(f"The key for {selection.model} was refused. Save a valid one in Settings.") from error
     except exceptions.ModelConnectionError as error:
         raise ProviderError(f"The server of {selection.model} could not be reached, or stopped answering.") from error
+    except exceptions.ModelContextWindowExceededError as error:
+        raise ContextOverflow(_detail(error)) from error
     except exceptions.AgentRunError as error:
-        detail = _detail(error)
-        # pydantic-ai does not know llama.cpp's wording.
-        if isinstance(error, exceptions.ModelContextWindowExceededError) or "available context size" in detail:
-            raise ContextOverflow(detail) from error
-        raise ProviderError(f"{selection.model} could not answer: {detail}") from error
+        raise classified(
+            selection.model,
+            _detail(error),
+            status=getattr(error, "status_code", None),
+            tag=f"{type(error).__name__} {getattr(error, 'provider_error_code', '')}",
+            retry_after=getattr(error, "retry_after", None),
+        ) from error
 
 
 def _detail(error: exceptions.AgentRunError) -> str:

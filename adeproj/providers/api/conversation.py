@@ -1,6 +1,5 @@
 """The tool loop. It keeps nothing between turns: each one is built from the neutral transcript."""
 
-import re
 from collections.abc import Iterator
 
 import pydantic_core
@@ -8,83 +7,116 @@ from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.usage import RequestUsage
 
 from adeproj.core.wire import Json
-from adeproj.providers.api import clients
+from adeproj.providers.api import clients, mcp_servers
+from adeproj.providers.api.toolbox import Toolbox
+from adeproj.providers.calls import acceptable_tool_name
 from adeproj.providers.errors import ProviderError
-from adeproj.providers.events import Reasoning, Text, ToolCall, ToolResult, Usage, new_item_id
-from adeproj.providers.protocol import Host, ToolOutcome, TurnRequest
+from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, Usage, new_item_id
+from adeproj.providers.protocol import Host, TurnRequest
 from adeproj.providers.transcript import Message, UserMessage
+from adeproj.sandbox.launcher import Launcher
 
-MAX_REQUESTS_PER_TURN = 50
+MAX_REQUESTS_PER_TURN = 200
 
 
 class ApiConversation:
     resume_token = ""
 
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+
     async def run(self, request: TurnRequest, host: Host) -> None:
-        messages = [*_converted(request.history), _request(request, [ai.UserPromptPart(request.prompt)])]
-        for _ in range(MAX_REQUESTS_PER_TURN):
-            response = await _stream(request, messages, host)
-            if not response.tool_calls:
-                if response.finish_reason == "length":
-                    raise ProviderError("The answer was cut off at the model's length limit. Ask it to go on.")
-                return
-            # Within a turn the vendor's own response goes back, because it wants its signed reasoning beside its calls.
-            messages += [response, _request(request, await _run_calls(response.tool_calls, host))]
-        raise ProviderError(f"The model was still calling tools after {MAX_REQUESTS_PER_TURN} rounds, and was stopped.")
+        async with mcp_servers.connected(request.setup, self._launcher) as mcp_tools:
+            await _loop(request, Toolbox(request.setup, host, self._launcher, mcp_tools))
 
     async def close(self) -> None:
         pass
 
 
-def _request(request: TurnRequest, parts: list[ai.ModelRequestPart]) -> ai.ModelRequest:
-    return ai.ModelRequest(parts, instructions=request.system_prompt)
+async def _loop(request: TurnRequest, toolbox: Toolbox) -> None:
+    messages = list(_converted(request.history))
+    parts: list[ai.ModelRequestPart] = [ai.UserPromptPart(request.prompt)]
+    for _ in range(MAX_REQUESTS_PER_TURN):
+        messages.append(ai.ModelRequest(parts, instructions=request.setup.system_prompt))
+        response = await _stream(messages, toolbox)
+        if response.finish_reason == "length" and not response.tool_calls:
+            raise ProviderError("The answer was cut off at the model's length limit. Ask it to go on.")
+        # Within a turn the vendor's own response goes back, because it wants its signed reasoning beside its calls.
+        messages.append(response)
+        parts = [*await _run_calls(response.tool_calls, toolbox), *_steers(toolbox.host)]
+        if not parts:
+            return
+    raise ProviderError(f"The model was still calling tools after {MAX_REQUESTS_PER_TURN} rounds, and was stopped.")
 
 
-async def _stream(request: TurnRequest, messages: list[ai.ModelMessage], host: Host) -> ai.ModelResponse:
+def _steers(host: Host) -> Iterator[ai.UserPromptPart]:
+    while not host.steers.empty():
+        steer = host.steers.get_nowait()
+        host.emit(SteerRead(steer_id=steer.id))
+        yield ai.UserPromptPart(steer.text)
+
+
+async def _stream(messages: list[ai.ModelMessage], toolbox: Toolbox) -> ai.ModelResponse:
+    selection, host = toolbox.setup.selection, toolbox.host
     tools = [
         ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.parameters)
-        for tool in request.tools
+        for tool in toolbox.specs
     ]
     item_ids: dict[int, str] = {}
-    with clients.translated_errors(request.selection):
+    with clients.translated_errors(selection):
         async with model_request_stream(
-            clients.model_for(request.selection, request.credentials),
+            clients.model_for(selection, toolbox.setup.credentials),
             messages,
-            model_settings=clients.settings_for(request.selection),
+            model_settings=clients.settings_for(selection),
             model_request_parameters=ModelRequestParameters(function_tools=tools),
         ) as stream:
-            async for event in stream:
-                match event:
-                    case (
-                        ai.PartStartEvent(index=index, part=ai.TextPart(content=text))
-                        | ai.PartDeltaEvent(index=index, delta=ai.TextPartDelta(content_delta=text))
-                    ) if text:
-                        host.emit(Text(item_id=item_ids.setdefault(index, new_item_id()), text=text))
-                    case (
-                        ai.PartStartEvent(index=index, part=ai.ThinkingPart(content=str(thought)))
-                        | ai.PartDeltaEvent(index=index, delta=ai.ThinkingPartDelta(content_delta=str(thought)))
-                    ) if thought:
-                        host.emit(Reasoning(item_id=item_ids.setdefault(index, new_item_id()), text=thought))
-            response = stream.get()
-    host.emit(Usage(input_tokens=response.usage.input_tokens, output_tokens=response.usage.output_tokens))
-    return response
+            try:
+                async for event in stream:
+                    _emit_delta(event, item_ids, host)
+            finally:  # a stream that was cut off is paid for too
+                _emit_usage(stream.get().usage, host)
+            return stream.get()
 
 
-async def _run_calls(parts: list[ai.ToolCallPart], host: Host) -> list[ai.ModelRequestPart]:
+def _emit_delta(event: ai.ModelResponseStreamEvent, item_ids: dict[int, str], host: Host) -> None:
+    match event:
+        case (
+            ai.PartStartEvent(index=index, part=ai.TextPart(content=text))
+            | ai.PartDeltaEvent(index=index, delta=ai.TextPartDelta(content_delta=text))
+        ) if text:
+            host.emit(Text(item_id=item_ids.setdefault(index, new_item_id()), text=text))
+        case (
+            ai.PartStartEvent(index=index, part=ai.ThinkingPart(content=str(thought)))
+            | ai.PartDeltaEvent(index=index, delta=ai.ThinkingPartDelta(content_delta=str(thought)))
+        ) if thought:
+            host.emit(Reasoning(item_id=item_ids.setdefault(index, new_item_id()), text=thought))
+
+
+def _emit_usage(usage: RequestUsage, host: Host) -> None:
+    host.emit(
+        Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cache_read_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+        )
+    )
+    if usage.input_tokens:
+        host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
+
+
+async def _run_calls(parts: list[ai.ToolCallPart], toolbox: Toolbox) -> list[ai.ToolReturnPart]:
     """Calls run in the order given, so that their effects are in that order too."""
     calls = [ToolCall(tool=part.tool_name, args=_arguments(part)) for part in parts]
     for call in calls:
-        host.emit(call)
-    results: list[ai.ModelRequestPart] = []
-    for part, call in zip(parts, calls, strict=True):
-        refusal = await host.judge(call)
-        outcome = ToolOutcome(refusal, succeeded=False) if refusal else await host.run_tool(call.tool, call.args)
-        status = "completed" if outcome.succeeded else "failed"
-        host.emit(ToolResult(item_id=call.item_id, tool=call.tool, result=outcome.text, status=status))
-        results.append(ai.ToolReturnPart(part.tool_name, outcome.text, part.tool_call_id))
-    return results
+        toolbox.host.emit(call)
+    return [
+        ai.ToolReturnPart(part.tool_name, (await toolbox.perform(call)).text, part.tool_call_id)
+        for part, call in zip(parts, calls, strict=True)
+    ]
 
 
 def _arguments(part: ai.ToolCallPart) -> Json:
@@ -103,7 +135,7 @@ def _converted(history: list[Message]) -> Iterator[ai.ModelMessage]:
         if isinstance(message, UserMessage):
             yield ai.ModelRequest([ai.UserPromptPart(message.text)])
             continue
-        uses = [(re.sub(r"[^\w-]", "_", use.tool, flags=re.ASCII)[:64] or "unnamed", use) for use in message.tool_uses]
+        uses = [(acceptable_tool_name(use.tool), use) for use in message.tool_uses]
         text = [ai.TextPart(message.text)] if message.text.strip() else []
         yield ai.ModelResponse([*text, *(ai.ToolCallPart(name, use.args, use.id) for name, use in uses)])
         if uses:

@@ -1,17 +1,23 @@
-from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelRequest
-
 from adeproj.providers import hosted_models
 from adeproj.providers.api import clients, local_server
 from adeproj.providers.api.conversation import ApiConversation
 from adeproj.providers.errors import ModelNotReady
-from adeproj.providers.protocol import Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
+from adeproj.providers.profiles import Profile
+from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
 from adeproj.sandbox.launcher import Launcher
 
 HOSTED_VENDORS = {"anthropic": "Anthropic", "openai": "OpenAI"}
 
 
 class ApiRuntime:
+    def program(self) -> None:
+        return None
+
+    def auth_method(self, credentials: Credentials) -> AuthMethod | None:
+        if any(not _missing_key(vendor, credentials) for vendor in HOSTED_VENDORS):
+            return "api-key"
+        return "unknown" if "ADE_LOCAL_BASE_URL" in credentials else None
+
     async def offers(self, credentials: Credentials) -> list[Offer]:
         hosted = [
             Offer(
@@ -38,16 +44,7 @@ class ApiRuntime:
         return hosted_models.describe(selection.vendor, selection.name)
 
     def converse(self, launcher: Launcher) -> Conversation:
-        return ApiConversation()
-
-    async def complete(
-        self, selection: Selection, credentials: Credentials, launcher: Launcher, *, instructions: str, text: str
-    ) -> str:
-        request = ModelRequest.user_text_prompt(text, instructions=instructions)
-        with clients.translated_errors(selection):
-            model = clients.model_for(selection, credentials)
-            response = await model_request(model, [request], model_settings=clients.settings_for(selection))
-        return response.text or ""
+        return ApiConversation(launcher)
 
 
 def _missing_key(vendor: str, credentials: Credentials) -> str | None:
@@ -57,4 +54,5 @@ def _missing_key(vendor: str, credentials: Credentials) -> str | None:
     return f"There is no {HOSTED_VENDORS[vendor]} API key. Save one in Settings, or set {name}."
 
 
-RUNTIME: Runtime = ApiRuntime()
+def create(profile: Profile) -> Runtime:
+    return ApiRuntime()

@@ -1,50 +1,41 @@
-import tempfile
-from dataclasses import replace
+"""Claude Code is an optional extra, so its library is imported only once it is known to be there."""
 
-import claude_agent_sdk as sdk
+import importlib
+import importlib.util
+import os
+from pathlib import Path
 
-from adeproj.providers import hosted_models
-from adeproj.providers.claude import program
-from adeproj.providers.claude.conversation import ClaudeConversation
-from adeproj.providers.claude.stream import raise_if_failed
-from adeproj.providers.errors import ModelNotReady, ProviderError
-from adeproj.providers.protocol import Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
+from adeproj.providers.profiles import Profile
+from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, Runtime
+from adeproj.providers.single_vendor import SingleVendorRuntime
 from adeproj.sandbox.launcher import Launcher
 
 
-class ClaudeRuntime:
-    async def offers(self, credentials: Credentials) -> list[Offer]:
-        problem, models = program.login_problem(credentials), hosted_models.listed("anthropic")
-        return [Offer(provider="claude", vendor="anthropic", label="Claude Code", problem=problem, models=models)]
+class ClaudeRuntime(SingleVendorRuntime):
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
+        installed = importlib.util.find_spec("claude_agent_sdk")
+        self._module = importlib.import_module("adeproj.providers.claude.conversation") if installed else None
 
-    async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
-        if problem := program.login_problem(credentials):
-            raise ModelNotReady(problem)
-        return hosted_models.describe(selection.vendor, selection.name)
+    def program(self) -> Path | None:
+        return self._module.options.PROGRAM if self._module else None
+
+    def auth_method(self, credentials: Credentials) -> AuthMethod | None:
+        if "ANTHROPIC_API_KEY" in credentials:
+            return "api-key"
+        folder = os.environ.get("CLAUDE_CONFIG_DIR")
+        login = Path(folder or Path.home() / ".claude", ".credentials.json")
+        if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN") or login.exists():
+            return "subscription"
+        # macOS keeps the login in its keychain, and only the account in this file.
+        profile = Path(folder or Path.home(), ".claude.json")
+        return "subscription" if profile.exists() and b'"oauthAccount"' in profile.read_bytes() else None
 
     def converse(self, launcher: Launcher) -> Conversation:
-        return ClaudeConversation(launcher)
-
-    async def complete(
-        self, selection: Selection, credentials: Credentials, launcher: Launcher, *, instructions: str, text: str
-    ) -> str:
-        with tempfile.TemporaryDirectory() as empty_folder:
-            options = replace(
-                program.base_options(selection, credentials, launcher),
-                cwd=empty_folder,
-                system_prompt=instructions,
-                tools=[],
-                setting_sources=[],
-                strict_mcp_config=True,
-                extra_args={"no-session-persistence": None},
-            )
-            try:
-                messages = [message async for message in sdk.query(prompt=text, options=options)]
-            except sdk.ClaudeSDKError as error:
-                raise ProviderError("Claude Code stopped before it answered.") from error
-        result = next(message for message in messages if isinstance(message, sdk.ResultMessage))
-        raise_if_failed(result)
-        return result.result or ""
+        assert self._module, "describe() has refused by now"
+        conversation: Conversation = self._module.ClaudeConversation(launcher)
+        return conversation
 
 
-RUNTIME: Runtime = ClaudeRuntime()
+def create(profile: Profile) -> Runtime:
+    return ClaudeRuntime(profile)

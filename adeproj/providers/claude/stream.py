@@ -1,53 +1,101 @@
 """One turn of Claude Code's output, as our events."""
 
+from collections import Counter
+from pathlib import Path
+
 import claude_agent_sdk as sdk
 
-from adeproj.core.text import shorten
 from adeproj.core.wire import Json
-from adeproj.providers.errors import ContextOverflow, ModelNotReady, ProviderError
-from adeproj.providers.events import Reasoning, Text, ToolCall, ToolResult, Usage, new_item_id
-from adeproj.providers.protocol import Host
+from adeproj.providers.calls import SERVER_TOOL, CallBook, mcp_tool_name, paths_in
+from adeproj.providers.errors import classified
+from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, Usage, new_item_id
+from adeproj.providers.profiles import PROFILES
+from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
 
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
+READING_TOOLS = ("Read", "Glob", "Grep")
+_COUNTS = {
+    "input_tokens": "inputTokens",
+    "cache_read_input_tokens": "cacheReadInputTokens",
+    "cache_creation_input_tokens": "cacheCreationInputTokens",
+    "output_tokens": "outputTokens",
+}
 
 
 class TurnStream:
-    def __init__(self, host: Host, toolset: str) -> None:
+    def __init__(self, host: Host, setup: Setup) -> None:
         self.host = host
-        self._own_prefix = f"mcp__{toolset}__"
-        self._calls: dict[str, ToolCall] = {}
+        self.unread_steers: dict[str, str] = {}
+        """Our ids, by the program's."""
+        self._own_prefix = mcp_tool_name(setup.toolset, "")
+        self._calls = CallBook(host)
+        self._allowed: set[str] = set()
+        self._due: list[ToolCall] = []
         self._item_id = new_item_id()
         self._streamed_message = ""
-        self._usage: Json = {}
+        self._request_usage: Json = {}
+        self._counted: set[str | None] = set()
 
-    def call(self, tool_use_id: str, name: str, args: Json) -> ToolCall:
-        """A call is heard of twice, from the stream and from the hook, in either order. It is announced once."""
-        if tool_use_id not in self._calls:
-            self._calls[tool_use_id] = ToolCall(tool=name.removeprefix(self._own_prefix), args=args)
-            self.host.emit(self._calls[tool_use_id])
-        return self._calls[tool_use_id]
+    async def judge(self, native_id: str, name: str, args: Json, cwd: str) -> str | None:
+        call = self._announce(native_id, name, args)
+        own = name.startswith(self._own_prefix)
+        refusal = await self.host.judge(call, SERVER_TOOL if own else _effect(name, args, Path(cwd)))
+        if not refusal:
+            self._allowed.add(native_id)
+            self._due += [call] if own else []
+        return refusal
+
+    def was_allowed(self, native_id: str) -> bool:
+        return native_id in self._allowed
+
+    async def run_server_tool(self, name: str, args: Json) -> ToolOutcome:
+        """The program does not say which call it means, so it is the first of that tool which the judge allowed."""
+        call = next((call for call in self._due if call.tool == name), None)
+        if call is None:
+            return ToolOutcome("The call could not be checked, so it was refused.", succeeded=False)
+        self._due.remove(call := next((each for each in self._due if (each.tool, each.args) == (name, args)), call))
+        return await self.host.run_tool(call)
 
     def read(self, message: sdk.Message) -> None:
         match message:
             case sdk.StreamEvent(parent_tool_use_id=None):
                 self._read_delta(message.event)
             case sdk.AssistantMessage(error=None):
-                # After a broken stream the program asks again without streaming.
-                unheard = message.parent_tool_use_id is None and message.message_id != self._streamed_message
-                for block in message.content:
-                    if isinstance(block, sdk.ToolUseBlock):
-                        self.call(block.id, block.name, block.input)
-                    elif isinstance(block, sdk.TextBlock) and unheard:
-                        self.host.emit(Text(item_id=new_item_id(), text=block.text))
+                self._read_message(message)
+            case sdk.UserMessage(uuid=str(native_id)) if native_id in self.unread_steers:
+                self._mark_read(native_id)
             case sdk.UserMessage(content=list(blocks)):
                 for block in blocks:
-                    if isinstance(block, sdk.ToolResultBlock) and block.tool_use_id in self._calls:
-                        self._read_result(block)
+                    if isinstance(block, sdk.ToolResultBlock):
+                        self._calls.finish(block.tool_use_id, _outcome(block))
+            case sdk.ResultMessage():
+                for native_id in message.user_message_uuids or []:
+                    self._mark_read(native_id)
+                self.account_for(message)
+
+    def account_for(self, result: sdk.ResultMessage) -> None:
+        pass
+
+    def _announce(self, native_id: str, name: str, args: Json) -> ToolCall:
+        return self._calls.announce(native_id, name.removeprefix(self._own_prefix), args)
+
+    def _mark_read(self, native_id: str) -> None:
+        if steer_id := self.unread_steers.pop(native_id, None):
+            self.host.emit(SteerRead(steer_id=steer_id))
+
+    def _read_message(self, message: sdk.AssistantMessage) -> None:
+        # A subagent is not streamed, and after a broken stream the program asks again without streaming.
+        streamed = message.message_id == self._streamed_message
+        for block in message.content:
+            if isinstance(block, sdk.ToolUseBlock):
+                self._announce(block.id, block.name, block.input)
+            elif isinstance(block, sdk.TextBlock) and not streamed and message.parent_tool_use_id is None:
+                self.host.emit(Text(item_id=new_item_id(), text=block.text))
 
     def _read_delta(self, event: Json) -> None:
         match event:
             case {"type": "message_start", "message": message}:
-                self._streamed_message, self._usage = message["id"], dict(message.get("usage") or {})
+                self._streamed_message, self._request_usage = message["id"], dict(message.get("usage") or {})
             case {"type": "content_block_start"}:
                 self._item_id = new_item_id()
             case {"delta": {"type": "text_delta", "text": text}} if text:
@@ -55,25 +103,41 @@ class TurnStream:
             case {"delta": {"type": "thinking_delta", "thinking": text}} if text:
                 self.host.emit(Reasoning(item_id=self._item_id, text=text))
             case {"type": "message_delta", "usage": dict(final)}:
-                usage = self._usage | {name: count for name, count in final.items() if count}
-                read = sum(usage.get(name) or 0 for name in _INPUT_COUNTS)
-                self.host.emit(Usage(input_tokens=read, output_tokens=usage.get("output_tokens") or 0))
+                reported = self._request_usage | {name: count for name, count in final.items() if count}
+                usage = _usage(Counter({name: reported.get(name) or 0 for name in _COUNTS}))
+                self.host.emit(usage)
+                self.host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
 
-    def _read_result(self, block: sdk.ToolResultBlock) -> None:
-        call, content = self._calls[block.tool_use_id], block.content or ""
-        if isinstance(content, list):
-            content = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
-        status = "failed" if block.is_error else "completed"
-        self.host.emit(ToolResult(item_id=call.item_id, tool=call.tool, result=content, status=status))
+
+def _usage(counts: Counter[str], model: str | None = None) -> Usage:
+    read, written = counts["cache_read_input_tokens"], counts["cache_creation_input_tokens"]
+    return Usage(
+        input_tokens=counts["input_tokens"] + read + written,
+        output_tokens=counts["output_tokens"],
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        model=model,
+    )
+
+
+def _effect(tool: str, args: Json, cwd: Path) -> Effect:
+    paths = paths_in(cwd, args.get("file_path"), args.get("notebook_path"), args.get("path"))
+    if tool in WRITING_TOOLS:
+        return Effect("write", paths)
+    if tool in READING_TOOLS:
+        return Effect("read", paths or (cwd,))
+    return Effect("command", command=str(args.get("command", ""))) if tool == "Bash" else Effect("other")
+
+
+def _outcome(block: sdk.ToolResultBlock) -> ToolOutcome:
+    content = block.content or ""
+    if isinstance(content, list):
+        content = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
+    return ToolOutcome(content, succeeded=not block.is_error)
 
 
 def raise_if_failed(result: sdk.ResultMessage) -> None:
     """An API error has the subtype `success`, so only `is_error` tells."""
-    if not result.is_error:
-        return
-    detail = shorten(result.result or "; ".join(result.errors or []) or result.subtype, 500)
-    if "prompt is too long" in detail.lower():
-        raise ContextOverflow(detail)
-    if result.api_error_status in (401, 403) or "/login" in detail:
-        raise ModelNotReady("Claude Code's key or login was refused. Log in again, or save a valid key in Settings.")
-    raise ProviderError(f"Claude Code could not answer: {detail}")
+    if result.is_error:
+        detail, profile = result.result or "; ".join(result.errors or []) or result.subtype, PROFILES["claude"]
+        raise classified(profile.display_name, detail, status=result.api_error_status, login=profile.login_command)

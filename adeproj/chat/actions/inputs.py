@@ -1,0 +1,104 @@
+from uuid import UUID
+
+from pydantic import Field
+
+from adeproj.accounts.roles import Role
+from adeproj.chat.actions.reading import OfSession
+from adeproj.chat.events import Question
+from adeproj.chat.inputs import approvals, questions, requests
+from adeproj.chat.models import PendingInput
+from adeproj.chat.queue import LONGEST_MESSAGE
+from adeproj.chat.sessions import session_in
+from adeproj.core.errors import InvalidArgument
+from adeproj.core.wire import Json, Timestamp, Wire
+from adeproj.projects.access import Member, project_command
+
+
+class Request(Wire):
+    request_id: UUID
+    item_id: str
+    turn_id: UUID
+    source: str = "ade"
+    kind: str
+    description: str
+    detail: Json | None
+    session_scope: str | None
+    questions: list[Question]
+    allows_freeform: bool
+    blocking: bool = True
+    can_proceed_without_answer: bool = False
+    created_at: Timestamp
+
+    @classmethod
+    def of(cls, row: PendingInput) -> "Request":
+        asked = [Question.model_validate(question) for question in row.card.get("questions", [])]
+        return cls(
+            request_id=row.id,
+            item_id=row.item_id,
+            turn_id=row.turn_id,
+            kind=row.kind,
+            description=row.description,
+            detail=row.card.get("detail"),
+            session_scope=row.scope or None,
+            questions=asked,
+            allows_freeform=any(question.allows_freeform for question in asked),
+            created_at=row.created_at,
+        )
+
+
+class Requests(Wire):
+    requests: list[Request]
+
+
+class OfRequest(OfSession):
+    item_id: str
+    response_text: str = Field("", max_length=LONGEST_MESSAGE)
+
+
+class Approve(OfRequest):
+    decision: approvals.Decision
+    """`cancel` declines, and stops the turn."""
+
+
+class Respond(OfRequest):
+    decision: approvals.Decision | None = None
+    answers: dict[str, str | list[str]] = Field(default_factory=dict)
+    """Options' values or free text, by question id."""
+
+
+class Resolution(Wire):
+    resolution: str
+
+
+@project_command("chat.pendingInputs", Role.VIEWER)
+def pending_inputs(member: Member, args: OfSession) -> Requests:
+    """What the chat needs from a person."""
+    return Requests(requests=[*map(Request.of, requests.pending_in(session_in(member.project, args.session_id)))])
+
+
+@project_command("chat.approve", Role.MEMBER)
+def approve(member: Member, args: Approve) -> Resolution:
+    """Decide on a request for approval. The first decision stands."""
+    session = session_in(member.project, args.session_id)
+    request = approvals.decide(session.id, args.item_id, args.decision, member.user, args.response_text)
+    return Resolution(resolution=request.status)
+
+
+@project_command("chat.respondToInput", Role.MEMBER)
+def respond_to_input(member: Member, args: Respond) -> Resolution:
+    """Answer or decline a question, or decide on an approval. The first response stands."""
+    session, request = requests.locked(session_in(member.project, args.session_id).id, args.item_id)
+    if request.kind == requests.APPROVAL:
+        if args.decision is None:
+            raise InvalidArgument("decision: an approval needs one.")
+        request = approvals.decide(session.id, args.item_id, args.decision, member.user, args.response_text)
+    else:
+        request = questions.respond(
+            session.id,
+            args.item_id,
+            member.user,
+            status=approvals.STATUS_AFTER[args.decision or "accept"],
+            answers={key: [value] if isinstance(value, str) else value for key, value in args.answers.items()},
+            text=args.response_text,
+        )
+    return Resolution(resolution=request.status)

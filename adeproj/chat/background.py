@@ -1,0 +1,75 @@
+"""A model's answer outside any turn, such as a summary. It is paid for and capped like a turn."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from django.db import close_old_connections
+
+from adeproj.chat import model_access, warm
+from adeproj.chat.models import Session
+from adeproj.chat.usage import caps, ledger
+from adeproj.core import loop
+from adeproj.providers import runtimes
+from adeproj.providers.events import RuntimeEvent, Text, ToolCall, Usage
+from adeproj.providers.protocol import Effect, Setup, Steer, ToolOutcome, TurnRequest
+
+NO_TOOLS = "No tool can be used here. Answer in text."
+
+
+class _Listener:
+    """A host that keeps the answer and allows nothing."""
+
+    def __init__(self) -> None:
+        self.steers: asyncio.Queue[Steer] = asyncio.Queue()
+        self.text = ""
+        self.usage: list[Usage] = []
+
+    def emit(self, event: RuntimeEvent) -> None:
+        if isinstance(event, Text):
+            self.text += event.text
+        elif isinstance(event, Usage):
+            self.usage.append(event)
+
+    async def judge(self, call: ToolCall, effect: Effect) -> str | None:
+        return NO_TOOLS
+
+    async def run_tool(self, call: ToolCall) -> ToolOutcome:
+        return ToolOutcome(NO_TOOLS, succeeded=False)
+
+    async def clip(self, text: str) -> str:
+        return text
+
+    async def before_compaction(self) -> None:
+        pass
+
+
+def complete(session: Session, *, instructions: str, text: str, seconds: float) -> str:
+    if standing := caps.reached(session.project_id, None):
+        raise caps.CapReached(standing.stop_message)
+    selection, credentials, listener = session.selection, model_access.credentials(), _Listener()
+    window = model_access.describe(selection).context_window
+    close_old_connections()  # the wait is long, and connections are few
+    try:
+        with tempfile.TemporaryDirectory() as empty_folder:
+            setup = Setup(
+                selection=selection,
+                credentials=credentials,
+                context_window=window,
+                cwd=Path(empty_folder),
+                system_prompt=instructions,
+                bare=True,
+            )
+            loop.wait_for(_run(TurnRequest(setup=setup, history=[], prompt=text), listener, seconds))
+    finally:
+        for usage in listener.usage:
+            ledger.record(session, None, selection, usage)
+    return listener.text
+
+
+async def _run(request: TurnRequest, listener: _Listener, seconds: float) -> None:
+    conversation = (await runtimes.load(request.setup.selection.provider)).converse(model_access.launcher())
+    try:
+        await asyncio.wait_for(conversation.run(request, listener), seconds)
+    finally:
+        await warm.close(conversation)

@@ -1,0 +1,78 @@
+"""A chat's own rules for tool calls: a preset or a policy. The walls apply whatever these say."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from adeproj.core.wire import Args
+from adeproj.providers.protocol import Effect
+from adeproj.walls.judge import Verdict
+
+PermissionMode = Annotated[
+    Literal["default", "plan", "edit", "full-auto"],
+    BeforeValidator(lambda mode: "full-auto" if mode == "always-allow" else mode),
+]
+PLAN_MODE = "This chat is in plan mode. Only read, then offer your plan with proposePlan."
+
+_Pattern = Annotated[str, StringConstraints(pattern=r"^([\w.:-]+\*?|\*)$")]
+
+
+def _absolute(path: Path) -> Path:
+    if not path.is_absolute():
+        raise ValueError("must be an absolute path")
+    return path
+
+
+class Policy(Args):
+    """Names ignore case, a final `*` matches any ending, and an MCP tool is `mcp:SERVER:TOOL`."""
+
+    allowed_tools: list[_Pattern] = Field(default_factory=list)
+    denied_tools: list[_Pattern] = Field(default_factory=list)
+    auto_approve_mcp_servers: list[_Pattern] = Field(default_factory=list)
+    sandbox_root: Annotated[Path, AfterValidator(_absolute)] | None = None
+    """Calls whose paths all lie under it are allowed."""
+    fallback: Literal["ask", "deny"]
+
+    def decide(self, tool: str, effect: Effect) -> Verdict:
+        if _matches(tool, self.denied_tools):
+            return Verdict("deny", f"This chat's policy denies {tool}.")
+        allowed = [*self.allowed_tools, *(f"mcp:{server}:*" for server in self.auto_approve_mcp_servers)]
+        if effect.kind == "server" or _matches(tool, allowed):
+            return Verdict("allow")
+        if self.sandbox_root and effect.paths:
+            if _all_under(self.sandbox_root, effect):
+                return Verdict("allow")
+        elif effect.kind == "read" and self.fallback == "ask":
+            return Verdict("allow")
+        return (
+            Verdict("ask") if self.fallback == "ask" else Verdict("deny", f"This chat's policy does not allow {tool}.")
+        )
+
+
+def decide_by_mode(mode: str, effect: Effect, workspace: Path) -> Verdict:
+    if mode == "full-auto" or effect.kind in ("server", "read"):
+        return Verdict("allow")
+    if mode == "plan":
+        return Verdict("deny", PLAN_MODE)
+    edits_freely = mode == "edit" and effect.kind == "write" and effect.paths and _all_under(workspace, effect)
+    return Verdict("allow" if edits_freely else "ask")
+
+
+def _all_under(root: Path, effect: Effect) -> bool:
+    return all(path.resolve().is_relative_to(root.resolve()) for path in effect.paths)
+
+
+def _matches(tool: str, patterns: list[str]) -> bool:
+    name = _canonical(tool)
+    return any(
+        name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
+        for pattern in map(_canonical, patterns)
+    )
+
+
+def _canonical(name: str) -> str:
+    """Runtimes spell an MCP tool `mcp__SERVER__TOOL`, and some turn a server's hyphens into underscores."""
+    name = name.casefold()
+    return (re.sub("__", ":", name, count=2) if name.startswith("mcp__") else name).replace("-", "_")

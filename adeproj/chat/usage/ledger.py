@@ -1,0 +1,58 @@
+"""Recording and adding up what was spent."""
+
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from adeproj.chat.models import Session, Spend, Turn
+from adeproj.core.wire import Wire
+from adeproj.providers.events import Usage
+from adeproj.providers.prices import cost_of
+from adeproj.providers.protocol import Selection
+
+SUMS = {
+    "inputs": Sum("input_tokens", default=0),
+    "outputs": Sum("output_tokens", default=0),
+    "cost": Sum("cost_usd"),
+    "unpriced": Count("pk", filter=Q(cost_usd=None)),
+}
+
+
+class Totals(Wire):
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    """Of the requests whose price is known. Null if there are none."""
+    unpriced_requests: int
+
+    @classmethod
+    def fields_from(cls, sums: Any) -> dict[str, Any]:
+        return {
+            "input_tokens": sums["inputs"],
+            "output_tokens": sums["outputs"],
+            "cost_usd": sums["cost"],
+            "unpriced_requests": sums["unpriced"],
+        }
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+def totals(spends: QuerySet[Spend]) -> Totals:
+    return Totals(**Totals.fields_from(spends.aggregate(**SUMS)))
+
+
+def record(session: Session, turn: Turn | None, selection: Selection, usage: Usage) -> None:
+    """Without a turn it is background work, which counts for the project and for no user."""
+    model = usage.model or selection.model
+    Spend.objects.create(
+        project_id=session.project_id,
+        user_id=turn.author_id if turn else None,
+        session=session,
+        turn=turn,
+        provider=selection.provider,
+        model=model,
+        cost_usd=cost_of(model, usage),
+        **usage.model_dump(by_alias=False, exclude={"model", "cost_usd"}),
+    )

@@ -1,0 +1,36 @@
+"""What ACP leaves to each agent. The defaults use the protocol alone."""
+
+import asyncio
+from pathlib import Path
+
+from adeproj.providers.errors import ProviderError
+from adeproj.providers.protocol import Host, Setup
+
+
+class Adaptation:
+    """One for each process."""
+
+    takes_system_prompt = False
+    reports_usage = False
+    """It emits usage itself, in place of the figures that end an ACP turn."""
+    sends_input_before_running = False
+    """A call's arguments come with its `in_progress` update, which does not wait for the permission."""
+    server_vendors: tuple[str, ...] = ()
+    """The vendors that it can reach with the server's own keys."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def arguments(self) -> list[str]:
+        return []
+
+    def environment(self, setup: Setup) -> dict[str, str]:
+        return {}
+
+    def set_system_prompt(self, prompt: str) -> None:
+        raise NotImplementedError
+
+    async def watch(self, session_id: str, host: Host, listening: asyncio.Event) -> ProviderError | None:
+        """Runs beside a turn. It may give an error, which then ends the turn."""
+        listening.set()
+        return None

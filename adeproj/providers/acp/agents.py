@@ -1,0 +1,33 @@
+from dataclasses import dataclass
+
+from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.acp.opencode import OpenCode
+
+
+@dataclass(frozen=True)
+class Agent:
+    command: tuple[str, ...]
+    login_files: tuple[str, ...]
+    """Under the home folder. One that holds more than `{}` is taken for a login."""
+    variables: tuple[str, ...] = ()
+    """Passed on from the server's environment. A key among them is taken for a login."""
+    adaptation: type[Adaptation] = Adaptation
+
+
+AGENTS = {
+    "opencode": Agent(
+        ("opencode", "acp"),
+        (".local/share/opencode/auth.json",),
+        ("OPENCODE_API_KEY", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
+        OpenCode,
+    ),
+    "cursor": Agent(
+        ("cursor-agent", "acp"), (".config/cursor/auth.json", ".cursor/cli-config.json"), ("CURSOR_API_KEY",)
+    ),
+    "droid": Agent(
+        ("droid", "exec", "--output-format", "acp"),
+        (".factory/auth.v2.file", ".factory/auth.encrypted", ".factory/auth.json"),
+        ("FACTORY_API_KEY",),
+    ),
+    "pi": Agent(("pi-acp",), (".pi/agent/auth.json", ".pi/agent/models.json"), ("PI_CODING_AGENT_DIR",)),
+}

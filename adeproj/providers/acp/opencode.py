@@ -1,0 +1,117 @@
+"""OpenCode is configured through its environment, and tells more on its own loopback port than over ACP."""
+
+import asyncio
+import json
+import secrets
+import socket
+import time
+from pathlib import Path
+
+import httpx
+
+from adeproj.core.files import write_atomically
+from adeproj.core.wire import Json
+from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.errors import ProviderBusy, ProviderError, classified
+from adeproj.providers.events import ContextUse, Usage
+from adeproj.providers.protocol import Host, Setup
+
+TOOL_MILLISECONDS = 7 * 24 * 60 * 60 * 1000  # a question waits for a person
+_SWITCHED_OFF = ("AUTOUPDATE", "AUTOCOMPACT", "LSP_DOWNLOAD", "MODELS_FETCH", "CLAUDE_CODE")
+
+
+class OpenCode(Adaptation):
+    takes_system_prompt = reports_usage = sends_input_before_running = True
+    server_vendors = ("anthropic", "openai", "local")
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._password, self._prompt_file = secrets.token_urlsafe(), folder / "instructions.md"
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+
+    def arguments(self) -> list[str]:
+        return ["--hostname", "127.0.0.1", "--port", str(self._port)]
+
+    def environment(self, setup: Setup) -> dict[str, str]:
+        # Subagents' permission requests don't come over ACP, and its own question tool needs its terminal.
+        asks = {"*": "ask", "external_directory": "allow", "doom_loop": "allow", "task": "deny", "question": "deny"}
+        permission = {"*": "deny"} if setup.bare else asks
+        config = {
+            "share": "disabled",
+            "snapshot": False,
+            "default_agent": "adeproj",
+            "agent": {
+                "adeproj": {"mode": "primary", "prompt": "Follow the instructions below.", "permission": permission},
+                "title": {"disable": True},
+            },
+            "instructions": [str(self._prompt_file)],
+            "experimental": {"continue_loop_on_deny": True, "mcp_timeout": TOOL_MILLISECONDS},
+            "provider": _provider(setup),
+        }
+        off = _SWITCHED_OFF if setup.config.loads("project") else (*_SWITCHED_OFF, "PROJECT_CONFIG")
+        return {
+            # It replaces {env:NAME} and {file:PATH} in the text, before it reads the JSON.
+            "OPENCODE_CONFIG_CONTENT": json.dumps(config)
+            .replace("{env:", "{\\u0065nv:")
+            .replace("{file:", "{\\u0066ile:"),
+            "OPENCODE_SERVER_PASSWORD": self._password,
+            "OPENCODE_DB": ":memory:",
+            **{f"OPENCODE_DISABLE_{name}": "1" for name in off},
+        }
+
+    def set_system_prompt(self, prompt: str) -> None:
+        """It reads the file for each request, so a new prompt needs no restart, which would take seconds."""
+        write_atomically(self._prompt_file, prompt)
+
+    async def watch(self, session_id: str, host: Host, listening: asyncio.Event) -> ProviderError | None:
+        """ACP has only the last request's tokens, and nothing of retries."""
+        client = httpx.AsyncClient(auth=("opencode", self._password), timeout=None, trust_env=False, verify=False)
+        async with client, client.stream("GET", f"http://127.0.0.1:{self._port}/event") as response:
+            async for line in response.raise_for_status().aiter_lines():
+                listening.set()
+                match json.loads(line[5:]).get("properties") if line.startswith("data:") else None:
+                    case {"part": {"type": "step-finish", "sessionID": owner} as step} if owner == session_id:
+                        usage = _usage(step)
+                        host.emit(usage)
+                        host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
+                    case {"status": {"type": "retry"} as retry, "sessionID": owner} if owner == session_id:
+                        return _instead_of(retry)
+                    case {"status": {"type": "idle"}, "sessionID": owner} if owner == session_id:
+                        break
+        return None
+
+
+def _provider(setup: Setup) -> Json:
+    """For a vendor to which the server has its own key or address. Others use OpenCode's own logins."""
+    vendor, name, credentials = setup.selection.vendor, setup.selection.name, setup.credentials
+    prefix = "ADE_LOCAL" if vendor == "local" else vendor.upper()
+    key, address = credentials.get(f"{prefix}_API_KEY"), credentials.get(f"{prefix}_BASE_URL")
+    if vendor not in OpenCode.server_vendors or not (key or vendor == "local"):
+        return {}
+    options = {"apiKey": key or "none"}
+    if address:
+        options["baseURL"] = f"{address.rstrip('/')}/v1" if vendor == "anthropic" else address
+    if vendor != "local":
+        return {vendor: {"options": options, "models": {name: {}}}}
+    limit = {"context": setup.context_window, "output": min(setup.context_window // 4, 32_000)}
+    return {vendor: {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {name: {"limit": limit}}}}
+
+
+def _usage(step: Json) -> Usage:
+    tokens, cache = step["tokens"], step["tokens"]["cache"]
+    return Usage(
+        input_tokens=tokens["input"] + cache["read"] + cache["write"],
+        output_tokens=tokens["output"] + tokens["reasoning"],
+        cache_read_tokens=cache["read"],
+        cache_write_tokens=cache["write"],
+        cost_usd=step.get("cost"),
+    )
+
+
+def _instead_of(retry: Json) -> ProviderError:
+    """The engine does the waiting, where people can see it."""
+    error = classified("OpenCode's model", retry["message"], retry_after=max(retry["next"] / 1000 - time.time(), 0))
+    if type(error) is ProviderError:
+        return ProviderBusy(str(error).rstrip("."), max(retry["next"] / 1000 - time.time(), 0))
+    return error

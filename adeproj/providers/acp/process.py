@@ -1,0 +1,107 @@
+"""An ACP agent's process, with its connection and its tool lease."""
+
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import acp
+from acp import schema
+
+from adeproj.core.wire import Json
+from adeproj.providers.acp import tool_lease
+from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.acp.agents import Agent
+from adeproj.providers.acp.runtime import OWN_DEFAULT
+from adeproj.providers.acp.stream import TurnStream
+from adeproj.providers.calls import perform_server_tool
+from adeproj.providers.errors import ModelNotReady
+from adeproj.providers.host_config import HttpServer, StdioServer
+from adeproj.providers.protocol import Setup, ToolOutcome
+from adeproj.sandbox.launcher import Launcher
+
+
+class Client:
+    """What the agent may call. Outside a turn it is allowed nothing."""
+
+    turn: TurnStream | None = None
+    session_id = ""
+
+    async def session_update(self, session_id: str, update: object, **_: object) -> None:
+        if self.turn and session_id == self.session_id:
+            self.turn.read(update)
+
+    async def request_permission(
+        self, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: object
+    ) -> schema.RequestPermissionResponse:
+        wanted = "allow_once" if self.turn and await self.turn.allows(tool_call) else "reject_once"
+        for option in options:
+            if option.kind == wanted:
+                outcome = schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
+                return schema.RequestPermissionResponse(outcome=outcome)
+        return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
+
+    async def write_text_file(self, **_: object) -> None:
+        """OpenCode sends this though it was not offered, and writes the file itself."""
+
+    async def run_tool(self, name: str, args: Json) -> ToolOutcome:
+        if self.turn is None:
+            return ToolOutcome("No turn is running.", succeeded=False)
+        return await perform_server_tool(self.turn.host, name, args)
+
+
+@dataclass(frozen=True)
+class Running:
+    process: Any
+    connection: acp.Agent
+    client: Client
+    adaptation: Adaptation
+    mcp_servers: list[Any]
+
+    async def open_session(self, setup: Setup) -> None:
+        session = await self.connection.new_session(cwd=str(setup.cwd), mcp_servers=self.mcp_servers)
+        self.client.session_id, selection = session.session_id, setup.selection
+        if selection.name == OWN_DEFAULT and selection.vendor == selection.provider:
+            return
+        picker = next((each for each in session.config_options or [] if each.category == "model"), None)
+        entries: list[Any] = getattr(picker, "options", [])
+        values = [option.value for entry in entries for option in getattr(entry, "options", [entry])]
+        names = [selection.model, *([selection.name] if selection.vendor == selection.provider else [])]
+        value = next((name for name in names if name in values), None)
+        if picker is None or value is None:
+            choices = ", ".join([OWN_DEFAULT, *values[:40]])
+            raise ModelNotReady(f"{selection.provider} has no model {selection.model}. It has: {choices}.")
+        await self.connection.set_config_option(config_id=picker.id, session_id=session.session_id, value=value)
+
+
+@asynccontextmanager
+async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher) -> AsyncIterator[Running]:
+    """All that it holds is on one stack, so every way out releases the lease."""
+    async with AsyncExitStack() as stack:
+        folder = Path(tempfile.mkdtemp(prefix="ade-"))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        adaptation, client = agent.adaptation(folder), Client()
+        servers: dict[str, StdioServer | HttpServer] = dict(setup.config.mcp_servers)
+        if setup.tools:
+            lease = await stack.enter_async_context(tool_lease.leased(setup.toolset, setup.tools, client.run_tool))
+            headers = {"Authorization": lease.authorization}
+            servers[setup.toolset] = HttpServer(type="http", url=lease.url, headers=headers)
+        arguments, env = [*agent.command[1:], *adaptation.arguments()], adaptation.environment(setup)
+        process = await stack.enter_async_context(
+            launcher.running(program, arguments, cwd=setup.cwd, env=env, inherit=agent.variables)
+        )
+        connection = acp.connect_to_agent(client, process.stdin, process.stdout)  # type: ignore[arg-type]
+        stack.push_async_callback(connection.close)
+        await connection.initialize(protocol_version=acp.PROTOCOL_VERSION)
+        yield Running(process, connection, client, adaptation, [_over_acp(*entry) for entry in servers.items()])
+
+
+def _over_acp(name: str, server: StdioServer | HttpServer) -> schema.HttpMcpServer | schema.McpServerStdio:
+    if isinstance(server, HttpServer):
+        headers = [schema.HttpHeader(name=key, value=value) for key, value in server.headers.items()]
+        return schema.HttpMcpServer(type="http", name=name, url=server.url, headers=headers)
+    env = [schema.EnvVariable(name=key, value=value) for key, value in server.env.items()]
+    return schema.McpServerStdio(name=name, command=server.command, args=server.args, env=env)

@@ -1,0 +1,82 @@
+import asyncio
+import importlib
+import os
+import shutil
+from pathlib import Path
+
+from adeproj.providers import hosted_models, runtimes
+from adeproj.providers.acp.agents import AGENTS
+from adeproj.providers.errors import ModelNotReady
+from adeproj.providers.profiles import Profile
+from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
+from adeproj.sandbox.launcher import Launcher
+
+OWN_DEFAULT = "default"
+"""The name of whichever model the agent itself is set to."""
+CONVERSATION_MODULE = "adeproj.providers.acp.conversation"  # slow to import, and most servers never need it
+
+
+class AcpRuntime:
+    def __init__(self, profile: Profile) -> None:
+        self._profile, self._agent = profile, AGENTS[profile.name]
+
+    def program(self) -> Path | None:
+        return Path(found) if (found := shutil.which(self._agent.command[0])) else None
+
+    def auth_method(self, credentials: Credentials) -> AuthMethod | None:
+        return self._own_login() or ("api-key" if self._agent.adaptation.server_vendors and credentials else None)
+
+    async def offers(self, credentials: Credentials) -> list[Offer]:
+        name, label = self._profile.name, self._profile.display_name
+        own = Offer(
+            provider=name, vendor=name, label=label, problem=self._problem(), models=[_guess(name, OWN_DEFAULT)]
+        )
+        if not (self.program() and self._agent.adaptation.server_vendors):
+            return [own]
+        borrowed = [offer for offer in await (await runtimes.load("api")).offers(credentials) if not offer.problem]
+        return [own] + [
+            Offer(
+                provider=name, vendor=offer.vendor, label=f"{label}, {offer.label}", models=[*map(_plain, offer.models)]
+            )
+            for offer in borrowed
+        ]
+
+    async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
+        if self.program():
+            await asyncio.to_thread(importlib.import_module, CONVERSATION_MODULE)
+            if selection.vendor in self._agent.adaptation.server_vendors:
+                try:
+                    return _plain(await (await runtimes.load("api")).describe(selection, credentials))
+                except ModelNotReady:
+                    if selection.vendor == "local":
+                        raise
+        if problem := self._problem():
+            raise ModelNotReady(problem)
+        return _guess(selection.vendor, selection.name)
+
+    def converse(self, launcher: Launcher) -> Conversation:
+        module = importlib.import_module(CONVERSATION_MODULE)
+        conversation: Conversation = module.AcpConversation(self._profile, self.program(), launcher)
+        return conversation
+
+    def _own_login(self) -> AuthMethod | None:
+        if any(name.endswith("_API_KEY") and os.environ.get(name) for name in self._agent.variables):
+            return "api-key"
+        files = (Path.home() / name for name in self._agent.login_files)
+        return "unknown" if any(file.is_file() and file.stat().st_size > len("{}\n") for file in files) else None
+
+    def _problem(self) -> str | None:
+        return self._profile.problem(installed=bool(self.program()), authenticated=bool(self._own_login()))
+
+
+def _guess(vendor: str, name: str) -> ModelInfo:
+    return ModelInfo(model=f"{vendor}/{name}", context_window=hosted_models.window_of(vendor, name))
+
+
+def _plain(info: ModelInfo) -> ModelInfo:
+    """Effort and Fast are not passed over ACP."""
+    return ModelInfo(model=info.model, context_window=info.context_window)
+
+
+def create(profile: Profile) -> Runtime:
+    return AcpRuntime(profile)

@@ -1,0 +1,47 @@
+"""All the tools of one turn: the server's, the workspace's and those of MCP servers."""
+
+from dataclasses import dataclass
+
+from adeproj.core.errors import InvalidArgument
+from adeproj.providers import calls
+from adeproj.providers.api import workspace_tools
+from adeproj.providers.api.mcp_servers import McpTool
+from adeproj.providers.events import ToolCall
+from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome, ToolSpec
+from adeproj.sandbox.launcher import Launcher
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    setup: Setup
+    host: Host
+    launcher: Launcher
+    mcp_tools: dict[str, McpTool]
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        own = [] if self.setup.bare else workspace_tools.SPECS
+        return [*self.setup.tools, *own, *(tool.spec for tool in self.mcp_tools.values())]
+
+    async def perform(self, call: ToolCall) -> ToolOutcome:
+        if call.tool in self.mcp_tools:
+            return await calls.perform(self.host, call, Effect("other"), self._run_mcp_tool)
+        if call.tool not in workspace_tools.CALLS:
+            return await calls.perform(self.host, call, calls.SERVER_TOOL, self.host.run_tool)
+        try:
+            parsed = workspace_tools.CALLS[call.tool].parse(call.args)
+        except InvalidArgument as error:
+            outcome = ToolOutcome(str(error), succeeded=False)
+            self.host.emit(calls.result_of(call, outcome))
+            return outcome
+
+        async def run(call: ToolCall) -> ToolOutcome:
+            return await self._clipped(await parsed.run(self.launcher, self.setup.cwd))
+
+        return await calls.perform(self.host, call, parsed.effect(self.setup.cwd), run)
+
+    async def _run_mcp_tool(self, call: ToolCall) -> ToolOutcome:
+        return await self._clipped(await self.mcp_tools[call.tool].run(call))
+
+    async def _clipped(self, outcome: ToolOutcome) -> ToolOutcome:
+        return ToolOutcome(await self.host.clip(outcome.text), outcome.succeeded)

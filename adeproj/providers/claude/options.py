@@ -1,0 +1,71 @@
+"""How the Claude Code program is started."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import claude_agent_sdk as sdk
+
+from adeproj.providers import hosted_models
+from adeproj.providers.protocol import Setup
+from adeproj.sandbox.launcher import Launcher
+
+PROGRAM = Path(sdk.__file__).parent / "_bundled" / "claude"
+# These need Claude Code's own terminal, or would move the chat out of its folder or its turn.
+WITHHELD_TOOLS = (
+    *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree"),
+    *("ScheduleWakeup", "Monitor", "Workflow", "ListAgents", "SendMessage", "ReportFindings"),
+)
+_ENV = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_TELEMETRY": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # a second memory would not follow the thread to another runtime
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would speak after their turn had ended
+    "CLAUDE_CODE_DISABLE_CRON": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "0",  # the engine retries, where people can see it
+    "ENABLE_TOOL_SEARCH": "false",  # or the schemas of our tools are deferred
+}
+# The user's own login and limits, and what the SDK tells the program.
+_INHERITED = (
+    *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"),
+    *("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SDK_*", "CLAUDE_AGENT_SDK_*"),
+)
+# `local` is the user's own uncommitted file in the project.
+_SOURCES: dict[str, list[sdk.SettingSource]] = {
+    "none": [],
+    "project": ["project"],
+    "user": ["user", "local"],
+    "all": ["user", "project", "local"],
+}
+
+
+def for_setup(setup: Setup, launcher: Launcher, *, own_tools: sdk.McpSdkServerConfig) -> sdk.ClaudeAgentOptions:
+    selection, config = setup.selection, setup.config
+    access = {name: value for name, value in setup.credentials.items() if name.startswith("ANTHROPIC_")}
+    launch = launcher.prepare(PROGRAM, env=_ENV | access, inherit=_INHERITED)
+    fast = selection.fast_mode and hosted_models.describe(selection.vendor, selection.name).supports_fast_mode
+    declared: dict[str, Any] = {name: server.dump() for name, server in config.mcp_servers.items()}
+    return sdk.ClaudeAgentOptions(
+        cli_path=launch.executable,
+        env=launch.env,
+        cwd=setup.cwd,
+        model=selection.name,
+        effort="low" if selection.reasoning_effort == "minimal" else selection.reasoning_effort,
+        settings=json.dumps({"fastMode": fast}),
+        # With a snapshot, a resumed session would keep the prompt that it began with.
+        system_prompt={"type": "custom", "prompt": setup.system_prompt, "snapshot": False},
+        tools=[] if setup.bare else None,
+        disallowed_tools=list(WITHHELD_TOOLS),
+        mcp_servers={**declared, setup.toolset: own_tools},
+        strict_mcp_config=config.strict_mcp_config,
+        setting_sources=_SOURCES[config.setting_sources],
+        permission_mode="default",
+        include_partial_messages=True,
+        verbatim_prompts=True,  # or `@path` in a message would inline that file, and `/name` would run a command
+        # The replay tells when a steer is read.
+        extra_args={"no-session-persistence": None} if setup.bare else {"replay-user-messages": None},
+        max_buffer_size=64 * 1024 * 1024,
+        stderr=lambda line: None,  # it can quote the conversation, which must not reach our log
+    )

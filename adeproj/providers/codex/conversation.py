@@ -1,0 +1,127 @@
+"""A warm `codex app-server` process for one chat."""
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from adeproj.core.wire import Json
+from adeproj.providers.codex import thread_setup
+from adeproj.providers.codex.rpc import Rejected, Rpc
+from adeproj.providers.codex.stream import TurnStream, failure
+from adeproj.providers.errors import ProviderBusy, ProviderError
+from adeproj.providers.events import new_item_id
+from adeproj.providers.protocol import Host, Setup, TurnRequest
+from adeproj.sandbox.launcher import Launcher
+
+INTERRUPT_SECONDS = 5
+START_SECONDS = 90
+
+
+class CodexConversation:
+    def __init__(self, program: Path, launcher: Launcher) -> None:
+        self.resume_token = ""
+        self._program, self._launcher = program, launcher
+        self._resources = AsyncExitStack()
+        self._rpc: Rpc | None = None
+        self._setup: Setup | None = None
+        self._thread_id = ""
+        self._thread_tokens: Json = {}
+        self._turn: TurnStream | None = None
+
+    async def run(self, request: TurnRequest, host: Host) -> None:
+        up_to_date = request.resume_token and (request.resume_token, request.setup) == (self.resume_token, self._setup)
+        self.resume_token = ""
+        rpc = self._rpc if up_to_date and self._rpc and self._rpc.alive else await self._start(request)
+        self._turn = turn = TurnStream(host, request.setup.cwd, self._thread_tokens)
+        try:
+            await self._run_turn(rpc, turn, request)
+        finally:
+            self._turn = None
+            rpc.abandon_requests()
+            await asyncio.gather(*turn.flushes)
+
+    async def close(self) -> None:
+        self._rpc, self.resume_token = None, ""
+        await self._resources.aclose()
+
+    async def _start(self, request: TurnRequest) -> Rpc:
+        await self.close()
+        self._setup, self._thread_tokens = request.setup, {}
+        key = request.setup.credentials.get("OPENAI_API_KEY")
+        process = await self._resources.enter_async_context(
+            self._launcher.running(
+                self._program,
+                thread_setup.ARGUMENTS,
+                cwd=request.setup.cwd,
+                env={thread_setup.KEY_VARIABLE: key} if key else {},
+                inherit=["CODEX_HOME"],
+            )
+        )
+        self._rpc = rpc = Rpc(process, self._on_notification, self._on_request)
+        self._resources.push_async_callback(rpc.close)
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                await self._open_thread(rpc, request)
+        except TimeoutError:
+            raise ProviderError(f"Codex did not start within {START_SECONDS} s. `ade doctor` checks it.") from None
+        return rpc
+
+    async def _open_thread(self, rpc: Rpc, request: TurnRequest) -> None:
+        client = {"name": "adeproj", "version": version("adeproj")}
+        await rpc.call("initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
+        rpc.notify("initialized")
+        configured = (await rpc.call("config/read", {"cwd": str(request.setup.cwd)}))["config"].get("mcp_servers")
+        started = await rpc.call("thread/start", thread_setup.thread_params(request.setup, configured or {}))
+        self._thread_id = started["thread"]["id"]
+        if items := list(thread_setup.history_items(request.history)):
+            await rpc.call("thread/inject_items", {"threadId": self._thread_id, "items": items})
+
+    async def _run_turn(self, rpc: Rpc, turn: TurnStream, request: TurnRequest) -> None:
+        params = self._input(request.prompt) | {"effort": request.setup.selection.reasoning_effort}
+        turn_id = (await rpc.call("turn/start", params))["turn"]["id"]
+        steering = asyncio.create_task(self._pass_steers_on(rpc, turn, turn_id))
+        try:
+            ended = await rpc.unless_it_dies(turn.ended)
+        except asyncio.CancelledError:
+            steering.cancel()
+            with suppress(ProviderError, TimeoutError):
+                async with asyncio.timeout(INTERRUPT_SECONDS):
+                    await rpc.call("turn/interrupt", {"threadId": self._thread_id, "turnId": turn_id})
+                    await rpc.unless_it_dies(turn.ended)
+                    self._remember(turn)
+            raise
+        finally:
+            steering.cancel()
+        if ended["status"] == "retrying":  # under a login its retries can't be turned off, and would go unseen
+            await self.close()
+            error = failure(ended["error"])
+            raise ProviderBusy("Codex lost its connection") if type(error) is ProviderError else error
+        if ended["status"] != "completed":
+            raise failure(ended.get("error") or {"message": f"The turn was {ended['status']}."})
+        self._remember(turn)
+
+    async def _pass_steers_on(self, rpc: Rpc, turn: TurnStream, turn_id: str) -> None:
+        with suppress(ProviderError):
+            while True:
+                steer = await turn.host.steers.get()
+                turn.unread_steers.add(steer.id)
+                where = {"expectedTurnId": turn_id, "clientUserMessageId": steer.id}
+                with suppress(Rejected):  # the turn is ending, so the steer gets one of its own
+                    await rpc.call("turn/steer", self._input(steer.text) | where)
+
+    def _remember(self, turn: TurnStream) -> None:
+        """A thread that may still hold a steer no longer matches the transcript."""
+        self.resume_token = "" if turn.unread_steers else new_item_id()
+
+    def _input(self, text: str) -> Json:
+        return {"threadId": self._thread_id, "input": [{"type": "text", "text": text}]}
+
+    def _on_notification(self, method: str, params: Json) -> None:
+        if self._turn and params.get("threadId") == self._thread_id:
+            self._turn.read(method, params)
+
+    async def _on_request(self, method: str, params: Json) -> Json:
+        if self._turn is None:
+            raise ProviderError("No turn is running.")
+        return await self._turn.answer(method, params)

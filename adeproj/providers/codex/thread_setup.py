@@ -1,0 +1,94 @@
+"""A setup and a history, in Codex's terms."""
+
+import json
+from collections.abc import Iterator
+
+from adeproj.core.wire import Json
+from adeproj.providers.calls import acceptable_tool_name
+from adeproj.providers.host_config import HttpServer, StdioServer
+from adeproj.providers.protocol import Setup
+from adeproj.providers.transcript import Message, UserMessage
+
+KEY_VARIABLE = "ADE_CODEX_API_KEY"
+# Each would act unseen by the judge, outlast its turn, or keep a memory of its own.
+_FEATURES_OFF = (
+    *("plugins", "apps", "multi_agent", "goals", "memories", "tool_suggest", "unified_exec_tty"),
+    *("browser_use", "computer_use", "image_generation", "unbounded_connection_retries"),
+)
+_SETTINGS = (
+    *("analytics.enabled=false", "check_for_update_on_startup=false", 'web_search="disabled"'),
+    *(f"features.{feature}=false" for feature in _FEATURES_OFF),
+)
+ARGUMENTS = ("app-server", *(part for setting in _SETTINGS for part in ("-c", setting)))
+
+
+def thread_params(setup: Setup, configured_servers: Json) -> Json:
+    """The thread lives only in its process. The transcript is ours, and a new thread is given all of it."""
+    config: Json = {"shell_environment_policy.exclude": [KEY_VARIABLE], **_model_provider(setup)}
+    for name in configured_servers.keys() - setup.config.mcp_servers.keys():
+        setting = {"enabled": False} if setup.config.strict_mcp_config else {"default_tools_approval_mode": "prompt"}
+        config.setdefault("mcp_servers", {})[name] = setting
+    for name, server in setup.config.mcp_servers.items():
+        config.setdefault("mcp_servers", {})[name] = _mcp_server(server)
+    if not setup.config.loads("project"):
+        config["project_doc_max_bytes"] = 0
+    if setup.bare:
+        config["features.shell_tool"] = False
+    return {
+        "model": setup.selection.name,
+        "cwd": str(setup.cwd),
+        "ephemeral": True,
+        "baseInstructions": setup.system_prompt,
+        # The one pair under which it asks about every command and patch.
+        "approvalPolicy": "untrusted",
+        "sandbox": "danger-full-access",
+        "approvalsReviewer": "user",
+        "serviceTier": "priority" if setup.selection.fast_mode else None,
+        "dynamicTools": dynamic_tools(setup),
+        "config": config,
+    }
+
+
+def dynamic_tools(setup: Setup) -> list[Json]:
+    """The one refresher. A thread's tools can't be changed, so a new list always comes with a new thread."""
+    tools = [
+        {"type": "function", "name": tool.name, "description": tool.description, "inputSchema": tool.parameters}
+        for tool in setup.tools
+    ]
+    namespace = {"type": "namespace", "name": setup.toolset.replace("-", "_"), "description": "The server's own tools."}
+    return [namespace | {"tools": tools}] if tools else []
+
+
+def history_items(history: list[Message]) -> Iterator[Json]:
+    for message in history:
+        if message.text.strip():
+            kind = "input_text" if isinstance(message, UserMessage) else "output_text"
+            yield {"type": "message", "role": message.role, "content": [{"type": kind, "text": message.text}]}
+        for use in [] if isinstance(message, UserMessage) else message.tool_uses:
+            name = acceptable_tool_name(use.tool)
+            yield {"type": "function_call", "call_id": use.id, "name": name, "arguments": json.dumps(use.args)}
+            yield {"type": "function_call_output", "call_id": use.id, "output": use.result}
+
+
+def _model_provider(setup: Setup) -> Json:
+    """With no key of ours, the user's own login is used."""
+    base_url = setup.credentials.get("OPENAI_BASE_URL")
+    if "OPENAI_API_KEY" not in setup.credentials:
+        return {"openai_base_url": base_url} if base_url else {}
+    provider = {
+        "name": "adeproj",
+        "base_url": base_url or "https://api.openai.com/v1",
+        "env_key": KEY_VARIABLE,
+        "wire_api": "responses",
+        # The engine retries, where people can see it.
+        "request_max_retries": 0,
+        "stream_max_retries": 0,
+    }
+    return {"model_provider": "adeproj", "model_providers.adeproj": provider}
+
+
+def _mcp_server(server: StdioServer | HttpServer) -> Json:
+    common = {"required": True, "enabled": True, "default_tools_approval_mode": "prompt"}
+    if isinstance(server, HttpServer):
+        return common | {"url": server.url, "http_headers": server.headers}
+    return common | {"command": server.command, "args": server.args, "env": server.env}

@@ -1,0 +1,200 @@
+"""What each runtime is, and what it can be held to. Reports, refusals and the docs' table all come from here."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from adeproj.core.errors import InvalidArgument
+
+
+@dataclass(frozen=True)
+class Support:
+    level: Literal["enforced", "applied", "best-effort", "ignored", "unsupported"]
+    mechanism: str
+    residual: str | None = None
+    """What may still get through."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    name: str
+    display_name: str
+    module: str
+    vendors: tuple[str, ...]
+    """The first is assumed for a model that names none."""
+    any_vendor: bool = False
+    install_command: str | None = None
+    login_command: str | None = None
+    key_label: str | None = None
+    """What can stand in for a login."""
+    docs_url: str
+    tested: str
+    """How far the project's tests take the real program."""
+    takes_steers: bool = True
+    warns_before_compaction: bool = True
+    strict_mcp: Support
+    instructions: Support
+    setting_sources: Support
+    policy: Support
+
+    @property
+    def takes_mcp_servers(self) -> bool:
+        return self.strict_mcp.level != "unsupported"
+
+    @property
+    def asks_before_acting(self) -> bool:
+        return self.policy.level != "unsupported"
+
+    def problem(self, *, installed: bool, authenticated: bool) -> str | None:
+        if not installed:
+            return f"{self.display_name} is not installed on the server. Install it with `{self.install_command}`."
+        if authenticated:
+            return None
+        if not self.login_command:
+            return "No key or local server is set. Save one in Settings."
+        key = f", or save {self.key_label} in Settings" if self.key_label else ""
+        return f"{self.display_name} is not logged in on the server. Run `{self.login_command}` there{key}."
+
+
+_CONFORMS = "The conformance suite"
+_SHELL_GOES_AROUND = "A shell that is allowed can do what a denied tool would."
+_AS_SYSTEM_PROMPT = Support("applied", "Sent as the system prompt.")
+
+_ACP_AGENT = Profile(
+    name="",
+    display_name="",
+    module="adeproj.providers.acp.runtime",
+    vendors=(),
+    any_vendor=True,
+    docs_url="",
+    tested="Untested",
+    takes_steers=False,
+    warns_before_compaction=False,
+    strict_mcp=Support("best-effort", "The servers are passed over ACP.", "The agent's own servers load too."),
+    instructions=Support("best-effort", "Put before the message.", "The agent's own system prompt stays."),
+    setting_sources=Support("ignored", "The agent loads its usual files."),
+    policy=Support(
+        "best-effort", "Its ACP permission requests are judged.", "What it runs without asking is not judged."
+    ),
+)
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile(
+            name="claude",
+            display_name="Claude Code",
+            module="adeproj.providers.claude.runtime",
+            vendors=("anthropic",),
+            install_command="uv pip install '.[claude]'",
+            login_command="claude auth login",
+            key_label="an Anthropic API key",
+            docs_url="https://code.claude.com/docs",
+            tested=_CONFORMS,
+            strict_mcp=Support("enforced", "Started with --strict-mcp-config."),
+            instructions=_AS_SYSTEM_PROMPT,
+            setting_sources=Support("applied", "Started with --setting-sources."),
+            policy=Support("enforced", "A PreToolUse hook judges every call, subagents' too.", _SHELL_GOES_AROUND),
+        ),
+        Profile(
+            name="codex",
+            display_name="Codex",
+            module="adeproj.providers.codex.runtime",
+            vendors=("openai",),
+            install_command="npm install -g @openai/codex",
+            login_command="codex login",
+            key_label="an OpenAI API key",
+            docs_url="https://developers.openai.com/codex",
+            tested=_CONFORMS,
+            strict_mcp=Support(
+                "best-effort",
+                "Each server that its configuration lists is switched off by name.",
+                "Codex has no strict switch, so a server that it does not list stays on.",
+            ),
+            instructions=_AS_SYSTEM_PROMPT,
+            setting_sources=Support(
+                "best-effort",
+                "The project's AGENTS.md is loaded only for `project` and `all`.",
+                "The user's config.toml and AGENTS.md are always loaded.",
+            ),
+            policy=Support(
+                "best-effort",
+                "It asks about every command, patch and MCP call.",
+                "It does not ask before viewing an image, writing to a running command, "
+                "or a command that the user's own rules allow.",
+            ),
+        ),
+        Profile(
+            name="api",
+            display_name="Model APIs",
+            module="adeproj.providers.api.runtime",
+            vendors=("anthropic", "openai", "local"),
+            docs_url="https://ai.pydantic.dev/models/overview/",
+            tested=_CONFORMS,
+            strict_mcp=Support("enforced", "It connects to the given servers, and knows no others."),
+            instructions=_AS_SYSTEM_PROMPT,
+            setting_sources=Support("ignored", "It has no settings files."),
+            policy=Support("enforced", "The server runs every tool itself, after the judge.", _SHELL_GOES_AROUND),
+        ),
+        replace(
+            _ACP_AGENT,
+            name="opencode",
+            display_name="OpenCode",
+            vendors=("opencode",),
+            install_command="npm install -g opencode-ai",
+            login_command="opencode auth login",
+            docs_url="https://opencode.ai/docs/",
+            tested=_CONFORMS,
+            takes_steers=True,
+            warns_before_compaction=True,  # its own compaction is switched off
+            strict_mcp=Support(
+                "best-effort", "The project's configuration is not loaded.", "The user's own servers still load."
+            ),
+            instructions=_AS_SYSTEM_PROMPT,
+            setting_sources=Support(
+                "best-effort",
+                "The project's files are loaded only for `project` and `all`, and then its MCP servers start too.",
+                "The user's configuration is always loaded.",
+            ),
+            policy=Support(
+                "best-effort",
+                "It is set to ask about every call, and its subagents are off.",
+                "Plugins, and more specific rules in the user's configuration, can let a call through.",
+            ),
+        ),
+        replace(
+            _ACP_AGENT,
+            name="cursor",
+            display_name="Cursor",
+            vendors=("cursor",),
+            install_command="curl https://cursor.com/install -fsS | bash",
+            login_command="cursor-agent login",
+            docs_url="https://cursor.com/docs/cli/overview",
+        ),
+        replace(
+            _ACP_AGENT,
+            name="droid",
+            display_name="Droid",
+            vendors=("droid",),
+            install_command="npm install -g @factory/cli",
+            login_command="droid",
+            docs_url="https://docs.factory.ai/cli/getting-started/overview",
+        ),
+        replace(
+            _ACP_AGENT,
+            name="pi",
+            display_name="Pi",
+            vendors=("pi",),
+            install_command="npm install -g @earendil-works/pi-coding-agent pi-acp",
+            login_command="pi",
+            docs_url="https://github.com/earendil-works/pi",
+            strict_mcp=Support("unsupported", "It takes no MCP servers, so it lacks the server's own tools too."),
+            policy=Support("unsupported", "It never asks, so no call is judged."),
+        ),
+    )
+}
+
+
+def profile_of(provider: str) -> Profile:
+    if provider not in PROFILES:
+        raise InvalidArgument(f"There is no provider {provider!r}. Choose from: {', '.join(PROFILES)}.")
+    return PROFILES[provider]

@@ -1,0 +1,56 @@
+"""Stands between the server and an agent program, and sees to it that nothing the program started is left behind.
+
+It ends all of its descendants when the program exits, when it is told to stop, and when the server is gone.
+"""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+import psutil
+
+PLAN_VARIABLE = "ADE_LAUNCH_PLAN"
+PR_SET_CHILD_SUBREAPER = 36
+WATCH_SECONDS = 0.25
+GRACE_SECONDS = 1
+
+
+def main() -> int:
+    plan = json.loads(os.environ[PLAN_VARIABLE])
+    env = {name: value for name, value in os.environ.items() if any(fnmatchcase(name, keep) for keep in plan["keep"])}
+    os.setsid()  # a kill of the server's process group must leave someone to clean up
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # daemons become our children, not init's
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == plan["server"] or sys.exit(1))
+    try:
+        signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS, WATCH_SECONDS)
+        program = subprocess.Popen([plan["program"], *sys.argv[1:]], env=env)
+        while (ended := os.wait())[0] != program.pid:
+            pass
+        status = os.waitstatus_to_exitcode(ended[1])
+        return status if status >= 0 else 128 - status
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        _end_descendants()
+
+
+def _end_descendants() -> None:
+    for number in (signal.SIGTERM, *[signal.SIGKILL] * 3):  # again, since they may have forked meanwhile
+        descendants = psutil.Process().children(recursive=True)
+        if not descendants:
+            return
+        for process in descendants:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+        psutil.wait_procs(descendants, timeout=GRACE_SECONDS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
