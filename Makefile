@@ -2,6 +2,7 @@ PROJECT ?= $(CURDIR)
 PORT ?= 8787
 EXTRAS ?= claude
 UV := $(shell command -v uv || echo .tools/bin/uv)
+OPENCODE := .tools/agents/node_modules/.bin/opencode
 
 .PHONY: run test lint install
 
@@ -9,7 +10,7 @@ run: $(UV)
 	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
 	.venv/bin/ade serve --project "$(patsubst ~/%,$(HOME)/%,$(PROJECT))" --port $(PORT)
 
-test: install
+test: install $(OPENCODE)
 	tests/offline .venv/bin/pytest -m "not online"
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online
 
@@ -24,6 +25,9 @@ lint: install
 
 install: $(UV)
 	$(UV) sync --locked --all-extras
+
+$(OPENCODE):
+	npm install --prefix .tools/agents --no-save --no-fund --no-audit opencode-ai@1.19.5
 
 .tools/bin/uv:
 	python3 -m venv .tools

@@ -30,7 +30,7 @@ class Session(models.Model):
     context_from = models.PositiveIntegerField(default=0, help_text="The first turn that the model still sees.")
     context_tokens = models.PositiveIntegerField(default=0, help_text="As the runtime last reported.")
     context_window = models.PositiveIntegerField(null=True, help_text="Of the model that last answered.")
-    resume_token = models.CharField(max_length=200, blank=True)
+    resume_token = models.TextField(blank=True)
 
     lease_token = models.UUIDField(null=True)
     lease_expires_at = models.DateTimeField(null=True, db_index=True)

@@ -38,7 +38,7 @@ class ProviderBusy(ProviderError):
 
 _OVERFLOW = re.compile(
     r"prompt is too long|context.(length|window).exceeded|maximum context length"
-    r"|exceeds the (available )?context (size|window)",
+    r"|exceeds the (available )?context (size|window)|ran out of room",
     re.IGNORECASE,
 )
 _QUOTA = re.compile(
@@ -50,6 +50,7 @@ _CREDENTIALS = re.compile(
     re.IGNORECASE,
 )
 _BUSY = re.compile(r"rate.?limit|too many requests|overloaded|temporarily unavailable", re.IGNORECASE)
+_DROPPED = re.compile(r"ECONNRESET|connection (dropped|reset)|stream disconnected", re.IGNORECASE)
 
 
 def classified(
@@ -75,4 +76,6 @@ def classified(
         return ModelNotReady(f"The key or login for {who} is missing or was refused. {log_in} a valid key in Settings.")
     if status in (429, 502, 503, 529) or _BUSY.search(said):
         return ProviderBusy(f"{who} is rate limited or overloaded", retry_after)
+    if _DROPPED.search(said):
+        return ProviderBusy(f"{who} lost its connection", retry_after)
     return ProviderError(f"{who} could not answer: {detail}")

@@ -40,7 +40,7 @@ def test_a_switch_waits_for_the_running_turn_and_flushes_before_the_next(cto, mo
 
 def test_an_unknown_model_is_refused_with_the_choices(embedded, model):
     cto = embedded.new_project().open()
-    for change, hint in [({"provider": "nope"}, "claude, api"), ({"model": "alpha"}, "local/NAME")]:
+    for change, hint in [({"provider": "nope"}, "claude, codex, api"), ({"model": "alpha"}, "local/NAME")]:
         reply = embedded.post("chat.updateSession", {"sessionId": cto.session_id, **change}, projectId=cto.project_id)
         assert (reply.status_code, hint in reply.json()["error"]["message"]) == (400, True)
     assert cto.call("chat.getSummary")["model"] == "local/alpha"

@@ -47,7 +47,7 @@ def test_stopping_keeps_the_partial_answer_and_the_queue(cto, model):
     turn = cto.send("Explain it.")
     until(lambda: cto.answer(turn), "the answer begins")
     queued = cto.send("And then?")
-    assert cto.call("chat.interrupt", {"mode": "stop_only"}) == {"interrupted": True}
+    assert cto.call("chat.interrupt", {"mode": "stop_only"})["cancelledCount"] == 0
     assert (cto.ending(turn), cto.answer(turn)) == ("interrupted", "The first half")
     assert cto.ending(queued) == "completed"
     assert "The first half" in model.turns("And then?")[0].conversation
@@ -63,7 +63,7 @@ def test_stopping_clears_the_queue_by_default_but_keeps_its_text(cto, model):
     last = cto.events("user_message", queued)[-1]
     assert (last["deliveryState"], last["text"]) == ("failed", "Never mind.")
     assert not model.turns("Never mind.")
-    assert cto.call("chat.interrupt") == {"interrupted": False}
+    assert cto.call("chat.interrupt")["interrupted"] is False
 
 
 def test_a_vendors_refusal_fails_the_turn_and_not_the_thread(cto, model):

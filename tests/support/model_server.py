@@ -5,9 +5,11 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import dropwhile
 
-from tests.support import wire_formats
+from tests.support import dialects, wire_formats
 
+SYSTEM_ROLES = ("system", "developer")
 WINDOWS = {"alpha": 128_000, "beta": 128_000, "tiny": 8192}
 TOO_LONG = (
     400,
@@ -27,6 +29,7 @@ class Reply:
     hold: threading.Event | None = None
     """The stream stays open after its last delta until this is set."""
     error: tuple[int, dict] | None = None
+    retry_after: int | None = None
     input_tokens: int | None = None
 
     @property
@@ -46,18 +49,27 @@ class Request:
 
     @property
     def system(self):
-        system = self.body.get("system") or self.body.get("instructions") or self.body["messages"][0]["content"]
+        given = [message["content"] for message in self._messages if message.get("role") in SYSTEM_ROLES]
+        system = self.body.get("system") or self.body.get("instructions") or given[0]
         return system if isinstance(system, str) else "\n".join(block["text"] for block in system)
 
     @property
     def conversation(self):
         """All but the system prompt, as text."""
-        messages = self.body.get("messages") or self.body["input"]
-        return json.dumps([m for m in messages if m.get("role") != "system"], ensure_ascii=False)
+        return json.dumps([*dropwhile(lambda m: m.get("role") in SYSTEM_ROLES, self._messages)], ensure_ascii=False)
 
     @property
     def tools(self):
-        return [tool.get("function", tool)["name"] for tool in self.body.get("tools") or []]
+        return dialects.tool_names(self.body)
+
+    @property
+    def is_turn(self):
+        """Summaries, whether ours or a runtime's own, lack the server's tools."""
+        return any(name.endswith("askUser") for name in self.tools)
+
+    @property
+    def _messages(self):
+        return self.body.get("messages") or [item for item in self.body["input"] if "tools" not in item]
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -78,7 +90,7 @@ class ModelServer(ThreadingHTTPServer):
         self.summary = Reply("The model's own summary.")
 
     def on(self, cue, *replies):
-        """Give these replies, once each, to the next requests that offer tools and contain the cue."""
+        """Give these replies, once each, to the next requests of a turn that contain the cue."""
         self._script += [(cue, reply) for reply in replies]
 
     def hold(self):
@@ -86,7 +98,7 @@ class ModelServer(ThreadingHTTPServer):
         return self._holds[-1]
 
     def turns(self, cue=""):
-        return [request for request in self.requests if request.tools and cue in request.conversation]
+        return [request for request in self.requests if request.is_turn and cue in request.conversation]
 
     def reply_to(self, request):
         with self._lock:
@@ -96,7 +108,7 @@ class ModelServer(ThreadingHTTPServer):
                 return Reply(error=(400, {"error": {"message": problem}}))
             if len(request.text) / 4 > WINDOWS.get(request.body["model"], 1e9):
                 return Reply(error=TOO_LONG)
-            if not request.tools:
+            if not request.is_turn:
                 return self.summary
             index = next((i for i, (cue, _) in enumerate(self._script) if cue in request.conversation), None)
             return Reply() if index is None else self._script.pop(index)[1]
@@ -124,7 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.reply_to(request)
         tokens = reply.input_tokens or len(request.text) // 4
         if reply.error:
-            return self._send_json(*reply.error)
+            return self._send_json(*reply.error, retry_after=reply.retry_after)
         if not body.get("stream"):
             return self._send_json(200, wire.whole(body, reply, tokens))
         self.send_response(200)
@@ -142,10 +154,12 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hold:
             reply.hold.wait(120)
 
-    def _send_json(self, status, body):
+    def _send_json(self, status, body, retry_after=None):
         data = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("content-type", "application/json")
+        if retry_after is not None:
+            self.send_header("retry-after", str(retry_after))
         self.send_header("content-length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

@@ -11,12 +11,17 @@ import sys
 from pathlib import Path
 
 import httpx
+import psutil
 
+from tests.support.model_server import Reply
 from tests.support.repos import make_repo
 from tests.support.waiting import until
 
 ALPHA = {"provider": "api", "model": "local/alpha"}
 CLAUDE = {"provider": "claude", "model": "anthropic/claude-sonnet-5-5"}
+CODEX = {"provider": "codex", "model": "openai/gpt-5.5"}
+OPENCODE = {"provider": "opencode", "model": "local/alpha"}
+AGENT_PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
 
 
 def free_port():
@@ -40,7 +45,7 @@ class Product:
         self.folder, self.program = folder, program or Path(sys.executable).with_name("ade")
         self.home, self.user_home, self.log = folder / "state", folder / "user", folder / "server.log"
         self.user_home.mkdir(parents=True)
-        path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath])
+        path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath, str(AGENT_PROGRAMS)])
         self.env = {"PATH": path, "LANG": "C.UTF-8", "HOME": str(self.user_home), "ADE_HOME": str(self.home), **env}
         self.team = "REDIS_URL" in env
         self.port = free_port()
@@ -70,6 +75,9 @@ class Product:
                 os.killpg(victim.pid, signal.SIGKILL)
             victim.wait()
             self.processes.remove(victim)
+
+    def descendants(self):
+        return [child for process in self.processes for child in psutil.Process(process.pid).children(recursive=True)]
 
     def run(self, *args):
         command = [self.program, *args]
@@ -107,7 +115,7 @@ class Cto:
         self.session_id = None
 
     def call(self, action, args=None, **options):
-        of_session = action.startswith("chat.") and action not in ("chat.list", "chat.modelCatalog")
+        of_session = action.startswith("chat.") and action not in ("chat.list", "chat.modelCatalog", "chat.create")
         session = {"sessionId": self.session_id} if of_session else {}
         return self.product.call(action, session | (args or {}), projectId=self.project_id, **options)
 
@@ -118,6 +126,12 @@ class Cto:
         self.session_id = self.call("cto.ensureSession")["sessionId"]
         self.settle()
         return self
+
+    def new_chat(self, selection=ALPHA, **settings):
+        """A plain chat in the same project."""
+        chat = Cto(self.product, self.project_id, self.root)
+        chat.session_id = self.call("chat.create", selection | settings)["sessionId"]
+        return chat
 
     def add_user(self, name, role):
         """Their token."""
@@ -139,12 +153,42 @@ class Cto:
         return self.call("chat.send", {"text": text}, **options)["turnId"]
 
     def ending(self, turn):
-        return until(lambda: self.events("done", turn), "the turn ends")[0]["status"]
+        return until(lambda: self.events("done", turn), "the turn ends", 90)[0]["status"]
 
     def say(self, text, *, expect="completed", **options):
         turn = self.send(text, **options)
         assert self.ending(turn) == expect, self.events(turn=turn)
         return turn
+
+    def begin(self, model, text="Explain it."):
+        """A turn whose answer stays open, and the event that lets it end."""
+        hold = model.hold()
+        model.on(text, Reply("The first half", hold=hold))
+        turn = self.send(text)
+        until(lambda: self.answer(turn), "the answer begins")
+        return turn, hold
+
+    def pending(self):
+        """The request that waits for a person."""
+        return until(lambda: self.call("chat.pendingInputs")["requests"], "a person is asked")[0]
+
+    def decide(self, decision, **args):
+        return self.call("chat.approve", {"itemId": self.pending()["itemId"], "decision": decision, **args})
+
+    def states(self, steer):
+        """The delivery states that a message went through."""
+        return [event["deliveryState"] for event in self.events("user_message") if event["steerId"] == steer]
+
+    def is_handed_over(self, steer):
+        """Until then, dispatching it again is allowed, and changes nothing."""
+        args = {"sessionId": self.session_id, "steerId": steer}
+        return self.product.post("chat.dispatchSteer", args, projectId=self.project_id).status_code == 409
+
+    def refusal(self, action, args=None, **options):
+        session = {"sessionId": self.session_id} if action.startswith("chat.") and action != "chat.create" else {}
+        reply = self.product.post(action, session | (args or {}), projectId=self.project_id, **options)
+        assert 400 <= reply.status_code < 500, reply.text
+        return reply.json()["error"]["message"]
 
     def settle(self):
         until(lambda: self.call("chat.getSummary")["status"] == "idle", "the queue is empty")

@@ -4,6 +4,8 @@ import json
 import re
 import uuid
 
+from tests.support import dialects
+
 SIGNATURE = "signed-by-messages"
 
 
@@ -12,11 +14,7 @@ def _id(prefix):
 
 
 def _calls(body, reply):
-    """A script names our tools bare, and a runtime may have prefixed them."""
-    offered = [tool.get("function", tool)["name"] for tool in body.get("tools") or []]
-    for name, args in reply.calls:
-        full_name = next((tool for tool in offered if tool.endswith(f"__{name}")), name)
-        yield reply.call_id or _id("toolu"), full_name, args if isinstance(args, str) else json.dumps(args)
+    return [(reply.call_id or _id("toolu"), dialects.native(body, name, args)) for name, args in reply.calls]
 
 
 def _pairing_problem(call_ids, result_ids, issued=()):
@@ -55,8 +53,8 @@ class ChatCompletions:
             yield chunk(reasoning_content=reply.thinking)
         for text in deltas:
             yield chunk(content=text)
-        for index, (call_id, name, args) in enumerate(_calls(body, reply)):
-            function = {"name": name, "arguments": args}
+        for index, (call_id, call) in enumerate(_calls(body, reply)):
+            function = {"name": call.name, "arguments": call.arguments}
             yield chunk(tool_calls=[{"index": index, "id": call_id, "type": "function", "function": function}])
         yield chunk("tool_calls" if reply.calls else "stop") | {"usage": usage}
 
@@ -96,9 +94,9 @@ class Messages:
             blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, [thought, signed]))
         if reply.deltas:
             blocks.append(({"type": "text", "text": ""}, ({"type": "text_delta", "text": text} for text in deltas)))
-        for call_id, name, args in _calls(body, reply):
-            use = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
-            blocks.append((use, [{"type": "input_json_delta", "partial_json": args}]))
+        for call_id, call in _calls(body, reply):
+            use = {"type": "tool_use", "id": call_id, "name": call.name, "input": {}}
+            blocks.append((use, [{"type": "input_json_delta", "partial_json": call.arguments}]))
         for index, (block, parts) in enumerate(blocks):
             yield {"type": "content_block_start", "index": index, "content_block": block}
             yield from ({"type": "content_block_delta", "index": index, "delta": part} for part in parts)
@@ -111,10 +109,10 @@ class Messages:
 class Responses:
     @staticmethod
     def problem(body):
-        def ids(kind):
-            return [item["call_id"] for item in body["input"] if item.get("type") == kind]
+        def ids(ending):
+            return [item["call_id"] for item in body["input"] if item.get("type", "").endswith(ending)]
 
-        return _pairing_problem(ids("function_call"), ids("function_call_output"))
+        return _pairing_problem(ids("_call"), ids("_call_output"))
 
     @staticmethod
     def whole(body, reply, tokens):
@@ -125,7 +123,7 @@ class Responses:
             "created_at": 1,
             "model": body["model"],
             "status": "completed",
-            "output": [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}],
+            "output": [{"type": "message", "id": _id("msg"), "role": "assistant", "content": content}],
             "usage": {"input_tokens": tokens, "output_tokens": 7, "total_tokens": tokens + 7},
         }
 
@@ -136,12 +134,20 @@ class Responses:
             "type": "response.created",
             "response": response | {"output": [], "status": "in_progress", "usage": None},
         }
+        (message,) = response["output"]
+        if reply.deltas:
+            yield {"type": "response.output_item.added", "output_index": 0, "item": message | {"content": []}}
         for text in deltas:
-            place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+            place = {"item_id": message["id"], "output_index": 0, "content_index": 0}
             yield {"type": "response.output_text.delta", "delta": text, **place}
-        for index, (call_id, name, args) in enumerate(_calls(body, reply)):
-            item = {"type": "function_call", "id": _id("fc"), "call_id": call_id, "name": name, "arguments": args}
-            yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        if reply.deltas:
+            yield {"type": "response.output_item.done", "output_index": 0, "item": message}
+        for index, (call_id, call) in enumerate(_calls(body, reply)):
+            kind, field = ("custom_tool_call", "input") if call.freeform else ("function_call", "arguments")
+            item = {"type": kind, "id": _id("fc"), "call_id": call_id, "name": call.name, field: call.arguments}
+            item |= {"namespace": call.namespace} if call.namespace else {}
+            for step in ("added", "done"):
+                yield {"type": f"response.output_item.{step}", "output_index": index, "item": item}
         yield {"type": "response.completed", "response": response}
 
 

@@ -15,6 +15,11 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterField(
+            model_name='session',
+            name='resume_token',
+            field=models.TextField(blank=True),
+        ),
         migrations.AddField(
             model_name='pendinginput',
             name='answer',

@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 import claude_agent_sdk as sdk
+from pydantic import Field, ValidationError
 
 from adeproj.core.text import shorten
-from adeproj.core.wire import Json
+from adeproj.core.wire import Json, Wire
 from adeproj.providers.claude import options
+from adeproj.providers.claude.meter import Totals
 from adeproj.providers.claude.stream import TurnStream, raise_if_failed
 from adeproj.providers.errors import ProviderError
 from adeproj.providers.events import new_item_id
@@ -23,6 +25,15 @@ INTERRUPT_SECONDS = 5
 HOOK_SECONDS = 7 * 24 * 60 * 60  # the judge may be waiting for a person
 
 
+class Bookmark(Wire):
+    """What a resume token holds."""
+
+    session_id: str
+    totals: Totals
+    turn: str = Field(default_factory=new_item_id)
+    """Tells a warm process that another worker has run a turn since."""
+
+
 class ClaudeConversation:
     def __init__(self, launcher: Launcher) -> None:
         self.resume_token = ""
@@ -32,11 +43,12 @@ class ClaudeConversation:
         self._turn: TurnStream | None = None
 
     async def run(self, request: TurnRequest, host: Host) -> None:
-        self._turn = turn = TurnStream(host, request.setup)
         up_to_date = bool(request.resume_token) and request.resume_token == self.resume_token
         self.resume_token = ""
         try:
             client, resumed = await self._connect(request, up_to_date=up_to_date)
+            totals = Bookmark.model_validate_json(request.resume_token).totals if resumed else {}
+            self._turn = turn = TurnStream(host, request.setup, totals)
             await client.query(request.prompt if resumed else quoted_before(request.history, request.prompt))
             steering = asyncio.create_task(_pass_steers_on(client, turn))
             try:
@@ -51,7 +63,7 @@ class ClaudeConversation:
             finally:
                 steering.cancel()
             raise_if_failed(result)
-            self._remember(result)
+            self._remember(result, turn)
         except sdk.ClaudeSDKError as error:
             raise ProviderError(f"Claude Code stopped: {shorten(str(error), 300)}") from error
         finally:
@@ -70,8 +82,9 @@ class ClaudeConversation:
                 return self._client, True
         self._setup = request.setup
         if request.resume_token:
-            with suppress(sdk.ClaudeSDKError):  # its session is only a cache, and may be gone
-                return await self._start(request.setup, resume=request.resume_token.partition(":")[0]), True
+            with suppress(sdk.ClaudeSDKError, ValidationError):  # its session is only a cache, and may be gone
+                bookmark = Bookmark.model_validate_json(request.resume_token)
+                return await self._start(request.setup, resume=bookmark.session_id), True
         return await self._start(request.setup, resume=None), False
 
     async def _start(self, setup: Setup, *, resume: str | None) -> sdk.ClaudeSDKClient:
@@ -94,11 +107,10 @@ class ClaudeConversation:
                 result = await _read_result(client, None)
                 turn.account_for(result)
                 if not turn.unread_steers:
-                    self._remember(result)
+                    self._remember(result, turn)
 
-    def _remember(self, result: sdk.ResultMessage) -> None:
-        # The suffix changes with each turn, which tells a warm process that another worker has run one since.
-        self.resume_token = f"{result.session_id}:{new_item_id()}"
+    def _remember(self, result: sdk.ResultMessage, turn: TurnStream) -> None:
+        self.resume_token = Bookmark(session_id=result.session_id, totals=turn.meter.totals).model_dump_json()
 
     def _active_turn(self) -> TurnStream:
         if self._turn is None:

@@ -1,30 +1,24 @@
 """One turn of Claude Code's output, as our events."""
 
-from collections import Counter
 from pathlib import Path
 
 import claude_agent_sdk as sdk
 
 from adeproj.core.wire import Json
 from adeproj.providers.calls import SERVER_TOOL, CallBook, mcp_tool_name, paths_in
+from adeproj.providers.claude.meter import Meter, Totals
 from adeproj.providers.errors import classified
-from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, Usage, new_item_id
+from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, new_item_id
 from adeproj.providers.profiles import PROFILES
 from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
 
 WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
 READING_TOOLS = ("Read", "Glob", "Grep")
-_COUNTS = {
-    "input_tokens": "inputTokens",
-    "cache_read_input_tokens": "cacheReadInputTokens",
-    "cache_creation_input_tokens": "cacheCreationInputTokens",
-    "output_tokens": "outputTokens",
-}
 
 
 class TurnStream:
-    def __init__(self, host: Host, setup: Setup) -> None:
-        self.host = host
+    def __init__(self, host: Host, setup: Setup, totals: Totals) -> None:
+        self.host, self.meter = host, Meter(setup.selection.name, totals)
         self.unread_steers: dict[str, str] = {}
         """Our ids, by the program's."""
         self._own_prefix = mcp_tool_name(setup.toolset, "")
@@ -34,13 +28,14 @@ class TurnStream:
         self._item_id = new_item_id()
         self._streamed_message = ""
         self._request_usage: Json = {}
-        self._counted: set[str | None] = set()
 
     async def judge(self, native_id: str, name: str, args: Json, cwd: str) -> str | None:
         call = self._announce(native_id, name, args)
         own = name.startswith(self._own_prefix)
         refusal = await self.host.judge(call, SERVER_TOOL if own else _effect(name, args, Path(cwd)))
-        if not refusal:
+        if refusal:
+            self._calls.finish(native_id, ToolOutcome(refusal, succeeded=False))
+        else:
             self._allowed.add(native_id)
             self._due += [call] if own else []
         return refusal
@@ -50,10 +45,10 @@ class TurnStream:
 
     async def run_server_tool(self, name: str, args: Json) -> ToolOutcome:
         """The program does not say which call it means, so it is the first of that tool which the judge allowed."""
-        call = next((call for call in self._due if call.tool == name), None)
-        if call is None:
+        due = [call for call in self._due if call.tool == name]
+        if not due:
             return ToolOutcome("The call could not be checked, so it was refused.", succeeded=False)
-        self._due.remove(call := next((each for each in self._due if (each.tool, each.args) == (name, args)), call))
+        self._due.remove(call := next((call for call in due if call.args == args), due[0]))
         return await self.host.run_tool(call)
 
     def read(self, message: sdk.Message) -> None:
@@ -74,7 +69,15 @@ class TurnStream:
                 self.account_for(message)
 
     def account_for(self, result: sdk.ResultMessage) -> None:
-        pass
+        self._count_request()  # one that was cut off
+        for usage in self.meter.count_rest(result.model_usage or {}):
+            self.host.emit(usage)
+
+    def _count_request(self) -> None:
+        if self._request_usage:
+            usage, self._request_usage = self.meter.count_request(self._request_usage), {}
+            self.host.emit(usage)
+            self.host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
 
     def _announce(self, native_id: str, name: str, args: Json) -> ToolCall:
         return self._calls.announce(native_id, name.removeprefix(self._own_prefix), args)
@@ -103,21 +106,8 @@ class TurnStream:
             case {"delta": {"type": "thinking_delta", "thinking": text}} if text:
                 self.host.emit(Reasoning(item_id=self._item_id, text=text))
             case {"type": "message_delta", "usage": dict(final)}:
-                reported = self._request_usage | {name: count for name, count in final.items() if count}
-                usage = _usage(Counter({name: reported.get(name) or 0 for name in _COUNTS}))
-                self.host.emit(usage)
-                self.host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
-
-
-def _usage(counts: Counter[str], model: str | None = None) -> Usage:
-    read, written = counts["cache_read_input_tokens"], counts["cache_creation_input_tokens"]
-    return Usage(
-        input_tokens=counts["input_tokens"] + read + written,
-        output_tokens=counts["output_tokens"],
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        model=model,
-    )
+                self._request_usage |= {name: count for name, count in final.items() if count}
+                self._count_request()
 
 
 def _effect(tool: str, args: Json, cwd: Path) -> Effect:

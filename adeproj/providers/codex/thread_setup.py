@@ -17,6 +17,7 @@ _FEATURES_OFF = (
 )
 _SETTINGS = (
     *("analytics.enabled=false", "check_for_update_on_startup=false", 'web_search="disabled"'),
+    "agents.enabled=false",  # some models bring subagents along, whatever the features say
     *(f"features.{feature}=false" for feature in _FEATURES_OFF),
 )
 ARGUMENTS = ("app-server", *(part for setting in _SETTINGS for part in ("-c", setting)))
