@@ -96,6 +96,12 @@ def cto(product):
 
 
 @pytest.fixture
+def chat(embedded, model):
+    """A plain chat in a new project, on the `api` runtime."""
+    return embedded.new_project().new_chat()
+
+
+@pytest.fixture
 def owner(db):
     return ensure_first_admin()
 

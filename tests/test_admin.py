@@ -93,7 +93,7 @@ def test_a_deleted_journal_line_is_archived(client, project, fact, sign_in):
 def test_a_change_of_identity_moves_the_thread(client, project, thread, sign_in):
     sign_in("member")
     page = url(seats.Seat, "change", project.id)
-    assert b"Choose from: claude, api" in client.post(page, IDENTITY | {"provider": "nope"}).content
+    assert b"Choose from: claude, codex, api" in client.post(page, IDENTITY | {"provider": "nope"}).content
     assert client.post(page, IDENTITY).status_code == 302
     thread.refresh_from_db()
     assert (identity_of(seats.seat_of(project.id)).name, thread.selection.model) == ("Compass", "local/beta")

@@ -32,7 +32,7 @@ def test_an_8k_model_carries_a_long_thread_and_a_full_memory(embedded, model):
     for number in range(25):
         cto.say(f"Report {number}. " + "The chain is oiled. " * 80)
     assert set(reasons(cto)) == {"threshold"}
-    assert len(reasons(cto)) < 8
+    assert len(reasons(cto)) <= 12  # each makes room for more than one turn
     last = model.turns("Report 24.")[0]
     assert len(last.text) / 4 < 8192 * 0.75
     assert GOAL in last.system

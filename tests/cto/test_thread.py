@@ -46,7 +46,7 @@ def test_the_opening_waits_for_a_model_and_survives_a_refused_key(new_product, m
     cto = product.new_project()
     cto.session_id = cto.call("cto.ensureSession")["sessionId"]
     assert openings(cto) == 0
-    assert "log in" in cto.call("cto.getModelStatus")["problem"]
+    assert "claude auth login" in cto.call("cto.getModelStatus")["problem"]
     assert all(offer["problem"] for offer in cto.call("chat.modelCatalog")["offers"])
     assert cto.events("error", cto.say("Hello?", expect="failed"))[0]["errorInfo"] == "model_not_ready"
 

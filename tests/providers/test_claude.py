@@ -1,10 +1,10 @@
-"""The real Claude Code program, against the scripted server."""
+"""What is particular to the real Claude Code program, against the scripted server."""
 
 import json
-import sys
 
 import pytest
 
+from tests.support.mcp_stock import stock_server
 from tests.support.model_server import TOO_LONG, Reply
 from tests.support.product import ALPHA, CLAUDE
 from tests.support.socket_client import Socket
@@ -22,32 +22,16 @@ def write(path):
     return ("Write", {"file_path": str(path), "content": "written"})
 
 
-def test_a_thread_goes_from_claude_to_api_and_back(product, model):
-    cto = product.new_project().open(CLAUDE)
-    model.on("Note this", Reply(calls=[("saveMemory", {"fact": "Bells are free"})]), Reply(["Sav", "ed."]))
-    turn = cto.say(f"Note this. {GOAL}")
-    assert (cto.answer(turn), cto.events("tool_result", turn)[0]["tool"]) == ("Saved.", "saveMemory")
-
-    cto.call("chat.updateSession", ALPHA)
-    model.on("On the api", Reply("The local model was here."))
-    cto.say("On the api now.")
-    request = model.turns("On the api")[0]
-    assert request.path == "/v1/chat/completions"
-    assert "- Bells are free" in request.system
-    assert "Saved." in request.conversation
-
-    cto.call("chat.updateSession", CLAUDE)
-    cto.say("And back.")
-    request = model.turns("And back.")[0]
-    assert request.path == "/v1/messages"
-    assert "The local model was here." in request.conversation
-
-    cto.call("chat.compact")
-    cto.say("After the compaction.")
-    request = model.turns("After the compaction.")[0]
-    assert GOAL not in request.conversation
-    assert GOAL in request.system
-    until(lambda: "The model's own summary." in cto.call("cto.getMemory")["threadState"], "a summary arrives")
+def test_the_tokens_of_subagents_count_once_across_a_resume(embedded, model):
+    chat = embedded.new_project().new_chat(CLAUDE, permissionMode="full-auto")
+    delegate = Reply(calls=[("Agent", {"description": "Count", "prompt": "Count the bells."})], input_tokens=1000)
+    model.on("Hand it off", delegate)
+    model.on("Count the bells.", Reply(input_tokens=200), Reply(input_tokens=30))
+    chat.say("Hand it off.")
+    chat.call("chat.updateSession", {"reasoningEffort": "low"})  # which needs a new process
+    model.on("Once more", Reply(input_tokens=4))
+    chat.say("Once more.")
+    assert [done["usage"]["inputTokens"] for done in chat.events("done")] == [1230, 4]
 
 
 def test_its_session_is_resumed_with_a_new_prompt_model_and_effort(claude, model):
@@ -80,21 +64,6 @@ def test_it_recovers_from_a_context_length_error(claude, model):
     claude.say("Too much.")
     assert claude.events("context_compact")
     assert GOAL in claude.call("cto.getMemory")["threadState"]
-
-
-def test_it_is_interrupted_and_goes_on(claude, model):
-    model.on("Explain", Reply("The first half", hold=model.hold()))
-    turn = claude.send("Explain it.")
-    until(lambda: claude.answer(turn), "the answer begins")
-    claude.call("chat.interrupt")
-    assert (claude.ending(turn), claude.answer(turn)) == ("interrupted", "The first half")
-    assert claude.answer(claude.say("Go on.")) == "Understood."
-
-
-def test_a_refused_key_says_what_to_do(claude, model):
-    error = {"type": "error", "error": {"type": "authentication_error", "message": "invalid x-api-key"}}
-    model.on("Hello", *[Reply(error=(401, error))] * 5)
-    assert claude.events("error", claude.say("Hello.", expect="failed"))[0]["errorInfo"] == "model_not_ready"
 
 
 def test_its_shell_sees_none_of_the_servers_environment(team, model):
@@ -167,21 +136,12 @@ def test_case_7_calls_cut_off_by_a_stop_stay_paired_across_a_switch(claude, mode
     assert not list(tmp_path.iterdir())
 
 
-MCP_SERVER = """
-from mcp.server.mcpserver import MCPServer
-server = MCPServer("stock")
-server.tool(name="count")(lambda: "42 bells")
-server.run()
-"""
-
-
 def test_it_uses_an_existing_login_and_the_users_own_mcp_servers(new_product, model):
     product = new_product(models=False, ANTHROPIC_BASE_URL=model.address)
     login = {"accessToken": "dummy-login", "expiresAt": 4102444800000, "scopes": ["user:inference"]}
     (product.user_home / ".claude").mkdir()
     (product.user_home / ".claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
-    stock = {"command": sys.executable, "args": ["-c", MCP_SERVER]}
-    (product.user_home / ".claude.json").write_text(json.dumps({"mcpServers": {"stock": stock}}))
+    (product.user_home / ".claude.json").write_text(json.dumps({"mcpServers": {"stock": stock_server()}}))
     cto = product.start().new_project().open(CLAUDE)
     assert model.turns()[0].headers["authorization"] == "Bearer dummy-login"
 

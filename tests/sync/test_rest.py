@@ -11,7 +11,9 @@ VIEWERS_MAY = {
     *("chat.list", "chat.getSummary", "chat.getEventHistory", "chat.getEventHistoryPage", "chat.pendingInputs"),
     *("chat.modelCatalog", "cto.getState", "cto.getOnboardingState", "cto.getMemory", "cto.searchMemory"),
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
+    *("usage.report", "usage.listCaps"),
 }
+ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status"}
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def test_every_command_holds_its_role(post, project):
         if command.scope == "project":
             assert statuses == [400, 400 if name in VIEWERS_MAY else 403, 404, 401], name
         else:
-            assert statuses == [400 if name in ("projects.list", "projects.update") else 403] * 3 + [401], name
+            assert statuses == [400 if name in ANYONE_MAY_TRY else 403] * 3 + [401], name
     assert post("projects.update", {"id": str(project.id), "name": "mine"}, user=people["member"]).status_code == 403
 
 

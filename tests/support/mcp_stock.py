@@ -1,0 +1,32 @@
+"""An MCP server on stdio, written by hand so that it starts at once. Each call leaves a file in its folder."""
+
+import json
+import sys
+from pathlib import Path
+
+TOOLS = [{"name": name, "description": name, "inputSchema": {"type": "object"}} for name in ("count", "clear")]
+
+
+def stock_server(folder=None):
+    return {"command": sys.executable, "args": ["-S", __file__, *([str(folder)] if folder else [])]}
+
+
+def _answer(method, params):
+    if method == "initialize":
+        about = {"name": "stock", "version": "1"}
+        return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}}
+    if method == "tools/list":
+        return {"result": {"tools": TOOLS}}
+    if method == "tools/call":
+        for folder in sys.argv[1:]:
+            Path(folder, params["name"]).touch()
+        return {"result": {"content": [{"type": "text", "text": "42 bells"}]}}
+    return {"error": {"code": -32601, "message": "No such method."}}
+
+
+if __name__ == "__main__":
+    for request in map(json.loads, sys.stdin):
+        if "id" in request:
+            reply = {"jsonrpc": "2.0", "id": request["id"], **_answer(request["method"], request.get("params"))}
+            sys.stdout.write(json.dumps(reply) + "\n")
+            sys.stdout.flush()
