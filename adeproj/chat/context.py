@@ -75,7 +75,7 @@ def switch_model(lease: leases.Lease, new: Selection) -> bool:
     """Bind the session to a selection. Tells whether the runtime's own session is still of use."""
     with leases.holding(lease) as session:
         old = session.bound_selection
-        if (old.provider, old.model) != (new.provider, new.model):
+        if (old.provider, old.model) != (new.provider, new.model) and history.past_turns(session, since=0).exists():
             surface_of(session).flush(session, "model switch")
             message = f"Switched from {old.model} ({old.provider}) to {new.model} ({new.provider})."
             eventlog.append(session, lease.turn, [SystemNotice(notice_kind="model_switch", message=message)])

@@ -14,10 +14,10 @@ _UNANSWERED: Json = {
     "result": "Interrupted before it returned. It may or may not have taken effect.",
     "status": "interrupted",
 }
-# Some chat templates insist that the two sides alternate, so a turn always ends with the assistant's.
+# These go on the person's side, because small models copy whatever stands on theirs.
 _UNFINISHED: dict[str, str] = {
-    Turn.Status.INTERRUPTED: "[This turn was interrupted.]",
-    Turn.Status.FAILED: "[This turn failed.]",
+    Turn.Status.INTERRUPTED: "\n[The answer to this message was interrupted.]",
+    Turn.Status.FAILED: "\n[The answer to this message failed.]",
 }
 
 
@@ -68,10 +68,8 @@ def exchange(session: Session, turn: Turn, answer: list[Message], result_limit: 
     for use in tool_uses(answer):
         use.result = clipped(use.result, result_limit, use.id)
     if not answer or isinstance(answer[-1], UserMessage) or answer[-1].tool_uses:
-        answer = [*answer, AssistantMessage(text=_UNFINISHED.get(turn.status, "[No further answer.]"))]
-    elif turn.status in _UNFINISHED:
-        answer[-1].text += f"\n{_UNFINISHED[turn.status]}"
-    return [UserMessage(text=surface_of(session).prompt_for(session, turn)), *answer]
+        answer = [*answer, AssistantMessage(text="…")]  # some chat templates insist that the two sides alternate
+    return [UserMessage(text=surface_of(session).prompt_for(session, turn) + _UNFINISHED.get(turn.status, "")), *answer]
 
 
 def exchanges_in_context(session: Session, result_limit: int) -> dict[int, list[Message]]:

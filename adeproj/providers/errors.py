@@ -26,6 +26,11 @@ class QuotaExhausted(ProviderError):
     code = "quota_exhausted"
 
 
+class McpServerDown(ProviderError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"The MCP server {name} did not start, or does not answer. Check its settings.")
+
+
 class ProviderBusy(ProviderError):
     """A rate limit or an overload, which waiting may cure."""
 

@@ -23,7 +23,8 @@ GRACE_SECONDS = 1
 def main() -> int:
     plan = json.loads(os.environ[PLAN_VARIABLE])
     env = {name: value for name, value in os.environ.items() if any(fnmatchcase(name, keep) for keep in plan["keep"])}
-    os.setsid()  # a kill of the server's process group must leave someone to clean up
+    with suppress(PermissionError):  # it was started in a group of its own already
+        os.setsid()  # a kill of the server's process group must leave someone to clean up
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # daemons become our children, not init's
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))

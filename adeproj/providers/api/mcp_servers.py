@@ -15,7 +15,7 @@ from mcp.types import TextContent
 
 from adeproj.core.text import shorten
 from adeproj.providers.calls import acceptable_tool_name, mcp_tool_name
-from adeproj.providers.errors import ProviderError
+from adeproj.providers.errors import McpServerDown
 from adeproj.providers.events import ToolCall
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Setup, ToolOutcome, ToolSpec
@@ -51,7 +51,7 @@ async def connected(setup: Setup, launcher: Launcher) -> AsyncIterator[dict[str,
             tasks.append(asyncio.create_task(_hold_open(name, server, setup.cwd, launcher, listed)))
             await asyncio.wait([listed, tasks[-1]], timeout=CONNECT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if not listed.done():
-                raise ProviderError(f"The MCP server {name} did not start, or does not answer. Check its settings.")
+                raise McpServerDown(name)
             tools |= {tool.spec.name: tool for tool in listed.result()}
         yield tools
     finally:

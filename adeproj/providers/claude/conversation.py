@@ -15,13 +15,14 @@ from adeproj.core.wire import Json, Wire
 from adeproj.providers.claude import options
 from adeproj.providers.claude.meter import Totals
 from adeproj.providers.claude.stream import TurnStream, raise_if_failed
-from adeproj.providers.errors import ProviderError
+from adeproj.providers.errors import McpServerDown, ProviderError
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import Host, Setup, ToolSpec, TurnRequest
 from adeproj.providers.transcript import quoted_before
 from adeproj.sandbox.launcher import Launcher
 
 INTERRUPT_SECONDS = 5
+MCP_POLL_SECONDS = 0.05
 HOOK_SECONDS = 7 * 24 * 60 * 60  # the judge may be waiting for a person
 
 
@@ -97,6 +98,7 @@ class ClaudeConversation:
         chosen = options.for_setup(setup, self._launcher, own_tools=own)
         self._client = sdk.ClaudeSDKClient(replace(chosen, resume=resume, hooks=hooks, can_use_tool=self._confirm))
         await self._client.connect()
+        await _await_mcp_servers(self._client, setup)
         return self._client
 
     async def _interrupt(self, client: sdk.ClaudeSDKClient, turn: TurnStream) -> None:
@@ -145,6 +147,18 @@ class ClaudeConversation:
     async def _before_compaction(self, *_: object) -> sdk.HookJSONOutput:
         await self._active_turn().host.before_compaction()
         return {}
+
+
+async def _await_mcp_servers(client: sdk.ClaudeSDKClient, setup: Setup) -> None:
+    """Claude Code would go on without a declared server, and say nothing."""
+    for name in setup.config.mcp_servers:
+        status = "pending"
+        while status == "pending":  # it gives up on a silent server by itself
+            await asyncio.sleep(MCP_POLL_SECONDS)
+            servers = (await client.get_mcp_status())["mcpServers"]
+            status = next((server["status"] for server in servers if server["name"] == name), "failed")
+        if status != "connected":
+            raise McpServerDown(name)
 
 
 async def _read_result(client: sdk.ClaudeSDKClient, turn: TurnStream | None) -> sdk.ResultMessage:

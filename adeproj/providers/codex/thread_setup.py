@@ -89,7 +89,8 @@ def _model_provider(setup: Setup) -> Json:
 
 
 def _mcp_server(server: StdioServer | HttpServer) -> Json:
-    common = {"required": True, "enabled": True, "default_tools_approval_mode": "prompt"}
+    common: Json = {"required": True, "enabled": True, "default_tools_approval_mode": "prompt"}
+    common["omit_tools_from"] = ["deferred"]  # or the model would see its tools only after searching for them
     if isinstance(server, HttpServer):
         return common | {"url": server.url, "http_headers": server.headers}
     return common | {"command": server.command, "args": server.args, "env": server.env}
