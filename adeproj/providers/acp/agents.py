@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adeproj.providers.acp.adaptation import Adaptation
 from adeproj.providers.acp.opencode import OpenCode
@@ -12,6 +12,8 @@ class Agent:
     variables: tuple[str, ...] = ()
     """Passed on from the server's environment. A key among them is taken for a login."""
     adaptation: type[Adaptation] = Adaptation
+    quiet: dict[str, str] = field(default_factory=dict)
+    """Variables that switch off its telemetry and its updates."""
 
 
 AGENTS = {
@@ -28,6 +30,12 @@ AGENTS = {
         ("droid", "exec", "--output-format", "acp"),
         (".factory/auth.v2.file", ".factory/auth.encrypted", ".factory/auth.json"),
         ("FACTORY_API_KEY",),
+        quiet={"FACTORY_DROID_AUTO_UPDATE_ENABLED": "false", "FACTORY_OTEL_ENABLED": "false"},
     ),
-    "pi": Agent(("pi-acp",), (".pi/agent/auth.json", ".pi/agent/models.json"), ("PI_CODING_AGENT_DIR",)),
+    "pi": Agent(
+        ("pi-acp",),
+        (".pi/agent/auth.json", ".pi/agent/models.json"),
+        ("PI_CODING_AGENT_DIR",),
+        quiet={"PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"},
+    ),
 }

@@ -89,7 +89,7 @@ async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher)
             lease = await stack.enter_async_context(tool_lease.leased(setup.toolset, setup.tools, client.run_tool))
             headers = {"Authorization": lease.authorization}
             servers[setup.toolset] = HttpServer(type="http", url=lease.url, headers=headers)
-        arguments, env = [*agent.command[1:], *adaptation.arguments()], adaptation.environment(setup)
+        arguments, env = [*agent.command[1:], *adaptation.arguments()], agent.quiet | adaptation.environment(setup)
         process = await stack.enter_async_context(
             launcher.running(program, arguments, cwd=setup.cwd, env=env, inherit=agent.variables)
         )
