@@ -3,14 +3,16 @@ PORT ?= 8787
 EXTRAS ?= claude
 UV := $(shell command -v uv || echo .tools/bin/uv)
 OPENCODE := .tools/agents/node_modules/.bin/opencode
+DROID_AND_PI := .tools/other-agents/node_modules/.bin/droid
+NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 
-.PHONY: run test lint install
+.PHONY: run test lint docs install
 
 run: $(UV)
 	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
 	.venv/bin/ade serve --project "$(patsubst ~/%,$(HOME)/%,$(PROJECT))" --port $(PORT)
 
-test: install $(OPENCODE)
+test: install $(OPENCODE) $(DROID_AND_PI)
 	tests/offline .venv/bin/pytest -m "not online"
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online
 
@@ -23,11 +25,18 @@ lint: install
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/python manage.py makemigrations --check --dry-run
 
+docs: install
+	.venv/bin/python -m tests.support.capabilities_page > docs/capabilities.md
+
 install: $(UV)
 	$(UV) sync --locked --all-extras
 
 $(OPENCODE):
-	npm install --prefix .tools/agents --no-save --no-fund --no-audit opencode-ai@1.19.5
+	$(NPM_INSTALL) .tools/agents opencode-ai@1.19.5
+
+# Pi needs a newer Node than most systems have.
+$(DROID_AND_PI):
+	$(NPM_INSTALL) .tools/other-agents droid@0.215.0 @earendil-works/pi-coding-agent@1.10.0 pi-acp@0.0.34 node@22.24.0
 
 .tools/bin/uv:
 	python3 -m venv .tools

@@ -25,7 +25,7 @@ def test_the_catalog_says_what_is_ready_and_how_to_get_the_rest(chat):
 def test_a_turn_on_a_missing_program_says_how_to_install_it(chat):
     chat.call("chat.updateSession", {"provider": "droid", "model": "default"})
     (error,) = chat.events("error", chat.say("Hello.", expect="failed"))
-    assert (error["errorInfo"], "npm install -g @factory/cli" in error["message"]) == ("model_not_ready", True)
+    assert (error["errorInfo"], "npm install -g droid" in error["message"]) == ("model_not_ready", True)
 
 
 def test_warm_runtimes_are_capped_and_closed_when_idle(new_product, model):

@@ -11,6 +11,7 @@ from tests.support import dialects, wire_formats
 
 SYSTEM_ROLES = ("system", "developer")
 WINDOWS = {"alpha": 128_000, "beta": 128_000, "tiny": 8192}
+ANY_REQUEST_IS_A_TURN = "gamma"
 TOO_LONG = (
     400,
     {"error": {"code": "context_length_exceeded", "message": "prompt is too long: 300000 tokens > 200000"}},
@@ -64,8 +65,8 @@ class Request:
 
     @property
     def is_turn(self):
-        """Summaries, whether ours or a runtime's own, lack the server's tools."""
-        return any(name.endswith("askUser") for name in self.tools)
+        """Summaries, whether ours or a runtime's own, lack the server's tools. So does every request of Pi's."""
+        return any(name.endswith("askUser") for name in self.tools) or self.body["model"] == ANY_REQUEST_IS_A_TURN
 
     @property
     def _messages(self):

@@ -61,6 +61,8 @@ class AcpConversation:
     async def _prepare(self, request: TurnRequest, *, up_to_date: bool) -> tuple[process.Running, str]:
         """An agent with a session, and what to tell it."""
         setup, before, agent = request.setup, self._setup, self._agent
+        if not self._profile.takes_mcp_servers:
+            setup = replace(setup, tools=[])
         same = (
             before and replace(before, system_prompt=setup.system_prompt, context_window=setup.context_window) == setup
         )

@@ -1,15 +1,17 @@
 """An ACP agent's process, with its connection and its tool lease."""
 
+import asyncio
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import acp
 from acp import schema
+from pydantic import ValidationError
 
 from adeproj.core.wire import Json
 from adeproj.providers.acp import tool_lease
@@ -20,8 +22,10 @@ from adeproj.providers.acp.stream import TurnStream
 from adeproj.providers.calls import perform_server_tool
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.host_config import HttpServer, StdioServer
-from adeproj.providers.protocol import Setup, ToolOutcome
+from adeproj.providers.protocol import Selection, Setup, ToolOutcome
 from adeproj.sandbox.launcher import Launcher
+
+LISTING_SECONDS = 15
 
 
 class Client:
@@ -60,10 +64,17 @@ class Running:
     client: Client
     adaptation: Adaptation
     mcp_servers: list[Any]
+    lease: tool_lease.ToolLease | None
 
     async def open_session(self, setup: Setup) -> None:
         session = await self.connection.new_session(cwd=str(setup.cwd), mcp_servers=self.mcp_servers)
-        self.client.session_id, selection = session.session_id, setup.selection
+        self.client.session_id = session.session_id
+        await self._choose_model(session, setup.selection)
+        if self.lease:  # Droid connects in the background, and would begin the turn without the tools
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.lease.listed.wait(), LISTING_SECONDS)
+
+    async def _choose_model(self, session: schema.NewSessionResponse, selection: Selection) -> None:
         if selection.name == OWN_DEFAULT and selection.vendor == selection.provider:
             return
         picker = next((each for each in session.config_options or [] if each.category == "model"), None)
@@ -74,7 +85,8 @@ class Running:
         if picker is None or value is None:
             choices = ", ".join([OWN_DEFAULT, *values[:40]])
             raise ModelNotReady(f"{selection.provider} has no model {selection.model}. It has: {choices}.")
-        await self.connection.set_config_option(config_id=picker.id, session_id=session.session_id, value=value)
+        with suppress(ValidationError):  # Droid obeys, and answers with less than the protocol asks for
+            await self.connection.set_config_option(config_id=picker.id, session_id=session.session_id, value=value)
 
 
 @asynccontextmanager
@@ -85,6 +97,7 @@ async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         adaptation, client = agent.adaptation(folder), Client()
         servers: dict[str, StdioServer | HttpServer] = dict(setup.config.mcp_servers)
+        lease = None
         if setup.tools:
             lease = await stack.enter_async_context(tool_lease.leased(setup.toolset, setup.tools, client.run_tool))
             headers = {"Authorization": lease.authorization}
@@ -96,7 +109,8 @@ async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher)
         connection = acp.connect_to_agent(client, process.stdin, process.stdout)  # type: ignore[arg-type]
         stack.push_async_callback(connection.close)
         await connection.initialize(protocol_version=acp.PROTOCOL_VERSION)
-        yield Running(process, connection, client, adaptation, [_over_acp(*entry) for entry in servers.items()])
+        over_acp = [_over_acp(*entry) for entry in servers.items()]
+        yield Running(process, connection, client, adaptation, over_acp, lease)
 
 
 def _over_acp(name: str, server: StdioServer | HttpServer) -> schema.HttpMcpServer | schema.McpServerStdio:

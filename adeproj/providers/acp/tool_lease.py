@@ -25,13 +25,15 @@ RunTool = Callable[[str, Json], Awaitable[ToolOutcome]]
 class ToolLease:
     url: str
     authorization: str
+    listed: asyncio.Event
+    """Set once the agent has asked for the tools."""
 
 
 @asynccontextmanager
 async def leased(name: str, tools: list[ToolSpec], run: RunTool) -> AsyncIterator[ToolLease]:
     """When the block ends, the port is closed and the token is worth nothing."""
-    authorization = f"Bearer {secrets.token_urlsafe()}"
-    manager = StreamableHTTPSessionManager(_mcp_server(name, tools, run), stateless=True)
+    authorization, listed = f"Bearer {secrets.token_urlsafe()}", asyncio.Event()
+    manager = StreamableHTTPSessionManager(_mcp_server(name, tools, run, listed), stateless=True)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if not secrets.compare_digest(dict(scope["headers"]).get(b"authorization", b""), authorization.encode()):
@@ -50,18 +52,19 @@ async def leased(name: str, tools: list[ToolSpec], run: RunTool) -> AsyncIterato
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serving = asyncio.create_task(serve())  # its own task, since another task may be the one that ends the block
         try:
-            yield ToolLease(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", authorization)
+            yield ToolLease(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", authorization, listed)
         finally:
             server.should_exit = True
             await serving
 
 
-def _mcp_server(name: str, tools: list[ToolSpec], run: RunTool) -> Server[Any]:
+def _mcp_server(name: str, tools: list[ToolSpec], run: RunTool, listed: asyncio.Event) -> Server[Any]:
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        listed = [
+        listed.set()
+        specs = [
             types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters) for tool in tools
         ]
-        return types.ListToolsResult(tools=listed)
+        return types.ListToolsResult(tools=specs)
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         outcome = await run(params.name, params.arguments or {})
