@@ -72,3 +72,9 @@ def test_case_6_signed_reasoning_and_odd_call_ids_do_not_cross_a_switch(embedded
         history = model.turns(f"Now on {selection['model']}")[0].conversation
         assert history.count(cto.events("tool_call", turn)[0]["itemId"]) == 2  # the call and its result
         assert "fn.lookup" not in history
+
+
+def test_a_chat_with_no_turn_yet_switches_without_a_notice(chat):
+    chat.call("chat.updateSession", BETA)
+    chat.say("Hello.")
+    assert not chat.events("system_notice")

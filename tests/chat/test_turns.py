@@ -50,7 +50,9 @@ def test_stopping_keeps_the_partial_answer_and_the_queue(cto, model):
     assert cto.call("chat.interrupt", {"mode": "stop_only"})["cancelledCount"] == 0
     assert (cto.ending(turn), cto.answer(turn)) == ("interrupted", "The first half")
     assert cto.ending(queued) == "completed"
-    assert "The first half" in model.turns("And then?")[0].conversation
+    question, answer, _ = model.turns("And then?")[0].body["messages"][-3:]
+    assert question["content"].endswith("[The answer to this message was interrupted.]")
+    assert answer["content"] == "The first half"
 
 
 def test_stopping_clears_the_queue_by_default_but_keeps_its_text(cto, model):

@@ -107,7 +107,7 @@ def test_codex_is_offered_no_subagents(embedded, model):
     assert not [name for name in model.turns("Hello.")[0].tools if "agent" in name]
 
 
-@pytest.mark.parametrize("selection", [CLAUDE, CODEX, ALPHA], ids=lambda selection: selection["provider"])
+@each_runtime
 def test_an_mcp_server_that_does_not_start_is_named(embedded, model, selection):
     chat = embedded.new_project().new_chat(selection, mcpServers={"stock": {"command": "no-such-program"}})
     assert "stock" in chat.events("error", chat.say("Hello.", expect="failed"))[0]["message"]

@@ -1,10 +1,12 @@
 import asyncio
 
 import httpx
+import psutil
 import pytest
 
 from adeproj.providers.acp.tool_lease import leased
 from adeproj.providers.protocol import ToolOutcome, ToolSpec
+from tests.support.product import OPENCODE
 
 TOOLS = [ToolSpec("count", "Counts.", {"type": "object"})]
 CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "count", "arguments": {}}}
@@ -46,3 +48,18 @@ def test_a_lease_is_released_when_its_holder_is_cancelled():
             await call(lease.url, lease.authorization)
 
     asyncio.run(scenario())
+
+
+def test_an_agent_that_crashes_loses_its_lease(embedded, model):
+    def ports():
+        sockets = psutil.Process(embedded.processes[0].pid).net_connections()
+        return {each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN}
+
+    before, chat = ports(), embedded.new_project().new_chat(OPENCODE)
+    turn, _ = chat.begin(model)
+    (lease,) = ports() - before
+    (agent,) = [each for each in embedded.descendants() if "opencode" in each.name() and each.cwd() == str(chat.root)]
+    agent.kill()
+    assert chat.ending(turn) == "failed"
+    assert "OpenCode stopped unexpectedly" in chat.events("error", turn)[0]["message"]
+    assert lease not in ports()

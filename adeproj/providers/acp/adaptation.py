@@ -30,6 +30,10 @@ class Adaptation:
     def set_system_prompt(self, prompt: str) -> None:
         raise NotImplementedError
 
+    async def mcp_servers_down(self) -> list[str]:
+        """ACP itself does not tell."""
+        return []
+
     async def watch(self, session_id: str, host: Host, listening: asyncio.Event) -> ProviderError | None:
         """Runs beside a turn. It may give an error, which then ends the turn."""
         listening.set()

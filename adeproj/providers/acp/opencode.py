@@ -64,10 +64,14 @@ class OpenCode(Adaptation):
         """It reads the file for each request, so a new prompt needs no restart, which would take seconds."""
         write_atomically(self._prompt_file, prompt)
 
+    async def mcp_servers_down(self) -> list[str]:
+        async with self._client() as client:
+            states = (await client.get("/mcp")).raise_for_status().json()
+        return [name for name, state in states.items() if state["status"] != "connected"]
+
     async def watch(self, session_id: str, host: Host, listening: asyncio.Event) -> ProviderError | None:
         """ACP has only the last request's tokens, and nothing of retries."""
-        client = httpx.AsyncClient(auth=("opencode", self._password), timeout=None, trust_env=False, verify=False)
-        async with client, client.stream("GET", f"http://127.0.0.1:{self._port}/event") as response:
+        async with self._client() as client, client.stream("GET", "/event") as response:
             async for line in response.raise_for_status().aiter_lines():
                 listening.set()
                 match json.loads(line[5:]).get("properties") if line.startswith("data:") else None:
@@ -80,6 +84,11 @@ class OpenCode(Adaptation):
                     case {"status": {"type": "idle"}, "sessionID": owner} if owner == session_id:
                         break
         return None
+
+    def _client(self) -> httpx.AsyncClient:
+        address, auth = f"http://127.0.0.1:{self._port}", ("opencode", self._password)
+        # It speaks plain HTTP, and loading the certificates would block the loop.
+        return httpx.AsyncClient(base_url=address, auth=auth, timeout=None, trust_env=False, verify=False)
 
 
 def _provider(setup: Setup) -> Json:

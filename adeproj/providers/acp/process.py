@@ -20,7 +20,7 @@ from adeproj.providers.acp.agents import Agent
 from adeproj.providers.acp.runtime import OWN_DEFAULT
 from adeproj.providers.acp.stream import TurnStream
 from adeproj.providers.calls import perform_server_tool
-from adeproj.providers.errors import ModelNotReady
+from adeproj.providers.errors import McpServerDown, ModelNotReady
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Selection, Setup, ToolOutcome
 from adeproj.sandbox.launcher import Launcher
@@ -73,6 +73,8 @@ class Running:
         if self.lease:  # Droid connects in the background, and would begin the turn without the tools
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.lease.listed.wait(), LISTING_SECONDS)
+        if down := setup.config.mcp_servers.keys() & await self.adaptation.mcp_servers_down():
+            raise McpServerDown(min(down))
 
     async def _choose_model(self, session: schema.NewSessionResponse, selection: Selection) -> None:
         if selection.name == OWN_DEFAULT and selection.vendor == selection.provider:

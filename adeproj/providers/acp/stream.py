@@ -26,6 +26,7 @@ class _Call:
     title: str
     kind: str = "other"
     args: Json = field(default_factory=dict)
+    sent_input: bool = False
     locations: list[str] = field(default_factory=list)
     output: str = ""
     running: asyncio.Event = field(default_factory=asyncio.Event)
@@ -85,7 +86,9 @@ class TurnStream:
         if call.kind == "other":
             call.kind = update.kind or "other"
         if isinstance(update.raw_input, dict) and update.raw_input and not call.running.is_set():
-            call.args = update.raw_input
+            call.args, call.sent_input = update.raw_input, True
+        elif call.kind == "execute" and update.title and not (call.sent_input or call.running.is_set()):
+            call.args = {"command": update.title}  # an agent that sends no input puts the command here
         parts: list[Any] = update.content or []
         named = [
             *(place.path for place in update.locations or []),
@@ -94,6 +97,9 @@ class TurnStream:
         call.locations = list(dict.fromkeys([*call.locations, *named]))
         said = [part.content.text for part in parts if part.type == "content" and part.content.type == "text"]
         call.output = "\n".join(said) or (update.raw_output if isinstance(update.raw_output, str) else call.output)
+        match update.field_meta:
+            case {"terminal_output": {"data": str(printed)}}:
+                call.output += printed
         return call
 
     def _is_ours(self, call: _Call) -> bool:
