@@ -106,8 +106,9 @@ def test_the_judge_denies_without_asking(chat, model):
 
 def test_a_steer_joins_the_running_turn(chat, model):
     hold = model.hold()
-    model.on("Look around", Reply(calls=[("readToolOutput", {"id": "none"})], hold=hold))
     model.on("Prefer blue", Reply("Blue it is."))
+    # It keeps working, since a program may take a moment to notice what it was handed.
+    model.on("Look around", *(Reply(calls=[("readToolOutput", {"id": str(n)})], hold=hold) for n in range(10)))
     turn = chat.send("Look around.")
     until(lambda: model.turns("Look around"), "the model is asked")
     steer = chat.call("chat.steer", {"text": "Prefer blue."})["steerId"]
@@ -116,6 +117,7 @@ def test_a_steer_joins_the_running_turn(chat, model):
     assert chat.ending(turn) == "completed"
     assert chat.answer(turn).endswith("Blue it is.")
     assert (chat.states(steer)[-1], chat.ending(steer)) == ("inline", "completed")
+    model.reset()
     chat.say("And then?")
     assert model.turns("And then?")[0].conversation.count("Prefer blue.") == 1
 
@@ -214,9 +216,9 @@ def test_no_process_outlives_an_interrupted_turn(chat, model):
 
 
 def test_after_a_kill_no_process_is_left_and_each_chat_resumes(new_product, model):
-    """All in one server, which is slow to start."""
+    """All in one server, which is slow to start. Codex is last, because it waits only ten seconds for a command."""
     product, chats = new_product().start(), []
-    for number, selection in enumerate((CLAUDE, CODEX, OPENCODE, ALPHA)):
+    for number, selection in enumerate((OPENCODE, CLAUDE, ALPHA, CODEX)):
         chat = product.new_project().new_chat(selection)
         model.on(f"Word {number}", Reply(f"Answer {number}"))
         chat.say(f"Word {number}")
