@@ -11,6 +11,9 @@ export class CommandError extends Error {
   }
 }
 
+/** Emits each refusal under its code. */
+export const refusals = new EventTarget();
+
 export async function command(action, args = {}, { projectId, commandId } = {}) {
   let response, reply;
   try {
@@ -26,6 +29,7 @@ export async function command(action, args = {}, { projectId, commandId } = {}) 
   }
   if (reply.ok) return reply.result;
   if (response.status === 401) location.assign("/sign-in");
+  refusals.dispatchEvent(new Event(reply.error.code));
   throw new CommandError(reply.error.code, reply.error.message, response.status < 500);
 }
 

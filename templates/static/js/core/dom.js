@@ -16,12 +16,22 @@ export function h(tag, props = {}, ...children) {
   return element;
 }
 
+/** The same for SVG, whose properties are all attributes. */
+export function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  element.append(...present(children));
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
 export function fill(element, ...children) {
   element.replaceChildren(...present(children));
 }
 
-/** Puts the children in this order. Moving a node loses its focus and selection, so those in place stay. */
+/** Leaves just these children, in this order. Moving a node loses its focus and selection, so those in place stay. */
 export function arrange(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.childNodes]) if (!wanted.has(child)) child.remove();
   let cursor = parent.firstChild;
   for (const child of children) {
     if (child === cursor) cursor = cursor.nextSibling;
@@ -29,8 +39,22 @@ export function arrange(parent, children) {
   }
 }
 
+/** Redraws inside a focusable container. The focus stays where it was or, if that is gone, on the container. */
+export function keepingFocus(container, redraw) {
+  const focused = container.contains(document.activeElement) && document.activeElement;
+  redraw();
+  if (focused) (focused.isConnected ? focused : container).focus({ preventScroll: true });
+}
+
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
 export const isTouchOnly = () => matchMedia("(hover: none) and (pointer: coarse)").matches;
+
+/** Safari ends a composition before the key that confirms it, which only its key code gives away. */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+/** Enter, except on a touch screen's keyboard, where that adds a line. */
+export const isSendKey = (event) =>
+  event.key === "Enter" && !event.shiftKey && !isComposing(event) && (!isTouchOnly() || event.ctrlKey || event.metaKey);

@@ -20,6 +20,19 @@ export function timeElement(timestamp) {
 
 export const tokens = (count) => `${count.toLocaleString()} tokens`;
 
+export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+export const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;
+
+export const percent = (share) => (share > 0 && share < 0.01 ? "<1%" : `${Math.floor(share * 100)}%`);
+
+/** An unknown price is never shown as zero, and neither is a small one. */
+export function cost(usd) {
+  if (usd === null) return "unknown";
+  if (usd > 0 && usd < 0.0001) return "<$0.0001";
+  return `$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: usd < 0.01 ? 4 : 2 })}`;
+}
+
 /** A model's name without its vendor. */
 export const modelName = (model) => model.slice(model.indexOf("/") + 1);
 

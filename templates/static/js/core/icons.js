@@ -1,4 +1,4 @@
-const SVG = "http://www.w3.org/2000/svg";
+import { svg } from "./dom.js";
 
 const circle = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 const RING = circle(12, 12, 9);
@@ -16,10 +16,12 @@ const PATHS = {
   compass: `${RING}M15.5 8.5l-2 5-5 2 2-5z`,
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   folder: "M3.5 6h6l2 2.5h9V19h-17z",
+  list: "M9 6.5h11M9 12h11M9 17.5h11M4.5 6.5v.01M4.5 12v.01M4.5 17.5v.01",
   menu: "M4 7h16M4 12h16M4 17h16",
   minus: `${RING}M8 12h8`,
   pencil: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
   plus: "M12 5v14M5 12h14",
+  question: `${RING}M9.5 9.7a2.5 2.5 0 1 1 3.8 2.1c-.8.5-1.3.9-1.3 1.7M12 16.6v.01`,
   retry: "M4.5 4.5v5h5M4.8 9.5A7.7 7.7 0 1 1 4.7 14",
   shield: "M12 3.5l7.5 2.5v6c0 4-3 7-7.5 8.5C7.5 19 4.5 16 4.5 12V6z",
   signOut: "M10 4.5H5v15h5M15 8l4 4-4 4M19 12H9.5",
@@ -31,10 +33,6 @@ const PATHS = {
 };
 
 export function icon(name) {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("class", `icon icon-${name}`);
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
-  return svg;
+  const attributes = { viewBox: "0 0 24 24", class: `icon icon-${name}`, "aria-hidden": "true" };
+  return svg("svg", attributes, svg("path", { d: PATHS[name] }));
 }

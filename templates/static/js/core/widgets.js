@@ -60,8 +60,9 @@ export function pane(iconName, title, ...content) {
   return h("div", { class: "centered" }, h("div", { class: "pane" }, badge, h("h2", {}, title), content));
 }
 
-export function loading(label) {
-  return h("div", { class: "centered loading", role: "status" }, h("p", {}, icon("spinner"), label));
+export function loading(label, hint) {
+  const lines = [h("p", {}, icon("spinner"), label), hint && h("p", { class: "hint" }, hint)];
+  return h("div", { class: "centered loading", role: "status" }, h("div", {}, lines));
 }
 
 export function initial(name) {
@@ -78,7 +79,17 @@ export class Outcome {
 
   show(text = "", failed = false) {
     this.element.textContent = text;
-    this.element.classList.toggle("failed", failed);
+    this.element.className = failed ? "outcome failed" : "outcome";
+  }
+
+  fail(error) {
+    this.show(error.message, true);
+    this.element.classList.toggle("unreachable", error.code === "unreachable");
+  }
+
+  /** Once the server is back, no line should go on saying that it is away. */
+  static forgetUnreachable() {
+    for (const line of document.querySelectorAll(".outcome.unreachable")) line.textContent = "";
   }
 
   /** Shows the text that the action resolves to, or its failure. A second press while it runs does nothing. */
@@ -89,7 +100,7 @@ export class Outcome {
     try {
       this.show(await action());
     } catch (error) {
-      this.show(error.message, true);
+      this.fail(error);
     } finally {
       this.#running = false;
     }
