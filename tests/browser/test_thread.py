@@ -61,19 +61,22 @@ def test_slash_commands(visitor, cto):
     page = visitor.page
     options = page.get_by_role("listbox", name="Commands").get_by_role("option")
     visitor.composer.fill("/")
-    expect(options).to_have_count(3)
+    expect(options).to_have_count(4)
     visitor.composer.press("ArrowUp")
     visitor.composer.press("Enter")
     visitor.composer.press_sequentially("Prices are in cents.")
     visitor.composer.press("Enter")
-    expect(page.get_by_text("Saved to memory.")).to_be_visible()
+    expect(visitor.thread.get_by_role("note")).to_contain_text(re.compile("Saved to memory.*Prices are in cents."))
     assert "Prices are in cents." in cto.call("cto.getMemory")["memory"]
+
+    visitor.say("/help")
+    expect(visitor.thread.get_by_role("note").last).to_contain_text("/remember <fact>")
 
     visitor.say("/compact")
     expect(visitor.thread.get_by_text("Context compacted")).to_be_visible()
 
     visitor.composer.fill("/model bet")
-    expect(options).to_have_text([re.compile("local/beta")])
+    expect(options.first).to_have_text("local/betaLocal server")
     visitor.composer.press("Enter")
     expect(visitor.thread.get_by_text("to local/beta")).to_be_visible()
     expect(visitor.composer).to_have_value("")
@@ -176,7 +179,7 @@ def test_an_approval_raises_the_attention_dot_until_it_is_answered(new_visitor, 
     dots = visitor.page.get_by_role("img", name="Waiting for an answer")
 
     visitor.say("Write it")
-    expect(visitor.page.get_by_role("group", name="Approval")).to_contain_text("outside.txt")
+    expect(visitor.page.get_by_role("group", name="Approval", exact=True)).to_contain_text("outside.txt")
     expect(dots).to_have_count(2)
     expect(visitor.page).to_have_title("● shop · adeproj")
     visitor.button("Allow").click()

@@ -1,14 +1,21 @@
 import { command, newCommandId } from "../core/api.js";
+import { setServerTime } from "../core/clock.js";
 import { h } from "../core/dom.js";
 import { Composer } from "./composer.js";
+import { ContextGauge } from "./context-gauge.js";
 import { History } from "./history.js";
+import { helpNote } from "./notes.js";
+import { QueueBar } from "./queue-bar.js";
 import { Scroller } from "./scroller.js";
 import { Timeline } from "./timeline.js";
 
+const TICK_MS = 500;
 const ENDINGS = { completed: "has answered", interrupted: "was interrupted", failed: "could not answer" };
+const REQUESTS = { approval_request: "needs an approval", question_request: "has a question" };
 
 /** One live chat: its timeline and, for those who may write, its composer. */
 export class Chat {
+  gauge = new ContextGauge();
   #options;
   #life = new AbortController();
   #announcer = h("p", { class: "visually-hidden", role: "status" });
@@ -16,22 +23,23 @@ export class Chat {
   #history;
   #scroller;
   #composer = null;
+  #queueBar = null;
   #subscribed = false;
   #retrying = false;
 
   /**
-   * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands`, `assistant()` (a name and an avatar),
-   * `openModelSettings()`, a `banner` to show above the composer, and optionally `retryInstead(message, ending)`,
-   * which resolves to true if it has dealt with a retry.
+   * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands(chat)`, `assistant()` (a name and an
+   * avatar), `banners` to show above the composer, `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, and
+   * `onRefused(reason)`, for when the server will not let this person follow the chat.
    */
   constructor(options) {
     this.#options = options;
-    const { socket, canWrite, assistant, openModelSettings, draftKey, commands, banner } = options;
+    const { canWrite, assistant, openModelSettings, banners } = options;
     const { signal } = this.#life;
     const actions = {
       openModelSettings,
-      retry: (message, ending) => this.#composer.report(() => this.#retry(message, ending)),
-      decide: async (itemId, decision) => void (await this.#call("chat.approve", { itemId, decision })),
+      call: (action, args) => this.#call(action, args),
+      retry: (message) => this.#composer.report(() => this.#retry(message)),
     };
     this.#timeline = new Timeline({ assistant, ...(canWrite && actions) });
     this.#history = new History({
@@ -42,35 +50,19 @@ export class Chat {
     });
     const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element);
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), signal });
-    if (canWrite) {
-      const stop = async () => void (await this.#call("chat.interrupt", { mode: "stop_only" }));
-      this.#composer = new Composer({ draftKey, commands, stop, send: (text, id) => this.#send(text, id) });
-      document.addEventListener("keydown", (event) => this.#stopOnEscape(event), { signal });
-    }
     const readOnly = h("p", { class: "read-only" }, "You can read this thread. An owner can let you write in it.");
-    const dock = h("div", { class: "dock column" }, banner, this.#composer?.element ?? readOnly);
+    const dock = h("div", { class: "dock column" }, banners, canWrite ? this.#writingTools() : readOnly);
     this.element = h("div", { class: "chat" }, this.#scroller.element, dock, this.#announcer);
 
-    const ours = (handle) => (payload) => payload.sessionId === options.sessionId && handle(payload);
-    const live = (handle) => ours((payload) => this.#subscribed && handle(payload));
-    socket.on("hello_ok", () => this.#subscribe(), signal);
-    socket.on(
-      "chat_subscribe",
-      ours((snapshot) => this.#onSnapshot(snapshot)),
-      signal,
-    );
-    socket.on(
-      "chat_event",
-      live((envelope) => this.#onEvent(envelope)),
-      signal,
-    );
-    socket.on(
-      "chat_render",
-      live((rendered) => this.#timeline.append([], [rendered])),
-      signal,
-    );
+    const ticker = setInterval(() => this.#timeline.tick(), TICK_MS);
+    signal.addEventListener("abort", () => clearInterval(ticker));
+    this.#listen();
     this.#subscribe();
     this.assistantChanged();
+  }
+
+  get busy() {
+    return this.#timeline.busy;
   }
 
   assistantChanged() {
@@ -82,9 +74,56 @@ export class Chat {
     this.#composer?.focus();
   }
 
+  addNote(element) {
+    this.#timeline.addNote(element);
+    this.#scroller.toEnd();
+    this.#announcer.textContent = element.innerText;
+  }
+
+  /** Goes to a card that waits, however far back it is. Held messages are at the end. */
+  async showWhatWaits() {
+    const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
+    await this.#history.loadWhile(() => this.#timeline.pendingCards.length < Math.min(requests.length, 1));
+    const [card] = this.#timeline.pendingCards;
+    if (card) this.#scroller.reveal(card.element);
+    else this.#scroller.toEnd();
+  }
+
   close() {
     this.#life.abort();
     this.#options.socket.send("chat_unsubscribe", { sessionId: this.#options.sessionId });
+  }
+
+  #writingTools() {
+    const help = { name: "help", description: "List the commands and keys", run: () => this.addNote(helpNote(commands)) };
+    const commands = [...this.#options.commands(this), help].sort((a, b) => a.name.localeCompare(b.name));
+    this.#queueBar = new QueueBar({
+      call: (action, args) => this.#call(action, args),
+      report: (action) => this.#composer.report(action),
+      returnFocus: () => this.focus(),
+    });
+    this.#composer = new Composer({
+      draftKey: this.#options.draftKey,
+      commands,
+      send: (message) => this.#send(message),
+      stop: () => this.#queueBar.stop("stop_only"),
+    });
+    document.addEventListener("keydown", (event) => this.#stopOnEscape(event), { signal: this.#life.signal });
+    return [this.#queueBar.element, this.#composer.element];
+  }
+
+  #listen() {
+    const { socket, sessionId, onRefused } = this.#options;
+    const ours = (handle) => (payload) => payload.sessionId === sessionId && handle(payload);
+    const live = (handle) => ours((payload) => this.#subscribed && handle(payload));
+    const handlers = {
+      hello_ok: () => this.#subscribe(),
+      error: ({ requestId, message }) => requestId === sessionId && onRefused(message),
+      chat_subscribe: ours((snapshot) => this.#onSnapshot(snapshot)),
+      chat_event: live((envelope) => this.#onEvent(envelope)),
+      chat_render: live((rendered) => this.#timeline.append([], [rendered])),
+    };
+    for (const [type, handle] of Object.entries(handlers)) socket.on(type, handle, this.#life.signal);
   }
 
   #call(action, args, commandId) {
@@ -92,16 +131,16 @@ export class Chat {
     return command(action, { sessionId, ...args }, { projectId, commandId });
   }
 
-  async #send(text, commandId) {
-    await this.#call("chat.send", { text }, commandId);
+  async #send({ text, commandId, steer }) {
+    await this.#call(steer ? "chat.steer" : "chat.send", { text }, commandId);
     this.#scroller.toEnd();
   }
 
-  async #retry(message, ending) {
+  async #retry({ text, origin }) {
     if (this.#retrying) return;
     this.#retrying = true;
     try {
-      if (!(await this.#options.retryInstead?.(message, ending))) await this.#send(message.text, newCommandId());
+      await (origin === "opening" ? this.#options.retryOpening() : this.#send({ text, commandId: newCommandId() }));
     } finally {
       this.#retrying = false;
     }
@@ -109,37 +148,58 @@ export class Chat {
 
   #stopOnEscape(event) {
     if (event.key !== "Escape" || event.defaultPrevented || event.isComposing || event.repeat) return;
-    const covered = document.querySelector("dialog[open]") || this.element.closest("[inert]");
-    if (this.#timeline.busy && !covered) this.#composer.stop();
+    const covered = document.querySelector("dialog[open], :popover-open") || this.element.closest("[inert]");
+    // A stop withdraws the turn's cards, and would take a half-typed answer with them.
+    const answering = event.target.closest(".card, .message-editor");
+    if (this.busy && !covered && !answering) this.#queueBar.stop("stop_only");
   }
 
   #subscribe() {
     const { socket, projectId, sessionId } = this.#options;
     this.#subscribed = false;
-    socket.send("chat_subscribe", { sessionId, render: true, afterSequence: this.#timeline.resumeAfter }, projectId);
+    const request = { sessionId, render: true, afterSequence: this.#timeline.resumeAfter };
+    socket.send("chat_subscribe", request, { projectId, requestId: sessionId });
   }
 
-  #onSnapshot({ events, rendered }) {
+  #onSnapshot({ events, rendered, session, capturedAt }) {
     this.#subscribed = true;
+    setServerTime(capturedAt);
     this.#timeline.append(events, rendered);
-    if (this.#composer) this.#composer.busy = this.#timeline.busy;
+    this.gauge.show(session);
+    this.#drawDock();
     if (this.#scroller.following) this.#scroller.toEnd();
     this.#history.restart();
   }
 
   #onEvent(envelope) {
-    const { type, status } = envelope.event;
+    const { event } = envelope;
     this.#timeline.append([envelope]);
-    if (this.#composer) this.#composer.busy = this.#timeline.busy;
-    if (type === "user_message") this.#announce("");
-    if (type === "approval_request") this.#announce("needs an approval");
-    if (type !== "done") return;
-    this.#announce(ENDINGS[status]);
+    this.#drawDock();
+    if (event.type === "user_message") this.#announce("");
+    if (event.type in REQUESTS) this.#announce(REQUESTS[event.type]);
+    if (event.type === "system_notice") this.#announcer.textContent = event.message;
+    if (event.type === "status" && event.turnStatus in ENDINGS) this.#announce(ENDINGS[event.turnStatus]);
+    if (event.type === "context_compact") {
+      this.gauge.show({});
+      this.#composer?.clearConfirmation();
+    }
+    if (event.type === "done") this.#onDone(event);
+  }
+
+  #onDone(event) {
+    if (event.contextWindow) this.gauge.show(event);
+    this.#options.onTurnEnded();
     // A page that stays open for weeks starts over from the newest events, at a moment when no one will notice.
-    if (this.#timeline.full && this.#scroller.following) {
+    if (this.#timeline.full && this.#scroller.following && !this.busy && !this.#timeline.pendingCards.length) {
       this.#timeline.clear();
       this.#subscribe();
     }
+  }
+
+  #drawDock() {
+    if (!this.#composer) return;
+    this.#composer.busy = this.busy;
+    this.#queueBar.queued = this.#timeline.queued;
   }
 
   #announce(news) {

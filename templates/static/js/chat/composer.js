@@ -1,7 +1,7 @@
 import { newCommandId } from "../core/api.js";
-import { h, isTouchOnly } from "../core/dom.js";
+import { h, isComposing, isSendKey, isTouchOnly } from "../core/dom.js";
 import { keep, recall } from "../core/storage.js";
-import { Outcome, iconButton } from "../core/widgets.js";
+import { Outcome, button, iconButton } from "../core/widgets.js";
 import { CommandMenu } from "./command-menu.js";
 
 const CONFIRMATION_MS = 5000;
@@ -10,7 +10,8 @@ const CONFIRMATION_MS = 5000;
 export class Composer {
   #input = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message" });
   #send = iconButton("arrowUp", "Send", () => this.#submit(), "send");
-  #stop = iconButton("stop", "Stop", () => this.stop(), "stop");
+  #stop = iconButton("stop", "Stop", () => this.#options.stop(), "stop");
+  #steer = button("Send now", () => this.#submit({ steer: true }), "steer");
   #keys = h("p", { class: "keys", "aria-hidden": "true" });
   #outcome = new Outcome();
   #menu;
@@ -20,7 +21,7 @@ export class Composer {
   #attempt;
   #fading;
 
-  /** Takes `draftKey`, `commands`, `send(text, commandId)` and `stop()`. */
+  /** Takes `draftKey`, `commands`, `send({ text, commandId, steer })` and `stop()`. */
   constructor(options) {
     this.#options = options;
     this.#menu = new CommandMenu(this.#input, options.commands, (item) => this.#pick(item));
@@ -31,8 +32,10 @@ export class Composer {
     this.#input.onkeydown = (event) => this.#onKey(event);
     this.#input.onblur = () => this.#menu.close();
     // Keeps a phone's keyboard open.
-    this.#send.onmousedown = this.#stop.onmousedown = (event) => event.preventDefault();
-    const box = h("div", { class: "composer-box" }, this.#menu.element, this.#input, this.#stop, this.#send);
+    const controls = [this.#stop, this.#steer, this.#send];
+    for (const control of controls) control.onmousedown = (event) => event.preventDefault();
+    this.#steer.title = "Into the running turn, instead of after it";
+    const box = h("div", { class: "composer-box" }, this.#menu.element, this.#input, h("div", { class: "composer-controls" }, controls));
     this.element = h("div", { class: "composer" }, this.#outcome.element, box, this.#keys);
     this.#drawControls();
     requestAnimationFrame(() => this.#resize());
@@ -42,6 +45,7 @@ export class Composer {
     if (busy === this.#busy) return;
     this.#busy = busy;
     this.#drawControls();
+    this.#resize();
   }
 
   set placeholder(text) {
@@ -52,8 +56,8 @@ export class Composer {
     if (!isTouchOnly()) this.#input.focus();
   }
 
-  stop() {
-    return this.report(this.#options.stop);
+  clearConfirmation() {
+    if (!this.#outcome.element.matches(".failed")) this.#outcome.show();
   }
 
   /** Runs an action, and shows its failure or the confirmation that it resolves to. Tells whether it succeeded. */
@@ -66,50 +70,50 @@ export class Composer {
       return true;
     } catch (error) {
       clearTimeout(this.#fading);
-      this.#outcome.show(error.message, true);
+      this.#outcome.fail(error);
       return false;
     }
   }
 
   #onKey(event) {
-    // Safari ends a composition before the key that confirms it, which only its key code gives away.
-    if (event.isComposing || event.keyCode === 229) return;
+    if (isComposing(event)) return;
     if (this.#menu.handleKey(event)) return event.preventDefault();
-    if (event.key !== "Enter" || event.shiftKey || (isTouchOnly() && !event.ctrlKey && !event.metaKey)) return;
+    if (!isSendKey(event)) return;
     event.preventDefault();
-    this.#submit();
+    this.#submit({ steer: this.#busy && (event.ctrlKey || event.metaKey) });
   }
 
   #pick({ text, run }) {
-    if (run) return this.#submit(run);
+    if (run) return this.#submit({ picked: run });
     this.#input.value = text;
     this.#edited();
   }
 
-  async #submit(picked) {
+  async #submit({ picked, steer = false } = {}) {
     const typed = this.#input.value;
     if (this.#submitting || !typed.trim()) return;
     this.#menu.close();
     this.#submitting = true;
     this.#drawControls();
-    const taken = await this.report(picked ?? (() => this.#act(typed.trim())));
+    const taken = await this.report(picked ?? (() => this.#act(typed.trim(), steer)));
     this.#submitting = false;
     // What was typed in the meantime stays.
     if (taken && this.#input.value.startsWith(typed)) this.#input.value = this.#input.value.slice(typed.length);
     this.#changed();
   }
 
-  async #act(text) {
+  async #act(text, steer) {
     const call = this.#menu.parse(text);
     if (call?.command.needsArgument && !call.argument) {
       throw new Error(`Use it like this: /${call.command.name} ${call.command.argument}`);
     }
     if (call) return call.command.run(call.argument);
+    if (/^\/\w+$/.test(text)) throw new Error(`There is no command ${text}. /help lists them.`);
     // A send whose reply was lost may have been stored, so the same text goes again under the same id.
-    if (this.#attempt?.text !== text) this.#attempt = { text, commandId: newCommandId() };
+    if (this.#attempt?.text !== text) this.#attempt = { text, steer, commandId: newCommandId() };
     this.#saveDraft();
     try {
-      await this.#options.send(text, this.#attempt.commandId);
+      await this.#options.send(this.#attempt);
       this.#attempt = null;
     } catch (error) {
       if (error.refused) this.#attempt = null;
@@ -118,14 +122,15 @@ export class Composer {
   }
 
   #edited() {
+    this.#outcome.show();
     this.#changed();
     this.#menu.update();
   }
 
   #changed() {
     this.#saveDraft();
-    this.#resize();
     this.#drawControls();
+    this.#resize();
   }
 
   #saveDraft() {
@@ -146,9 +151,10 @@ export class Composer {
     const empty = !this.#input.value.trim();
     this.#stop.hidden = !this.#busy;
     this.#send.hidden = this.#busy && empty;
-    this.#send.disabled = empty || this.#submitting;
+    this.#steer.hidden = !this.#busy || empty || this.#menu.parse(this.#input.value.trim()) !== null;
+    this.#send.disabled = this.#steer.disabled = empty || this.#submitting;
     this.#keys.textContent = this.#busy
-      ? "Enter queues a message · Esc stops the answer"
+      ? "Enter queues a message · Ctrl+Enter sends it now · Esc stops the answer"
       : "Enter sends · Shift+Enter adds a line · / shows commands";
   }
 }

@@ -21,9 +21,13 @@ export class History {
   }
 
   /** After a failure only the reader starts it again, so that scrolling can't hammer the server. */
-  async loadIfNear() {
+  loadIfNear() {
+    return this.loadWhile(() => this.#options.scroller().nearTop);
+  }
+
+  async loadWhile(needed) {
     const { timeline, scroller, fetchPage, signal } = this.#options;
-    if (this.#state !== "idle" || !this.#hasMore || timeline.full || !scroller().nearTop) return;
+    if (this.#state !== "idle" || !this.#hasMore || timeline.full || !needed()) return;
     const before = timeline.oldest;
     const wanted = () => !signal.aborted && timeline.oldest === before;
     this.#show("loading");
@@ -34,7 +38,7 @@ export class History {
         timeline.prepend(page.events, page.rendered);
         this.#show("idle");
       });
-      if (page.events.length) this.loadIfNear();
+      if (page.events.length) await this.loadWhile(needed);
     } catch {
       this.#show(wanted() ? "failed" : "idle");
     }

@@ -3,7 +3,7 @@
 import { fill, h } from "../core/dom.js";
 import { tokens, withCode } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { Outcome, button, callout, fold } from "../core/widgets.js";
+import { callout, fold } from "../core/widgets.js";
 
 const TOOL_STATES = {
   running: ["spinner", "Running"],
@@ -11,7 +11,6 @@ const TOOL_STATES = {
   failed: ["alert", "Failed"],
   interrupted: ["minus", "Stopped"],
 };
-const RESOLUTIONS = { accepted: "Allowed", declined: "Declined", cancelled: "No longer needed" };
 const COMPACTIONS = {
   manual: "Context compacted",
   threshold: "Context compacted as it filled up",
@@ -68,58 +67,41 @@ export class ToolUse {
 
 const labelled = (label, text) => [h("p", { class: "hint" }, label), h("pre", { class: "plain", tabIndex: 0 }, text)];
 
-export class Approval {
-  #title = h("strong", {}, "Approval needed");
-  #description = h("p");
-  #actions = h("div", { class: "actions" });
-  element = h(
-    "div",
-    { class: "approval", role: "group", "aria-label": "Approval" },
-    h("div", { class: "approval-title" }, icon("shield"), this.#title),
-    this.#description,
-    this.#actions,
-  );
-
-  /** Without `decide`, the reader may only watch. */
-  constructor(itemId, decide) {
-    const outcome = new Outcome();
-    const choice = (label, decision, kind) => button(label, () => outcome.of(() => decide(itemId, decision)), kind);
-    if (decide)
-      fill(this.#actions, choice("Allow", "accept", "primary"), choice("Decline", "decline"), outcome.element);
-    else fill(this.#actions, h("p", { class: "hint" }, "Waiting for a member to answer."));
-  }
-
-  apply({ event }) {
-    if (event.type === "approval_request") {
-      this.#description.textContent = event.description;
-      return;
-    }
-    const resolution = RESOLUTIONS[event.resolution] ?? event.resolution;
-    this.#title.textContent = event.author ? `${resolution} by ${event.author}` : resolution;
-    this.element.classList.add("settled");
-    this.#actions.remove();
-  }
-}
-
+/** A notice. Where several share one, as a turn's retries do, it shows the newest. */
 export class Divider {
   element = h("p", { class: "divider" });
+  #newest = 0;
 
-  apply({ event }) {
+  apply({ sequence, event }) {
+    if (sequence < this.#newest) return;
+    this.#newest = sequence;
     const size = event.preTokens ? ` · was ${tokens(event.preTokens)}` : "";
-    fill(this.element, h("span", {}, event.message ?? `${COMPACTIONS[event.reason]}${size}`));
+    // A retry's wait is counted down below the turn, and a fixed figure here would contradict it.
+    const message = event.retryAt ? event.message.replace(/ follows in \d+ s/, "") : event.message;
+    this.element.classList.toggle("warning", event.noticeKind === "cap_warning");
+    fill(this.element, h("span", {}, message ?? `${COMPACTIONS[event.reason]}${size}`));
   }
 }
 
 export class Failure {
   element = h("div");
   #waysOut;
+  #event;
 
   constructor(waysOut) {
     this.#waysOut = waysOut;
   }
 
   apply({ event }) {
-    const actions = h("div", { class: "actions" }, this.#waysOut(event.errorInfo));
-    fill(this.element, callout("danger", h("p", {}, withCode(event.message)), actions));
+    this.#event = event;
+  }
+
+  /** Once the chat has moved on, a failure shrinks to a line. */
+  set current(current) {
+    const { message, errorInfo } = this.#event;
+    const text = h("p", {}, withCode(message));
+    const kind = errorInfo === "model_not_ready" ? "danger about-the-model" : "danger";
+    if (current) fill(this.element, callout(kind, text, h("div", { class: "actions" }, this.#waysOut(errorInfo))));
+    else fill(this.element, h("div", { class: "past-failure" }, icon("alert"), text));
   }
 }

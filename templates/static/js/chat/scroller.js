@@ -41,6 +41,12 @@ export class Scroller {
     this.#jump.hidden = true;
   }
 
+  reveal(element) {
+    element.scrollIntoView({ block: "start" });
+    element.focus({ preventScroll: true });
+    this.#track();
+  }
+
   /** Makes a change above what is being read, without moving it. */
   keepingPlace(change) {
     const fromEnd = this.#viewport.scrollHeight - this.#viewport.scrollTop;

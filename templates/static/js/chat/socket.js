@@ -32,15 +32,16 @@ export class Socket extends EventTarget {
   }
 
   /** Dropped while the link is down, so subscribers send theirs again on `hello_ok`. */
-  send(type, payload, projectId) {
-    if (this.ready) this.#write(type, payload, projectId);
+  send(type, payload, address) {
+    if (this.ready) this.#write(type, payload, address);
   }
 
-  #write(type, payload, projectId) {
-    this.#link.send(JSON.stringify({ version: 1, type, projectId, payload }));
+  /** The address may hold a `projectId`, and a `requestId`, which comes back in an `error`. */
+  #write(type, payload, address) {
+    this.#link.send(JSON.stringify({ version: 1, type, ...address, payload }));
   }
 
-  #receive({ type, payload }) {
+  #receive({ type, payload, requestId }) {
     this.#expectFrame();
     if (type === "hello_ok") this.ready = true;
     if (type === "heartbeat" && payload.kind === "ping") {
@@ -49,7 +50,7 @@ export class Socket extends EventTarget {
     if (type === "chat_subscribe" || type === "heartbeat") this.#failures = 0;
     // A refused origin looks the same as a lapsed sign-in. A command tells them apart, and leaves only on the second.
     if (type === "hello_error") command("projects.list").catch(() => {});
-    this.dispatchEvent(new CustomEvent(type, { detail: payload }));
+    this.dispatchEvent(new CustomEvent(type, { detail: type === "error" ? { ...payload, requestId } : payload }));
   }
 
   #expectFrame() {

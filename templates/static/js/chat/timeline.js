@@ -3,6 +3,7 @@ import { Turn } from "./turn.js";
 
 const MOST_EVENTS = 60_000;
 const MOST_BYTES = 32 * 1024 * 1024;
+const DELTAS = ["text", "reasoning"];
 
 /** An unbroken run of a chat's events, shown as turns. It grows at both ends. */
 export class Timeline {
@@ -12,6 +13,8 @@ export class Timeline {
   #host;
   #turns = new Map();
   #open = new Set();
+  #replaced = new Set();
+  #notes = [];
   #bytes = 0;
 
   constructor(host) {
@@ -20,6 +23,15 @@ export class Timeline {
 
   get busy() {
     return this.#open.size > 0;
+  }
+
+  /** How many messages wait behind the running turn. */
+  get queued() {
+    return [...this.#open].filter((turn) => turn.delivery !== "delivered" && !turn.origin).length;
+  }
+
+  get pendingCards() {
+    return [...this.#turns.values()].flatMap((turn) => turn.pendingCards);
   }
 
   get full() {
@@ -46,9 +58,22 @@ export class Timeline {
     this.#take(unseen.reverse(), rendered, { live: false });
   }
 
+  /** Shows something that is no event, after all that has happened so far. */
+  addNote(element) {
+    this.#notes.push({ element, position: (this.newest ?? 0) + 0.5 });
+    this.#layOut();
+  }
+
+  /** For what changes with time alone. */
+  tick() {
+    for (const turn of this.#open) turn.tick();
+  }
+
   clear() {
     this.#turns.clear();
     this.#open.clear();
+    this.#replaced.clear();
+    this.#notes = [];
     this.#bytes = 0;
     this.oldest = this.newest = null;
     this.element.replaceChildren();
@@ -59,31 +84,46 @@ export class Timeline {
   }
 
   #take(envelopes, rendered, options) {
-    const positionsBefore = new Map();
+    const touched = new Set();
+    const known = this.#turns.size;
     const touch = (turnId) => {
-      const known = this.#turns.get(turnId);
-      const turn = known ?? new Turn(this.#host);
-      this.#turns.set(turnId, turn);
-      if (!positionsBefore.has(turn)) positionsBefore.set(turn, known?.position);
-      return turn;
+      if (!this.#turns.has(turnId)) this.#turns.set(turnId, new Turn(turnId, this.#host));
+      touched.add(this.#turns.get(turnId));
+      return this.#turns.get(turnId);
     };
     // Rendered answers come first: they are whole, so the deltas that they include are then passed over.
     for (const answer of rendered) touch(answer.turnId).render(answer, options);
     for (const envelope of envelopes) {
-      touch(envelope.event.turnId).apply(envelope);
+      const { turnId, steerId, replaces } = envelope.event;
+      touch(turnId).apply(envelope);
+      if (steerId && steerId !== turnId) touch(steerId).apply(envelope); // it has left the queue for that turn
+      if (replaces) this.#replaced.add(replaces);
       this.#bytes += JSON.stringify(envelope).length;
     }
-    for (const turn of positionsBefore.keys()) {
-      turn.draw();
+    for (const turn of touched) {
       if (turn.open) this.#open.add(turn);
       else this.#open.delete(turn);
     }
-    if ([...positionsBefore].some(([turn, position]) => turn.position !== position)) {
-      const turns = [...this.#turns.values()].sort((a, b) => a.position - b.position);
-      arrange(
-        this.element,
-        turns.map((turn) => turn.element),
-      );
+    if (this.#turns.size > known || envelopes.some(({ event }) => !DELTAS.includes(event.type))) this.#layOut();
+    else for (const turn of touched) turn.draw();
+  }
+
+  #layOut() {
+    const turns = [...this.#turns.values()].filter((turn) => turn.visible && !this.#replaced.has(turn.id));
+    turns.sort(byPosition);
+    const last = turns.findLast((turn) => turn.status || (turn.origin === "continuation" && !turn.done));
+    // A failed opening turn is sent again at each visit, and only the newest attempt is of interest.
+    const lastOpening = turns.findLast((turn) => turn.origin === "opening");
+    const shown = turns.filter((turn) => turn === lastOpening || turn.origin !== "opening" || turn.done?.status !== "failed");
+    for (const turn of shown) {
+      turn.isLast = turn === last;
+      turn.draw();
     }
+    arrange(
+      this.element,
+      [...shown, ...this.#notes].sort(byPosition).map((item) => item.element),
+    );
   }
 }
+
+const byPosition = (a, b) => a.position - b.position;

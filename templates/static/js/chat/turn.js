@@ -1,69 +1,111 @@
-import { arrange, fill, h } from "../core/dom.js";
-import { modelName, timeElement } from "../core/format.js";
-import { icon } from "../core/icons.js";
-import { button, copyButton, iconButton, initial } from "../core/widgets.js";
+import { arrange, h } from "../core/dom.js";
 import { Answer } from "./answer.js";
-import { Approval, Divider, Failure, Reasoning, ToolUse } from "./parts.js";
+import { Card } from "./cards/card.js";
+import { Message } from "./message.js";
+import { Divider, Failure, Reasoning, ToolUse } from "./parts.js";
+import { Reply } from "./reply.js";
 
 const AFTER_ALL_OTHERS = 2 ** 40;
-const DELIVERY = { queued: "Queued", failed: "Cancelled" };
+/** The states of a message that has yet to run, in the order in which they are shown. */
+const WAITING = ["delivered", "dispatched", "queued", "held", "unprocessed"];
+/** These can come alone, or long after the rest of their turn, so they do not show that a turn is open. */
+const LONE_EVENTS = ["context_compact", "system_notice", "error", "pending_input_resolved"];
 
 /** A message and its reply, or a lone notice. Events may come in either order: the highest sequence wins. */
 export class Turn {
-  #question = h("article", { class: "message from-person", hidden: true });
-  #reply = h("article", { class: "message from-model", hidden: true });
-  #avatar = h("div", { class: "message-avatar" });
-  #byline = h("header", { class: "byline" });
-  #body = h("div", { class: "parts" });
-  #footer = h("footer", { class: "message-footer" });
-  element = h("div", { class: "turn" }, this.#question, this.#reply);
-
+  element = h("div", { class: "turn" });
+  conversational = false;
+  latest = null;
+  done = null;
   #host;
+  #reply;
+  #message = null;
   #parts = new Map();
   #first = null;
-  #message = null;
   #status = null;
   #started = null;
-  #conversational = false;
+  #isLast = false;
   #stale = true;
-  ending = null;
 
-  /** The host gives `assistant()`, and for those who may act, `retry`, `decide` and `openModelSettings`. */
-  constructor(host) {
+  /** The host gives `assistant()`, and for those who may act, `call`, `retry` and `openModelSettings`. */
+  constructor(id, host) {
+    this.id = id;
     this.#host = host;
-    this.#reply.append(this.#avatar, this.#byline, this.#body, this.#footer);
+    this.#reply = new Reply(this, host);
   }
 
+  get message() {
+    return this.#message?.event;
+  }
+
+  get origin() {
+    return this.message?.origin;
+  }
+
+  get delivery() {
+    return this.message?.deliveryState ?? "delivered";
+  }
+
+  get status() {
+    return this.#status?.event;
+  }
+
+  get startedAt() {
+    return (this.#started ?? this.#first).timestamp;
+  }
+
+  /** It runs, or will with no one's help. */
   get open() {
-    return this.#conversational && !this.ending;
+    return this.conversational && !this.done && ["delivered", "dispatched", "queued"].includes(this.delivery);
+  }
+
+  /** A message that the model read mid-turn is shown in that turn instead. */
+  get visible() {
+    if (this.#message) return this.delivery !== "inline";
+    return Boolean(this.#status) || [...this.#parts.values()].some(({ part }) => !part.element.hidden);
   }
 
   /** Turns are shown in the order in which they ran, with those that still wait at the end. */
   get position() {
     if (this.#started) return this.#started.sequence;
-    return this.#first.sequence + (this.open && !this.#parts.size ? AFTER_ALL_OTHERS : 0);
+    const rank = this.#message && !this.done ? WAITING.indexOf(this.delivery) + 1 : 0;
+    return this.#first.sequence + rank * AFTER_ALL_OTHERS;
   }
 
   get answers() {
-    return this.#sortedParts().filter((part) => part instanceof Answer);
+    return this.#partsOf(Answer);
+  }
+
+  get pendingCards() {
+    return this.#partsOf(Card).filter((card) => card.pending);
+  }
+
+  /** Whether nothing has run since, nor is about to carry it on. */
+  get isLast() {
+    return this.#isLast;
+  }
+
+  set isLast(isLast) {
+    this.#stale ||= isLast !== this.#isLast;
+    this.#isLast = isLast;
   }
 
   apply(envelope) {
     const { sequence, event } = envelope;
-    const newer = (known) => (known?.sequence > sequence ? known : envelope);
     if (!(this.#first?.sequence < sequence)) this.#first = envelope;
-    if (!["context_compact", "system_notice", "error"].includes(event.type)) this.#conversational = true;
-    if (event.type === "user_message") {
-      this.#message = newer(this.#message);
-      this.#drawQuestion();
+    if (!(this.latest?.sequence > sequence)) this.latest = envelope;
+    if (!LONE_EVENTS.includes(event.type)) this.conversational = true;
+    if (event.type === "user_message" && event.steerId === this.id) {
+      (this.#message ??= new Message(this.#host.call)).apply(envelope);
     } else if (event.type === "status") {
-      this.#status = newer(this.#status);
+      if (!(this.#status?.sequence > sequence)) this.#status = envelope;
       if (event.turnStatus === "started") this.#started = envelope;
     } else if (event.type === "done") {
-      this.ending = event.status;
+      this.done = event;
     } else {
-      this.#partFor(event, sequence)?.apply(envelope);
-      return;
+      const part = this.#partFor(event, sequence);
+      part?.apply(envelope);
+      if (!(part instanceof Card)) return;
     }
     this.#stale = true;
   }
@@ -73,76 +115,27 @@ export class Turn {
     this.#partFor({ type: "text", itemId: rendered.itemId }, rendered.sequence).render(rendered, options);
   }
 
-  /** Brings the reply's frame up to date, once for a whole batch of events. */
+  /** Brings the frame up to date, once for a whole batch of events. */
   draw({ force = false } = {}) {
-    if (!this.#stale && !force) return;
-    this.#stale = false;
-    arrange(
-      this.#body,
-      this.#sortedParts().map((part) => part.element),
-    );
-    const cancelled = this.#message?.event.deliveryState === "failed";
-    const queued = this.#message?.event.deliveryState === "queued";
-    this.#reply.hidden = cancelled || queued;
-    this.#reply.classList.toggle("notice", !this.#conversational);
-    if (!this.#conversational) return;
-    const { name, avatar } = this.#host.assistant();
-    const { model, provider } = this.#status?.event ?? {};
-    const { timestamp } = this.#started ?? this.#first;
-    fill(this.#avatar, avatar);
-    fill(
-      this.#byline,
-      h("strong", {}, name),
-      timestamp && timeElement(timestamp),
-      model && h("span", { class: "model", title: `${model} (${provider})` }, modelName(model)),
-    );
-    fill(this.#footer, this.open ? working() : this.#closingRow());
+    if (this.#stale || force) {
+      this.#stale = false;
+      for (const card of this.#partsOf(Card)) card.turnEnded = Boolean(this.done);
+      for (const failure of this.#partsOf(Failure)) failure.current = this.#isLast || !this.conversational;
+      const replied = this.delivery === "delivered";
+      if (replied) this.#reply.draw(this.#shownParts().map((part) => part.element));
+      arrange(this.element, [this.#message?.element, replied && this.#reply.element].filter(Boolean));
+    }
+    this.tick();
   }
 
-  #closingRow() {
-    const source = () => this.answers.map((answer) => answer.source).join("\n\n");
-    const canRetry = this.#host.retry && this.#message && this.ending !== "failed";
-    return [
-      this.ending === "interrupted" && h("span", { class: "tag" }, "Interrupted"),
-      this.answers.length > 0 && copyButton("Copy answer", source),
-      canRetry && iconButton("retry", "Retry", () => this.#retry()),
-    ];
-  }
-
-  #retry() {
-    if (this.#message) this.#host.retry(this.#message.event, this.ending);
-  }
-
-  #drawQuestion() {
-    const { text, author, origin, deliveryState } = this.#message.event;
-    const opening = origin === "opening";
-    this.#question.hidden = false;
-    this.#question.dataset.delivery = deliveryState;
-    this.#question.classList.toggle("opening", opening);
-    fill(
-      this.#question,
-      h(
-        "div",
-        { class: "message-avatar" },
-        opening ? h("span", { class: "avatar neutral" }, icon("spark")) : initial(author),
-      ),
-      h(
-        "header",
-        { class: "byline" },
-        h("strong", {}, opening ? "Opening turn" : author),
-        timeElement(this.#first.timestamp),
-        opening && h("span", {}, `sent for ${author}`),
-        DELIVERY[deliveryState] && h("span", { class: "tag" }, DELIVERY[deliveryState]),
-        copyButton("Copy message", () => text),
-      ),
-      h("div", { class: "bubble", dir: "auto" }, text),
-    );
+  tick() {
+    if (this.open) this.#reply.tick();
   }
 
   #partFor(event, sequence) {
     const [key, create] = this.#kindOf(event, sequence) ?? [];
     if (!key) return null;
-    const entry = this.#parts.get(key) ?? { part: create(), sequence: Infinity };
+    const entry = this.#parts.get(key) ?? { part: create(), itemId: event.itemId, sequence: Infinity };
     if (sequence < entry.sequence) {
       entry.sequence = sequence;
       this.#parts.set(key, entry);
@@ -151,7 +144,7 @@ export class Turn {
     return entry.part;
   }
 
-  #kindOf({ type, itemId }, sequence) {
+  #kindOf({ type, itemId, noticeKind, message }, sequence) {
     switch (type) {
       case "text":
         return [`text ${itemId}`, () => new Answer()];
@@ -161,29 +154,35 @@ export class Turn {
       case "tool_result":
         return [`tool ${itemId}`, () => new ToolUse()];
       case "approval_request":
+      case "question_request":
       case "pending_input_resolved":
-        return [`approval ${itemId}`, () => new Approval(itemId, this.#host.decide)];
+        return [`card ${itemId}`, () => new Card(this.#host.call)];
+      case "user_message":
+        return [sequence, () => new Message()];
       case "context_compact":
       case "system_notice":
-        return [sequence, () => new Divider()];
+        if (noticeKind === "cap_reached") return null; // the message's own state says so, for as long as it is true
+        return [noticeKind === "retry" ? "retry" : sequence, () => new Divider()];
       case "error":
-        return [sequence, () => new Failure((errorInfo) => this.#waysOut(errorInfo))];
+        return [`error ${message}`, () => new Failure((errorInfo) => this.#reply.waysOut(errorInfo))];
       default:
         return null;
     }
   }
 
-  #waysOut(errorInfo) {
-    const { retry, openModelSettings } = this.#host;
-    return [
-      openModelSettings && errorInfo === "model_not_ready" && button("Open model settings", openModelSettings),
-      retry && this.#conversational && button("Retry", () => this.#retry()),
-    ];
+  #entries() {
+    return [...this.#parts.values()].sort((a, b) => a.sequence - b.sequence);
   }
 
-  #sortedParts() {
-    return [...this.#parts.values()].sort((a, b) => a.sequence - b.sequence).map((entry) => entry.part);
+  #partsOf(kind) {
+    return this.#entries()
+      .map((entry) => entry.part)
+      .filter((part) => part instanceof kind);
+  }
+
+  #shownParts() {
+    return this.#entries()
+      .filter(({ part, itemId }) => !(part instanceof ToolUse && this.#parts.get(`card ${itemId}`)?.part.replacesToolRow))
+      .map((entry) => entry.part);
   }
 }
-
-const working = () => h("span", { class: "working", role: "img", "aria-label": "Working" }, h("i"), h("i"), h("i"));

@@ -1,9 +1,11 @@
+import { note } from "../chat/notes.js";
+import { h } from "../core/dom.js";
 import { modelName } from "../core/format.js";
 
 const CATALOG_FRESH_MS = 15_000;
 
 /** The `/` commands of the CTO's composer. */
-export function threadCommands(seat, openModelSettings) {
+export function threadCommands(seat, chat, openModelSettings) {
   let catalog = { at: -Infinity };
 
   function readyOffers() {
@@ -70,7 +72,8 @@ export function threadCommands(seat, openModelSettings) {
       description: "Add a fact to memory",
       async run(fact) {
         const { saved } = await seat.call("cto.saveMemory", { fact });
-        return saved ? "Saved to memory." : "Memory already holds this.";
+        const title = saved ? "Saved to memory" : "Memory already holds this";
+        chat.addNote(note("check", title, h("p", { class: "card-text", dir: "auto" }, fact)));
       },
     },
   ];

@@ -1,9 +1,9 @@
 import { Socket } from "../chat/socket.js";
-import { command } from "../core/api.js";
+import { command, refusals } from "../core/api.js";
 import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
 import { keep, recall } from "../core/storage.js";
-import { button, pane } from "../core/widgets.js";
+import { Outcome, button, pane } from "../core/widgets.js";
 import { addProjectForm, openAddProject } from "../shell/add-project.js";
 import { Shell, projectUrl } from "../shell/shell.js";
 import { CtoPage } from "./page.js";
@@ -13,6 +13,7 @@ const shell = new Shell(document.getElementById("app"), { onChoose: choose, onAd
 const waiting = new Map();
 let projects = [];
 let page = null;
+let started = false;
 
 function choose(id) {
   if (id === page?.project.id) return;
@@ -31,7 +32,7 @@ function route() {
   const find = (id) => projects.find((project) => project.id === id);
   const project = asked ? find(asked) : (find(recall("project")) ?? projects[0]);
   page?.close();
-  page = project ? new CtoPage({ project, shell, socket }) : null;
+  page = project ? new CtoPage({ project, shell, socket, onRefused: checkAccess }) : null;
   if (project) {
     keep("project", project.id);
     history.replaceState(null, "", projectUrl(project.id));
@@ -54,6 +55,26 @@ function unknownProject() {
   return pane("folder", "This project isn’t one of yours", h("p", {}, "Ask one of its owners to add you."), open);
 }
 
+function removedFrom({ name }) {
+  const open = projects.length > 0 && button(`Open ${projects[0].name}`, () => choose(projects[0].id), "primary");
+  return pane("folder", `You are no longer a member of ${name}`, h("p", {}, "One of its owners can add you again."), open);
+}
+
+/** The server sends no word when a membership ends or a role changes. It only falls silent, or refuses. */
+async function checkAccess() {
+  const known = projects;
+  const latest = await command("projects.list").catch(() => null);
+  const memberships = (list) => list.map(({ id, role }) => `${id} ${role}`).sort().join();
+  if (!latest || !started || projects !== known || memberships(latest.projects) === memberships(known)) return;
+  projects = latest.projects;
+  for (const id of waiting.keys()) if (!projects.some((project) => project.id === id)) waiting.delete(id);
+  const shown = page?.project;
+  const role = projects.find(({ id }) => id === shown?.id)?.role;
+  if (shown && role === shown.role) return showAttention();
+  route();
+  if (shown && !role) shell.show(removedFrom(shown));
+}
+
 function noProjects() {
   if (!boot.user.isAdmin) return pane("folder", "No projects yet", h("p", {}, "Ask an admin to add you to a project."));
   const pitch = h("p", {}, "Each project gets a CTO: one lasting thread for the whole team, with a memory.");
@@ -63,6 +84,7 @@ function noProjects() {
 async function start() {
   try {
     ({ projects } = await command("projects.list"));
+    started = true;
     route();
   } catch (error) {
     shell.show(
@@ -72,7 +94,12 @@ async function start() {
 }
 
 socket.on("down", () => (shell.connected = false));
-socket.on("hello_ok", () => (shell.connected = true));
+socket.on("hello_ok", () => {
+  shell.connected = true;
+  Outcome.forgetUnreachable();
+});
+socket.on("heartbeat", checkAccess);
+for (const code of ["not_found", "forbidden"]) refusals.addEventListener(code, checkAccess);
 socket.on("cto_attention", ({ projectId, status, since }) => {
   if (status === "unknown") return;
   if (status === "idle") waiting.delete(projectId);

@@ -3,6 +3,7 @@ import { withRetries } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
 import { attentionDot } from "../shell/shell.js";
+import { capBanner } from "./cap-banner.js";
 import { threadCommands } from "./commands.js";
 import { ctoAvatar } from "./identity-fields.js";
 import { modelBanner } from "./model-banner.js";
@@ -19,8 +20,10 @@ export class CtoPage {
   #socket;
   #seat;
   #life = new AbortController();
-  #banner = h("div");
-  #attention = h("span", { class: "waiting" });
+  #onRefused;
+  #modelBanner = h("div");
+  #capBanner = h("div", { role: "status" });
+  #attention = Object.assign(button("", () => this.#chat?.showWhatWaits(), "small waiting"), { hidden: true });
   #gear = iconButton("sliders", "Settings", () => this.#openSettings());
   #chat = null;
   #sheet = null;
@@ -28,23 +31,27 @@ export class CtoPage {
   #looks = null;
   #refreshTimer;
 
-  constructor({ project, shell, socket }) {
+  /** `onRefused()` is for when the server no longer lets this person follow the thread. */
+  constructor({ project, shell, socket, onRefused }) {
     this.project = project;
     this.#shell = shell;
     this.#socket = socket;
+    this.#onRefused = onRefused;
     this.#seat = new Seat(project);
     const { signal } = this.#life;
     this.#seat.addEventListener("change", () => this.#onChange(), { signal });
-    this.#seat.addEventListener("model-status", () => this.#drawBanner(), { signal });
+    this.#seat.addEventListener("model-status", () => this.#drawModelBanner(), { signal });
+    this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
     shell.setHeading(h("h1", {}, project.name));
-    shell.setTools(this.#gear);
     this.#start();
   }
 
   setWaitingSince(since) {
-    fill(this.#attention, since && [attentionDot(since), h("span", { "aria-hidden": "true" }, "Needs an answer")]);
+    const words = h("span", { class: "wide-only", "aria-hidden": "true" }, "Needs you");
+    this.#attention.hidden = !since;
+    fill(this.#attention, since && [attentionDot(since), words]);
   }
 
   close() {
@@ -63,6 +70,7 @@ export class CtoPage {
       await persist(() => seat.refresh());
       if (!wanted()) return;
       if (seat.canWrite && seat.needsSetup) return this.#showSetup();
+      if (seat.canWrite && !seat.state.sessionId) this.#show("loading", firstRun());
       if (seat.canWrite) await persist(() => seat.wake());
       if (seat.state.sessionId) this.#showThread();
       else this.#show("unopened", unopenedPane());
@@ -80,6 +88,7 @@ export class CtoPage {
     this.#chat = null;
     this.#view = view;
     this.#gear.hidden = !this.#seat.state || ["loading", "setup", "setup-edited"].includes(view);
+    this.#shell.setTools(this.#gear);
     this.#shell.show(content);
   }
 
@@ -99,15 +108,16 @@ export class CtoPage {
       sessionId: seat.state.sessionId,
       canWrite: seat.canWrite,
       draftKey: `draft:${this.project.id}`,
-      commands: threadCommands(seat, openModelSettings),
+      commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
-      banner: this.#banner,
+      banners: [this.#modelBanner, this.#capBanner],
       openModelSettings,
-      // A failed opening turn is still due, so sending its text by hand would make it happen twice.
-      retryInstead: async ({ origin }, ending) =>
-        origin === "opening" && ending === "failed" && (await seat.wake()).status === "active",
+      retryOpening: () => this.#retryOpening(),
+      onTurnEnded: () => this.#refreshSoon(),
+      onRefused: this.#onRefused,
     });
     this.#show("thread", chat.element);
+    this.#shell.setTools(chat.gauge.element, this.#gear);
     this.#chat = chat;
     chat.focus();
   }
@@ -124,11 +134,23 @@ export class CtoPage {
     if (setUpByAnother && this.#seat.state.sessionId) this.#showThread();
   }
 
-  #drawBanner() {
+  /** A failed opening turn is still due, so sending its text by hand would make it happen twice. */
+  async #retryOpening() {
+    await this.#seat.wake();
+    const { problem } = await this.#seat.call("cto.getModelStatus");
+    if (problem) throw new Error(problem);
+  }
+
+  #drawModelBanner() {
     const { problem } = this.#seat.modelStatus;
-    if ((problem ?? "") === this.#banner.dataset.problem) return;
-    this.#banner.dataset.problem = problem ?? "";
-    fill(this.#banner, problem && modelBanner(this.#seat, () => this.#openSettings("Model")));
+    if ((problem ?? "") === this.#modelBanner.dataset.problem) return;
+    this.#modelBanner.dataset.problem = problem ?? "";
+    fill(this.#modelBanner, problem && modelBanner(this.#seat, () => this.#openSettings("Model")));
+  }
+
+  #drawCapBanner() {
+    const banner = capBanner(this.#seat.caps, () => this.#openSettings("Usage"));
+    if ((banner?.textContent ?? "") !== this.#capBanner.textContent) fill(this.#capBanner, banner);
   }
 
   #refreshSoon() {
@@ -142,6 +164,8 @@ export class CtoPage {
     this.#sheet.open(section);
   }
 }
+
+const firstRun = () => loading("Finding a model and scanning the project", "The first time can take a little while.");
 
 function unopenedPane() {
   return pane(

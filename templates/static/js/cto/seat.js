@@ -1,9 +1,10 @@
 import { command } from "../core/api.js";
 
-/** What the page knows of one project's CTO. Emits `change` whenever it has been read again. */
+/** What the page knows of one project's CTO. Emits `change`, `model-status` and `caps` as each is read again. */
 export class Seat extends EventTarget {
   state = null;
   modelStatus = {};
+  caps = { caps: [], heldMessages: 0, members: [] };
   #reads = 0;
   #shown = 0;
 
@@ -29,7 +30,8 @@ export class Seat extends EventTarget {
   async refresh() {
     const read = ++this.#reads;
     // Not awaited: asking a model's server can be slow, and the thread needn't wait for it.
-    this.#refreshModelStatus(read);
+    this.#readAside(read, "cto.getModelStatus", "modelStatus", "model-status");
+    this.#readAside(read, "usage.listCaps", "caps", "caps");
     const state = await this.call("cto.getState");
     if (read < this.#shown) return;
     [this.state, this.#shown] = [state, read];
@@ -59,10 +61,10 @@ export class Seat extends EventTarget {
     return offers.sort((a, b) => Boolean(a.problem) - Boolean(b.problem));
   }
 
-  async #refreshModelStatus(read) {
-    const status = await this.call("cto.getModelStatus").catch(() => null);
-    if (!status || read !== this.#reads) return;
-    this.modelStatus = status;
-    this.dispatchEvent(new Event("model-status"));
+  async #readAside(read, action, property, eventType) {
+    const result = await this.call(action).catch(() => null);
+    if (!result || read !== this.#reads) return;
+    this[property] = result;
+    this.dispatchEvent(new Event(eventType));
   }
 }

@@ -1,0 +1,88 @@
+import { arrange, fill, h } from "../core/dom.js";
+import { compact, cost, modelName, timeElement } from "../core/format.js";
+import { Outcome, button, copyButton, iconButton } from "../core/widgets.js";
+import { Activity } from "./activity.js";
+
+/** The frame around what the model did in a turn: who answers, and below it the progress or the cost and ways on. */
+export class Reply {
+  #avatar = h("div", { class: "message-avatar" });
+  #byline = h("header", { class: "byline" });
+  #body = h("div", { class: "parts" });
+  #footer = h("footer", { class: "message-footer" });
+  element = h("article", { class: "message from-model" }, this.#avatar, this.#byline, this.#body, this.#footer);
+  #turn;
+  #host;
+  #activity = null;
+
+  constructor(turn, host) {
+    this.#turn = turn;
+    this.#host = host;
+  }
+
+  draw(elements) {
+    const turn = this.#turn;
+    arrange(this.#body, elements);
+    this.element.classList.toggle("notice", !turn.conversational);
+    if (!turn.conversational) return;
+    const { name, avatar } = this.#host.assistant();
+    const { model, provider } = turn.status ?? {};
+    fill(this.#avatar, avatar);
+    fill(
+      this.#byline,
+      h("strong", {}, name),
+      turn.startedAt && timeElement(turn.startedAt),
+      model && h("span", { class: "model", title: `${model} (${provider})` }, modelName(model)),
+    );
+    if (turn.done) {
+      this.#activity = null;
+      fill(this.#footer, this.#closingRow());
+    } else {
+      this.#activity ??= new Activity(this.#host.call && ((action) => this.#recover(action)));
+      arrange(this.#footer, [this.#activity.element]);
+    }
+  }
+
+  tick() {
+    const { origin, status, answers, latest, pendingCards } = this.#turn;
+    const firstRead = origin === "opening" && !answers.length;
+    const words = firstRead ? "Starting the model and reading the project…" : status ? "Working…" : "Starting…";
+    this.#activity?.show({ words, latest, running: Boolean(status), awaitsPerson: pendingCards.length > 0 });
+  }
+
+  /** The buttons of a failure. Only the last turn offers them, so a run of failures does not repeat them. */
+  waysOut(errorInfo) {
+    const { openModelSettings, retry } = this.#host;
+    const aboutTheModel = ["model_not_ready", "quota_exhausted"].includes(errorInfo);
+    const retriable = retry && ["", "opening"].includes(this.#turn.origin);
+    return [
+      openModelSettings && aboutTheModel && button("Open model settings", openModelSettings),
+      retriable && button("Retry", () => retry(this.#turn.message)),
+    ];
+  }
+
+  #closingRow() {
+    const { done, answers, origin, message, isLast, pendingCards } = this.#turn;
+    const { call, retry } = this.#host;
+    const failed = done.status === "failed";
+    // A failed opening turn is still due, so carrying it on would make it happen twice.
+    const continuable = isLast && done.status !== "completed" && !pendingCards.length && !(failed && origin === "opening");
+    const outcome = new Outcome();
+    const carryOn = () => outcome.of(() => this.#recover("retry_same_runtime"));
+    return [
+      done.status === "interrupted" && h("span", { class: "tag" }, "Interrupted"),
+      call && continuable && [button("Continue", carryOn, "small"), outcome.element],
+      answers.length > 0 && copyButton("Copy answer", () => answers.map((answer) => answer.source).join("\n\n")),
+      retry && origin === "" && !failed && iconButton("retry", "Retry", () => retry(message)),
+      (done.usage || answers.length > 0) && h("span", { class: "spent" }, spent(done)),
+    ];
+  }
+
+  async #recover(action) {
+    await this.#host.call("chat.recoverTurn", { turnId: this.#turn.id, action });
+  }
+}
+
+function spent({ usage, costUsd }) {
+  const counts = usage ? `${compact(usage.inputTokens)} tokens in, ${compact(usage.outputTokens)} out` : "Tokens unknown";
+  return `${counts} · ${costUsd === null ? "cost unknown" : cost(costUsd)}`;
+}
