@@ -82,7 +82,8 @@ export class Reply {
   }
 }
 
-function spent({ usage, costUsd }) {
+/** Turns from before costs were recorded have none. */
+function spent({ usage, costUsd = null }) {
   const counts = usage ? `${compact(usage.inputTokens)} tokens in, ${compact(usage.outputTokens)} out` : "Tokens unknown";
   return `${counts} · ${costUsd === null ? "cost unknown" : cost(costUsd)}`;
 }

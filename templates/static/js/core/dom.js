@@ -10,7 +10,9 @@ export function h(tag, props = {}, ...children) {
   element.append(...present(children));
   for (const [name, value] of Object.entries(props)) {
     if (value === undefined || value === null) continue;
-    if (name in element) element[name] = value;
+    // Not as a property: a handler there that happens to return false would cancel its event.
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name in element) element[name] = value;
     else element.setAttribute(name, value);
   }
   return element;

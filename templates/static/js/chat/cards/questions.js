@@ -90,7 +90,7 @@ function optionsInput(question) {
   const own = h("input", { dir: "auto", placeholder: "Something else…", "aria-label": "Your own answer" });
   // Where one answer is taken, the last one given counts. Words that were typed stay, in case the person goes back.
   const chooseOwn = () => !multiSelect && own.value && boxes.forEach((box) => (box.checked = false));
-  own.oninput = own.onclick = chooseOwn;
+  for (const type of ["input", "click"]) own.addEventListener(type, chooseOwn);
   const row = ({ label, description, recommended }, at) =>
     h(
       "label",
