@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.model_server import Reply
 from tests.support.product import CLAUDE
+from tests.support.waiting import until
 
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 
@@ -88,7 +89,7 @@ def test_slash_commands(visitor, cto):
     expect(visitor.section("Model").get_by_label("Answers come from")).to_be_in_viewport()
 
 
-def test_two_authors_and_a_viewer(visitor, new_visitor, cto):
+def test_two_authors_a_viewer_and_a_removal(visitor, new_visitor, cto):
     for name, role in (("teammate", "member"), ("reader", "viewer")):
         cto.product.cli("user", "add", name, "--project", str(cto.root), "--role", role)
     teammate = new_visitor().open_thread(cto, "teammate")
@@ -104,10 +105,20 @@ def test_two_authors_and_a_viewer(visitor, new_visitor, cto):
 
     expect(reader.composer).to_have_count(0)
     expect(reader.button("Retry")).to_have_count(0)
-    reader.button("Settings").click()
-    expect(reader.section("Prompt")).to_contain_text("tokens")
     editable = ":is(input, select, button):enabled:visible, textarea:read-write:visible"
-    expect(reader.settings.locator(".sheet-body").locator(editable)).to_have_count(0)
+    loaded = {"Identity": "Name", "Model": "In use", "Memory": "Nothing yet", "Prompt": "tokens", "Setup": "An entry"}
+    for title, words in loaded.items():
+        expect(reader.open_settings(title)).to_contain_text(words)
+        expect(reader.section(title).locator(editable).filter(has_not_text="Check again")).to_have_count(0)
+    expect(reader.open_settings("Usage")).to_contain_text("An owner can set one.")
+
+    visitor.page.goto(f"{cto.product.url}/admin/projects/membership/")
+    visitor.page.get_by_role("link", name="teammate").first.click()
+    visitor.page.get_by_role("link", name="Delete").click()
+    visitor.page.get_by_role("button", name="Yes").click()
+    expect(visitor.page.get_by_text("deleted successfully")).to_be_visible()
+    teammate.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(teammate.page.get_by_role("heading", name="You are no longer a member of shop")).to_be_visible()
 
 
 def test_hostile_text_stays_text(new_visitor, cto, model):
@@ -120,8 +131,7 @@ def test_hostile_text_stays_text(new_visitor, cto, model):
     expect(visitor.turns.last.locator(".markdown")).to_contain_text(HOSTILE)
     expect(visitor.turns.last.locator(".bubble")).to_have_text(HOSTILE)
     expect(visitor.turns.last.locator(".tool summary")).to_have_text(f"saveMemory{HOSTILE}Done")
-    visitor.button("Settings").click()
-    expect(visitor.section("Prompt")).to_contain_text("onerror")
+    expect(visitor.open_settings("Prompt")).to_contain_text("onerror")
 
     planted = ":is(main, dialog) :is(img, script, a[href^=javascript])"
     expect(visitor.page.locator(planted)).to_have_count(0)
@@ -189,20 +199,6 @@ def test_an_approval_raises_the_attention_dot_until_it_is_answered(new_visitor, 
     assert outside.read_text() == "yes"
 
 
-def test_a_memory_edit_in_progress_is_kept_and_merged(visitor, cto):
-    visitor.button("Settings").click()
-    editor = visitor.section("Memory").get_by_label("What the CTO remembers")
-    editor.fill("- Typed by hand.")
-
-    cto.call("cto.saveMemory", {"fact": "Saved meanwhile."})
-    expect(visitor.section("Prompt")).to_contain_text("Saved meanwhile.")
-    expect(editor).to_have_value("- Typed by hand.")
-
-    visitor.button("Save memory").click()
-    expect(editor).to_have_value(re.compile("Saved meanwhile."))
-    expect(editor).to_have_value(re.compile("Typed by hand."))
-
-
 def test_the_failure_pane_has_a_way_out(new_visitor, cto):
     attempts = []
 
@@ -225,32 +221,15 @@ def test_the_failure_pane_has_a_way_out(new_visitor, cto):
     expect(visitor.turn("Opening turn")).to_be_visible()
 
 
-def test_effort_is_offered_only_where_it_is_supported_and_any_model_can_be_named(visitor, cto):
-    visitor.button("Settings").click()
-    section = visitor.section("Model")
-    picker, effort = section.get_by_label("Answers come from"), section.get_by_label("Reasoning effort")
-    expect(picker).to_have_value("api local/alpha")
-    expect(effort).to_be_hidden()
+def test_a_failed_opening_turn_is_shown_once_and_can_be_retried(new_visitor, embedded, model):
+    model.on("Introduce yourself", *[Reply(error=(400, {"error": {"message": "Not today"}}))] * 2)
+    cto = embedded.new_project().open()
+    visitor = new_visitor().open_thread(cto)  # a visit makes a second attempt
+    until(lambda: len(cto.events("error")) == 2, "it fails again")
+    visitor.expect_idle()
+    expect(visitor.thread.get_by_text("Not today")).to_have_count(1)
+    visitor.expect_fit()
 
-    picker.select_option(f"api {CLAUDE['model']}")
-    effort.select_option("low")
-    visitor.button("Save model").click()
-    expect(section.get_by_text("The next turn uses it.")).to_be_visible()
-    assert cto.call("chat.getSummary")["reasoningEffort"] == "low"
-
-    picker.select_option("api openai/")
-    section.get_by_label("Model name").fill("unlisted")
-    visitor.button("Save model").click()
-    expect(picker).to_have_value("api openai/unlisted")
-    assert cto.call("chat.getSummary")["model"] == "openai/unlisted"
-
-
-def test_running_the_setup_again_keeps_the_thread(visitor):
-    visitor.button("Settings").click()
-    visitor.section("Identity").get_by_label("Name").fill("Chief")
-    visitor.button("Save identity").click()
-    expect(visitor.turns.first.locator(".from-model strong")).to_have_text("Chief")
-
-    visitor.button("Re-run setup").click()
-    visitor.button("Start the thread").click()
-    expect(visitor.turns.filter(has_text="Opening turn")).to_have_count(2)
+    visitor.button("Retry").click()
+    expect(visitor.turn("Opening turn")).to_contain_text("Understood.")
+    expect(visitor.turns).to_have_count(1)

@@ -70,7 +70,13 @@ class Visitor:
         return self.page.get_by_role("button", name=name, exact=True)
 
     def section(self, title):
-        return self.settings.get_by_role("region", name=title)
+        return self.settings.get_by_role("tabpanel", name=title)
+
+    def open_settings(self, title):
+        if not self.settings.is_visible():
+            self.button("Settings").click()
+        self.settings.get_by_role("tab", name=title).click()
+        return self.section(title)
 
     def turn(self, text):
         return self.turns.filter(has_text=text).last

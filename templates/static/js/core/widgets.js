@@ -50,6 +50,11 @@ export function field(label, control, hint) {
   return h("div", { class: "field" }, h("label", { htmlFor: control.id }, label), control, note);
 }
 
+/** A titled part of a settings panel, which may have one control beside its title. */
+export function block(title, control, ...content) {
+  return h("div", { class: "settings-block" }, h("header", {}, h("h3", {}, title), control), content);
+}
+
 export function callout(kind, ...content) {
   return h("div", { class: `callout ${kind}` }, icon("alert"), h("div", { class: "callout-body" }, content));
 }
@@ -92,11 +97,17 @@ export class Outcome {
     for (const line of document.querySelectorAll(".outcome.unreachable")) line.textContent = "";
   }
 
+  /** A confirmation is news only for someone who has just acted. */
+  static forgetFinished(container) {
+    for (const line of container.querySelectorAll(".outcome:not(.failed, .is-working)")) line.textContent = "";
+  }
+
   /** Shows the text that the action resolves to, or its failure. A second press while it runs does nothing. */
   async of(action) {
     if (this.#running) return;
     this.#running = true;
     this.show("Working…");
+    this.element.classList.add("is-working");
     try {
       this.show(await action());
     } catch (error) {

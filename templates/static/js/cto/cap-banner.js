@@ -1,19 +1,29 @@
 import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
-import { counted, shortTime } from "../core/format.js";
+import { counted, percent, shortTime } from "../core/format.js";
 import { button, callout } from "../core/widgets.js";
 
-/** Why messages do not run. There is no banner while nothing is held and this person has room. */
+/** Why messages do not run, or soon won't. There is no banner while nothing is held and this person has room. */
 export function capBanner({ caps, heldMessages }, openUsage) {
-  const reached = caps.filter((cap) => cap.state === "reached");
-  const own = reached.find((cap) => [null, boot.user.name].includes(cap.user));
-  if (!own && !heldMessages) return null;
-  const cap = own ?? reached[0];
-  const title = heldMessages ? `A spending cap holds ${counted(heldMessages, "message")}` : "New messages will be held";
-  const keeper = cap?.scope === "project" ? "An owner" : "An admin";
-  const reason = cap
-    ? `The ${cap.label} is used up. ${keeper} can raise it, or it resets ${shortTime(cap.resetsAt)}.`
-    : "A member’s server-wide cap is used up. An admin can raise it.";
-  const words = h("div", {}, h("strong", {}, title), h("p", { class: "hint" }, reason));
-  return callout("warning cap-banner", words, button("Open usage", openUsage, "small"));
+  const fullestFirst = caps.toSorted((a, b) => b.share - a.share);
+  const own = fullestFirst.find((cap) => [null, boot.user.name].includes(cap.user));
+  const banner = (kind, title, reason) => {
+    const words = h("div", {}, h("strong", {}, title), h("p", { class: "hint" }, reason));
+    return callout(`${kind} cap-banner`, words, button("Open usage", openUsage, "small"));
+  };
+  if (heldMessages) {
+    const cap = [own, ...fullestFirst].find((each) => each?.state === "reached");
+    return banner("danger", `A spending cap holds ${counted(heldMessages, "message")}`, wayOut(cap));
+  }
+  if (own?.state === "reached") return banner("danger", "New messages will be held", wayOut(own));
+  if (own?.state !== "warning") return null;
+  const outlook = `At 100%, messages are held. It resets ${shortTime(own.resetsAt)}.`;
+  return banner("warning", `${percent(own.share)} of the ${own.label} is used`, outlook);
+}
+
+/** Members can't see each other's server-wide caps, so the one that holds a message may be unknown. */
+function wayOut(cap) {
+  if (!cap) return "A member’s server-wide cap is used up. An admin can raise it.";
+  const keeper = cap.scope === "project" ? "An owner" : "An admin";
+  return `The ${cap.label} is used up. ${keeper} can raise it, or it resets ${shortTime(cap.resetsAt)}.`;
 }

@@ -1,6 +1,7 @@
 import { boot } from "../core/boot.js";
-import { h, uniqueId } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
+import { radioGroup } from "../core/radio-group.js";
 import { field } from "../core/widgets.js";
 
 const DEFAULT_NAME = "CTO";
@@ -29,20 +30,8 @@ export function ctoAvatar(personality) {
   return element;
 }
 
-/** Native radio buttons under any look, so that the keyboard and screen readers work as usual. */
-function radioGroup(label, kind, options) {
-  const name = uniqueId();
-  const inputs = options.map(([value]) => h("input", { type: "radio", name, value }));
-  const labels = options.map(([, content], index) => h("label", {}, inputs[index], content));
-  return {
-    element: h("div", { class: kind, role: "radiogroup", "aria-label": label }, labels),
-    read: () => inputs.find((input) => input.checked).value,
-    write: (value) => inputs.forEach((input) => (input.checked = input.value === value)),
-  };
-}
-
 /** Personality, work style and name, as the onboarding card and the settings both edit them. */
-export function identityFields() {
+export function identityFields(identity) {
   const tile = ({ id, label, description }) => [
     id,
     [ctoAvatar(id), h("strong", {}, label), h("span", { class: "hint" }, description)],
@@ -63,8 +52,40 @@ export function identityFields() {
   personality.element.onchange = showCustom;
   const group = (title, ...content) =>
     h("div", { class: "field" }, h("span", { class: "field-title" }, title), content);
+  const inputs = [
+    {
+      key: "name",
+      read: () => name.value.trim() || DEFAULT_NAME,
+      write: (value) => (name.value = value === DEFAULT_NAME ? "" : value),
+    },
+    { key: "personality", ...personality },
+    { key: "customPersonality", read: () => custom.value, write: (value) => (custom.value = value) },
+    ...rows.map(({ key, group: radios }) => ({ key, within: "communicationStyle", ...radios })),
+  ];
+  const stored = new Map();
+  const isEdited = (input) => stored.has(input) && input.read() !== stored.get(input);
 
+  /** Shows the latest identity in every field that this person has left alone. */
+  function follow(latest) {
+    for (const input of inputs) {
+      const [value, edited] = [(latest[input.within] ?? latest)[input.key], isEdited(input)];
+      if (!edited && input.read() !== value) input.write(value);
+      stored.set(input, edited ? value : input.read());
+    }
+    showCustom();
+  }
+
+  /** A patch of the edited fields alone, so that a save does not undo what someone else changed meanwhile. */
+  function changes() {
+    const patch = {};
+    for (const { key, within, read } of inputs.filter(isEdited)) (within ? (patch[within] ??= {}) : patch)[key] = read();
+    return patch;
+  }
+
+  follow(identity);
   return {
+    follow,
+    changes,
     name: field("Name", name, "Optional. It is how the CTO signs its answers."),
     character: [
       group("Personality", personality.element),
@@ -74,18 +95,5 @@ export function identityFields() {
         rows.map((row) => h("div", { class: "style-row" }, h("span", {}, row.label), row.group.element)),
       ),
     ],
-    read: () => ({
-      name: name.value.trim() || DEFAULT_NAME,
-      personality: personality.read(),
-      customPersonality: custom.value,
-      communicationStyle: Object.fromEntries(rows.map((row) => [row.key, row.group.read()])),
-    }),
-    write(identity) {
-      name.value = identity.name === DEFAULT_NAME ? "" : identity.name;
-      personality.write(identity.personality);
-      custom.value = identity.customPersonality;
-      for (const row of rows) row.group.write(identity.communicationStyle[row.key]);
-      showCustom();
-    },
   };
 }

@@ -99,6 +99,7 @@ socket.on("hello_ok", () => {
   Outcome.forgetUnreachable();
 });
 socket.on("heartbeat", checkAccess);
+document.addEventListener("visibilitychange", () => !document.hidden && checkAccess());
 for (const code of ["not_found", "forbidden"]) refusals.addEventListener(code, checkAccess);
 socket.on("cto_attention", ({ projectId, status, since }) => {
   if (status === "unknown") return;

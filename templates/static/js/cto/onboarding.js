@@ -3,10 +3,9 @@ import { actionForm } from "../core/widgets.js";
 import { identityFields } from "./identity-fields.js";
 
 export function onboardingCard(seat, onDone) {
-  const fields = identityFields();
-  fields.write(seat.identity);
+  const fields = identityFields(seat.identity);
   const action = async () => {
-    await seat.call("cto.updateIdentity", { patch: fields.read() });
+    await seat.call("cto.updateIdentity", { patch: fields.changes() });
     await seat.call("cto.completeOnboardingStep", { stepId: "identity" });
     onDone();
   };

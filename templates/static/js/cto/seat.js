@@ -7,6 +7,7 @@ export class Seat extends EventTarget {
   caps = { caps: [], heldMessages: 0, members: [] };
   #reads = 0;
   #shown = 0;
+  #capReads = 0;
 
   constructor(project) {
     super();
@@ -30,12 +31,26 @@ export class Seat extends EventTarget {
   async refresh() {
     const read = ++this.#reads;
     // Not awaited: asking a model's server can be slow, and the thread needn't wait for it.
-    this.#readAside(read, "cto.getModelStatus", "modelStatus", "model-status");
-    this.#readAside(read, "usage.listCaps", "caps", "caps");
+    this.#readModelStatus(read);
+    this.refreshCaps().catch(() => {}); // the next change reads them again
     const state = await this.call("cto.getState");
     if (read < this.#shown) return;
     [this.state, this.#shown] = [state, read];
     this.dispatchEvent(new Event("change"));
+  }
+
+  async refreshCaps() {
+    const read = ++this.#capReads;
+    const caps = await this.call("usage.listCaps");
+    if (read !== this.#capReads) return;
+    this.caps = caps;
+    this.dispatchEvent(new Event("caps"));
+  }
+
+  /** With neither `usd` nor `tokens`, the cap is removed. */
+  async setCap({ scope, ...cap }) {
+    await (scope === "server" ? command("usage.setUserCap", cap) : this.call("usage.setCap", cap));
+    await this.refreshCaps();
   }
 
   async update(patch) {
@@ -61,10 +76,10 @@ export class Seat extends EventTarget {
     return offers.sort((a, b) => Boolean(a.problem) - Boolean(b.problem));
   }
 
-  async #readAside(read, action, property, eventType) {
-    const result = await this.call(action).catch(() => null);
-    if (!result || read !== this.#reads) return;
-    this[property] = result;
-    this.dispatchEvent(new Event(eventType));
+  async #readModelStatus(read) {
+    const status = await this.call("cto.getModelStatus").catch(() => null);
+    if (!status || read !== this.#reads) return;
+    this.modelStatus = status;
+    this.dispatchEvent(new Event("model-status"));
   }
 }

@@ -2,21 +2,16 @@ import { actionForm } from "../../core/widgets.js";
 import { identityFields } from "../identity-fields.js";
 
 export function identitySection(seat) {
-  const fields = identityFields();
-  let shown = null;
-  const current = () => JSON.stringify(fields.read());
+  const fields = identityFields(seat.identity);
   const action = async () => {
-    const saving = current();
-    await seat.update(fields.read());
-    shown = saving;
+    const patch = fields.changes();
+    if (!Object.keys(patch).length) return "Nothing has changed.";
+    await seat.update(patch);
+    fields.follow(seat.identity);
     return "Saved.";
   };
   return {
     content: actionForm({ label: "Save identity", action, disabled: !seat.canWrite }, fields.name, fields.character),
-    refresh() {
-      if (shown !== null && shown !== current()) return;
-      fields.write(seat.identity);
-      shown = current();
-    },
+    refresh: () => fields.follow(seat.identity),
   };
 }

@@ -1,16 +1,18 @@
-import { h, uniqueId } from "../../core/dom.js";
-import { Outcome, button, iconButton } from "../../core/widgets.js";
+import { h } from "../../core/dom.js";
+import { Tabs } from "../../core/tabs.js";
+import { Outcome, iconButton } from "../../core/widgets.js";
 import { identitySection } from "./identity.js";
 import { memorySection } from "./memory.js";
-import { modelSection } from "./model.js";
+import { modelSection } from "./model/section.js";
 import { promptSection } from "./prompt.js";
 import { setupSection } from "./setup.js";
+import { usageSection } from "./usage/section.js";
 
 /** The settings. Each section gives its `content`, and a `refresh()` that leaves an edit in progress alone. */
 export class SettingsSheet {
   #dialog;
-  #body;
   #sections;
+  #tabs;
 
   constructor(seat, { onSetupReset }) {
     const afterReset = () => {
@@ -22,15 +24,17 @@ export class SettingsSheet {
       frame("Model", modelSection(seat)),
       frame("Memory", memorySection(seat)),
       frame("Prompt", promptSection(seat)),
+      frame("Usage", usageSection(seat)),
       frame("Setup", setupSection(seat, afterReset)),
     ];
-    const links = this.#sections.map(({ title }) => button(title, () => this.#goTo(title), "quiet"));
-    this.#body = h(
-      "div",
-      { class: "sheet-body" },
-      !seat.canWrite && h("p", { class: "read-only" }, "You can read these settings, but not change them."),
-      this.#sections.map((section) => section.element),
-    );
+    const readOnly = !seat.canWrite && h("p", { class: "read-only" }, "You can read these settings, but not change them.");
+    const body = h("div", { class: "sheet-body" }, readOnly);
+    this.#tabs = new Tabs("Sections", this.#sections, () => {
+      body.scrollTop = 0;
+      Outcome.forgetFinished(body);
+      this.#refresh();
+    });
+    body.append(...this.#tabs.panels);
     this.#dialog = h(
       "dialog",
       { class: "sheet", "aria-label": "Settings" },
@@ -40,19 +44,18 @@ export class SettingsSheet {
         h("h2", {}, "Settings"),
         iconButton("close", "Close settings", () => this.#dialog.close()),
       ),
-      h("nav", { "aria-label": "Sections" }, links),
-      this.#body,
+      this.#tabs.list,
+      body,
     );
     // The sheet's content covers the dialog, so only a press on the backdrop has the dialog as its target.
-    this.#dialog.onmousedown = (event) => event.target === this.#dialog && this.#dialog.close();
+    this.#dialog.addEventListener("mousedown", (event) => event.target === this.#dialog && this.#dialog.close());
     seat.addEventListener("change", () => this.#dialog.open && this.#refresh());
     document.body.append(this.#dialog);
   }
 
-  open(title) {
+  open(title = this.#tabs.current ?? this.#sections[0].title) {
     if (!this.#dialog.open) this.#dialog.showModal();
-    this.#refresh();
-    if (title) this.#goTo(title);
+    this.#tabs.select(title);
   }
 
   remove() {
@@ -61,28 +64,21 @@ export class SettingsSheet {
   }
 
   #refresh() {
-    for (const section of this.#sections) section.refresh();
-  }
-
-  #goTo(title) {
-    const { element } = this.#sections.find((section) => section.title === title);
-    element.querySelector("h3").focus({ preventScroll: true });
-    this.#body.scrollTop = element.offsetTop + element.clientTop;
+    this.#sections.find((section) => section.title === this.#tabs.current).refresh();
   }
 }
 
 function frame(title, { content, refresh }) {
-  const heading = h("h3", { id: uniqueId(), tabIndex: -1 }, title);
   const problem = new Outcome();
   return {
     title,
-    element: h("section", { class: "stack", "aria-labelledby": heading.id }, heading, problem.element, content),
+    content: [problem.element, content],
     async refresh() {
       try {
         await refresh();
         problem.show();
       } catch (error) {
-        problem.show(error.message, true);
+        problem.fail(error);
       }
     },
   };
