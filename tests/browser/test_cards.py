@@ -47,6 +47,7 @@ def test_each_decision_on_an_approval(visitor, cto, model, tmp_path):
         [f"{each} by owner" for each in verdicts]
     )
     expect(visitor.thread).to_contain_text("Keep it inside the project.")
+    expect(visitor.button("Continue")).to_be_in_viewport()
     visitor.expect_fit()
     assert (once.read_text(), always.read_text()) == ("<b>1</b>\n", "2")
     assert not declined.exists()
@@ -72,6 +73,7 @@ def test_a_viewer_watches_a_question_that_is_answered_elsewhere(visitor, new_vis
     cto.call("cto.updateIdentity", {"patch": {"name": "Chief"}})
     expect(visitor.turn("Meanwhile")).to_contain_text("Queued")
     expect(visitor.turn("Ask me").locator(".from-model .byline strong")).to_have_text("Chief")
+    expect(visitor.page.get_by_text("1 message queued until the card above is answered")).to_be_visible()
     visitor.page.keyboard.type("so")
     expect(answer).to_have_value("Tromso")
     visitor.button("Answer").click()

@@ -36,12 +36,15 @@ def test_with_no_model_the_page_says_what_to_do_and_recovers(new_visitor, new_pr
     assert len(model.turns()) == 1
 
 
-def test_the_page_resumes_after_a_restart(new_visitor, new_product, model):
+def test_the_page_and_a_half_typed_answer_outlast_a_restart(new_visitor, new_product, model):
     product = new_product().start()
     cto = product.new_project().open()
     visitor = new_visitor().open_thread(cto)
     visitor.tolerate("WebSocket connection", "ERR_CONNECTION")
     reconnecting = visitor.page.get_by_text("Reconnecting")
+    model.on("Ask me", Reply(calls=[("askUser", {"questions": [{"question": "Which city?"}]})]))
+    visitor.say("Ask me")
+    visitor.page.get_by_label("Which city?").fill("Tromso")
 
     product.kill()
     expect(reconnecting).to_be_visible()
@@ -51,4 +54,10 @@ def test_the_page_resumes_after_a_restart(new_visitor, new_product, model):
 
     expect(visitor.turn("While away").locator(".markdown")).to_have_text("Nothing was lost.")
     expect(reconnecting).to_be_hidden()
-    expect(visitor.turns).to_have_count(2)
+    expect(visitor.turns).to_have_count(3)
+
+    expect(visitor.turn("Ask me")).to_contain_text("Interrupted")
+    expect(visitor.page.get_by_text("An answer carries it on.")).to_be_visible()
+    visitor.button("Answer").click()
+    expect(visitor.turn("Carrying on where the turn was cut off")).to_contain_text("Understood.")
+    assert len(model.turns("Tromso")) == 1

@@ -42,6 +42,8 @@ def test_costs_add_up_and_a_cap_warns_then_holds_until_it_is_raised(visitor, cto
     banner = page.locator(".cap-banner")
     expect(banner).to_contain_text(re.compile(r"8\d% of the daily cap for shop \(\$0.11\) is used"))
     visitor.expect_fit()
+    visitor.button("Dismiss the warning").click()
+    expect(banner).to_have_count(0)
 
     visitor.say("Once more")
     expect(banner).to_contain_text("New messages will be held")
@@ -49,7 +51,8 @@ def test_costs_add_up_and_a_cap_warns_then_holds_until_it_is_raised(visitor, cto
     expect(visitor.turn("One too many")).to_contain_text("Held")
     expect(banner).to_contain_text("A spending cap holds 1 message")
     visitor.expect_fit()
-    visitor.button("Open usage").click()
+    visitor.button("See caps").click()
+    expect(usage.get_by_role("meter")).to_be_in_viewport()
     usage.get_by_role("button", name="Edit the daily cap").click()
     usage.get_by_label("US dollars").fill("5")
     visitor.button("Save cap").click()

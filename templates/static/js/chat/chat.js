@@ -175,6 +175,8 @@ export class Chat {
     const { event } = envelope;
     this.#timeline.append([envelope]);
     this.#drawDock();
+    // A card that folds up pulls the view upwards, which must not pass for the reader's own scrolling.
+    if (event.type === "pending_input_resolved" && this.#scroller.following) this.#scroller.toEnd();
     if (event.type === "user_message") this.#announce("");
     if (event.type in REQUESTS) this.#announce(REQUESTS[event.type]);
     if (event.type === "system_notice") this.#announcer.textContent = event.message;
@@ -199,7 +201,7 @@ export class Chat {
   #drawDock() {
     if (!this.#composer) return;
     this.#composer.busy = this.busy;
-    this.#queueBar.queued = this.#timeline.queued;
+    this.#queueBar.show(this.#timeline);
   }
 
   #announce(news) {

@@ -19,9 +19,9 @@ export class QueueBar {
     this.#queue.append(button("Stop and clear", () => this.stop("stop_and_clear"), "small"));
   }
 
-  set queued(count) {
-    this.#queue.hidden = !count;
-    setText(this.#count, `${counted(count, "message")} queued`);
+  show({ queued, blocked }) {
+    this.#queue.hidden = !queued;
+    setText(this.#count, `${counted(queued, "message")} queued${blocked ? " until the card above is answered" : ""}`);
   }
 
   stop(mode) {

@@ -84,6 +84,7 @@ export class Reply {
 
 /** Turns from before costs were recorded have none. */
 function spent({ usage, costUsd = null }) {
-  const counts = usage ? `${compact(usage.inputTokens)} tokens in, ${compact(usage.outputTokens)} out` : "Tokens unknown";
+  if (!usage) return costUsd === null ? "Cost unknown" : cost(costUsd);
+  const counts = `${compact(usage.inputTokens)} tokens in, ${compact(usage.outputTokens)} out`;
   return `${counts} · ${costUsd === null ? "cost unknown" : cost(costUsd)}`;
 }

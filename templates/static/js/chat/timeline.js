@@ -30,6 +30,11 @@ export class Timeline {
     return [...this.#open].filter((turn) => turn.delivery !== "delivered" && !turn.origin).length;
   }
 
+  /** Whether the running turn can't go on until someone answers it. */
+  get blocked() {
+    return [...this.#open].some((turn) => turn.pendingCards.length > 0);
+  }
+
   get pendingCards() {
     return [...this.#turns.values()].flatMap((turn) => turn.pendingCards);
   }

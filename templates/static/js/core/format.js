@@ -24,7 +24,11 @@ export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${coun
 
 export const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;
 
-export const percent = (share) => (share > 0 && share < 0.01 ? "<1%" : `${Math.floor(share * 100)}%`);
+/** Rounded, but never down to nothing or up to all. */
+export function percent(share) {
+  if (share > 0 && share < 0.01) return "<1%";
+  return `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
+}
 
 /** An unknown price is never shown as zero, and neither is a small one. */
 export function cost(usd) {

@@ -13,7 +13,7 @@ export function modelBanner(seat, openModelSettings) {
   const ways = h(
     "ul",
     {},
-    h("li", {}, "Log in to Claude Code on the server, or"),
+    h("li", {}, "Log in to Claude Code, Codex or another agent on the server, or"),
     h("li", {}, "save an Anthropic or OpenAI key, or"),
     h("li", {}, "point at a local server such as Ollama, llama.cpp or vLLM."),
   );

@@ -149,7 +149,13 @@ export class CtoPage {
   }
 
   #drawCapBanner() {
-    const banner = capBanner(this.#seat.caps, () => this.#openSettings("Usage"));
+    const banner = capBanner(this.#seat, {
+      openCaps: () => this.#openSettings("Usage", ".caps"),
+      onDismiss: () => {
+        fill(this.#capBanner);
+        this.#chat?.focus();
+      },
+    });
     if ((banner?.textContent ?? "") !== this.#capBanner.textContent) fill(this.#capBanner, banner);
   }
 
@@ -159,9 +165,9 @@ export class CtoPage {
     this.#refreshTimer = setTimeout(() => this.#seat.refresh().catch(() => {}), REFRESH_DELAY_MS);
   }
 
-  #openSettings(section) {
+  #openSettings(section, part) {
     this.#sheet ??= new SettingsSheet(this.#seat, { onSetupReset: () => this.#start() });
-    this.#sheet.open(section);
+    this.#sheet.open(section, part);
   }
 }
 

@@ -13,7 +13,7 @@ export const approval = {
     const call = [h("p", { class: "card-text" }, revealed(description)), callDetail(detail)];
     if (!respond) return call;
     const outcome = new Outcome();
-    const note = h("textarea", { rows: 1, dir: "auto", placeholder: "The model reads it with your decision" });
+    const note = h("textarea", { rows: 1, dir: "auto", placeholder: "A word to the model" });
     const choice = (label, decision, kind) =>
       button(label, () => outcome.of(() => respond("chat.approve", { decision, responseText: note.value })), kind);
     return [

@@ -29,7 +29,8 @@ export class Card {
 
   /** Whether the row of the tool call that raised it would say nothing more. */
   get replacesToolRow() {
-    return this.pending || this.#request?.type === "question_request";
+    if (!this.#request) return false;
+    return this.#request.type === "question_request" || this.#response?.event.resolution !== "accepted";
   }
 
   set turnEnded(ended) {
@@ -44,6 +45,7 @@ export class Card {
     this.element.hidden = false;
     this.element.setAttribute("aria-label", shape.name);
     this.element.classList.toggle("settled", !this.pending);
+    this.element.classList.toggle("of-tool", !this.replacesToolRow);
     keepingFocus(this.element, () => fill(this.element, this.pending ? this.#asking(shape) : this.#settled(shape)));
   }
 

@@ -13,6 +13,7 @@ export class SettingsSheet {
   #dialog;
   #sections;
   #tabs;
+  #loading;
 
   constructor(seat, { onSetupReset }) {
     const afterReset = () => {
@@ -53,9 +54,13 @@ export class SettingsSheet {
     document.body.append(this.#dialog);
   }
 
-  open(title = this.#tabs.current ?? this.#sections[0].title) {
+  /** `part` is a selector within the section. Its place is known only once what is above it has loaded. */
+  async open(title = this.#tabs.current ?? this.#sections[0].title, part = null) {
     if (!this.#dialog.open) this.#dialog.showModal();
     this.#tabs.select(title);
+    if (!part) return;
+    await this.#loading;
+    this.#dialog.querySelector(part).scrollIntoView({ block: "center" });
   }
 
   remove() {
@@ -64,7 +69,7 @@ export class SettingsSheet {
   }
 
   #refresh() {
-    this.#sections.find((section) => section.title === this.#tabs.current).refresh();
+    this.#loading = this.#sections.find((section) => section.title === this.#tabs.current).refresh();
   }
 }
 

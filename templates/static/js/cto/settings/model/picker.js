@@ -14,6 +14,7 @@ export class ModelPicker {
   #offers = [];
   #sources = null;
   #sourceBox = h("div", { tabIndex: -1, onchange: () => this.#drawModels() });
+  #missing = h("p", { class: "hint" });
   #problem = h("div");
   #model = h("select", { onchange: () => this.#drawOptions(this.#effort.value) });
   #about = h("span");
@@ -30,7 +31,7 @@ export class ModelPicker {
     this.#seat = seat;
     this.element = actionForm(
       { label: "Save model", action: () => this.#save(), disabled: !seat.canWrite },
-      h("div", { class: "field" }, h("h3", {}, "Answers come from"), this.#sourceBox),
+      h("div", { class: "field" }, h("h3", {}, "Answers come from"), this.#sourceBox, this.#missing),
       this.#problem,
       h("div", { class: "field-row" }, field("Model", this.#model, this.#about), this.#effortField),
       this.#typedField,
@@ -71,9 +72,18 @@ export class ModelPicker {
     this.#sources = radioGroup("Answers come from", "sources", listed.map((offer) => [keyOf(offer), this.#tile(offer)]));
     this.#sources.write(keyOf(chosen));
     keepingFocus(this.#sourceBox, () => fill(this.#sourceBox, this.#sources.element));
+    this.#drawMissing(listed);
     if (this.#edited) return;
     this.#fast.checked = this.#saved.fastMode;
     this.#drawModels();
+  }
+
+  /** An agent that runs on the server's keys is set up, even with no login of its own. */
+  #drawMissing(listed) {
+    const covered = (offer) => listed.some((each) => (offer.provider === "api" ? each === offer : each.provider === offer.provider));
+    const labels = this.#offers.filter((offer) => !covered(offer)).map((offer) => offer.label);
+    this.#missing.hidden = !labels.length;
+    this.#missing.textContent = `Not set up yet: ${labels.join(", ")}. The steps are below.`;
   }
 
   #tile(offer) {

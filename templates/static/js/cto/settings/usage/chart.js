@@ -22,7 +22,7 @@ export function usageChart(report, models, { label, valueOf, mark, describe }) {
   function point(day) {
     for (const [at, column] of columns.entries()) column.classList.toggle("pointed", days[at] === day);
     const part = (slice) =>
-      h("span", {}, h("span", { class: `swatch ${slice.color}` }), `${modelName(slice.model)} ${describe(slice)}`);
+      h("span", {}, h("span", { class: `swatch ${slice.color}` }), `${modelName(slice.model)}: ${describe(slice)}`);
     fill(readout, h("strong", {}, dayName(day.day)), day.slices.length ? day.slices.map(part) : "Nothing used");
   }
 
