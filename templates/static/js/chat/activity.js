@@ -29,7 +29,10 @@ export class Activity {
       this.tick();
     };
     const way = ([action, label, title]) =>
-      Object.assign(button(label, () => outcome.of(() => choose(action)), "small"), { title });
+      Object.assign(
+        button(label, () => outcome.of(() => choose(action)), "small"),
+        { title },
+      );
     this.#ways.append(...RECOVERIES.map(way), outcome.element);
   }
 

@@ -95,7 +95,11 @@ export class Chat {
   }
 
   #writingTools() {
-    const help = { name: "help", description: "List the commands and keys", run: () => this.addNote(helpNote(commands)) };
+    const help = {
+      name: "help",
+      description: "List the commands and keys",
+      run: () => this.addNote(helpNote(commands)),
+    };
     const commands = [...this.#options.commands(this), help].sort((a, b) => a.name.localeCompare(b.name));
     this.#queueBar = new QueueBar({
       call: (action, args) => this.#call(action, args),

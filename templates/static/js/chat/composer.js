@@ -35,7 +35,13 @@ export class Composer {
     const controls = [this.#stop, this.#steer, this.#send];
     for (const control of controls) control.onmousedown = (event) => event.preventDefault();
     this.#steer.title = "Into the running turn, instead of after it";
-    const box = h("div", { class: "composer-box" }, this.#menu.element, this.#input, h("div", { class: "composer-controls" }, controls));
+    const box = h(
+      "div",
+      { class: "composer-box" },
+      this.#menu.element,
+      this.#input,
+      h("div", { class: "composer-controls" }, controls),
+    );
     this.element = h("div", { class: "composer" }, this.#outcome.element, box, this.#keys);
     this.#drawControls();
     requestAnimationFrame(() => this.#resize());

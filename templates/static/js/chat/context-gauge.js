@@ -23,7 +23,11 @@ export class ContextGauge {
     fill(
       this.#details,
       h("strong", {}, `${contextTokens.toLocaleString()} of ${tokens(contextWindow)}`),
-      h("p", { class: "hint" }, "How much the model had in view at its last turn. Compaction makes room, and the messages stay in the thread."),
+      h(
+        "p",
+        { class: "hint" },
+        "How much the model had in view at its last turn. Compaction makes room, and the messages stay in the thread.",
+      ),
     );
   }
 }

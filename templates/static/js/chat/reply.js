@@ -65,7 +65,8 @@ export class Reply {
     const { call, retry } = this.#host;
     const failed = done.status === "failed";
     // A failed opening turn is still due, so carrying it on would make it happen twice.
-    const continuable = isLast && done.status !== "completed" && !pendingCards.length && !(failed && origin === "opening");
+    const continuable =
+      isLast && done.status !== "completed" && !pendingCards.length && !(failed && origin === "opening");
     const outcome = new Outcome();
     const carryOn = () => outcome.of(() => this.#recover("retry_same_runtime"));
     return [

@@ -119,7 +119,9 @@ export class Timeline {
     const last = turns.findLast((turn) => turn.status || (turn.origin === "continuation" && !turn.done));
     // A failed opening turn is sent again at each visit, and only the newest attempt is of interest.
     const lastOpening = turns.findLast((turn) => turn.origin === "opening");
-    const shown = turns.filter((turn) => turn === lastOpening || turn.origin !== "opening" || turn.done?.status !== "failed");
+    const shown = turns.filter(
+      (turn) => turn === lastOpening || turn.origin !== "opening" || turn.done?.status !== "failed",
+    );
     for (const turn of shown) {
       turn.isLast = turn === last;
       turn.draw();

@@ -182,7 +182,9 @@ export class Turn {
 
   #shownParts() {
     return this.#entries()
-      .filter(({ part, itemId }) => !(part instanceof ToolUse && this.#parts.get(`card ${itemId}`)?.part.replacesToolRow))
+      .filter(
+        ({ part, itemId }) => !(part instanceof ToolUse && this.#parts.get(`card ${itemId}`)?.part.replacesToolRow),
+      )
       .map((entry) => entry.part);
   }
 }

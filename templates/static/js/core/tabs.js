@@ -9,13 +9,25 @@ export class Tabs {
   constructor(label, pages, onSelect) {
     this.#onSelect = onSelect;
     this.#pages = pages.map(({ title, content }) => {
-      const tab = h("button", { type: "button", role: "tab", id: uniqueId(), onclick: () => this.select(title) }, title);
-      const panel = h("section", { class: "stack", role: "tabpanel", id: uniqueId(), "aria-labelledby": tab.id }, content);
+      const tab = h(
+        "button",
+        { type: "button", role: "tab", id: uniqueId(), onclick: () => this.select(title) },
+        title,
+      );
+      const panel = h(
+        "section",
+        { class: "stack", role: "tabpanel", id: uniqueId(), "aria-labelledby": tab.id },
+        content,
+      );
       tab.setAttribute("aria-controls", panel.id);
       return { title, tab, panel };
     });
     const props = { class: "tabs", role: "tablist", "aria-label": label, onkeydown: (event) => this.#onKey(event) };
-    this.list = h("div", props, this.#pages.map((page) => page.tab));
+    this.list = h(
+      "div",
+      props,
+      this.#pages.map((page) => page.tab),
+    );
     this.panels = this.#pages.map((page) => page.panel);
   }
 

@@ -11,7 +11,10 @@ export function capBanner(seat, { openCaps, onDismiss }) {
   const own = fullestFirst.find((cap) => [null, boot.user.name].includes(cap.user));
   const banner = (kind, title, reason, dismiss) => {
     const words = h("div", {}, h("strong", {}, title), h("p", { class: "hint" }, reason));
-    const controls = [button("See caps", openCaps, "small"), dismiss && iconButton("close", "Dismiss the warning", dismiss)];
+    const controls = [
+      button("See caps", openCaps, "small"),
+      dismiss && iconButton("close", "Dismiss the warning", dismiss),
+    ];
     return callout(`${kind} cap-banner`, words, h("div", { class: "actions" }, controls));
   };
   if (heldMessages) {

@@ -78,7 +78,8 @@ export function identityFields(identity) {
   /** A patch of the edited fields alone, so that a save does not undo what someone else changed meanwhile. */
   function changes() {
     const patch = {};
-    for (const { key, within, read } of inputs.filter(isEdited)) (within ? (patch[within] ??= {}) : patch)[key] = read();
+    for (const { key, within, read } of inputs.filter(isEdited))
+      (within ? (patch[within] ??= {}) : patch)[key] = read();
     return patch;
   }
 

@@ -57,14 +57,23 @@ function unknownProject() {
 
 function removedFrom({ name }) {
   const open = projects.length > 0 && button(`Open ${projects[0].name}`, () => choose(projects[0].id), "primary");
-  return pane("folder", `You are no longer a member of ${name}`, h("p", {}, "One of its owners can add you again."), open);
+  return pane(
+    "folder",
+    `You are no longer a member of ${name}`,
+    h("p", {}, "One of its owners can add you again."),
+    open,
+  );
 }
 
 /** The server sends no word when a membership ends or a role changes. It only falls silent, or refuses. */
 async function checkAccess() {
   const known = projects;
   const latest = await command("projects.list").catch(() => null);
-  const memberships = (list) => list.map(({ id, role }) => `${id} ${role}`).sort().join();
+  const memberships = (list) =>
+    list
+      .map(({ id, role }) => `${id} ${role}`)
+      .sort()
+      .join();
   if (!latest || !started || projects !== known || memberships(latest.projects) === memberships(known)) return;
   projects = latest.projects;
   for (const id of waiting.keys()) if (!projects.some((project) => project.id === id)) waiting.delete(id);

@@ -23,7 +23,10 @@ export class CtoPage {
   #onRefused;
   #modelBanner = h("div");
   #capBanner = h("div", { role: "status" });
-  #attention = Object.assign(button("", () => this.#chat?.showWhatWaits(), "small waiting"), { hidden: true });
+  #attention = Object.assign(
+    button("", () => this.#chat?.showWhatWaits(), "small waiting"),
+    { hidden: true },
+  );
   #gear = iconButton("sliders", "Settings", () => this.#openSettings());
   #chat = null;
   #sheet = null;

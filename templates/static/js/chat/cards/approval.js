@@ -27,7 +27,11 @@ export const approval = {
         choice("Decline", "decline"),
         choice("Decline and stop", "cancel"),
       ),
-      h("p", { class: "hint" }, `If allowed for the session, this chat won’t ask again about ${revealed(sessionScope)}.`),
+      h(
+        "p",
+        { class: "hint" },
+        `If allowed for the session, this chat won’t ask again about ${revealed(sessionScope)}.`,
+      ),
       outcome.element,
     ];
   },

@@ -5,11 +5,12 @@ import { approval } from "./approval.js";
 import { plan } from "./plan.js";
 import { questions } from "./questions.js";
 
-const shapeOf = ({ type, kind }) => (type === "approval_request" ? approval : kind === "plan_approval" ? plan : questions);
+const shapeOf = ({ type, kind }) =>
+  type === "approval_request" ? approval : kind === "plan_approval" ? plan : questions;
 
 /**
  * Something that a turn needs from a person. It is drawn once when asked and once when settled, so whatever is typed
- * into it stays. A shape gives its `name`, `icon`, `title`, `asking(request, respond)` and `settled(request, response)`.
+ * into it stays. A shape has a `name`, `icon`, `title`, `asking(request, respond)` and `settled(request, response)`.
  */
 export class Card {
   element = h("div", { class: "card", role: "group", tabIndex: -1, hidden: true });
@@ -65,7 +66,13 @@ export class Card {
     const { verdict, agreed, content } = shape.settled(this.#request, event);
     const title = event.author ? `${verdict} by ${event.author}` : "No longer needed";
     return [
-      h("div", { class: "card-title" }, icon(agreed ? "check" : "minus"), h("strong", {}, title), timeElement(timestamp)),
+      h(
+        "div",
+        { class: "card-title" },
+        icon(agreed ? "check" : "minus"),
+        h("strong", {}, title),
+        timeElement(timestamp),
+      ),
       content,
       event.responseText && h("p", { class: "card-note", dir: "auto" }, event.responseText),
     ];

@@ -18,7 +18,9 @@ export const questions = {
     const choosingModel = kind === "model_selection";
     const inputFor = (question) => {
       if (!question.options.length) return textInput(question);
-      return choosingModel && question.options.length > MOST_LISTED_MODELS ? menuInput(question) : optionsInput(question);
+      return choosingModel && question.options.length > MOST_LISTED_MODELS
+        ? menuInput(question)
+        : optionsInput(question);
     };
     const inputs = questions.map(inputFor);
     const outcome = new Outcome();
@@ -77,7 +79,11 @@ function menuInput(question) {
   const sources = [...new Set(question.options.map((option) => option.description))];
   const group = (label) => {
     const options = question.options.filter((option) => option.description === label);
-    return h("optgroup", { label }, options.map(({ value, label: name }) => h("option", { value }, `${name} · ${label}`)));
+    return h(
+      "optgroup",
+      { label },
+      options.map(({ value, label: name }) => h("option", { value }, `${name} · ${label}`)),
+    );
   };
   const menu = h("select", {}, h("option", { value: "" }, "Choose…"), sources.map(group));
   return { element: field(prompt(question), menu), read: () => nonEmpty(menu.value) };

@@ -28,7 +28,8 @@ export class SettingsSheet {
       frame("Usage", usageSection(seat)),
       frame("Setup", setupSection(seat, afterReset)),
     ];
-    const readOnly = !seat.canWrite && h("p", { class: "read-only" }, "You can read these settings, but not change them.");
+    const readOnly =
+      !seat.canWrite && h("p", { class: "read-only" }, "You can read these settings, but not change them.");
     const body = h("div", { class: "sheet-body" }, readOnly);
     this.#tabs = new Tabs("Sections", this.#sections, () => {
       body.scrollTop = 0;

@@ -18,7 +18,10 @@ export function agentsBlock(afterCheck) {
     const now = JSON.stringify(programs.map(({ checkedAt, stale, ...facts }) => facts));
     if (now !== drawn) {
       const open = [...list.querySelectorAll("[open]")].map((row) => row.dataset.provider);
-      fill(list, programs.map((status) => agentRow(status, open.includes(status.provider))));
+      fill(
+        list,
+        programs.map((status) => agentRow(status, open.includes(status.provider))),
+      );
     }
     drawn = now;
     return checkedAt;
@@ -46,7 +49,12 @@ function agentRow(status, open) {
   const state = !installed ? "Not installed" : steps.length ? "Not logged in" : "Ready";
   const step = ([purpose, text]) => [
     h("p", { class: "hint" }, purpose),
-    h("div", { class: "command" }, h("code", {}, text), copyButton(`Copy ${text}`, () => text)),
+    h(
+      "div",
+      { class: "command" },
+      h("code", {}, text),
+      copyButton(`Copy ${text}`, () => text),
+    ),
   ];
   const row = fold(
     [

@@ -23,7 +23,13 @@ export class ModelPicker {
   #effort = h("select");
   #effortField = field("Reasoning effort", this.#effort);
   #fast = h("input", { type: "checkbox" });
-  #fastField = h("label", { class: "check" }, this.#fast, "Fast", h("span", { class: "hint" }, "Quicker, at a higher price"));
+  #fastField = h(
+    "label",
+    { class: "check" },
+    this.#fast,
+    "Fast",
+    h("span", { class: "hint" }, "Quicker, at a higher price"),
+  );
   #edited = false;
   #drawn = null;
 
@@ -69,7 +75,11 @@ export class ModelPicker {
     this.#drawn = now;
     const chosen = this.#edited ? this.#offer : this.#offerInUse;
     const listed = this.#offers.filter((offer) => !offer.problem || [chosen, this.#offerInUse].includes(offer));
-    this.#sources = radioGroup("Answers come from", "sources", listed.map((offer) => [keyOf(offer), this.#tile(offer)]));
+    this.#sources = radioGroup(
+      "Answers come from",
+      "sources",
+      listed.map((offer) => [keyOf(offer), this.#tile(offer)]),
+    );
     this.#sources.write(keyOf(chosen));
     keepingFocus(this.#sourceBox, () => fill(this.#sourceBox, this.#sources.element));
     this.#drawMissing(listed);
@@ -80,7 +90,8 @@ export class ModelPicker {
 
   /** An agent that runs on the server's keys is set up, even with no login of its own. */
   #drawMissing(listed) {
-    const covered = (offer) => listed.some((each) => (offer.provider === "api" ? each === offer : each.provider === offer.provider));
+    const covered = (offer) =>
+      listed.some((each) => (offer.provider === "api" ? each === offer : each.provider === offer.provider));
     const labels = this.#offers.filter((offer) => !covered(offer)).map((offer) => offer.label);
     this.#missing.hidden = !labels.length;
     this.#missing.textContent = `Not set up yet: ${labels.join(", ")}. The steps are below.`;

@@ -3,7 +3,8 @@ import { Outcome, button, field } from "../../../core/widgets.js";
 
 export const PERIODS = { day: "Daily", month: "Monthly" };
 
-export const holderName = ({ scope, user }) => (scope === "server" ? `${user}, in all projects` : (user ?? "Whole project"));
+export const holderName = ({ scope, user }) =>
+  scope === "server" ? `${user}, in all projects` : (user ?? "Whole project");
 
 /** Changes or removes a `cap`, or adds one. `mayEdit` tells, by scope, which caps this person may set. */
 export function capForm(seat, { cap, mayEdit, close }) {
@@ -13,10 +14,15 @@ export function capForm(seat, { cap, mayEdit, close }) {
     ...members.map((user) => ({ scope: "server", user })),
   ];
   const holders = cap ? [cap] : possible.filter(({ scope }) => mayEdit[scope]);
-  const holder = h("select", { disabled: Boolean(cap) }, holders.map((each) => h("option", {}, holderName(each))));
+  const holder = h(
+    "select",
+    { disabled: Boolean(cap) },
+    holders.map((each) => h("option", {}, holderName(each))),
+  );
   const periods = Object.entries(PERIODS).map(([value, name]) => h("option", { value }, name));
   const period = h("select", { disabled: Boolean(cap), value: cap?.period }, periods);
-  const amount = (value, step, inputMode) => h("input", { type: "number", min: 0, step, inputMode, placeholder: "No limit", value });
+  const amount = (value, step, inputMode) =>
+    h("input", { type: "number", min: 0, step, inputMode, placeholder: "No limit", value });
   const [usd, tokens] = [amount(cap?.usd, 0.01, "decimal"), amount(cap?.tokens, 1, "numeric")];
   const outcome = new Outcome();
 

@@ -5,7 +5,7 @@ import { button } from "../../../core/widgets.js";
 import { PERIODS, capForm, holderName } from "./cap-form.js";
 import { costOf, tokensOf } from "./figures.js";
 
-/** The caps that apply in a project, and how much of each is used. Owners edit the project's, and admins the server's. */
+/** The caps that apply in a project. Owners edit the project's own, and admins the server-wide ones. */
 export function capsBlock(seat) {
   const mayEdit = { project: seat.project.role === "owner", server: boot.user.isAdmin };
   const list = h("ul", { class: "folds caps", tabIndex: -1, "aria-label": "Caps" });
@@ -36,7 +36,10 @@ export function capsBlock(seat) {
   seat.addEventListener("caps", draw);
   draw();
   const rule = "A cap warns at 80%. Once it is used up, messages are held until it is raised or resets.";
-  return { addButton, content: [h("p", { class: "hint" }, rule, !addButton && " An owner can set one."), list, editor] };
+  return {
+    addButton,
+    content: [h("p", { class: "hint" }, rule, !addButton && " An owner can set one."), list, editor],
+  };
 }
 
 function capRow(cap, edit) {
@@ -44,18 +47,30 @@ function capRow(cap, edit) {
   const title = `${holderName(cap)} · ${PERIODS[period].toLowerCase()}`;
   const unused = spent.costUsd === null && !spent.unpricedRequests;
   const amounts = [
-    usd !== null && `${unused ? cost(0) : spent.costUsd === null ? "An unknown amount" : costOf(spent)} of ${cost(usd)}`,
+    usd !== null &&
+      `${unused ? cost(0) : spent.costUsd === null ? "An unknown amount" : costOf(spent)} of ${cost(usd)}`,
     tokens !== null && `${compact(tokensOf(spent))} of ${compact(tokens)} tokens`,
   ];
   const used = Math.min(share, 1);
-  const meter = h("div", { class: "meter", role: "meter", "aria-label": title, "aria-valuenow": Math.floor(used * 100) });
+  const meter = h("div", {
+    class: "meter",
+    role: "meter",
+    "aria-label": title,
+    "aria-valuenow": Math.floor(used * 100),
+  });
   meter.style.setProperty("--share", used);
   const editButton = edit && button("Edit", edit, "small quiet");
   if (editButton) editButton.setAttribute("aria-label", `Edit the ${cap.label}`);
   return h(
     "li",
     { class: `cap is-${state}` },
-    h("p", {}, h("strong", {}, title), h("span", { class: "cap-share" }, state === "reached" ? "Used up" : percent(used)), editButton),
+    h(
+      "p",
+      {},
+      h("strong", {}, title),
+      h("span", { class: "cap-share" }, state === "reached" ? "Used up" : percent(used)),
+      editButton,
+    ),
     meter,
     h(
       "div",

@@ -6,15 +6,18 @@ const PLOT_HEIGHT = 132;
 const BAR_SHARE = 0.72;
 const THINNEST_SLICE = 1.5;
 
-/** A bar for each day, stacked by model. Widths are percentages, so the chart fits any screen and its text keeps its size. */
+/** A bar for each day, stacked by model. Widths are percentages, so it fits any screen without scaling its text. */
 export function usageChart(report, models, { label, valueOf, mark, describe }) {
   const days = daysOf(report).map((day) => {
     const rows = report.byDay.filter((row) => row.day === day);
-    const slices = models.flatMap(({ model, color }) => rows.filter((row) => row.model === model).map((row) => ({ ...row, color })));
+    const slices = models.flatMap(({ model, color }) =>
+      rows.filter((row) => row.model === model).map((row) => ({ ...row, color })),
+    );
     return { day, slices, total: slices.reduce((sum, slice) => sum + valueOf(slice), 0) };
   });
   const peak = Math.max(...days.map((day) => day.total));
-  if (!peak) return h("p", { class: "nothing-yet" }, `There is no known figure for ${label.toLowerCase()} in these days.`);
+  if (!peak)
+    return h("p", { class: "nothing-yet" }, `There is no known figure for ${label.toLowerCase()} in these days.`);
   const top = roundedUp(peak);
   const step = 100 / days.length;
   const readout = h("figcaption", { class: "hint" });
@@ -45,7 +48,8 @@ export function usageChart(report, models, { label, valueOf, mark, describe }) {
     const text = svg("text", { x: -8, y: y + 4, "text-anchor": "end" }, share ? mark(top * share) : "0");
     return [svg("line", { x1: 0, x2: "100%", y1: y, y2: y }), text];
   };
-  const dayMark = (at, x, anchor) => svg("text", { x, y: PLOT_HEIGHT + 18, "text-anchor": anchor }, dayName(days[at].day));
+  const dayMark = (at, x, anchor) =>
+    svg("text", { x, y: PLOT_HEIGHT + 18, "text-anchor": anchor }, dayName(days[at].day));
   const middle = Math.floor(days.length / 2);
   const dayMarks = [
     dayMark(0, 0, "start"),
@@ -53,7 +57,13 @@ export function usageChart(report, models, { label, valueOf, mark, describe }) {
     dayMark(days.length - 1, "100%", "end"),
   ];
   const name = `${label} by day and model, from ${dayName(report.firstDay)} to ${dayName(report.lastDay)}`;
-  const plot = svg("svg", { role: "img", "aria-label": name, height: PLOT_HEIGHT + 24 }, [0, 0.5, 1].map(gridLine), columns, dayMarks);
+  const plot = svg(
+    "svg",
+    { role: "img", "aria-label": name, height: PLOT_HEIGHT + 24 },
+    [0, 0.5, 1].map(gridLine),
+    columns,
+    dayMarks,
+  );
   point(days.findLast((day) => day.total));
   return h("figure", { class: "chart" }, plot, readout);
 }

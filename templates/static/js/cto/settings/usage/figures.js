@@ -9,7 +9,8 @@ const dayFormat = new Intl.DateTimeFormat(undefined, { month: "short", day: "num
 
 export const tokensOf = (row) => row.inputTokens + row.outputTokens;
 
-export const costOf = ({ costUsd, unpricedRequests }) => `${costUsd !== null && unpricedRequests ? "≥ " : ""}${cost(costUsd)}`;
+export const costOf = ({ costUsd, unpricedRequests }) =>
+  `${costUsd !== null && unpricedRequests ? "≥ " : ""}${cost(costUsd)}`;
 
 export const MEASURES = {
   cost: { label: "Cost", valueOf: (row) => row.costUsd ?? 0, mark: cost, describe: costOf },

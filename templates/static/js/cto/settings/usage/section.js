@@ -10,8 +10,16 @@ import { usageTable } from "./table.js";
 const RANGES = ["7", "30", "90"];
 
 export function usageSection(seat) {
-  const range = radioGroup("Period", "segmented", RANGES.map((days) => [days, `${days} days`]));
-  const measure = radioGroup("Chart of", "segmented", Object.entries(MEASURES).map(([key, { label }]) => [key, label]));
+  const range = radioGroup(
+    "Period",
+    "segmented",
+    RANGES.map((days) => [days, `${days} days`]),
+  );
+  const measure = radioGroup(
+    "Chart of",
+    "segmented",
+    Object.entries(MEASURES).map(([key, { label }]) => [key, label]),
+  );
   const summary = h("div", { class: "stack" }, loading("Adding it up"));
   const breakdown = h("div", { class: "stack" });
   const more = Object.assign(fold("By person, chat and day", breakdown), { hidden: true });
@@ -33,9 +41,18 @@ export function usageSection(seat) {
     const named = (rows, nameOf) => rows.map((row) => ({ ...row, name: nameOf(row) }));
     fill(
       breakdown,
-      usageTable("Person", named(byUser, (row) => row.user ?? "Background work")),
-      usageTable("Chat", named(byChat, (row) => row.title ?? "Deleted chats")),
-      usageTable("Day", named(sumBy(byDay, "day").reverse(), (row) => dayName(row.day))),
+      usageTable(
+        "Person",
+        named(byUser, (row) => row.user ?? "Background work"),
+      ),
+      usageTable(
+        "Chat",
+        named(byChat, (row) => row.title ?? "Deleted chats"),
+      ),
+      usageTable(
+        "Day",
+        named(sumBy(byDay, "day").reverse(), (row) => dayName(row.day)),
+      ),
     );
   }
 
@@ -48,7 +65,11 @@ export function usageSection(seat) {
   }
 
   range.write("30");
-  range.element.onchange = () => readReport().then(() => outcome.show(), (error) => outcome.fail(error));
+  range.element.onchange = () =>
+    readReport().then(
+      () => outcome.show(),
+      (error) => outcome.fail(error),
+    );
   measure.element.onchange = () => {
     measureChosen = true;
     draw();
@@ -67,6 +88,8 @@ function totals(total) {
     tile("Tokens in", compact(total.inputTokens)),
     tile("Tokens out", compact(total.outputTokens)),
   ];
-  const caveat = total.unpricedRequests > 0 && `The cost leaves out ${counted(total.unpricedRequests, "request")} with no known price.`;
+  const caveat =
+    total.unpricedRequests > 0 &&
+    `The cost leaves out ${counted(total.unpricedRequests, "request")} with no known price.`;
   return h("div", { class: "field" }, h("dl", { class: "totals" }, tiles), caveat && h("p", { class: "hint" }, caveat));
 }

@@ -12,7 +12,11 @@ export function usageTable(heading, rows) {
       h("td", { title: tokensOf(row).toLocaleString() }, compact(tokensOf(row))),
       h("td", { class: row.costUsd === null ? "hint" : null }, costOf(row)),
     );
-  const head = h("tr", {}, [heading, "Tokens", "Cost"].map((title) => h("th", { scope: "col" }, title)));
+  const head = h(
+    "tr",
+    {},
+    [heading, "Tokens", "Cost"].map((title) => h("th", { scope: "col" }, title)),
+  );
   const props = { class: "usage-table", "aria-label": `Usage by ${heading.toLowerCase()}` };
   return h("table", props, h("thead", {}, head), h("tbody", {}, rows.map(line)));
 }
