@@ -50,6 +50,11 @@ export function field(label, control, hint) {
   return h("div", { class: "field" }, h("label", { htmlFor: control.id }, label), control, note);
 }
 
+/** A titled part of a settings panel, which may have one control beside its title. */
+export function block(title, control, ...content) {
+  return h("div", { class: "settings-block" }, h("header", {}, h("h3", {}, title), control), content);
+}
+
 export function callout(kind, ...content) {
   return h("div", { class: `callout ${kind}` }, icon("alert"), h("div", { class: "callout-body" }, content));
 }
@@ -60,8 +65,9 @@ export function pane(iconName, title, ...content) {
   return h("div", { class: "centered" }, h("div", { class: "pane" }, badge, h("h2", {}, title), content));
 }
 
-export function loading(label) {
-  return h("div", { class: "centered loading", role: "status" }, h("p", {}, icon("spinner"), label));
+export function loading(label, hint) {
+  const lines = [h("p", {}, icon("spinner"), label), hint && h("p", { class: "hint" }, hint)];
+  return h("div", { class: "centered loading", role: "status" }, h("div", {}, lines));
 }
 
 export function initial(name) {
@@ -78,7 +84,22 @@ export class Outcome {
 
   show(text = "", failed = false) {
     this.element.textContent = text;
-    this.element.classList.toggle("failed", failed);
+    this.element.className = failed ? "outcome failed" : "outcome";
+  }
+
+  fail(error) {
+    this.show(error.message, true);
+    this.element.classList.toggle("unreachable", error.code === "unreachable");
+  }
+
+  /** Once the server is back, no line should go on saying that it is away. */
+  static forgetUnreachable() {
+    for (const line of document.querySelectorAll(".outcome.unreachable")) line.textContent = "";
+  }
+
+  /** A confirmation is news only for someone who has just acted. */
+  static forgetFinished(container) {
+    for (const line of container.querySelectorAll(".outcome:not(.failed, .is-working)")) line.textContent = "";
   }
 
   /** Shows the text that the action resolves to, or its failure. A second press while it runs does nothing. */
@@ -86,10 +107,11 @@ export class Outcome {
     if (this.#running) return;
     this.#running = true;
     this.show("Working…");
+    this.element.classList.add("is-working");
     try {
       this.show(await action());
     } catch (error) {
-      this.show(error.message, true);
+      this.fail(error);
     } finally {
       this.#running = false;
     }

@@ -1,11 +1,13 @@
 import { command } from "../core/api.js";
 
-/** What the page knows of one project's CTO. Emits `change` whenever it has been read again. */
+/** What the page knows of one project's CTO. Emits `change`, `model-status` and `caps` as each is read again. */
 export class Seat extends EventTarget {
   state = null;
   modelStatus = {};
+  caps = { caps: [], heldMessages: 0, members: [] };
   #reads = 0;
   #shown = 0;
+  #capReads = 0;
 
   constructor(project) {
     super();
@@ -29,11 +31,26 @@ export class Seat extends EventTarget {
   async refresh() {
     const read = ++this.#reads;
     // Not awaited: asking a model's server can be slow, and the thread needn't wait for it.
-    this.#refreshModelStatus(read);
+    this.#readModelStatus(read);
+    this.refreshCaps().catch(() => {}); // the next change reads them again
     const state = await this.call("cto.getState");
     if (read < this.#shown) return;
     [this.state, this.#shown] = [state, read];
     this.dispatchEvent(new Event("change"));
+  }
+
+  async refreshCaps() {
+    const read = ++this.#capReads;
+    const caps = await this.call("usage.listCaps");
+    if (read !== this.#capReads) return;
+    this.caps = caps;
+    this.dispatchEvent(new Event("caps"));
+  }
+
+  /** With neither `usd` nor `tokens`, the cap is removed. */
+  async setCap({ scope, ...cap }) {
+    await (scope === "server" ? command("usage.setUserCap", cap) : this.call("usage.setCap", cap));
+    await this.refreshCaps();
   }
 
   async update(patch) {
@@ -59,7 +76,7 @@ export class Seat extends EventTarget {
     return offers.sort((a, b) => Boolean(a.problem) - Boolean(b.problem));
   }
 
-  async #refreshModelStatus(read) {
+  async #readModelStatus(read) {
     const status = await this.call("cto.getModelStatus").catch(() => null);
     if (!status || read !== this.#reads) return;
     this.modelStatus = status;
