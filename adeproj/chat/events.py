@@ -22,6 +22,8 @@ class UserMessageEvent(Wire):
     origin: str
     steer_id: str
     delivery_state: DeliveryState
+    handed_over: bool = False
+    """The runtime has this dispatched message, so it can't be taken back."""
     replaces: str | None = None
     """The `steerId` of the cancelled message that this one restores."""
 

@@ -108,7 +108,12 @@ def message_event(turn: Turn) -> UserMessageEvent:
     if turn.status == Turn.Status.QUEUED and turn.waited:
         state = "dispatched" if turn.steers_id else "queued"
     return UserMessageEvent(
-        text=turn.text, author=turn.author_name, origin=turn.origin, steer_id=str(turn.id), delivery_state=state
+        text=turn.text,
+        author=turn.author_name,
+        origin=turn.origin,
+        steer_id=str(turn.id),
+        delivery_state=state,
+        handed_over=turn.status == Turn.Status.HANDED,
     )
 
 

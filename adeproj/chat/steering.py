@@ -95,8 +95,7 @@ def hand_over(lease: leases.Lease) -> list[Steer]:
         surface, steers = surface_of(session), []
         for turn in lease.turn.steered_by.filter(status=Turn.Status.QUEUED).select_related("author"):
             if _may_spend(session, turn):
-                turn.status = Turn.Status.HANDED
-                turn.save(update_fields=("status",))
+                queue.set_status(session, turn, Turn.Status.HANDED)
                 steers.append(Steer(str(turn.id), surface.prompt_for(session, turn)))
             else:  # as a turn of its own, it is refused or held in plain sight
                 queue.set_status(session, turn, Turn.Status.QUEUED)

@@ -180,9 +180,7 @@ class Cto:
         return [event["deliveryState"] for event in self.events("user_message") if event["steerId"] == steer]
 
     def is_handed_over(self, steer):
-        """Until then, dispatching it again is allowed, and changes nothing."""
-        args = {"sessionId": self.session_id, "steerId": steer}
-        return self.product.post("chat.dispatchSteer", args, projectId=self.project_id).status_code == 409
+        return any(event["handedOver"] for event in self.events("user_message") if event["steerId"] == steer)
 
     def refusal(self, action, args=None, **options):
         session = {"sessionId": self.session_id} if action.startswith("chat.") and action != "chat.create" else {}

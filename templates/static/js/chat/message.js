@@ -78,7 +78,7 @@ export class Message {
   }
 
   #controls() {
-    const { deliveryState: state, author, origin } = this.event;
+    const { deliveryState: state, author, origin, handedOver } = this.event;
     const control = (label, run) => button(label, () => this.#outcome.of(run), "small");
     const plain = (label, action, args) => control(label, async () => void (await this.#change(action, args)));
     const sendNow = async () => {
@@ -90,7 +90,7 @@ export class Message {
       state === "queued" && !origin && control("Send now", sendNow),
       EDITABLE.includes(state) && own && button("Edit", () => this.#edit(), "small"),
       EDITABLE.includes(state) && plain("Cancel", "chat.cancelSteer"),
-      state === "dispatched" && plain("Take back", "chat.cancelDispatchedSteer"),
+      state === "dispatched" && !handedOver && plain("Take back", "chat.cancelDispatchedSteer"),
       state === "unprocessed" && plain("Run next", "chat.resolveUnprocessedMessage", { action: "run_next" }),
       state === "unprocessed" && plain("Dismiss", "chat.resolveUnprocessedMessage", { action: "dismiss" }),
     ];
