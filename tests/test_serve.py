@@ -23,6 +23,14 @@ def test_the_state_is_its_owners_alone(embedded):
     assert len((embedded.home / "secret-key").read_text()) >= 50
 
 
+def test_the_first_thing_that_serve_does_is_to_say_so(new_product, tmp_path):
+    (tmp_path / "file").touch()
+    done = new_product(ADE_HOME=str(tmp_path / "file")).run("serve")  # it fails as early as loading the settings
+    first, error = done.stderr.splitlines()
+    assert first == "Starting adeproj…"
+    assert "set ADE_HOME" in error
+
+
 def test_a_foreign_host_name_is_refused_and_errors_show_no_debug_page(embedded):
     assert embedded.http.get("/sign-in", headers={"Host": "example.com"}).status_code == 400
     assert "URLconf" not in embedded.http.get("/nowhere").text

@@ -6,8 +6,9 @@ from django.conf import settings
 
 from adeproj.accounts import vault
 from adeproj.core import loop
-from adeproj.core.errors import InvalidArgument
+from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.providers import runtimes, status
+from adeproj.providers.api import llama_record
 from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Selection
 from adeproj.providers.vendors import SETTINGS
 from adeproj.sandbox.launcher import Launcher
@@ -18,14 +19,21 @@ def saved_settings() -> dict[str, str]:
 
 
 def credentials() -> Credentials:
-    """What is saved wins over the environment, so that a bad key can be mended from the page."""
-    return {name: value for name in SETTINGS if (value := os.environ.get(name, "").strip())} | saved_settings()
+    return credentials_with(saved_settings())
+
+
+def credentials_with(saved: dict[str, str]) -> dict[str, str]:
+    """What is saved wins over the environment, so that the page can mend a bad key. `--local-model` wins over both."""
+    exported = {name: value for name in SETTINGS if (value := os.environ.get(name, "").strip())}
+    return exported | saved | llama_record.read(settings.ADE_HOME)
 
 
 def save_setting(name: str, value: str | None) -> None:
     if name not in SETTINGS:
         raise InvalidArgument(f"There is no setting {name!r}. There are: {', '.join(SETTINGS)}.")
     if value and value.strip():
+        if name in llama_record.read(settings.ADE_HOME):
+            raise Conflict(f"`ade serve --local-model` sets {name}. Start the server without it, then save this.")
         SETTINGS[name].check(value.strip())
         vault.save_secret(name, value.strip())
     else:

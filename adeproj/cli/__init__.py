@@ -9,6 +9,7 @@ import click
 from adeproj.core.errors import Refusal
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 ROLES = click.Choice(["owner", "member", "viewer"])
 
 
@@ -24,7 +25,10 @@ def _set_up_django() -> None:
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's
-    django.setup()
+    try:
+        django.setup()
+    except OSError as error:
+        raise Refusal(f"The state folder can't be used ({error}). Mend it, or set ADE_HOME to another.") from None
 
 
 @click.group(cls=_Group)
@@ -37,12 +41,14 @@ def main() -> None:
 @click.option("--project", type=FOLDER, help="A git repository to add as a project.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8787, show_default=True, type=click.IntRange(1, 65535))
-def serve(project: Path | None, host: str, port: int) -> None:
+@click.option("--local-model", type=FILE, help="A GGUF model to run with llama.cpp's llama-server.")
+def serve(project: Path | None, host: str, port: int, local_model: Path | None) -> None:
     """Start the server, and print a sign-in link."""
+    click.echo("Starting adeproj…", err=True)  # the imports and the first migration take seconds
     _set_up_django()
     from adeproj.cli import server
 
-    server.serve(project, host, port)
+    server.serve(project, host, port, local_model)
 
 
 @main.command()

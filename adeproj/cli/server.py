@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from adeproj.accounts.users import ensure_first_admin
 from adeproj.asgi import application
 from adeproj.chat.worker import forget_all_workers
-from adeproj.cli import people, workers
+from adeproj.cli import local_model, people, workers
 from adeproj.cli.startup import migrated
 from adeproj.core import loop
 from adeproj.core.errors import Refusal
@@ -24,7 +24,7 @@ from sync.frames import LARGEST_FRAME
 ANY_ADDRESS = ("0.0.0.0", "::")
 
 
-def serve(folder: Path | None, host: str, port: int) -> None:
+def serve(folder: Path | None, host: str, port: int, model_file: Path | None) -> None:
     embedded = not settings.REDIS_URL
     only_server = FileLock(settings.ADE_HOME / "embedded.lock", mode=0o600)
     if embedded:
@@ -39,6 +39,7 @@ def serve(folder: Path | None, host: str, port: int) -> None:
         link = people.sign_in_link(admin)
         if embedded:
             forget_all_workers()
+    model = local_model.start(model_file) if model_file else None  # first, since queued turns may need it
     if embedded:
         workers.start_in_thread()
     else:
@@ -47,6 +48,8 @@ def serve(folder: Path | None, host: str, port: int) -> None:
     def greet() -> None:
         click.echo(f"adeproj is running for {project.name}." if project else "adeproj is running.")
         click.echo(f"Its state is in {settings.ADE_HOME}.")
+        if model:
+            click.echo(f"The local model is local/{model.name}, with a window of {model.window} tokens.")
         if not embedded:
             click.echo("Team mode: turns run in `ade worker`.")
         click.echo(f"\nSign in as {admin.username} (the link works once):\n{link}\n")

@@ -21,7 +21,8 @@ class _Listing(BaseModel):
     data: list[_Listed] | None  # Ollama sends null when it has no model
 
 
-_client = httpx.AsyncClient(timeout=5)
+# A proxy from the environment can't reach this host's loopback.
+_client = httpx.AsyncClient(timeout=5, mounts=dict.fromkeys(("all://127.0.0.1", "all://localhost", "all://[::1]")))
 _listings: dict[tuple[str, str], tuple[float, list[_Listed]]] = {}
 
 
@@ -58,7 +59,7 @@ async def _listing(credentials: Credentials, *, max_age: float) -> list[_Listed]
 
 async def _fetch(base_url: str, key: str) -> list[_Listed]:
     url = httpx.URL(f"{base_url.rstrip('/')}/models")
-    shown = url.copy_with(username=None, password=None)
+    shown = url.copy_with(username=None, password=None, query=None)
     try:
         response = await _client.get(url, headers={"Authorization": f"Bearer {key}"} if key else {})
     except httpx.HTTPError as error:
@@ -67,6 +68,8 @@ async def _fetch(base_url: str, key: str) -> list[_Listed]:
         ) from error
     if response.status_code in (401, 403):
         raise ModelNotReady("The local server wants a key. Save it in Settings, or set ADE_LOCAL_API_KEY.")
+    if response.status_code == 503:
+        raise ModelNotReady("The local server is still loading its model. Try again in a moment.")
     try:
         return _Listing.model_validate_json(response.content).data or []
     except ValidationError as error:
