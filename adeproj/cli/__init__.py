@@ -52,6 +52,23 @@ def serve(project: Path | None, host: str, port: int, local_model: Path | None) 
 
 
 @main.command()
+def doctor() -> None:
+    """Check the database, the broker, git and each runtime, and say how to fix what is wrong."""
+    from adeproj.cli.findings import set_aside_broken_database_url
+
+    database = set_aside_broken_database_url()
+    _set_up_django()
+    from adeproj.cli.doctor import examine
+
+    failed = False
+    for finding in examine(database):
+        finding.show()
+        failed |= finding.state == "FAIL"
+    if failed:
+        raise SystemExit(1)
+
+
+@main.command()
 def worker() -> None:
     """Run turns for a server in team mode."""
     _set_up_django()

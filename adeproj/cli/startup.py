@@ -11,41 +11,43 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from adeproj.cli.findings import cause_of
 from adeproj.core.errors import Refusal
-from adeproj.core.text import shorten
 
 MIGRATION_LOCK = 0xADE
+CONNECT_SECONDS = 10
 
 
 @contextmanager
 def migrated() -> Iterator[None]:
     """Bring the database up to date. Other starting processes wait until the block ends."""
-    _connect()
+    connect()
     with FileLock(settings.ADE_HOME / "startup.lock", mode=0o600), _lock_across_hosts():
-        if _migrations_pending():
+        if migrations_pending():
             call_command("migrate", verbosity=0, skip_checks=True)
         yield
     connection.close()
 
 
 def await_migrations() -> None:
-    _connect()
-    if _migrations_pending():
+    connect()
+    if migrations_pending():
         click.echo("Waiting for `ade serve` to migrate the database.", err=True)
-        while _migrations_pending():
+        while migrations_pending():
             time.sleep(0.5)
     connection.close()
 
 
-def _connect() -> None:
+def connect() -> None:
+    limit = {"connect_timeout": CONNECT_SECONDS} if connection.vendor == "postgresql" else {}
     try:
         # Past the pool, which would hide the cause behind its own timeout.
-        connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+        connection.Database.connect(**limit | connection.get_connection_params()).close()  # type: ignore[attr-defined]
     except connection.Database.Error as error:  # type: ignore[attr-defined]
-        raise Refusal(f"The database can't be opened: {shorten(str(error), 300)}") from None
+        raise Refusal(f"The database can't be opened: {cause_of(error, 'DATABASE_URL')}") from None
 
 
-def _migrations_pending() -> bool:
+def migrations_pending() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 

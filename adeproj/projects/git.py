@@ -29,6 +29,8 @@ def git(folder: Path, *args: str) -> str:
         )
     except FileNotFoundError:
         raise GitError("git is not installed on the server.") from None
+    except OSError as error:
+        raise GitError(f"git can't be started: {error.strerror}.") from None
     except subprocess.TimeoutExpired:
         raise GitError(f"git {args[0]} took more than {TIMEOUT_SECONDS} seconds.") from None
     if done.returncode:

@@ -1,0 +1,98 @@
+"""`ade doctor`. It migrates nothing, starts no turn and calls no vendor."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import redis
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from adeproj.chat import model_access, worker
+from adeproj.cli import startup
+from adeproj.cli.findings import Finding, cause_of
+from adeproj.core import loop
+from adeproj.core.errors import Refusal
+from adeproj.projects.git import GitError, git
+from adeproj.providers import runtimes, status
+from adeproj.providers.protocol import Credentials, Offer
+from adeproj.providers.vendors import SETTINGS
+
+PATIENCE_SECONDS = 5
+
+
+def examine(database: Finding | None) -> Iterator[Finding]:
+    """`database` is given if it is already known to be broken."""
+    yield (database := database or _database())
+    yield _broker(database)
+    yield _git()
+    saved = model_access.saved_settings() if database.state == "ok" else {}
+    if database.state == "FAIL":
+        yield Finding("note", "Settings", "Keys saved in Settings can't be read now, so they are left out below.")
+    credentials = model_access.credentials_with(saved)
+    for name, value in list(credentials.items()):
+        try:
+            SETTINGS[name].check(value)
+        except Refusal as refusal:
+            yield Finding("FAIL", "Settings", f"{name} is wrong. {refusal}")
+            del credentials[name]
+    yield from _models(credentials)
+
+
+def _database() -> Finding:
+    name = f"SQLite at {connection.settings_dict['NAME']}" if connection.vendor == "sqlite" else "PostgreSQL"
+    fix = "Restore it from a backup." if connection.vendor == "sqlite" else "Start it, or correct DATABASE_URL."
+    try:
+        startup.connect()
+        if startup.migrations_pending():
+            return Finding("note", "Database", f"{name} is not migrated yet. `ade serve` does that when it starts.")
+    except Refusal as refusal:
+        return Finding("FAIL", "Database", f"{refusal} {fix}")
+    except DatabaseError as error:
+        return Finding("FAIL", "Database", f"{name} can't be read: {cause_of(error, 'DATABASE_URL')} {fix}")
+    return Finding("ok", "Database", f"{name}, migrated.")
+
+
+def _broker(database: Finding) -> Finding:
+    if not settings.REDIS_URL:
+        return Finding("ok", "Broker", "Embedded: `ade serve` runs the turns itself.")
+    try:
+        limits = {"socket_connect_timeout": PATIENCE_SECONDS, "socket_timeout": PATIENCE_SECONDS}
+        with redis.Redis.from_url(settings.REDIS_URL, **limits) as client:
+            client.ping()
+    except (redis.RedisError, ValueError, TypeError) as error:
+        cause = cause_of(error, "REDIS_URL")
+        return Finding("FAIL", "Broker", f"Redis can't be used: {cause} Start it, or correct REDIS_URL.")
+    if database.state == "FAIL":
+        return Finding("note", "Broker", "Redis answers. Without the database, the workers can't be seen.")
+    if database.state != "ok" or not worker.any_alive():
+        return Finding("FAIL", "Broker", "Redis answers, but no worker is running. Start one with `ade worker`.")
+    return Finding("ok", "Broker", "Redis answers, and a worker is running.")
+
+
+def _git() -> Finding:
+    try:
+        return Finding("ok", "git", git(Path("/"), "version").removeprefix("git version "))
+    except GitError as error:
+        return Finding("FAIL", "git", f"{error} Install it with `apt-get install git` or `brew install git`.")
+
+
+def _models(credentials: Credentials) -> Iterator[Finding]:
+    offers = loop.wait_for(runtimes.offers(credentials))
+    for found in loop.wait_for(status.statuses(credentials, model_access.launcher(), refresh=True)).values():
+        yield _runtime(found, [offer for offer in offers if offer.provider == found.provider])
+    if "ADE_LOCAL_BASE_URL" in credentials:
+        local = next(offer for offer in offers if (offer.provider, offer.vendor) == ("api", "local"))
+        served = ", ".join(f"{model.model} ({model.context_window} tokens)" for model in local.models)
+        yield Finding("FAIL" if local.problem else "ok", "Local server", local.problem or served)
+    if all(offer.problem for offer in offers):
+        advice = "No runtime is ready. Set up one of those above, or run `ade serve --local-model FILE.gguf`."
+        yield Finding("FAIL", "Models", advice)
+
+
+def _runtime(found: status.ProviderStatus, offers: list[Offer]) -> Finding:
+    """The offers decide, because a runtime whose only model is on a dead server still counts as logged in."""
+    version = f"{found.version}. " if found.version else ""
+    if ready := [offer.label for offer in offers if not offer.problem]:
+        return Finding("ok", found.provider, f"{version}Ready: {'; '.join(ready)}.")
+    return Finding("note", found.provider, f"{version}{found.detail or offers[-1].problem}")
