@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from collections.abc import Coroutine
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -13,15 +14,15 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.accounts.tokens import user_for_token
 from adeproj.chat.sessions import session_in
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.registry import COMMANDS
-from adeproj.core.errors import InvalidArgument, Refusal, Unauthenticated
+from adeproj.core.errors import InvalidArgument, NotFound, Refusal, Unauthenticated
 from adeproj.core.loop import in_db
 from adeproj.core.wire import Json, iso
 from adeproj.projects.access import admit, projects_of
 from sync import frames
+from sync.credentials import Identify, identifier
 from sync.origin import origin_of
 from sync.project_feed import follow_project
 from sync.session_feed import follow_session
@@ -30,17 +31,25 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 30
 HELLO_SECONDS = 15
+ACCESS_CHECK_SECONDS = 3
 CLOSE_AUTH, CLOSE_FAULT = 4003, 4500
+
+
+@dataclass(frozen=True)
+class _Subscription:
+    project_id: UUID
+    """The project on whose membership it rests."""
+    request_id: str | None = None
 
 
 class SyncConsumer(AsyncWebsocketConsumer):
     channel_layer_alias = "none"  # the hub listens for all sockets, so none needs a channel of its own
 
     async def connect(self) -> None:
-        self.user: User | None = None
+        self._identify: Identify | None = None
         self._tasks: dict[UUID | str, asyncio.Task[object]] = {}
-        self._admitted: dict[UUID, UUID] = {}
-        """The project on whose membership each subscription rests."""
+        self._subscriptions: dict[UUID, _Subscription] = {}
+        """By session, or by project."""
         if origin_of(self.scope) == "foreign":
             await self.close()
             return
@@ -56,10 +65,10 @@ class SyncConsumer(AsyncWebsocketConsumer):
         try:
             frame = frames.decode(text_data or bytes_data or "")
             request_id = frame.request_id
-            await (self._handle(self.user, frame) if self.user else self._greet(frame))
+            await (self._handle(await in_db(self._identify), frame) if self._identify else self._greet(frame))
         except Refusal as refusal:
-            if self.user:
-                await self._send("error", {"code": refusal.code, "message": str(refusal)}, request_id)
+            if self._identify:
+                await self._refuse(refusal, request_id)
             else:
                 code = "auth_failed" if isinstance(refusal, Unauthenticated) else "invalid_hello"
                 await self._send("hello_error", {"code": code, "message": str(refusal)}, request_id)
@@ -69,9 +78,9 @@ class SyncConsumer(AsyncWebsocketConsumer):
         if frame.type != "hello":
             raise InvalidArgument("The first frame must be hello.")
         hello = frames.Hello.parse(frame.payload)
-        self.user = (
-            await in_db(user_for_token, hello.auth.token) if hello.auth.kind == "bootstrap" else self._signed_in()
-        )
+        identify = identifier(hello.auth, self.scope)
+        await in_db(identify)
+        self._identify = identify
         actions = [command.descriptor() for command in COMMANDS.values()]
         welcome = {
             "peer": hello.peer,
@@ -82,13 +91,8 @@ class SyncConsumer(AsyncWebsocketConsumer):
             },
         }
         await self._send("hello_ok", welcome, frame.request_id)
-        self._start("heartbeat", self._beat(self.user))
-
-    def _signed_in(self) -> User:
-        user = self.scope["user"]
-        if origin_of(self.scope) != "own" or not isinstance(user, User):
-            raise Unauthenticated("This browser is not signed in.")
-        return user
+        self._start("heartbeat", self._beat())
+        self._start("access", self._watch_access(identify))
 
     async def _handle(self, user: User, frame: frames.Frame) -> None:
         match frame.type, frame.payload:
@@ -98,7 +102,7 @@ class SyncConsumer(AsyncWebsocketConsumer):
                 request = frames.ChatSubscribe.parse(payload)
                 member = await in_db(admit, user, frame.project_id, Role.VIEWER)
                 await in_db(session_in, member.project, request.session_id)
-                self._admitted[request.session_id] = member.project.id
+                self._subscriptions[request.session_id] = _Subscription(member.project.id, frame.request_id)
                 self._start(request.session_id, follow_session(request, frame.request_id, self.send))
             case "chat_unsubscribe", payload:
                 self._stop(frames.ChatUnsubscribe.parse(payload).session_id)
@@ -123,19 +127,28 @@ class SyncConsumer(AsyncWebsocketConsumer):
         await asyncio.sleep(HELLO_SECONDS)
         await self.close(CLOSE_AUTH)
 
-    async def _beat(self, user: User) -> None:
+    async def _beat(self) -> None:
         while True:
-            await self._follow_memberships(user)
             await asyncio.sleep(HEARTBEAT_SECONDS)
             await self._send("heartbeat", {"kind": "ping", "sentAt": iso(timezone.now()), "dbVersion": 0})
 
-    async def _follow_memberships(self, user: User) -> None:
-        projects = await in_db(lambda: set(projects_of(user).values_list("id", flat=True)))
-        for key, project_id in list(self._admitted.items()):
-            if project_id not in projects:
+    async def _watch_access(self, identify: Identify) -> None:
+        while True:
+            await self._follow_memberships(identify)
+            await asyncio.sleep(ACCESS_CHECK_SECONDS)
+
+    async def _follow_memberships(self, identify: Identify) -> None:
+        held = dict(self._subscriptions)  # one that is admitted during the query may rest on a newer membership
+        projects = await in_db(lambda: set(projects_of(identify()).values_list("id", flat=True)))
+        for key, subscription in held.items():
+            if subscription.project_id not in projects:
                 self._stop(key)
-        for project_id in projects - self._admitted.keys():
-            self._admitted[project_id] = project_id
+                if key != subscription.project_id:
+                    ended = NotFound("You are no longer a member of this project, so the subscription has ended.")
+                    about = {"projectId": str(subscription.project_id), "sessionId": str(key)}
+                    await self._refuse(ended, subscription.request_id, **about)
+        for project_id in projects - self._subscriptions.keys():
+            self._subscriptions[project_id] = _Subscription(project_id)
             self._start(project_id, follow_project(project_id, self.send))
 
     def _start(self, key: UUID | str, work: Coroutine[Any, Any, object]) -> None:
@@ -144,16 +157,25 @@ class SyncConsumer(AsyncWebsocketConsumer):
         self._tasks[key] = asyncio.create_task(self._closing_on_fault(work))
 
     def _stop(self, key: UUID) -> None:
-        if self._admitted.pop(key, None):
+        if self._subscriptions.pop(key, None):
             self._tasks.pop(key).cancel()
 
     async def _closing_on_fault(self, work: Coroutine[Any, Any, object]) -> None:
         """A client that is closed resumes. One that is left on a dead subscription would wait for ever."""
         try:
             await work
+        except Unauthenticated as refusal:
+            await self._refuse(refusal, None)
         except Exception:
             logger.exception("A subscription failed")
             await self.close(CLOSE_FAULT)
+
+    async def _refuse(self, refusal: Refusal, request_id: str | None, **about: str) -> None:
+        await self._send("error", {"code": refusal.code, "message": str(refusal), **about}, request_id)
+        if isinstance(refusal, Unauthenticated):
+            for key in list(self._subscriptions):
+                self._stop(key)
+            await self.close(CLOSE_AUTH)
 
     async def _send(self, kind: str, payload: Json, request_id: str | None = None) -> None:
         await self.send(frames.encode(kind, payload, request_id))
