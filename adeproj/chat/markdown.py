@@ -1,12 +1,15 @@
 """A model's Markdown as safe HTML, block by block, so that a stream need only render its last block again."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 from uuid import UUID
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 from mdit_py_plugins.tasklists import tasklists_plugin
 from pygments import highlight
@@ -20,6 +23,7 @@ from adeproj.chat.models import Event
 from adeproj.core.wire import Wire
 
 LONGEST_HIGHLIGHTED = 20_000
+_WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
 class Rendered(Wire):
@@ -53,9 +57,41 @@ def _cell(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any
     return str(renderer.renderToken(tokens, index, options, env))
 
 
-# Without the image rule an image is a link, so nothing remote is ever loaded.
+def _link_open(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    env["link"] = index
+    on_web = _WEB_ADDRESS.match(str(tokens[index].attrs["href"]))
+    return str(renderer.renderToken(tokens, index, options, env)) if on_web else ""
+
+
+def _link_close(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    opening = env.pop("link")
+    target = str(tokens[opening].attrs["href"])
+    label = "".join(token.content for token in tokens[opening:index])
+    return "</a>" if _WEB_ADDRESS.match(target) else _path_after(label, target)
+
+
+def _image(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
+    """A link to it, so that nothing remote is ever loaded."""
+    source = str(tokens[index].attrs["src"])
+    label = renderer.renderInlineAsText(tokens[index].children, options, env) or source
+    if "link" in env:
+        return escapeHtml(label)
+    if _WEB_ADDRESS.match(source):
+        return f'<a href="{escapeHtml(source)}">{escapeHtml(label)}</a>'
+    return escapeHtml(label) + _path_after(label, source)
+
+
+def _path_after(label: str, target: str) -> str:
+    """A relative target is a file of the project. As a link it would lead to a page of this server."""
+    path = unquote(target)
+    return "" if path in ("", label) or path.startswith("#") else f" (<code>{escapeHtml(path)}</code>)"
+
+
 _parser = MarkdownIt("gfm-like", {"html": False, "breaks": True, "highlight": _highlighted})
-_parser.use(tasklists_plugin).disable("image")
+_parser.use(tasklists_plugin)
+_parser.add_render_rule("link_open", _link_open)
+_parser.add_render_rule("link_close", _link_close)
+_parser.add_render_rule("image", _image)
 _parser.add_render_rule("th_open", _cell)
 _parser.add_render_rule("td_open", _cell)
 _parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]  # or README.md would be a web address

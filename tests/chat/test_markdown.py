@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -41,6 +44,22 @@ def test_tables_task_lists_links_and_code_are_rendered():
     assert "checked" in html("- [x] done")
     assert 'rel="noopener noreferrer"' in html("https://example.com")
     assert '<span class="k">def</span>' in html("```python\ndef f(): ...\n```")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "links"),
+    [
+        ("[the cart](src/cart.py)", "the cart (src/cart.py)", []),
+        ("[`src/my cart.py`](<src/my cart.py>)", "src/my cart.py", []),
+        ("[out](/sign-out) [up](#top) [far](//example.com)", "out (/sign-out) up far (//example.com)", []),
+        ("![plan](docs/plan.png)", "plan (docs/plan.png)", []),
+        ("![logo](https://example.com/a.png)", "logo", ["https://example.com/a.png"]),
+        ("![](https://example.com/a.png)", "https://example.com/a.png", ["https://example.com/a.png"]),
+        ("[![build](https://example.com/a.png)](https://example.com/ci)", "build", ["https://example.com/ci"]),
+    ],
+)
+def test_only_web_addresses_are_links_and_an_image_is_its_label(text, shown, links):
+    assert (strip_tags(html(text)).strip(), re.findall('href="(.*?)"', html(text))) == (shown, links)
 
 
 @given(st.lists(st.sampled_from(BLOCKS), max_size=6), st.sampled_from(["\n", "\r\n"]), st.integers(1, 9))
