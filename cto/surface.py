@@ -62,7 +62,7 @@ class CtoSurface:
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         journal.record_turn(seats.project_id_of(session), turn)
-        thread.rearm_failed_opening(session, turn)
+        thread.settle_opening(session, turn)
 
     def flush(self, session: Session, reason: FlushReason) -> None:
         flush(seats.project_id_of(session), session, FLUSH_REASONS[reason], routine=reason == "turn end")

@@ -30,17 +30,24 @@ def ensure_thread(member: Member) -> Session:
     with transaction.atomic():
         seat = seats.lock_seat(project_id)
         thread = seats.thread_of(project_id) or _create_thread(seat)
-        if opening and _opening_is_due(seat):
+        if opening and _opening_is_due(seat) and not _is_being_spoken_to(thread):
             queue.send_message(thread.id, member.user, OPENING_MESSAGE, origin=OPENING)
             set_step(project_id, OPENING_STEP, member.user)
     thread.refresh_from_db()
     return thread
 
 
-def rearm_failed_opening(thread: Session, turn: Turn) -> None:
-    """A key can look ready and still be refused, which must not use up the one opening."""
-    if turn.origin == OPENING and turn.status == Turn.Status.FAILED:
-        set_step(seats.project_id_of(thread), OPENING_STEP, None, done=False)
+def settle_opening(thread: Session, turn: Turn) -> None:
+    """A refused key must not use up the one opening. But once the CTO has answered anyone, it is too late for it."""
+    project_id, failed = seats.project_id_of(thread), turn.status == Turn.Status.FAILED
+    if turn.origin == OPENING and failed:
+        set_step(project_id, OPENING_STEP, None, done=False)
+    elif not failed and _opening_is_due(seats.seat_of(project_id)):
+        set_step(project_id, OPENING_STEP, None)
+
+
+def _is_being_spoken_to(thread: Session) -> bool:
+    return thread.turns.filter(kind=Turn.Kind.MESSAGE, status__in=(*Turn.OPEN, Turn.Status.HELD)).exists()
 
 
 def _opening_is_due(seat: Seat) -> bool:

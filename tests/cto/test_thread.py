@@ -3,9 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import IntegrityError
 
+from adeproj.accounts.roles import Role
+from adeproj.chat import lifecycle, queue
 from adeproj.chat.models import Session
+from adeproj.projects.access import admit
 from cto import attention, seats
 from cto.models import Seat
+from cto.thread import ensure_thread
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA
 from tests.support.repos import git
@@ -59,6 +63,22 @@ def test_the_opening_waits_for_a_model_and_survives_a_refused_key(new_product, m
     assert model.turns()[-1].headers["authorization"] == "Bearer dummy-saved-key"
     assert "dummy-saved-key" not in str(listed)
     assert not [file for file in product.home.iterdir() if b"dummy-saved-key" in file.read_bytes()]
+
+
+def test_a_failed_opening_is_not_sent_again_once_people_are_talking(project, owner, thread, monkeypatch):
+    def end_turn(status):
+        lifecycle.finish(lifecycle.claim(thread.id), lifecycle.Outcome(status=status))
+
+    def openings_after_a_visit():
+        return ensure_thread(admit(owner, project.id, Role.MEMBER)).turns.filter(origin="opening").count()
+
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
+    assert openings_after_a_visit() == 1
+    end_turn("failed")
+    queue.send_message(thread.id, owner, "Hello?")
+    assert openings_after_a_visit() == 1
+    end_turn("completed")
+    assert openings_after_a_visit() == 1
 
 
 def test_the_model_and_the_events_show_who_wrote_each_message(embedded, model):
