@@ -135,6 +135,22 @@ UNFOLD = {
     "SITE_HEADER": "adeproj",
     "SITE_URL": "/cto",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}favicon.svg"}],
+    "SITE_ICON": f"{STATIC_URL}favicon.svg",
+    "COLORS": {
+        "primary": {  # around the pages' accent, which is 600
+            "50": "#f0f1fd",
+            "100": "#e3e5fb",
+            "200": "#cbcefa",
+            "300": "#a6abff",
+            "400": "#868cf2",
+            "500": "#6a70e8",
+            "600": "#4f55d6",
+            "700": "#454bc7",
+            "800": "#363b9e",
+            "900": "#2d3078",
+            "950": "#24253d",
+        }
+    },
 }
 
 LOGGING = {

@@ -50,6 +50,8 @@ class IdentityAdmin(ProjectAdmin):
             "constraints": list(filter(None, map(str.strip, values["constraints"].splitlines()))),
             "modelPreferences": {"provider": values["provider"], "model": values["model"]},
         }
+        if values["constraints"] == "\n".join(identity_of(row).constraints):
+            del patch["constraints"]  # or one that spans lines would be split
         update_identity(row.pk, patch, user)
         return Seat.objects.get(pk=row.pk)
 

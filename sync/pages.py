@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from adeproj.accounts.models import User
+from adeproj.accounts.program import ade_command
 from adeproj.accounts.tokens import redeem_sign_in_code
 from cto.identity.personalities import PRESETS
 
@@ -33,7 +34,8 @@ def sign_in(request: HttpRequest, code: str = "") -> HttpResponse:
         auth.login(request, user)
     if request.user.is_authenticated:
         return redirect("cto")
-    return render(request, "sign_in.html", {"link_failed": bool(code)}, status=403 if code else 200)
+    context = {"link_failed": bool(code), "ade_command": ade_command()}
+    return render(request, "sign_in.html", context, status=403 if code else 200)
 
 
 @require_POST

@@ -1,3 +1,6 @@
+import sys
+from html.parser import HTMLParser
+
 import pytest
 from django.contrib import admin
 from django.urls import reverse
@@ -7,7 +10,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.projects.services import set_role
 from cto import seats
-from cto.identity.services import identity_of
+from cto.identity.services import identity_of, update_identity
 from cto.memory import facts
 from cto.memory.archive import render_archive
 from cto.memory.flush import flush
@@ -108,3 +111,69 @@ def test_admins_manage_users_and_the_last_admin_and_owner_stay(client, owner, pr
     page = client.post(url(type(membership), "delete", membership.pk), {"post": "yes"}, follow=True)
     assert b"at least one owner" in page.content
     assert project.memberships.get().role == "owner"
+
+
+class FormValues(HTMLParser):
+    """What a browser would submit from a page that nobody touched."""
+
+    def __init__(self, response):
+        super().__init__()
+        self.values, self.open = {}, None
+        self.feed(response.text)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        if tag in ("textarea", "select"):
+            self.open = attributes.get("name")
+        elif tag == "option" and "selected" in attributes:
+            self.values[self.open] = attributes["value"]
+        elif tag == "input" and "name" in attributes:
+            if attributes.get("type") != "checkbox":
+                self.values[attributes["name"]] = attributes.get("value", "")
+            elif "checked" in attributes:
+                self.values[attributes["name"]] = "on"
+
+    def handle_data(self, data):
+        if self.lasttag == "textarea" and self.open:
+            self.values[self.open] = data.removeprefix("\n")
+
+    def handle_endtag(self, tag):
+        if tag == "textarea":
+            self.open = None
+
+
+def test_a_form_saves_only_what_was_changed_in_it(client, project, owner):
+    client.force_login(owner)
+    update_identity(project.id, {"constraints": ["No new services", "No Fridays"]}, None)
+    page = url(seats.Seat, "change", project.id)
+    form = FormValues(client.get(page)).values
+    meanwhile = {"personality": "casual", "constraints": ["One\nthat wraps"], "customPersonality": "Rhyme."}
+    update_identity(project.id, meanwhile | {"modelPreferences": {"provider": "api", "model": "local/beta"}}, None)
+    assert client.post(page, form | {"name": "Compass"}).status_code == 302
+    identity = identity_of(seats.seat_of(project.id))
+    assert identity.dump().items() >= (meanwhile | {"name": "Compass"}).items()
+    assert identity.model_preferences.model == "local/beta"
+
+    teammate = users.add_user("teammate")
+    page = url(User, "change", teammate.pk)
+    form = FormValues(client.get(page)).values
+    users.update_user(teammate, admin=False, active=False)
+    assert client.post(page, form | {"is_superuser": "on"}).status_code == 302
+    teammate.refresh_from_db()
+    assert (teammate.is_admin, teammate.is_active) == (True, False)
+
+
+def test_the_user_pages_say_how_to_sign_in_with_a_command_that_exists(client, owner, monkeypatch, tmp_path):
+    checkout = tmp_path / "checkout"
+    (checkout / ".venv/bin").mkdir(parents=True)
+    (checkout / "manage.py").touch()
+    (checkout / ".venv/bin/ade").touch(mode=0o700)
+    monkeypatch.setattr(sys, "prefix", str(checkout / ".venv"))
+    monkeypatch.setattr(sys, "executable", str(checkout / ".venv/bin/python"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert client.get("/sign-in/used").context["ade_command"] == ".venv/bin/ade"
+    client.force_login(owner)
+    assert "<code>.venv/bin/ade user link owner</code>" in client.get(url(User, "change", owner.pk)).text
+    monkeypatch.setenv("PATH", str(checkout / ".venv/bin"))
+    assert "<code>ade user link NAME</code>" in client.get(url(User, "add")).text
+    assert ">True<" not in client.get(url(User, "changelist")).text

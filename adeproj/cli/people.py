@@ -7,6 +7,7 @@ from django.db import transaction
 
 from adeproj.accounts import tokens, users
 from adeproj.accounts.models import User
+from adeproj.accounts.program import ade_command
 from adeproj.accounts.roles import Role
 from adeproj.cli.startup import migrated
 from adeproj.core.errors import Conflict
@@ -20,7 +21,7 @@ def add(name: str, folder: Path | None, role: str, *, admin: bool) -> str:
         users.ensure_first_admin()
         user = User.objects.filter(username=name).first()
         if user and not folder and not admin:
-            raise Conflict(f"{name} already exists. `ade user link {name}` prints a sign-in link.")
+            raise Conflict(f"{name} already exists. `{ade_command()} user link {name}` prints a sign-in link.")
         user = user or users.add_user(name)
         if admin:
             users.update_user(user, admin=True, active=True)

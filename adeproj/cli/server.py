@@ -9,6 +9,7 @@ from daphne.server import Server
 from django.conf import settings
 from filelock import FileLock, Timeout
 
+from adeproj.accounts.program import ade_command
 from adeproj.accounts.users import ensure_first_admin
 from adeproj.asgi import application
 from adeproj.chat.worker import forget_all_workers
@@ -71,8 +72,8 @@ def _become_only_server(lock: FileLock) -> None:
         lock.acquire(timeout=2)
     except Timeout:
         raise Refusal(
-            f"A server is already running on {settings.ADE_HOME}. `ade user link` prints a link to it, "
-            "and its project menu adds another project."
+            f"A server is already running on {settings.ADE_HOME}. `{ade_command()} user link` prints a link "
+            "to it, and its project menu adds another project."
         ) from None
 
 

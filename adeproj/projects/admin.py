@@ -3,9 +3,11 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
+from django.utils.html import format_html
 
 from adeproj.accounts import users
 from adeproj.accounts.models import User
+from adeproj.accounts.program import ade_command
 from adeproj.accounts.roles import Role
 from adeproj.projects import services
 from adeproj.projects.access import projects_of
@@ -19,22 +21,36 @@ admin.site.unregister(Group)  # rights come from roles
 class UserAdmin(ServiceAdmin):
     """For the server's admins. A user is deactivated, never deleted, so that what they wrote keeps its author."""
 
-    list_display = ("username", "is_admin", "is_active", "last_login")
+    list_display = ("username", "administers", "is_active", "last_login")
     search_fields = ("username",)
-    fields = ("username", "is_superuser", "is_active")
+    fields = ("username", "is_superuser", "is_active", "signing_in")
 
     def write(self, user: User, row: User | None, values: dict[str, Any]) -> User:
         row = row or users.add_user(values["username"])
         users.update_user(row, admin=values["is_superuser"], active=values["is_active"])
         return row
 
+    @admin.display(description="Admin", boolean=True, ordering="is_superuser")
+    def administers(self, user: User) -> bool:
+        return user.is_admin
+
+    def signing_in(self, user: User) -> str:
+        return format_html(
+            "There are no passwords. For a one-time link, run <code>{} user link {}</code> on the server. "
+            "To see a project, a user also needs a membership.",
+            ade_command(),
+            user.username or "NAME",
+        )
+
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
         if db_field.name == "is_superuser":
             options |= {"label": "Admin", "help_text": "May add projects and users, and save keys."}
+        if db_field.name == "is_active":
+            options["help_text"] = "Turn this off to end their access. What they wrote stays."
         return super().formfield_for_dbfield(db_field, request, **options)
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> tuple[str, ...]:
-        return ("username",) if obj else ()
+        return ("username", "signing_in") if obj else ("signing_in",)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         return False

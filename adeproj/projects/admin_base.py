@@ -32,6 +32,17 @@ class ServiceAdmin(ModelAdmin):  # type: ignore[misc]
             return self.write(user_of(request), obj and type(obj).objects.get(pk=obj.pk), values)
 
         class ServiceForm(super().get_form(request, obj, **options)):  # type: ignore[misc]
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                super().__init__(*args, **kwargs)
+                for field in self.fields.values():
+                    field.show_hidden_initial = obj is not None
+
+            def clean(self) -> Any:
+                """A field left as the page showed it takes today's value, so that another's change to it stays."""
+                untouched = (field for field in self if field.name not in self.changed_data)
+                current = {field.name: field.initial for field in untouched if field.html_initial_name in self.data}
+                return super().clean() | current
+
             def _post_clean(self) -> None:
                 """A trial run, so that a refusal shows on the form and nothing that was typed is lost."""
                 if self.errors:
