@@ -23,6 +23,7 @@ class Seat(models.Model):
     thread_state_updated_at = models.DateTimeField(null=True)
     flushed_through = models.PositiveIntegerField(default=0, help_text="The last turn that a flush has read.")
     summarized_through = models.PositiveIntegerField(default=0)
+    changes = models.PositiveBigIntegerField(default=0, help_text="Counted, so that a lost broadcast can be noticed.")
 
     class Meta:
         verbose_name = "identity"
@@ -55,6 +56,10 @@ class Attributed(models.Model):
 class Fact(Attributed):
     text = models.TextField()
     archived_because = models.CharField(max_length=32, blank=True)
+    saved_in = models.PositiveIntegerField(default=0, help_text="The revision in which it was last saved.")
+
+    class Meta(Attributed.Meta):
+        ordering = ("saved_in", "id")  # type: ignore[assignment]
 
     def __str__(self) -> str:
         return f"Fact {self.pk}"  # not its text, which the admin would copy into its own log
@@ -105,6 +110,7 @@ class MirrorFile(models.Model):
     seat = models.ForeignKey(Seat, on_delete=models.CASCADE)
     name = models.CharField(max_length=64)
     content = models.TextField(blank=True)
+    last_edit = models.TextField(blank=True, help_text="The base of the next save from the same editor.")
     signature = models.CharField(max_length=128, blank=True)
     stale = models.BooleanField(default=True)
     problem = models.TextField(blank=True)

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.dispatch import Signal
 
 from adeproj.accounts.models import User
@@ -78,7 +78,16 @@ def mark_changed(seat: Seat, *files: str) -> None:
     for name in files:
         MirrorFile.objects.update_or_create(seat=seat, name=name, defaults={"stale": True})
     transaction.on_commit(lambda: changed.send(Seat, project_id=seat.pk), robust=True)
+    tell_pages(seat)
+
+
+def tell_pages(seat: Seat) -> None:
+    Seat.objects.filter(pk=seat.pk).update(changes=F("changes") + 1)
     announce(topics.of_project(seat.pk))
+
+
+def changes_of(project_id: UUID) -> int:
+    return Seat.objects.filter(pk=project_id).values_list("changes", flat=True).first() or 0
 
 
 def _threads(project_id: UUID) -> QuerySet[Session]:

@@ -21,11 +21,6 @@ class Saved(Wire):
     """False if memory already held it."""
 
 
-class Found(Wire):
-    query: str
-    rows: list[search.Row]
-
-
 class ListSessionLogs(Args):
     limit: int = Field(40, ge=1, le=500)
 
@@ -55,9 +50,9 @@ def save_memory(member: Member, args: SaveMemory) -> Saved:
 
 
 @project_command("cto.searchMemory", Role.VIEWER)
-def search_memory(member: Member, args: SearchMemory) -> Found:
+def search_memory(member: Member, args: SearchMemory) -> search.Found:
     """The lines of memory that hold every word of the query."""
-    return Found(query=args.query, rows=search.search_memory(fresh_seat(member.project.id), args.query, args.limit))
+    return search.search_memory(fresh_seat(member.project.id), args.query, args.limit)
 
 
 @project_command("cto.listSessionLogs", Role.VIEWER)

@@ -14,15 +14,19 @@ from django.db.models import Q
 
 from adeproj.chat.budget import Budget
 from adeproj.core.errors import Refusal
-from adeproj.core.text import clip, last_lines, size
+from adeproj.core.text import clip, size
 from adeproj.core.wire import Wire
 from cto import seats
 from cto.context import layers
 from cto.identity.schema import Identity
 from cto.memory import facts, journal
-from cto.memory.thread_state import ThreadState
+from cto.memory.fitting import newest_lines, start_of
+from cto.memory.thread_state import NOTES_CUT, ThreadState
 from cto.models import Fact, JournalEntry, Seat
 from cto.scan import ProjectScan
+
+STYLE_CUT = "(The rest of the personality does not fit this model's window.)"
+RULES_CUT = "(More constraints do not fit this model's window. Tell the team so.)"
 
 
 class MissingSource(Refusal):
@@ -72,7 +76,11 @@ def _load(inputs: _Inputs, section_id: str, title: str, source: Callable[[_Input
 
 
 def _personality(inputs: _Inputs) -> str:
-    return clip(layers.personality(inputs.identity), inputs.budget.share(0.08, at_most=32_000))
+    """The constraints take their room first, and may go beyond the share, since they bind and a style does not."""
+    limit = inputs.budget.share(0.08, at_most=32_000)
+    constraints = start_of(layers.constraints(inputs.identity), inputs.budget.share(0.2, at_most=64_000), RULES_CUT)
+    style = start_of(layers.personality(inputs.identity), max(limit - size(constraints), limit // 4), STYLE_CUT)
+    return f"{style}\n{constraints}"
 
 
 def _scan(inputs: _Inputs) -> str:
@@ -84,17 +92,25 @@ def _scan(inputs: _Inputs) -> str:
 def _facts(inputs: _Inputs) -> str:
     """The newest facts win the room, so that a correction is never left out while what it corrects stays."""
     document, limit = facts.document_of(inputs.seat), inputs.budget.share(0.1, at_most=8000)
-    notes = clip(document.notes, limit // 3)
-    shown = last_lines((f"- {fact}" for fact in document.facts), limit - size(notes))
+    lines = [f"- {fact}" for fact in document.facts]
+    notes = start_of(document.notes, max(limit // 3, limit - sum(size(line) + 1 for line in lines)), NOTES_CUT)
+    shown = newest_lines(lines, limit - size(notes))
     overflowed = Fact.objects.filter(seat=inputs.seat, archived_because=facts.OVERFLOW).count()
     left_out = len(document.facts) - len(shown) + overflowed
     notice = f"({left_out} older facts are left out here. searchMemory finds them.)" if left_out else ""
-    return "\n".join(filter(None, (notes, notice, *shown))) or "Nothing has been saved yet."
+    cut = "(A fact that ends in … is cut short. searchMemory has all of it.)" if set(shown) - set(lines) else ""
+    return "\n".join(filter(None, (notes, notice, cut, *shown))) or "Nothing has been saved yet."
 
 
 def _thread_state(inputs: _Inputs) -> str:
-    state = ThreadState.parse(inputs.seat.thread_state).within(inputs.budget.share(0.09, at_most=8000))
-    return state.render() or "Nothing has been compacted yet."
+    seat = inputs.seat
+    state = ThreadState.parse(seat.thread_state).within(inputs.budget.share(0.09, at_most=8000)).render()
+    if state and seat.memory_updated_at:
+        return (
+            f"This is what was said at the time. Durable memory was last changed on "
+            f"{seat.project.local(seat.memory_updated_at):%Y-%m-%d at %H:%M}, and overrules anything older.\n{state}"
+        )
+    return state or "Nothing has been compacted yet."
 
 
 def _journal(inputs: _Inputs) -> str:
@@ -106,7 +122,7 @@ def _journal(inputs: _Inputs) -> str:
         f"{'Today' if day == today else 'Yesterday'} ({day}) {line}" + (f" [{author}]" if author else "")
         for day, line, author in entries.order_by("day", "id").values_list("day", "line", "author__username")
     ]
-    shown = last_lines(lines, inputs.budget.share(0.04, at_most=4000))
+    shown = newest_lines(lines, inputs.budget.share(0.04, at_most=4000))
     notice = [f"({len(lines) - len(shown)} earlier lines are left out here.)"] if len(shown) < len(lines) else []
     return "\n".join(notice + shown) or "Nothing from today or yesterday, beyond the turns that you can see."
 

@@ -48,11 +48,14 @@ def personality(identity: Identity) -> str:
     parts = (
         custom or PRESETS[identity.personality].overlay,
         " ".join(WORK_STYLE[choice] for choice in (style.verbosity, style.proactivity, style.escalation_threshold)),
-        *(f"Constraint: {constraint}" for constraint in identity.constraints),
         identity.persona.strip(),
         identity.system_prompt_extension.strip(),
     )
     return "\n".join(filter(None, parts))
+
+
+def constraints(identity: Identity) -> str:
+    return "\n".join(f"Constraint: {constraint}" for constraint in identity.constraints)
 
 
 def knowledge(identity: Identity, project: Project) -> str:

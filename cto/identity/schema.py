@@ -13,6 +13,7 @@ Personality = Literal["strategic", "professional", "hands_on", "casual", "minima
 Prose = Annotated[str, StringConstraints(max_length=8000)]
 
 NESTED = ("communicationStyle", "modelPreferences", "memoryPolicy")
+KEPT_BY_SERVER = frozenset({"version", "updatedAt", "onboardingState"})
 
 
 class CommunicationStyle(Wire):
@@ -76,7 +77,7 @@ class Identity(Wire):
 def check_patch(patch: Json) -> None:
     """A caller may set only the settings that exist, and none that the server keeps."""
     known = Identity().dump()
-    settable = known.keys() - {"version", "updatedAt", "onboardingState"}
+    settable = known.keys() - KEPT_BY_SERVER
     unknown = [key for key in patch if key not in settable]
     for key in NESTED:
         if isinstance(patch.get(key), dict):

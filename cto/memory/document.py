@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from adeproj.core.text import one_line
 
 TITLE = "# CTO Durable Memory"
-_FACTS_HEADING = re.compile(r"\s*#{1,6}\s*facts:?\s*#*\s*", re.IGNORECASE)
-_HEADING = re.compile(r" {0,3}#{1,6}\s")
+_FACTS_HEADING = re.compile(r"\s*(#{1,6})\s*facts:?\s*#*\s*", re.IGNORECASE)
+_HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
+_STAMP = re.compile(r"\s*<!-- revision .*-->\s*")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)")
 
 
@@ -18,26 +19,21 @@ class MemoryDocument:
 
     @classmethod
     def parse(cls, text: str) -> "MemoryDocument":
-        """Under `## Facts`, each bullet or paragraph is a fact. All else is kept as notes."""
+        """Under `## Facts`, each line is a fact. All else is kept as notes."""
         notes: list[str] = []
-        facts: list[str] = []
-        in_facts = continues = False
+        listed: list[str] = []
+        facts_level = 0
         for line in text.removeprefix("\ufeff").splitlines():
-            if one_line(line) == TITLE:
+            if one_line(line) == TITLE or _STAMP.fullmatch(line):
                 continue
-            if _FACTS_HEADING.fullmatch(line):
-                in_facts, continues = True, False
-            elif not in_facts or _HEADING.match(line):
-                in_facts = False
-                notes.append(line.rstrip())
-            elif not line.strip():
-                continues = False
-            elif continues and not _BULLET.match(line):
-                facts[-1] += f" {line}"
-            else:
-                facts.append(without_bullet(line))
-                continues = True
-        return cls("\n".join(notes).strip(), list(dict.fromkeys(filter(None, map(one_line, facts)))))
+            if opening := _FACTS_HEADING.fullmatch(line):
+                facts_level = len(opening[1])
+                continue
+            if (heading := _HEADING.match(line)) and len(heading[1]) <= facts_level:
+                facts_level = 0
+            (listed if facts_level else notes).append(line.rstrip())
+        facts, unused_headings = _facts_in(listed)
+        return cls("\n".join(notes + unused_headings).strip(), list(dict.fromkeys(facts)))
 
     def render(self) -> str:
         bullets = "\n".join(f"- {fact}" for fact in self.facts)
@@ -47,3 +43,27 @@ class MemoryDocument:
 def without_bullet(line: str) -> str:
     bullet = _BULLET.match(line)
     return line[bullet.end() :] if bullet else line
+
+
+def _facts_in(lines: list[str]) -> tuple[list[str], list[str]]:
+    """The facts, each led by the sub-headings above it, and the sub-headings that have no fact."""
+    facts: list[str] = []
+    topics: dict[int, str] = {}
+    unused: list[str] = []
+    open_indent = None
+    for line in lines:
+        indent = len(line) - len(line.lstrip())
+        if heading := _HEADING.match(line):
+            level = len(heading[1])
+            topics = {above: topic for above, topic in topics.items() if above < level}
+            topics[level], open_indent = one_line(heading[2]).rstrip(":"), None
+            unused.append(line)
+        elif not without_bullet(line).strip():
+            open_indent = None
+        elif open_indent is not None and indent > open_indent and not _BULLET.match(line):
+            facts[-1] += f" {one_line(line)}"
+        else:
+            facts.append(": ".join([*topics.values(), one_line(without_bullet(line))]))
+            open_indent = indent
+            unused = [each for each in unused if one_line(each.lstrip(" #")).rstrip(":") not in topics.values()]
+    return facts, unused

@@ -13,7 +13,7 @@ from adeproj.core.text import last_lines, one_line, shorten, size
 from cto import seats
 from cto.memory.archive import archive_lines
 from cto.memory.document import MemoryDocument
-from cto.memory.merge import merge_text, without
+from cto.memory.merge import merge_text, rewordings, without
 from cto.models import Fact, Revision, Seat
 
 LONGEST_FACT = 2000
@@ -39,13 +39,15 @@ def document_at(seat: Seat, revision: int) -> MemoryDocument:
             notes = change.before
         else:
             facts[change.fact_id] = change.before
-    return MemoryDocument(notes, [text for _, text in sorted(facts.items()) if text])
+    in_order = Fact.objects.filter(seat=seat).values_list("id", flat=True)
+    return MemoryDocument(notes, [facts[key] for key in in_order if facts.get(key)])
 
 
 def save_fact(project_id: UUID, text: str, source: seats.Source) -> tuple[Fact, bool]:
     """The fact, and whether it is new."""
     with _changing(project_id, source) as change:
-        return change.add(text), change.made
+        known = active_facts(change.seat).filter(text=one_line(text)).exists()
+        return change.add(text), not known
 
 
 def edit_fact(fact: Fact, text: str, source: seats.Source) -> None:
@@ -68,9 +70,14 @@ def update_memory(project_id: UUID, text: str, base_revision: int | None, source
 
 def apply_edit(project_id: UUID, base: MemoryDocument, edited: MemoryDocument, source: seats.Source) -> None:
     with _changing(project_id, source) as change:
-        removed = set(base.facts) - set(edited.facts)
+        removed, added = set(base.facts) - set(edited.facts), without(edited.facts, base.facts)
+        active = {fact.text: fact for fact in active_facts(change.seat)}
+        for before, after in rewordings(base.facts, edited.facts):
+            if before in active and after not in active:
+                change.edit(active[before], after)
+                added.remove(after)
         change.remove([fact for fact in active_facts(change.seat) if fact.text in removed], "removed")
-        for text in without(edited.facts, base.facts):
+        for text in added:
             change.add(text)
         change.set_notes(merge_text(base.notes, change.seat.notes, edited.notes))
 
@@ -83,12 +90,13 @@ class _Change:
 
     def add(self, text: str) -> Fact:
         text = _checked(text)
-        fact = Fact.objects.filter(seat=self.seat, text=text).order_by("archived_because").first()
-        if fact and not fact.archived_because:
-            return fact
-        # Saved again after being archived, it is a new row, so that it counts among the newest.
-        fact = Fact.objects.create(seat=self.seat, text=text, **self.source.fields())
-        self._record(fact, "", text)
+        fact, revision = active_facts(self.seat).filter(text=text).first(), self.seat.memory_revision + 1
+        if fact is None:
+            fact = Fact.objects.create(seat=self.seat, text=text, saved_in=revision, **self.source.fields())
+            self._record(fact, "", text)
+        elif fact != active_facts(self.seat).last():  # said again, it overrules whatever was saved in between
+            Fact.objects.filter(pk=fact.pk).update(saved_in=revision)
+            self._record(fact, text, text)
         return fact
 
     def edit(self, fact: Fact, text: str) -> None:

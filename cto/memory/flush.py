@@ -1,8 +1,6 @@
 """The deterministic flush, which runs before any context is dropped and calls no model."""
 
-import re
 import uuid
-from collections.abc import Iterator
 from uuid import UUID
 
 from django.db import transaction
@@ -15,6 +13,7 @@ from adeproj.core.wire import iso
 from cto import seats
 from cto.memory import session_log, summary
 from cto.memory.archive import archive_lines
+from cto.memory.decisions import stated_in
 from cto.memory.document import without_bullet
 from cto.memory.journal import intent_of, outcome_of
 from cto.memory.thread_state import ThreadState, save_thread_state
@@ -22,13 +21,6 @@ from cto.models import Seat
 
 DECISIONS_SIZE, EXCHANGES_SIZE = 2500, 3000
 UNDER_WAY = "(under way)"
-
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
-_DECIDING = re.compile(
-    r"\b(goals?|decid\w+|decisions?|agreed?|deadlines?|priorit(?:y|ies)|must|never|always|remember|from now on"
-    r"|we(?:'ll|’ll| will| won't| won’t| chose| are going to)|let['’]s|(?:the|our) plan)\b",
-    re.IGNORECASE,
-)
 
 
 @transaction.atomic
@@ -45,7 +37,7 @@ def flush(project_id: UUID, session: Session, reason: str, *, routine: bool = Fa
     dropped = decisions[: len(decisions) - len(state.decisions)]
     archive_lines(seat, map(without_bullet, dropped), "left the thread state", seats.BY_SERVER)
     settled = [line for line in state.exchanges if not line.endswith(UNDER_WAY)]
-    state.exchanges = last_lines(settled + [_exchange(turn) for turn in ended + running], EXCHANGES_SIZE)
+    state.exchanges = last_lines(settled + [_exchange(seat, turn) for turn in ended + running], EXCHANGES_SIZE)
     save_thread_state(seat, state.render(), reason)
 
     if ended:
@@ -56,18 +48,15 @@ def flush(project_id: UUID, session: Session, reason: str, *, routine: bool = Fa
         summary.request_summary(project_id)
 
 
-def _decisions(seat: Seat, turn: Turn) -> Iterator[str]:
-    """People's own sentences that sound like a goal or a decision, word for word."""
-    if turn.origin:
-        return
-    for sentence in map(str.strip, _SENTENCE_END.split(turn.text)):
-        if _DECIDING.search(sentence) and not sentence.endswith("?"):
-            yield f"- {seat.project.local(turn.created_at):%Y-%m-%d} {turn.author_name}: {shorten(sentence, 240)}"
+def _decisions(seat: Seat, turn: Turn) -> list[str]:
+    label = f"- {seat.project.local(turn.created_at):%Y-%m-%d} {turn.author_name}: "
+    return [] if turn.origin else stated_in(turn.text, label, DECISIONS_SIZE // 2)
 
 
-def _exchange(turn: Turn) -> str:
+def _exchange(seat: Seat, turn: Turn) -> str:
     outcome = UNDER_WAY if turn.status == Turn.Status.RUNNING else shorten(outcome_of(turn), 300)
-    return f"- {turn.author_name}: {shorten(intent_of(turn), 300)} → {outcome}"
+    moment = seat.project.local(turn.created_at)
+    return f"- {moment:%Y-%m-%d %H:%M} {turn.author_name}: {shorten(intent_of(turn), 300)} → {outcome}"
 
 
 def _log(seat: Seat, session: Session, turns: list[Turn], reason: str) -> None:

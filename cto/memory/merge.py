@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 
@@ -28,6 +29,25 @@ def without(lines: list[str], others: list[str]) -> list[str]:
         if unmatched[line] < 0:
             left.append(line)
     return left
+
+
+def rewordings(base: list[str], edited: list[str]) -> Iterator[tuple[str, str]]:
+    """Each line that was rewritten where it stood, with its new text. No line may occur twice in a list."""
+    unchanged = set(base) & set(edited)
+    for _, start, end, new_start, new_end in SequenceMatcher(a=base, b=edited, autojunk=False).get_opcodes():
+        gone = [line for line in base[start:end] if line not in unchanged]
+        new = {line: set(line.casefold().split()) for line in edited[new_start:new_end] if line not in unchanged}
+        for line in list(gone):
+            words = set(line.casefold().split())
+            likeness, closest = max(
+                ((len(words & its) / len(words | its), each) for each, its in new.items()), default=(0, "")
+            )
+            if likeness >= 0.5:
+                yield line, closest
+                gone.remove(line)
+                del new[closest]
+        if len(gone) == len(new):
+            yield from zip(gone, new, strict=True)
 
 
 def _changes(base: list[str], edited: list[str]) -> tuple[set[int], dict[int, list[str]]]:

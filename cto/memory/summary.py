@@ -1,7 +1,6 @@
 """The model's summary: a best-effort addition to a flush that is already complete."""
 
 import logging
-from functools import partial
 from uuid import UUID
 
 from celery import shared_task
@@ -12,9 +11,11 @@ from adeproj.chat.budget import Budget
 from adeproj.chat.history import answer_of, past_turns
 from adeproj.chat.models import Turn
 from adeproj.core.errors import Refusal
-from adeproj.core.text import clip, last_lines, one_line, size, storable
+from adeproj.core.text import clip, one_line, storable
 from cto import seats
 from cto.memory.archive import archive_lines
+from cto.memory.fitting import newest_lines
+from cto.memory.junk import is_junk
 from cto.memory.merge import without
 from cto.memory.thread_state import ThreadState, save_thread_state
 from cto.models import Seat
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 SUMMARY_SIZE = 2000
 PATIENCE_SECONDS = 120
 MOST_TURNS = 500
+EARLIER, NEW = "Earlier summary:", "New exchanges:"
 INSTRUCTIONS = (
     "You keep the running summary of a software team's chat. Bring the earlier summary up to date with the new "
     "exchanges: the current goal, what was decided and by whom, and what is still open. Keep what still holds, and "
@@ -47,23 +49,25 @@ def summarize(project_id: str) -> None:
     earlier = ThreadState.parse(seat.thread_state).summary
     try:
         limit = Budget(model_access.describe(thread.selection).context_window).share(0.4, at_most=120_000)
-        exchanges = last_lines(map(partial(_exchange, limit=limit // 6), turns), limit)
-        text = "\n".join(["Earlier summary:", *(earlier or ["(none)"]), "", "New exchanges:", *exchanges])
+        exchanges = newest_lines([_exchange(turn, limit // 6) for turn in turns], limit)
+        text = "\n".join([EARLIER, *(earlier or ["(none)"]), "", NEW, *exchanges])
         answer = background.complete(thread, instructions=INSTRUCTIONS, text=text, seconds=PATIENCE_SECONDS)
     except (Refusal, TimeoutError) as error:
         logger.warning("No summary for project %s (%s)", project_id, type(error).__name__)
         return
-    adopt_summary(seat, earlier, storable(answer))
+    adopt_summary(seat, earlier, storable(answer), "\n".join(exchanges))
 
 
 @transaction.atomic
-def adopt_summary(as_read: Seat, earlier: list[str], answer: str) -> None:
-    """Unless it is blank, far thinner than the one that it would replace, or overtaken by another."""
+def adopt_summary(as_read: Seat, earlier: list[str], answer: str, exchanges: str = "") -> None:
+    """Unless it is junk, or was overtaken by another."""
     seat = seats.lock_seat(as_read.pk)
     state = ThreadState.parse(seat.thread_state)
     lines = [line.rstrip() for line in clip(answer.strip(), SUMMARY_SIZE).splitlines() if line.strip()]
-    thinner = size("".join(lines)) * 3 < size("".join(earlier))
-    if not lines or thinner or state.summary != earlier or seat.summarized_through >= as_read.flushed_through:
+    junk = {EARLIER, NEW} & set(lines) or is_junk(
+        "\n".join(lines), earlier="\n".join(earlier), asked=f"{INSTRUCTIONS}\n{exchanges}"
+    )
+    if junk or state.summary != earlier or seat.summarized_through >= as_read.flushed_through:
         return
     archive_lines(seat, without(earlier, lines), "earlier summary", seats.BY_SERVER)
     state.summary, seat.summarized_through = lines, as_read.flushed_through

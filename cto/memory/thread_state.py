@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 
 from django.utils import timezone
 
-from adeproj.core.text import clip, last_lines, size
+from adeproj.core.text import clip, size
 from adeproj.core.wire import iso
 from cto import seats
+from cto.memory.fitting import newest_lines, start_of
 from cto.models import Seat
 
 TITLE = "# CTO Thread State"
 DECISIONS, EXCHANGES, SUMMARY = "## Stated goals and decisions", "## Latest exchanges", "## Summary by the model"
+NOTES_CUT = "(These notes are cut short here. readMemory has the rest.)"
 
 
 @dataclass
@@ -38,12 +40,15 @@ class ThreadState:
 
     def within(self, limit: int) -> "ThreadState":
         """The newest of each deterministic part, and as much summary as then fits."""
-        fitted = ThreadState(notes=clip("\n".join(self.notes), limit // 3).splitlines())
-        fitted.decisions = last_lines(self.decisions, (limit - size(fitted.render())) // 2)
-        fitted.exchanges = last_lines(self.exchanges, limit - size(fitted.render()) - len(EXCHANGES) - 4)
+        fitted = ThreadState(notes=start_of("\n".join(self.notes), limit // 3, NOTES_CUT).splitlines())
+        fitted.decisions = newest_lines(self.decisions, (limit - size(fitted.render())) // 2)
+        fitted.exchanges = newest_lines(self.exchanges, limit - size(fitted.render()) - len(EXCHANGES) - 4)
         room = limit - size(fitted.render()) - len(SUMMARY) - 4
         fitted.summary = clip("\n".join(self.summary), room).splitlines() if room > 80 else []
         return fitted
+
+    def section_lines(self) -> list[str]:
+        return self.decisions + self.exchanges + self.summary
 
     def _sections(self) -> dict[str, list[str]]:
         return {DECISIONS: self.decisions, EXCHANGES: self.exchanges, SUMMARY: self.summary}

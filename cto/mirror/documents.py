@@ -11,14 +11,13 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import one_line, shorten
 from adeproj.core.wire import Json
 from cto import seats
-from cto.memory import archive, facts, journal, session_log, thread_state
-from cto.memory.document import MemoryDocument, without_bullet
-from cto.memory.merge import merge_text, without
-from cto.mirror import identity_file
+from cto.memory import archive, journal, session_log, thread_state
+from cto.memory.document import without_bullet
+from cto.memory.merge import without
+from cto.mirror import identity_file, memory_file, thread_state_file
 from cto.models import Seat
 
 _DAILY = re.compile(r"daily/(\d{4}-\d\d-\d\d)\.md")
-_THREAD_STATE_STAMP = re.compile(r"_Updated .*_")
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,9 @@ class Document:
     render: Callable[[Seat], str]
     adopt: Callable[[Seat, str, str], None] | None = None
     """Given the last copy written and the file as it is now. A file without it is only ever written."""
+    may_stay: Callable[[Seat, str], bool] = lambda seat, text: False
+    """Whether a file that differs from ours is left as it is."""
+    same_origin: Callable[[str, str], bool] = lambda one, other: False
 
 
 def document_named(name: str) -> Document | None:
@@ -38,10 +40,6 @@ def document_named(name: str) -> Document | None:
     return FIXED.get(name)
 
 
-def _adopt_memory(seat: Seat, base: str, edited: str) -> None:
-    facts.apply_edit(seat.pk, MemoryDocument.parse(base), MemoryDocument.parse(edited), seats.BY_FILE)
-
-
 def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
     """It is append-only: added lines are taken in, and removed ones come back."""
 
@@ -50,19 +48,6 @@ def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
 
     added = without(entries(edited), entries(archive.render_archive(seat)))
     archive.archive_lines(seat, added, "added by hand", seats.BY_FILE)
-
-
-def _adopt_thread_state(seat: Seat, base: str, edited: str) -> None:
-    def body(text: str) -> str:
-        lines = map(str.rstrip, text.splitlines())
-        kept = (line for line in lines if line != thread_state.TITLE and not _THREAD_STATE_STAMP.fullmatch(line))
-        return "\n".join(kept).strip()
-
-    merged = merge_text(body(base), seat.thread_state, body(edited))
-    if merged != seat.thread_state:
-        removed = without(seat.thread_state.splitlines(), merged.splitlines())
-        archive.archive_lines(seat, map(without_bullet, removed), "left the thread state", seats.BY_FILE)
-        thread_state.save_thread_state(seat, merged, "edited by hand")
 
 
 def _adopt_day(seat: Seat, base: str, edited: str, *, day: date) -> None:
@@ -105,10 +90,11 @@ def _render_current(seat: Seat) -> str:
 
 
 FIXED = {
-    ".gitignore": Document(lambda seat: "*\n"),  # first, so that git never sees the others
-    seats.IDENTITY_FILE: Document(identity_file.render, identity_file.adopt),
-    seats.MEMORY_FILE: Document(lambda seat: facts.document_of(seat).render(), _adopt_memory),
-    seats.THREAD_STATE_FILE: Document(thread_state.render_thread_state, _adopt_thread_state),
+    # First, so that git never sees the others.
+    ".gitignore": Document(lambda seat: "*\n", may_stay=lambda seat, text: True),
+    seats.IDENTITY_FILE: Document(identity_file.render, identity_file.adopt, may_stay=identity_file.may_stay),
+    seats.MEMORY_FILE: Document(memory_file.render, memory_file.adopt, same_origin=memory_file.same_origin),
+    seats.THREAD_STATE_FILE: Document(thread_state.render_thread_state, thread_state_file.adopt),
     seats.ARCHIVE_FILE: Document(archive.render_archive, _adopt_archive),
     seats.SESSION_LOG_FILE: Document(_render_session_log, _adopt_session_log),
     seats.CURRENT_FILE: Document(_render_current),

@@ -1,14 +1,18 @@
 """identity.yaml."""
 
+from pathlib import Path
+
 import pydantic_core
 import yaml
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
-from cto.identity.schema import NESTED
-from cto.identity.services import identity_of, update_identity
+from adeproj.projects.git import GitError, git
+from cto.identity.schema import KEPT_BY_SERVER, NESTED, Identity
+from cto.identity.services import OPENING_STEP, identity_of, update_identity
 from cto.models import Seat
+from cto.seats import IDENTITY_FILE
 
 
 def render(seat: Seat) -> str:
@@ -17,15 +21,36 @@ def render(seat: Seat) -> str:
 
 def adopt(seat: Seat, base: str, edited: str) -> None:
     """Only what the edit changed is applied, so a change made on the page meanwhile stays."""
-    old, new = _parse(base), _parse(edited)
-    patch: Json = {}
-    for key in [*new, *(key for key in old if key not in new)]:
-        before, after = old.get(key), new.get(key)
-        if key in NESTED and isinstance(before, dict) and isinstance(after, dict):
-            patch[key] = {inner: value for inner, value in after.items() if value != before.get(inner)}
-        elif before != after and key != "updatedAt":
-            patch[key] = after
+    patch = _changes(seat, base, edited)
+    if not base:  # a folder from elsewhere brings its finished setup, but the thread here is new
+        state = Identity.parse({"onboardingState": _parse(edited).get("onboardingState")}).onboarding_state
+        state.completed_steps = [step for step in state.completed_steps if step != OPENING_STEP]
+        patch["onboardingState"] = state.dump()
     update_identity(seat.pk, patch, None)
+
+
+def may_stay(seat: Seat, text: str) -> bool:
+    """A file that git tracks is rewritten only for a changed setting, since a modified file blocks a pull."""
+    try:
+        tracked = git(Path(seat.project.root), "ls-files", "--", f".ade/cto/{IDENTITY_FILE}")
+    except GitError:
+        return False
+    return bool(tracked) and not _changes(seat, render(seat), text)
+
+
+def _changes(seat: Seat, base: str, edited: str) -> Json:
+    """A setting that is left out has its default, except for the model: this server may not reach the default one."""
+    defaults = Identity(model_preferences=identity_of(seat).model_preferences)
+    old, new = (
+        defaults.patched({key: value for key, value in _parse(text).items() if key not in KEPT_BY_SERVER}).dump()
+        for text in (base, edited)
+    )
+    patch: Json = {}
+    for key in new | old:
+        before, after = old.get(key), new.get(key)
+        if before != after:
+            patch[key] = {k: v for k, v in new[key].items() if v != old[key].get(k)} if key in NESTED else after
+    return patch
 
 
 def _parse(text: str) -> Json:

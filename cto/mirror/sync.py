@@ -4,10 +4,8 @@ import logging
 from pathlib import Path
 from uuid import UUID
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 
-from adeproj.chat import topics
-from adeproj.core.broadcast import announce
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.files import write_atomically
 from adeproj.core.text import storable
@@ -20,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 MISSING = "missing"
 LINKED = "linked"
+BLANK = " \t\r\n\N{NO-BREAK SPACE}\ufeff\ufffd"  # the last is how a NUL is read
 
 
 def folder_of(project: Project) -> Path:
@@ -78,13 +77,18 @@ def _sync(seat: Seat, name: str) -> None:
         _exchange(seat, document, copy, seen)
         copy.problem = ""
     except Refusal as refusal:
-        copy.problem, copy.signature = str(refusal), seen
+        copy.problem, copy.signature = storable(str(refusal)), seen
     except UnicodeDecodeError:
         copy.problem, copy.signature = "it is not UTF-8 text. Save it as UTF-8.", seen
     except OSError as error:
         copy.problem, copy.signature = f"{error.strerror}.", ""  # tried again, since the cause may pass by itself
+    except OperationalError:
+        raise  # the database is at fault, not the file
+    except Exception:
+        logger.exception("%s of project %s could not be synced", name, seat.pk)
+        copy.problem, copy.signature = "it could not be synced. Undo the last edit, or delete the file.", seen
     if MirrorFile.objects.filter(pk=copy.pk).exclude(problem=copy.problem).exists():
-        announce(topics.of_project(seat.pk))
+        seats.tell_pages(seat)
         if copy.problem:
             logger.warning("%s of project %s has a problem, which its page shows", name, seat.pk)
     copy.save()
@@ -92,13 +96,18 @@ def _sync(seat: Seat, name: str) -> None:
 
 def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> None:
     path = folder_of(seat.project) / copy.name
+    if seen != MISSING and not path.is_file():  # reading a pipe would wait for ever
+        raise InvalidArgument("it is not a plain file.")
     on_disk = "" if seen == MISSING else storable(path.read_text(encoding="utf-8-sig"))
-    # An empty file counts as a missing one, since that is what a crashed editor leaves.
-    if document.adopt and on_disk and on_disk != copy.content:
+    blank = not on_disk.strip(BLANK).strip()  # it counts as missing, since that is what a crashed editor leaves
+    if document.adopt and not blank and on_disk != copy.content:
+        base = copy.last_edit if document.same_origin(copy.last_edit, on_disk) else copy.content
         with transaction.atomic():
-            document.adopt(seat, copy.content, on_disk)
-        copy.content = on_disk
-    text = document.render(seats.seat_of(seat.pk))
+            document.adopt(seat, base, on_disk)
+        copy.content = copy.last_edit = on_disk
+    with transaction.atomic():  # so that a failed query does not take the caller's transaction with it
+        seat = seats.seat_of(seat.pk)
+        text = on_disk if not blank and document.may_stay(seat, on_disk) else document.render(seat)
     if text != on_disk or seen == MISSING:
         if _signature(seat.project, copy.name) != seen:
             return  # edited again just now, so it stays due

@@ -23,14 +23,16 @@ def save_memory(context: ToolContext, args: SaveMemory) -> Json:
     """Save one lasting fact about the project, such as a decision, a preference or a constraint."""
     source = seats.Source(Fact.Via.MODEL, context.turn.author, context.turn)
     _, new = facts.save_fact(seats.project_id_of(context.turn.session), args.fact, source)
-    return {"saved": new} if new else {"saved": False, "note": "Memory already holds this fact."}
+    return {"saved": new} if new else {"saved": False, "note": "Memory already held this fact. It is now the latest."}
 
 
 @tool("searchMemory")
 def search_memory(context: ToolContext, args: SearchMemory) -> Json:
-    """Find lines of the facts, archive, thread state and journal that hold every word of a short query."""
-    rows = search.search_memory(fresh_seat(seats.project_id_of(context.turn.session)), args.query, args.limit)
-    return {"rows": [row.model_dump(mode="json", include={"file", "date", "text"}, exclude_none=True) for row in rows]}
+    """Find lines of the facts, thread state, journal and archive with every word of a short query, newest first."""
+    found = search.search_memory(fresh_seat(seats.project_id_of(context.turn.session)), args.query, args.limit)
+    rows = [row.model_dump(mode="json", include={"file", "date", "text"}, exclude_none=True) for row in found.rows]
+    # The note comes first, because a long result loses its end.
+    return ({"note": "More lines match. Add a word, or raise the limit."} if found.more else {}) | {"rows": rows}
 
 
 @tool("readMemory")

@@ -120,3 +120,37 @@ def test_case_3_the_journal_keeps_the_projects_days(project, assemble, converse,
 def test_a_repository_without_commits_can_be_scanned(project):
     git(project.root, "checkout", "-q", "--orphan", "fresh")
     assert "No commits yet." in run_project_scan(project.id).render()
+
+
+def test_on_an_8k_window_constraints_come_before_the_personality(project, assemble):
+    constraints = [f"Rule {number}: {'never on a Friday ' * 8}." for number in range(20)]
+    long = {"personality": "custom", "customPersonality": "Rhyme. " * 1000}
+    update_identity(project.id, long | {"constraints": constraints}, None)
+    shown = contents(assemble(8192))["personality"]
+    assert all(text in shown for text in ("Rhyme.", assembler.STYLE_CUT, *constraints))
+    update_identity(project.id, {"constraints": constraints * 5}, None)
+    assert contents(assemble(8192))["personality"].endswith(assembler.RULES_CUT)
+
+
+def test_one_long_fact_does_not_hide_the_others(project, assemble):
+    facts.update_memory(project.id, f"## Facts\n- Bells are free\n- {'長' * 2000}", None, seats.BY_SERVER)
+    assert all(text in contents(assemble(8192))["facts"] for text in ("- Bells are free", "- 長長", "is cut short"))
+
+
+def test_notes_take_the_room_that_facts_leave_and_say_when_they_are_cut(project, assemble):
+    notes = "We sell to shops. " * 300 + "The end."
+    facts.update_memory(project.id, f"{notes}\n## Facts\n- Bells are free", None, seats.BY_SERVER)
+    assert contents(assemble())["facts"] == f"{notes}\n- Bells are free"
+    assert contents(assemble(8192))["facts"].endswith("readMemory has the rest.)\n- Bells are free")
+
+
+def test_an_exchange_is_dated_and_gives_way_to_a_later_fact(project, assemble, converse, compact):
+    update_project(project, time_zone="UTC")
+    with time_machine.travel(datetime(2027, 1, 13, 10, 0, tzinfo=UTC)):
+        converse("When do we release?", "On Monday.")
+        compact()
+    with time_machine.travel(datetime(2027, 1, 14, 9, 0, tzinfo=UTC)):
+        facts.save_fact(project.id, "Releases are on Thursday", seats.BY_SERVER)
+    state = contents(assemble())["threadState"]
+    assert "last changed on 2027-01-14 at 09:00, and overrules anything older" in state
+    assert "- 2027-01-13 10:00 owner: When do we release? → On Monday." in state

@@ -1,15 +1,17 @@
+from datetime import date
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from adeproj.core.text import one_line
 from cto import seats
-from cto.memory import facts, session_log
+from cto.memory import facts, journal, session_log
 from cto.memory.document import MemoryDocument
 from cto.memory.flush import flush
 from cto.memory.merge import merge_lines
 from cto.memory.search import search_memory
-from cto.memory.summary import adopt_summary
+from cto.memory.summary import INSTRUCTIONS, adopt_summary
 from cto.memory.thread_state import ThreadState
 from cto.models import Fact
 
@@ -22,7 +24,7 @@ def document(project):
 
 
 def found(project, query):
-    return [(row.file, row.text) for row in search_memory(seats.seat_of(project.id), query, 20)]
+    return [(row.file, row.text) for row in search_memory(seats.seat_of(project.id), query, 20).rows]
 
 
 @given(st.lists(st.text(min_size=1).map(one_line).filter(bool), unique=True))
@@ -116,3 +118,88 @@ def test_a_late_summary_does_not_replace_a_newer_one(project, thread, converse):
     adopt_summary(seats.seat_of(project.id), [], "Newer.")
     adopt_summary(slow, [], "Older.")
     assert ThreadState.parse(seats.seat_of(project.id).thread_state).summary == ["Newer."]
+
+
+@pytest.mark.parametrize(
+    ("text", "notes", "expected"),
+    [
+        ("Bells are free\nFrames are steel", "", ["Bells are free", "Frames are steel"]),
+        ("- Bells are\n  free\nFrames are steel", "", ["Bells are free", "Frames are steel"]),
+        ("  Bells are free\n  Frames are steel", "", ["Bells are free", "Frames are steel"]),
+        ("- A\n### Shop\n- B\n#### Bells\n- C\n### Mail:\n- D", "", ["A", "Shop: B", "Shop: Bells: C", "Mail: D"]),
+        ("- A\n### Later\n## Links\n- B", "## Links\n- B\n### Later", ["A"]),
+    ],
+)
+def test_each_line_under_facts_is_a_fact_and_no_heading_is_lost(text, notes, expected):
+    assert MemoryDocument.parse(f"## Facts\n{text}") == MemoryDocument(notes, expected)
+
+
+def test_a_fact_that_is_saved_again_becomes_the_latest(project):
+    saved = [facts.save_fact(project.id, f"Release on {day}", SERVER) for day in ("Monday", "Thursday", "Monday")]
+    assert saved[2] == (saved[0][0], False)
+    assert document(project).facts == ["Release on Thursday", "Release on Monday"]
+
+
+def test_an_edited_line_is_a_revision_of_its_fact(project):
+    facts.update_memory(project.id, "## Facts\n- Old news\n- Release on Monday\n- Kept\n- Use tabs", None, SERVER)
+    facts.update_memory(project.id, "## Facts\n- Release on Thursday\n- Kept\n- Spaces only", None, SERVER)
+    assert document(project).facts == ["Release on Thursday", "Kept", "Spaces only"]
+    assert [list(fact.revisions.values_list("after", flat=True)) for fact in Fact.objects.all()] == [
+        ["Old news", ""],
+        ["Release on Monday", "Release on Thursday"],
+        ["Kept"],
+        ["Use tabs", "Spaces only"],
+    ]
+
+
+def test_a_search_gives_the_newest_first_and_says_when_there_are_more(project):
+    journal.apply_edit(project.id, date(2020, 1, 1), [], ["bell a", "bell b"], SERVER)
+    journal.apply_edit(project.id, date(2020, 1, 2), [], ["bell c"], SERVER)
+    facts.update_memory(project.id, "## Facts\n- bell 1\n- bell 2", None, SERVER)
+    for limit, more in ((1, True), (4, True), (5, False)):
+        result = search_memory(seats.seat_of(project.id), "bell", limit)
+        assert ("".join(row.text[-1] for row in result.rows), result.more) == ("21cba"[:limit], more)
+
+
+@pytest.mark.parametrize(
+    "paste",
+    [
+        "\n".join(f"2027-01-14 10:00:{number:02} ERROR the {'x' * number} field must be set" for number in range(60)),
+        "\n".join(f"row {number}: the price must be positive" for number in range(60)),
+        "```\n" + "\n".join(f"# we must free {'x' * number}" for number in range(60)) + "\n```",
+    ],
+    ids=["stamped", "numbered", "fenced"],
+)
+def test_a_pasted_log_states_no_decision(project, thread, converse, paste):
+    converse(GOAL)
+    converse(f"Look at this:\n{paste}\nWe will roll back.")
+    flush(project.id, thread, "test")
+    state = ThreadState.parse(seats.seat_of(project.id).thread_state)
+    assert [line.partition(": ")[2] for line in state.decisions] == [GOAL, "We will roll back."]
+
+
+def test_no_single_message_pushes_out_the_earlier_decisions(project, thread, converse):
+    converse(GOAL)
+    converse("".join(f"The {'x' * number} header must be sent. " for number in range(200)) + "We will follow this.")
+    flush(project.id, thread, "test")
+    decisions = ThreadState.parse(seats.seat_of(project.id).thread_state).decisions
+    assert [decisions[at].partition(": ")[2] for at in (0, -1)] == [GOAL, "We will follow this."]
+
+
+def test_junk_never_replaces_a_good_summary(project, thread, converse):
+    good = "The team is preparing the Oslo launch, and has chosen its database."
+    chat = "owner: Could you look at why the checkout page takes so long to load on phones?\nCTO: The photos are huge."
+
+    def summary_after(answer):
+        converse("More.")
+        flush(project.id, thread, "test")
+        seat = seats.seat_of(project.id)
+        adopt_summary(seat, ThreadState.parse(seat.thread_state).summary, answer, chat)
+        return "\n".join(ThreadState.parse(seats.seat_of(project.id).thread_state).summary)
+
+    assert summary_after(good) == good
+    echoes = (INSTRUCTIONS, chat, f"Earlier summary:\n{good}\nNew exchanges:")
+    for junk in ("", "-=" * 15, "The team is working on it. " * 8, "好的" * 200, *echoes):
+        assert summary_after(junk) == good, junk
+    better = f"{good}\nOpen: the checkout page takes so long to load on phones because of its photos."
+    assert summary_after(better) == better

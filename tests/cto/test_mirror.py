@@ -1,15 +1,20 @@
 import json
+import os
+import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from adeproj.projects.services import add_project
 from cto import seats
-from cto.identity.services import identity_of, update_identity
+from cto.identity.services import identity_of, set_step, update_identity
 from cto.memory import facts, journal, session_log
 from cto.memory.archive import render_archive
 from cto.memory.flush import flush
+from cto.memory.summary import adopt_summary
+from cto.memory.thread_state import ThreadState
 from cto.mirror import sync
 from tests.support.repos import git, make_repo
 
@@ -24,6 +29,10 @@ def folder(project):
 
 def remembered(project):
     return facts.document_of(sync.fresh_seat(project.id)).facts
+
+
+def unstamped(folder):
+    return re.sub("<!-- revision .* -->", "", (folder / "MEMORY.md").read_text())
 
 
 def edit(path, old, new):
@@ -52,7 +61,7 @@ def test_the_folder_is_private_and_out_of_git_status(project, folder):
 def test_memory_as_people_save_it_means_the_same(project, folder, text):
     (folder / "MEMORY.md").write_bytes(text.encode())
     assert remembered(project) == ["Bells are free", "Frames ship in ten days"]
-    assert (folder / "MEMORY.md").read_text(encoding="utf-8-sig") == CLEAN
+    assert unstamped(folder) == CLEAN
 
 
 def test_an_edit_by_hand_is_merged_with_one_in_the_database(project, folder):
@@ -60,17 +69,18 @@ def test_an_edit_by_hand_is_merged_with_one_in_the_database(project, folder):
     sync.fresh_seat(project.id)
     edit(folder / "MEMORY.md", "Bells are free", "Bells cost a euro")
     facts.save_fact(project.id, "Saddles are brown", seats.BY_SERVER)
-    assert remembered(project) == ["Frames ship in ten days", "Saddles are brown", "Bells cost a euro"]
+    assert remembered(project) == ["Bells cost a euro", "Frames ship in ten days", "Saddles are brown"]
     assert "- Bells are free" in render_archive(seats.seat_of(project.id))
 
 
 def test_missing_and_emptied_files_are_written_again(project, folder):
     (folder / "MEMORY.md").write_text(CLEAN)
     sync.fresh_seat(project.id)
-    for damage in (lambda: (folder / "MEMORY.md").write_text(""), lambda: shutil.rmtree(folder.parent)):
+    blanks = [partial((folder / "MEMORY.md").write_text, text) for text in ("", "\n", " \t\r\n\n", "\0" * 64)]
+    for damage in (*blanks, lambda: shutil.rmtree(folder.parent)):
         damage()
         sync.fresh_seat(project.id)
-        assert (folder / "MEMORY.md").read_text() == CLEAN
+        assert unstamped(folder) == CLEAN
     assert git(project.root, "status", "--porcelain") == ""
 
 
@@ -156,3 +166,87 @@ def test_a_folder_carries_everything_to_another_project(project, owner, thread, 
     assert journal.render_day(new, journal.today(new)) == journal.render_day(old, journal.today(old))
     logged = [json.loads(line) for line in (folder / "sessions.jsonl").read_text().splitlines()]
     assert session_log.all_entries(new) == logged != []
+
+
+def test_a_buffer_that_an_editor_held_removes_nothing_newer_however_often_it_is_saved(project, folder):
+    file = folder / "MEMORY.md"
+    file.write_text(CLEAN)
+    sync.fresh_seat(project.id)
+    buffer = file.read_text().replace("- Bells are free\n", "")
+    facts.save_fact(project.id, "Saddles are brown", seats.BY_SERVER)
+    assert "Saddles are brown" in remembered(project)
+    for mine in ("Tyres are black", "Tyres are white"):
+        file.write_text(f"{buffer}- {mine}\n")
+        assert remembered(project) == ["Frames ship in ten days", "Saddles are brown", mine]
+
+    edit(file, "- Saddles are brown\n", "")
+    assert remembered(project) == ["Frames ship in ten days", "Tyres are white"]
+    file.write_text("<!-- revision 1 of another -->\n## Facts\n- Imported")
+    assert remembered(project) == ["Frames ship in ten days", "Tyres are white", "Imported"]
+
+
+@pytest.mark.parametrize("stale", [False, True])
+def test_text_at_the_end_of_the_thread_state_outlives_flushes_and_summaries(project, thread, folder, converse, stale):
+    def move_on(summary):
+        converse(f"We decided on {summary}")
+        flush(project.id, thread, "test")
+        seat = seats.seat_of(project.id)
+        adopt_summary(seat, ThreadState.parse(seat.thread_state).summary, summary)
+        return ThreadState.parse(sync.fresh_seat(project.id).thread_state)
+
+    move_on("SQLite.")
+    buffer = (folder / "thread-state.md").read_text()
+    if stale:
+        move_on("Redis.")
+    (folder / "thread-state.md").write_text(f"{buffer}\nMind the holidays.\n")
+    sync.fresh_seat(project.id)
+    state = move_on("Celery.")
+    assert (state.notes, state.summary, len(state.decisions)) == (["Mind the holidays."], ["Celery."], 2 + stale)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("identity.yaml", lambda path: path.write_text("a: " + "[" * 600)),
+        ("identity.yaml", lambda path: path.write_text("a: !!binary /w==")),
+        ("sessions.jsonl", lambda path: path.write_text("[" * 100_000)),
+        ("MEMORY.md", lambda path: path.unlink() or os.mkfifo(path)),
+    ],
+)
+def test_a_file_that_breaks_its_reader_is_reported_and_holds_up_nothing(project, folder, name, damage):
+    damage(folder / name)
+    edit(folder / "thread-state.md", "State", "State\nMind the holidays.")
+    seat = sync.fresh_seat(project.id)
+    assert [name in problem for problem in sync.problems(seat)] == [True]
+    assert seat.thread_state == "Mind the holidays."
+    (folder / name).unlink()
+    assert sync.problems(sync.fresh_seat(project.id)) == []
+
+
+def test_a_tracked_identity_follows_checkouts_and_stays_unmodified(project, folder):
+    def commit():
+        git(project.root, "add", ".")
+        git(project.root, "commit", "-qm", "Change the CTO")
+
+    def identity():
+        found = identity_of(sync.fresh_seat(project.id))
+        assert git(project.root, "status", "--porcelain") == ""
+        return found
+
+    (folder / ".gitignore").write_text("*\n!identity.yaml\n")
+    commit()
+    git(project.root, "checkout", "-qb", "bold")
+    edit(folder / "identity.yaml", "name: CTO", "name: Compass  # our own")
+    commit()
+    assert identity().name == "Compass"
+    for step in ("identity", "intro"):
+        set_step(project.id, step, None)
+    git(project.root, "checkout", "-q", "main")
+    assert (identity().name, identity().onboarding_state.completed_steps) == ("CTO", ["identity", "intro"])
+
+    update_identity(project.id, {"modelPreferences": {"provider": "api", "model": "local/alpha"}}, None)
+    sync.fresh_seat(project.id)
+    assert "local/alpha" in (folder / "identity.yaml").read_text()
+    (folder / "identity.yaml").write_text("name: Short\n")
+    commit()
+    assert (identity().name, identity().model_preferences.model) == ("Short", "local/alpha")

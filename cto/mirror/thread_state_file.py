@@ -1,0 +1,51 @@
+"""thread-state.md. The server rewrites its sections, so what a person writes there moves above them."""
+
+import re
+
+from cto import seats
+from cto.memory.archive import archive_lines
+from cto.memory.document import without_bullet
+from cto.memory.merge import merge_lines, without
+from cto.memory.thread_state import TITLE, ThreadState, save_thread_state
+from cto.models import ArchivedLine, Seat
+
+_STAMP = re.compile(r"^_Updated .*_[ \t]*$", re.MULTILINE)
+_EXCHANGE = re.compile(r"- \d{4}-\d\d-\d\d \d\d:\d\d .* → .*")
+
+
+def adopt(seat: Seat, base: str, edited: str) -> None:
+    current, old, new = ThreadState.parse(seat.thread_state), _parse(base), _parse(edited)
+    if not current.section_lines() and _STAMP.search(edited):  # the folder came from another project
+        state = new
+        state.notes = merge_lines(old.notes, current.notes, new.notes)
+    elif _STAMP.search(edited) and _STAMP.findall(edited) != _STAMP.findall(base):
+        state = _with_additions_of_older_copy(seat, current, new)
+    else:
+        state = _merged(old, current, new)
+    if state.render() != seat.thread_state:
+        removed = without(current.notes + current.section_lines(), state.notes + state.section_lines())
+        archive_lines(seat, map(without_bullet, removed), "left the thread state", seats.BY_FILE)
+        save_thread_state(seat, state.render(), "edited by hand")
+
+
+def _merged(old: ThreadState, current: ThreadState, new: ThreadState) -> ThreadState:
+    written = without(new.section_lines(), old.section_lines())
+    removed = without(old.section_lines(), new.section_lines())
+    return ThreadState(
+        notes=merge_lines(old.notes, current.notes, new.notes + written),
+        decisions=without(current.decisions, removed),
+        exchanges=without(current.exchanges, removed),
+        summary=without(current.summary, removed),
+    )
+
+
+def _with_additions_of_older_copy(seat: Seat, current: ThreadState, new: ThreadState) -> ThreadState:
+    """What an older copy lacks was not removed, and what the server has dropped since was not added."""
+    dropped = set(ArchivedLine.objects.filter(seat=seat).values_list("text", flat=True))
+    unknown = without(new.notes + new.section_lines(), current.notes + current.section_lines())
+    added = [line for line in unknown if not ({line, without_bullet(line)} & dropped or _EXCHANGE.fullmatch(line))]
+    return ThreadState(current.notes + added, current.decisions, current.exchanges, current.summary)
+
+
+def _parse(text: str) -> ThreadState:
+    return ThreadState.parse("\n".join(line for line in _STAMP.sub("", text).splitlines() if line.rstrip() != TITLE))
