@@ -10,6 +10,7 @@ from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, repeat
 from adeproj.core.wire import Json
 from cto.attention import Attention, probe_attention
+from cto.seats import changes_of
 from sync import frames
 from sync.hub import Feed, Hub
 from sync.session_feed import Send
@@ -24,6 +25,8 @@ class ProjectFeed(Feed):
         self.attention: Attention | None = None
         self.changes = 0
         self._probe_due = asyncio.Event()
+        self._hinted = False
+        self._stored_changes: int | None = None
 
     def duties(self) -> list[Coroutine[Any, Any, object]]:
         return [
@@ -32,12 +35,18 @@ class ProjectFeed(Feed):
         ]
 
     def _on_broadcast(self, message: Json) -> None:
-        self.changes += 1
+        self._hinted = True
         self._probe_due.set()
 
     async def _probe(self) -> None:
         self.attention = await in_db(probe_attention, self.project_id)
-        self.notify()
+        try:
+            stored = await in_db(changes_of, self.project_id)
+            if self._hinted or self._stored_changes not in (None, stored):
+                self.changes += 1
+            self._hinted, self._stored_changes = False, stored
+        finally:
+            self.notify()  # with the database down, the pages still learn that attention is unknown
 
 
 hub = Hub(ProjectFeed)

@@ -2,10 +2,14 @@ import asyncio
 import json
 
 import pytest
+from django.db import transaction
 
 from adeproj.chat import eventlog, queue
 from adeproj.core.loop import in_db
-from sync import frames, session_feed
+from adeproj.providers.events import Text
+from cto import seats
+from cto.memory import facts
+from sync import frames, project_feed, session_feed
 
 
 @pytest.mark.django_db(transaction=True)
@@ -27,3 +31,58 @@ def test_case_12_a_client_whose_group_membership_lapsed_still_gets_everything(th
         return sequences
 
     assert asyncio.run(watch()) == list(range(1, 51))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_case_12_a_stalled_client_holds_up_nobody_and_catches_up_from_the_database(thread, owner, monkeypatch):
+    monkeypatch.setattr(queue, "wake_worker", lambda *args, **kwargs: None)
+    queue.send_message(thread.id, owner, "Explain it.")
+    last = 2 + session_feed.RECENT_EVENTS + 100
+
+    @transaction.atomic
+    def write(count):
+        deltas = [Text(item_id="answer", text="word ")] * count
+        eventlog.append(eventlog.lock_session(thread.id), thread.turns.get(), deltas)
+
+    async def sequences(frames):
+        return [json.loads(await frames.get())["payload"]["sequence"] for _ in range(last - 1)]
+
+    async def watch():
+        stalled, reading = asyncio.Queue(1), asyncio.Queue()  # a send to the first blocks while it is full
+        request = frames.ChatSubscribe(session_id=thread.id)
+        tasks = [asyncio.create_task(session_feed.follow_session(request, None, to.put)) for to in (stalled, reading)]
+        async with asyncio.timeout(30):
+            await reading.get()
+            while not stalled.full():  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            await in_db(write, 1)
+            second = await reading.get()
+            reading.put_nowait(second)
+            await in_db(write, last - 2)
+            assert await sequences(reading) == list(range(2, last + 1))
+            with session_feed.hub.watch(thread.id) as feed:
+                assert feed.frames_after(2) is None
+            await stalled.get()
+            assert await sequences(stalled) == list(range(2, last + 1))
+        for task in tasks:
+            task.cancel()
+
+    asyncio.run(watch())
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_change_whose_broadcast_is_lost_still_reaches_the_page(project, monkeypatch):
+    monkeypatch.setattr(seats, "announce", lambda *args: None)
+    monkeypatch.setattr(project_feed, "PROBE_SECONDS", 0.05)
+
+    async def watch():
+        received = asyncio.Queue()
+        following = asyncio.create_task(project_feed.follow_project(project.id, received.put))
+        async with asyncio.timeout(30):
+            first = await received.get()
+            await in_db(facts.save_fact, project.id, "Bells are free", seats.BY_SERVER)
+            second = await received.get()
+        following.cancel()
+        return [json.loads(frame)["type"] for frame in (first, second)]
+
+    assert asyncio.run(watch()) == ["cto_attention", "cto_changed"]

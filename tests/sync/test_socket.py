@@ -36,15 +36,13 @@ def test_a_client_resumes_from_a_sequence_however_far_back(cto, socket):
     assert snapshot + socket.envelopes_until(len(stored)) == stored[2:]
 
 
-def test_case_12_a_stalled_client_catches_up_with_a_burst(product, cto, model):
-    with Socket(product, max_queue=1) as stalled:
-        stalled.hello(product.token)
-        seen = stalled.subscribe(cto)["events"]
-        model.on("Burst", Reply(calls=[("searchMemory", {"query": f"q{number}"}) for number in range(260)]))
-        cto.say("Burst.")
-        stored = cto.envelopes()
-        assert len(stored) > 520
-        assert seen + stalled.envelopes_until(len(stored)) == stored
+def test_case_12_a_burst_crosses_the_broker_whole(cto, socket, model):
+    seen = socket.subscribe(cto)["events"]
+    model.on("Burst", Reply(calls=[("searchMemory", {"query": f"q{number}"}) for number in range(260)]))
+    cto.say("Burst.")
+    stored = cto.envelopes()
+    assert len(stored) > 520
+    assert seen + socket.envelopes_until(len(stored)) == stored
 
 
 def test_markdown_is_rendered_only_for_those_who_ask(product, cto, socket, model):
