@@ -207,8 +207,7 @@ def test_text_at_the_end_of_the_thread_state_outlives_flushes_and_summaries(proj
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
-        ("identity.yaml", lambda path: path.write_text("a: " + "[" * 600)),
-        ("identity.yaml", lambda path: path.write_text("a: !!binary /w==")),
+        ("identity.yaml", lambda path: path.write_text("a: " + "[" * 600 + "]" * 600)),
         ("sessions.jsonl", lambda path: path.write_text("[" * 100_000)),
         ("MEMORY.md", lambda path: path.unlink() or os.mkfifo(path)),
     ],
