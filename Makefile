@@ -1,6 +1,8 @@
 PROJECT ?= $(CURDIR)
 PORT ?= 8787
 EXTRAS ?= claude
+MODEL :=
+path = "$(patsubst ~/%,$(HOME)/%,$1)"
 UV := $(shell command -v uv || echo .tools/bin/uv)
 OPENCODE := .tools/agents/node_modules/.bin/opencode
 DROID_AND_PI := .tools/other-agents/node_modules/.bin/droid
@@ -10,7 +12,7 @@ NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 
 run: $(UV)
 	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
-	.venv/bin/ade serve --project "$(patsubst ~/%,$(HOME)/%,$(PROJECT))" --port $(PORT)
+	.venv/bin/ade serve --project $(call path,$(PROJECT)) --port $(PORT) $(if $(MODEL),--local-model $(call path,$(MODEL)))
 
 test: install $(OPENCODE) $(DROID_AND_PI)
 	tests/offline .venv/bin/pytest -m "not online"

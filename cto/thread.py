@@ -6,7 +6,6 @@ from adeproj.chat import model_access, queue
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.access import Member
 from adeproj.providers.errors import ModelNotReady
-from adeproj.providers.protocol import Selection
 from adeproj.providers.runtimes import DEFAULT_SELECTION
 from cto import seats
 from cto.identity.services import OPENING_STEP, identity_of, set_step, update_identity
@@ -57,16 +56,14 @@ def _opening_is_due(seat: Seat) -> bool:
 def _find_ready_model(member: Member, seat: Seat) -> bool:
     """Someone who has chosen no model gets the first that the server can reach."""
     selection = identity_of(seat).model_preferences
+    if selection == DEFAULT_SELECTION and (first := model_access.first_choice()):
+        if first != selection:
+            update_identity(seat.pk, {"modelPreferences": first.dump()}, member.user)
+        return True
     try:
         model_access.describe(selection)
     except ModelNotReady:
-        if selection != DEFAULT_SELECTION:
-            return False
-        offer = next((offer for offer in model_access.offers() if not offer.problem), None)
-        if offer is None:
-            return False
-        chosen = Selection(provider=offer.provider, model=offer.models[0].model)
-        update_identity(seat.pk, {"modelPreferences": chosen.dump()}, member.user)
+        return False
     return True
 
 

@@ -35,7 +35,7 @@ def test_one_command_gives_an_answering_cto_whose_model_lives_and_dies_with_it(
     new_product, llama_folder, tmp_path, settings, db
 ):
     file, repo = write_tiny_model(tmp_path / "tiny.gguf", window=24_576), make_repo(tmp_path / "shop")
-    product = new_product(models=False, LLAMA_ARG_THREADS="1")
+    product = new_product(LLAMA_ARG_THREADS="1")  # with other models ready, which it must not prefer
     product.env["PATH"] += f"{os.pathsep}{llama_folder}"
     product.start("--project", str(repo), "--local-model", str(file))
     cto = Cto(product, product.call("projects.list")["projects"][0]["id"], repo)

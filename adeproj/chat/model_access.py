@@ -1,6 +1,7 @@
 """The keys, addresses and launcher that this server hands to runtimes."""
 
 import os
+from contextlib import suppress
 
 from django.conf import settings
 
@@ -9,6 +10,7 @@ from adeproj.core import loop
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.providers import runtimes, status
 from adeproj.providers.api import llama_record
+from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Selection
 from adeproj.providers.vendors import SETTINGS
 from adeproj.sandbox.launcher import Launcher
@@ -53,6 +55,17 @@ def describe(selection: Selection) -> ModelInfo:
     access = credentials()
     runtime = loop.wait_for(runtimes.load(selection.provider))
     return loop.wait_for(runtime.describe(selection, access))
+
+
+def first_choice() -> Selection | None:
+    """The model that the server runs itself, else the default, else any that is ready."""
+    runs_its_own = bool(llama_record.read(settings.ADE_HOME))
+    if not runs_its_own:
+        with suppress(ModelNotReady):
+            describe(runtimes.DEFAULT_SELECTION)
+            return runtimes.DEFAULT_SELECTION
+    ready = (offer for offer in offers() if not offer.problem and (offer.vendor == "local" or not runs_its_own))
+    return next((Selection(provider=offer.provider, model=offer.models[0].model) for offer in ready), None)
 
 
 def statuses(*, refresh: bool) -> dict[str, status.ProviderStatus]:

@@ -65,7 +65,7 @@ function removedFrom({ name }) {
   );
 }
 
-/** The server sends no word when a membership ends or a role changes. It only falls silent, or refuses. */
+/** No frame says that a role has changed, so the list is asked for again. */
 async function checkAccess() {
   const known = projects;
   const latest = await command("projects.list").catch(() => null);
