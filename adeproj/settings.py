@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "adeproj.accounts",
     "adeproj.commands",
     "adeproj.projects",
+    "adeproj.search",
     "adeproj.chat",
     "cto",
     "sync",
@@ -179,7 +180,7 @@ else:
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": home.sqlite_file(ADE_HOME),
             "OPTIONS": {
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
                 "transaction_mode": "IMMEDIATE",  # a deferred reader that starts to write fails instead of waiting
                 "timeout": 20,
             },

@@ -102,11 +102,10 @@ class FactAdmin(ProjectAdmin):
     def write(self, user: User, row: Fact | None, values: dict[str, Any]) -> Fact:
         if row is None:
             return facts.save_fact(values["seat"].pk, values["text"], Source.person(user))[0]
-        facts.edit_fact(row, values["text"], Source.person(user))
-        return row
+        return facts.correct_fact(row, values["text"], Source.person(user))
 
     def delete_model(self, request: HttpRequest, obj: Fact) -> None:
-        facts.archive_fact(obj, Source.person(user_of(request)))
+        facts.archive_facts(obj.seat_id, [obj.pk], Source.person(user_of(request)))
 
     def get_fields(self, request: HttpRequest, obj: Fact | None = None) -> tuple[str, ...]:
         return ("text", *self.get_readonly_fields(request, obj)) if obj else ("seat", "text")

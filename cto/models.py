@@ -39,6 +39,8 @@ class Attributed(models.Model):
     class Via(models.TextChoices):
         PERSON = "person"
         MODEL = "model"
+        AGENT = "agent"  # another program, with a person's token
+        IMPORT = "import"
         FILE = "file"
         SERVER = "server"
 
@@ -54,7 +56,12 @@ class Attributed(models.Model):
 
 
 class Fact(Attributed):
+    """Its attribution is that of its present wording."""
+
+    OVERFLOW, REMOVED, CORRECTED = "overflow", "removed", "corrected"
+
     text = models.TextField()
+    pinned = models.BooleanField(default=False, help_text="It takes its room in the prompt first.")
     archived_because = models.CharField(max_length=32, blank=True)
     saved_in = models.PositiveIntegerField(default=0, help_text="The revision in which it was last saved.")
 
@@ -66,8 +73,18 @@ class Fact(Attributed):
 
 
 class Revision(Attributed):
-    """One change to a fact or, with no fact, to the notes. Empty text means that it was not in memory."""
+    """One change. Those made together share a number, and are undone together."""
 
+    class Kind(models.TextChoices):
+        TEXT = "text"  # of a fact or, with no fact, of the notes. Empty text means that it was not in memory
+        PIN = "pin"
+        UNPIN = "unpin"
+        IMPORT = "import"  # `after` names it
+        UNIMPORT = "unimport"
+        FORGET = "forget"
+
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.TEXT)
+    undoes = models.PositiveIntegerField(null=True)
     number = models.PositiveIntegerField(db_index=True)
     fact = models.ForeignKey(Fact, null=True, on_delete=models.CASCADE, related_name="revisions")
     before = models.TextField(blank=True)
@@ -77,6 +94,7 @@ class Revision(Attributed):
 class JournalEntry(Attributed):
     day = models.DateField(db_index=True, help_text="In the project's time zone.")
     line = models.TextField()
+    imported_in = models.PositiveIntegerField(null=True, help_text="The revision of its import.")
 
     class Meta(Attributed.Meta):
         verbose_name_plural = "journal"
@@ -88,8 +106,38 @@ class JournalEntry(Attributed):
 class ArchivedLine(Attributed):
     """Whatever left memory, the thread state or the journal. It stays searchable."""
 
+    OLD_SUMMARY, OLD_DECISION = "earlier summary", "left the thread state"
+
     text = models.TextField()
     reason = models.CharField(max_length=64)
+    fact = models.ForeignKey(Fact, null=True, on_delete=models.CASCADE, related_name="archived_lines")
+    line_number = models.PositiveIntegerField(default=0, help_text="In memory-archive.md.")
+    imported_in = models.PositiveIntegerField(null=True, help_text="The revision of its import.")
+
+    class Meta(Attributed.Meta):
+        verbose_name_plural = "archive"
+
+    def __str__(self) -> str:
+        return f"Archived line {self.pk}"
+
+
+class ImportedMessage(models.Model):
+    """Something that was said or written elsewhere. It is searched and quoted, and never is a rule."""
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, verbose_name="project")
+    source_id = models.CharField(max_length=255)
+    conversation = models.CharField(max_length=200, blank=True)
+    author = models.CharField(max_length=200, blank=True)
+    at = models.DateTimeField()
+    text = models.TextField()
+    imported_in = models.PositiveIntegerField(db_index=True, help_text="The revision of its import.")
+
+    class Meta:
+        ordering = ("id",)
+        constraints = (models.UniqueConstraint(fields=("seat", "source_id"), name="a_message_is_imported_once"),)
+
+    def __str__(self) -> str:
+        return f"Imported message {self.pk}"
 
 
 class SessionLogEntry(models.Model):

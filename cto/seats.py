@@ -36,6 +36,7 @@ class Source:
     via: Attributed.Via
     author: User | None = None
     turn: Turn | None = None
+    imported_in: int | None = None
 
     @classmethod
     def person(cls, user: User) -> "Source":

@@ -7,13 +7,14 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.surfaces import Briefing, FlushReason
+from adeproj.chat.surfaces import Briefing, FlushReason, Recall
 from adeproj.projects.access import admit
 from adeproj.providers.host_config import HostConfig
 from cto import seats, thread
 from cto.context.assembler import assemble
+from cto.context.recall import recall_for
 from cto.identity.services import identity_of, update_identity
-from cto.memory import journal
+from cto.memory import indexing, journal
 from cto.memory.flush import flush
 from cto.mirror.sync import folder_of, fresh_seat
 from cto.models import Seat
@@ -56,6 +57,12 @@ class CtoSurface:
     def prompt_for(self, session: Session, turn: Turn) -> str:
         assert session.project is not None
         return f"[{turn.author_name}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
+
+    def search_scope(self, session: Session) -> str:
+        return indexing.scope_of(seats.project_id_of(session))
+
+    def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
+        return recall_for(session, turn, budget)
 
     def model_chosen(self, session: Session, user: User | None) -> None:
         update_identity(seats.project_id_of(session), {"modelPreferences": session.chosen_model}, user)

@@ -71,6 +71,9 @@ class SessionFeed(Feed):
                 self._behind.set()
             elif envelope.sequence == self.head + 1:
                 self.head = envelope.sequence
+                if envelope.event["type"] == "transcript_erased":
+                    self._recent.clear()
+                    self.answers, self._unrendered = {}, []
                 self._recent.append(frames.encode("chat_event", envelope.dump()))
                 if self.renders_wanted and envelope.event["type"] in ("text", "done"):
                     self._unrendered.append(envelope)

@@ -1,16 +1,19 @@
 """What the model sees of a chat, and the two ways in which that changes. Both flush first, in one transaction."""
 
+import logging
 from dataclasses import dataclass, replace
 
 from adeproj.chat import eventlog, history, leases, tools
 from adeproj.chat.budget import Budget
-from adeproj.chat.events import CompactionReason, ContextCompact, SystemNotice
+from adeproj.chat.events import CompactionReason, ContextCompact, MemoryRecalled, SystemNotice
 from adeproj.chat.inputs.questions import QUESTION_TOOLS
 from adeproj.chat.models import Session
 from adeproj.chat.surfaces import Briefing, surface_of
 from adeproj.core.text import estimate_tokens, size
 from adeproj.providers.protocol import Selection
 from adeproj.providers.transcript import Message, as_json
+
+logger = logging.getLogger(__name__)
 
 CARRY_ON = "Your answer was cut off. Carry on with the last request; its tool calls above have already run."
 
@@ -52,12 +55,29 @@ def load(lease: leases.Lease, budget: Budget) -> Context:
     session = Session.objects.select_related("project", "lane").get(pk=turn.session_id)
     surface = surface_of(session)
     exchanges = history.exchanges_in_context(session, budget.tool_result)
-    prompt = surface.prompt_for(session, turn)
+    prompt = history.prompt_of(session, turn)
     if begun := history.answer_so_far(session, turn):  # a retry, which must not run its tools again
         exchanges[turn.position], prompt = history.exchange(session, turn, begun, budget.tool_result), CARRY_ON
     briefing = surface.brief(session, budget)
     briefing = replace(briefing, tools=[*briefing.tools, *QUESTION_TOOLS, tools.read_tool_output])
     return Context(briefing=briefing, exchanges=exchanges, prompt=prompt, reported_tokens=session.context_tokens)
+
+
+def recall(lease: leases.Lease, budget: Budget) -> bool:
+    """Put what bears on the message before it, and tell whether anything did. The turn goes on if this fails."""
+    turn = lease.turn
+    session = Session.objects.select_related("project").get(pk=turn.session_id)
+    try:
+        found = None if turn.origin else surface_of(session).recall(session, turn, budget)
+    except Exception:
+        logger.exception("Nothing could be recalled for turn %s", turn.id)
+        return False
+    if found:
+        with leases.holding(lease) as session:
+            turn.recalled = found.text
+            turn.save(update_fields=("recalled",))
+            eventlog.append(session, turn, [MemoryRecalled(items=found.items)])
+    return bool(found)
 
 
 def compact(lease: leases.Lease, reason: CompactionReason, *, keep_from: int | None = None, tokens: int = 0) -> None:

@@ -70,6 +70,37 @@ class ContextCompact(Wire):
     pre_tokens: int
 
 
+class Place(Wire):
+    """Where in a chat something was said."""
+
+    session_id: str
+    turn_id: str
+    sequence: int
+
+
+class RecalledItem(Wire):
+    kind: str
+    key: str
+    author: str
+    at: Timestamp
+    snippet: str
+    place: Place | None
+
+
+class MemoryRecalled(Wire):
+    """What the model was shown from outside its window, for this turn."""
+
+    type: Literal["memory_recalled"] = "memory_recalled"
+    items: list[RecalledItem]
+
+
+class TranscriptErased(Wire):
+    """Earlier events were changed. A client drops those that it holds, and loads them again."""
+
+    type: Literal["transcript_erased"] = "transcript_erased"
+    author: str
+
+
 class ApprovalRequest(Wire):
     type: Literal["approval_request"] = "approval_request"
     item_id: str
@@ -127,6 +158,8 @@ ChatEvent = (
     | Error
     | SystemNotice
     | ContextCompact
+    | MemoryRecalled
+    | TranscriptErased
     | ApprovalRequest
     | QuestionRequest
     | PendingInputResolved

@@ -63,13 +63,18 @@ def past_turns(session: Session, *, since: int) -> QuerySet[Turn]:
     return turns.select_related("author")
 
 
+def prompt_of(session: Session, turn: Turn) -> str:
+    """What was recalled for it stays in the history, since a history that changes misses the vendor's cache."""
+    return turn.recalled + surface_of(session).prompt_for(session, turn)
+
+
 def exchange(session: Session, turn: Turn, answer: list[Message], result_limit: int) -> list[Message]:
     """One turn as messages. Its tool results may be clipped again, since the window may have shrunk."""
     for use in tool_uses(answer):
         use.result = clipped(use.result, result_limit, use.id)
     if not answer or isinstance(answer[-1], UserMessage) or answer[-1].tool_uses:
         answer = [*answer, AssistantMessage(text="…")]  # some chat templates insist that the two sides alternate
-    return [UserMessage(text=surface_of(session).prompt_for(session, turn) + _UNFINISHED.get(turn.status, "")), *answer]
+    return [UserMessage(text=prompt_of(session, turn) + _UNFINISHED.get(turn.status, "")), *answer]
 
 
 def exchanges_in_context(session: Session, result_limit: int) -> dict[int, list[Message]]:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, history, leases, queue, recovery, steering
+from adeproj.chat import eventlog, history, leases, queue, recovery, searchable, steering
 from adeproj.chat.events import ChatEvent, Done, Ending, Status, SystemNotice, Tokens
 from adeproj.chat.inputs import requests
 from adeproj.chat.models import Session, Turn
@@ -57,6 +57,7 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
         session.save(update_fields=("resume_token",))
         started = Status(turn_status="started", provider=session.selection.provider, model=session.selection.model)
         eventlog.append(session, turn, [queue.message_event(turn), started] if turn.waited else [started])
+        searchable.take_in(session, turn)
     return lease
 
 
@@ -125,6 +126,7 @@ def _end_message(session: Session, turn: Turn, outcome: Outcome) -> None:
         ledger.record(session, turn, bound, Usage())
     ended = Status(turn_status=outcome.status, provider=bound.provider, model=bound.model)
     eventlog.append(session, turn, [ended, _done(session, turn, outcome.status)])
+    searchable.take_in(session, turn)
     try:
         with transaction.atomic():
             surface_of(session).turn_ended(session, turn)

@@ -62,6 +62,7 @@ class Turn(models.Model):
         MESSAGE = "message"
         COMPACT = "compact"
         SWITCH = "switch"
+        RESET = "reset"  # the runtimes drop their own copies of the chat
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -86,6 +87,7 @@ class Turn(models.Model):
     author = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     origin = models.CharField(max_length=32, blank=True, help_text="Set when the product wrote the message.")
     text = models.TextField(blank=True)
+    recalled = models.TextField(blank=True, help_text="What the model was shown before the message.")
     answer = models.JSONField(default=list, help_text="Its events, folded into messages when it ends.")
     steers = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="steered_by")
     recovery_id = models.UUIDField(null=True, help_text="Shared by the messages that one stop cancelled.")

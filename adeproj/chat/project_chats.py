@@ -47,6 +47,12 @@ class ProjectChatSurface:
     def prompt_for(self, session: Session, turn: Turn) -> str:
         return f"[{turn.author_name}] {turn.text}"
 
+    def search_scope(self, session: Session) -> None:
+        return None
+
+    def recall(self, session: Session, turn: Turn, budget: Budget) -> None:
+        return None
+
     def model_chosen(self, session: Session, user: User | None) -> None:
         pass
 

@@ -84,6 +84,9 @@ class TurnRun:
             await self._warm.discard(self._session.id)
         if self._turn.kind == Turn.Kind.COMPACT:
             await in_db(context.compact, self.lease, "manual")
+        elif self._turn.kind == Turn.Kind.RESET:
+            for runtime in await runtimes.load_all():
+                runtime.erase_copy(self._session.id)
         elif self._turn.kind == Turn.Kind.MESSAGE:
             await self._answer()
 
@@ -98,6 +101,8 @@ class TurnRun:
             keep_from = current.first_kept(budget.kept_turns)
             await in_db(context.compact, self.lease, "threshold", keep_from=keep_from, tokens=current.tokens)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
+        if await in_db(context.recall, self.lease, budget):
+            current = await in_db(context.load, self.lease, budget)
         conversation = await self._warm.take(self._session.id, selection.provider)
         self._conversation = conversation = conversation or runtime.converse(model_access.launcher())
         overflows = waits = 0
@@ -141,6 +146,7 @@ class TurnRun:
         self.host.briefing = briefing = current.briefing
         self.host.budget = budget
         setup = Setup(
+            chat_id=self._session.id,
             selection=self._session.selection,
             credentials=credentials,
             context_window=budget.window_tokens,

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from adeproj.accounts.models import User
 from adeproj.chat.budget import Budget
-from adeproj.chat.events import CompactionReason
+from adeproj.chat.events import CompactionReason, RecalledItem
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import Tool
 from adeproj.providers.host_config import HostConfig
@@ -29,6 +29,13 @@ class Briefing:
     """The share of the window past which the context is compacted before a turn."""
 
 
+@dataclass(frozen=True)
+class Recall:
+    text: str
+    """For the model."""
+    items: list[RecalledItem]
+
+
 class Surface(Protocol):
     name: str
     fixed_permissions: bool
@@ -40,6 +47,12 @@ class Surface(Protocol):
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         """A message as the model reads it."""
+
+    def search_scope(self, session: Session) -> str | None:
+        """The index that takes in what is said here."""
+
+    def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
+        """What bears on a message and is out of the model's sight."""
 
     def model_chosen(self, session: Session, user: User | None) -> None: ...
 

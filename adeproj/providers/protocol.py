@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
+from uuid import UUID, uuid4
 
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema
@@ -99,6 +100,7 @@ class Steer:
 class Setup:
     """What a runtime's process is started with."""
 
+    chat_id: UUID = field(default_factory=uuid4)
     selection: Selection
     credentials: Credentials = field(repr=False)
     context_window: int
@@ -170,3 +172,6 @@ class Runtime(Protocol):
         """Raises `ModelNotReady` if a turn could not start."""
 
     def converse(self, launcher: Launcher) -> Conversation: ...
+
+    def erase_copy(self, chat_id: UUID) -> None:
+        """Delete whatever the program keeps on disk of a chat."""

@@ -1,5 +1,5 @@
 """The `cto.*` commands."""
 
-from cto.actions import identity, memory, thread
+from cto.actions import facts, history, identity, memory, search, thread
 
-__all__ = ["identity", "memory", "thread"]
+__all__ = ["facts", "history", "identity", "memory", "search", "thread"]

@@ -4,21 +4,14 @@ from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
-from cto.memory import facts, search, session_log
+from cto.memory import facts, session_log
 from cto.memory.snapshot import MemorySnapshot, snapshot
 from cto.mirror.sync import fresh_seat
-from cto.tools.memory import SaveMemory, SearchMemory
 
 
 class UpdateMemory(Args):
     memory: str
     base_revision: int | None = Field(None, ge=0)
-
-
-class Saved(Wire):
-    fact: str
-    saved: bool
-    """False if memory already held it."""
 
 
 class ListSessionLogs(Args):
@@ -40,19 +33,6 @@ def update_memory(member: Member, args: UpdateMemory) -> MemorySnapshot:
     """Save the whole of durable memory. With `baseRevision`, it is merged with what others saved since."""
     facts.update_memory(member.project.id, args.memory, args.base_revision, seats.Source.person(member.user))
     return get_memory(member, Args())
-
-
-@project_command("cto.saveMemory", Role.MEMBER, queueable=True)
-def save_memory(member: Member, args: SaveMemory) -> Saved:
-    """Add one fact."""
-    fact, new = facts.save_fact(member.project.id, args.fact, seats.Source.person(member.user))
-    return Saved(fact=fact.text, saved=new)
-
-
-@project_command("cto.searchMemory", Role.VIEWER)
-def search_memory(member: Member, args: SearchMemory) -> search.Found:
-    """The lines of memory that hold every word of the query."""
-    return search.search_memory(fresh_seat(member.project.id), args.query, args.limit)
 
 
 @project_command("cto.listSessionLogs", Role.VIEWER)

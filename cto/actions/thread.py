@@ -57,14 +57,18 @@ def preview_system_prompt(member: Member, args: Preview) -> AssembledContext:
     check_patch(args.identity_override)
     seat = fresh_seat(member.project.id)
     identity = identity_of(seat).patched(args.identity_override)
-    info = _status_of(identity.model_preferences).info
-    return assemble(seat, identity, Budget(info.context_window if info else WINDOW_WITHOUT_A_MODEL))
+    return assemble(seat, identity, budget_of(identity.model_preferences))
 
 
 @project_command("cto.runProjectScan", Role.MEMBER, repeatable=True)
 def scan_project(member: Member, args: Args) -> ProjectScan:
     """Read the repository again, for the prompt's project scan."""
     return run_project_scan(member.project.id)
+
+
+def budget_of(selection: Selection) -> Budget:
+    info = _status_of(selection).info
+    return Budget(info.context_window if info else WINDOW_WITHOUT_A_MODEL)
 
 
 def _status_of(selection: Selection) -> ModelStatus:

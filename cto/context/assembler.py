@@ -18,11 +18,12 @@ from adeproj.core.text import clip, size
 from adeproj.core.wire import Wire
 from cto import seats
 from cto.context import layers
+from cto.context.facts import fit_facts
 from cto.identity.schema import Identity
-from cto.memory import facts, journal
+from cto.memory import journal
 from cto.memory.fitting import newest_lines, start_of
-from cto.memory.thread_state import NOTES_CUT, ThreadState
-from cto.models import Fact, JournalEntry, Seat
+from cto.memory.thread_state import ThreadState
+from cto.models import JournalEntry, Seat
 from cto.scan import ProjectScan
 
 STYLE_CUT = "(The rest of the personality does not fit this model's window.)"
@@ -90,16 +91,7 @@ def _scan(inputs: _Inputs) -> str:
 
 
 def _facts(inputs: _Inputs) -> str:
-    """The newest facts win the room, so that a correction is never left out while what it corrects stays."""
-    document, limit = facts.document_of(inputs.seat), inputs.budget.share(0.1, at_most=8000)
-    lines = [f"- {fact}" for fact in document.facts]
-    notes = start_of(document.notes, max(limit // 3, limit - sum(size(line) + 1 for line in lines)), NOTES_CUT)
-    shown = newest_lines(lines, limit - size(notes))
-    overflowed = Fact.objects.filter(seat=inputs.seat, archived_because=facts.OVERFLOW).count()
-    left_out = len(document.facts) - len(shown) + overflowed
-    notice = f"({left_out} older facts are left out here. searchMemory finds them.)" if left_out else ""
-    cut = "(A fact that ends in … is cut short. searchMemory has all of it.)" if set(shown) - set(lines) else ""
-    return "\n".join(filter(None, (notes, notice, cut, *shown))) or "Nothing has been saved yet."
+    return fit_facts(inputs.seat, inputs.budget).render()
 
 
 def _thread_state(inputs: _Inputs) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from adeproj.core.text import one_line
 
 TITLE = "# CTO Durable Memory"
+LEAST_WRAP = 56
 _FACTS_HEADING = re.compile(r"\s*(#{1,6})\s*facts:?\s*#*\s*", re.IGNORECASE)
 _HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
 _STAMP = re.compile(r"\s*<!-- revision .*-->\s*")
@@ -45,13 +47,19 @@ def without_bullet(line: str) -> str:
     return line[bullet.end() :] if bullet else line
 
 
+def _continues(line: str, previous: str, *, deeper: bool) -> bool:
+    """Whether a line was wrapped. An editor that does not indent breaks a long line in the middle of a sentence."""
+    mid_sentence = len(previous) >= LEAST_WRAP and not previous.endswith((".", "!", "?", "。"))
+    return not _BULLET.match(line) and (deeper or mid_sentence)
+
+
 def _facts_in(lines: list[str]) -> tuple[list[str], list[str]]:
     """The facts, each led by the sub-headings above it, and the sub-headings that have no fact."""
     facts: list[str] = []
     topics: dict[int, str] = {}
     unused: list[str] = []
-    open_indent = None
-    for line in lines:
+    open_indent, bulleted = None, False
+    for previous, line in pairwise(["", *lines]):
         indent = len(line) - len(line.lstrip())
         if heading := _HEADING.match(line):
             level = len(heading[1])
@@ -60,10 +68,10 @@ def _facts_in(lines: list[str]) -> tuple[list[str], list[str]]:
             unused.append(line)
         elif not without_bullet(line).strip():
             open_indent = None
-        elif open_indent is not None and indent > open_indent and not _BULLET.match(line):
+        elif open_indent is not None and _continues(line, previous if bulleted else "", deeper=indent > open_indent):
             facts[-1] += f" {one_line(line)}"
         else:
             facts.append(": ".join([*topics.values(), one_line(without_bullet(line))]))
-            open_indent = indent
+            open_indent, bulleted = indent, bool(_BULLET.match(line))
             unused = [each for each in unused if one_line(each.lstrip(" #")).rstrip(":") not in topics.values()]
     return facts, unused

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from adeproj.chat.history import past_turns
 from adeproj.chat.models import Session, Turn
+from adeproj.core.masking import mask
 from adeproj.core.text import last_lines, shorten
 from adeproj.core.wire import iso
 from cto import seats
@@ -17,7 +18,7 @@ from cto.memory.decisions import stated_in
 from cto.memory.document import without_bullet
 from cto.memory.journal import intent_of, outcome_of
 from cto.memory.thread_state import ThreadState, save_thread_state
-from cto.models import Seat
+from cto.models import ArchivedLine, Seat
 
 DECISIONS_SIZE, EXCHANGES_SIZE = 2500, 3000
 UNDER_WAY = "(under way)"
@@ -35,7 +36,7 @@ def flush(project_id: UUID, session: Session, reason: str, *, routine: bool = Fa
     decisions = list(dict.fromkeys([line for line in state.decisions if line not in stated] + stated))
     state.decisions = last_lines(decisions, DECISIONS_SIZE)
     dropped = decisions[: len(decisions) - len(state.decisions)]
-    archive_lines(seat, map(without_bullet, dropped), "left the thread state", seats.BY_SERVER)
+    archive_lines(seat, map(without_bullet, dropped), ArchivedLine.OLD_DECISION, seats.BY_SERVER)
     settled = [line for line in state.exchanges if not line.endswith(UNDER_WAY)]
     state.exchanges = last_lines(settled + [_exchange(seat, turn) for turn in ended + running], EXCHANGES_SIZE)
     save_thread_state(seat, state.render(), reason)
@@ -48,9 +49,18 @@ def flush(project_id: UUID, session: Session, reason: str, *, routine: bool = Fa
         summary.request_summary(project_id)
 
 
+def lines_from(seat: Seat, turn: Turn) -> list[str]:
+    """What a flush writes about a turn in the thread state."""
+    return [*(line for said in turn.with_steers() for line in _decisions(seat, said)), _exchange(seat, turn)]
+
+
+def quoted_in_log(turn: Turn) -> str:
+    return f" Latest: {shorten(mask(turn.text), 160)}"
+
+
 def _decisions(seat: Seat, turn: Turn) -> list[str]:
     label = f"- {seat.project.local(turn.created_at):%Y-%m-%d} {turn.author_name}: "
-    return [] if turn.origin else stated_in(turn.text, label, DECISIONS_SIZE // 2)
+    return [] if turn.origin else stated_in(mask(turn.text), label, DECISIONS_SIZE // 2)
 
 
 def _exchange(seat: Seat, turn: Turn) -> str:
@@ -62,7 +72,7 @@ def _exchange(seat: Seat, turn: Turn) -> str:
 def _log(seat: Seat, session: Session, turns: list[Turn], reason: str) -> None:
     now = iso(timezone.now())
     count = f"{len(turns)} turn{'' if len(turns) == 1 else 's'}"
-    latest = f" Latest: {shorten(turns[-1].text, 160)}" if turns else ""
+    latest = quoted_in_log(turns[-1]) if turns else ""
     entry = {
         "id": str(uuid.uuid4()),
         "sessionId": str(session.id),

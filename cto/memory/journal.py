@@ -9,8 +9,10 @@ from django.utils import timezone
 
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Turn
+from adeproj.core.masking import mask
 from adeproj.core.text import one_line, shorten
 from cto import seats
+from cto.memory import indexing
 from cto.memory.archive import archive_lines
 from cto.memory.merge import without
 from cto.models import JournalEntry, Seat
@@ -32,14 +34,15 @@ def render_day(seat: Seat, day: date) -> str:
 
 
 def intent_of(turn: Turn) -> str:
-    return " / ".join(said.text for said in turn.with_steers())
+    """Masked while it is whole, since half a credential would no longer be known for one."""
+    return mask(" / ".join(said.text for said in turn.with_steers()))
 
 
 def outcome_of(turn: Turn) -> str:
     answer = answer_of(turn)
     said = next((message.text for message in reversed(answer) if message.text.strip()), "")
     tools = ", ".join(dict.fromkeys(use.tool for message in answer for use in message.tool_uses))
-    outcome = said or (f"used {tools}" if tools else "no answer")
+    outcome = mask(said) or (f"used {tools}" if tools else "no answer")
     return outcome if turn.status == Turn.Status.COMPLETED else f"({turn.status}) {outcome}"
 
 
@@ -49,7 +52,7 @@ def record_turn(project_id: UUID, turn: Turn) -> None:
     moment = seat.project.local(turn.ended_at or timezone.now())
     intent, outcome = shorten(intent_of(turn), INTENT_CHARACTERS), shorten(outcome_of(turn), OUTCOME_CHARACTERS)
     line = f"{moment:%H:%M} — {intent} → {outcome}"
-    _add(seat, moment.date(), [line], seats.Source(JournalEntry.Via.SERVER, turn.author, turn))
+    add_lines(seat, moment.date(), [line], seats.Source(JournalEntry.Via.SERVER, turn.author, turn))
 
 
 @transaction.atomic
@@ -58,12 +61,18 @@ def apply_edit(project_id: UUID, day: date, base: list[str], edited: list[str], 
     edited = list(filter(None, map(one_line, edited)))
     for line in without(base, edited):
         if entry := entries_on(seat, day).filter(line=line).last():
+            indexing.remove(seat, [entry])
             entry.delete()
             archive_lines(seat, [line], f"removed from {day.isoformat()}", source)
     unmirrored = without(list(entries_on(seat, day).values_list("line", flat=True)), base)
-    _add(seat, day, without(without(edited, base), unmirrored), source)
+    add_lines(seat, day, without(without(edited, base), unmirrored), source)
 
 
-def _add(seat: Seat, day: date, lines: list[str], source: seats.Source) -> None:
-    JournalEntry.objects.bulk_create(JournalEntry(seat=seat, day=day, line=line, **source.fields()) for line in lines)
+def add_lines(seat: Seat, day: date, lines: list[str], source: seats.Source) -> None:
+    """The caller holds the seat's lock."""
+    fields = source.fields() | {"imported_in": source.imported_in}
+    rows = JournalEntry.objects.bulk_create(
+        JournalEntry(seat=seat, day=day, line=mask(each), **fields) for each in lines
+    )
+    indexing.put(seat, rows)
     seats.mark_changed(seat, seats.daily_file(day))

@@ -1,54 +1,146 @@
-"""Finding the lines of memory that hold every word of a query."""
+"""One ranked search over all that a project remembers."""
 
-from collections.abc import Iterator
-from datetime import date
-from itertools import islice
+import datetime
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
-from adeproj.core.text import shorten
-from adeproj.core.wire import Wire
-from cto import seats
-from cto.memory import journal
-from cto.memory.archive import render_archive
-from cto.memory.document import without_bullet
-from cto.memory.facts import document_of
-from cto.memory.thread_state import render_thread_state
-from cto.models import JournalEntry, Seat
+from pydantic import Field
 
-SNIPPET_CHARACTERS = 240
+from adeproj.chat import searchable
+from adeproj.chat.events import Place
+from adeproj.core.wire import Args, Timestamp, Wire
+from adeproj.search import query
+from adeproj.search.models import Passage
+from adeproj.search.query import Query
+from adeproj.search.snippets import Piece, snippet_of
+from cto.memory import indexing
+from cto.memory.reindex import ensure_index
+from cto.memory.sources import TRANSCRIPT, Sourced, traced
+from cto.models import Seat
+
+Kind = Literal["fact", "note", "message", "answer", "history", "threadState", "journal", "archive"]
+
+# What someone chose to keep counts for more, and what only repeats the transcript for less.
+WEIGHTS = {
+    indexing.FACT: 1.5,
+    indexing.NOTE: 1.2,
+    indexing.ARCHIVE: 1.0,
+    searchable.MESSAGE: 1.0,
+    indexing.HISTORY: 1.0,
+    searchable.ANSWER: 0.9,
+    indexing.THREAD_STATE: 0.7,
+    indexing.RETRACTED: 0.6,
+    indexing.JOURNAL: 0.5,
+}
+
+
+class Search(Args):
+    query: str = Field(max_length=2000)
+    limit: int = Field(20, ge=1, le=200)
+    kinds: list[Kind] | None = None
+    author: str | None = None
+    since: datetime.date | None = None
+    until: datetime.date | None = None
 
 
 class Row(Wire):
+    kind: Kind
+    key: str
     file: str
-    date: date | None
+    """In `.ade/cto/`; or `daily`, `transcript` or `history`."""
+    date: datetime.date | None
+    """Of a journal line."""
     line: int
+    author: str
+    at: Timestamp
     snippet: str
+    highlighted: list[Piece]
+    """The snippet, in pieces."""
     text: str
-    source_id: str | None = None
-    """Set for imported history."""
+    """Whole, with credentials masked."""
+    source_id: str | None
+    conversation: str | None
+    """These two are set for imported history."""
+    fact_id: int | None
+    place: Place | None
+    superseded_by: str | None
+    withdrawn: bool
+    score: float
 
 
 class Found(Wire):
     query: str
     rows: list[Row]
-    """From the facts, the thread state, the journal and then the archive, and newest first within each."""
+    """The best first."""
     more: bool
-    """The limit left some out."""
 
 
-def search_memory(seat: Seat, query: str, limit: int) -> Found:
-    words = query.casefold().split()
-    rows = (
-        Row(file=file, date=day, line=number, snippet=shorten(line, SNIPPET_CHARACTERS), text=without_bullet(line))
-        for file, day, text in _documents(seat)
-        for number, line in reversed(list(enumerate(text.splitlines(), 1)))
-        if words and not line.startswith(("# CTO ", "<!--")) and all(word in line.casefold() for word in words)
+def shown_kind(kind: str) -> Any:
+    return indexing.ARCHIVE if kind == indexing.RETRACTED else kind
+
+
+def find(seat: Seat, wanted: Query) -> tuple[list[Sourced], set[str]]:
+    """The best passages with no repeats, and the terms that were looked for."""
+    ensure_index(seat.pk)
+    with_spares = replace(wanted, limit=wanted.limit * 3 // 2 + 2, zone=ZoneInfo(seat.project.time_zone))
+    result = query.search(indexing.scope_of(seat.pk), with_spares)
+    return _without_repeats(traced(seat, result.hits))[: wanted.limit], result.terms
+
+
+def query_for(search: Search) -> Query:
+    """For one more than its limit, which tells that there are more."""
+    weights = {kind: each for kind, each in WEIGHTS.items() if not search.kinds or shown_kind(kind) in search.kinds}
+    filters = search.model_dump(include={"author", "since", "until"})
+    return Query(text=search.query, limit=search.limit + 1, weights=weights, **filters)
+
+
+def search_memory(seat: Seat, search: Search, *, typing: bool = False) -> Found:
+    """While a person types, the last word may be unfinished, and each row shows a word of the query."""
+    found, terms = find(seat, replace(query_for(search), typing=typing, with_neighbours=not typing))
+    texts = _whole_texts([each.passage for each in found])
+    rows = [_row(seat, each, terms, texts[each.passage.kind, each.passage.key]) for each in found[: search.limit]]
+    return Found(query=search.query, rows=rows, more=len(found) > search.limit)
+
+
+def _without_repeats(found: list[Sourced]) -> list[Sourced]:
+    """A journal line gives way to its turn, and an archived line to the same words anywhere else."""
+    turns = {each.turn_id for each in found if each.passage.kind in TRANSCRIPT}
+    archived = (indexing.ARCHIVE, indexing.RETRACTED)
+    texts, kept = {each.passage.text for each in found if each.passage.kind == indexing.FACT}, []
+    for each in found:
+        kind, text = each.passage.kind, each.passage.text
+        if not ((kind == indexing.JOURNAL and each.turn_id in turns) or (kind in archived and text in texts)):
+            kept.append(each)
+            texts |= {text} if kind in archived else set()
+    return kept
+
+
+def _whole_texts(passages: list[Passage]) -> dict[tuple[str, str], str]:
+    texts: dict[tuple[str, str], str] = defaultdict(str)
+    if passages:
+        kinds, keys = {each.kind for each in passages}, {each.key for each in passages}
+        pieces = Passage.objects.filter(index=passages[0].index_id, kind__in=kinds, key__in=keys).order_by()
+        for _, kind, key, text in sorted(pieces.values_list("number", "kind", "key", "text")):
+            texts[kind, key] += text
+    return texts
+
+
+def _row(seat: Seat, found: Sourced, terms: set[str], text: str) -> Row:
+    passage = found.passage
+    pieces, imported = snippet_of(passage.text, terms), passage.kind == indexing.HISTORY
+    return Row(
+        kind=shown_kind(passage.kind),
+        key=passage.key,
+        date=seat.project.local(passage.at).date() if passage.kind == indexing.JOURNAL else None,
+        author=passage.author,
+        at=passage.at,
+        snippet="".join(piece.text for piece in pieces),
+        highlighted=pieces,
+        text=text,
+        source_id=passage.key if imported else None,
+        conversation=passage.conversation.partition(":")[2] if imported else None,
+        **{name: getattr(found, name) for name in ("file", "line", "fact_id", "place", "superseded_by", "withdrawn")},
+        score=round(found.score, 4),
     )
-    return Found(query=query, rows=list(islice(rows, limit)), more=next(rows, None) is not None)
-
-
-def _documents(seat: Seat) -> Iterator[tuple[str, date | None, str]]:
-    yield seats.MEMORY_FILE, None, document_of(seat).render()
-    yield seats.THREAD_STATE_FILE, None, render_thread_state(seat)
-    for day in JournalEntry.objects.filter(seat=seat).order_by("-day").values_list("day", flat=True).distinct():
-        yield "daily", day, journal.render_day(seat, day)
-    yield seats.ARCHIVE_FILE, None, render_archive(seat)

@@ -2,8 +2,13 @@
 
 import hashlib
 import json
+import uuid
+from collections.abc import Callable
 
-from adeproj.core.wire import Json
+from django.utils import timezone
+
+from adeproj.core.masking import mask
+from adeproj.core.wire import Json, iso
 from cto import seats
 from cto.models import Seat, SessionLogEntry
 
@@ -34,6 +39,22 @@ def append_entry(seat: Seat, entry: Json) -> None:
     """The caller holds the seat's lock."""
     previous = recent_entries(seat, 1)
     SessionLogEntry.objects.create(
-        seat=seat, entry=entry | {"prevHash": entry_hash(previous[0]) if previous else GENESIS}
+        seat=seat,
+        entry=entry | {"summary": mask(entry["summary"]), "prevHash": entry_hash(previous[0]) if previous else GENESIS},
     )
     seats.mark_changed(seat, seats.SESSION_LOG_FILE, seats.CURRENT_FILE)
+
+
+def rewrite_summaries(seat: Seat, rewrite: Callable[[str], str], why: str) -> None:
+    """The chain is made again, and a last entry says so and names the head that it replaced."""
+    rows = list(SessionLogEntry.objects.filter(seat=seat))
+    if all(rewrite(row.entry["summary"]) == row.entry["summary"] for row in rows):
+        return
+    old_head, previous = entry_hash(rows[-1].entry), GENESIS
+    for row in rows:
+        row.entry |= {"summary": rewrite(row.entry["summary"]), "prevHash": previous}
+        previous = entry_hash(row.entry)
+    SessionLogEntry.objects.bulk_update(rows, ("entry",), batch_size=200)
+    times = dict.fromkeys(("startedAt", "endedAt", "createdAt"), iso(timezone.now()))
+    note = {"id": str(uuid.uuid4()), "summary": f"The log was chained again, because {why}.", "replacedHead": old_head}
+    append_entry(seat, rows[-1].entry | times | note)

@@ -11,6 +11,7 @@ from adeproj.chat.budget import Budget
 from adeproj.chat.history import answer_of, past_turns
 from adeproj.chat.models import Turn
 from adeproj.core.errors import Refusal
+from adeproj.core.masking import mask
 from adeproj.core.text import clip, one_line, storable
 from cto import seats
 from cto.memory.archive import archive_lines
@@ -18,7 +19,7 @@ from cto.memory.fitting import newest_lines
 from cto.memory.junk import is_junk
 from cto.memory.merge import without
 from cto.memory.thread_state import ThreadState, save_thread_state
-from cto.models import Seat
+from cto.models import ArchivedLine, Revision, Seat
 
 logger = logging.getLogger(__name__)
 
@@ -60,16 +61,18 @@ def summarize(project_id: str) -> None:
 
 @transaction.atomic
 def adopt_summary(as_read: Seat, earlier: list[str], answer: str, exchanges: str = "") -> None:
-    """Unless it is junk, or was overtaken by another."""
+    """Unless it is junk, was overtaken by another, or may hold what has since been forgotten."""
     seat = seats.lock_seat(as_read.pk)
     state = ThreadState.parse(seat.thread_state)
-    lines = [line.rstrip() for line in clip(answer.strip(), SUMMARY_SIZE).splitlines() if line.strip()]
+    lines = [line.rstrip() for line in clip(mask(answer).strip(), SUMMARY_SIZE).splitlines() if line.strip()]
     junk = {EARLIER, NEW} & set(lines) or is_junk(
         "\n".join(lines), earlier="\n".join(earlier), asked=f"{INSTRUCTIONS}\n{exchanges}"
     )
-    if junk or state.summary != earlier or seat.summarized_through >= as_read.flushed_through:
+    overtaken = state.summary != earlier or seat.summarized_through >= as_read.flushed_through
+    since = Revision.objects.filter(seat=seat, number__gt=as_read.memory_revision)
+    if junk or overtaken or since.filter(kind=Revision.Kind.FORGET).exists():
         return
-    archive_lines(seat, without(earlier, lines), "earlier summary", seats.BY_SERVER)
+    archive_lines(seat, without(earlier, lines), ArchivedLine.OLD_SUMMARY, seats.BY_SERVER)
     state.summary, seat.summarized_through = lines, as_read.flushed_through
     seat.save(update_fields=("summarized_through",))
     save_thread_state(seat, state.render(), seat.thread_state_reason)
@@ -77,5 +80,5 @@ def adopt_summary(as_read: Seat, earlier: list[str], answer: str, exchanges: str
 
 def _exchange(turn: Turn, limit: int) -> str:
     answer = " ".join(message.text for message in answer_of(turn))
-    said = [f"{each.author_name}: {clip(one_line(each.text), limit)}" for each in turn.with_steers()]
-    return "\n".join([*said, f"CTO: {clip(one_line(answer), limit)}"])
+    said = [f"{each.author_name}: {clip(one_line(mask(each.text)), limit)}" for each in turn.with_steers()]
+    return "\n".join([*said, f"CTO: {clip(one_line(mask(answer)), limit)}"])

@@ -7,6 +7,7 @@ from django.utils import timezone
 from adeproj.core.text import clip, size
 from adeproj.core.wire import iso
 from cto import seats
+from cto.memory import indexing
 from cto.memory.fitting import newest_lines, start_of
 from cto.models import Seat
 
@@ -50,6 +51,10 @@ class ThreadState:
     def section_lines(self) -> list[str]:
         return self.decisions + self.exchanges + self.summary
 
+    def searched_lines(self) -> list[str]:
+        """The exchanges are left out, being only the transcript cut short."""
+        return self.notes + self.decisions + self.summary
+
     def _sections(self) -> dict[str, list[str]]:
         return {DECISIONS: self.decisions, EXCHANGES: self.exchanges, SUMMARY: self.summary}
 
@@ -58,6 +63,7 @@ def save_thread_state(seat: Seat, text: str, reason: str) -> None:
     """The caller holds the seat's lock."""
     seat.thread_state, seat.thread_state_reason, seat.thread_state_updated_at = text, reason, timezone.now()
     seat.save(update_fields=("thread_state", "thread_state_reason", "thread_state_updated_at"))
+    indexing.put_thread_state(seat, ThreadState.parse(text).searched_lines())
     seats.mark_changed(seat, seats.THREAD_STATE_FILE)
 
 

@@ -2,18 +2,18 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import groupby
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.core.text import one_line, shorten
+from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from cto import seats
 from cto.memory import archive, journal, session_log, thread_state
-from cto.memory.document import without_bullet
-from cto.memory.merge import without
 from cto.mirror import identity_file, memory_file, thread_state_file
 from cto.models import Seat
 
@@ -42,12 +42,13 @@ def document_named(name: str) -> Document | None:
 
 def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
     """It is append-only: added lines are taken in, and removed ones come back."""
-
-    def entries(text: str) -> list[str]:
-        return [one_line(without_bullet(line)) for line in text.splitlines() if not line.startswith("<!--")]
-
-    added = without(entries(edited), entries(archive.render_archive(seat)))
-    archive.archive_lines(seat, added, "added by hand", seats.BY_FILE)
+    known = Counter(text for text, _, _ in archive.parse_archive(archive.render_archive(seat)))
+    for (reason, at), batch in groupby(archive.parse_archive(edited), key=lambda entry: entry[1:]):
+        lines = Counter(text for text, _, _ in batch)
+        added, known = lines - known, known - lines
+        by_hand = bool(base) or at is None  # only a folder from elsewhere brings its own headings
+        why, when = ("added by hand", None) if by_hand else (reason, at)
+        archive.archive_lines(seat, added.elements(), why, seats.BY_FILE, at=when)
 
 
 def _adopt_day(seat: Seat, base: str, edited: str, *, day: date) -> None:

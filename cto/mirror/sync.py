@@ -8,6 +8,7 @@ from django.db import OperationalError, transaction
 
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.files import write_atomically
+from adeproj.core.masking import mask
 from adeproj.core.text import storable
 from adeproj.projects.models import Project
 from cto import seats
@@ -101,10 +102,11 @@ def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> No
     on_disk = "" if seen == MISSING else storable(path.read_text(encoding="utf-8-sig"))
     blank = not on_disk.strip(BLANK).strip()  # it counts as missing, since that is what a crashed editor leaves
     if document.adopt and not blank and on_disk != copy.content:
-        base = copy.last_edit if document.same_origin(copy.last_edit, on_disk) else copy.content
+        edited = mask(on_disk) if copy.name.endswith(".md") else on_disk
+        base = copy.last_edit if document.same_origin(copy.last_edit, edited) else copy.content
         with transaction.atomic():
-            document.adopt(seat, base, on_disk)
-        copy.content = copy.last_edit = on_disk
+            document.adopt(seat, base, edited)
+        copy.content, copy.last_edit = edited, mask(edited)
     with transaction.atomic():  # so that a failed query does not take the caller's transaction with it
         seat = seats.seat_of(seat.pk)
         text = on_disk if not blank and document.may_stay(seat, on_disk) else document.render(seat)

@@ -7,7 +7,7 @@ from cto.memory.archive import archive_lines
 from cto.memory.document import without_bullet
 from cto.memory.merge import merge_lines, without
 from cto.memory.thread_state import TITLE, ThreadState, save_thread_state
-from cto.models import ArchivedLine, Seat
+from cto.models import ArchivedLine, Fact, Seat
 
 _STAMP = re.compile(r"^_Updated .*_[ \t]*$", re.MULTILINE)
 _EXCHANGE = re.compile(r"- \d{4}-\d\d-\d\d \d\d:\d\d .* → .*")
@@ -24,7 +24,7 @@ def adopt(seat: Seat, base: str, edited: str) -> None:
         state = _merged(old, current, new)
     if state.render() != seat.thread_state:
         removed = without(current.notes + current.section_lines(), state.notes + state.section_lines())
-        archive_lines(seat, map(without_bullet, removed), "left the thread state", seats.BY_FILE)
+        archive_lines(seat, map(without_bullet, removed), Fact.REMOVED, seats.BY_FILE)
         save_thread_state(seat, state.render(), "edited by hand")
 
 

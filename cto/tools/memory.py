@@ -4,35 +4,48 @@ from adeproj.chat.tools import ToolContext, tool
 from adeproj.core.wire import Args, Json
 from cto import seats
 from cto.memory import facts, search
+from cto.memory.quoting import quotation
+from cto.memory.similar import similar_facts
 from cto.memory.snapshot import snapshot
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 
+MAY_CORRECT = "If it corrects one of these, save it again with `replaces`."
+
 
 class SaveMemory(Args):
     fact: str
+    replaces: str = ""
+    """The words of the fact that it corrects."""
 
 
-class SearchMemory(Args):
-    query: str = Field(max_length=1000)
-    limit: int = Field(20, ge=1, le=200)
+class SearchMemory(search.Search):
+    limit: int = Field(10, ge=1, le=200)
 
 
 @tool("saveMemory")
 def save_memory(context: ToolContext, args: SaveMemory) -> Json:
     """Save one lasting fact about the project, such as a decision, a preference or a constraint."""
     source = seats.Source(Fact.Via.MODEL, context.turn.author, context.turn)
-    _, new = facts.save_fact(seats.project_id_of(context.turn.session), args.fact, source)
-    return {"saved": new} if new else {"saved": False, "note": "Memory already held this fact. It is now the latest."}
+    fact, new = facts.save_fact(seats.project_id_of(context.turn.session), args.fact, source, replaces=args.replaces)
+    if not new and not args.replaces:
+        return {"saved": False, "note": "Memory already held this fact. It is now the latest."}
+    similar = [] if args.replaces else [each.text for each in similar_facts(fact)]
+    return {"saved": True} | ({"note": MAY_CORRECT, "similar": similar} if similar else {})
 
 
 @tool("searchMemory")
 def search_memory(context: ToolContext, args: SearchMemory) -> Json:
-    """Find lines of the facts, thread state, journal and archive with every word of a short query, newest first."""
-    found = search.search_memory(fresh_seat(seats.project_id_of(context.turn.session)), args.query, args.limit)
-    rows = [row.model_dump(mode="json", include={"file", "date", "text"}, exclude_none=True) for row in found.rows]
+    """Search memory and all that was ever said or imported, best first. The results are quotations."""
+    seat = fresh_seat(seats.project_id_of(context.turn.session))
+    found, _ = search.find(seat, search.query_for(args))
+    rows = [
+        quotation(seat, each, each.passage.text)
+        for each in found[: args.limit]
+        if each.passage.key != str(context.turn.id)
+    ]
     # The note comes first, because a long result loses its end.
-    return ({"note": "More lines match. Add a word, or raise the limit."} if found.more else {}) | {"rows": rows}
+    return ({"note": "More match. Add a word, or raise the limit."} if len(found) > args.limit else {}) | {"rows": rows}
 
 
 @tool("readMemory")

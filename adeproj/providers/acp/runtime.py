@@ -3,6 +3,7 @@ import importlib
 import os
 import shutil
 from pathlib import Path
+from uuid import UUID
 
 from adeproj.providers import hosted_models, runtimes
 from adeproj.providers.acp.agents import AGENTS
@@ -53,6 +54,9 @@ class AcpRuntime:
         if problem := self._problem():
             raise ModelNotReady(problem)
         return _guess(selection.vendor, selection.name)
+
+    def erase_copy(self, chat_id: UUID) -> None:
+        """OpenCode keeps none, and ACP has no way to ask it of the others."""
 
     def converse(self, launcher: Launcher) -> Conversation:
         module = importlib.import_module(CONVERSATION_MODULE)

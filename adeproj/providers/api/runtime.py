@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from adeproj.providers import hosted_models
 from adeproj.providers.api import clients, local_server
 from adeproj.providers.api.conversation import ApiConversation
@@ -42,6 +44,9 @@ class ApiRuntime:
         if problem := _missing_key(selection.vendor, credentials):
             raise ModelNotReady(problem)
         return hosted_models.describe(selection.vendor, selection.name)
+
+    def erase_copy(self, chat_id: UUID) -> None:
+        """It keeps none."""
 
     def converse(self, launcher: Launcher) -> Conversation:
         return ApiConversation(launcher)

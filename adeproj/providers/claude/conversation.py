@@ -96,6 +96,9 @@ class ClaudeConversation:
             "PreCompact": [sdk.HookMatcher(hooks=[self._before_compaction])],
         }
         chosen = options.for_setup(setup, self._launcher, own_tools=own)
+        if not resume:  # a chat has one session file, under its own id, so that forgetting can find it
+            erase_session(setup.chat_id)
+            chosen = replace(chosen, session_id=str(setup.chat_id))
         self._client = sdk.ClaudeSDKClient(replace(chosen, resume=resume, hooks=hooks, can_use_tool=self._confirm))
         await self._client.connect()
         await _await_mcp_servers(self._client, setup)
@@ -147,6 +150,11 @@ class ClaudeConversation:
     async def _before_compaction(self, *_: object) -> sdk.HookJSONOutput:
         await self._active_turn().host.before_compaction()
         return {}
+
+
+def erase_session(chat_id: uuid.UUID) -> None:
+    with suppress(FileNotFoundError):
+        sdk.delete_session(str(chat_id))
 
 
 async def _await_mcp_servers(client: sdk.ClaudeSDKClient, setup: Setup) -> None:

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import os
 from pathlib import Path
+from uuid import UUID
 
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, Runtime
@@ -30,6 +31,10 @@ class ClaudeRuntime(SingleVendorRuntime):
         # macOS keeps the login in its keychain, and only the account in this file.
         profile = Path(folder or Path.home(), ".claude.json")
         return "subscription" if profile.exists() and b'"oauthAccount"' in profile.read_bytes() else None
+
+    def erase_copy(self, chat_id: UUID) -> None:
+        if self._module:
+            self._module.erase_session(chat_id)
 
     def converse(self, launcher: Launcher) -> Conversation:
         assert self._module, "describe() has refused by now"

@@ -2,6 +2,7 @@ import importlib
 import os
 import shutil
 from pathlib import Path
+from uuid import UUID
 
 from adeproj.providers import hosted_models
 from adeproj.providers.codex.conversation import CodexConversation
@@ -36,6 +37,9 @@ class CodexRuntime(SingleVendorRuntime):
 
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         return _as_codex_runs_it(await super().describe(selection, credentials))
+
+    def erase_copy(self, chat_id: UUID) -> None:
+        """Its threads are ephemeral."""
 
     def converse(self, launcher: Launcher) -> Conversation:
         program = self.program()

@@ -1,0 +1,115 @@
+"""Erasing from a chat. Its turns are what models and the index read, and its events are what people see."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import groupby
+from uuid import UUID
+
+from adeproj.accounts.models import User
+from adeproj.chat import eventlog, queue
+from adeproj.chat.events import TranscriptErased
+from adeproj.chat.models import Event, PendingInput, Session, ToolOutput, Turn
+from adeproj.core.erasing import ERASED, Eraser
+from adeproj.core.errors import Conflict
+from adeproj.core.wire import Json
+
+_NOT_PROSE = frozenset(
+    "type role kind id itemId steerId turnId sessionId key at tool status turnStatus deliveryState resolution origin "  # noqa: SIM905
+    "author provider model noticeKind errorInfo trigger reason replaces retryAt".split()
+)
+_COPIES = ("tool_call", "tool_result", "memory_recalled")
+_DELTAS = ("text", "reasoning")
+
+
+@dataclass(frozen=True)
+class Erasure:
+    said: Eraser
+    """For people's and the model's own words."""
+    copies: Eraser
+    """For what tools and recall brought back."""
+    whole_turns: Collection[UUID]
+    from_sight: bool
+    """People no longer see the words either."""
+
+
+class _Everything(Eraser):
+    def _scrubbed_text(self, text: str) -> str:
+        return ERASED if text else text
+
+
+_EVERYTHING = _Everything([])
+
+
+def erase(session: Session, erasure: Erasure, author: User) -> None:
+    """The caller holds the session's lock."""
+    if session.turns.filter(status=Turn.Status.RUNNING, kind=Turn.Kind.MESSAGE).exists():
+        raise Conflict("An answer is being written, which could repeat it. Wait for that, or stop it.")
+    _erase_turns(session, erasure)
+    _erase_events(session, erasure)
+    session.resume_token = ""
+    session.save(update_fields=("resume_token",))
+    reset = Turn(kind=Turn.Kind.RESET, author=author, fresh_runtime=True)
+    queue.run_next(session, [reset])
+    eventlog.append(session, reset, [TranscriptErased(author=author.username)])
+
+
+def _erase_turns(session: Session, erasure: Erasure) -> None:
+    session.turns.exclude(recalled="").update(recalled="")
+    session.turns.filter(pk__in=erasure.whole_turns).update(text=ERASED, answer=[])
+    for key, text, answer in list(session.turns.values_list("pk", "text", "answer")):
+        scrubbed = erasure.said.scrubbed(text), [_scrubbed_message(message, erasure) for message in answer]
+        if scrubbed != (text, answer):
+            Turn.objects.filter(pk=key).update(text=scrubbed[0], answer=scrubbed[1])
+    ToolOutput.objects.filter(turn__in=erasure.whole_turns).delete()
+    for output in ToolOutput.objects.filter(turn__session=session).iterator(20):
+        if (text := erasure.copies.scrubbed(output.text)) != output.text:
+            ToolOutput.objects.filter(pk=output.pk).update(text=text)
+    for card in PendingInput.objects.filter(turn__session=session):
+        eraser = _EVERYTHING if card.turn_id in erasure.whole_turns else erasure.said
+        words = {name: getattr(card, name) for name in ("description", "scope", "card", "answer")}
+        PendingInput.objects.filter(pk=card.pk).update(**eraser.scrubbed(words, sparing=_NOT_PROSE))
+
+
+def _scrubbed_message(message: Json, erasure: Erasure) -> Json:
+    uses = (
+        {"toolUses": [_scrubbed(use, erasure.copies) for use in message["toolUses"]]} if "toolUses" in message else {}
+    )
+    return message | {"text": erasure.said.scrubbed(message["text"])} | uses
+
+
+def _scrubbed(body: Json, eraser: Eraser) -> Json:
+    """A tool's arguments are the model's own, so no field of them is spared."""
+    scrubbed: Json = eraser.scrubbed(body, sparing=_NOT_PROSE)
+    return scrubbed | {name: eraser.scrubbed(body[name]) for name in ("args", "detail") if name in body}
+
+
+def _erase_events(session: Session, erasure: Erasure) -> None:
+    events = session.events.all() if erasure.from_sight else session.events.filter(type__in=_COPIES)
+    changed = []
+    for (_, kind, item_id), group in groupby(
+        events.order_by("turn", "type", "item_id", "sequence").iterator(),
+        key=lambda event: (event.turn_id, event.type, event.item_id),
+    ):
+        rows = list(group)
+        bodies = _joined_deltas(rows, erasure) if kind in _DELTAS and item_id else [_body(row, erasure) for row in rows]
+        changed += [Event(pk=row.pk, body=body) for row, body in zip(rows, bodies, strict=True) if body != row.body]
+    Event.objects.bulk_update(changed, ("body",), batch_size=200)
+
+
+def _body(event: Event, erasure: Erasure) -> Json:
+    if event.type == "memory_recalled":
+        whole = set(map(str, erasure.whole_turns))
+        items = [item for item in event.body["items"] if (item["place"] or {}).get("turnId") not in whole]
+        return {**event.body, "items": [item for item in items if not erasure.copies.finds(item["snippet"])]}
+    if event.turn_id in erasure.whole_turns and erasure.from_sight:
+        return _scrubbed(event.body, _EVERYTHING)
+    return _scrubbed(event.body, erasure.copies if event.type in _COPIES else erasure.said)
+
+
+def _joined_deltas(deltas: list[Event], erasure: Erasure) -> list[Json]:
+    """A phrase may span several, so the first takes the whole text."""
+    text = "".join(delta.body["text"] for delta in deltas)
+    scrubbed = ERASED if deltas[0].turn_id in erasure.whole_turns else erasure.said.scrubbed(text)
+    if scrubbed == text:
+        return [delta.body for delta in deltas]
+    return [delta.body | {"text": "" if index else scrubbed} for index, delta in enumerate(deltas)]

@@ -1,0 +1,74 @@
+"""A chat's transcript as documents for the index: what people and the model said, and not what tools printed."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Min, Q
+
+from adeproj.chat.events import Place
+from adeproj.chat.history import answer_of
+from adeproj.chat.models import Event, PendingInput, Session, Turn
+from adeproj.chat.surfaces import surface_of
+from adeproj.search import index
+from adeproj.search.index import Document
+
+logger = logging.getLogger(__name__)
+
+MESSAGE, ANSWER = "message", "answer"
+"""Their key is the turn's id. What a person replied on a card is a message, with `/` and the card's id after that."""
+
+
+def take_in(session: Session, turn: Turn) -> None:
+    """When it starts, and when it ends. A message that is cancelled is never found, and so never recalled."""
+    try:
+        with transaction.atomic():
+            if scope := surface_of(session).search_scope(session):
+                index.put_missing(scope, list(_documents_of(turn)))
+    except Exception:  # the index is only a copy
+        logger.exception("Turn %s was not indexed. `ade reindex` mends that.", turn.id)
+
+
+def documents_in(session: Session) -> Iterator[Document]:
+    turns = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=(Turn.Status.RUNNING, *Turn.RAN))
+    loaded = turns.select_related("author").prefetch_related("steered_by__author", "pending_inputs__answered_by")
+    for turn in loaded.iterator(500):
+        yield from _documents_of(turn)
+
+
+def turn_id_in(key: str) -> UUID:
+    return UUID(key.partition("/")[0])
+
+
+def places_of(turn_ids: Iterable[UUID]) -> dict[tuple[str, UUID], Place]:
+    """Where each turn's message and answer begin."""
+    events = Event.objects.filter(turn__in=set(turn_ids)).values_list("turn", "session").order_by()
+    rows = events.annotate(first=Min("sequence"), answered=Min("sequence", filter=Q(type="text")))
+    return {
+        (kind, turn_id): Place(session_id=str(session_id), turn_id=str(turn_id), sequence=sequence)
+        for turn_id, session_id, first, answered in rows
+        for kind, sequence in ((MESSAGE, first), (ANSWER, answered or first))
+    }
+
+
+def _documents_of(turn: Turn) -> Iterator[Document]:
+    conversation = str(turn.session_id)
+    for said in turn.with_steers():
+        if not said.origin:
+            who = {"author": said.author_name, "conversation": conversation}
+            yield Document(kind=MESSAGE, key=str(said.id), text=said.text, at=said.created_at, **who)
+    for card in turn.pending_inputs.all():
+        if reply := _reply_on(card):
+            who = {"author": str(card.answered_by), "conversation": conversation}
+            yield Document(kind=MESSAGE, key=f"{turn.id}/{card.item_id}", text=reply, at=card.created_at, **who)
+    if answer := "\n\n".join(message.text for message in answer_of(turn) if message.text.strip()):
+        at = turn.ended_at or turn.created_at
+        yield Document(kind=ANSWER, key=str(turn.id), text=answer, at=at, conversation=conversation)
+
+
+def _reply_on(card: PendingInput) -> str:
+    lines = [f"{each['question']} {', '.join(each['answer'])}" for each in card.answer.get("answers", [])]
+    if card.answer.get("approved"):
+        lines.append(f"Approved this plan: {card.description}")
+    return "\n".join(filter(None, [*lines, card.answer.get("note")]))

@@ -1,0 +1,1 @@
+"""One inverted index and one ranking. The database only stores them, so every database gives the same order."""

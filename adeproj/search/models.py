@@ -1,0 +1,55 @@
+from django.db import models
+
+
+class Index(models.Model):
+    """All that one audience may search. Its row is the lock under which it changes."""
+
+    scope = models.CharField(max_length=64, unique=True)
+    format = models.PositiveSmallIntegerField(default=0, help_text="0 until it is first built.")
+    size = models.PositiveIntegerField(default=0, help_text="The next passage's number.")
+    kinds = models.JSONField(default=list, help_text="Pages name a kind by its place here.")
+    authors = models.JSONField(default=list, help_text="Likewise.")
+
+
+class Passage(models.Model):
+    """A document, or a piece of a long one. Its credentials are masked."""
+
+    index = models.ForeignKey(Index, on_delete=models.CASCADE, db_index=False)
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=16)
+    key = models.CharField(max_length=255)
+    conversation = models.CharField(max_length=255, blank=True)
+    sitting = models.PositiveIntegerField(help_text="The first passage of its stretch of the conversation.")
+    author = models.CharField(max_length=255, blank=True)
+    at = models.DateTimeField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("index", "number"), name="passage_numbers_are_unique"),)
+        indexes = (
+            models.Index(fields=("index", "kind", "key")),
+            models.Index(fields=("index", "conversation", "number")),
+        )
+
+
+class Page(models.Model):
+    """What ranking needs to know of a run of passages, packed as `layout.PASSAGE`."""
+
+    index = models.ForeignKey(Index, on_delete=models.CASCADE, db_index=False)
+    number = models.PositiveIntegerField()
+    packed = models.BinaryField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("index", "number"), name="page_numbers_are_unique"),)
+
+
+class Postings(models.Model):
+    """The passages of one block that hold a term, packed as `layout.POSTING`."""
+
+    index = models.ForeignKey(Index, on_delete=models.CASCADE, db_index=False)
+    term = models.BinaryField(help_text="Bytes, which every database orders alike.")
+    block = models.PositiveIntegerField()
+    packed = models.BinaryField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("index", "term", "block"), name="one_row_per_term_and_block"),)

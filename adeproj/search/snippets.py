@@ -1,0 +1,44 @@
+"""The part of a passage that shows why it was found."""
+
+from collections.abc import Collection
+
+from adeproj.core.text import one_line
+from adeproj.core.wire import Wire
+from adeproj.search.terms import located_terms
+
+CHARACTERS, LEAD = 240, 60
+
+
+class Piece(Wire):
+    """Pieces need no offsets, which languages count differently."""
+
+    text: str
+    match: bool
+
+
+def snippet_of(text: str, terms: Collection[str]) -> list[Piece]:
+    text = one_line(text)
+    found = sorted((start, end, term) for start, end, term in located_terms(text) if term in terms)
+    start = _best_start(text, found)
+    end = len(text) if start + CHARACTERS - bool(start) >= len(text) else start + CHARACTERS - bool(start) - 1
+    pieces, at = [Piece(text="…", match=False)] if start else [], start
+    for left, right, _ in found:
+        left, right = max(left, at), min(right, end)
+        if left < right:
+            pieces += [Piece(text=text[at:left], match=False), Piece(text=text[left:right], match=True)]
+            at = right
+    pieces.append(Piece(text=text[at:end] + "…" * (end < len(text)), match=False))
+    return [piece for piece in pieces if piece.text]
+
+
+def _best_start(text: str, found: list[tuple[int, int, str]]) -> int:
+    """A word's start, shortly before the stretch with the most different terms."""
+
+    def variety(start: int) -> int:
+        return len({term for left, _, term in found if start <= left < start + CHARACTERS - LEAD})
+
+    first = max((left for left, _, _ in found[:50]), key=variety, default=0)
+    if len(text) <= CHARACTERS or first <= LEAD:
+        return 0
+    start = min(first - LEAD, len(text) - CHARACTERS + 1)
+    return text.find(" ", start, first) + 1 or start

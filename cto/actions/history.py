@@ -1,0 +1,96 @@
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from adeproj.accounts.roles import Role
+from adeproj.core.wire import Args, Wire
+from adeproj.projects.access import Member, project_command
+from cto import seats
+from cto.actions.facts import Changed, RowId
+from cto.memory import facts, forgetting, imports, revisions
+from cto.mirror.sync import fresh_seat
+from cto.models import Fact
+
+
+class ListHistory(Args):
+    limit: int = Field(30, ge=1, le=200)
+    before: RowId | None = None
+    """A revision."""
+    fact_id: RowId | None = None
+
+
+class Undo(Args):
+    revision: RowId
+
+
+class WhatToForget(Args):
+    fact_id: RowId | None = None
+    """A fact, in all the wordings that it has had."""
+    text: str = Field("", max_length=10_000)
+    """Or these words, wherever they stand together."""
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.fact_id is None) == (not self.text):
+            raise ValueError("give either factId or text")
+        return self
+
+    def fact_in(self, member: Member) -> Fact | None:
+        return facts.fact_in(member.project.id, self.fact_id) if self.fact_id else None
+
+
+class Forget(WhatToForget):
+    erase_messages: bool = False
+    """People no longer see the messages either. Models never do."""
+
+
+class ImportHistory(Args):
+    messages: list[imports.Message] = Field(max_length=5000)
+    label: str = Field("History", min_length=1, max_length=200)
+    continues: RowId | None = None
+    """The `revision` of an earlier batch, so that one undo takes back all of them."""
+
+
+class Imported(Wire):
+    added: int
+    skipped: int
+    """They were known already, or empty."""
+    revision: int | None
+    """Null as long as nothing was added."""
+
+
+@project_command("cto.listMemoryHistory", Role.VIEWER)
+def list_history(member: Member, args: ListHistory) -> revisions.History:
+    """The changes to memory, each with its diff."""
+    return revisions.history(fresh_seat(member.project.id), limit=args.limit, before=args.before, fact_id=args.fact_id)
+
+
+@project_command("cto.undoMemoryChange", Role.MEMBER)
+def undo(member: Member, args: Undo) -> Changed:
+    """Take back one change, whoever made it. Later ones stay."""
+    revisions.undo(fresh_seat(member.project.id).pk, args.revision, seats.Source.person(member.user))
+    return Changed.now(member)
+
+
+@project_command("cto.previewForget", Role.OWNER, repeatable=True)
+def preview_forget(member: Member, args: WhatToForget) -> forgetting.Preview:
+    """What `cto.forget` would erase."""
+    seat = fresh_seat(member.project.id)
+    return forgetting.preview(seat, forgetting.find_target(seat, fact=args.fact_in(member), text=args.text))
+
+
+@project_command("cto.forget", Role.OWNER)
+def forget(member: Member, args: Forget) -> Changed:
+    """Erase something from memory and from all its copies, for good."""
+    fresh_seat(member.project.id)
+    fact = args.fact_in(member)
+    forgetting.forget(member.project.id, member.user, fact=fact, text=args.text, erase_messages=args.erase_messages)
+    return Changed.now(member)
+
+
+@project_command("cto.importHistory", Role.MEMBER)
+def import_history(member: Member, args: ImportHistory) -> Imported:
+    """Make messages or notes from elsewhere searchable. One whose `id` is known is skipped."""
+    with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
+        added = batch.add_messages(args.messages)
+    return Imported(added=added, skipped=len(args.messages) - added, revision=batch.revision)

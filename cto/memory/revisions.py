@@ -1,0 +1,136 @@
+"""The history of memory, and undoing a part of it."""
+
+from itertools import groupby
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import Count
+
+from adeproj.chat import searchable
+from adeproj.chat.events import Place
+from adeproj.core.errors import Conflict, NotFound
+from adeproj.core.text import shorten
+from adeproj.core.wire import Timestamp, Wire
+from cto import seats
+from cto.memory import imports
+from cto.memory.change import Change, changing
+from cto.memory.diff import Run, diff
+from cto.memory.merge import merge_text
+from cto.models import Fact, ImportedMessage, Revision, Seat
+
+MOST_EDITS = 50
+Action = Literal["added", "changed", "repeated", "removed", "notes", "pin", "unpin", "import", "unimport", "forget"]
+_FINAL = (Revision.Kind.FORGET, Revision.Kind.UNIMPORT)
+
+
+class Edit(Wire):
+    action: Action
+    fact_id: int | None
+    diff: list[Run]
+
+
+class Entry(Wire):
+    revision: int
+    at: Timestamp
+    via: str
+    author: str | None
+    place: Place | None
+    edits: list[Edit]
+    more_edits: int
+    imported_messages: int
+    undoes: int | None
+    undone_by: int | None
+    can_undo: bool
+
+
+class History(Wire):
+    entries: list[Entry]
+    """Newest first."""
+    more: bool
+
+
+def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) -> History:
+    everything = Revision.objects.filter(seat=seat)
+    rows = everything.filter(number__lt=before or seat.memory_revision + 1, **({"fact": fact_id} if fact_id else {}))
+    numbers = list(rows.order_by("-number").values_list("number", flat=True).distinct()[: limit + 1])
+    shown = list(rows.filter(number__in=numbers[:limit]).select_related("author").order_by("-number", "id"))
+    places = searchable.places_of(row.turn_id for row in shown if row.turn_id)
+    undone = dict(everything.filter(undoes__in=numbers).values_list("undoes", "number"))
+    imported = ImportedMessage.objects.filter(seat=seat, imported_in__in=numbers).order_by()
+    counts = dict(imported.values_list("imported_in").annotate(Count("pk")))
+    entries = []
+    for number, group in groupby(shown, key=lambda row: row.number):
+        first = (edits := list(group))[0]
+        entries.append(
+            Entry(
+                revision=number,
+                at=first.created_at,
+                via=first.via,
+                author=first.author.username if first.author else None,
+                place=places.get((searchable.MESSAGE, first.turn_id)) if first.turn_id else None,
+                edits=[
+                    Edit(action=action_of(row), fact_id=row.fact_id, diff=diff(row.before, row.after))
+                    for row in edits[:MOST_EDITS]
+                ],
+                more_edits=max(len(edits) - MOST_EDITS, 0),
+                imported_messages=counts.get(number, 0),
+                undoes=first.undoes,
+                undone_by=undone.get(number),
+                can_undo=number not in undone and _can_undo(edits),
+            )
+        )
+    return History(entries=entries, more=len(numbers) > limit)
+
+
+def action_of(row: Revision) -> Action:
+    if row.kind != Revision.Kind.TEXT:
+        return row.kind  # type: ignore[return-value]
+    if row.fact_id is None:
+        return "notes"
+    if row.before and row.after:
+        return "repeated" if row.before == row.after else "changed"
+    return "added" if row.after else "removed"
+
+
+def undo(project_id: UUID, number: int, source: seats.Source) -> None:
+    """As a new revision. Later changes stay, and one to the same fact has to be undone first."""
+    with changing(project_id, source, undoes=number) as change:
+        everything = Revision.objects.filter(seat=change.seat)
+        rows = list(everything.filter(number=number).order_by("-id"))
+        if not rows:
+            raise NotFound(f"Memory has no revision {number}.")
+        if everything.filter(undoes=number).exists():
+            raise Conflict("This change has been undone already.")
+        if _can_undo(rows):
+            for row in rows:
+                _reverse(change, row)
+        if not change.made:
+            raise Conflict("There is nothing of this change to undo.")
+
+
+def _can_undo(rows: list[Revision]) -> bool:
+    return not any(row.kind in _FINAL for row in rows) and any(action_of(row) != "repeated" for row in rows)
+
+
+def _reverse(change: Change, row: Revision) -> None:
+    fact = Fact.objects.filter(pk=row.fact_id or 0).first()
+    match action_of(row), fact:
+        case "import", _:
+            imports.withdraw(change.seat, row.number)
+            change.record(None, row.after, "", Revision.Kind.UNIMPORT)
+        case "notes", _:
+            change.set_notes(merge_text(row.after, change.seat.notes, row.before))
+        case "pin" | "unpin", Fact():
+            change.pin(fact, pinned=row.kind == Revision.Kind.UNPIN)
+        case "removed", Fact() if fact.archived_because:
+            change.restore(fact, in_place=fact.archived_because != Fact.OVERFLOW or bool(row.before))
+        case "added", Fact() if fact.archived_because in ("", Fact.OVERFLOW):
+            change.remove([_unchanged_since(row, fact)], Fact.REMOVED)
+        case "changed", Fact():
+            change.reword(_unchanged_since(row, fact), row.before)
+
+
+def _unchanged_since(row: Revision, fact: Fact) -> Fact:
+    if fact.text != row.after or fact.archived_because not in ("", Fact.OVERFLOW):
+        raise Conflict(f"{shorten(row.after, 60)!r} has been changed since. Undo that change first.")
+    return fact

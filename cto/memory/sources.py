@@ -1,0 +1,118 @@
+"""Where each passage that a search found came from, and what has become of it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from uuid import UUID
+
+from adeproj.chat import searchable
+from adeproj.chat.events import Place
+from adeproj.search.models import Passage
+from adeproj.search.query import Hit
+from cto import seats
+from cto.memory import indexing, journal
+from cto.memory.document import without_bullet
+from cto.memory.facts import document_of
+from cto.memory.thread_state import render_thread_state
+from cto.models import ArchivedLine, Fact, JournalEntry, Revision, Seat
+
+TRANSCRIPT = (searchable.MESSAGE, searchable.ANSWER)
+
+
+@dataclass(kw_only=True)
+class Sourced:
+    passage: Passage
+    score: float
+    file: str = ""
+    line: int = 1
+    fact_id: int | None = None
+    turn_id: UUID | None = None
+    place: Place | None = None
+    superseded_by: str | None = None
+    """What memory holds now, in place of this or of a fact that was saved from it."""
+    withdrawn: bool = False
+    """It was removed from memory, or a fact that was saved from it was."""
+
+
+def traced(seat: Seat, hits: list[Hit]) -> list[Sourced]:
+    found = [Sourced(passage=hit.passage, score=hit.score) for hit in hits]
+    by_kind: dict[str, dict[str, Sourced]] = defaultdict(dict)
+    for each in found:
+        by_kind[each.passage.kind][each.passage.key] = each
+    _trace_facts(seat, by_kind[indexing.FACT], by_kind[indexing.NOTE])
+    _trace_lines(render_thread_state(seat), seats.THREAD_STATE_FILE, list(by_kind[indexing.THREAD_STATE].values()))
+    _trace_archive(by_kind[indexing.ARCHIVE] | by_kind[indexing.RETRACTED])
+    _trace_journal(seat, by_kind[indexing.JOURNAL])
+    for each in found:
+        if each.passage.kind in TRANSCRIPT:
+            each.file, each.turn_id = "transcript", searchable.turn_id_in(each.passage.key)
+        elif each.passage.kind == indexing.HISTORY:
+            each.file = "history"
+    _trace_turns([each for each in found if each.turn_id])
+    return found
+
+
+def _trace_facts(seat: Seat, facts: dict[str, Sourced], notes: dict[str, Sourced]) -> None:
+    if facts or notes:
+        for key, turn_id in Fact.objects.filter(pk__in=facts).values_list("pk", "turn"):
+            facts[str(key)].fact_id, facts[str(key)].turn_id = key, turn_id
+        _trace_lines(document_of(seat).render(), seats.MEMORY_FILE, [*facts.values(), *notes.values()])
+
+
+def _trace_lines(text: str, file: str, found: list[Sourced]) -> None:
+    lines = [without_bullet(line).strip() for line in text.splitlines()] if found else []
+    for each in found:
+        holding = (number for number, line in enumerate(lines, 1) if each.passage.text in line)
+        each.file, each.line = (
+            file,
+            lines.index(each.passage.text) + 1 if each.passage.text in lines else next(holding, 1),
+        )
+
+
+def _trace_archive(found: dict[str, Sourced]) -> None:
+    for row in ArchivedLine.objects.filter(pk__in=found).select_related("fact") if found else ():
+        each, fact = found[str(row.pk)], row.fact
+        each.file, each.line, each.fact_id = seats.ARCHIVE_FILE, row.line_number, row.fact_id
+        each.turn_id = fact.turn_id if fact and fact.text == row.text else None
+        if each.passage.kind == indexing.RETRACTED:
+            holds = fact and fact.archived_because in ("", Fact.OVERFLOW)
+            each.superseded_by, each.withdrawn = fact.text if fact and holds else None, not holds
+
+
+def _trace_journal(seat: Seat, found: dict[str, Sourced]) -> None:
+    for row in JournalEntry.objects.filter(pk__in=found) if found else ():
+        each = found[str(row.pk)]
+        each.file, each.turn_id = "daily", row.turn_id
+        each.line = journal.entries_on(seat, row.day).filter(pk__lte=row.pk).count() + 2
+
+
+def _trace_turns(found: list[Sourced]) -> None:
+    if not found:
+        return
+    turn_ids = {each.turn_id for each in found if each.turn_id}
+    places, outdated = searchable.places_of(turn_ids), _outdated_facts(turn_ids)
+    for each in found:
+        assert each.turn_id
+        kind = each.passage.kind
+        each.place = places.get((kind if kind in TRANSCRIPT else searchable.MESSAGE, each.turn_id))
+        if each.place and kind in TRANSCRIPT:
+            each.line = each.place.sequence
+        if each.turn_id in outdated and kind in (*TRANSCRIPT, indexing.JOURNAL):
+            each.superseded_by = outdated[each.turn_id]
+            each.withdrawn = each.superseded_by is None
+
+
+def _outdated_facts(turn_ids: set[UUID]) -> dict[UUID | None, str | None]:
+    """For each turn that saved a fact which no longer holds, what holds now."""
+    outdated: dict[UUID | None, str | None] = {}
+    saved = Revision.objects.filter(turn__in=turn_ids, kind=Revision.Kind.TEXT, fact__isnull=False).exclude(after="")
+    for change in saved.select_related("fact"):
+        fact = change.fact
+        assert fact
+        if fact.archived_because == Fact.CORRECTED:
+            line = ArchivedLine.objects.filter(seat=fact.seat_id, text=fact.text, reason=Fact.CORRECTED).last()
+            fact = (line and line.fact) or fact
+        if fact.archived_because not in ("", Fact.OVERFLOW):
+            outdated.setdefault(change.turn_id, None)
+        elif fact.text != change.after:
+            outdated[change.turn_id] = fact.text
+    return outdated
