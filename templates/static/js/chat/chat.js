@@ -3,6 +3,7 @@ import { setServerTime } from "../core/clock.js";
 import { h } from "../core/dom.js";
 import { Composer } from "./composer.js";
 import { ContextGauge } from "./context-gauge.js";
+import { Finder } from "./finder.js";
 import { History } from "./history.js";
 import { helpNote } from "./notes.js";
 import { QueueBar } from "./queue-bar.js";
@@ -22,6 +23,8 @@ export class Chat {
   #timeline;
   #history;
   #scroller;
+  #finder;
+  #sought = null;
   #composer = null;
   #queueBar = null;
   #subscribed = false;
@@ -29,30 +32,34 @@ export class Chat {
 
   /**
    * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands(chat)`, `assistant()` (a name and an
-   * avatar), `banners` to show above the composer, `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, and
-   * `onRefused(reason)`, for when the server will not let this person follow the chat.
+   * avatar), `banners` to show above the composer, `openModelSettings()`, `retryOpening()`, `onTurnEnded()`,
+   * `recalledItem(item)` to draw one, `onLatest()` for when the reader goes back to the end, and `onRefused(reason)`
+   * for when the server will not let this person follow the chat.
    */
   constructor(options) {
     this.#options = options;
-    const { canWrite, assistant, openModelSettings, banners } = options;
+    const { canWrite, assistant, recalledItem, openModelSettings, banners } = options;
     const { signal } = this.#life;
     const actions = {
       openModelSettings,
       call: (action, args) => this.#call(action, args),
       retry: (message) => this.#composer.report(() => this.#retry(message)),
     };
-    this.#timeline = new Timeline({ assistant, ...(canWrite && actions) });
-    this.#history = new History({
-      timeline: this.#timeline,
-      scroller: () => this.#scroller,
-      fetchPage: (beforeOffset) => this.#call("chat.getEventHistoryPage", { beforeOffset, render: true }),
-      signal,
-    });
+    const host = { assistant, recalledItem };
+    const fetchPage = (beforeOffset) => this.#call("chat.getEventHistoryPage", { beforeOffset, render: true });
+    const onJump = () => {
+      this.showLatest();
+      this.focus();
+    };
+    this.#timeline = new Timeline({ ...host, ...(canWrite && actions) });
+    this.#history = new History({ timeline: this.#timeline, scroller: () => this.#scroller, fetchPage, signal });
     const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element);
-    this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), signal });
+    this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
+    const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
+    this.#finder = new Finder({ ...live, host, fetchPage, onLeave: onJump });
     const readOnly = h("p", { class: "read-only" }, "You can read this thread. An owner can let you write in it.");
     const dock = h("div", { class: "dock column" }, banners, canWrite ? this.#writingTools() : readOnly);
-    this.element = h("div", { class: "chat" }, this.#scroller.element, dock, this.#announcer);
+    this.element = h("div", { class: "chat" }, this.#finder.element, dock, this.#announcer);
 
     const ticker = setInterval(() => this.#timeline.tick(), TICK_MS);
     signal.addEventListener("abort", () => clearInterval(ticker));
@@ -76,12 +83,26 @@ export class Chat {
 
   addNote(element) {
     this.#timeline.addNote(element);
-    this.#scroller.toEnd();
+    this.showLatest();
     this.#announcer.textContent = element.innerText;
+  }
+
+  /** Takes a `place`, however far back, and the `words` to mark there. */
+  showPlace(request) {
+    if (this.#timeline.newest === null) this.#sought = request;
+    else this.#finder.show(request);
+  }
+
+  showLatest() {
+    this.#sought = null;
+    this.#finder.leave();
+    this.#scroller.toEnd();
+    this.#options.onLatest();
   }
 
   /** Goes to a card that waits, however far back it is. Held messages are at the end. */
   async showWhatWaits() {
+    this.showLatest();
     const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
     await this.#history.loadWhile(() => this.#timeline.pendingCards.length < Math.min(requests.length, 1));
     const [card] = this.#timeline.pendingCards;
@@ -91,6 +112,7 @@ export class Chat {
 
   close() {
     this.#life.abort();
+    this.#finder.leave();
     this.#options.socket.send("chat_unsubscribe", { sessionId: this.#options.sessionId });
   }
 
@@ -137,7 +159,7 @@ export class Chat {
 
   async #send({ text, commandId, steer }) {
     await this.#call(steer ? "chat.steer" : "chat.send", { text }, commandId);
-    this.#scroller.toEnd();
+    this.showLatest();
   }
 
   async #retry({ text, origin }) {
@@ -166,6 +188,7 @@ export class Chat {
   }
 
   #onSnapshot({ events, rendered, session, capturedAt }) {
+    if (events.some((envelope) => this.#outdates(envelope))) return this.#reload();
     this.#subscribed = true;
     setServerTime(capturedAt);
     this.#timeline.append(events, rendered);
@@ -173,9 +196,26 @@ export class Chat {
     this.#drawDock();
     if (this.#scroller.following) this.#scroller.toEnd();
     this.#history.restart();
+    if (this.#sought) this.#finder.show(this.#sought);
+    this.#sought = null;
+  }
+
+  /** An erasure alters only what was loaded before it, so the thread that is loaded afresh starts no second reload. */
+  #outdates({ sequence, event }) {
+    return event.type === "transcript_erased" && sequence > (this.#timeline.newest ?? Infinity);
+  }
+
+  #reload() {
+    this.#sought ??= this.#finder.request;
+    this.#finder.leave();
+    this.#timeline.clear();
+    this.#announcer.textContent = "Something was forgotten, so the thread is loaded again.";
+    this.#scroller.toEnd();
+    this.#subscribe();
   }
 
   #onEvent(envelope) {
+    if (this.#outdates(envelope)) return this.#reload();
     const { event } = envelope;
     this.#timeline.append([envelope]);
     this.#drawDock();

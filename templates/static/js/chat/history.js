@@ -10,6 +10,7 @@ export class History {
   element = h("div", { class: "history" });
   #state = "idle";
   #options;
+  #loading = null;
 
   /** Takes `timeline`, `scroller()`, `fetchPage(beforeOffset)`, and a `signal` that ends it. */
   constructor(options) {
@@ -22,14 +23,20 @@ export class History {
 
   /** After a failure only the reader starts it again, so that scrolling can't hammer the server. */
   loadIfNear() {
-    return this.loadWhile(() => this.#options.scroller().nearTop);
+    if (!this.#loading) this.loadWhile(() => this.#options.scroller().nearTop);
   }
 
   async loadWhile(needed) {
+    while (this.#loading) await this.#loading;
+    this.#loading = this.#load(needed).finally(() => (this.#loading = null));
+    await this.#loading;
+  }
+
+  async #load(needed) {
     const { timeline, scroller, fetchPage, signal } = this.#options;
     if (this.#state !== "idle" || !this.#hasMore || timeline.full || !needed()) return;
-    const before = timeline.oldest;
-    const wanted = () => !signal.aborted && timeline.oldest === before;
+    const { oldest: before, generation } = timeline;
+    const wanted = () => !signal.aborted && timeline.oldest === before && timeline.generation === generation;
     this.#show("loading");
     try {
       const page = await withRetries(RETRY_DELAYS_MS, () => fetchPage(before), wanted);
@@ -38,7 +45,7 @@ export class History {
         timeline.prepend(page.events, page.rendered);
         this.#show("idle");
       });
-      if (page.events.length) await this.loadWhile(needed);
+      if (page.events.length) await this.#load(needed);
     } catch {
       this.#show(wanted() ? "failed" : "idle");
     }

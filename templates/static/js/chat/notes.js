@@ -7,6 +7,7 @@ const KEYS = [
   ["Enter", "Send, or queue while an answer runs"],
   ["Shift+Enter", "Add a line"],
   ["Ctrl+Enter", "Send now, into the running turn"],
+  ["Ctrl+K", "Search messages and memory"],
   ["Esc", "Stop the answer"],
 ];
 

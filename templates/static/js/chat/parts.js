@@ -75,6 +75,9 @@ export class Divider {
   apply({ sequence, event }) {
     if (sequence < this.#newest) return;
     this.#newest = sequence;
+    if (event.type === "transcript_erased") {
+      return fill(this.element, h("span", {}, `${event.author} had something forgotten`));
+    }
     const size = event.preTokens ? ` · was ${tokens(event.preTokens)}` : "";
     // A retry's wait is counted down below the turn, and a fixed figure here would contradict it.
     const message = event.retryAt ? event.message.replace(/ follows in \d+ s/, "") : event.message;

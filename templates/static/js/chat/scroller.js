@@ -2,16 +2,20 @@ import { h } from "../core/dom.js";
 import { iconButton } from "../core/widgets.js";
 
 const AT_END_PX = 24;
-const NEAR_TOP_PX = 600;
+const NEAR_EDGE_PX = 600;
 
 /** Follows new content while the reader is at the end, and otherwise leaves their place alone. */
 export class Scroller {
   following = true;
   #viewport;
-  #jump = iconButton("arrowDown", "Jump to latest", () => this.toEnd(), "jump");
+  #jump;
+  #live;
   #lastTop = 0;
 
-  constructor(content, { onNearTop, signal }) {
+  /** Content that is not `live` grows only because the reader nears its end, so it is never followed. */
+  constructor(content, { onNearTop, onNearEnd, onJump, live = true, signal }) {
+    this.following = this.#live = live;
+    this.#jump = iconButton("arrowDown", "Jump to latest", onJump, "jump");
     const props = { class: "viewport", tabIndex: 0, role: "region", "aria-label": "Conversation" };
     this.#viewport = h("div", props, content);
     this.element = h("div", { class: "scroller" }, this.#viewport, this.#jump);
@@ -19,6 +23,7 @@ export class Scroller {
     this.#viewport.addEventListener("scroll", () => {
       this.#track();
       if (this.nearTop) onNearTop();
+      if (this.nearEnd) onNearEnd?.();
     });
     // Someone who opens a fold wants to read it, not to be carried to the end.
     content.addEventListener("click", (event) => {
@@ -31,7 +36,12 @@ export class Scroller {
   }
 
   get nearTop() {
-    return this.#viewport.scrollTop < NEAR_TOP_PX;
+    return this.#viewport.scrollTop < NEAR_EDGE_PX;
+  }
+
+  get nearEnd() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
+    return scrollHeight - scrollTop - clientHeight < NEAR_EDGE_PX;
   }
 
   toEnd() {
@@ -41,8 +51,14 @@ export class Scroller {
     this.#jump.hidden = true;
   }
 
-  reveal(element) {
+  /** In an element that is too tall for the screen, the `range` is what must be in sight. */
+  reveal(element, range) {
     element.scrollIntoView({ block: "start" });
+    const { top, bottom } = this.#viewport.getBoundingClientRect();
+    const found = range?.getBoundingClientRect();
+    if (found?.bottom > bottom - (bottom - top) / 5) this.#viewport.scrollTop += found.top - (top + bottom) / 2;
+    this.following = false;
+    if (!element.hasAttribute("tabindex")) element.tabIndex = -1;
     element.focus({ preventScroll: true });
     this.#track();
   }
@@ -56,6 +72,7 @@ export class Scroller {
   }
 
   #track() {
+    if (!this.#live) return;
     const { scrollTop, scrollHeight, clientHeight } = this.#viewport;
     // Only a move upwards ends the following: content that grows also puts the end out of sight for a moment.
     if (scrollHeight - scrollTop - clientHeight < AT_END_PX) this.following = true;

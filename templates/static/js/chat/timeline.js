@@ -10,6 +10,8 @@ export class Timeline {
   element = h("div", { class: "turns" });
   oldest = null;
   newest = null;
+  /** How often it was cleared, so that a page that was asked for before that can be told apart. */
+  generation = 0;
   #host;
   #turns = new Map();
   #open = new Set();
@@ -50,6 +52,12 @@ export class Timeline {
     return answers.reduce((after, answer) => Math.min(after, (answer.unrenderedSequence ?? Infinity) - 1), this.newest);
   }
 
+  elementAt({ turnId, sequence }) {
+    const turn = this.#turns.get(turnId);
+    if (turn?.element.parentNode) return turn.elementAt(sequence);
+    return [...this.#turns.values()].map((each) => each.steerElement(turnId)).find(Boolean);
+  }
+
   append(envelopes, rendered = []) {
     const unseen = envelopes.filter((envelope) => envelope.sequence > (this.newest ?? 0));
     this.oldest ??= unseen[0]?.sequence ?? null;
@@ -75,6 +83,7 @@ export class Timeline {
   }
 
   clear() {
+    this.generation++;
     this.#turns.clear();
     this.#open.clear();
     this.#replaced.clear();

@@ -3,13 +3,14 @@ import { Answer } from "./answer.js";
 import { Card } from "./cards/card.js";
 import { Message } from "./message.js";
 import { Divider, Failure, Reasoning, ToolUse } from "./parts.js";
+import { Recalled } from "./recalled.js";
 import { Reply } from "./reply.js";
 
 const AFTER_ALL_OTHERS = 2 ** 40;
 /** The states of a message that has yet to run, in the order in which they are shown. */
 const WAITING = ["delivered", "dispatched", "queued", "held", "unprocessed"];
 /** These can come alone, or long after the rest of their turn, so they do not show that a turn is open. */
-const LONE_EVENTS = ["context_compact", "system_notice", "error", "pending_input_resolved"];
+const LONE_EVENTS = ["context_compact", "system_notice", "error", "pending_input_resolved", "transcript_erased"];
 
 /** A message and its reply, or a lone notice. Events may come in either order: the highest sequence wins. */
 export class Turn {
@@ -27,7 +28,7 @@ export class Turn {
   #isLast = false;
   #stale = true;
 
-  /** The host gives `assistant()`, and for those who may act, `call`, `retry` and `openModelSettings`. */
+  /** The host gives `assistant`, `recalledItem` and, for those who may act, `call`, `retry` and `openModelSettings`. */
   constructor(id, host) {
     this.id = id;
     this.#host = host;
@@ -88,6 +89,17 @@ export class Turn {
   set isLast(isLast) {
     this.#stale ||= isLast !== this.#isLast;
     this.#isLast = isLast;
+  }
+
+  /** The message that begins at this sequence or, for a later one, the reply. */
+  elementAt(sequence) {
+    const replied = this.#reply.element.parentNode && (sequence > this.#first.sequence || !this.#message);
+    return replied ? this.#reply.element : this.#message?.element;
+  }
+
+  /** A message that the model read in the middle of this turn. */
+  steerElement(steerId) {
+    return this.#partsOf(Message).find((message) => message.event.steerId === steerId)?.element;
   }
 
   apply(envelope) {
@@ -159,6 +171,9 @@ export class Turn {
         return [`card ${itemId}`, () => new Card(this.#host.call)];
       case "user_message":
         return [sequence, () => new Message()];
+      case "memory_recalled":
+        return ["recalled", () => new Recalled(this.#host.recalledItem)];
+      case "transcript_erased":
       case "context_compact":
       case "system_notice":
         if (noticeKind === "cap_reached") return null; // the message's own state says so, for as long as it is true

@@ -1,6 +1,7 @@
 import { note } from "../chat/notes.js";
 import { h } from "../core/dom.js";
 import { modelName } from "../core/format.js";
+import { replaceOffer } from "./memory/replace-offer.js";
 
 const CATALOG_FRESH_MS = 15_000;
 
@@ -71,9 +72,10 @@ export function threadCommands(seat, chat, openModelSettings) {
       needsArgument: true,
       description: "Add a fact to memory",
       async run(fact) {
-        const { saved } = await seat.call("cto.saveMemory", { fact });
-        const title = saved ? "Saved to memory" : "Memory already holds this";
-        chat.addNote(note("check", title, h("p", { class: "card-text", dir: "auto" }, fact)));
+        const result = await seat.call("cto.saveMemory", { fact });
+        const title = result.saved ? "Saved to memory" : "Memory already holds this";
+        const words = h("p", { class: "card-text", dir: "auto" }, result.fact);
+        chat.addNote(note("check", title, words, replaceOffer(seat, result)));
       },
     },
   ];

@@ -4,12 +4,19 @@ import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, pane } from "../core/widgets.js";
+import { Palette } from "../search/palette.js";
 import { addProjectForm, openAddProject } from "../shell/add-project.js";
 import { Shell, projectUrl } from "../shell/shell.js";
+import { destination } from "./links.js";
 import { CtoPage } from "./page.js";
 
 const socket = new Socket();
-const shell = new Shell(document.getElementById("app"), { onChoose: choose, onAdd: () => openAddProject(adopt) });
+const palette = new Palette({ owns: (projectId) => projects.find(({ id }) => id === projectId)?.role === "owner" });
+const shell = new Shell(document.getElementById("app"), {
+  onChoose: choose,
+  onAdd: () => openAddProject(adopt),
+  onSearch: () => palette.open(),
+});
 const waiting = new Map();
 let projects = [];
 let page = null;
@@ -35,13 +42,22 @@ function route() {
   page = project ? new CtoPage({ project, shell, socket, onRefused: checkAccess }) : null;
   if (project) {
     keep("project", project.id);
-    history.replaceState(null, "", projectUrl(project.id));
+    if (!asked) history.replaceState(null, "", projectUrl(project.id));
+    page.goTo(destination());
   } else {
     shell.setHeading(h("h1", {}, "adeproj"));
     shell.setTools();
     shell.show(projects.length ? unknownProject() : noProjects());
   }
   showAttention();
+}
+
+/** Within the project that is on show, the page stays and moves. */
+async function followAddress() {
+  const asked = new URLSearchParams(location.search).get("project");
+  if (asked === page?.project.id) return page.goTo(destination());
+  if (!projects.some(({ id }) => id === asked)) await checkAccess(); // a search also finds a project just joined
+  route();
 }
 
 function showAttention() {
@@ -116,6 +132,7 @@ socket.on("cto_attention", ({ projectId, status, since }) => {
   else waiting.set(projectId, since);
   showAttention();
 });
-addEventListener("popstate", route);
+socket.on("cto_changed", () => palette.refresh());
+addEventListener("popstate", followAddress);
 socket.connect();
 start();

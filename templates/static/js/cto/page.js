@@ -2,10 +2,11 @@ import { Chat } from "../chat/chat.js";
 import { withRetries } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
-import { attentionDot } from "../shell/shell.js";
+import { attentionDot, projectUrl } from "../shell/shell.js";
 import { capBanner } from "./cap-banner.js";
 import { threadCommands } from "./commands.js";
 import { ctoAvatar } from "./identity-fields.js";
+import { recalledItem } from "./memory/recalled-item.js";
 import { modelBanner } from "./model-banner.js";
 import { onboardingCard } from "./onboarding.js";
 import { Seat } from "./seat.js";
@@ -28,6 +29,8 @@ export class CtoPage {
     { hidden: true },
   );
   #gear = iconButton("sliders", "Settings", () => this.#openSettings());
+  #memory = iconButton("bookmark", "Memory", () => this.#openSettings("Memory"), "wide-only");
+  #destination = null;
   #chat = null;
   #sheet = null;
   #view = null;
@@ -55,6 +58,12 @@ export class CtoPage {
     const words = h("span", { class: "wide-only", "aria-hidden": "true" }, "Needs you");
     this.#attention.hidden = !since;
     fill(this.#attention, since && [attentionDot(since), words]);
+  }
+
+  /** Takes what the address asks for. It waits until the thread is on show. */
+  goTo(destination) {
+    this.#destination = destination;
+    if (this.#chat) this.#arrive();
   }
 
   close() {
@@ -118,11 +127,28 @@ export class CtoPage {
       retryOpening: () => this.#retryOpening(),
       onTurnEnded: () => this.#refreshSoon(),
       onRefused: this.#onRefused,
+      recalledItem: (item) => recalledItem(seat, item),
+      onLatest: () => this.#dropDestination(),
     });
     this.#show("thread", chat.element);
-    this.#shell.setTools(chat.gauge.element, this.#gear);
+    this.#shell.setTools(chat.gauge.element, this.#memory, this.#gear);
     this.#chat = chat;
     chat.focus();
+    if (this.#destination) this.#arrive();
+  }
+
+  #arrive() {
+    const { place, words, factId } = this.#destination;
+    this.#destination = null;
+    if (place) return this.#chat.showPlace({ place, words });
+    if (!factId) return this.#chat.showLatest();
+    this.#dropDestination();
+    this.#settings.showFact(factId);
+  }
+
+  /** So that a reload does not go back to where the reader no longer is. */
+  #dropDestination() {
+    if (!this.#life.signal.aborted) history.replaceState(null, "", projectUrl(this.project.id));
   }
 
   #onChange() {
@@ -168,9 +194,12 @@ export class CtoPage {
     this.#refreshTimer = setTimeout(() => this.#seat.refresh().catch(() => {}), REFRESH_DELAY_MS);
   }
 
+  get #settings() {
+    return (this.#sheet ??= new SettingsSheet(this.#seat, { onSetupReset: () => this.#start() }));
+  }
+
   #openSettings(section, part) {
-    this.#sheet ??= new SettingsSheet(this.#seat, { onSetupReset: () => this.#start() });
-    this.#sheet.open(section, part);
+    this.#settings.open(section, part);
   }
 }
 

@@ -13,6 +13,7 @@ export class Seat extends EventTarget {
     super();
     this.project = project;
     this.canWrite = project.role !== "viewer";
+    this.isOwner = project.role === "owner";
   }
 
   get identity() {

@@ -5,6 +5,7 @@ import { icon } from "../core/icons.js";
 import { iconButton, initial } from "../core/widgets.js";
 
 const NARROW = matchMedia("(max-width: 760px)");
+const SEARCH_KEYS = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘K" : "Ctrl K";
 
 export const projectUrl = (id) => `/cto?project=${id}`;
 
@@ -26,13 +27,14 @@ export class Shell {
     this.#content,
   );
 
-  constructor(root, { onChoose, onAdd }) {
+  constructor(root, { onChoose, onAdd, onSearch }) {
     this.#root = root;
     this.#onChoose = onChoose;
     const add = () => {
       this.#setDrawer(false);
       onAdd();
     };
+    this.#tools.before(searchButton(onSearch));
     const logo = h("img", { src: new URL("../../favicon.svg", import.meta.url), alt: "", width: 24, height: 24 });
     const sidebar = h(
       "nav",
@@ -103,6 +105,12 @@ export class Shell {
 export function attentionDot(since) {
   const label = `Waiting for an answer since ${shortTime(since)}`;
   return h("span", { class: "attention-dot", role: "img", title: label, "aria-label": label });
+}
+
+function searchButton(onclick) {
+  const props = { type: "button", class: "search-button", "aria-label": "Search", onclick };
+  const words = [h("span", { class: "wide-only" }, "Search"), h("kbd", { class: "wide-only" }, SEARCH_KEYS)];
+  return h("button", { ...props, "aria-keyshortcuts": "Control+K Meta+K" }, icon("search"), words);
 }
 
 function account() {

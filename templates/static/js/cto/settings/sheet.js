@@ -1,8 +1,8 @@
 import { h } from "../../core/dom.js";
 import { Tabs } from "../../core/tabs.js";
 import { Outcome, iconButton } from "../../core/widgets.js";
+import { memorySection } from "../memory/section.js";
 import { identitySection } from "./identity.js";
-import { memorySection } from "./memory.js";
 import { modelSection } from "./model/section.js";
 import { promptSection } from "./prompt.js";
 import { setupSection } from "./setup.js";
@@ -13,6 +13,7 @@ export class SettingsSheet {
   #dialog;
   #sections;
   #tabs;
+  #memory;
   #loading;
 
   constructor(seat, { onSetupReset }) {
@@ -20,10 +21,11 @@ export class SettingsSheet {
       this.#dialog.close();
       onSetupReset();
     };
+    this.#memory = memorySection(seat);
     this.#sections = [
       frame("Identity", identitySection(seat)),
       frame("Model", modelSection(seat)),
-      frame("Memory", memorySection(seat)),
+      frame("Memory", this.#memory),
       frame("Prompt", promptSection(seat)),
       frame("Usage", usageSection(seat)),
       frame("Setup", setupSection(seat, afterReset)),
@@ -34,6 +36,7 @@ export class SettingsSheet {
     this.#tabs = new Tabs("Sections", this.#sections, () => {
       body.scrollTop = 0;
       Outcome.forgetFinished(body);
+      this.#memory.clearNews();
       this.#refresh();
     });
     body.append(...this.#tabs.panels);
@@ -62,6 +65,11 @@ export class SettingsSheet {
     if (!part) return;
     await this.#loading;
     this.#dialog.querySelector(part).scrollIntoView({ block: "center" });
+  }
+
+  showFact(factId) {
+    this.open("Memory");
+    this.#memory.showFact(factId);
   }
 
   remove() {

@@ -1,0 +1,40 @@
+// Addresses within the page: of a message in a project's thread, and of a fact in its memory.
+
+import { h } from "../core/dom.js";
+import { projectUrl } from "../shell/shell.js";
+
+export const messageUrl = (projectId, { turnId, sequence }) =>
+  `${projectUrl(projectId)}&turn=${encodeURIComponent(turnId)}&at=${sequence}`;
+
+export const factUrl = (projectId, factId) => `${projectUrl(projectId)}&fact=${factId}`;
+
+/** Where a search row or a recalled item leads, if anywhere. */
+export function sourceUrl(projectId, { kind, key, place }) {
+  if (kind === "fact") return factUrl(projectId, key);
+  return place && messageUrl(projectId, place);
+}
+
+/** What the address asks for: a `place` with the `words` to mark there, a `factId`, or neither. */
+export function destination() {
+  const query = new URLSearchParams(location.search);
+  const number = (name) => (/^[1-9]\d{0,8}$/.test(query.get(name)) ? Number(query.get(name)) : null);
+  const place = query.get("turn") && number("at") ? { turnId: query.get("turn"), sequence: number("at") } : null;
+  return { place, words: history.state?.words ?? [], factId: number("fact") };
+}
+
+export function navigate(url, words = []) {
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  history[url === location.pathname + location.search ? "replaceState" : "pushState"]({ words }, "", url);
+  dispatchEvent(new Event("popstate"));
+}
+
+export const wantsNewTab = (event) => event.ctrlKey || event.metaKey || event.shiftKey;
+
+export function link(url, ...content) {
+  const onclick = (event) => {
+    if (wantsNewTab(event)) return;
+    event.preventDefault();
+    navigate(url);
+  };
+  return h("a", { href: url, onclick }, content);
+}

@@ -1,0 +1,70 @@
+import { fill, h } from "../../core/dom.js";
+import { radioGroup } from "../../core/radio-group.js";
+import { Outcome, button, callout } from "../../core/widgets.js";
+import { addFactForm } from "./add-fact.js";
+import { FactList } from "./fact-list.js";
+import { openForget } from "./forget.js";
+import { ChangeList } from "./history.js";
+import { textView } from "./text.js";
+import { UndoBar } from "./undo-bar.js";
+
+/** The Memory panel. Its views stay in the page while hidden, so nothing typed in one is lost. */
+export function memorySection(seat) {
+  const warnings = h("div", { class: "stack" });
+  const problem = new Outcome();
+  const refreshView = () => views[switcher.read()].refresh().then(() => problem.show(), (error) => problem.fail(error));
+  const returnFocus = () => switcher.element.querySelector(":checked").focus({ preventScroll: true });
+  const bar = new UndoBar(seat, { refresh: refreshView, returnFocus });
+  const views = {
+    Facts: new FactList(seat, bar, { archived: false }),
+    Archived: new FactList(seat, bar, { archived: true }),
+    History: new ChangeList(seat, bar),
+    "As text": textView(seat),
+  };
+  const names = Object.keys(views);
+  const switcher = radioGroup(
+    "View",
+    "segmented",
+    names.map((name) => [name, name]),
+  );
+  if (seat.canWrite) views.Facts.element.prepend(addFactForm(seat, refreshView));
+
+  function select(name) {
+    switcher.write(name);
+    for (const each of names) views[each].element.hidden = each !== name;
+  }
+
+  switcher.element.addEventListener("change", () => {
+    select(switcher.read());
+    bar.clear();
+    refreshView();
+  });
+  select("Facts");
+  const forget = () => openForget(seat.project, {}, () => bar.report("Forgotten."));
+  const head = h("div", { class: "memory-head" }, switcher.element, seat.isOwner && button("Forget…", forget));
+  head.querySelector(".button")?.setAttribute("aria-label", "Forget some words…");
+  return {
+    content: [warnings, head, problem.element, names.map((name) => views[name].element), bar.element],
+    async refresh() {
+      fill(
+        warnings,
+        seat.state.mirrorProblems.map((text) => callout("warning", h("p", {}, text))),
+      );
+      await refreshView();
+    },
+    clearNews: () => bar.clear(),
+    async showFact(factId) {
+      try {
+        for (const name of ["Facts", "Archived"]) {
+          select(name);
+          await views[name].refresh();
+          if (views[name].reveal(factId)) return;
+        }
+        select("Facts");
+        await bar.report("Memory no longer holds that fact.");
+      } catch (error) {
+        problem.fail(error);
+      }
+    },
+  };
+}

@@ -1,0 +1,49 @@
+// How something that memory holds is shown, in a search and among what an answer recalled.
+
+import { h } from "../core/dom.js";
+import { timeElement } from "../core/format.js";
+import { icon } from "../core/icons.js";
+
+export const KINDS = {
+  fact: { label: "Fact", plural: "Facts", icon: "bookmark" },
+  message: { label: "Message", plural: "Messages", icon: "chat" },
+  answer: { label: "Answer", plural: "Answers", icon: "spark" },
+  note: { label: "Note", plural: "Notes", icon: "pencil" },
+  history: { label: "Imported", plural: "Imported history", icon: "import" },
+  threadState: { label: "Thread state", plural: "Thread state", icon: "compass" },
+  journal: { label: "Journal", plural: "Journal", icon: "list" },
+  archive: { label: "Archive", plural: "Archive", icon: "archive" },
+};
+
+export const kindIcon = (kind) => h("span", { class: "kind-icon", "data-kind": kind }, icon(KINDS[kind].icon));
+
+export function byline({ kind, author, at, projectName, supersededBy, withdrawn }) {
+  const outdated = supersededBy ? "Superseded" : withdrawn && "Withdrawn";
+  return h(
+    "span",
+    { class: "meta" },
+    h("strong", {}, KINDS[kind].label),
+    author && h("span", {}, author),
+    timeElement(at),
+    projectName && h("span", {}, projectName),
+    outdated && h("span", { class: "tag caution" }, outdated),
+  );
+}
+
+export const successor = ({ supersededBy }) =>
+  supersededBy && h("span", { class: "successor", dir: "auto" }, h("strong", {}, "Now: "), supersededBy);
+
+/** For a row that has no message to go to. */
+export const wholeText = (row) =>
+  h(
+    "div",
+    { class: "whole-text" },
+    h("p", { dir: "auto" }, row.text),
+    h("p", { class: "hint" }, sourceOf(row)),
+  );
+
+function sourceOf({ kind, file, date, line, conversation, sourceId }) {
+  if (kind === "history") return `Imported history${conversation ? `, in “${conversation}”` : ""}, with the id ${sourceId}`;
+  if (file === "transcript") return "From the thread";
+  return [h("code", {}, `.ade/cto/${kind === "journal" ? `daily/${date}.md` : file}`), `, line ${line}`];
+}
