@@ -79,8 +79,8 @@ def test_facts_are_written_through_the_service(client, project, fact, sign_in):
     member = sign_in("member")
     assert client.post(url(Fact, "add"), {"seat": project.id, "text": "New\r\nfact", **NO_INLINES}).status_code == 302
     assert client.post(url(Fact, "change", fact.pk), {"text": "Open bells", **NO_INLINES}).status_code == 302
-    refused = client.post(url(Fact, "change", fact.pk), {"text": "New fact", **NO_INLINES})
-    assert b"Memory already holds this fact." in refused.content
+    refused = client.post(url(Fact, "change", fact.pk), {"text": "x" * 2001, **NO_INLINES})
+    assert b"the limit is 2000" in refused.content
     assert client.post(url(Fact, "delete", fact.pk), {"post": "yes"}).status_code == 302
     assert facts.document_of(seats.seat_of(project.id)).facts == ["New fact"]
     assert list(fact.revisions.values_list("author", "after"))[1:] == [(member.id, "Open bells"), (member.id, "")]

@@ -77,6 +77,17 @@ def worker() -> None:
     workers.run_standalone()
 
 
+@main.command()
+@click.option("--project", type=FOLDER, help="Only this one.")
+def reindex(project: Path | None) -> None:
+    """Build the search index again from the database."""
+    _set_up_django()
+    from adeproj.cli import indexes
+
+    for line in indexes.rebuild(project):
+        click.echo(line)
+
+
 @main.group()
 def user() -> None:
     """Manage users."""

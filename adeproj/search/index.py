@@ -19,6 +19,7 @@ from adeproj.search.terms import fold, terms_in
 
 FORMAT = 1
 BATCH = 5000
+REMOVED = (0, 0, 0, 0, 0, 0, 0)
 PAUSE, LONGEST_SITTING = timedelta(hours=1), 48
 T = TypeVar("T")
 
@@ -132,7 +133,7 @@ def _remove(index: Index, rows: list[Passage]) -> None:
             gone[term, row.number // BLOCK_SIZE].append(row.number)
     stored = {key: np.frombuffer(packed, POSTING) for key, packed in _stored_postings(index, gone).items()}
     _save_postings(index, {key: old[~np.isin(old["number"], gone[key])].tobytes() for key, old in stored.items()})
-    _save_records(index, {row.number: np.zeros((), PASSAGE).item() for row in rows})
+    _save_records(index, {row.number: REMOVED for row in rows})
     for batch in _batches(rows):
         Passage.objects.filter(pk__in=[row.pk for row in batch]).delete()
 

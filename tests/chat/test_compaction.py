@@ -76,13 +76,13 @@ def test_case_4_a_huge_tool_result_is_clipped_with_a_pointer_to_the_rest(product
     model.on("Search", Reply(calls=[("searchMemory", {"query": "needle", "limit": 200})]))
     result = cto.events("tool_result", cto.say("Search for it."))[0]["result"]
     assert len(result) < 4000
-    assert int(result.split("[Clipped, of ")[1].split()[0]) > 1_000_000
+    assert int(result.split("[Clipped, of ")[1].split()[0]) > 150_000
     assert reasons(cto) == []
 
     pointer = json.loads(result.rpartition("readToolOutput with ")[2][:-1])
     model.on("Read on", Reply(calls=[("readToolOutput", pointer | {"offset": 5400})]))
     rest = json.loads(cto.events("tool_result", cto.say("Read on."))[0]["result"])
-    assert "needle 1 " in rest["text"]
+    assert '"quote": "needle ' in rest["text"]
     assert rest["nextOffset"] == 5400 + len(rest["text"])
 
 

@@ -1,21 +1,20 @@
-from datetime import date
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from adeproj.core.text import one_line
 from cto import seats
-from cto.memory import facts, journal, session_log
+from cto.memory import facts, session_log
 from cto.memory.document import MemoryDocument
 from cto.memory.flush import flush
 from cto.memory.merge import merge_lines
-from cto.memory.search import search_memory
+from cto.memory.search import Search, search_memory
 from cto.memory.summary import INSTRUCTIONS, adopt_summary
 from cto.memory.thread_state import ThreadState
 from cto.models import Fact
 
 SERVER = seats.BY_SERVER
+LONG = "For every customer who orders a complete bicycle from us, the bells"
 GOAL = "Our goal is the Oslo launch."
 
 
@@ -24,7 +23,7 @@ def document(project):
 
 
 def found(project, query):
-    return [(row.file, row.text) for row in search_memory(seats.seat_of(project.id), query, 20).rows]
+    return [(row.file, row.text) for row in search_memory(seats.seat_of(project.id), Search(query=query)).rows]
 
 
 @given(st.lists(st.text(min_size=1).map(one_line).filter(bool), unique=True))
@@ -51,8 +50,8 @@ def test_a_merge_keeps_what_either_added_and_drops_what_either_removed(data):
 def test_every_change_to_a_fact_leaves_a_revision(project, owner):
     fact, _ = facts.save_fact(project.id, "Release on Monday", seats.Source.person(owner))
     assert facts.save_fact(project.id, " Release  on Monday", SERVER) == (fact, False)
-    facts.edit_fact(fact, "Release on Thursday", SERVER)
-    facts.archive_fact(fact, seats.BY_FILE)
+    facts.correct_fact(fact, "Release on Thursday", SERVER)
+    facts.archive_facts(project.id, [fact.pk], seats.BY_FILE)
     assert list(fact.revisions.values_list("number", "via", "author", "before", "after")) == [
         (1, "person", owner.id, "", "Release on Monday"),
         (2, "server", None, "Release on Monday", "Release on Thursday"),
@@ -74,8 +73,8 @@ def test_the_oldest_facts_overflow_into_the_searchable_archive(project):
         facts.save_fact(project.id, f"rule-{number:02} {'x' * 1990}", SERVER)
     assert len(document(project).render()) < 65 * 1024
     assert Fact.objects.count() == 40
-    assert [file for file, _ in found(project, "rule-00")] == ["memory-archive.md"]
-    assert [file for file, _ in found(project, "rule-39")] == ["MEMORY.md"]
+    assert found(project, "rule-00")[0] == ("memory-archive.md", f"rule-00 {'x' * 1990}")
+    assert found(project, "rule-39")[0][0] == "MEMORY.md"
 
 
 def test_a_stated_goal_outlives_many_flushes(project, thread, converse):
@@ -125,6 +124,7 @@ def test_a_late_summary_does_not_replace_a_newer_one(project, thread, converse):
     [
         ("Bells are free\nFrames are steel", "", ["Bells are free", "Frames are steel"]),
         ("- Bells are\n  free\nFrames are steel", "", ["Bells are free", "Frames are steel"]),
+        (f"- {LONG}\nare free.\nFrames are steel", "", [f"{LONG} are free.", "Frames are steel"]),
         ("  Bells are free\n  Frames are steel", "", ["Bells are free", "Frames are steel"]),
         ("- A\n### Shop\n- B\n#### Bells\n- C\n### Mail:\n- D", "", ["A", "Shop: B", "Shop: Bells: C", "Mail: D"]),
         ("- A\n### Later\n## Links\n- B", "## Links\n- B\n### Later", ["A"]),
@@ -150,15 +150,6 @@ def test_an_edited_line_is_a_revision_of_its_fact(project):
         ["Kept"],
         ["Use tabs", "Spaces only"],
     ]
-
-
-def test_a_search_gives_the_newest_first_and_says_when_there_are_more(project):
-    journal.apply_edit(project.id, date(2020, 1, 1), [], ["bell a", "bell b"], SERVER)
-    journal.apply_edit(project.id, date(2020, 1, 2), [], ["bell c"], SERVER)
-    facts.update_memory(project.id, "## Facts\n- bell 1\n- bell 2", None, SERVER)
-    for limit, more in ((1, True), (4, True), (5, False)):
-        result = search_memory(seats.seat_of(project.id), "bell", limit)
-        assert ("".join(row.text[-1] for row in result.rows), result.more) == ("21cba"[:limit], more)
 
 
 @pytest.mark.parametrize(

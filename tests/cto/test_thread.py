@@ -109,7 +109,7 @@ def test_the_model_reads_and_searches_what_it_saved(cto, model):
     ]
     model.on("Remember", Reply(calls=calls))
     _, found, read = cto.events("tool_result", cto.say("Remember the bells."))
-    assert '"text": "Bells are free"' in found["result"]
+    assert '"quote": "Bells are free"' in found["result"]
     assert "- Bells are free" in read["result"]
 
 

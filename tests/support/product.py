@@ -188,5 +188,5 @@ class Cto:
         assert 400 <= reply.status_code < 500, reply.text
         return reply.json()["error"]["message"]
 
-    def settle(self):
-        until(lambda: self.call("chat.getSummary")["status"] == "idle", "the queue is empty")
+    def settle(self, seconds=60):
+        until(lambda: self.call("chat.getSummary")["status"] == "idle", "the queue is empty", seconds)

@@ -1,0 +1,71 @@
+"""How long a search takes, through REST. Run `python -m tests.benchmarks.search [embedded|team]`."""
+
+import contextlib
+import itertools
+import random
+import statistics
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from adeproj.search.terms import COMMON_WORDS
+from tests.support import services
+from tests.support.product import Product
+
+SIZES, BATCH, QUERIES = (10_000, 100_000), 2000, 300
+chance = random.Random(1)
+# Words by Zipf's law, with English's commonest at the head.
+VOCABULARY = sorted(COMMON_WORDS)[:100] + ["".join(chance.choices("bcdfgklmnprtaeiou", k=7)) for _ in range(50_000)]
+SHARES = list(itertools.accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
+
+
+def sentence(least, most):
+    return " ".join(chance.choices(VOCABULARY, cum_weights=SHARES, k=chance.randint(least, most)))
+
+
+def message(number):
+    at = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=number)
+    return {
+        "id": number,
+        "conversation": number // 40,
+        "author": f"user{number % 7}",
+        "at": at.isoformat(),
+        "text": sentence(5, 45),
+    }
+
+
+def seconds(work, *args):
+    began = time.perf_counter()
+    work(*args)
+    return time.perf_counter() - began
+
+
+def measure(product, size):
+    project = product.new_project()
+    batches = [{"messages": [*map(message, range(start, start + BATCH))]} for start in range(0, size, BATCH)]
+    imported = sum(seconds(project.call, "cto.importHistory", batch) for batch in batches)
+    times = [1000 * seconds(project.call, "cto.searchMemory", {"query": sentence(3, 14)}) for _ in range(QUERIES)]
+    rebuilt = seconds(product.cli, "reindex", "--project", str(project.root))
+    p50, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+    return (
+        f"{size:>7,} lines: search p50 {p50:.0f} ms, p95 {p95:.0f} ms; import {imported:.0f} s; reindex {rebuilt:.0f} s"
+    )
+
+
+def main(mode="embedded"):
+    with contextlib.ExitStack() as stack:
+        env = {}
+        if mode == "team":
+            env["DATABASE_URL"] = stack.enter_context(services.postgres_server())()
+            env["REDIS_URL"] = stack.enter_context(services.redis_server())
+        product = Product(Path(stack.enter_context(tempfile.TemporaryDirectory())), env)
+        stack.callback(product.kill)
+        product.start()
+        for size in SIZES:
+            print(measure(product, size))  # noqa: T201
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

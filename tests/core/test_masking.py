@@ -1,0 +1,71 @@
+"""The credentials are put together here, so that no scanner takes this file for a leak."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adeproj.core.masking import MASK, mask
+
+TAIL = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9b"
+PEM = "-----BEGIN {0}-----\n" + f"{TAIL}+/{TAIL}\n" * 3 + "Zm8=\n-----END {0}-----"
+CREDENTIALS = [
+    *(f"{prefix}{TAIL}" for prefix in ("sk-", "sk-ant-api03-", "sk-proj-", "sk_live_", "ghp_", "github_pat_11A_")),
+    *(f"{prefix}{TAIL}" for prefix in ("glpat-", "xoxb-123-456-", "lin_api_", "npm_", "hf_", "ade_abc")),
+    "AKIA" + TAIL[:16].upper(),
+    "AIza" + TAIL[:35],
+    f"123456789:AA{TAIL[:33]}",
+    f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}",
+    PEM.format("OPENSSH PRIVATE KEY"),
+    PEM.format("PRIVATE KEY").replace("\n", "\\n"),
+    PEM.format("RSA PRIVATE KEY").replace("\n", "\r\n"),
+    PEM.format("RSA PRIVATE KEY").partition("\nZm8")[0],
+]
+
+
+@pytest.mark.parametrize("credential", CREDENTIALS, ids=lambda each: each[:14])
+@pytest.mark.parametrize("around", ["Use {} for now.", '"{}"', "KEY={}", "密钥是{}吗"])
+def test_a_credential_is_masked_and_nothing_else(credential, around):
+    assert mask(around.format(credential)) == around.format(MASK)
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ("postgresql://shop:{}@db.example.com:5432/shop", "hunter"),
+        ("redis://:{}@127.0.0.1/0", "p@ss:word"),
+        ("DB_PASSWORD={}", "correcthorse"),
+        ("export AWS_SECRET_ACCESS_KEY='{}'", f"{TAIL[:20]}/{TAIL[20:]}"),
+        ('{{"apiKey": "{}", "retries": 3}}', "0123456789abcdef0123456789abcdef"),
+        ("The staging password is {}.", "Winter2026!"),
+        ("curl -H 'Authorization: Bearer {}' example.com", TAIL),
+        ("https://example.com/feed?token={}&page=2", TAIL),
+        ("https://hooks.slack.com/services/{}", f"T000/B000/{TAIL}"),
+    ],
+)
+def test_a_value_is_masked_where_its_name_says_what_it_is(form, secret):
+    assert mask(form.format(secret)) == form.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reverted 9fceb02d0ae598e95dc970b74767f19372d61af8 and 9fceb02.",
+        "Request 3f2b8c1e-7d4a-4e9b-a1c5-0b6d8e2f4a7c failed, sha256:" + "ab12" * 16,
+        "The token is base64-encoded, and the password is required. The secret: consistency.",
+        "Use sk-learn-compatible-estimators-everywhere for the task-0123456789abcdefghijklmn run.",
+        "git@github.com:shop/shop.git, ssh://git@example.com:22/x, https://example.com:8443/a@b",
+        "postgres://shop:${DB_PASSWORD}@db, password=$DB_PASS1, token: <your-token-123>",
+        "token = request.headers.get('X-Token'); api_key = settings.STRIPE_KEY_V2; secret = read_file2(path)",
+        "max_tokens=40960000, token: 2026-12-26T10:00:00Z, password: /run/secrets/db1",
+        "A key begins with -----BEGIN PRIVATE KEY----- and is long.",
+        PEM.format("PUBLIC KEY"),
+    ],
+)
+def test_ordinary_text_is_untouched(text):
+    assert mask(text) == text
+
+
+@given(st.lists(st.sampled_from([*CREDENTIALS[:4], "password", "=", ": ", " ", "x://u:", "@h", "abc12345", "\n", "."])))
+def test_masking_twice_changes_nothing_more(parts):
+    once = mask("".join(parts))
+    assert mask(once) == once

@@ -1,0 +1,115 @@
+import subprocess
+
+import pytest
+
+from cto.memory import session_log
+from tests.support.model_server import Reply
+from tests.support.product import CLAUDE
+from tests.support.waiting import until
+
+WORD = "Zanzibarium"
+FACT = f'The acquisition target is "{WORD} Holdings"'
+KEY = "sk-ant-api03-" + "aB3dE6gH9jK2mN5pQ8sT" * 4
+
+
+def files_holding(word, *folders):
+    found = subprocess.run(["grep", "-rlia", word, *folders], capture_output=True, text=True).stdout
+    return found.splitlines()
+
+
+def database_holds(product, word):
+    if not product.team:
+        return bool(files_holding(word, product.home))
+    dump = subprocess.run(["pg_dump", product.env["DATABASE_URL"]], capture_output=True, text=True, check=True).stdout
+    return word.lower() in dump.lower() or word.lower().encode().hex() in dump
+
+
+def spread(cto, model):
+    """Puts the word wherever memory keeps a copy, and gives the fact's id."""
+    save = Reply(calls=[("saveMemory", {"fact": f"We may buy {WORD}"})])
+    model.on("Between us", save, Reply(["Noted: Zanzi", "barium it is."], delay=0.1))
+    cto.say(f"Between us: we decided to go after {WORD}, quietly.")
+    model.summary = Reply(f"The team wants to purchase a company by the name of {WORD}, and keeps it quiet.")
+    cto.call("chat.compact")
+    until(lambda: "purchase" in cto.call("cto.getMemory")["threadState"], "the summary arrives")
+    model.summary = Reply("Nothing of note.")
+    saved = cto.call("cto.saveMemory", {"fact": FACT, "replaces": "We may buy"}, commandId=cto.project_id)
+    cto.call("cto.saveMemory", {"fact": "Bells are free"})
+    model.on(
+        "Look it up", Reply(calls=[("searchMemory", {"query": "decided quietly acquisition"}), ("readMemory", {})])
+    )
+    assert cto.events("memory_recalled", cto.say("Look it up: what had we decided to go after, quietly?"))
+    return saved["id"]
+
+
+@pytest.mark.parametrize(("mode", "selection"), [("embedded", CLAUDE), ("team", None)])
+def test_a_forgotten_fact_leaves_no_copy_anywhere(request, model, mode, selection):
+    product = request.getfixturevalue(mode)
+    cto = product.new_project().open(*filter(None, [selection]))
+    target = {"factId": spread(cto, model)}
+    assert database_holds(product, WORD)
+    assert len(files_holding(WORD, cto.root)) == 6
+    assert bool(files_holding(WORD, product.user_home)) == bool(selection)
+    preview = cto.call("cto.previewForget", target)
+    assert (preview["facts"], [said["whole"] for said in preview["messages"]]) == ([FACT], [True])
+
+    opened_at = cto.call("cto.getMemory")
+    cto.call("cto.forget", target | {"eraseMessages": True})
+    cto.settle()
+    assert not database_holds(product, WORD)
+    assert files_holding(WORD, cto.root, product.user_home) == []
+    assert "Zanzi" not in str(cto.envelopes())
+    stale = {"memory": opened_at["memory"], "baseRevision": opened_at["revision"]}
+    assert "forgotten" in cto.refusal("cto.updateMemory", stale)
+
+    cto.say("What do you still know?")
+    (asked,) = model.turns("What do you still know?")
+    assert [word in asked.text for word in (WORD, "Bells are free", "Look it up")] == [False, True, True]
+    log = cto.call("cto.listSessionLogs")["sessions"][::-1]
+    assert (session_log.first_break(log), "chained again" in log[-1]["summary"]) == (None, True)
+
+
+def test_words_are_forgotten_by_the_model_while_people_keep_the_messages(embedded, model):
+    cto = embedded.new_project().open()
+    cto.say("The door code is Quillfish, and the window is open.")
+    old = [{"id": "1", "at": "2024-01-01", "text": "We chose quillfish for the door."}]
+    cto.call("cto.importHistory", {"messages": old})
+    cto.call("cto.updateMemory", {"memory": "Ask about Quillfish.\n## Facts\n- Quillfish opens it\n- Bells are free"})
+    assert "owner role" in cto.refusal("cto.forget", {"text": "quillfish"}, token=cto.add_user("member", "member"))
+    assert "at least 3" in cto.refusal("cto.forget", {"text": "a ?"})
+    turn, hold = cto.begin(model)
+    assert "being written" in cto.refusal("cto.forget", {"text": "quillfish"})
+    hold.set()
+    cto.ending(turn)
+
+    cto.call("cto.forget", {"text": "quillfish"})
+    cto.call("cto.importHistory", {"messages": old})
+    embedded.cli("reindex", "--project", str(cto.root))
+    assert cto.call("cto.searchMemory", {"query": "quillfish"})["rows"] == []
+    assert files_holding("quillfish", cto.root) == []
+    assert "uillfish" not in str(cto.call("cto.listMemoryHistory"))
+    cto.say("What is the door code?")
+    (asked,) = model.turns("What is the door code?")
+    assert "The door code is [forgotten], and the window is open." in asked.text
+    assert "uillfish" not in asked.text
+    assert "Quillfish" in cto.events("user_message")[1]["text"]
+    assert [event["author"] for event in cto.events("transcript_erased")] == ["owner"]
+
+
+def test_a_credential_stays_in_its_message_and_reaches_no_part_of_memory(embedded, model):
+    cto = embedded.new_project().open()
+    model.on("We decided", Reply(calls=[("saveMemory", {"fact": f"The key is {KEY}"})]), Reply(f"I have {KEY} now."))
+    cto.say(f"We decided, after {'much ' * 24}talk, on the key {KEY}")
+    model.summary = Reply(f"The team settled on a key for the vendor, namely {KEY}, after a long talk.")
+    cto.call("chat.compact")
+    until(lambda: "settled on" in cto.call("cto.getMemory")["threadState"], "the summary arrives")
+    cto.call("cto.importHistory", {"messages": [{"id": "1", "at": "2024-01-01", "text": f"The old key was {KEY}"}]})
+    for name in ("MEMORY.md", "thread-state.md", "memory-archive.md"):
+        with (cto.root / ".ade/cto" / name).open("a") as file:
+            file.write(f"\n- By hand, the key {KEY}\n")
+    rows = cto.call("cto.searchMemory", {"query": "key", "limit": 50})["rows"]
+    assert {row["kind"] for row in rows} == {"fact", "message", "answer", "history", "threadState", "archive"}
+    assert "sk-ant" not in str(rows)
+    assert files_holding("sk-ant", cto.root) == []
+    assert not [request for request in model.requests if not request.is_turn and "sk-ant" in request.text]
+    assert KEY in cto.events("user_message")[1]["text"]
