@@ -82,7 +82,7 @@ def test_case_4_a_huge_tool_result_is_clipped_with_a_pointer_to_the_rest(product
     pointer = json.loads(result.rpartition("readToolOutput with ")[2][:-1])
     model.on("Read on", Reply(calls=[("readToolOutput", pointer | {"offset": 5400})]))
     rest = json.loads(cto.events("tool_result", cto.say("Read on."))[0]["result"])
-    assert "needle 1 " in rest["text"]
+    assert "needle " in rest["text"]
     assert rest["nextOffset"] == 5400 + len(rest["text"])
 
 

@@ -13,6 +13,7 @@ VIEWERS_MAY = {
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
     *("usage.report", "usage.listCaps"),
 }
+ONLY_OWNERS_MAY = {"usage.setCap"}
 ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status"}
 
 
@@ -34,7 +35,8 @@ def test_every_command_holds_its_role(post, project):
         # An unknown argument stops each command just after it was authorized.
         statuses = [post(name, {"?": 1}, user=user).status_code for user in (*people.values(), None)]
         if command.scope == "project":
-            assert statuses == [400, 400 if name in VIEWERS_MAY else 403, 404, 401], name
+            member, viewer = 403 if name in ONLY_OWNERS_MAY else 400, 400 if name in VIEWERS_MAY else 403
+            assert statuses == [member, viewer, 404, 401], name
         else:
             assert statuses == [400 if name in ANYONE_MAY_TRY else 403] * 3 + [401], name
     assert post("projects.update", {"id": str(project.id), "name": "mine"}, user=people["member"]).status_code == 403
