@@ -1,9 +1,11 @@
 """Erasing from a chat. Its turns are what models and the index read, and its events are what people see."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import groupby
 from uuid import UUID
+
+from django.db.models import Q
 
 from adeproj.accounts.models import User
 from adeproj.chat import eventlog, queue
@@ -17,17 +19,18 @@ _NOT_PROSE = frozenset(
     "type role kind id itemId steerId turnId sessionId key at tool status turnStatus deliveryState resolution origin "  # noqa: SIM905
     "author provider model noticeKind errorInfo trigger reason replaces retryAt".split()
 )
+DROPPED_RESULT = "[This result was dropped when something was forgotten.]"
 _COPIES = ("tool_call", "tool_result", "memory_recalled")
 _DELTAS = ("text", "reasoning")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Erasure:
-    said: Eraser
-    """For people's and the model's own words."""
-    copies: Eraser
-    """For what tools and recall brought back."""
+    words: Eraser
     whole_turns: Collection[UUID]
+    quoting_tools: Collection[str]
+    """All their results go, since they may hold it in any words."""
+    is_recalled_copy: Callable[[Json], bool]
     from_sight: bool
     """People no longer see the words either."""
 
@@ -57,24 +60,28 @@ def _erase_turns(session: Session, erasure: Erasure) -> None:
     session.turns.exclude(recalled="").update(recalled="")
     session.turns.filter(pk__in=erasure.whole_turns).update(text=ERASED, answer=[])
     for key, text, answer in list(session.turns.values_list("pk", "text", "answer")):
-        scrubbed = erasure.said.scrubbed(text), [_scrubbed_message(message, erasure) for message in answer]
+        scrubbed = erasure.words.scrubbed(text), [_scrubbed_message(message, erasure) for message in answer]
         if scrubbed != (text, answer):
             Turn.objects.filter(pk=key).update(text=scrubbed[0], answer=scrubbed[1])
-    ToolOutput.objects.filter(turn__in=erasure.whole_turns).delete()
+    quoting = session.events.filter(type="tool_call", body__tool__in=list(erasure.quoting_tools)).values("turn")
+    ToolOutput.objects.filter(Q(turn__in=erasure.whole_turns) | Q(turn__in=quoting)).delete()
     for output in ToolOutput.objects.filter(turn__session=session).iterator(20):
-        if (text := erasure.copies.scrubbed(output.text)) != output.text:
+        if (text := erasure.words.scrubbed(output.text)) != output.text:
             ToolOutput.objects.filter(pk=output.pk).update(text=text)
     for card in PendingInput.objects.filter(turn__session=session):
-        eraser = _EVERYTHING if card.turn_id in erasure.whole_turns else erasure.said
+        eraser = _EVERYTHING if card.turn_id in erasure.whole_turns else erasure.words
         words = {name: getattr(card, name) for name in ("description", "scope", "card", "answer")}
         PendingInput.objects.filter(pk=card.pk).update(**eraser.scrubbed(words, sparing=_NOT_PROSE))
 
 
 def _scrubbed_message(message: Json, erasure: Erasure) -> Json:
-    uses = (
-        {"toolUses": [_scrubbed(use, erasure.copies) for use in message["toolUses"]]} if "toolUses" in message else {}
-    )
-    return message | {"text": erasure.said.scrubbed(message["text"])} | uses
+    uses = {"toolUses": [_scrubbed_call(use, erasure) for use in message["toolUses"]]} if "toolUses" in message else {}
+    return message | {"text": erasure.words.scrubbed(message["text"])} | uses
+
+
+def _scrubbed_call(body: Json, erasure: Erasure) -> Json:
+    quotes = "result" in body and body["tool"] in erasure.quoting_tools
+    return _scrubbed(body, erasure.words) | ({"result": DROPPED_RESULT} if quotes else {})
 
 
 def _scrubbed(body: Json, eraser: Eraser) -> Json:
@@ -98,18 +105,16 @@ def _erase_events(session: Session, erasure: Erasure) -> None:
 
 def _body(event: Event, erasure: Erasure) -> Json:
     if event.type == "memory_recalled":
-        whole = set(map(str, erasure.whole_turns))
-        items = [item for item in event.body["items"] if (item["place"] or {}).get("turnId") not in whole]
-        return {**event.body, "items": [item for item in items if not erasure.copies.finds(item["snippet"])]}
-    if event.turn_id in erasure.whole_turns and erasure.from_sight:
+        return {**event.body, "items": [item for item in event.body["items"] if not erasure.is_recalled_copy(item)]}
+    if event.turn_id in erasure.whole_turns:
         return _scrubbed(event.body, _EVERYTHING)
-    return _scrubbed(event.body, erasure.copies if event.type in _COPIES else erasure.said)
+    return _scrubbed_call(event.body, erasure)
 
 
 def _joined_deltas(deltas: list[Event], erasure: Erasure) -> list[Json]:
     """A phrase may span several, so the first takes the whole text."""
     text = "".join(delta.body["text"] for delta in deltas)
-    scrubbed = ERASED if deltas[0].turn_id in erasure.whole_turns else erasure.said.scrubbed(text)
+    scrubbed = ERASED if deltas[0].turn_id in erasure.whole_turns else erasure.words.scrubbed(text)
     if scrubbed == text:
         return [delta.body for delta in deltas]
     return [delta.body | {"text": "" if index else scrubbed} for index, delta in enumerate(deltas)]

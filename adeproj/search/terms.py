@@ -17,6 +17,7 @@ _TOKEN = regex.compile(
 )
 _SEGMENT_BREAK = regex.compile(r"[/\\:@]+")
 _WORD_BREAK = regex.compile(r"[-_./\\:@]+")
+_APOSTROPHE = regex.compile("['’]")
 _CASE_BREAK = regex.compile(r"(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})", regex.V1)
 # In other scripts a mark is a vowel or another letter, so it stays.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+")
@@ -69,9 +70,15 @@ def _terms_of_name(name: str) -> tuple[tuple[int, int, str], ...]:
     name = name[: LONGEST_TERM * 4]
     whole = (0, len(name))
     words = _pieces(name, whole, _WORD_BREAK)
+    # As in "l'équipe" and "İstanbul'da". An English "team's" or "don't" needs no more than its stem.
+    words += [part for word in words for part in _pieces(name, word, _APOSTROPHE) if _is_word(name, part)]
     parts = [part for word in words for part in _pieces(name, word, _CASE_BREAK)]
     spans = dict.fromkeys([whole, *_pieces(name, whole, _SEGMENT_BREAK), *words, *parts])
     return tuple((start, end, _term(name[start:end])) for start, end in spans)
+
+
+def _is_word(name: str, span: tuple[int, int]) -> bool:
+    return span[1] - span[0] > 2 and not regex.match(r"['’](?:s|t|d|m|ll|re|ve)\b", name[span[1] :], regex.I)
 
 
 def _pieces(name: str, span: tuple[int, int], divider: "regex.Pattern[str]") -> list[tuple[int, int]]:

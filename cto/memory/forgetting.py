@@ -1,6 +1,5 @@
 """Forgetting: the one change that leaves no copy, and can't be undone."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -15,12 +14,10 @@ from adeproj.chat.models import Turn
 from adeproj.commands.models import Receipt
 from adeproj.core.erasing import Eraser, words_in
 from adeproj.core.errors import InvalidArgument
-from adeproj.core.masking import mask
 from adeproj.core.text import shorten, size
-from adeproj.core.wire import Timestamp, Wire
-from adeproj.search import passages
+from adeproj.core.wire import Json, Timestamp, Wire
 from cto import seats
-from cto.memory import archive, flush, session_log, summary
+from cto.memory import archive, flush, indexing, session_log, summary
 from cto.memory.change import changing
 from cto.memory.document import without_bullet
 from cto.memory.reindex import reindex
@@ -30,6 +27,7 @@ from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Mirror
 SHORTEST = 3
 LEAST_WORDS_OF_A_COPY = 4
 SHOWN = 20
+QUOTING_TOOLS = ("searchMemory", "readMemory", "readToolOutput")
 
 
 class Said(Wire):
@@ -124,12 +122,11 @@ def forget(project_id: UUID, user: User, *, fact: Fact | None, text: str, erase_
     with transaction.atomic():
         with changing(project_id, seats.Source.person(user)) as change:
             seat, target = change.seat, find_target(change.seat, fact=fact, text=text)
-            copies = Eraser([*target.phrases, *_quotable(target.sources)])
+            copies = Eraser([*target.phrases, *_derived_lines(seat, target)])
             _erase_memory(seat, target)
             _erase_summaries(seat, target, copies, user)
             if thread := seats.thread_of(project_id):
-                whole = {turn.pk for turn in target.sources}
-                erasure.erase(thread, erasure.Erasure(target.said, copies, whole, erase_messages), user)
+                erasure.erase(thread, _erasure_of(target, from_sight=erase_messages), user)
             change.record(None, "", "", Revision.Kind.FORGET)
         _erase_receipts(copies)
         MirrorFile.objects.filter(seat=seat).update(last_edit="")
@@ -147,10 +144,34 @@ def _words_of(turn: Turn) -> list[str]:
     return [turn.text, *(message.text for message in answer_of(turn))]
 
 
-def _quotable(turns: Iterable[Turn]) -> list[str]:
-    """As a search would have quoted them. A short one, such as "yes", would match far too much."""
-    pieces = (piece for turn in turns for text in _words_of(turn) for piece in passages.split(mask(text)))
-    return [piece for piece in pieces if len(words_in(piece)) >= LEAST_WORDS_OF_A_COPY]
+def _derived_lines(seat: Seat, target: Target) -> list[str]:
+    """What a stored reply may hold of it in other words."""
+    summarized = ThreadState.parse(seat.thread_state).summary
+    earlier = ArchivedLine.objects.filter(seat=seat, reason=ArchivedLine.OLD_SUMMARY).values_list("text", flat=True)
+    lines = [*summarized, *earlier, *target.flushed_lines, *(row.line for row in target.journal)]
+    return [line for line in lines if len(words_in(line)) >= LEAST_WORDS_OF_A_COPY]
+
+
+def _erasure_of(target: Target, *, from_sight: bool) -> erasure.Erasure:
+    turn_ids = {str(turn.pk) for turn in target.turns}
+    keys = {
+        *((indexing.FACT, str(fact.pk)) for fact in target.facts),
+        *((indexing.ARCHIVE, str(row.pk)) for row in target.archived),
+        *((indexing.JOURNAL, str(row.pk)) for row in target.journal),
+        *((indexing.HISTORY, row.source_id) for row in target.imported),
+    }
+
+    def is_copy(item: Json) -> bool:
+        from_turn = (item["place"] or {}).get("turnId") in turn_ids
+        return from_turn or (item["kind"], item["key"]) in keys or target.said.finds(item["snippet"])
+
+    return erasure.Erasure(
+        words=target.said,
+        whole_turns={turn.pk for turn in target.sources},
+        quoting_tools=QUOTING_TOOLS,
+        is_recalled_copy=is_copy,
+        from_sight=from_sight,
+    )
 
 
 def _erase_memory(seat: Seat, target: Target) -> None:

@@ -74,8 +74,8 @@ def _trace_archive(found: dict[str, Sourced]) -> None:
         each.file, each.line, each.fact_id = seats.ARCHIVE_FILE, row.line_number, row.fact_id
         each.turn_id = fact.turn_id if fact and fact.text == row.text else None
         if each.passage.kind == indexing.RETRACTED:
-            holds = fact and fact.archived_because in ("", Fact.OVERFLOW)
-            each.superseded_by, each.withdrawn = fact.text if fact and holds else None, not holds
+            each.superseded_by = _wording_now(fact) if fact else None
+            each.withdrawn = each.superseded_by is None
 
 
 def _trace_journal(seat: Seat, found: dict[str, Sourced]) -> None:
@@ -106,13 +106,17 @@ def _outdated_facts(turn_ids: set[UUID]) -> dict[UUID | None, str | None]:
     outdated: dict[UUID | None, str | None] = {}
     saved = Revision.objects.filter(turn__in=turn_ids, kind=Revision.Kind.TEXT, fact__isnull=False).exclude(after="")
     for change in saved.select_related("fact"):
-        fact = change.fact
-        assert fact
-        if fact.archived_because == Fact.CORRECTED:
-            line = ArchivedLine.objects.filter(seat=fact.seat_id, text=fact.text, reason=Fact.CORRECTED).last()
-            fact = (line and line.fact) or fact
-        if fact.archived_because not in ("", Fact.OVERFLOW):
-            outdated.setdefault(change.turn_id, None)
-        elif fact.text != change.after:
-            outdated[change.turn_id] = fact.text
+        assert change.fact
+        if (now := _wording_now(change.fact)) != change.after:
+            outdated[change.turn_id] = now or outdated.get(change.turn_id)
     return outdated
+
+
+def _wording_now(fact: Fact) -> str | None:
+    """Of this fact, or of the one that took its place. None if it was removed."""
+    seen = set()
+    while fact.archived_because == Fact.CORRECTED and fact.pk not in seen:
+        seen.add(fact.pk)
+        line = ArchivedLine.objects.filter(seat=fact.seat_id, text=fact.text, reason=Fact.CORRECTED).last()
+        fact = line.fact if line and line.fact else fact
+    return fact.text if fact.archived_because in ("", Fact.OVERFLOW) else None

@@ -106,7 +106,7 @@ def test_a_credential_stays_in_its_message_and_reaches_no_part_of_memory(embedde
     cto.call("cto.importHistory", {"messages": [{"id": "1", "at": "2024-01-01", "text": f"The old key was {KEY}"}]})
     for name in ("MEMORY.md", "thread-state.md", "memory-archive.md"):
         with (cto.root / ".ade/cto" / name).open("a") as file:
-            file.write(f"\n- By hand, the key {KEY}\n")
+            file.write(f"\n- In {name}, the key {KEY}\n")
     rows = cto.call("cto.searchMemory", {"query": "key", "limit": 50})["rows"]
     assert {row["kind"] for row in rows} == {"fact", "message", "answer", "history", "threadState", "archive"}
     assert "sk-ant" not in str(rows)

@@ -36,6 +36,7 @@ MATCHES = [
     ("deploying", "We deployed on a Friday."),
     ("CAFE creme", "Le café crème est offert."),
     ("cafe\u0301", "Le café crème est offert."),
+    ("equipe", "Demandez à l’équipe."),
     ("tromso", "Lageret ligger i Tromsø."),
     ("STRASSE", "Das Büro liegt in der Straße."),
     ("istanbul", "Ofis İSTANBUL'da."),

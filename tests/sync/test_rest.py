@@ -11,10 +11,10 @@ VIEWERS_MAY = {
     *("chat.list", "chat.getSummary", "chat.getEventHistory", "chat.getEventHistoryPage", "chat.pendingInputs"),
     *("chat.modelCatalog", "cto.getState", "cto.getOnboardingState", "cto.getMemory", "cto.searchMemory"),
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
-    *("usage.report", "usage.listCaps"),
+    *("usage.report", "usage.listCaps", "cto.listFacts", "cto.listMemoryHistory"),
 }
-ONLY_OWNERS_MAY = {"usage.setCap"}
-ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status"}
+ONLY_OWNERS_MAY = {"usage.setCap", "cto.previewForget", "cto.forget"}
+ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query"}
 
 
 @pytest.fixture
