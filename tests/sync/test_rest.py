@@ -11,9 +11,10 @@ VIEWERS_MAY = {
     *("chat.list", "chat.getSummary", "chat.getEventHistory", "chat.getEventHistoryPage", "chat.pendingInputs"),
     *("chat.modelCatalog", "cto.getState", "cto.getOnboardingState", "cto.getMemory", "cto.searchMemory"),
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
-    *("usage.report", "usage.listCaps"),
+    *("usage.report", "usage.listCaps", "cto.listFacts", "cto.listMemoryHistory"),
 }
-ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status"}
+ONLY_OWNERS_MAY = {"usage.setCap", "cto.previewForget", "cto.forget"}
+ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query"}
 
 
 @pytest.fixture
@@ -34,7 +35,8 @@ def test_every_command_holds_its_role(post, project):
         # An unknown argument stops each command just after it was authorized.
         statuses = [post(name, {"?": 1}, user=user).status_code for user in (*people.values(), None)]
         if command.scope == "project":
-            assert statuses == [400, 400 if name in VIEWERS_MAY else 403, 404, 401], name
+            member, viewer = 403 if name in ONLY_OWNERS_MAY else 400, 400 if name in VIEWERS_MAY else 403
+            assert statuses == [member, viewer, 404, 401], name
         else:
             assert statuses == [400 if name in ANYONE_MAY_TRY else 403] * 3 + [401], name
     assert post("projects.update", {"id": str(project.id), "name": "mine"}, user=people["member"]).status_code == 403
