@@ -61,7 +61,7 @@ def test_from_sign_in_to_a_model_switch(screen, new_visitor, embedded, model):
     visitor.expect_idle()
     expect(answer.locator(".model")).to_have_text("alpha")
 
-    memory = visitor.open_settings("Memory")
+    memory = visitor.open_memory("As text")
     memory.get_by_label("What the CTO remembers").fill("- We deploy on Tuesdays.")
     visitor.button("Save memory").click()
     expect(memory.get_by_text("Saved.")).to_be_visible()

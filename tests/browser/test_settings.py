@@ -6,7 +6,7 @@ from tests.support.product import CLAUDE
 
 
 def test_a_memory_edit_in_progress_is_kept_and_merged(visitor, cto):
-    editor = visitor.open_settings("Memory").get_by_label("What the CTO remembers")
+    editor = visitor.open_memory("As text").get_by_label("What the CTO remembers")
     expect(editor).to_be_editable()
     editor.fill("- Typed by hand.")
 

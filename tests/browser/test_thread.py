@@ -106,10 +106,19 @@ def test_two_authors_a_viewer_and_a_removal(visitor, new_visitor, cto):
     expect(reader.composer).to_have_count(0)
     expect(reader.button("Retry")).to_have_count(0)
     editable = ":is(input, select, button):enabled:visible, textarea:read-write:visible"
-    loaded = {"Identity": "Name", "Model": "In use", "Memory": "Nothing yet", "Prompt": "tokens", "Setup": "An entry"}
+    loaded = {"Identity": "Name", "Model": "In use", "Prompt": "tokens", "Setup": "An entry"}
     for title, words in loaded.items():
         expect(reader.open_settings(title)).to_contain_text(words)
         expect(reader.section(title).locator(editable).filter(has_not_text="Check again")).to_have_count(0)
+    cto.call("cto.saveMemory", {"fact": "Prices are in cents."})
+    for view, words, buttons in (("Facts", "in cents", ["History"]), ("History", "Added", []), ("As text", "yet", [])):
+        memory = reader.open_memory(view)
+        expect(memory.get_by_text(words).filter(visible=True)).to_have_count(1)
+        assert memory.get_by_role("button").evaluate_all("all => all.map(each => each.title)") == buttons
+        expect(memory.locator("textarea:read-write:visible")).to_have_count(0)
+    expect(teammate.search("cents")).to_have_count(1)
+    expect(teammate.button("Forget…")).to_have_count(0)
+    teammate.button("Close search").click()
     expect(reader.open_settings("Usage")).to_contain_text("An owner can set one.")
 
     visitor.page.goto(f"{cto.product.url}/admin/projects/membership/")
@@ -132,6 +141,10 @@ def test_hostile_text_stays_text(new_visitor, cto, model):
     expect(visitor.turns.last.locator(".bubble")).to_have_text(HOSTILE)
     expect(visitor.turns.last.locator(".tool summary")).to_have_text(f"saveMemory{HOSTILE}Done")
     expect(visitor.open_settings("Prompt")).to_contain_text("onerror")
+    expect(visitor.open_memory("Facts").locator(".fact-text")).to_have_text(HOSTILE)
+    expect(visitor.open_memory("History").locator("ins")).to_have_text(HOSTILE)
+    visitor.page.keyboard.press("Control+k")
+    expect(visitor.search("onerror").first).to_contain_text(HOSTILE)
 
     planted = ":is(main, dialog) :is(img, script, a[href^=javascript])"
     expect(visitor.page.locator(planted)).to_have_count(0)

@@ -12,7 +12,7 @@ REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
 """
 SIDEWAYS = """
-[document.documentElement, ...document.querySelectorAll(".app, .viewport, .centered, .sheet-body")]
+[document.documentElement, ...document.querySelectorAll(".app, .viewport, .centered, .sheet-body, dialog")]
   .filter((element) => element.scrollWidth > element.clientWidth)
   .map((element) => element.className || element.tagName)
 """
@@ -43,6 +43,7 @@ class Visitor:
         self.thread = page.get_by_role("region", name="Conversation")
         self.turns = page.locator(".turn")
         self.settings = page.get_by_role("dialog", name="Settings")
+        self.palette = page.get_by_role("dialog", name="Search")
 
     @property
     def problems(self):
@@ -77,6 +78,18 @@ class Visitor:
             self.button("Settings").click()
         self.settings.get_by_role("tab", name=title).click()
         return self.section(title)
+
+    def open_memory(self, view):
+        section = self.open_settings("Memory")
+        section.get_by_role("radio", name=view).check()
+        return section
+
+    def search(self, words):
+        """The rows of the palette."""
+        if not self.palette.is_visible():
+            self.button("Search").click()
+        self.palette.get_by_role("combobox", name="Search").fill(words)
+        return self.palette.get_by_role("row")
 
     def turn(self, text):
         return self.turns.filter(has_text=text).last

@@ -4,7 +4,7 @@ import { button } from "../core/widgets.js";
 import { Excerpt } from "./excerpt.js";
 import { spotlight } from "./spotlight.js";
 
-const NEAR_EVENTS = 1000;
+const PAGE_EVENTS = 1000;
 
 /** Brings any message of a chat into sight: in the live thread if it is near, and otherwise in an excerpt over it. */
 export class Finder {
@@ -34,7 +34,9 @@ export class Finder {
     const wanted = () => this.#request === request;
     fill(this.#status, h("p", { class: "is-working" }, icon("spinner"), "Finding the message"));
     try {
-      if (timeline.oldest - sequence < NEAR_EVENTS) await history.loadWhile(() => timeline.oldest > sequence);
+      const { oldest } = timeline;
+      const mayBeOnNextPage = sequence < oldest && oldest - sequence < PAGE_EVENTS;
+      if (mayBeOnNextPage) await history.loadWhile(() => timeline.oldest === oldest);
       if (!wanted()) return;
       if (sequence < timeline.oldest) return await this.#showExcerpt(request, wanted);
       this.leave();
