@@ -61,6 +61,7 @@ class Fact(Attributed):
     OVERFLOW, REMOVED, CORRECTED = "overflow", "removed", "corrected"
 
     text = models.TextField()
+    credited_to = models.CharField(max_length=150, blank=True, help_text="Its author, as an import names them.")
     pinned = models.BooleanField(default=False, help_text="It takes its room in the prompt first.")
     archived_because = models.CharField(max_length=32, blank=True)
     saved_in = models.PositiveIntegerField(default=0, help_text="The revision in which it was last saved.")
@@ -70,6 +71,10 @@ class Fact(Attributed):
 
     def __str__(self) -> str:
         return f"Fact {self.pk}"  # not its text, which the admin would copy into its own log
+
+    @property
+    def author_name(self) -> str:
+        return self.credited_to or (self.author.username if self.author else "")
 
 
 class Revision(Attributed):
@@ -81,6 +86,7 @@ class Revision(Attributed):
         UNPIN = "unpin"
         IMPORT = "import"  # `after` names it
         UNIMPORT = "unimport"
+        THREAD_STATE = "threadState"  # as an import set it
         FORGET = "forget"
 
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.TEXT)
@@ -89,6 +95,12 @@ class Revision(Attributed):
     fact = models.ForeignKey(Fact, null=True, on_delete=models.CASCADE, related_name="revisions")
     before = models.TextField(blank=True)
     after = models.TextField(blank=True)
+
+    class Meta(Attributed.Meta):
+        verbose_name, verbose_name_plural = "change", "history"
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
 
 
 class JournalEntry(Attributed):

@@ -1,20 +1,23 @@
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from django.contrib import admin
 from django.urls import reverse
+from django.utils import timezone
 
 from adeproj.accounts import users
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.projects.services import set_role
+from adeproj.projects.services import add_project, set_role
 from cto import seats
 from cto.identity.services import identity_of, update_identity
 from cto.memory import facts
 from cto.memory.archive import render_archive
 from cto.memory.flush import flush
-from cto.models import Fact, JournalEntry
+from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
+from tests.support.repos import make_repo
 
 IDENTITY = {"name": "Compass", "personality": "casual", "provider": "api", "model": "local/beta"}
 NO_INLINES = {"revisions-TOTAL_FORMS": 0, "revisions-INITIAL_FORMS": 0}
@@ -44,6 +47,9 @@ def url(model, page, *args):
 
 
 def pages():
+    seat, secret = Seat.objects.get(), {"text": "Secret <b>past</b>"}
+    ArchivedLine.objects.create(seat=seat, **secret)
+    ImportedMessage.objects.create(seat=seat, source_id="1", at=timezone.now(), imported_in=1, **secret)
     for model in admin.site._registry:
         yield model, url(model, "changelist")
         yield model, url(model, "change", model.objects.first().pk)
@@ -177,3 +183,25 @@ def test_the_user_pages_say_how_to_sign_in_with_a_command_that_exists(client, ow
     monkeypatch.setenv("PATH", str(checkout / ".venv/bin"))
     assert "<code>ade user link NAME</code>" in client.get(url(User, "add")).text
     assert ">True<" not in client.get(url(User, "changelist")).text
+
+
+def test_facts_are_searched_filtered_archived_restored_and_undone_in_bulk(client, project, fact, sign_in):
+    def listed(model=Fact, **params):
+        return list(client.get(url(model, "changelist"), params).context["cl"].queryset)
+
+    def act(action, rows):
+        form = {"action": action, "_selected_action": [row.pk for row in rows]}
+        return client.post(url(type(rows[0]), "changelist"), form, follow=True).content
+
+    both = [facts.save_fact(project.id, "<b>Frames</b> are steel", seats.BY_SERVER)[0], fact]
+    viewer = sign_in("viewer")
+    set_role(add_project(make_repo(Path(project.root).with_name("own")), viewer), viewer, Role.OWNER)
+    assert b"Nothing was changed" in act("archive", both)
+    sign_in("member")
+    assert listed(q="steel") == both[:1]
+    act("archive", both)
+    assert (listed(state="archived"), listed(state="active"), len(listed(ArchivedLine))) == (both, [], 2)
+    act("restore", both)
+    assert listed(state="active") == both
+    assert b"<ins>&lt;b&gt;Frames&lt;/b&gt; are steel</ins>" in act("undo", listed(Revision)[:1])
+    assert listed(state="active") == []

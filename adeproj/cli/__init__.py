@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -82,10 +82,42 @@ def worker() -> None:
 def reindex(project: Path | None) -> None:
     """Build the search index again from the database."""
     _set_up_django()
-    from adeproj.cli import indexes
+    from adeproj.cli import memory
 
-    for line in indexes.rebuild(project):
-        click.echo(line)
+    memory.rebuild_indexes(project)
+
+
+@main.group("memory")
+def memory_group() -> None:
+    """Bring notes and history into a project's memory, or take all of it out."""
+
+
+IN_PROJECT = click.option("--project", type=FOLDER, default=".", help="The project.  [default: this folder]")
+AS_USER = click.option("--user", "name", help="Who does it.  [default: the first admin]")
+
+
+@memory_group.command("import")
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@IN_PROJECT
+@AS_USER
+def import_memory(files: tuple[Path, ...], project: Path, name: str | None) -> None:
+    """Import Markdown notes, JSONL history or an export. What is there already is skipped."""
+    _set_up_django()
+    from adeproj.cli import memory
+
+    memory.import_into(memory.member_of(project, name), files)
+
+
+@memory_group.command("export")
+@click.argument("file", default="-", type=click.File("w", encoding="utf-8", lazy=True))
+@IN_PROJECT
+@AS_USER
+def export_memory(file: TextIO, project: Path, name: str | None) -> None:
+    """Write the project's memory and its thread's messages as JSONL, to FILE or to the standard output."""
+    _set_up_django()
+    from adeproj.cli import memory
+
+    memory.export_from(memory.member_of(project, name), file)
 
 
 @main.group()

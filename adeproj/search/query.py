@@ -15,7 +15,7 @@ from adeproj.search.terms import fold, located_terms, telling_terms, terms_in
 MOST_TERMS, MOST_DATES, MOST_COMPLETIONS = 48, 8, 200
 MINUTES_A_YEAR = 60 * 24 * 365.2425
 NAMED_AUTHOR = 1.5
-ENOUGH_RARE_TERMS = 3
+MOST_ROUNDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,9 @@ class Query:
     """The last word may be unfinished."""
     with_neighbours: bool = True
     """A passage may be found for the words around it alone."""
-    least_strength: float = 0
+    strong_only: bool = False
+    distinct: bool = False
+    """Of passages with the same text, only the best is given."""
     left_out: Collection[int] = field(default=())
     """Numbers of passages."""
 
@@ -61,25 +63,27 @@ def search(scope: str, query: Query) -> Result:
     postings = {term: found.get(term, np.empty(0, POSTING)) for term in terms}
     completions = _complete(index, query.text, postings) if query.typing else set()
     passages = layout.read_pages(index)
-    scores = _scores(index, query, passages, postings) * _admitted(index, query, passages)
-    return Result(_hits(index, scores, passages, query.limit), {*terms, *completions})
+    # The index may have been rebuilt between the two reads.
+    postings = {term: each[each["number"] < len(passages)] for term, each in postings.items()}
+    scores = _scores(index, query, passages, postings)
+    return Result(_hits(index, scores, passages, query), {*terms, *completions})
 
 
 def _scores(index: Index, query: Query, passages: Array, postings: dict[str, Array]) -> Array:
-    ranker = Ranker(passages)
-    scores = ranker.score(list(postings.values()))
-    total, dated = scores.total, np.zeros(len(passages), bool)
+    ranker, by_term, admitted = Ranker(passages), list(postings.values()), _admitted(index, query, passages)
+    total, dated = ranker.score(by_term), np.zeros(len(passages), bool)
     for clue in _dated(query, passages["minute"]):
         total[clue] += ranker.rarity(int(clue.sum()))
         dated |= clue
     named = [place for place, name in enumerate(index.authors) if postings.keys() & terms_in(name)]
     total[np.isin(passages["author"], named)] *= NAMED_AUTHOR
-    # A long message can't be matched whole, so a few rare terms make a strong match too.
-    total[scores.matched < query.least_strength * min(scores.wanted, ENOUGH_RARE_TERMS * ranker.rarity(1))] = 0
+    if query.strong_only:
+        total *= ranker.strong_matches(by_term, admitted)
     if not query.with_neighbours:
-        holders = np.concatenate([np.empty(0, POSTING), *postings.values()])["number"]
+        holders = np.concatenate([np.empty(0, POSTING), *by_term])["number"]
         total *= dated | np.isin(np.arange(len(total)), holders)
-    return total
+    weighed: Array = total * admitted
+    return weighed
 
 
 def _dated(query: Query, minutes: Array) -> list[Array]:
@@ -129,11 +133,17 @@ def _complete(index: Index, text: str, postings: dict[str, Array]) -> set[str]:
     return set(found)
 
 
-def _hits(index: Index, scores: Array, passages: Array, limit: int) -> list[Hit]:
+def _hits(index: Index, scores: Array, passages: Array, query: Query) -> list[Hit]:
     hits: dict[tuple[str, str], Hit] = {}
-    while len(hits) < limit and (numbers := best(scores, passages["minute"], limit + 10)):
+    texts = set()
+    for rounds in range(1, MOST_ROUNDS + 1):  # one long document, or one text, may take many of the best places
+        numbers = best(scores, passages["minute"], (query.limit + 10) * rounds)
         rows = {row.number: row for row in Passage.objects.filter(index=index, number__in=numbers)}
         for row in (rows[number] for number in numbers if number in rows):
-            hits.setdefault((row.kind, row.key), Hit(row, float(scores[row.number])))
+            if not (query.distinct and row.text in texts):
+                hits.setdefault((row.kind, row.key), Hit(row, float(scores[row.number])))
+                texts.add(row.text)
+        if len(hits) >= query.limit or not numbers:
+            break
         scores[numbers] = 0
-    return list(hits.values())[:limit]
+    return list(hits.values())[: query.limit]

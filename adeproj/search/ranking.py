@@ -1,7 +1,6 @@
 """BM25, with the passages around each one as weaker fields. It knows arrays, and no database."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,16 +9,8 @@ from adeproj.search.layout import Array
 SATURATION, LENGTH_EFFECT = 0.9, 0.4
 FROM_PREVIOUS, FROM_NEXT, FROM_TWO_AWAY = 0.5, 0.1, 0.25
 FROM_SITTING = 0.3
+MUCH, MOST, ENOUGH_RARE_TERMS = 0.4, 0.6, 3
 QUESTION = 0.8  # people look for answers
-
-
-@dataclass(frozen=True)
-class Scores:
-    total: Array
-    matched: Array
-    """The rarity of the terms that a passage, or the one before it, holds."""
-    wanted: float
-    """The rarity of all the terms."""
 
 
 class Ranker:
@@ -41,20 +32,32 @@ class Ranker:
     def rarity(self, holders: int) -> float:
         return _rarity(holders, self.count)
 
-    def score(self, postings_by_term: list[Array]) -> Scores:
-        own, matched, by_sitting = np.zeros(self.size + 1), np.zeros(self.size + 1), np.zeros(self.size)
-        wanted = 0.0
+    def score(self, postings_by_term: list[Array]) -> Array:
+        own, by_sitting = np.zeros(self.size + 1), np.zeros(self.size)
         for postings in postings_by_term:
-            postings = postings[postings["number"] < self.size]  # the index may have been rebuilt between two reads
-            holders, rarity = postings["number"].astype(np.intp), self.rarity(len(postings))
-            _add_saturated(own, self._with_neighbours(holders, postings["count"]), rarity)
+            holders = postings["number"].astype(np.intp)
+            _add_saturated(own, self._with_neighbours(holders, postings["count"]), self.rarity(len(postings)))
             in_sittings = np.bincount(self._sittings[holders], postings["count"], self.size)
             _add_saturated(by_sitting, in_sittings, _rarity(int((in_sittings > 0).sum()), self._sitting_count))
-            matched[np.concatenate([holders, self._next[holders]])] += rarity  # a place named twice gains once
-            wanted += rarity
         on_topic = by_sitting[self._sittings] / (by_sitting.max(initial=0) or 1)
-        total = own[:-1] * (1 + FROM_SITTING * on_topic) * np.where(self._asks, QUESTION, 1)
-        return Scores(total, matched[:-1], wanted)
+        total: Array = own[:-1] * (1 + FROM_SITTING * on_topic) * np.where(self._asks, QUESTION, 1)
+        return total
+
+    def strong_matches(self, postings_by_term: list[Array], admitted: Array) -> Array:
+        """Which passages, with the one before each, hold much of what is asked, or most of what can be found at all."""
+        matched, terms, asked, findable = np.zeros(self.size + 1), np.zeros(self.size + 1), 0.0, 0.0
+        for postings in postings_by_term:
+            holders, rarity = postings["number"].astype(np.intp), self.rarity(len(postings))
+            places = np.concatenate([holders, self._next[holders]])  # one that is named twice gains once
+            matched[places] += rarity
+            terms[places] += 1
+            asked += rarity
+            findable += rarity * bool(admitted[holders].any())
+        enough = ENOUGH_RARE_TERMS * self.rarity(1)  # no passage matches all of a long message
+        much = matched >= MUCH * min(asked, enough)
+        most = (terms > 1) & (matched >= MOST * min(findable, enough))
+        strong: Array = (much | most)[:-1]
+        return strong
 
     def _with_neighbours(self, holders: Array, counts: Array) -> Array:
         counts = counts / (1 - LENGTH_EFFECT + LENGTH_EFFECT * self._lengths[holders] / self._mean_length)

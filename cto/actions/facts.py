@@ -115,7 +115,7 @@ def list_facts(member: Member, args: ListFacts) -> FactList:
             text=fact.text,
             pinned=fact.pinned,
             via=fact.via,
-            author=fact.author.username if fact.author else None,
+            author=fact.author_name or None,
             at=fact.created_at,
             place=places.get((searchable.MESSAGE, fact.turn_id)) if fact.turn_id else None,
             in_prompt="cut" if fact.pk in fitted.cut_short else "whole" if fact.pk in fitted.lines else "no",

@@ -7,7 +7,7 @@ from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
 from cto.actions.facts import Changed, RowId
-from cto.memory import facts, forgetting, imports, revisions
+from cto.memory import facts, forgetting, imports, portable, revisions
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 
@@ -44,11 +44,18 @@ class Forget(WhatToForget):
     """People no longer see the messages either. Models never do."""
 
 
-class ImportHistory(Args):
-    messages: list[imports.Message] = Field(max_length=5000)
+class Batch(Args):
     label: str = Field("History", min_length=1, max_length=200)
     continues: RowId | None = None
     """The `revision` of an earlier batch, so that one undo takes back all of them."""
+
+
+class ImportHistory(Batch):
+    messages: list[imports.Message] = Field(max_length=5000)
+
+
+class ImportMemory(Batch):
+    records: list[portable.Record] = Field(max_length=5000)
 
 
 class Imported(Wire):
@@ -94,3 +101,12 @@ def import_history(member: Member, args: ImportHistory) -> Imported:
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
         added = batch.add_messages(args.messages)
     return Imported(added=added, skipped=len(args.messages) - added, revision=batch.revision)
+
+
+@project_command("cto.importMemory", Role.MEMBER)
+def import_memory(member: Member, args: ImportMemory) -> Imported:
+    """Take in the records of `ade memory export`. What the project has already is skipped."""
+    fresh_seat(member.project.id)
+    with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
+        added = portable.take_in(batch, args.records)
+    return Imported(added=added, skipped=len(args.records) - added, revision=batch.revision)

@@ -63,7 +63,7 @@ class Change:
         if text != fact.text:
             self.record(fact, fact.text, text)
             archive_wordings(self.seat, [(fact.text, fact)], Fact.CORRECTED, self.source)
-            self._update(fact, text=text, created_at=timezone.now(), **self.source.fields())
+            self._update(fact, text=text, created_at=timezone.now(), credited_to="", **self.source.fields())
 
     def correct(self, old: Fact, text: str) -> Fact:
         """The correction is the newest fact, and keeps the pin. Memory may hold it already."""

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from adeproj.accounts.models import User
 from adeproj.chat import searchable
-from adeproj.chat.queue import LONGEST_MESSAGE
 from adeproj.core.errors import Conflict
 from adeproj.core.masking import mask
 from adeproj.core.wire import Args
@@ -21,6 +21,8 @@ from cto.memory.change import Change, changing
 from cto.memory.reindex import ensure_index
 from cto.models import ArchivedLine, ImportedMessage, JournalEntry, Revision, Seat
 
+LONGEST_TEXT = 1_000_000
+
 
 def _plausible(moment: datetime) -> datetime:
     if not 1900 <= moment.year <= 2200:
@@ -28,13 +30,16 @@ def _plausible(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+Moment = Annotated[datetime, AfterValidator(_plausible)]
+
+
 class Message(Args):
     id: str = Field(min_length=1, max_length=255, coerce_numbers_to_str=True)
     conversation: str = Field("", max_length=200, coerce_numbers_to_str=True)
     author: str = Field("", max_length=200)
-    at: Annotated[datetime, AfterValidator(_plausible)]
+    at: Moment
     """With no offset, it is in UTC."""
-    text: str = Field(max_length=LONGEST_MESSAGE)
+    text: str = Field(max_length=LONGEST_TEXT)
 
 
 class Import:
@@ -50,6 +55,9 @@ class Import:
             self.revision = self.change.number
             self.change.record(None, "", mask(self._label), Revision.Kind.IMPORT)
         return seats.Source(Revision.Via.IMPORT, self.change.source.author, imported_in=self.revision)
+
+    def from_before(self, table: type[ArchivedLine | JournalEntry]) -> QuerySet[Any]:
+        return table.objects.filter(seat=self.change.seat).exclude(imported_in=self.revision or 0)
 
     def add_messages(self, messages: list[Message]) -> int:
         """How many were new."""

@@ -67,7 +67,9 @@ def document_of(seat: Seat, row: Row) -> Document:
         noon = datetime.combine(row.day, time(12), ZoneInfo(seat.project.time_zone))
         at = row.created_at if seat.project.local(row.created_at).date() == row.day else noon
         return Document(kind=JOURNAL, key=key, text=row.line, at=at, author=author)
-    kind = FACT if isinstance(row, Fact) else ARCHIVE if _still_holds(row) else RETRACTED
+    if isinstance(row, Fact):
+        return Document(kind=FACT, key=key, text=row.text, at=row.created_at, author=row.author_name)
+    kind = ARCHIVE if still_holds(row) else RETRACTED
     return Document(kind=kind, key=key, text=row.text, at=row.created_at, author=author)
 
 
@@ -75,7 +77,7 @@ def _key_of(row: Row) -> str:
     return row.source_id if isinstance(row, ImportedMessage) else str(row.pk)
 
 
-def _still_holds(line: ArchivedLine) -> bool:
+def still_holds(line: ArchivedLine) -> bool:
     if line.fact:
         return line.fact.archived_because == Fact.OVERFLOW and line.fact.text == line.text
     return not line.reason.startswith(_RETRACTING)

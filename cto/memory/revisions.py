@@ -1,5 +1,6 @@
 """The history of memory, and undoing a part of it."""
 
+from dataclasses import astuple
 from itertools import groupby
 from typing import Literal
 from uuid import UUID
@@ -15,11 +16,14 @@ from cto import seats
 from cto.memory import imports
 from cto.memory.change import Change, changing
 from cto.memory.diff import Run, diff
-from cto.memory.merge import merge_text
+from cto.memory.merge import merge_text, without
+from cto.memory.thread_state import ThreadState, save_thread_state
 from cto.models import Fact, ImportedMessage, Revision, Seat
 
 MOST_EDITS = 50
-Action = Literal["added", "changed", "repeated", "removed", "notes", "pin", "unpin", "import", "unimport", "forget"]
+Action = Literal[
+    "added", "changed", "repeated", "removed", "notes", "threadState", "pin", "unpin", "import", "unimport", "forget"
+]
 _FINAL = (Revision.Kind.FORGET, Revision.Kind.UNIMPORT)
 
 
@@ -120,6 +124,10 @@ def _reverse(change: Change, row: Revision) -> None:
             change.record(None, row.after, "", Revision.Kind.UNIMPORT)
         case "notes", _:
             change.set_notes(merge_text(row.after, change.seat.notes, row.before))
+        case "threadState", _:
+            imported, now = ThreadState.parse(row.after), ThreadState.parse(change.seat.thread_state)
+            left = ThreadState(*map(without, astuple(now), astuple(imported)))
+            save_thread_state(change.seat, left.render(), "an import was undone")
         case "pin" | "unpin", Fact():
             change.pin(fact, pinned=row.kind == Revision.Kind.UNPIN)
         case "removed", Fact() if fact.archived_because:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable
+from typing import Any
 
 from django.utils import timezone
 
@@ -43,6 +44,22 @@ def append_entry(seat: Seat, entry: Json) -> None:
         entry=entry | {"summary": mask(entry["summary"]), "prevHash": entry_hash(previous[0]) if previous else GENESIS},
     )
     seats.mark_changed(seat, seats.SESSION_LOG_FILE, seats.CURRENT_FILE)
+
+
+def checked_entry(entry: Any) -> Json:
+    match entry:
+        case {"sessionId": str(), "createdAt": str(), "summary": str()}:
+            return dict(entry)
+    raise ValueError("an entry needs a sessionId, a createdAt and a summary")
+
+
+def append_unknown(seat: Seat, entries: list[Json]) -> int:
+    """How many were new."""
+    known = {(entry["sessionId"], entry["createdAt"]) for entry in all_entries(seat)} if entries else set()
+    new = [entry for entry in entries if (entry["sessionId"], entry["createdAt"]) not in known]
+    for entry in new:
+        append_entry(seat, entry)
+    return len(new)
 
 
 def rewrite_summaries(seat: Seat, rewrite: Callable[[str], str], why: str) -> None:

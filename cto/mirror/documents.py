@@ -67,21 +67,16 @@ def _adopt_session_log(seat: Seat, base: str, edited: str) -> None:
     entries = [_log_entry(number, line) for number, line in lines]
     if (index := session_log.first_break(entries)) is not None:
         raise InvalidArgument(f"line {lines[index][0]}: the hash chain is broken here. Delete the file to restore it.")
-    known = {(entry["sessionId"], entry["createdAt"]) for entry in session_log.all_entries(seat)}
-    for entry in entries:
-        if (entry["sessionId"], entry["createdAt"]) not in known:
-            session_log.append_entry(seat, entry)
+    session_log.append_unknown(seat, entries)
 
 
 def _log_entry(number: int, line: str) -> Json:
     try:
-        entry = json.loads(line)
-    except ValueError:
+        return session_log.checked_entry(json.loads(line))
+    except json.JSONDecodeError:
         raise InvalidArgument(f"line {number}: this is not JSON.") from None
-    match entry:
-        case {"sessionId": str(), "createdAt": str(), "summary": str()}:
-            return dict(entry)
-    raise InvalidArgument(f"line {number}: an entry needs a sessionId, a createdAt and a summary.")
+    except ValueError as error:
+        raise InvalidArgument(f"line {number}: {error}.") from None
 
 
 def _render_current(seat: Seat) -> str:

@@ -1,0 +1,80 @@
+"""`ade memory` and `ade reindex`. They work with or without a running server."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from adeproj.accounts import users
+from adeproj.accounts.roles import Role
+from adeproj.cli.startup import migrated
+from adeproj.commands.dispatch import dispatch
+from adeproj.core.errors import Refusal
+from adeproj.core.wire import Json, Wire
+from adeproj.projects.access import Member, admit
+from adeproj.projects.models import Project
+from adeproj.projects.services import find_project
+from cto.memory import import_files, portable
+from cto.memory.reindex import reindex
+from cto.mirror.sync import fresh_seat
+
+BATCH_ITEMS, BATCH_CHARACTERS = 1000, 500_000  # each batch holds up the project's other writes
+
+
+def member_of(folder: Path, name: str | None) -> Member:
+    with migrated():
+        user = users.find_user(name) if name else users.ensure_first_admin()
+        return admit(user, find_project(folder).id, Role.VIEWER)
+
+
+def import_into(member: Member, files: Sequence[Path]) -> None:
+    for path, contents in [(path, import_files.read(path)) for path in files]:
+        batches = [
+            *(("cto.importMemory", "records", batch) for batch in _batches(contents.records, first=5000)),
+            *(("cto.importHistory", "messages", batch) for batch in _batches(contents.messages)),
+        ]
+        added, revision, total = 0, None, len(contents.records) + len(contents.messages)
+        with click.progressbar(length=total, label=path.name, file=sys.stderr) as progress:
+            for action, argument, batch in batches:
+                result = _call(member, action, {argument: batch, "label": path.name[:200], "continues": revision})
+                added, revision = added + result["added"], result["revision"]
+                progress.update(len(batch))
+        undo = " Settings → Memory can undo this." if revision else ""
+        click.echo(f"{path.name}: {added:,} added to the memory of {member.project.name}.{undo}")
+
+
+def export_from(member: Member, output: TextIO) -> None:
+    for record in portable.export(fresh_seat(member.project.id)):
+        output.write(json.dumps(record.dump(), ensure_ascii=False) + "\n")
+
+
+def rebuild_indexes(folder: Path | None) -> None:
+    with migrated():
+        projects = [find_project(folder)] if folder else list(Project.objects.all())
+    for project in projects:
+        click.echo(f"{project.name}: {reindex(project.id):,} passages")
+
+
+def _call(member: Member, action: str, args: Json) -> Json:
+    reply = dispatch(member.user, action, {"args": args, "projectId": str(member.project.id)}).body
+    if not reply["ok"]:
+        raise Refusal(reply["error"]["message"])
+    result: Json = reply["result"]
+    return result
+
+
+def _batches(items: Sequence[Wire], *, first: int = BATCH_ITEMS) -> Iterator[list[Json]]:
+    """An export's facts must all come in the first, since only its changes to facts are undone with the import."""
+    batch: list[Json] = []
+    room, most = BATCH_CHARACTERS, first
+    for item in items:
+        batch.append(item.dump())
+        room -= len(batch[-1].get("text", ""))
+        if len(batch) == most or room < 0:
+            yield batch
+            batch, room, most = [], BATCH_CHARACTERS, BATCH_ITEMS
+    if batch:
+        yield batch

@@ -1,0 +1,86 @@
+"""Reading a file to import. All of it is checked before any of it is sent."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from adeproj.core.errors import InvalidArgument
+from adeproj.core.text import storable
+from adeproj.core.wire import Json
+from cto.memory import portable
+from cto.memory.imports import Message
+from cto.memory.notes_file import passages_of
+
+NOTES, HISTORY = (".md", ".markdown", ".mdc", ".txt"), (".jsonl", ".ndjson")
+_RECORD: TypeAdapter[portable.Record] = TypeAdapter(portable.Record)
+
+
+@dataclass
+class Contents:
+    messages: list[Message] = field(default_factory=list)
+    records: list[portable.Record] = field(default_factory=list)
+
+
+def read(path: Path) -> Contents:
+    if path.suffix.lower() not in NOTES + HISTORY:
+        raise InvalidArgument(f"{path}: the name must end in .md for notes, or in .jsonl for history.")
+    try:
+        text = storable(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InvalidArgument(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InvalidArgument(f"{path} can't be read: {error.strerror}.") from None
+    defaults = {"conversation": path.name[:200], "at": datetime.fromtimestamp(path.stat().st_mtime, UTC)}
+    if path.suffix.lower() in NOTES:
+        return Contents([Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(text)])
+    contents = Contents()
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                _read_line(storable(json.loads(line)), defaults, contents)
+        except ValidationError as error:
+            raise InvalidArgument(f"{path}, line {number}: {InvalidArgument.from_validation(error)}") from None
+        except (ValueError, RecursionError):
+            raise InvalidArgument(f"{path}, line {number}: this is not JSON. Each line must be one object.") from None
+        except InvalidArgument as refusal:
+            raise InvalidArgument(f"{path}, line {number}: {refusal}") from None
+    return contents
+
+
+def _read_line(line: Any, defaults: Json, contents: Contents) -> None:
+    """Besides our own shapes, `{role, content}`, alone or as the `message` of a Claude Code transcript's line."""
+    match line:
+        case {"type": "adeproj-memory"}:
+            contents.records.append(_RECORD.validate_python(line))
+        case {"type": str()} if contents.records:
+            contents.records.append(_RECORD.validate_python(line))
+        case {"text": _}:
+            _add_message(dict(line), defaults, contents)
+        case {"message": {"role": role, "content": content}} | {"role": role, "content": content}:
+            known = {"id": "uuid", "conversation": "sessionId", "at": "timestamp"}
+            fields = {ours: line.get(ours, line.get(theirs)) for ours, theirs in known.items()}
+            _add_message(fields | {"author": role, "text": _words_in(content)}, defaults, contents)
+        case {"type": str()}:
+            pass  # a transcript's own bookkeeping
+        case _:
+            raise InvalidArgument("it needs `text`, or `role` and `content`.")
+
+
+def _words_in(content: object) -> object:
+    if isinstance(content, list):
+        return "\n\n".join(str(block["text"]) for block in content if isinstance(block, dict) and "text" in block)
+    return content or ""
+
+
+def _add_message(line: Json, defaults: Json, contents: Contents) -> None:
+    given = {name: line[name] for name in Message.model_fields if line.get(name) is not None}
+    contents.messages.append(Message.parse({"id": _digest(json.dumps(given, sort_keys=True))} | defaults | given))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,0 +1,57 @@
+"""`/mcp`, with the official client."""
+
+import asyncio
+import json
+
+import httpx
+from mcp import ClientSession
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
+
+
+def talk(product, token, *calls):
+    """The tools' names, then each call's result, or its refusal as text."""
+
+    async def session():
+        http = create_mcp_http_client({"Authorization": f"Bearer {token}"})
+        transport = streamable_http_client(f"{product.url}/mcp", http_client=http)
+        async with http, transport as (read, write, *_), ClientSession(read, write) as client:
+            await client.initialize()
+            results = [await client.call_tool(name, args) for name, args in calls]
+            names = [tool.name for tool in (await client.list_tools()).tools]
+        texts = [(result.is_error, result.content[0].text) for result in results]
+        return [names, *(text if failed else json.loads(text) for failed, text in texts)]
+
+    return asyncio.run(session())
+
+
+def test_another_agent_searches_and_adds_with_its_users_rights(embedded):
+    shop, other = embedded.new_project(), embedded.new_project()
+    other.call("cto.saveMemory", {"fact": "The bells are a secret"})
+    names, saved, found, foreign = talk(
+        embedded,
+        shop.add_user("builder", "member"),
+        ("saveMemory", {"fact": "Bells are free", "via": "person"}),
+        ("searchMemory", {"query": "bell", "project": "shop"}),
+        ("searchMemory", {"query": "bell", "project": other.project_id}),
+    )
+    assert (names, saved["saved"]) == (["listProjects", "searchMemory", "readMemory", "saveMemory"], True)
+    assert [(row["author"], row["quote"]) for row in found["rows"]] == [("builder", "Bells are free")]
+    assert ("name exactly one of yours" in foreign, str(other.root) in foreign) == (True, False)
+    assert shop.call("cto.listFacts")["facts"][0]["via"] == "agent"
+
+    _, refused, read = talk(
+        embedded, shop.add_user("reader", "viewer"), ("saveMemory", {"fact": "No"}), ("readMemory", {})
+    )
+    assert ("needs the member role" in refused, "- Bells are free" in read["memory"]) == (True, True)
+
+
+def test_it_needs_a_token_and_the_servers_own_origin(embedded):
+    def status(**headers):
+        return httpx.post(f"{embedded.url}/mcp", json={}, headers=headers, trust_env=False).status_code
+
+    token = f"Bearer {embedded.token}"
+    assert [status(), status(Authorization="Bearer wrong")] == [401, 401]
+    assert [
+        status(Authorization=token, Origin="https://example.com"),
+        status(Authorization=token, Host="example.com"),
+    ] == [403, 403]
