@@ -103,7 +103,9 @@ def _add_facts(batch: Import, records: list[FactRecord]) -> int:
     """One that was here and has been corrected or removed does not come back, unless its adding was undone."""
     change, added = batch.change, 0
     history = Revision.objects.filter(seat=change.seat)
-    kept = history.exclude(number__in=history.filter(undoes__isnull=False).values("undoes"))
+    kept = history.filter(kind=Revision.Kind.TEXT).exclude(
+        number__in=history.filter(undoes__isnull=False).values("undoes")
+    )
     known = {*kept.values_list("after", flat=True), *active_facts(change.seat).values_list("text", flat=True)}
     for record in records:
         if checked(record.text) not in known:
