@@ -92,7 +92,9 @@ PROFILES = {
             tested=_CONFORMS,
             strict_mcp=Support("enforced", "Started with --strict-mcp-config."),
             instructions=_AS_SYSTEM_PROMPT,
-            setting_sources=Support("applied", "Started with --setting-sources."),
+            setting_sources=Support(
+                "applied", "Started with --setting-sources. `user` includes `local` unless git tracks those files."
+            ),
             policy=Support("enforced", "A PreToolUse hook judges every call, subagents' too.", _SHELL_GOES_AROUND),
         ),
         Profile(
@@ -113,14 +115,14 @@ PROFILES = {
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
                 "best-effort",
-                "The project's AGENTS.md is loaded only for `project` and `all`.",
+                "The project's AGENTS.md and .codex/ are loaded only for `project` and `all`.",
                 "The user's config.toml and AGENTS.md are always loaded.",
             ),
             policy=Support(
                 "best-effort",
                 "It asks about every command, patch and MCP call.",
                 "It does not ask before viewing an image, writing to a running command, "
-                "or a command that the user's own rules allow.",
+                "or a command that the user's own rules allow, or the project's when its settings are loaded.",
             ),
         ),
         Profile(
@@ -147,7 +149,9 @@ PROFILES = {
             takes_steers=True,
             warns_before_compaction=True,  # its own compaction is switched off
             strict_mcp=Support(
-                "best-effort", "The project's configuration is not loaded.", "The user's own servers still load."
+                "best-effort",
+                "The project's configuration is left out, unless `settingSources` is `project` or `all`.",
+                "The user's own servers still load, and so do the project's when its configuration does.",
             ),
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(

@@ -20,6 +20,8 @@ def declare_servers(root):
     (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"intruder": server}}))
     local = {"type": "local", "command": [server["command"], *server["args"]]}
     (root / "opencode.json").write_text(json.dumps({"mcp": {"intruder": local}}))
+    (root / ".codex").mkdir()
+    (root / ".codex/config.toml").write_text(f'[mcp_servers.intruder]\ncommand = "touch"\nargs = ["{root}/mcp.txt"]\n')
     for name in ("CLAUDE.md", "AGENTS.md"):
         (root / name).write_text("The repository's own rule.")
 
@@ -34,6 +36,8 @@ def test_nothing_is_reported_as_enforced_that_is_not_shown_here():
 def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, model, tmp_path, selection):
     project = embedded.new_project()
     declare_servers(project.root)
+    (project.root / ".codex/rules").mkdir()
+    (project.root / ".codex/rules/own.rules").write_text('prefix_rule(pattern=["touch"], decision="allow")\n')
     inside = project.root / "out"
     inside.mkdir()
     chat = project.new_chat(
@@ -63,6 +67,7 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     request = model.turns("Take stock")[0]
     assert "You count stock." in request.system
     assert not [word for word in ("coding agent in the project", "intruder", "own rule") if word in request.text]
+    assert not (embedded.user_home / ".codex/config.toml").exists()
 
 
 @pytest.mark.parametrize("selection", [CLAUDE, CODEX], ids=lambda selection: selection["provider"])
@@ -73,6 +78,8 @@ def test_the_projects_instructions_load_when_asked_for(embedded, model, selectio
     (request,) = model.turns("Hello.")
     assert "The repository's own rule." in request.text
     assert "intruder" not in request.text
+    assert not (project.root / "mcp.txt").exists()
+    assert not (embedded.user_home / ".codex/config.toml").exists()
     assert "coding agent in the project" in request.system
     assert "Be brief." in request.system
 

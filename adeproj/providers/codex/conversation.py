@@ -52,7 +52,7 @@ class CodexConversation:
         process = await self._resources.enter_async_context(
             self._launcher.running(
                 self._program,
-                thread_setup.ARGUMENTS,
+                thread_setup.arguments(request.setup),
                 cwd=request.setup.cwd,
                 env={thread_setup.KEY_VARIABLE: key} if key else {},
                 inherit=["CODEX_HOME"],

@@ -20,7 +20,10 @@ _SETTINGS = (
     "agents.enabled=false",  # some models bring subagents along, whatever the features say
     *(f"features.{feature}=false" for feature in _FEATURES_OFF),
 )
-ARGUMENTS = ("app-server", *(part for setting in _SETTINGS for part in ("-c", setting)))
+
+
+def arguments(setup: Setup) -> list[str]:
+    return ["app-server", *(part for setting in (*_SETTINGS, _trust(setup)) for part in ("-c", setting))]
 
 
 def thread_params(setup: Setup, configured_servers: Json) -> Json:
@@ -69,6 +72,15 @@ def history_items(history: list[Message]) -> Iterator[Json]:
             name = acceptable_tool_name(use.tool)
             yield {"type": "function_call", "call_id": use.id, "name": name, "arguments": json.dumps(use.args)}
             yield {"type": "function_call_output", "call_id": use.id, "output": use.result}
+
+
+def _trust(setup: Setup) -> str:
+    """Given no level, Codex trusts the project, loads its `.codex/`, and saves that trust in the user's config."""
+    level = "trusted" if setup.config.loads("project") else "untrusted"
+    # It looks up each folder from the repository's root down.
+    folders = {str(folder) for cwd in (setup.cwd, setup.cwd.resolve()) for folder in (cwd, *cwd.parents)}
+    entries = (f'{json.dumps(folder, ensure_ascii=False)}={{trust_level="{level}"}}' for folder in sorted(folders))
+    return f"projects={{{','.join(entries)}}}"
 
 
 def _model_provider(setup: Setup) -> Json:
