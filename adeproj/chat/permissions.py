@@ -67,12 +67,12 @@ def _all_under(root: Path, effect: Effect) -> bool:
 def _matches(tool: str, patterns: list[str]) -> bool:
     name = _canonical(tool)
     return any(
-        name.startswith(pattern[:-1]) if pattern.endswith("*") else name == pattern
-        for pattern in map(_canonical, patterns)
+        name.startswith(_canonical(pattern[:-1])) if pattern.endswith("*") else name == _canonical(pattern)
+        for pattern in patterns
     )
 
 
 def _canonical(name: str) -> str:
-    """Runtimes spell an MCP tool `mcp__SERVER__TOOL`, and some turn a server's hyphens into underscores."""
-    name = name.casefold()
-    return (re.sub("__", ":", name, count=2) if name.startswith("mcp__") else name).replace("-", "_")
+    """Runtimes spell an MCP tool `mcp__SERVER__TOOL`, and turn various characters of each part into underscores."""
+    parts = name.split("__" if name.lower().startswith("mcp__") else ":", 2)
+    return ":".join(re.sub(r"[^A-Za-z0-9]", "_", part) for part in parts).lower()

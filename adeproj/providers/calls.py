@@ -1,7 +1,9 @@
 """Tool calls, as every runtime makes them."""
 
+import hashlib
 import os
 import re
+import shlex
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from adeproj.providers.events import ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Host, ToolOutcome
 
 SERVER_TOOL = Effect("server")
+LONGEST_TOOL_NAME = 64
 
 
 def mcp_tool_name(server: str, tool: str) -> str:
@@ -17,13 +20,23 @@ def mcp_tool_name(server: str, tool: str) -> str:
 
 
 def acceptable_tool_name(name: str) -> str:
-    """As every vendor's API accepts it."""
-    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64] or "unnamed"
+    """As every vendor's API accepts it. Names that are cut stay apart."""
+    plain = re.sub(r"[^\w-]", "_", name, flags=re.ASCII) or "unnamed"
+    if len(plain) <= LONGEST_TOOL_NAME:
+        return plain
+    ending = f"_{hashlib.sha256(plain.encode()).hexdigest()[:8]}"
+    return plain[: LONGEST_TOOL_NAME - len(ending)] + ending
 
 
 def paths_in(cwd: Path, *names: object) -> tuple[Path, ...]:
     """`Path.expanduser` would raise for a file such as `~backup`."""
     return tuple(cwd / os.path.expanduser(name) for name in names if name and isinstance(name, str))  # noqa: PTH111
+
+
+def command_effect(command: str, folder: Path, workspace: Path) -> Effect:
+    """The same words do something else in another folder, so that folder is part of the command."""
+    elsewhere = folder.resolve() != workspace.resolve()
+    return Effect("command", command=f"cd {shlex.quote(str(folder))} && {command}" if elsewhere else command)
 
 
 async def perform(

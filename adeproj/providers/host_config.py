@@ -17,8 +17,8 @@ def _web_address(value: str) -> str:
 
 
 def _free_name(name: str) -> str:
-    if "__" in name or name.lower().replace("_", "-").partition("-")[0] == "ade":
-        raise ValueError("a server's name must not hold `__`, and `ade` names are the server's own")
+    if "__" in f"{name}_" or name.lower().replace("_", "-").partition("-")[0] == "ade":
+        raise ValueError("a server's name must not hold `__` or end in `_`, and `ade` names are the server's own")
     return name
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from adeproj.providers.profiles import PROFILES
 from tests.support.dialects import shell, write_file
-from tests.support.mcp_stock import stock_server
+from tests.support.mcp_stock import LONG_NAME, stock_server
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE, CODEX, OPENCODE
 
@@ -46,7 +46,7 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
         mcpServers={"stock": stock_server(tmp_path)},
         permissionPolicy={
             "autoApproveMcpServers": ["stock"],
-            "deniedTools": ["MCP:stock:cl*"],
+            "deniedTools": ["MCP:stock:cl*", "mcp:stock:items.delete", f"mcp:stock:{LONG_NAME}"],
             "sandboxRoot": str(inside),
             "fallback": "deny",
         },
@@ -54,13 +54,16 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     calls = [
         ("count", {}),
         ("clear", {}),
+        ("items_delete", {}),
+        (LONG_NAME, {}),
         write_file(inside / "report.txt"),
         write_file(inside / "../escape.txt"),
         shell("touch shell.txt"),
     ]
     model.on("Take stock", *(Reply(calls=[call]) for call in calls))
     results = chat.events("tool_result", chat.say("Take stock."))
-    assert [result["status"] for result in results] == ["completed", "failed", "completed", "failed", "failed"]
+    assert [result["status"] for result in results] == ["completed", *["failed"] * 3, "completed", "failed", "failed"]
+    assert all("policy denies" in result["result"] for result in results[1:4])
     assert (results[0]["tool"], "42 bells" in results[0]["result"]) == ("mcp__stock__count", True)
     assert [path.name for path in tmp_path.iterdir()] == ["count"]
     assert [path.name for path in project.root.rglob("*.txt")] == ["report.txt"]

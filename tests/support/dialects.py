@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 
+LONG_NAME_KEPT = 30  # programs cut long names, each in its own way
+
 
 def shell(command):
     return "$shell", {"command": command}
@@ -47,7 +49,8 @@ def native(body, name, args):
     elif name == "$write":
         name, args = _write(offered, names, **args)
     if name not in names:
-        name = next((each for each in names if each.endswith(f"_{name}")), name)
+        pattern = re.escape(f"_{name[:LONG_NAME_KEPT]}") + ("" if len(name) > LONG_NAME_KEPT else "$")
+        name = next((each for each in names if re.search(pattern, each)), name)
     if name in _scriptable(offered):
         return NativeCall("exec", f"text(await tools.{name}({json.dumps(args)}))", freeform=True)
     tool = offered.get(name, {})

@@ -4,7 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-TOOLS = [{"name": name, "description": name, "inputSchema": {"type": "object"}} for name in ("count", "clear")]
+LONG_NAME = "forget_every_item_that_was_ever_counted_in_any_of_the_warehouses"
+NAMES = ("count", "clear", "items.delete", LONG_NAME)
+TOOLS = [{"name": name, "description": name, "inputSchema": {"type": "object"}} for name in NAMES]
 
 
 def stock_server(folder=None):

@@ -110,7 +110,7 @@ def _emit_usage(usage: RequestUsage, host: Host) -> None:
 
 async def _run_calls(parts: list[ai.ToolCallPart], toolbox: Toolbox) -> list[ai.ToolReturnPart]:
     """Calls run in the order given, so that their effects are in that order too."""
-    calls = [ToolCall(tool=part.tool_name, args=_arguments(part)) for part in parts]
+    calls = [ToolCall(tool=toolbox.full_name(part.tool_name), args=_arguments(part)) for part in parts]
     for call in calls:
         toolbox.host.emit(call)
     return [

@@ -30,6 +30,8 @@ class McpTool:
     spec: ToolSpec
     client: mcp.Client
     native_name: str
+    full_name: str
+    """What people and policies see. The model's spelling of it may be cut short."""
 
     async def run(self, call: ToolCall) -> ToolOutcome:
         try:
@@ -81,5 +83,6 @@ async def _hold_open(
 
 
 def _offered(server: str, client: mcp.Client, tool: mcp.Tool) -> McpTool:
-    name = acceptable_tool_name(mcp_tool_name(server, tool.name))
-    return McpTool(ToolSpec(name, tool.description or "", tool.input_schema), client, tool.name)
+    name = mcp_tool_name(server, tool.name)
+    spec = ToolSpec(acceptable_tool_name(name), tool.description or "", tool.input_schema)
+    return McpTool(spec, client, tool.name, name)

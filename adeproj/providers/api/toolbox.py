@@ -23,15 +23,19 @@ class Toolbox:
         own = [] if self.setup.bare else workspace_tools.SPECS
         return [*self.setup.tools, *own, *(tool.spec for tool in self.mcp_tools.values())]
 
+    def full_name(self, offered_name: str) -> str:
+        return self.mcp_tools[offered_name].full_name if offered_name in self.mcp_tools else offered_name
+
     async def perform(self, call: ToolCall) -> ToolOutcome:
-        if call.tool in self.mcp_tools:
+        if calls.acceptable_tool_name(call.tool) in self.mcp_tools:
             return await calls.perform(self.host, call, Effect("other"), self._run_mcp_tool)
         if call.tool not in workspace_tools.CALLS:
             return await calls.perform(self.host, call, calls.SERVER_TOOL, self.host.run_tool)
         try:
             parsed = workspace_tools.CALLS[call.tool].parse(call.args)
         except InvalidArgument as error:
-            outcome = ToolOutcome(str(error), succeeded=False)
+            # It does nothing, but another request follows, which a cap may forbid.
+            outcome = ToolOutcome(await self.host.judge(call, calls.SERVER_TOOL) or str(error), succeeded=False)
             self.host.emit(calls.result_of(call, outcome))
             return outcome
 
@@ -41,7 +45,7 @@ class Toolbox:
         return await calls.perform(self.host, call, parsed.effect(self.setup.cwd), run)
 
     async def _run_mcp_tool(self, call: ToolCall) -> ToolOutcome:
-        return await self._clipped(await self.mcp_tools[call.tool].run(call))
+        return await self._clipped(await self.mcp_tools[calls.acceptable_tool_name(call.tool)].run(call))
 
     async def _clipped(self, outcome: ToolOutcome) -> ToolOutcome:
         return ToolOutcome(await self.host.clip(outcome.text), outcome.succeeded)
