@@ -16,6 +16,14 @@ PermissionMode = Annotated[
 ]
 PLAN_MODE = "This chat is in plan mode. Only read, then offer your plan with proposePlan."
 
+# What is written here is later run as a command, by git, an agent program, a shell or an editor.
+TOOL_SETTINGS = frozenset(
+    (
+        *(".git", ".githooks", ".husky", ".envrc", ".vscode", ".mcp.json", "opencode.json", "opencode.jsonc"),
+        *(".agents", ".claude", ".codex", ".cursor", ".factory", ".opencode", ".pi"),
+    )
+)
+
 _Pattern = Annotated[str, StringConstraints(pattern=r"^([\w.:-]+\*?|\*)$")]
 
 
@@ -42,7 +50,7 @@ class Policy(Args):
         if effect.kind == "server" or _matches(tool, allowed):
             return Verdict("allow")
         if self.sandbox_root and effect.paths:
-            if _all_under(self.sandbox_root, effect):
+            if _stays_within(self.sandbox_root, effect):
                 return Verdict("allow")
         elif effect.kind == "read" and self.fallback == "ask":
             return Verdict("allow")
@@ -54,14 +62,22 @@ class Policy(Args):
 def decide_by_mode(mode: str, effect: Effect, workspace: Path) -> Verdict:
     if mode == "full-auto" or effect.kind in ("server", "read"):
         return Verdict("allow")
-    if mode == "plan":
+    if mode == "plan" and effect.kind != "command":  # some runtimes read and search only through their shell
         return Verdict("deny", PLAN_MODE)
-    edits_freely = mode == "edit" and effect.kind == "write" and effect.paths and _all_under(workspace, effect)
+    edits_freely = mode == "edit" and effect.kind == "write" and effect.paths and _stays_within(workspace, effect)
     return Verdict("allow" if edits_freely else "ask")
 
 
-def _all_under(root: Path, effect: Effect) -> bool:
-    return all(path.resolve().is_relative_to(root.resolve()) for path in effect.paths)
+def _stays_within(root: Path, effect: Effect) -> bool:
+    if not all(path.resolve().is_relative_to(root.resolve()) for path in effect.paths):
+        return False
+    return effect.kind != "write" or not any(_is_tool_setting(root, path) for path in effect.paths)
+
+
+def _is_tool_setting(root: Path, path: Path) -> bool:
+    """By the name that it was given or by where it lands, since either may be a link."""
+    named = path.relative_to(root).parts if path.is_relative_to(root) else ()
+    return any(part.casefold() in TOOL_SETTINGS for part in (*named, *path.resolve().relative_to(root.resolve()).parts))
 
 
 def _matches(tool: str, patterns: list[str]) -> bool:

@@ -77,6 +77,9 @@ def write(*paths):
         ({"sandboxRoot": "/w"}, "Write", write("/w/a"), "allow"),
         ({"sandboxRoot": "/w"}, "Write", write("/w/a", "/w2/b"), "ask"),
         ({"sandboxRoot": "/w"}, "Read", Effect("read", (Path("/w/../etc"),)), "ask"),
+        ({"sandboxRoot": "/w"}, "Write", write("/w/.codex/config.toml"), "ask"),
+        ({"sandboxRoot": "/w"}, "Read", Effect("read", (Path("/w/.git/config"),)), "allow"),
+        ({"sandboxRoot": "/w/.claude/lane"}, "Write", write("/w/.claude/lane/a"), "allow"),
         ({"sandboxRoot": "/w"}, "Bash", Effect("command", command="ls /w"), "ask"),
         ({}, "Read", Effect("read"), "allow"),
         ({"fallback": "deny"}, "Read", Effect("read"), "deny"),
@@ -89,12 +92,13 @@ def test_a_policy_decides_in_its_order(policy, tool, effect, outcome):
 @pytest.mark.parametrize(
     ("mode", "outcomes"),
     [
-        ("plan", "allow deny deny deny"),
-        ("default", "allow ask ask ask"),
-        ("edit", "allow allow ask ask"),
-        ("full-auto", "allow allow allow allow"),
+        ("plan", "allow deny deny ask deny deny"),
+        ("default", "allow ask ask ask ask ask"),
+        ("edit", "allow allow ask ask ask ask"),
+        ("full-auto", "allow allow allow allow allow allow"),
     ],
 )
 def test_each_preset_has_its_reach(mode, outcomes):
-    effects = (Effect("read"), write("/w/a"), write("/elsewhere"), Effect("command"))
+    effects = (Effect("read"), write("/w/a"), write("/elsewhere"), Effect("command"), Effect("other"))
+    effects += (write("/w/a", "/w/lib/.Git/config"),)
     assert [decide_by_mode(mode, effect, Path("/w")).outcome for effect in effects] == outcomes.split()
