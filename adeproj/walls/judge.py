@@ -31,12 +31,16 @@ def judge(attempt: Attempt) -> Verdict:
     targets = [path.resolve() for path in attempt.effect.paths]
     if folder := _holding_any(attempt.hidden, targets):
         return Verdict("deny", f"{folder} is closed to agents.")
+    outside = [target for target in targets if not target.is_relative_to(attempt.workspace.resolve())]
     if attempt.effect.kind != "write":
+        # A search goes down into every folder below its path.
+        if above := _holding_any(tuple(outside), [folder.resolve() for folder in attempt.hidden]):
+            return Verdict("deny", f"{above} holds a folder that is closed to agents. Name a narrower path.")
         return Verdict("allow")
     if folder := _holding_any(attempt.read_only, targets):
         return Verdict("deny", f"{folder} is read-only to agents.")
-    if outside := [str(target) for target in targets if not target.is_relative_to(attempt.workspace.resolve())]:
-        return Verdict("ask", f"Write to {', '.join(outside)}, outside the project")
+    if outside:
+        return Verdict("ask", f"Write to {', '.join(map(str, outside))}, outside the project")
     return Verdict("allow")
 
 

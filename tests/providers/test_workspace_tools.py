@@ -46,6 +46,14 @@ def test_mistakes_come_back_as_results_that_name_the_cause(worker, use):
 def test_the_servers_state_is_closed_even_through_a_link(embedded, worker, use):
     (worker.root / "shortcut").symlink_to(embedded.home)
     assert use("read", path="shortcut") == ("failed", f"{embedded.home} is closed to agents.")
+    assert use("read", path=f"/proc/{embedded.processes[0].pid}/environ") == ("failed", "/proc is closed to agents.")
+    assert "Name a narrower path" in use("grep", pattern="key", path=str(embedded.folder))[1]
+
+
+def test_a_search_reaches_outside_the_repository(use, tmp_path):
+    (tmp_path / "notes.txt").write_text("42 bells\n")
+    for path in (tmp_path, tmp_path / "notes.txt"):
+        assert use("grep", pattern="bells", path=str(path)) == ("completed", "notes.txt:1:42 bells\n")
 
 
 def test_a_long_output_is_clipped_and_can_be_read_on(use):

@@ -21,6 +21,7 @@ from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
 from adeproj.walls.judge import Attempt, Verdict, judge
 
+PROCESSES = Path("/proc")  # it shows the server's environment, and so its keys
 Decision = Literal["accept", "accept_for_session", "decline", "cancel"]
 STATUS_AFTER: dict[Decision, Status] = {
     "accept": Status.ACCEPTED,
@@ -38,7 +39,7 @@ def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effe
         effect=effect,
         workspace=briefing.cwd,
         read_only=briefing.read_only,
-        hidden=(settings.ADE_HOME,),
+        hidden=(settings.ADE_HOME, PROCESSES),
     )
     session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
     verdicts = wall, _ = judge(attempt), _own_verdict(session, call, effect, briefing.cwd)

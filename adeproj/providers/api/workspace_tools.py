@@ -75,8 +75,12 @@ class Grep(WorkspaceCall):
         return Effect("read", paths_in(cwd, self.path))
 
     async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
-        search = ["git", "--literal-pathspecs", "-c", "core.quotePath=false", "grep", "--no-index"]
-        options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(self.effect(cwd).paths[0])]
+        target = self.effect(cwd).paths[0].resolve()
+        # git searches only below the folder that it runs in.
+        start = cwd if target.is_relative_to(cwd.resolve()) else target if target.is_dir() else target.parent
+        git = ["git", "-C", str(start), "--literal-pathspecs", "-c", "core.quotePath=false"]
+        search = [*git, "-c", "core.fsmonitor=false", "grep", "--no-index"]
+        options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(target)]
         status, output = await _execute(launcher, cwd, search + options, FILE_SECONDS)
         return ToolOutcome(output or "Nothing matches.", succeeded=status in (0, 1))
 
