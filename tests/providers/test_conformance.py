@@ -76,6 +76,19 @@ def test_a_command_waits_for_approval_and_sees_no_secret_of_the_server(chat, mod
     assert not [secret for secret in ("ADE_", "dummy-openai-key") if secret in output]
 
 
+# The shell of `api` always starts in the project.
+@pytest.mark.parametrize("runtime", ["claude", "codex", "opencode"], indirect=True)
+def test_a_yes_for_the_session_does_not_cover_another_folder(chat, model, runtime):
+    (inner := chat.root / "inner").mkdir()
+    command = "touch here; cd inner"  # Claude Code's shell stays there, and the others are told the folder
+    again = shell(command) if runtime[0] == CLAUDE else shell(command, workdir=str(inner))
+    model.on("In two places", Reply(calls=[shell(command)]), Reply(calls=[again]))
+    chat.send("In two places.")
+    chat.decide("accept_for_session")
+    assert chat.pending()["sessionScope"] == f"the command cd {inner} && {command}"
+    assert not (inner / "here").exists()
+
+
 def test_a_file_change_waits_for_approval(chat, model):
     model.on("Write it", Reply(calls=[write_file(chat.root / "notes.txt")]))
     turn = chat.send("Write it.")

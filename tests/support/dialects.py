@@ -7,8 +7,8 @@ from dataclasses import dataclass
 LONG_NAME_KEPT = 30  # programs cut long names, each in its own way
 
 
-def shell(command):
-    return "$shell", {"command": command}
+def shell(command, **options):
+    return "$shell", {"command": command, **options}
 
 
 def write_file(path, content="written\n"):
@@ -45,7 +45,7 @@ def native(body, name, args):
     offered, names = offered_in(body), tool_names(body)
     if name == "$shell":
         name = next(each for each in ("Bash", "bash", "exec_command") if each in names)
-        args = {"cmd": args["command"], "login": False} if name == "exec_command" else args
+        args = {"cmd": args["command"], "login": False, "workdir": args.get("workdir")} if name == "exec_command" else args
     elif name == "$write":
         name, args = _write(offered, names, **args)
     if name not in names:

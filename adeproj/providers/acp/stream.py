@@ -10,7 +10,7 @@ from acp import schema
 
 from adeproj.core.wire import Json
 from adeproj.providers.acp.adaptation import Adaptation
-from adeproj.providers.calls import CallBook, mcp_tool_name, paths_in
+from adeproj.providers.calls import CallBook, command_effect, mcp_tool_name, paths_in
 from adeproj.providers.events import ContextUse, Reasoning, Text, new_item_id
 from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
 
@@ -123,7 +123,8 @@ class TurnStream:
     def _effect(self, call: _Call) -> Effect:
         paths = paths_in(self._setup.cwd, *call.locations)
         if call.kind == "execute":
-            return Effect("command", command=str(call.args.get("command", call.title)))
+            folder, *_ = paths_in(self._setup.cwd, call.args.get("workdir"), call.args.get("cwd"), ".")
+            return command_effect(str(call.args.get("command", call.title)), folder, self._setup.cwd)
         if call.kind in ("edit", "delete", "move"):
             return Effect("write", paths)
         return Effect("read", paths or (self._setup.cwd,)) if call.kind in ("read", "search") else Effect("other")

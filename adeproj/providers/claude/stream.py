@@ -5,7 +5,7 @@ from pathlib import Path
 import claude_agent_sdk as sdk
 
 from adeproj.core.wire import Json
-from adeproj.providers.calls import SERVER_TOOL, CallBook, mcp_tool_name, paths_in
+from adeproj.providers.calls import SERVER_TOOL, CallBook, command_effect, mcp_tool_name, paths_in
 from adeproj.providers.claude.meter import Meter, Totals
 from adeproj.providers.errors import classified
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, new_item_id
@@ -22,6 +22,7 @@ class TurnStream:
         self.unread_steers: dict[str, str] = {}
         """Our ids, by the program's."""
         self._own_prefix = mcp_tool_name(setup.toolset, "")
+        self._workspace = setup.cwd
         self._calls = CallBook(host)
         self._allowed: set[str] = set()
         self._due: list[ToolCall] = []
@@ -32,7 +33,7 @@ class TurnStream:
     async def judge(self, native_id: str, name: str, args: Json, cwd: str) -> str | None:
         call = self._announce(native_id, name, args)
         own = name.startswith(self._own_prefix)
-        refusal = await self.host.judge(call, SERVER_TOOL if own else _effect(name, args, Path(cwd)))
+        refusal = await self.host.judge(call, SERVER_TOOL if own else _effect(name, args, Path(cwd), self._workspace))
         if refusal:
             self._calls.finish(native_id, ToolOutcome(refusal, succeeded=False))
         else:
@@ -110,13 +111,13 @@ class TurnStream:
                 self._count_request()
 
 
-def _effect(tool: str, args: Json, cwd: Path) -> Effect:
+def _effect(tool: str, args: Json, cwd: Path, workspace: Path) -> Effect:
     paths = paths_in(cwd, args.get("file_path"), args.get("notebook_path"), args.get("path"))
     if tool in WRITING_TOOLS:
         return Effect("write", paths)
     if tool in READING_TOOLS:
         return Effect("read", paths or (cwd,))
-    return Effect("command", command=str(args.get("command", ""))) if tool == "Bash" else Effect("other")
+    return command_effect(str(args.get("command", "")), cwd, workspace) if tool == "Bash" else Effect("other")
 
 
 def _outcome(block: sdk.ToolResultBlock) -> ToolOutcome:

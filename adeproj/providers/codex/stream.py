@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from adeproj.core.wire import Json
-from adeproj.providers.calls import CallBook, mcp_tool_name, paths_in, perform_server_tool
+from adeproj.providers.calls import CallBook, command_effect, mcp_tool_name, paths_in, perform_server_tool
 from adeproj.providers.errors import ProviderError, classified
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, Usage, new_item_id
 from adeproj.providers.profiles import PROFILES
@@ -82,8 +82,7 @@ class TurnStream:
     def _announce_command(self, native_id: str, item: Json) -> None:
         command, elsewhere = _script_of(item["command"]), item["cwd"] != str(self._cwd)
         args = {"command": command} | ({"cwd": item["cwd"]} if elsewhere else {})
-        whole = f"cd {shlex.quote(item['cwd'])} && {command}" if elsewhere else command
-        self._announce(native_id, "bash", args, Effect("command", command=whole))
+        self._announce(native_id, "bash", args, command_effect(command, Path(item["cwd"]), self._cwd))
 
     def _begin(self, item: Json) -> None:
         match item["type"]:
