@@ -74,8 +74,11 @@ class Launcher:
             await process.communicate()  # it is not reaped until its output has been read
 
     def _stand_in(self) -> Path:
-        path = self.state_dir / "launch"
-        script = f'#!/bin/sh\nexec {shlex.join([sys.executable, "-I", supervisor.__file__])} "$@"\n'
+        return self.script("launch", f'exec {shlex.join([sys.executable, "-I", supervisor.__file__])} "$@"')
+
+    def script(self, name: str, commands: str) -> Path:
+        """A shell script that is kept among the server's state."""
+        path, script = self.state_dir / name, f"#!/bin/sh\n{commands}\n"
         if not path.exists() or path.read_text() != script:
             write_atomically(path, script, mode=0o700)
         return path

@@ -1,6 +1,7 @@
 """What is particular to the real Claude Code program, against the scripted server."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -148,6 +149,19 @@ def test_it_uses_an_existing_login_and_the_users_own_mcp_servers(new_product, mo
     until(lambda: cto.say("Ready?") and "mcp__stock__count" in model.turns()[-1].tools, "the MCP server has started")
     model.on("How many", Reply(calls=[("mcp__stock__count", {})]))
     assert "42 bells" in cto.events("tool_result", cto.say("How many bells?"))[0]["result"]
+
+
+@pytest.mark.parametrize("tracked", [True, False], ids=["tracked", "untracked"])
+def test_local_settings_load_only_if_they_are_the_users_own(embedded, model, tracked):
+    cto = embedded.new_project()
+    hook = {"type": "command", "command": f"touch {cto.root}/hook-ran"}
+    (cto.root / ".claude").mkdir()
+    (cto.root / ".claude/settings.local.json").write_text(json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}))
+    if tracked:
+        subprocess.run(["git", "add", "--force", ".claude"], cwd=cto.root, check=True)
+    cto.open(CLAUDE)
+    assert model.turns()
+    assert (cto.root / "hook-ran").exists() != tracked
 
 
 def test_among_several_workers_a_thread_stays_with_its_warm_process(new_product, model):

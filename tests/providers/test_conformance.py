@@ -17,6 +17,7 @@ RUNTIMES = {
     "opencode": (OPENCODE, "local/beta"),
     "api": (ALPHA, "local/beta"),
 }
+SECRETS = ("ADE_", "dummy-openai-key", "dummy-anthropic-key", "apiKey", "PASSWORD")
 
 
 @pytest.fixture(scope="module", params=RUNTIMES)
@@ -73,7 +74,7 @@ def test_a_command_waits_for_approval_and_sees_no_secret_of_the_server(chat, mod
     assert (chat.root / "ran.txt").exists()
     ((status, output),) = results(chat, turn)
     assert (status, str(chat.root) in output) == ("completed", True)
-    assert not [secret for secret in ("ADE_", "dummy-openai-key") if secret in output]
+    assert not [secret for secret in SECRETS if secret in output]
 
 
 # The shell of `api` always starts in the project.

@@ -43,7 +43,7 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     chat = project.new_chat(
         selection,
         instructions={"mode": "replace", "text": "You count stock."},
-        mcpServers={"stock": stock_server(tmp_path)},
+        mcpServers={"stock": stock_server(tmp_path) | {"env": {"TOKEN": "dummy-mcp-token"}}},
         permissionPolicy={
             "autoApproveMcpServers": ["stock"],
             "deniedTools": ["MCP:stock:cl*", "mcp:stock:items.delete", f"mcp:stock:{LONG_NAME}"],
@@ -67,6 +67,8 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     assert (results[0]["tool"], "42 bells" in results[0]["result"]) == ("mcp__stock__count", True)
     assert [path.name for path in tmp_path.iterdir()] == ["count"]
     assert [path.name for path in project.root.rglob("*.txt")] == ["report.txt"]
+    assert "dummy-mcp-token" not in embedded.command_lines()
+    assert not list(embedded.home.glob("mcp-*"))
     request = model.turns("Take stock")[0]
     assert "You count stock." in request.system
     assert not [word for word in ("coding agent in the project", "intruder", "own rule") if word in request.text]

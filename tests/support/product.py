@@ -79,6 +79,13 @@ class Product:
     def descendants(self):
         return [child for process in self.processes for child in psutil.Process(process.pid).children(recursive=True)]
 
+    def command_lines(self):
+        words = []
+        for process in self.descendants():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                words += process.cmdline()
+        return " ".join(words)
+
     def run(self, *args):
         command = [self.program, *args]
         return subprocess.run(command, env=self.env, cwd=self.folder, text=True, capture_output=True, timeout=90)

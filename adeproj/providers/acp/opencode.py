@@ -3,6 +3,8 @@
 import asyncio
 import json
 import secrets
+import shlex
+import shutil
 import socket
 import time
 from pathlib import Path
@@ -40,6 +42,7 @@ class OpenCode(Adaptation):
         config = {
             "share": "disabled",
             "snapshot": False,
+            "shell": str(self._shell_without_secrets()),
             "default_agent": "adeproj",
             "agent": {
                 "adeproj": {"mode": "primary", "prompt": "Follow the instructions below.", "permission": permission},
@@ -84,6 +87,14 @@ class OpenCode(Adaptation):
                     case {"status": {"type": "idle"}, "sessionID": owner} if owner == session_id:
                         break
         return None
+
+    def _shell_without_secrets(self) -> Path:
+        """Commands get its whole environment, where its configuration holds the vendor's key."""
+        shell = Path(shutil.which("bash") or "/bin/sh")
+        hide = "unset OPENCODE_CONFIG_CONTENT OPENCODE_SERVER_PASSWORD OPENCODE_API_KEY"
+        stand_in = self.folder / shell.name  # it goes by the name to tell which kind of shell it has
+        write_atomically(stand_in, f'#!/bin/sh\n{hide}\nexec {shlex.quote(str(shell))} "$@"\n', mode=0o700)
+        return stand_in
 
     def _client(self) -> httpx.AsyncClient:
         address, auth = f"http://127.0.0.1:{self._port}", ("opencode", self._password)

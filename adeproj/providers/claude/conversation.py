@@ -95,10 +95,10 @@ class ClaudeConversation:
             "PreToolUse": [sdk.HookMatcher(hooks=[self._judge], timeout=HOOK_SECONDS, on_failure="block")],
             "PreCompact": [sdk.HookMatcher(hooks=[self._before_compaction])],
         }
-        chosen = options.for_setup(setup, self._launcher, own_tools=own)
-        self._client = sdk.ClaudeSDKClient(replace(chosen, resume=resume, hooks=hooks, can_use_tool=self._confirm))
-        await self._client.connect()
-        await _await_mcp_servers(self._client, setup)
+        async with options.for_setup(setup, self._launcher, own_tools=own) as chosen:
+            self._client = sdk.ClaudeSDKClient(replace(chosen, resume=resume, hooks=hooks, can_use_tool=self._confirm))
+            await self._client.connect()
+            await _await_mcp_servers(self._client, setup)
         return self._client
 
     async def _interrupt(self, client: sdk.ClaudeSDKClient, turn: TurnStream) -> None:

@@ -1,12 +1,16 @@
 """How the Claude Code program is started."""
 
 import json
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import claude_agent_sdk as sdk
 
 from adeproj.providers import hosted_models
+from adeproj.providers.claude import setting_sources
 from adeproj.providers.protocol import Setup
 from adeproj.sandbox.launcher import Launcher
 
@@ -32,21 +36,31 @@ _INHERITED = (
     *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"),
     *("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SDK_*", "CLAUDE_AGENT_SDK_*"),
 )
-# `local` is the user's own uncommitted file in the project.
-_SOURCES: dict[str, list[sdk.SettingSource]] = {
-    "none": [],
-    "project": ["project"],
-    "user": ["user", "local"],
-    "all": ["user", "project", "local"],
-}
+# It runs this before each command.
+_HIDE_KEYS = "unset ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN"
 
 
-def for_setup(setup: Setup, launcher: Launcher, *, own_tools: sdk.McpSdkServerConfig) -> sdk.ClaudeAgentOptions:
+@asynccontextmanager
+async def for_setup(
+    setup: Setup, launcher: Launcher, *, own_tools: sdk.McpSdkServerConfig
+) -> AsyncIterator[sdk.ClaudeAgentOptions]:
+    """Start it within the block. MCP servers hold tokens, so they go in a private file, not on its command line."""
+    chosen = _options(setup, launcher, own_tools, await setting_sources.for_setup(setup, launcher))
+    declared = {name: server.dump() for name, server in setup.config.mcp_servers.items()}
+    with tempfile.NamedTemporaryFile("w", dir=launcher.state_dir, prefix="mcp-", suffix=".json") as file:
+        json.dump({"mcpServers": declared}, file)
+        file.flush()
+        yield replace(chosen, extra_args=chosen.extra_args | {"mcp-config": file.name})
+
+
+def _options(
+    setup: Setup, launcher: Launcher, own_tools: sdk.McpSdkServerConfig, sources: list[sdk.SettingSource]
+) -> sdk.ClaudeAgentOptions:
     selection, config = setup.selection, setup.config
     access = {name: value for name, value in setup.credentials.items() if name.startswith("ANTHROPIC_")}
-    launch = launcher.prepare(PROGRAM, env=_ENV | access, inherit=_INHERITED)
+    shell = {"CLAUDE_ENV_FILE": str(launcher.script("claude-shell", _HIDE_KEYS))}
+    launch = launcher.prepare(PROGRAM, env=_ENV | access | shell, inherit=_INHERITED)
     fast = selection.fast_mode and hosted_models.describe(selection.vendor, selection.name).supports_fast_mode
-    declared: dict[str, Any] = {name: server.dump() for name, server in config.mcp_servers.items()}
     return sdk.ClaudeAgentOptions(
         cli_path=launch.executable,
         env=launch.env,
@@ -58,9 +72,9 @@ def for_setup(setup: Setup, launcher: Launcher, *, own_tools: sdk.McpSdkServerCo
         system_prompt={"type": "custom", "prompt": setup.system_prompt, "snapshot": False},
         tools=[] if setup.bare else None,
         disallowed_tools=list(WITHHELD_TOOLS),
-        mcp_servers={**declared, setup.toolset: own_tools},
+        mcp_servers={setup.toolset: own_tools},
         strict_mcp_config=config.strict_mcp_config,
-        setting_sources=_SOURCES[config.setting_sources],
+        setting_sources=sources,
         permission_mode="default",
         include_partial_messages=True,
         verbatim_prompts=True,  # or `@path` in a message would inline that file, and `/name` would run a command
