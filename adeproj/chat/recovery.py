@@ -25,7 +25,8 @@ RecoveryAction = Literal["wait", "nudge", "retry_same_runtime", "restart_resume"
 def interrupt(session_id: uuid.UUID, *, clear_queue: bool) -> tuple[bool, list[Turn]]:
     """Whether there was anything to stop, and the messages that were cancelled."""
     session = eventlog.lock_session(session_id)
-    turns = list(session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN).select_related("author"))
+    statuses = (*Turn.OPEN, Turn.Status.HELD) if clear_queue else Turn.OPEN
+    turns = list(session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=statuses).select_related("author"))
     recovery_id, cancelled = uuid.uuid4(), []
     for turn in turns if clear_queue else turns[:1]:
         if turn.status == Turn.Status.RUNNING:

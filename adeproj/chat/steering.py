@@ -25,6 +25,13 @@ def steer(session_id: UUID, author: User, text: str, *, origin: str = "") -> Tur
 
 
 @transaction.atomic
+def send_next(session_id: UUID, author: User, text: str) -> None:
+    """Ahead of the queued messages, but not into the running turn."""
+    turn = queue.send_message(session_id, author, text)
+    _run_next(eventlog.lock_session(session_id), [turn])
+
+
+@transaction.atomic
 def dispatch(session_id: UUID, steer_id: UUID) -> Turn:
     """Into the running turn. Where there is none, or its runtime takes no steers, the message runs next."""
     session, turn = _locked(session_id, steer_id, Turn.Status.QUEUED)
@@ -35,7 +42,7 @@ def dispatch(session_id: UUID, steer_id: UUID) -> Turn:
         eventlog.append(session, turn, [queue.message_event(turn)])
         announce(topics.WORKERS)
     elif session.turns.filter(kind=Turn.Kind.MESSAGE, status=Turn.Status.QUEUED).first() != turn:
-        queue.run_next(session, [turn])
+        _run_next(session, [turn])
     return turn
 
 
@@ -109,6 +116,7 @@ def mark_read(session: Session, turn: Turn, steer_id: str) -> None:
 
 def settle(session: Session, turn: Turn, ending: Ending) -> None:
     """At a turn's end. A runtime that was cut off may have acted on a steer, so a person decides about those."""
+    unread = []
     for message in turn.steered_by.select_related("author"):
         if message.status == Turn.Status.JOINED:
             eventlog.append(session, message, [Done(status=ending)])
@@ -116,6 +124,15 @@ def settle(session: Session, turn: Turn, ending: Ending) -> None:
             queue.set_status(session, message, Turn.Status.UNPROCESSED)
         else:
             queue.set_status(session, message, Turn.Status.QUEUED)
+            unread.append(message)
+    if unread:
+        _run_next(session, unread)
+
+
+def _run_next(session: Session, turns: list[Turn]) -> None:
+    """A turn that was cut off is still taken up first, since these speak of its work."""
+    continuations = session.turns.filter(status=Turn.Status.QUEUED, origin=queue.CONTINUATION)
+    queue.run_next(session, [*continuations.exclude(pk__in=[turn.pk for turn in turns]), *turns])
 
 
 def _may_spend(session: Session, turn: Turn) -> bool:

@@ -4,6 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from adeproj.chat import lifecycle, queue
+from adeproj.chat.budget import Budget
+from adeproj.chat.inputs import approvals, requests
+from adeproj.chat.models import Session
+from adeproj.providers.events import ToolCall
+from adeproj.providers.protocol import Effect
+from cto.surface import CtoSurface
 from tests.support.dialects import shell, write_file
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE
@@ -106,3 +113,54 @@ def test_case_8_cards_survive_a_restart_and_an_approved_call_runs_once(new_produ
     other.call("chat.respondToInput", {"itemId": question["itemId"], "responseText": "Tromsø"})
     other.settle()
     assert len(model.turns("Tromsø")) == 1
+
+
+@pytest.fixture
+def screen(thread):
+    """Takes the same command past the judge, as the given turn's runtime would."""
+
+    def screen(lease, **args):
+        call = ToolCall(tool="bash", args={"command": "make deploy", **args})
+        briefing = CtoSurface().brief(thread, Budget(8192))
+        return call, approvals.screen(lease, briefing, call, Effect("command", command="make deploy"))
+
+    return screen
+
+
+@pytest.fixture
+def orphan(thread, owner, screen):
+    """The id of a card whose runtime has died."""
+    Session.objects.filter(pk=thread.id).update(permission_mode="default")
+    queue.send_message(thread.id, owner, "Deploy.")
+    lease = lifecycle.claim(thread.id)
+    call, card = screen(lease)
+    requests.ask(lease, call, card)
+    lifecycle.finish(lease, lifecycle.Outcome(status="interrupted"))
+    return card.item_id
+
+
+@pytest.mark.parametrize("busy", [False, True], ids=["idle", "busy"])
+def test_the_note_of_a_late_yes_follows_the_call(thread, owner, orphan, busy):
+    if busy:
+        queue.send_message(thread.id, owner, "Meanwhile.")
+        lifecycle.claim(thread.id)
+    queue.send_message(thread.id, owner, "Later.")
+    approvals.decide(thread.id, orphan, "accept", owner, "Go ahead.")
+    continuation, *others = thread.turns.filter(status="queued", steers=None)
+    assert (continuation.origin, [turn.text for turn in others]) == (queue.CONTINUATION, ["Go ahead.", "Later."])
+
+
+def test_a_late_yes_is_spent_by_the_first_turn_that_makes_the_call(thread, owner, orphan, screen):
+    queue.send_message(thread.id, owner, "Try again.")
+    lease = lifecycle.claim(thread.id)
+    approvals.decide(thread.id, orphan, "accept", owner)
+    assert [screen(lease)[1] is None for _ in range(2)] == [True, False]
+    assert thread.turns.get(origin=queue.CONTINUATION).status == "cancelled"
+
+
+def test_a_card_is_withdrawn_when_its_call_runs_without_asking(thread, owner, orphan, screen):
+    Session.objects.filter(pk=thread.id).update(permission_mode="full-auto")
+    queue.send_message(thread.id, owner, "Try again.")
+    assert screen(lifecycle.claim(thread.id), description="Once more")[1] is None
+    assert approvals.decide(thread.id, orphan, "accept", owner).status == "cancelled"
+    assert not thread.turns.filter(origin=queue.CONTINUATION).exists()

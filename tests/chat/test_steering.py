@@ -6,7 +6,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from adeproj.chat import queue, recovery
+from adeproj.chat import lifecycle, queue, recovery, steering
+from adeproj.chat.usage import caps
 from adeproj.core.errors import Conflict
 from tests.support.model_server import Reply
 from tests.support.waiting import until
@@ -55,6 +56,25 @@ def test_a_steer_that_was_never_read_waits_for_a_person(chat, model, action, end
     assert (chat.ending(turn), chat.states(steer)[-1]) == ("interrupted", "unprocessed")
     chat.call("chat.resolveUnprocessedMessage", {"steerId": steer, "action": action})
     assert (chat.ending(steer), len(model.turns("Use tabs."))) == (ending, requests)
+
+
+def test_a_steer_that_a_completed_turn_did_not_read_runs_next(thread, owner):
+    queue.send_message(thread.id, owner, "First.")
+    lease = lifecycle.claim(thread.id)
+    queue.send_message(thread.id, owner, "Later.")
+    steer = steering.steer(thread.id, owner, "Urgent.")
+    assert steer.steers == lease.turn
+    lifecycle.finish(lease, lifecycle.Outcome(status="completed"))
+    assert lifecycle.claim(thread.id).turn == steer
+
+
+def test_clearing_the_queue_cancels_held_messages_too(project, thread, owner):
+    caps.set_cap(project, None, "day", usd=None, tokens=0)
+    held = queue.send_message(thread.id, owner, "Held.")
+    assert lifecycle.claim(thread.id) is None
+    assert recovery.interrupt(thread.id, clear_queue=False) == (False, [])
+    assert recovery.interrupt(thread.id, clear_queue=True) == (True, [held])
+    assert thread.turns.get(pk=held.pk).status == "cancelled"
 
 
 def test_a_cleared_queue_is_restored_once_and_in_order(chat, model):

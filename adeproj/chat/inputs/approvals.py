@@ -45,11 +45,14 @@ def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effe
     verdicts = wall, _ = judge(attempt), _own_verdict(session, call, effect, briefing.cwd)
     if denial := next((verdict for verdict in verdicts if verdict.outcome == "deny"), None):
         return denial.reason
-    if all(verdict.outcome == "allow" for verdict in verdicts):
-        return None
     card = _card(call, effect, wall)
     standing = PendingInput.objects.filter(turn__session=session, for_session=True, scope=storable(card.session_scope))
-    return None if requests.use_grant(lease, call) or standing.exists() else card
+    granted = requests.use_grant(lease, call, card)
+    if not (granted or all(verdict.outcome == "allow" for verdict in verdicts) or standing.exists()):
+        return card
+    with leases.holding(lease) as locked:
+        requests.withdraw_earlier(locked, lease.turn, call, card)
+    return None
 
 
 @transaction.atomic
@@ -64,7 +67,9 @@ def decide(session_id: UUID, item_id: str, decision: Decision, user: User, note:
     requests.settle(session, request, STATUS_AFTER[decision], user)
     if decision == "cancel":
         recovery.request_stop(request.turn)
-    if note.strip():
+    if note.strip() and request.continued_in:
+        steering.send_next(session_id, user, note)
+    elif note.strip():
         steering.steer(session_id, user, note)
     return request
 

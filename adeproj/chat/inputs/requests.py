@@ -5,10 +5,10 @@ import json
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, leases, queue, topics
+from adeproj.chat import eventlog, leases, queue, steering, topics
 from adeproj.chat.events import ApprovalRequest, PendingInputResolved, QuestionRequest
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.core.broadcast import announce
@@ -30,21 +30,27 @@ def fingerprint_of(call: ToolCall) -> str:
 
 def ask(lease: leases.Lease, call: ToolCall, card: ApprovalRequest | QuestionRequest) -> None:
     with leases.holding(lease) as session:
-        fingerprint = fingerprint_of(call)
-        # Two open cards for one call could make it run twice.
-        for earlier in pending_in(session).filter(fingerprint=fingerprint).exclude(turn=lease.turn):
-            settle(session, earlier, Status.CANCELLED, None)
+        withdraw_earlier(session, lease.turn, call, card)
         PendingInput.objects.create(
             turn=lease.turn,
             item_id=card.item_id,
             kind=APPROVAL if isinstance(card, ApprovalRequest) else card.kind,
             description=storable(card.description),
             card=storable(card.dump()),
-            fingerprint=fingerprint,
+            fingerprint=fingerprint_of(call),
             scope=storable(card.session_scope) if isinstance(card, ApprovalRequest) else "",
         )
         eventlog.append(session, lease.turn, [card])
         topics.announce_project_of(session)
+
+
+def withdraw_earlier(session: Session, turn: Turn, call: ToolCall, card: ApprovalRequest | QuestionRequest) -> None:
+    """The call is being made anew, so a yes to a card that an earlier turn left open would make it run twice."""
+    same = Q(fingerprint=fingerprint_of(call))
+    if isinstance(card, ApprovalRequest) and card.kind == "command":  # whatever the model says about it this time
+        same |= Q(scope=storable(card.session_scope))
+    for earlier in pending_in(session).filter(same).exclude(turn=turn):
+        settle(session, earlier, Status.CANCELLED, None)
 
 
 def locked(session_id: UUID, item_id: str) -> tuple[Session, PendingInput]:
@@ -81,11 +87,25 @@ def take(lease: leases.Lease, item_id: str) -> PendingInput:
         return request
 
 
-def use_grant(lease: leases.Lease, call: ToolCall) -> bool:
-    """A yes that came after its runtime had died. It covers that exact call, once, in the turn that carries on."""
-    with leases.holding(lease):
-        grant = lease.turn.grants.filter(fingerprint=fingerprint_of(call), status=Status.ACCEPTED, taken=False)
-        return bool(grant.update(taken=True))
+def use_grant(lease: leases.Lease, call: ToolCall, card: ApprovalRequest) -> bool:
+    """A yes that came after its runtime had died. It covers that exact call, once, until its continuation has run."""
+    with leases.holding(lease) as session:
+        grant = PendingInput.objects.filter(
+            continued_in__session=session,
+            continued_in__status__in=(Turn.Status.RUNNING, *steering.WAITING),
+            kind=APPROVAL,
+            fingerprint=fingerprint_of(call),
+            scope=storable(card.session_scope),
+            status=Status.ACCEPTED,
+            taken=False,
+        ).first()
+        if grant is None:
+            return False
+        grant.taken = True
+        grant.save(update_fields=("taken",))
+        if grant.continued_in and grant.continued_in != lease.turn:  # it would ask for the call once more
+            steering.cancel(session, grant.continued_in)
+        return True
 
 
 def after_turn(session: Session, turn: Turn) -> None:
