@@ -11,10 +11,10 @@ from adeproj.chat.events import ApprovalRequest, QuestionRequest
 from adeproj.chat.inputs import approvals, requests
 from adeproj.chat.models import PendingInput
 from adeproj.chat.surfaces import Briefing
-from adeproj.chat.usage import caps
+from adeproj.chat.usage.watch import CapWatch
 from adeproj.chat.writer import Stream
 from adeproj.core.loop import in_db
-from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall
+from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Steer, ToolOutcome
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,9 @@ class TurnHost:
         self.context_tokens = 0
         self.ran_programs = False
         """The runtime called a tool of its own, which may have left a process running."""
+        self.finished_calls = 0
         self._stream, self._lease, self._on_cap_reached = stream, stream.lease, on_cap_reached
+        self._caps = CapWatch(stream, on_cap_reached)
         self._unread: dict[str, Steer] = {}
         self._awaited: dict[str, asyncio.Event] = {}
 
@@ -56,14 +58,16 @@ class TurnHost:
             self._unread.pop(event.steer_id, None)
         elif isinstance(event, ToolCall) and all(tool.spec.name != event.tool for tool in self.briefing.tools):
             self.ran_programs = True
+        elif isinstance(event, ToolResult):
+            self.finished_calls += 1
         self._stream.put(event)
+        self._caps.see(event)
 
     async def judge(self, call: ToolCall, effect: Effect) -> str | None:
         await self._stream.flush()  # the call is on record, under a good lease, before it can have any effect
         turn = self._lease.turn
         try:
-            # Each call is followed by another request, so this is where a long turn meets its cap.
-            if await in_db(caps.reached, turn.session.project_id, turn.author_id):
+            if await self._caps.is_reached():  # each call is followed by another request
                 self._on_cap_reached()
                 return "Not run, because a spending cap was reached."
             screened = await in_db(approvals.screen, self._lease, self.briefing, call, effect)

@@ -102,13 +102,14 @@ class TurnRun:
         self._conversation = conversation = conversation or runtime.converse(model_access.launcher())
         overflows = waits = 0
         while True:
+            finished_calls = self.host.finished_calls
             try:
                 return await self._attempt(conversation, current, budget, credentials)
             except ContextOverflow as error:
                 overflows += 1
                 budget = await self._make_room(error, overflows, current, budget)
             except ProviderBusy as error:
-                waits += 1
+                waits = 1 if self.host.finished_calls > finished_calls else waits + 1
                 await self._wait_out(error, waits)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
             self.host.offer_unread_steers_again()

@@ -131,6 +131,12 @@ def test_retries_end_at_their_bound(chat, model):
     assert "Try again later" in chat.events("error", turn)[0]["message"]
 
 
+def test_the_bound_starts_over_after_progress(chat, model):
+    look, busy = Reply(calls=[("read", {"path": "README.md"})]), Reply(error=BUSY, retry_after=0)
+    model.on("Hello", *[busy] * 5, look, *[busy] * 5)
+    assert len(chat.events("system_notice", chat.say("Hello."))) == 10
+
+
 def test_a_long_wait_is_not_sat_out(chat, model):
     model.on("Hello", Reply(error=BUSY, retry_after=1800))
     assert "Try again in 30 minutes" in chat.events("error", chat.say("Hello.", expect="failed"))[0]["message"]

@@ -83,6 +83,13 @@ def test_a_long_turn_stops_at_the_cap_and_carries_on_when_it_is_lifted(embedded,
     until(lambda: chat.events("done")[-1]["status"] == "completed", "it is carried on")
 
 
+def test_calls_with_bad_arguments_meet_the_cap_before_the_next_request(chat, model):
+    chat.call("usage.setCap", {"period": "day", "tokens": 1500})
+    model.on("Loop", *[Reply(calls=[("read", {"file": "README.md"})], input_tokens=1000)] * 5)
+    chat.say("Loop.", expect="interrupted")
+    assert len(model.turns("Loop.")) == 2
+
+
 def test_background_work_is_counted_and_capped(embedded, model):
     cto = embedded.new_project().open()
     model.summary.input_tokens = 777

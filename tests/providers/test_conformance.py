@@ -211,6 +211,20 @@ def test_it_switches_models_and_keeps_the_history(chat, model, runtime):
         assert "Before the switch." in request.conversation
 
 
+def test_a_cap_stops_a_loop_of_calls_that_never_run(chat, model):
+    spent = chat.call("usage.report")["total"]
+    chat.call("usage.setCap", {"period": "month", "tokens": spent["inputTokens"] + spent["outputTokens"] + 1500})
+    # The third answer never ends, so only a stop can end the turn.
+    unknown = [Reply(calls=[(f"noSuchTool{number}", {})], input_tokens=1000) for number in range(2)]
+    model.on("Go in circles", *unknown, Reply("And", hold=model.hold()))
+    try:
+        chat.say("Go in circles.", expect="interrupted")
+        until(lambda: chat.call("usage.listCaps")["heldMessages"], "its continuation is held")
+    finally:
+        chat.call("chat.interrupt")
+        chat.call("usage.setCap", {"period": "month"})
+
+
 def start_sleepers(chat, model):
     """A turn whose command has a child and a daemon."""
     daemon = "(setsid sh -c 'echo $$ > daemon.pid; exec sleep 300' >/dev/null 2>&1 &)"
