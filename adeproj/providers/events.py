@@ -53,6 +53,12 @@ class Usage(Wire):
     """Set where it may not be the turn's own, as for a subagent."""
     cost_usd: float | None = None
     """What the runtime says that it cost. It is used only where no price is known."""
+    fast: bool = False
+    """It ran in the vendor's faster tier, which has its own prices."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return self.model_dump(by_alias=False, exclude={"model", "cost_usd", "fast"})
 
 
 class ContextUse(Wire):

@@ -8,10 +8,12 @@ import time_machine
 
 from adeproj.chat import lifecycle, queue
 from adeproj.chat.usage import caps, holds, ledger, report
+from adeproj.providers.claude.meter import Meter
 from adeproj.providers.events import Usage
 from adeproj.providers.prices import cost_of
 from adeproj.providers.protocol import Selection
 from tests.support.model_server import Reply
+from tests.support.product import CODEX
 from tests.support.waiting import until
 
 SONNET = {"provider": "api", "model": "anthropic/claude-sonnet-4-5"}
@@ -23,6 +25,22 @@ def test_prices_count_the_cache_and_unknown_is_never_zero():
     assert cost_of("local/claude-sonnet-4-5", usage) is None
     assert cost_of("anthropic/no-such-model", usage) is None
     assert cost_of(SONNET["model"], Usage()) is None
+
+
+def test_fast_has_its_own_price_or_none():
+    reported = {"input_tokens": 100_000, "output_tokens": 10_000, "speed": "fast"}
+    usage = Meter("claude-opus-5-5", {}).count_request(reported)
+    assert cost_of("anthropic/claude-opus-5-5", usage) == Decimal("0.8") + Decimal("0.4")
+    assert cost_of(SONNET["model"], usage) is None
+
+
+@pytest.mark.parametrize("provider", ["api", "codex"])
+def test_a_fast_turn_is_charged_at_the_priority_tier(embedded, model, provider):
+    chat = embedded.new_project().new_chat(CODEX | {"provider": provider}, fastMode=True)
+    model.on("Hurry", Reply(input_tokens=10_000))
+    (done,) = chat.events("done", chat.say("Hurry."))
+    assert model.turns("Hurry.")[0].body["service_tier"] == "priority"
+    assert done["costUsd"] == pytest.approx((10_000 * 12.5 + 7 * 75) / 1e6)
 
 
 def test_spending_adds_up_by_turn_chat_user_and_model(product, model):

@@ -54,5 +54,5 @@ def record(session: Session, turn: Turn | None, selection: Selection, usage: Usa
         provider=selection.provider,
         model=model,
         cost_usd=cost_of(model, usage),
-        **usage.model_dump(by_alias=False, exclude={"model", "cost_usd"}),
+        **usage.counts,
     )

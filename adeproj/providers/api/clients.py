@@ -43,12 +43,18 @@ def _model(vendor: str, name: str, base_url: str | None, key: str) -> Model:
     return OpenAIChatModel(name, provider=provider, profile=plain)
 
 
+def runs_fast(selection: Selection) -> bool:
+    if selection.vendor == "local" or not selection.fast_mode:
+        return False
+    return hosted_models.describe(selection.vendor, selection.name).supports_fast_mode
+
+
 def settings_for(selection: Selection) -> ModelSettings:
     """Effort and Fast are sent only to models that have them."""
     if selection.vendor == "local":
         return {}
     info = hosted_models.describe(selection.vendor, selection.name)
-    fast = selection.fast_mode and info.supports_fast_mode
+    fast = runs_fast(selection)
     settings: ModelSettings
     if selection.vendor == "anthropic":
         anthropic = settings = AnthropicModelSettings(cache=True)

@@ -77,7 +77,7 @@ async def _stream(messages: list[ai.ModelMessage], toolbox: Toolbox) -> ai.Model
                 async for event in stream:
                     _emit_delta(event, item_ids, host)
             finally:  # a stream that was cut off is paid for too
-                _emit_usage(stream.get().usage, host)
+                _emit_usage(stream.get().usage, host, fast=clients.runs_fast(selection))
             return stream.get()
 
 
@@ -95,13 +95,14 @@ def _emit_delta(event: ai.ModelResponseStreamEvent, item_ids: dict[int, str], ho
             host.emit(Reasoning(item_id=item_ids.setdefault(index, new_item_id()), text=thought))
 
 
-def _emit_usage(usage: RequestUsage, host: Host) -> None:
+def _emit_usage(usage: RequestUsage, host: Host, *, fast: bool) -> None:
     host.emit(
         Usage(
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cache_read_tokens=usage.cache_read_tokens,
             cache_write_tokens=usage.cache_write_tokens,
+            fast=fast,
         )
     )
     if usage.input_tokens:

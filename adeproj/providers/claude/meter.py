@@ -23,11 +23,13 @@ class Meter:
         self.totals = totals
         self._model = model
         self._streamed: Counter[str] = Counter()
+        self._fast = False
 
     def count_request(self, reported: Json) -> Usage:
         counts = Counter({name: reported.get(name) or 0 for name in _IN_TOTALS})
         self._streamed += counts
-        return _usage(counts)
+        self._fast = reported.get("speed") == "fast"  # it falls back to standard speed by itself
+        return _usage(counts, fast=self._fast)
 
     def count_rest(self, reported: Mapping[str, Any]) -> Iterator[Usage]:
         for model in sorted(reported, key=lambda name: name != self._model):
@@ -35,10 +37,11 @@ class Meter:
             new, self.totals[model] = Counter(total) - Counter(self.totals.get(model)), total
             rest, self._streamed = new - self._streamed, self._streamed - new
             if rest:
-                yield _usage(rest, f"anthropic/{reported[model].get('canonicalModel', model)}")
+                name = reported[model].get("canonicalModel", model)
+                yield _usage(rest, f"anthropic/{name}", fast=self._fast and name == self._model)
 
 
-def _usage(counts: Counter[str], model: str | None = None) -> Usage:
+def _usage(counts: Counter[str], model: str | None = None, *, fast: bool) -> Usage:
     read, written = counts["cache_read_input_tokens"], counts["cache_creation_input_tokens"]
     return Usage(
         input_tokens=counts["input_tokens"] + read + written,
@@ -46,4 +49,5 @@ def _usage(counts: Counter[str], model: str | None = None) -> Usage:
         cache_read_tokens=read,
         cache_write_tokens=written,
         model=model,
+        fast=fast,
     )

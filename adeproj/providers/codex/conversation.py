@@ -33,7 +33,7 @@ class CodexConversation:
         up_to_date = request.resume_token and (request.resume_token, request.setup) == (self.resume_token, self._setup)
         self.resume_token = ""
         rpc = self._rpc if up_to_date and self._rpc and self._rpc.alive else await self._start(request)
-        self._turn = turn = TurnStream(host, request.setup.cwd, self._thread_tokens)
+        self._turn = turn = TurnStream(host, request.setup, self._thread_tokens)
         try:
             await self._run_turn(rpc, turn, request)
         finally:

@@ -10,16 +10,16 @@ from adeproj.providers.calls import CallBook, command_effect, mcp_tool_name, pat
 from adeproj.providers.errors import ProviderError, classified
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, Usage, new_item_id
 from adeproj.providers.profiles import PROFILES
-from adeproj.providers.protocol import Effect, Host, ToolOutcome
+from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
 
 
 class TurnStream:
-    def __init__(self, host: Host, cwd: Path, tokens_so_far: Json) -> None:
+    def __init__(self, host: Host, setup: Setup, tokens_so_far: Json) -> None:
         self.host = host
         self.ended: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self.flushes: list[asyncio.Task[None]] = []
         self.unread_steers: set[str] = set()
-        self._cwd, self._tokens = cwd, tokens_so_far
+        self._cwd, self._fast, self._tokens = setup.cwd, setup.selection.fast_mode, tokens_so_far
         self._calls = CallBook(host)
         self._effects: dict[str, Effect] = {}
         self._unjudged_mcp_calls: dict[str, Json] = {}
@@ -123,7 +123,9 @@ class TurnStream:
                 "cache_read_tokens": new["cachedInputTokens"],
                 "cache_write_tokens": new.get("cacheWriteInputTokens", 0),
             }
-            self.host.emit(Usage(input_tokens=new["inputTokens"], output_tokens=new["outputTokens"], **cached))
+            self.host.emit(
+                Usage(input_tokens=new["inputTokens"], output_tokens=new["outputTokens"], fast=self._fast, **cached)
+            )
             self.host.emit(ContextUse(tokens=usage["last"]["totalTokens"]))
 
 
