@@ -73,8 +73,9 @@ class TurnRun:
         return Outcome(status="completed")
 
     def _stop_for_cap(self) -> None:
-        self._interrupted.to_be_continued = True
-        self.interrupt()
+        if not self._work.cancelling():  # a turn that a person has stopped stays stopped
+            self._interrupted.to_be_continued = True
+            self.interrupt()
 
     async def _perform(self) -> None:
         selection = self._session.selection

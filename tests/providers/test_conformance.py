@@ -148,6 +148,16 @@ def test_a_steer_during_the_last_words_is_answered_once(chat, model):
     assert len(model.turns("Shorter, please")) == 1
 
 
+@pytest.mark.parametrize("runtime", ["opencode"], indirect=True)
+def test_a_request_that_a_stop_leaves_unreported_counts_as_unknown(chat, model):
+    model.on("Look, then act", Reply(calls=[("readToolOutput", {"id": "1"})]), Reply(calls=[shell("true")]))
+    before = chat.call("chat.getSummary")["usage"]["unpricedRequests"]
+    turn = chat.send("Look, then act.")
+    chat.decide("cancel")
+    assert chat.ending(turn) == "interrupted"
+    assert chat.call("chat.getSummary")["usage"]["unpricedRequests"] == before + 2  # a local model has no price
+
+
 def test_it_is_interrupted_and_goes_on(chat, model):
     turn, _ = chat.begin(model)
     chat.call("chat.interrupt")

@@ -94,9 +94,11 @@ class AcpConversation:
             await _until_answered(prompts, watching)
             steering.cancel()
             await asyncio.wait([watching], timeout=SETTLE_SECONDS)  # for the last request's usage
-        except (asyncio.CancelledError, ProviderError):
+        except (asyncio.CancelledError, ProviderError) as error:
             steering.cancel()
             await self._interrupt(agent, prompts)
+            if prompts and isinstance(error, asyncio.CancelledError):
+                host.emit(Usage())  # the request that it was busy with is never reported, so the cost is unknown
             raise
         finally:
             for task in (steering, watching, *prompts):
