@@ -77,10 +77,11 @@ class Grep(WorkspaceCall):
     async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
         target = self.effect(cwd).paths[0].resolve()
         # git searches only below the folder that it runs in.
-        start = cwd if target.is_relative_to(cwd.resolve()) else target if target.is_dir() else target.parent
+        folder = target if target.is_dir() else target.parent
+        start = cwd.resolve() if target.is_relative_to(cwd.resolve()) else folder
         git = ["git", "-C", str(start), "--literal-pathspecs", "-c", "core.quotePath=false"]
         search = [*git, "-c", "core.fsmonitor=false", "grep", "--no-index"]
-        options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(target)]
+        options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(target.relative_to(start))]
         status, output = await _execute(launcher, cwd, search + options, FILE_SECONDS)
         return ToolOutcome(output or "Nothing matches.", succeeded=status in (0, 1))
 
