@@ -54,10 +54,20 @@ export class Reply {
     const { openModelSettings, retry } = this.#host;
     const aboutTheModel = ["model_not_ready", "quota_exhausted"].includes(errorInfo);
     const retriable = retry && ["", "opening"].includes(this.#turn.origin);
+    const outcome = new Outcome();
+    const tryAgain = () =>
+      this.#turn.origin === "" && this.#usedTools
+        ? outcome.of(() => this.#recover("retry_same_runtime"))
+        : retry(this.#turn.message);
     return [
       openModelSettings && aboutTheModel && button("Open model settings", openModelSettings),
-      retriable && button("Retry", () => retry(this.#turn.message)),
+      retriable && [button("Retry", tryAgain), outcome.element],
     ];
+  }
+
+  /** If so, an unfinished turn is carried on, since sending its message again would repeat its calls. */
+  get #usedTools() {
+    return Boolean(this.#body.querySelector(":scope > .tool"));
   }
 
   #closingRow() {
@@ -67,13 +77,14 @@ export class Reply {
     // A failed opening turn is still due, so carrying it on would make it happen twice.
     const continuable =
       isLast && done.status !== "completed" && !pendingCards.length && !(failed && origin === "opening");
+    const resendable = done.status === "completed" || (!failed && !this.#usedTools);
     const outcome = new Outcome();
     const carryOn = () => outcome.of(() => this.#recover("retry_same_runtime"));
     return [
       done.status === "interrupted" && h("span", { class: "tag" }, "Interrupted"),
       call && continuable && [button("Continue", carryOn, "small"), outcome.element],
       answers.length > 0 && copyButton("Copy answer", () => answers.map((answer) => answer.source).join("\n\n")),
-      retry && origin === "" && !failed && iconButton("retry", "Retry", () => retry(message)),
+      retry && origin === "" && resendable && iconButton("retry", "Retry", () => retry(message)),
       (done.usage || answers.length > 0) && h("span", { class: "spent" }, spent(done)),
     ];
   }
