@@ -45,7 +45,9 @@ def native(body, name, args):
     offered, names = offered_in(body), tool_names(body)
     if name == "$shell":
         name = next(each for each in ("Bash", "bash", "exec_command") if each in names)
-        args = {"cmd": args["command"], "login": False, "workdir": args.get("workdir")} if name == "exec_command" else args
+        args = (
+            {"cmd": args["command"], "login": False, "workdir": args.get("workdir")} if name == "exec_command" else args
+        )
     elif name == "$write":
         name, args = _write(offered, names, **args)
     if name not in names:
