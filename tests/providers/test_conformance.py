@@ -83,10 +83,13 @@ def test_a_yes_for_the_session_does_not_cover_another_folder(chat, model, runtim
     (inner := chat.root / "inner").mkdir()
     command = "touch here; cd inner"  # Claude Code's shell stays there, and the others are told the folder
     again = shell(command) if runtime[0] == CLAUDE else shell(command, workdir=str(inner))
-    model.on("In two places", Reply(calls=[shell(command)]), Reply(calls=[again]))
-    chat.send("In two places.")
+    model.on("In two places", *(Reply(calls=[call]) for call in (shell(command), again, shell(f"cd {chat.root}"))))
+    turn = chat.send("In two places.")
     chat.decide("accept_for_session")
     assert chat.pending()["sessionScope"] == f"the command cd {inner} && {command}"
+    chat.decide("decline")
+    chat.decide("accept")
+    assert chat.ending(turn) == "completed"
     assert not (inner / "here").exists()
 
 

@@ -76,9 +76,7 @@ class Grep(WorkspaceCall):
 
     async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
         target = self.effect(cwd).paths[0].resolve()
-        # git searches only below the folder that it runs in.
-        folder = target if target.is_dir() else target.parent
-        start = cwd.resolve() if target.is_relative_to(cwd.resolve()) else folder
+        start = _start_of_search(target, cwd)
         git = ["git", "-C", str(start), "--literal-pathspecs", "-c", "core.quotePath=false"]
         search = [*git, "-c", "core.fsmonitor=false", "grep", "--no-index"]
         options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(target.relative_to(start))]
@@ -103,6 +101,13 @@ class Bash(WorkspaceCall):
 
 CALLS: dict[str, type[WorkspaceCall]] = {"read": Read, "write": Write, "edit": Edit, "grep": Grep, "bash": Bash}
 SPECS = [ToolSpec.of(name, call.__doc__ or "", call) for name, call in CALLS.items()]
+
+
+def _start_of_search(target: Path, cwd: Path) -> Path:
+    """git searches only below the folder that it runs in."""
+    if target.is_relative_to(cwd.resolve()):
+        return cwd.resolve()
+    return target if target.is_dir() else target.parent
 
 
 async def _execute(
