@@ -83,7 +83,7 @@ def test_a_yes_for_the_session_does_not_cover_another_folder(chat, model, runtim
     (inner := chat.root / "inner").mkdir()
     command = "touch here; cd inner"  # Claude Code's shell stays there, and the others are told the folder
     again = shell(command) if runtime[0] == CLAUDE else shell(command, workdir=str(inner))
-    model.on("In two places", *(Reply(calls=[call]) for call in (shell(command), again, shell(f"cd {chat.root}"))))
+    model.on("In two places", *(Reply(calls=[call]) for call in (shell(command), again, shell(f"cd {chat.root}; ls"))))
     turn = chat.send("In two places.")
     chat.decide("accept_for_session")
     assert chat.pending()["sessionScope"] == f"the command cd {inner} && {command}"
