@@ -162,6 +162,7 @@ PROFILES = {
             policy=Support(
                 "best-effort",
                 "It is set to ask about every call, and its subagents are off.",
+                "It does not ask about a bare `cd`, even one whose redirection writes a file. "
                 "Plugins, and more specific rules in the user's configuration, can let a call through.",
             ),
         ),
