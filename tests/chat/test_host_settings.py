@@ -22,6 +22,7 @@ PI = {"provider": "pi", "model": "default"}
         ({"permissionPolicy": {"fallback": "deny", "sandboxRoot": "here"}}, "absolute"),
         ({"permissionPolicy": {"fallback": "deny"}, "permissionMode": "always-allow"}, "not both"),
         ({"mcpServers": {"ade-cto": WEB}}, "the server's own"),
+        ({"mcpServers": {"stock_": WEB}}, "end in `_`"),
         ({"mcpServers": {"stock": {"url": "file:///etc"}}}, "http or https"),
         ({"mcpServers": {"stock": WEB | {"headers": {"A": "b\r\nC: d"}}}}, "headers"),
         ({"strictMcpConfig": "no"}, "strictMcpConfig"),
@@ -69,10 +70,16 @@ def write(*paths):
         ({"deniedTools": ["bash"], "allowedTools": ["*"]}, "Bash", Effect("command"), "deny"),
         ({"deniedTools": ["askUser"]}, "askUser", Effect("server"), "deny"),
         ({"allowedTools": ["mcp:my-stock:c*"]}, "mcp__my_stock__count", Effect("other"), "allow"),
+        ({"deniedTools": ["mcp:stock:items.*"]}, "mcp__stock__items_delete", Effect("other"), "deny"),
+        ({"deniedTools": ["mcp:stock:items:delete"]}, "mcp__stock__items_delete", Effect("other"), "deny"),
+        ({"deniedTools": ["mcp:stock:items_delete"]}, "mcp__stock__items/delete", Effect("other"), "deny"),
         ({"autoApproveMcpServers": ["stock"]}, "mcp__stockpile__count", Effect("other"), "ask"),
         ({"sandboxRoot": "/w"}, "Write", write("/w/a"), "allow"),
         ({"sandboxRoot": "/w"}, "Write", write("/w/a", "/w2/b"), "ask"),
         ({"sandboxRoot": "/w"}, "Read", Effect("read", (Path("/w/../etc"),)), "ask"),
+        ({"sandboxRoot": "/w"}, "Write", write("/w/.codex/config.toml"), "ask"),
+        ({"sandboxRoot": "/w"}, "Read", Effect("read", (Path("/w/.git/config"),)), "allow"),
+        ({"sandboxRoot": "/w/.claude/lane"}, "Write", write("/w/.claude/lane/a"), "allow"),
         ({"sandboxRoot": "/w"}, "Bash", Effect("command", command="ls /w"), "ask"),
         ({}, "Read", Effect("read"), "allow"),
         ({"fallback": "deny"}, "Read", Effect("read"), "deny"),
@@ -85,12 +92,13 @@ def test_a_policy_decides_in_its_order(policy, tool, effect, outcome):
 @pytest.mark.parametrize(
     ("mode", "outcomes"),
     [
-        ("plan", "allow deny deny deny"),
-        ("default", "allow ask ask ask"),
-        ("edit", "allow allow ask ask"),
-        ("full-auto", "allow allow allow allow"),
+        ("plan", "allow deny deny ask deny deny"),
+        ("default", "allow ask ask ask ask ask"),
+        ("edit", "allow allow ask ask ask ask"),
+        ("full-auto", "allow allow allow allow allow allow"),
     ],
 )
 def test_each_preset_has_its_reach(mode, outcomes):
-    effects = (Effect("read"), write("/w/a"), write("/elsewhere"), Effect("command"))
+    effects = (Effect("read"), write("/w/a"), write("/elsewhere"), Effect("command"), Effect("other"))
+    effects += (write("/w/a", "/w/lib/.Git/config"),)
     assert [decide_by_mode(mode, effect, Path("/w")).outcome for effect in effects] == outcomes.split()

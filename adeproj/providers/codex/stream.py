@@ -6,20 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from adeproj.core.wire import Json
-from adeproj.providers.calls import CallBook, mcp_tool_name, paths_in, perform_server_tool
+from adeproj.providers.calls import CallBook, command_effect, mcp_tool_name, paths_in, perform_server_tool
 from adeproj.providers.errors import ProviderError, classified
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, Usage, new_item_id
 from adeproj.providers.profiles import PROFILES
-from adeproj.providers.protocol import Effect, Host, ToolOutcome
+from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
 
 
 class TurnStream:
-    def __init__(self, host: Host, cwd: Path, tokens_so_far: Json) -> None:
+    def __init__(self, host: Host, setup: Setup, tokens_so_far: Json) -> None:
         self.host = host
         self.ended: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self.flushes: list[asyncio.Task[None]] = []
         self.unread_steers: set[str] = set()
-        self._cwd, self._tokens = cwd, tokens_so_far
+        self._cwd, self._fast, self._tokens = setup.cwd, setup.selection.fast_mode, tokens_so_far
         self._calls = CallBook(host)
         self._effects: dict[str, Effect] = {}
         self._unjudged_mcp_calls: dict[str, Json] = {}
@@ -82,8 +82,7 @@ class TurnStream:
     def _announce_command(self, native_id: str, item: Json) -> None:
         command, elsewhere = _script_of(item["command"]), item["cwd"] != str(self._cwd)
         args = {"command": command} | ({"cwd": item["cwd"]} if elsewhere else {})
-        whole = f"cd {shlex.quote(item['cwd'])} && {command}" if elsewhere else command
-        self._announce(native_id, "bash", args, Effect("command", command=whole))
+        self._announce(native_id, "bash", args, command_effect(command, Path(item["cwd"]), self._cwd))
 
     def _begin(self, item: Json) -> None:
         match item["type"]:
@@ -124,7 +123,9 @@ class TurnStream:
                 "cache_read_tokens": new["cachedInputTokens"],
                 "cache_write_tokens": new.get("cacheWriteInputTokens", 0),
             }
-            self.host.emit(Usage(input_tokens=new["inputTokens"], output_tokens=new["outputTokens"], **cached))
+            self.host.emit(
+                Usage(input_tokens=new["inputTokens"], output_tokens=new["outputTokens"], fast=self._fast, **cached)
+            )
             self.host.emit(ContextUse(tokens=usage["last"]["totalTokens"]))
 
 
