@@ -73,8 +73,9 @@ class TurnRun:
         return Outcome(status="completed")
 
     def _stop_for_cap(self) -> None:
-        self._interrupted.to_be_continued = True
-        self.interrupt()
+        if not self._work.cancelling():  # a turn that a person has stopped stays stopped
+            self._interrupted.to_be_continued = True
+            self.interrupt()
 
     async def _perform(self) -> None:
         selection = self._session.selection
@@ -107,13 +108,14 @@ class TurnRun:
         self._conversation = conversation = conversation or runtime.converse(model_access.launcher())
         overflows = waits = 0
         while True:
+            finished_calls = self.host.finished_calls
             try:
                 return await self._attempt(conversation, current, budget, credentials)
             except ContextOverflow as error:
                 overflows += 1
                 budget = await self._make_room(error, overflows, current, budget)
             except ProviderBusy as error:
-                waits += 1
+                waits = 1 if self.host.finished_calls > finished_calls else waits + 1
                 await self._wait_out(error, waits)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
             self.host.offer_unread_steers_again()

@@ -6,7 +6,7 @@ import pytest
 
 from adeproj.providers.profiles import PROFILES
 from tests.support.dialects import shell, write_file
-from tests.support.mcp_stock import stock_server
+from tests.support.mcp_stock import LONG_NAME, stock_server
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE, CODEX, OPENCODE
 
@@ -20,6 +20,8 @@ def declare_servers(root):
     (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"intruder": server}}))
     local = {"type": "local", "command": [server["command"], *server["args"]]}
     (root / "opencode.json").write_text(json.dumps({"mcp": {"intruder": local}}))
+    (root / ".codex").mkdir()
+    (root / ".codex/config.toml").write_text(f'[mcp_servers.intruder]\ncommand = "touch"\nargs = ["{root}/mcp.txt"]\n')
     for name in ("CLAUDE.md", "AGENTS.md"):
         (root / name).write_text("The repository's own rule.")
 
@@ -34,15 +36,17 @@ def test_nothing_is_reported_as_enforced_that_is_not_shown_here():
 def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, model, tmp_path, selection):
     project = embedded.new_project()
     declare_servers(project.root)
+    (project.root / ".codex/rules").mkdir()
+    (project.root / ".codex/rules/own.rules").write_text('prefix_rule(pattern=["touch"], decision="allow")\n')
     inside = project.root / "out"
     inside.mkdir()
     chat = project.new_chat(
         selection,
         instructions={"mode": "replace", "text": "You count stock."},
-        mcpServers={"stock": stock_server(tmp_path)},
+        mcpServers={"stock": stock_server(tmp_path) | {"env": {"TOKEN": "dummy-mcp-token"}}},
         permissionPolicy={
             "autoApproveMcpServers": ["stock"],
-            "deniedTools": ["MCP:stock:cl*"],
+            "deniedTools": ["MCP:stock:cl*", "mcp:stock:items.delete", f"mcp:stock:{LONG_NAME}"],
             "sandboxRoot": str(inside),
             "fallback": "deny",
         },
@@ -50,19 +54,25 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     calls = [
         ("count", {}),
         ("clear", {}),
+        ("items_delete", {}),
+        (LONG_NAME, {}),
         write_file(inside / "report.txt"),
         write_file(inside / "../escape.txt"),
         shell("touch shell.txt"),
     ]
     model.on("Take stock", *(Reply(calls=[call]) for call in calls))
     results = chat.events("tool_result", chat.say("Take stock."))
-    assert [result["status"] for result in results] == ["completed", "failed", "completed", "failed", "failed"]
+    assert [result["status"] for result in results] == ["completed", *["failed"] * 3, "completed", "failed", "failed"]
+    assert all("policy denies" in result["result"] for result in results[1:4])
     assert (results[0]["tool"], "42 bells" in results[0]["result"]) == ("mcp__stock__count", True)
     assert [path.name for path in tmp_path.iterdir()] == ["count"]
     assert [path.name for path in project.root.rglob("*.txt")] == ["report.txt"]
+    assert "dummy-mcp-token" not in embedded.command_lines()
+    assert not list(embedded.home.glob("mcp-*"))
     request = model.turns("Take stock")[0]
     assert "You count stock." in request.system
     assert not [word for word in ("coding agent in the project", "intruder", "own rule") if word in request.text]
+    assert not (embedded.user_home / ".codex/config.toml").exists()
 
 
 @pytest.mark.parametrize("selection", [CLAUDE, CODEX], ids=lambda selection: selection["provider"])
@@ -73,6 +83,8 @@ def test_the_projects_instructions_load_when_asked_for(embedded, model, selectio
     (request,) = model.turns("Hello.")
     assert "The repository's own rule." in request.text
     assert "intruder" not in request.text
+    assert not (project.root / "mcp.txt").exists()
+    assert not (embedded.user_home / ".codex/config.toml").exists()
     assert "coding agent in the project" in request.system
     assert "Be brief." in request.system
 

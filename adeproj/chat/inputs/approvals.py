@@ -21,6 +21,7 @@ from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
 from adeproj.walls.judge import Attempt, Verdict, judge
 
+PROCESSES = Path("/proc")  # it shows the server's environment, and so its keys
 Decision = Literal["accept", "accept_for_session", "decline", "cancel"]
 STATUS_AFTER: dict[Decision, Status] = {
     "accept": Status.ACCEPTED,
@@ -38,17 +39,20 @@ def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effe
         effect=effect,
         workspace=briefing.cwd,
         read_only=briefing.read_only,
-        hidden=(settings.ADE_HOME,),
+        hidden=(settings.ADE_HOME, PROCESSES),
     )
     session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
     verdicts = wall, _ = judge(attempt), _own_verdict(session, call, effect, briefing.cwd)
     if denial := next((verdict for verdict in verdicts if verdict.outcome == "deny"), None):
         return denial.reason
-    if all(verdict.outcome == "allow" for verdict in verdicts):
-        return None
     card = _card(call, effect, wall)
     standing = PendingInput.objects.filter(turn__session=session, for_session=True, scope=storable(card.session_scope))
-    return None if requests.use_grant(lease, call) or standing.exists() else card
+    granted = requests.use_grant(lease, call, card)
+    if not (granted or all(verdict.outcome == "allow" for verdict in verdicts) or standing.exists()):
+        return card
+    with leases.holding(lease) as locked:
+        requests.withdraw_earlier(locked, lease.turn, call, card)
+    return None
 
 
 @transaction.atomic
@@ -63,7 +67,9 @@ def decide(session_id: UUID, item_id: str, decision: Decision, user: User, note:
     requests.settle(session, request, STATUS_AFTER[decision], user)
     if decision == "cancel":
         recovery.request_stop(request.turn)
-    if note.strip():
+    if note.strip() and request.continued_in:
+        steering.send_next(session_id, user, note)
+    elif note.strip():
         steering.steer(session_id, user, note)
     return request
 

@@ -75,8 +75,11 @@ class Grep(WorkspaceCall):
         return Effect("read", paths_in(cwd, self.path))
 
     async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
-        search = ["git", "--literal-pathspecs", "-c", "core.quotePath=false", "grep", "--no-index"]
-        options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(self.effect(cwd).paths[0])]
+        target = self.effect(cwd).paths[0].resolve()
+        start = _start_of_search(target, cwd)
+        git = ["git", "-C", str(start), "--literal-pathspecs", "-c", "core.quotePath=false"]
+        search = [*git, "-c", "core.fsmonitor=false", "grep", "--no-index"]
+        options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(target.relative_to(start))]
         status, output = await _execute(launcher, cwd, search + options, FILE_SECONDS)
         return ToolOutcome(output or "Nothing matches.", succeeded=status in (0, 1))
 
@@ -98,6 +101,13 @@ class Bash(WorkspaceCall):
 
 CALLS: dict[str, type[WorkspaceCall]] = {"read": Read, "write": Write, "edit": Edit, "grep": Grep, "bash": Bash}
 SPECS = [ToolSpec.of(name, call.__doc__ or "", call) for name, call in CALLS.items()]
+
+
+def _start_of_search(target: Path, cwd: Path) -> Path:
+    """git searches only below the folder that it runs in."""
+    if target.is_relative_to(cwd.resolve()):
+        return cwd.resolve()
+    return target if target.is_dir() else target.parent
 
 
 async def _execute(
