@@ -17,6 +17,7 @@ RUNTIMES = {
     "opencode": (OPENCODE, "local/beta"),
     "api": (ALPHA, "local/beta"),
 }
+SECRETS = ("ADE_", "dummy-openai-key", "dummy-anthropic-key", "apiKey", "PASSWORD")
 
 
 @pytest.fixture(scope="module", params=RUNTIMES)
@@ -73,7 +74,23 @@ def test_a_command_waits_for_approval_and_sees_no_secret_of_the_server(chat, mod
     assert (chat.root / "ran.txt").exists()
     ((status, output),) = results(chat, turn)
     assert (status, str(chat.root) in output) == ("completed", True)
-    assert not [secret for secret in ("ADE_", "dummy-openai-key") if secret in output]
+    assert not [secret for secret in SECRETS if secret in output]
+
+
+# The shell of `api` always starts in the project.
+@pytest.mark.parametrize("runtime", ["claude", "codex", "opencode"], indirect=True)
+def test_a_yes_for_the_session_does_not_cover_another_folder(chat, model, runtime):
+    (inner := chat.root / "inner").mkdir()
+    command = "touch here; cd inner"  # Claude Code's shell stays there, and the others are told the folder
+    again = shell(command) if runtime[0] == CLAUDE else shell(command, workdir=str(inner))
+    model.on("In two places", *(Reply(calls=[call]) for call in (shell(command), again, shell(f"cd {chat.root}; ls"))))
+    turn = chat.send("In two places.")
+    chat.decide("accept_for_session")
+    assert chat.pending()["sessionScope"] == f"the command cd {inner} && {command}"
+    chat.decide("decline")
+    chat.decide("accept")
+    assert chat.ending(turn) == "completed"
+    assert not (inner / "here").exists()
 
 
 def test_a_file_change_waits_for_approval(chat, model):
@@ -132,6 +149,16 @@ def test_a_steer_during_the_last_words_is_answered_once(chat, model):
     chat.settle()
     assert [event["text"] for event in chat.events("text")][-2:] == ["The first half", "Short."]
     assert len(model.turns("Shorter, please")) == 1
+
+
+@pytest.mark.parametrize("runtime", ["opencode"], indirect=True)
+def test_a_request_that_a_stop_leaves_unreported_counts_as_unknown(chat, model):
+    model.on("Look, then act", Reply(calls=[("readToolOutput", {"id": "1"})]), Reply(calls=[shell("true")]))
+    before = chat.call("chat.getSummary")["usage"]["unpricedRequests"]
+    turn = chat.send("Look, then act.")
+    chat.decide("cancel")
+    assert chat.ending(turn) == "interrupted"
+    assert chat.call("chat.getSummary")["usage"]["unpricedRequests"] == before + 2  # a local model has no price
 
 
 def test_it_is_interrupted_and_goes_on(chat, model):
@@ -195,6 +222,20 @@ def test_it_switches_models_and_keeps_the_history(chat, model, runtime):
         (request,) = model.turns(f"Now on {name}.")
         assert request.body["model"] == name.partition("/")[2]
         assert "Before the switch." in request.conversation
+
+
+def test_a_cap_stops_a_loop_of_calls_that_never_run(chat, model):
+    spent = chat.call("usage.report")["total"]
+    chat.call("usage.setCap", {"period": "month", "tokens": spent["inputTokens"] + spent["outputTokens"] + 1500})
+    # The third answer never ends, so only a stop can end the turn.
+    unknown = [Reply(calls=[(f"noSuchTool{number}", {})], input_tokens=1000) for number in range(2)]
+    model.on("Go in circles", *unknown, Reply("And", hold=model.hold()))
+    try:
+        chat.say("Go in circles.", expect="interrupted")
+        until(lambda: chat.call("usage.listCaps")["heldMessages"], "its continuation is held")
+    finally:
+        chat.call("chat.interrupt")
+        chat.call("usage.setCap", {"period": "month"})
 
 
 def start_sleepers(chat, model):

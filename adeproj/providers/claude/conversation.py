@@ -95,13 +95,13 @@ class ClaudeConversation:
             "PreToolUse": [sdk.HookMatcher(hooks=[self._judge], timeout=HOOK_SECONDS, on_failure="block")],
             "PreCompact": [sdk.HookMatcher(hooks=[self._before_compaction])],
         }
-        chosen = options.for_setup(setup, self._launcher, own_tools=own)
         if not resume:  # a chat has one session file, under its own id, so that forgetting can find it
             erase_session(setup.chat_id)
-            chosen = replace(chosen, session_id=str(setup.chat_id))
-        self._client = sdk.ClaudeSDKClient(replace(chosen, resume=resume, hooks=hooks, can_use_tool=self._confirm))
-        await self._client.connect()
-        await _await_mcp_servers(self._client, setup)
+        session: Any = {"resume": resume} if resume else {"session_id": str(setup.chat_id)}
+        async with options.for_setup(setup, self._launcher, own_tools=own) as chosen:
+            self._client = sdk.ClaudeSDKClient(replace(chosen, **session, hooks=hooks, can_use_tool=self._confirm))
+            await self._client.connect()
+            await _await_mcp_servers(self._client, setup)
         return self._client
 
     async def _interrupt(self, client: sdk.ClaudeSDKClient, turn: TurnStream) -> None:
