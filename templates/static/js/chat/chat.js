@@ -33,8 +33,8 @@ export class Chat {
   /**
    * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands(chat)`, `assistant()` (a name and an
    * avatar), `banners` to show above the composer, `openModelSettings()`, `retryOpening()`, `onTurnEnded()`,
-   * `recalledItem(item)` to draw one, `onLatest()` for when the reader goes back to the end, and `onRefused(reason)`
-   * for when the server will not let this person follow the chat.
+   * `recalledItem(item)` to draw one, `onErased()`, `onLatest()` for when the reader goes back to the end, and
+   * `onRefused(reason)` for when the server will not let this person follow the chat.
    */
   constructor(options) {
     this.#options = options;
@@ -212,6 +212,7 @@ export class Chat {
     this.#announcer.textContent = "Something was forgotten, so the thread is loaded again.";
     this.#scroller.toEnd();
     this.#subscribe();
+    this.#options.onErased();
   }
 
   #onEvent(envelope) {

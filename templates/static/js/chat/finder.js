@@ -42,7 +42,11 @@ export class Finder {
       this.leave();
       if (!reveal(this.#options, request)) this.#fail("That message isn’t in this thread.");
     } catch {
-      if (wanted()) this.#fail("That message didn’t load.", button("Try again", () => this.show(request), "small"));
+      if (wanted())
+        this.#fail(
+          "That message didn’t load.",
+          button("Try again", () => this.show(request), "small"),
+        );
     }
   }
 

@@ -128,6 +128,7 @@ export class CtoPage {
       onTurnEnded: () => this.#refreshSoon(),
       onRefused: this.#onRefused,
       recalledItem: (item) => recalledItem(seat, item),
+      onErased: () => seat.dispatchEvent(new Event("forgotten")),
       onLatest: () => this.#dropDestination(),
     });
     this.#show("thread", chat.element);

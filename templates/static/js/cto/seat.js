@@ -1,6 +1,9 @@
 import { command } from "../core/api.js";
 
-/** What the page knows of one project's CTO. Emits `change`, `model-status` and `caps` as each is read again. */
+/**
+ * What the page knows of one project's CTO. Emits `change`, `model-status` and `caps` as each is read again, and
+ * `forgotten` when copies of memory must go.
+ */
 export class Seat extends EventTarget {
   state = null;
   modelStatus = {};

@@ -35,15 +35,11 @@ export const successor = ({ supersededBy }) =>
 
 /** For a row that has no message to go to. */
 export const wholeText = (row) =>
-  h(
-    "div",
-    { class: "whole-text" },
-    h("p", { dir: "auto" }, row.text),
-    h("p", { class: "hint" }, sourceOf(row)),
-  );
+  h("div", { class: "whole-text" }, h("p", { dir: "auto" }, row.text), h("p", { class: "hint" }, sourceOf(row)));
 
 function sourceOf({ kind, file, date, line, conversation, sourceId }) {
-  if (kind === "history") return `Imported history${conversation ? `, in “${conversation}”` : ""}, with the id ${sourceId}`;
+  if (kind === "history")
+    return `Imported history${conversation ? `, in “${conversation}”` : ""}, with the id ${sourceId}`;
   if (file === "transcript") return "From the thread";
   return [h("code", {}, `.ade/cto/${kind === "journal" ? `daily/${date}.md` : file}`), `, line ${line}`];
 }

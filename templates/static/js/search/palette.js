@@ -23,7 +23,7 @@ export class Palette {
     role: "combobox",
     "aria-label": "Search",
     "aria-haspopup": "grid",
-    placeholder: "Search messages and memory",
+    placeholder: "Search everything",
     maxLength: 2000,
     autocomplete: "off",
     autocapitalize: "off",
@@ -43,6 +43,7 @@ export class Palette {
   #asked = 0;
   #timer = null;
   #searching = null;
+  #shownFor = null;
 
   /** `owns(projectId)` tells whether this person may have things forgotten there. */
   constructor({ owns }) {
@@ -64,7 +65,8 @@ export class Palette {
     );
     document.body.append(this.#dialog);
     document.addEventListener("keydown", (event) => {
-      if (event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.altKey) return;
+      if (event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.altKey)
+        return;
       event.preventDefault();
       if (!event.repeat) this.#dialog.open ? close() : this.open();
     });
@@ -79,9 +81,9 @@ export class Palette {
     this.#search();
   }
 
-  /** For when memory has changed. A search that is on its way already is left to finish. */
+  /** For when memory has changed. */
   refresh() {
-    if (this.#dialog.open && !this.#timer) this.#search({ keepPlace: !this.#searching });
+    if (this.#dialog.open && !this.#timer) this.#search();
   }
 
   #searchSoon() {
@@ -91,27 +93,28 @@ export class Palette {
     this.#timer = setTimeout(() => this.#search(), TYPING_PAUSE_MS);
   }
 
-  #search({ keepPlace = false } = {}) {
+  #search() {
     clearTimeout(this.#timer);
     this.#timer = null;
     const asked = ++this.#asked;
-    const query = this.#input.value;
+    const args = { query: this.#input.value, typing: true, ...this.#filters.args };
     const settle = (draw) => (outcome) => {
       if (asked !== this.#asked) return;
       this.#searching = null;
       this.#dialog.classList.remove("is-working");
       draw(outcome);
     };
-    if (!query.trim()) return settle(() => this.#draw([], invitation()))();
+    if (!args.query.trim()) return settle(() => this.#draw([], invitation()))();
     this.#dialog.classList.add("is-working");
-    const search = command("search.query", { query, typing: true, limit: this.#limit, ...this.#filters.args }).then(
-      settle((found) => this.#showFound(found, keepPlace)),
+    this.#searching = command("search.query", { ...args, limit: this.#limit }).then(
+      settle((found) => this.#showFound(found, JSON.stringify(args))),
       settle((error) => this.#showFailure(error)),
     );
-    if (!keepPlace) this.#searching = search;
   }
 
-  #showFound({ query, rows, more }, keepPlace) {
+  #showFound({ query, rows, more }, search) {
+    const keepPlace = search === this.#shownFor;
+    this.#shownFor = search;
     const clear = this.#filters.clearButton(() => this.#input.focus());
     const advice = clear ? "The filters may be hiding it." : "Try other words, or fewer.";
     this.#draw(rows, !rows.length && notice("search", `Nothing matches “${query.trim()}”`, advice, clear), keepPlace);
@@ -141,7 +144,7 @@ export class Palette {
     if (document.activeElement === this.#more) this.#input.focus();
     this.#more.hidden = true;
     this.#limit = Math.min(this.#limit * 2, MOST_ROWS);
-    this.#search({ keepPlace: true });
+    this.#search();
   }
 
   async #onKey(event) {
@@ -180,4 +183,8 @@ const notice = (iconName, title, advice, wayOut) => [
 ];
 
 const invitation = () =>
-  notice("search", "Find anything that was said or saved", "Messages, answers, facts and imports, in all your projects.");
+  notice(
+    "search",
+    "Find anything that was said or saved",
+    "Messages, answers, facts and imports, in all your projects.",
+  );

@@ -69,7 +69,13 @@ export class Results {
       item.url ? "a" : "div",
       { class: "found", href: item.url, tabIndex: -1, onclick },
       kindIcon(row.kind),
-      h("span", { class: "found-text" }, h("span", { class: "snippet", dir: "auto" }, pieces), successor(row), byline(row)),
+      h(
+        "span",
+        { class: "found-text" },
+        h("span", { class: "snippet", dir: "auto" }, pieces),
+        successor(row),
+        byline(row),
+      ),
       !item.url && icon("chevron"),
     );
     item.cell = h("div", { role: "gridcell", id: uniqueId(), "aria-expanded": item.url ? null : "false" }, summary);

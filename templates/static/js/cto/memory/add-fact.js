@@ -21,6 +21,7 @@ export function addFactForm(seat, onSaved) {
     if (text.value.trim()) outcome.of(save);
     else text.focus();
   };
+  seat.addEventListener("forgotten", () => fill(offers)); // accepting one would save its words again
   text.addEventListener("keydown", (event) => isSendKey(event) && onsubmit(event));
   return h(
     "form",

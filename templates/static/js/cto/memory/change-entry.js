@@ -38,8 +38,17 @@ export function changeEntry(seat, bar, entry) {
   /** Undoing an import deletes its messages, which no second undo brings back. */
   function askFirst() {
     const keep = button("Keep it", () => keepingFocus(element, () => fill(confirmation)), "small");
-    const warning = h("p", { class: "hint" }, "This takes back the whole import. To redo it, you must import it again.");
-    fill(confirmation, warning, button("Undo the import", () => outcome.of(undo), "small danger"), keep);
+    const warning = h(
+      "p",
+      { class: "hint" },
+      "This takes back the whole import. To redo it, you must import it again.",
+    );
+    fill(
+      confirmation,
+      warning,
+      button("Undo the import", () => outcome.of(undo), "small danger"),
+      keep,
+    );
     keep.focus();
   }
 

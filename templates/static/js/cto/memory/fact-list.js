@@ -12,7 +12,11 @@ const SUBSETS = {
   "Not in prompt": (fact) => fact.inPrompt === "no",
 };
 
-const folded = (text) => text.normalize("NFKD").replace(/\p{Diacritic}/gu, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{Diacritic}/gu, "")
+    .toLowerCase();
 
 /** The facts in memory, or the archived ones. The filter reads them all, but only a page at a time is drawn. */
 export class FactList {

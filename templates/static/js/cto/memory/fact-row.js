@@ -73,7 +73,11 @@ export class FactRow {
     const changes = this.#fact.archivedBecause ? [restore] : [pin, correct, archive];
     const body = this.#editor ? [this.#editor] : [this.#text, this.#more, this.#meta, this.#actions];
     keepingFocus(this.element, () => {
-      arrange(this.#actions, [...(this.#seat.canWrite ? changes : []), history, ...(this.#seat.isOwner ? [forget] : [])]);
+      arrange(this.#actions, [
+        ...(this.#seat.canWrite ? changes : []),
+        history,
+        ...(this.#seat.isOwner ? [forget] : []),
+      ]);
       arrange(this.element, [...body, this.#outcome.element, this.#history?.element].filter(Boolean));
     });
   }

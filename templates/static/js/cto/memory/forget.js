@@ -75,9 +75,16 @@ export function openForget(project, { factId, text = "" }, onForgotten) {
         "div",
         {},
         h("label", { class: "check" }, eraseMessages, "Also erase the messages"),
-        h("p", { class: "hint" }, "If you don’t, people can still read them in the thread. The model can’t, either way."),
+        h(
+          "p",
+          { class: "hint" },
+          "If you don’t, people can still read them in the thread. The model can’t, either way.",
+        ),
       ),
-      callout("danger", h("p", {}, h("strong", {}, "This can’t be undone. "), "Neither the archive nor the history keeps a copy.")),
+      callout(
+        "danger",
+        h("p", {}, h("strong", {}, "This can’t be undone. "), "Neither the archive nor the history keeps a copy."),
+      ),
     ),
     h("div", { class: "actions" }, outcome.element, cancel, confirm),
   );

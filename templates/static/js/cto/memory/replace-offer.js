@@ -14,7 +14,7 @@ export function replaceOffer(seat, { fact, similar }) {
     };
     fill(
       element,
-      h("p", {}, "Does this replace “", h("bdi", {}, text), "”?"),
+      h("p", {}, "Does this replace “", h("bdi", {}, text.replace(/\.$/, "")), "”?"),
       h(
         "div",
         { class: "actions" },

@@ -12,7 +12,11 @@ import { UndoBar } from "./undo-bar.js";
 export function memorySection(seat) {
   const warnings = h("div", { class: "stack" });
   const problem = new Outcome();
-  const refreshView = () => views[switcher.read()].refresh().then(() => problem.show(), (error) => problem.fail(error));
+  const refreshView = () =>
+    views[switcher.read()].refresh().then(
+      () => problem.show(),
+      (error) => problem.fail(error),
+    );
   const returnFocus = () => switcher.element.querySelector(":checked").focus({ preventScroll: true });
   const bar = new UndoBar(seat, { refresh: refreshView, returnFocus });
   const views = {
@@ -39,6 +43,8 @@ export function memorySection(seat) {
     bar.clear();
     refreshView();
   });
+  // Views that are out of sight hold the words too. One that can't be read now is read when it is next shown.
+  seat.addEventListener("forgotten", () => Promise.allSettled(names.map((name) => views[name].refresh())));
   select("Facts");
   const forget = () => openForget(seat.project, {}, () => bar.report("Forgotten."));
   const head = h("div", { class: "memory-head" }, switcher.element, seat.isOwner && button("Forget…", forget));
