@@ -23,7 +23,7 @@ def test_facts_are_added_replaced_corrected_pinned_archived_and_restored(visitor
     expect(visitor.page.locator(".spotlit")).to_contain_text("Fridays are for deploys")
 
     visitor.say("/remember We deploy the shop on Mondays.")
-    expect(visitor.thread.get_by_role("note")).to_contain_text("Does this replace “We deploy the shop on Fridays.”?")
+    expect(visitor.thread.get_by_role("note")).to_contain_text("Does this replace “We deploy the shop on Fridays”?")
     visitor.button("Replace it").click()
     expect(visitor.thread.get_by_role("note")).to_contain_text("Replaced")
     visitor.button("Memory").click()
@@ -111,6 +111,7 @@ def test_forgetting_is_previewed_and_every_open_page_loads_the_thread_again_once
     dialog = visitor.page.get_by_role("dialog", name="Forget")
     lines = watcher.thread.get_by_text("had something forgotten")
 
+    expect(visitor.open_memory("History")).to_contain_text("Zanzibar")
     press(visitor.open_memory("Facts").locator(".fact"), "Forget…")
     expect(dialog).to_contain_text(re.compile("1 fact.*1 message.*Our vault is in Zanzibar.*can’t be undone"))
     dialog.get_by_label("Also erase the messages").check()

@@ -116,17 +116,20 @@ def test_a_message_far_back_opens_at_an_address_that_survives_a_reload(new_visit
 
 def test_an_answer_shows_what_it_recalled_with_the_sources(new_visitor, cto):
     cto.say("The heron cluster runs in Lisbon")
-    text = f"The heron cluster was bought secondhand {'.' * 240} The very end."
+    text = f"The egret router was bought secondhand {'.' * 240} The very end."
     cto.call("cto.importHistory", {"messages": [{"id": "m1", "at": LONG_AGO, "text": text}]})
     cto.call("chat.compact")
-    cto.say("Tell me about the heron cluster")
+    for question in ("Why the egret router?", "Where is the heron cluster?"):
+        cto.say(question)
     visitor = new_visitor().open_thread(cto)
-    answer = visitor.turn("Tell me about")
-    source = answer.get_by_role("link", name="runs in Lisbon")
 
-    expect(source).to_be_hidden()
+    answer = visitor.turn("Why the egret")
+    expect(answer.get_by_text("bought secondhand")).to_be_hidden()
     answer.get_by_text("from memory").click()
     answer.get_by_text("bought secondhand").click()
     expect(answer).to_contain_text(re.compile("The very end.*with the id m1"))
-    source.click()
+
+    answer = visitor.turn("Where is the heron")
+    answer.get_by_text("from memory").click()
+    answer.get_by_role("link", name="runs in Lisbon").first.click()
     expect(visitor.page.locator(".spotlit .bubble")).to_have_text("The heron cluster runs in Lisbon")
