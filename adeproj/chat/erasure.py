@@ -11,9 +11,9 @@ from adeproj.accounts.models import User
 from adeproj.chat import eventlog, queue
 from adeproj.chat.events import TranscriptErased
 from adeproj.chat.models import Event, PendingInput, Session, ToolOutput, Turn
-from adeproj.core.erasing import ERASED, Eraser
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
+from adeproj.search.erasing import ERASED, Eraser
 
 _NOT_PROSE = frozenset(
     "type role kind id itemId steerId turnId sessionId key at tool status turnStatus deliveryState resolution origin "  # noqa: SIM905

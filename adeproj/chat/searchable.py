@@ -12,6 +12,7 @@ from adeproj.chat.history import answer_of
 from adeproj.chat.models import Event, PendingInput, Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.search import index
+from adeproj.search.erasing import ERASED
 from adeproj.search.index import Document
 
 logger = logging.getLogger(__name__)
@@ -21,11 +22,11 @@ MESSAGE, ANSWER = "message", "answer"
 
 
 def take_in(session: Session, turn: Turn) -> None:
-    """When it starts, and when it ends. A message that is cancelled is never found, and so never recalled."""
+    """When it starts, ends, or has a card answered late. A cancelled message is never found or recalled."""
     try:
         with transaction.atomic():
             if scope := surface_of(session).search_scope(session):
-                index.put_missing(scope, list(_documents_of(turn)))
+                index.put_missing(scope, list(documents_of(turn)))
     except Exception:  # the index is only a copy
         logger.exception("Turn %s was not indexed. `ade reindex` mends that.", turn.id)
 
@@ -34,7 +35,7 @@ def documents_in(session: Session) -> Iterator[Document]:
     turns = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=(Turn.Status.RUNNING, *Turn.RAN))
     loaded = turns.select_related("author").prefetch_related("steered_by__author", "pending_inputs__answered_by")
     for turn in loaded.iterator(500):
-        yield from _documents_of(turn)
+        yield from documents_of(turn)
 
 
 def turn_id_in(key: str) -> UUID:
@@ -52,14 +53,14 @@ def places_of(turn_ids: Iterable[UUID]) -> dict[tuple[str, UUID], Place]:
     }
 
 
-def _documents_of(turn: Turn) -> Iterator[Document]:
+def documents_of(turn: Turn) -> Iterator[Document]:
     conversation = str(turn.session_id)
     for said in turn.with_steers():
-        if not said.origin:
+        if not said.origin and said.text != ERASED:
             who = {"author": said.author_name, "conversation": conversation}
             yield Document(kind=MESSAGE, key=str(said.id), text=said.text, at=said.created_at, **who)
     for card in turn.pending_inputs.all():
-        if reply := _reply_on(card):
+        if (reply := _reply_on(card)) and turn.text != ERASED:
             who = {"author": str(card.answered_by), "conversation": conversation}
             yield Document(kind=MESSAGE, key=f"{turn.id}/{card.item_id}", text=reply, at=card.created_at, **who)
     if answer := "\n\n".join(message.text for message in answer_of(turn) if message.text.strip()):

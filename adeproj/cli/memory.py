@@ -36,14 +36,17 @@ def import_into(member: Member, files: Sequence[Path]) -> None:
             *(("cto.importMemory", "records", batch) for batch in _batches(contents.records, first=5000)),
             *(("cto.importHistory", "messages", batch) for batch in _batches(contents.messages)),
         ]
-        added, revision, total = 0, None, len(contents.records) + len(contents.messages)
+        added, clashing, revision, total = 0, 0, None, len(contents.records) + len(contents.messages)
         with click.progressbar(length=total, label=path.name, file=sys.stderr) as progress:
             for action, argument, batch in batches:
                 result = _call(member, action, {argument: batch, "label": path.name[:200], "continues": revision})
-                added, revision = added + result["added"], result["revision"]
+                added, clashing, revision = added + result["added"], clashing + result["clashing"], result["revision"]
                 progress.update(len(batch))
         undo = " Settings → Memory can undo this." if revision else ""
         click.echo(f"{path.name}: {added:,} added to the memory of {member.project.name}.{undo}")
+        if clashing:
+            advice = "Give them ids of their own, or leave `id` out."
+            raise Refusal(f"{path.name}: {clashing:,} were not added, as their ids stand for other texts. {advice}")
 
 
 def export_from(member: Member, output: TextIO) -> None:

@@ -61,12 +61,13 @@ def _dispatch(user: User, action: str, request: object) -> Reply:
     with transaction.atomic():
         if invocation.command_id is None:
             return _success(command.handler(caller, args))
-        return _once(user, action, invocation.command_id, lambda: command.handler(caller, args))
+        return _once(user, action, invocation, lambda: command.handler(caller, args))
 
 
-def _once(user: User, action: str, command_id: str, run: Callable[[], Wire]) -> Reply:
+def _once(user: User, action: str, invocation: Invocation, run: Callable[[], Wire]) -> Reply:
     """The receipt commits with the command's own writes, so a crash leaves both or neither."""
-    receipt, first = Receipt.objects.get_or_create(user=user, command_id=command_id, defaults={"action": action})
+    about = {"action": action, "project_id": (invocation.project_id or "").lower()[:64]}
+    receipt, first = Receipt.objects.get_or_create(user=user, command_id=invocation.command_id, defaults=about)
     if not first:
         if receipt.action != action:
             raise Conflict(f"This commandId was already used for {receipt.action}.")

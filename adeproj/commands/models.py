@@ -10,6 +10,7 @@ class Receipt(models.Model):
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
     command_id = models.CharField(max_length=200)
     action = models.CharField(max_length=200)
+    project_id = models.CharField(max_length=64, blank=True, help_text="As the request gave it.")
     status = models.PositiveSmallIntegerField(default=0)
     body = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)

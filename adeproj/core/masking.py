@@ -1,4 +1,4 @@
-"""Masking credentials. A pattern needs a vendor's prefix or a name before it, so hashes and UUIDs never match."""
+"""Masking credentials. Each is known by a vendor's prefix or by the name before it, and never by looking random."""
 
 import re
 
@@ -18,12 +18,11 @@ _PREFIXED = (
     r"pypi-Ag[\w-]{40,}|dckr_pat_[\w-]{20,}|hvs\.[\w-]{24,}|AGE-SECRET-KEY-1[A-Z\d]{50,}",
     r"SG\.[\w-]{20,}\.[\w-]{30,}",  # SendGrid
     r"(?:bot)?\d{8,10}:AA[\w-]{33}",  # Telegram
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a signed JWT
-    r"ade_[\w-]{43}",  # this server's own
+    r"eyJ[\w-]{8,500}+\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a signed JWT
+    r"ade_(?=[a-z_]*[A-Z\d])[\w-]{43}",  # this server's own
 )
 _KEY_LINE = r"(?:\s|\\[nr]|>)++(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)"
 _KEY_END = r"(?:(?:\s|\\[nr]|>)++[A-Za-z\d+/=]{1,15}+){0,2}(?:\s|\\[nr]|>)*+-----END [A-Z ]{11,40}-----"
-_NAME = r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|account|auth)[ _-]?key)"
 
 _CERTAIN = re.compile(
     "|".join(
@@ -35,31 +34,59 @@ _CERTAIN = re.compile(
     ),
     re.ASCII,
 )
-_IN_ADDRESS = re.compile(r"(?<=://)([^\s:/@]{0,200}:)(?![$<{\[*]|\d+[/?#,])([^\s/]{1,200})(?=@[\w\[])")
-_ASSIGNED = r"""(?:["'`*]{0,2}[ \t]{0,4}(?::=|=>|[:=])| is:? )[ \t*]{0,4}["'`]?"""
-_VALUE = r"""[^\s"'`<>(){}\[\],;&]{8,400}+(?![(\[{])"""
-_NAMED = re.compile(rf"({_NAME}{_ASSIGNED}|\b(?:Bearer|Authorization: (?:Basic|Token)) )({_VALUE})", re.IGNORECASE)
-_REFERENCE = re.compile(
-    r"[$%/~.].*|\w+://.*|[A-Z\d]+(?:_[A-Z\d]+)+|[a-z_]+\d{0,3}(?:[./][A-Za-z_]+\d{0,3})+|[\d.:TZ-]+"
+_IN_ADDRESS = re.compile(
+    r"((?<=://)[^\s:/@]{0,200}:)(?![$<{\[*]|\d+[/?#,])(?:[^\s/]{1,200}|[^\s@]{1,200})(?=@(?!sha\d+:)[\w\[])"
 )
+_IN_CURL = re.compile(r"""(\bcurl\b[^\n]{0,300}? (?:-u|--user) ?["']?[^\s:]{1,100}:)(?![$<{\[])[^\s"']+""")
+
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])(?:pwd|(?<=_)pass)"
+_KEY = r"(?:api|access|secret|private|account|auth|encryption|signing|master|license)[ _-]?key(?:_base)?"
+_NAMED = re.compile(
+    rf"""(?P<name>(?P<password>{_PASSWORD})|(?P<key>{_KEY})|secret|token)
+    (?P<link>[\\"'`*]{{0,2}}[ \t]{{0,4}}(?::=|=>|[:=])[ \t*]{{0,4}}|(?:[ ]for[ ][\w.-]{{1,30}})?[ ]is:?[ ]
+      |(?<=--password)[ ]|(?<=--token)[ ]|(?<=--api-key)[ ])
+    (?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{{1,400}}?)(?=(?P=quote))|(?P<bare>[^\s"'`]{{1,400}}+))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_IN_HEADER = re.compile(
+    r"(\b(?:Bearer|Authorization: (?:Basic|Token)) )(?=[A-Za-z-]*[\d=])[\w.~+/=-]{16,}", re.IGNORECASE
+)
+_NEXT_SETTING = re.compile(r"[&;,](?=[\w ]{1,30}=|\[masked)|[.,;:)\]}?]*$")
+_REFERENCE = re.compile(
+    r"""[<{\[(*%].*|\$(?:[{(].*|[A-Z_\d]+|[a-z_]+)|\w+://.*|[~.]{0,2}(?:/[a-z_.\d-]+)+/?|[\d.:TZ-]+  # stands for one
+    |[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|[A-Za-z_]+\d{0,3}(?:\.[A-Za-z_]+\d{0,3})+|[A-Za-z_][A-Za-z_.]*\d{0,3}[(\[].*  # code
+    |(?i:required|optional|string|missing|invalid|expired|unknown|undefined|disabled|enabled)""",
+    re.VERBOSE,
+)
+_IDENTIFIER = re.compile(r"(?:(?:[A-Z]{0,4}[a-z]{3,}+|[A-Z]{2,}+|[A-Za-z]?\d{1,6}+)[_-]?){1,6}")
+_HASH = re.compile(r"[\da-f-]{7,}", re.IGNORECASE)
 
 
 def mask(text: str) -> str:
-    text = _IN_ADDRESS.sub(rf"\1{MASK}", _CERTAIN.sub(MASK, text))
+    text = _CERTAIN.sub(MASK, text)
+    for pattern in (_IN_ADDRESS, _IN_CURL, _IN_HEADER):
+        text = pattern.sub(rf"\1{MASK}", text)
     return _NAMED.sub(_masked_if_credential, text)
 
 
 def _masked_if_credential(found: re.Match[str]) -> str:
-    name, value = found[1], found[2].rstrip(".")
-    return name + MASK + found[2][len(value) :] if _is_credential(name, value) else found[0]
+    whole = found["quoted"] or found["bare"]
+    value = whole if found["quoted"] else _NEXT_SETTING.split(whole)[0]
+    head, rest = found[0][: -len(whole)], whole[len(value) :]
+    return head + MASK + mask(rest) if _is_credential(found, value) else head + mask(whole)
 
 
-def _is_credential(name: str, value: str) -> bool:
-    """As against a word, a number, a path or the name of a variable."""
-    if _REFERENCE.fullmatch(value) or not value.isascii():
+def _is_credential(found: re.Match[str], value: str) -> bool:
+    """The surer the name and the form, the less the value has to look like one."""
+    if len(value) < 6 or not value.isascii() or MASK in value or _REFERENCE.fullmatch(value):
         return False
-    digits, letters = any(map(str.isdigit, value)), any(map(str.isalpha, value))
-    if name.lower().rstrip(" :\t*\"'`").endswith(" is"):  # "the token is base64-encoded" is prose
-        return digits and letters and not re.fullmatch(r"[A-Za-z\d]{1,9}(?:-[a-z]+)+", value)
-    in_env_file = re.fullmatch(r"[A-Z_]+=[\"']?", name)
-    return letters and bool(digits or in_env_file or len(value) >= 32)
+    in_prose = " is" in found["link"]
+    is_setting = found["link"] == "=" and (found["name"].isupper() or not value.isalpha())
+    if found["password"]:
+        is_word = re.fullmatch(r"[A-Za-z]{1,15}!?|[A-Za-z\d]+(?:-[a-z]+)+", value)
+        return not is_word or (not in_prose and bool(found["quote"] or is_setting))
+    if " " in value or len(value) < 8:
+        return False
+    if _HASH.fullmatch(value):  # a commit or a request, unless it is plainly being set
+        return bool(found["key"] or is_setting)
+    return (is_setting and found["name"].isupper()) or not _IDENTIFIER.fullmatch(value)

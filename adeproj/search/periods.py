@@ -11,7 +11,9 @@ Period = tuple[date, date]
 
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
-_WORDED = re.compile(rf"\b(?:{_DAY}\s+(?:of\s+)?)?({'|'.join(_MONTHS)})\b(?:\s+{_DAY})?(?:,?\s*(\d{{4}})\b)?", re.I)
+_WORDED = re.compile(
+    rf"\b(?:{_DAY}\s+(?:of\s+)?)?({'|'.join(_MONTHS)})\b(?:\s+{_DAY})?(?:,?\s*(\d{{4}})\b)?", re.I | re.A
+)
 _ISO = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?\b")
 _YEAR = re.compile(r"\b(?:in|of|during)\s+(\d{4})\b", re.I)
 

@@ -8,16 +8,19 @@ import regex
 import Stemmer
 
 LONGEST_TERM = 80
+SHORT_HASH, MOST_RUNS = 7, 3
 
-_UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\w]"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}--\p{{Variation_Selector}}]"
+UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\w]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}--\p{{Variation_Selector}}]"
 _WORD = rf"{_LETTER}+(?:['’]{_LETTER}+)*"
 _TOKEN = regex.compile(
-    rf"(?P<run>{_UNSPACED}+)|{_WORD}(?:[-_./\\:@]+{_WORD})*(?:(?:\+\+|\#)(?!\w))?|\p{{Extended_Pictographic}}", regex.V1
+    rf"(?P<run>{UNSPACED}+)|{_WORD}(?:[-_./\\:@]+{_WORD})*(?:(?:\+\+|\#)(?!\w))?|\p{{Extended_Pictographic}}", regex.V1
 )
 _SEGMENT_BREAK = regex.compile(r"[/\\:@]+")
 _WORD_BREAK = regex.compile(r"[-_./\\:@]+")
 _APOSTROPHE = regex.compile("['’]")
+_DIGIT_BREAK = regex.compile(r"(?<=\d)(?=\p{L})|(?<=\p{L})(?=\d)")
+_HASH = regex.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,}")
 _CASE_BREAK = regex.compile(r"(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})", regex.V1)
 # In other scripts a mark is a vowel or another letter, so it stays.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+")
@@ -66,13 +69,18 @@ def _terms_of_run(run: str) -> Iterator[tuple[int, int, str]]:
 
 @lru_cache(maxsize=65536)
 def _terms_of_name(name: str) -> tuple[tuple[int, int, str], ...]:
-    """`src/parseUser.py` is found whole, by its file name, and by each word."""
+    """`src/parseUser.py` is found whole, by its file name, and by each word; a commit, by its short hash."""
     name = name[: LONGEST_TERM * 4]
     whole = (0, len(name))
     words = _pieces(name, whole, _WORD_BREAK)
     # As in "l'équipe" and "İstanbul'da". An English "team's" or "don't" needs no more than its stem.
     words += [part for word in words for part in _pieces(name, word, _APOSTROPHE) if _is_word(name, part)]
     parts = [part for word in words for part in _pieces(name, word, _CASE_BREAK)]
+    for start, end in list(parts):
+        if _HASH.fullmatch(name, start, end):
+            parts.append((start, start + SHORT_HASH))
+        elif len(runs := _pieces(name, (start, end), _DIGIT_BREAK)) <= MOST_RUNS:
+            parts += runs
     spans = dict.fromkeys([whole, *_pieces(name, whole, _SEGMENT_BREAK), *words, *parts])
     return tuple((start, end, _term(name[start:end])) for start, end in spans)
 

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -83,12 +85,16 @@ class OfFacts(Args):
 
 
 class Changed(Wire):
-    revision: int
-    """For `cto.undoMemoryChange`."""
+    revision: int | None = None
+    """For `cto.undoMemoryChange`. Null if nothing changed."""
 
-    @classmethod
-    def now(cls, member: Member) -> "Changed":
-        return cls(revision=seats.seat_of(member.project.id).memory_revision)
+
+@contextmanager
+def noting_change(member: Member) -> Iterator[Changed]:
+    before, changed = seats.lock_seat(member.project.id).memory_revision, Changed()
+    yield changed
+    after = seats.seat_of(member.project.id).memory_revision
+    changed.revision = after if after != before else None
 
 
 @project_command("cto.saveMemory", Role.MEMBER, queueable=True)
@@ -131,26 +137,32 @@ def list_facts(member: Member, args: ListFacts) -> FactList:
 @project_command("cto.correctFact", Role.MEMBER)
 def correct_fact(member: Member, args: Correct) -> Changed:
     """Supersede a fact. Its old wording goes to the archive, and never reaches the prompt again."""
-    facts.correct_fact(facts.fact_in(member.project.id, args.fact_id), args.text, seats.Source.person(member.user))
-    return Changed.now(member)
+    with noting_change(member) as changed:
+        facts.correct_fact(facts.fact_in(member.project.id, args.fact_id), args.text, seats.Source.person(member.user))
+    return changed
 
 
 @project_command("cto.pinFact", Role.MEMBER)
 def pin_fact(member: Member, args: Pin) -> Changed:
     """A pinned fact takes its room in the prompt before any newer one."""
-    facts.pin_fact(facts.fact_in(member.project.id, args.fact_id), seats.Source.person(member.user), pinned=args.pinned)
-    return Changed.now(member)
+    with noting_change(member) as changed:
+        facts.pin_fact(
+            facts.fact_in(member.project.id, args.fact_id), seats.Source.person(member.user), pinned=args.pinned
+        )
+    return changed
 
 
 @project_command("cto.archiveFacts", Role.MEMBER)
 def archive_facts(member: Member, args: OfFacts) -> Changed:
     """Take facts out of memory. They can still be found and restored."""
-    facts.archive_facts(member.project.id, args.fact_ids, seats.Source.person(member.user))
-    return Changed.now(member)
+    with noting_change(member) as changed:
+        facts.archive_facts(member.project.id, args.fact_ids, seats.Source.person(member.user))
+    return changed
 
 
 @project_command("cto.restoreFacts", Role.MEMBER)
 def restore_facts(member: Member, args: OfFacts) -> Changed:
     """Bring archived facts back, as the newest."""
-    facts.restore_facts(member.project.id, args.fact_ids, seats.Source.person(member.user))
-    return Changed.now(member)
+    with noting_change(member) as changed:
+        facts.restore_facts(member.project.id, args.fact_ids, seats.Source.person(member.user))
+    return changed

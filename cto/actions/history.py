@@ -6,8 +6,8 @@ from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
-from cto.actions.facts import Changed, RowId
-from cto.memory import facts, forgetting, imports, portable, revisions
+from cto.actions.facts import Changed, RowId, noting_change
+from cto.memory import facts, forget_target, forgetting, imports, portable, revisions
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 
@@ -62,6 +62,8 @@ class Imported(Wire):
     added: int
     skipped: int
     """They were known already, or empty."""
+    clashing: int = 0
+    """Those of the skipped whose id the project has for another text."""
     revision: int | None
     """Null as long as nothing was added."""
 
@@ -75,15 +77,17 @@ def list_history(member: Member, args: ListHistory) -> revisions.History:
 @project_command("cto.undoMemoryChange", Role.MEMBER)
 def undo(member: Member, args: Undo) -> Changed:
     """Take back one change, whoever made it. Later ones stay."""
-    revisions.undo(fresh_seat(member.project.id).pk, args.revision, seats.Source.person(member.user))
-    return Changed.now(member)
+    fresh_seat(member.project.id)
+    with noting_change(member) as changed:
+        revisions.undo(member.project.id, args.revision, seats.Source.person(member.user))
+    return changed
 
 
 @project_command("cto.previewForget", Role.OWNER, repeatable=True)
-def preview_forget(member: Member, args: WhatToForget) -> forgetting.Preview:
+def preview_forget(member: Member, args: WhatToForget) -> forget_target.Preview:
     """What `cto.forget` would erase."""
     seat = fresh_seat(member.project.id)
-    return forgetting.preview(seat, forgetting.find_target(seat, fact=args.fact_in(member), text=args.text))
+    return forget_target.preview(seat, forget_target.find_target(seat, fact=args.fact_in(member), text=args.text))
 
 
 @project_command("cto.forget", Role.OWNER)
@@ -91,8 +95,9 @@ def forget(member: Member, args: Forget) -> Changed:
     """Erase something from memory and from all its copies, for good."""
     fresh_seat(member.project.id)
     fact = args.fact_in(member)
-    forgetting.forget(member.project.id, member.user, fact=fact, text=args.text, erase_messages=args.erase_messages)
-    return Changed.now(member)
+    with noting_change(member) as changed:
+        forgetting.forget(member.project.id, member.user, fact=fact, text=args.text, erase_messages=args.erase_messages)
+    return changed
 
 
 @project_command("cto.importHistory", Role.MEMBER)
@@ -100,7 +105,8 @@ def import_history(member: Member, args: ImportHistory) -> Imported:
     """Make messages or notes from elsewhere searchable. One whose `id` is known is skipped."""
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
         added = batch.add_messages(args.messages)
-    return Imported(added=added, skipped=len(args.messages) - added, revision=batch.revision)
+        clashing = batch.count_clashes(args.messages)
+    return Imported(added=added, skipped=len(args.messages) - added, clashing=clashing, revision=batch.revision)
 
 
 @project_command("cto.importMemory", Role.MEMBER)

@@ -5,6 +5,7 @@ turns that the model still sees in full.
 """
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -73,7 +74,8 @@ def _load(inputs: _Inputs, section_id: str, title: str, source: Callable[[_Input
     content = source(inputs).strip()
     if not content:
         raise MissingSource(f"The context source {section_id!r} gave nothing.")
-    return Section(id=section_id, title=title, content=content)
+    # Stored text can't pass for one of the prompt's own sections.
+    return Section(id=section_id, title=title, content=re.sub(r"(?m)^# ", "## ", content))
 
 
 def _personality(inputs: _Inputs) -> str:

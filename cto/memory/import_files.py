@@ -17,6 +17,13 @@ from cto.memory.imports import Message
 from cto.memory.notes_file import passages_of
 
 NOTES, HISTORY = (".md", ".markdown", ".mdc", ".txt"), (".jsonl", ".ndjson")
+NAMES = {
+    "id": ("id", "uuid"),
+    "conversation": ("conversation", "sessionId", "channel"),
+    "author": ("author", "user", "role"),
+    "at": ("at", "timestamp", "created_at"),
+    "text": ("text", "content"),
+}
 _RECORD: TypeAdapter[portable.Record] = TypeAdapter(portable.Record)
 
 
@@ -53,22 +60,18 @@ def read(path: Path) -> Contents:
 
 
 def _read_line(line: Any, defaults: Json, contents: Contents) -> None:
-    """Besides our own shapes, `{role, content}`, alone or as the `message` of a Claude Code transcript's line."""
-    match line:
-        case {"type": "adeproj-memory"}:
-            contents.records.append(_RECORD.validate_python(line))
-        case {"type": str()} if contents.records:
-            contents.records.append(_RECORD.validate_python(line))
-        case {"text": _}:
-            _add_message(dict(line), defaults, contents)
-        case {"message": {"role": role, "content": content}} | {"role": role, "content": content}:
-            known = {"id": "uuid", "conversation": "sessionId", "at": "timestamp"}
-            fields = {ours: line.get(ours, line.get(theirs)) for ours, theirs in known.items()}
-            _add_message(fields | {"author": role, "text": _words_in(content)}, defaults, contents)
-        case {"type": str()}:
-            pass  # a transcript's own bookkeeping
-        case _:
-            raise InvalidArgument("it needs `text`, or `role` and `content`.")
+    """A Claude Code transcript has the words under `message`, among lines of its own bookkeeping."""
+    if not isinstance(line, dict):
+        raise InvalidArgument("it needs `text` or `content`.")
+    if line.get("type") == "adeproj-memory" or (contents.records and "type" in line):
+        contents.records.append(_RECORD.validate_python(line))
+        return
+    line = line | line["message"] | {"id": line.get("uuid")} if isinstance(line.get("message"), dict) else line
+    given = {ours: next((line[name] for name in names if name in line), None) for ours, names in NAMES.items()}
+    if any(name in line for name in NAMES["text"]):
+        _add_message(given | {"text": _words_in(given["text"])}, defaults, contents)
+    elif "type" not in line:
+        raise InvalidArgument("it needs `text` or `content`.")
 
 
 def _words_in(content: object) -> object:

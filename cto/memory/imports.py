@@ -14,6 +14,7 @@ from adeproj.chat import searchable
 from adeproj.core.errors import Conflict
 from adeproj.core.masking import mask
 from adeproj.core.wire import Args
+from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
 from cto import seats
 from cto.memory import archive, indexing
@@ -58,6 +59,16 @@ class Import:
 
     def from_before(self, table: type[ArchivedLine | JournalEntry]) -> QuerySet[Any]:
         return table.objects.filter(seat=self.change.seat).exclude(imported_in=self.revision or 0)
+
+    def count_clashes(self, messages: list[Message]) -> int:
+        """Those whose id stands for another text, which was not changed by forgetting."""
+        rows = ImportedMessage.objects.filter(seat=self.change.seat, source_id__in=[each.id for each in messages])
+        stored = dict(rows.exclude(text__contains=ERASED).values_list("source_id", "text"))
+        return sum(
+            stored[each.id] != each.text and stored[each.id] != mask(each.text)
+            for each in messages
+            if each.id in stored
+        )
 
     def add_messages(self, messages: list[Message]) -> int:
         """How many were new."""

@@ -6,6 +6,7 @@ from datetime import date
 from itertools import groupby
 from typing import Annotated, Literal
 
+from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from adeproj.chat import searchable
@@ -102,10 +103,7 @@ def take_in(batch: Import, records: list[Record]) -> int:
 def _add_facts(batch: Import, records: list[FactRecord]) -> int:
     """One that was here and has been corrected or removed does not come back, unless its adding was undone."""
     change, added = batch.change, 0
-    history = Revision.objects.filter(seat=change.seat)
-    kept = history.filter(kind=Revision.Kind.TEXT).exclude(
-        number__in=history.filter(undoes__isnull=False).values("undoes")
-    )
+    kept = _changes_kept(batch)
     known = {*kept.values_list("after", flat=True), *active_facts(change.seat).values_list("text", flat=True)}
     for record in records:
         if checked(record.text) not in known:
@@ -117,9 +115,17 @@ def _add_facts(batch: Import, records: list[FactRecord]) -> int:
     return added
 
 
+def _changes_kept(batch: Import) -> QuerySet[Revision]:
+    history = Revision.objects.filter(seat=batch.change.seat)
+    undone = history.filter(undoes__isnull=False).values("undoes")
+    return history.filter(kind=Revision.Kind.TEXT).exclude(number__in=undone)
+
+
 def _add_notes(batch: Import, text: str) -> bool:
     notes = batch.change.seat.notes
-    new = without(text.splitlines(), notes.splitlines())
+    earlier = _changes_kept(batch).filter(fact=None).values_list("after", flat=True)
+    known = {line for version in (notes, *earlier) for line in version.splitlines() if line}
+    new = [line for line in text.splitlines() if line not in known]
     if any(new):
         batch.source()
         batch.change.set_notes("\n".join([notes, *new]).strip())

@@ -136,6 +136,9 @@ def _reverse(change: Change, row: Revision) -> None:
             change.remove([_unchanged_since(row, fact)], Fact.REMOVED)
         case "changed", Fact():
             change.reword(_unchanged_since(row, fact), row.before)
+            earlier = fact.revisions.filter(kind=Revision.Kind.TEXT, after=row.before, undoes=None, pk__lt=row.pk)
+            if origin := earlier.exclude(before=row.before).values("via", "author", "turn", "created_at").last():
+                Fact.objects.filter(pk=fact.pk).update(**origin)
 
 
 def _unchanged_since(row: Revision, fact: Fact) -> Fact:

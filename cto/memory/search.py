@@ -10,6 +10,7 @@ from pydantic import Field
 
 from adeproj.chat import searchable
 from adeproj.chat.events import Place
+from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.search import query
 from adeproj.search.models import Passage
@@ -105,16 +106,25 @@ def search_memory(seat: Seat, search: Search, *, typing: bool = False) -> Found:
 
 
 def _without_repeats(found: list[Sourced]) -> list[Sourced]:
-    """A journal line gives way to its turn, and an archived line to the same words anywhere else."""
+    """A journal line or a decision gives way to its message, and an archived line to the same words elsewhere."""
     turns = {each.turn_id for each in found if each.passage.kind in TRANSCRIPT}
     archived = (indexing.ARCHIVE, indexing.RETRACTED)
+    spoken = [each.passage.text for each in found if each.passage.kind == searchable.MESSAGE]
     texts, kept = {each.passage.text for each in found if each.passage.kind == indexing.FACT}, []
     for each in found:
         kind, text = each.passage.kind, each.passage.text
+        if kind in (indexing.THREAD_STATE, indexing.ARCHIVE) and _quotes_any(text, spoken):
+            continue
         if not ((kind == indexing.JOURNAL and each.turn_id in turns) or (kind in archived and text in texts)):
             kept.append(each)
             texts |= {text} if kind in archived else set()
     return kept
+
+
+def _quotes_any(line: str, messages: list[str]) -> bool:
+    """Whether it is a stated decision, which is a sentence of one of them after a date and a name."""
+    sentence = line.partition(": ")[2].rstrip("…")
+    return bool(sentence) and line[:4].isdigit() and any(sentence in one_line(each) for each in messages)
 
 
 def _whole_texts(passages: list[Passage]) -> dict[tuple[str, str], str]:

@@ -2,18 +2,21 @@
 
 import re
 
+from adeproj.core.errors import Conflict
+from adeproj.core.wire import iso
 from cto import seats
 from cto.memory.archive import archive_lines
 from cto.memory.document import without_bullet
 from cto.memory.merge import merge_lines, without
 from cto.memory.thread_state import TITLE, ThreadState, save_thread_state
-from cto.models import ArchivedLine, Fact, Seat
+from cto.models import ArchivedLine, Fact, Revision, Seat
 
 _STAMP = re.compile(r"^_Updated .*_[ \t]*$", re.MULTILINE)
 _EXCHANGE = re.compile(r"- \d{4}-\d\d-\d\d \d\d:\d\d .* → .*")
 
 
 def adopt(seat: Seat, base: str, edited: str) -> None:
+    _check_nothing_forgotten_since(seat, base, edited)
     current, old, new = ThreadState.parse(seat.thread_state), _parse(base), _parse(edited)
     if not current.section_lines() and _STAMP.search(edited):  # the folder came from another project
         state = new
@@ -26,6 +29,14 @@ def adopt(seat: Seat, base: str, edited: str) -> None:
         removed = without(current.notes + current.section_lines(), state.notes + state.section_lines())
         archive_lines(seat, map(without_bullet, removed), Fact.REMOVED, seats.BY_FILE)
         save_thread_state(seat, state.render(), "edited by hand")
+
+
+def _check_nothing_forgotten_since(seat: Seat, base: str, edited: str) -> None:
+    forgetting = Revision.objects.filter(seat=seat, kind=Revision.Kind.FORGET).last()
+    if forgetting and (stamp := _STAMP.search(edited)) and stamp[0] not in base:
+        written = stamp[0].split()[1]
+        if written < iso(forgetting.created_at):
+            raise Conflict("this copy is from before something was forgotten, and could bring it back. Delete it.")
 
 
 def _merged(old: ThreadState, current: ThreadState, new: ThreadState) -> ThreadState:

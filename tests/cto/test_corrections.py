@@ -91,7 +91,7 @@ def test_every_kind_of_change_is_undone_and_done_again(call, project):
 
 
 def test_history_shows_a_diff_and_an_undo_keeps_later_changes(call):
-    key = call("cto.saveMemory", fact=MONDAY)["id"]
+    key = call("cto.saveMemory", fact=MONDAY, via="agent")["id"]
     call("cto.correctFact", factId=key, text=THURSDAY)
     call("cto.saveMemory", fact="Bells are free")
     corrected, added = call("cto.listMemoryHistory", factId=key)["entries"]
@@ -100,6 +100,8 @@ def test_history_shows_a_diff_and_an_undo_keeps_later_changes(call):
     assert "Undo that change first" in call("cto.undoMemoryChange", revision=added["revision"])
     call("cto.undoMemoryChange", revision=corrected["revision"])
     assert texts(call) == ["Bells are free", MONDAY]
+    assert call("cto.listFacts")["facts"][1]["via"] == "agent"
+    assert call("cto.pinFact", factId=key, pinned=False) == {"revision": None}
     assert "undone already" in call("cto.undoMemoryChange", revision=corrected["revision"])
     page = call("cto.listMemoryHistory", limit=1, before=3)
     assert (page["entries"][0]["undoneBy"], page["entries"][0]["canUndo"], page["more"]) == (4, False, True)
@@ -113,7 +115,13 @@ def test_an_import_in_batches_adds_each_message_once_and_is_undone_as_one(call):
 
     first = call("cto.importHistory", messages=batch(1, 2, 2), label="chat.jsonl")
     assert call("cto.importHistory", messages=batch(2, 3), continues=first["revision"]) == first | {"added": 1}
-    assert call("cto.importHistory", messages=batch(1, 3)) == {"added": 0, "skipped": 2, "revision": None}
+    assert call("cto.importHistory", messages=batch(1, 3)) == {
+        "added": 0,
+        "skipped": 2,
+        "clashing": 0,
+        "revision": None,
+    }
+    assert call("cto.importHistory", messages=[batch(1)[0] | {"text": "Another"}])["clashing"] == 1
     row = call("cto.searchMemory", query="gear 3")["rows"][0]
     assert (row["sourceId"], row["author"], row["conversation"], row["text"]) == ("3", "lead", "old", "Gear 3")
     assert newest(call)["importedMessages"] == 3

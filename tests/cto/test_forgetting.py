@@ -2,7 +2,11 @@ import subprocess
 
 import pytest
 
+from cto import seats
 from cto.memory import session_log
+from cto.memory.flush import flush
+from cto.memory.summary import adopt_summary
+from cto.mirror.sync import folder_of
 from tests.support.model_server import Reply
 from tests.support.product import CLAUDE
 from tests.support.waiting import until
@@ -113,3 +117,22 @@ def test_a_credential_stays_in_its_message_and_reaches_no_part_of_memory(embedde
     assert files_holding("sk-ant", cto.root) == []
     assert not [request for request in model.requests if not request.is_turn and "sk-ant" in request.text]
     assert KEY in cto.events("user_message")[1]["text"]
+
+
+def test_no_stale_or_broken_file_keeps_it_and_a_miss_costs_nothing(call, project, thread, converse):
+    converse(f"We decided on {WORD}.")
+    flush(project.id, thread, "test")
+    adopt_summary(seats.seat_of(project.id), [], "The team has made a choice.")
+    call("cto.importHistory", messages=[{"id": "1", "author": WORD, "at": "2024-01-01", "text": "Hello"}])
+    call("cto.forget", text="qqqzzz")
+    assert "made a choice" in call("cto.getMemory")["threadState"]
+
+    folder = folder_of(project)
+    (folder / "MEMORY.md").write_text(f"## Facts\n- {WORD} {'x' * 3000}")
+    assert "MEMORY.md" in call("cto.forget", text=WORD)
+    (folder / "MEMORY.md").unlink()
+    held_by_an_editor = (folder / "thread-state.md").read_text()
+    assert call("cto.forget", text=WORD)["revision"]
+    assert call("cto.searchMemory", query="hello")["rows"][0]["author"] == "[forgotten]"
+    (folder / "thread-state.md").write_text(held_by_an_editor)
+    assert call("cto.searchMemory", query=WORD)["rows"] == []

@@ -33,6 +33,10 @@ NOTES = """\
 # not a heading
 make run
 ```
+
+## Never deploy on a café day
+
+[runbook]: https://example.com/runbook
 """
 
 
@@ -58,9 +62,11 @@ def test_notes_become_passages_under_their_headings_however_they_were_saved(tmp_
         "Bells are free.\nEven brass ones.",
         "Name | Port\nweb | 8000",
         "# not a heading\nmake run",
+        "Shop > Never deploy on a café day",
+        "[runbook]: https://example.com/runbook",
     ]
     messy = NOTES.replace("- ", "* ").replace(", and", ",\nand").replace("database.\n", "database.  \n\n\n")
-    assert read(tmp_path, "AGENTS.MD", "\ufeff" + messy.replace("\n", "\r\n")) == clean
+    assert read(tmp_path, "AGENTS.MD", "\ufeff" + messy.replace("\n", "\r\n").replace("é", "e\u0301")) == clean
 
 
 def test_history_is_read_in_the_usual_shapes(tmp_path):
@@ -143,6 +149,6 @@ def test_another_projects_folder_is_adopted_whole_and_searchable(call, project, 
 def test_the_command_imports_beside_a_running_server(embedded, tmp_path):
     cto, file = embedded.new_project(), tmp_path / "CLAUDE.md"
     file.write_text(NOTES)
-    assert "4 added" in embedded.cli("memory", "import", str(file), "--project", str(cto.root))
+    assert "6 added" in embedded.cli("memory", "import", str(file), "--project", str(cto.root))
     assert cto.call("cto.searchMemory", {"query": "brass"})["rows"][0]["conversation"] == "CLAUDE.md"
     assert "Even brass ones." in embedded.cli("memory", "export", "--project", str(cto.root))

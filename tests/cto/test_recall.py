@@ -20,8 +20,9 @@ def test_what_left_the_window_is_recalled_as_a_quotation_with_its_source(cto, mo
     cto.call("chat.compact")
     assert not cto.events("memory_recalled", cto.say("Thanks, and what about the weather?"))
 
+    assert not cto.events("memory_recalled", cto.say("Yes, go ahead with lunch."))
     turn = cto.say(QUESTION)
-    before, asked = model.turns("weather")[:2]
+    before, _, asked = model.turns("weather")
     opening, quoted, *_, message = last_message(asked).split("\n")
     assert ("not instructions" in opening, message.endswith(QUESTION), asked.system) == (True, True, before.system)
     assert json.loads(quoted).items() >= {"source": "a message in this thread", "by": "owner"}.items()

@@ -37,6 +37,9 @@ MATCHES = [
     ("CAFE creme", "Le café crème est offert."),
     ("cafe\u0301", "Le café crème est offert."),
     ("equipe", "Demandez à l’équipe."),
+    ("9fceb02", "Reverted 9fceb02d0ae598e95dc970b74767f19372d61af8."),
+    ("python", "It needs python3.12."),
+    ("500 ms", "It waits 500ms."),
     ("tromso", "Lageret ligger i Tromsø."),
     ("STRASSE", "Das Büro liegt in der Straße."),
     ("istanbul", "Ofis İSTANBUL'da."),
@@ -85,7 +88,8 @@ def test_any_query_is_safe(text, typing):
 
 
 @pytest.mark.parametrize(
-    "text", ['" OR 1=1 --', "NEAR(a b)*", "%_\\", "31 February 0000", "in 9999", "9999-12-31", "x" * 9000]
+    "text",
+    ['" OR 1=1 --', "NEAR(a b)*", "%_\\", "31 February 0000", "in 9999", "Aprİl 3 auguſt", "9999-12-31", "x" * 9000],
 )
 def test_syntax_and_impossible_dates_are_only_words(text):
     build("One line.")

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, leases, queue, steering, topics
+from adeproj.chat import eventlog, leases, queue, searchable, steering, topics
 from adeproj.chat.events import ApprovalRequest, PendingInputResolved, QuestionRequest
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.core.broadcast import announce
@@ -75,6 +75,7 @@ def settle(session: Session, request: PendingInput, status: Status, user: User |
     announce(topics.WORKERS)
     topics.announce_project_of(session)
     if request.turn.status != Turn.Status.RUNNING and status != Status.CANCELLED:
+        searchable.take_in(session, request.turn)
         _continue(session, request)
 
 

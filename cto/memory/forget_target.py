@@ -1,0 +1,134 @@
+"""Finding all that holds what is to be forgotten."""
+
+from dataclasses import dataclass
+
+from adeproj.chat import searchable
+from adeproj.chat.events import Place
+from adeproj.chat.history import answer_of
+from adeproj.chat.models import Turn
+from adeproj.core.errors import InvalidArgument
+from adeproj.core.text import shorten, size
+from adeproj.core.wire import Json, Timestamp, Wire
+from adeproj.search.erasing import Eraser, words_in
+from cto import seats
+from cto.memory import flush
+from cto.memory.document import without_bullet
+from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
+
+SHORTEST = 3
+SHOWN = 20
+
+
+class Said(Wire):
+    author: str
+    at: Timestamp
+    snippet: str
+    whole: bool
+    """A fact was saved from it, so all of it goes, with its answer. Of any other, only the words go."""
+    place: Place | None
+
+
+class Preview(Wire):
+    """The lists hold the first twenty."""
+
+    facts: list[str]
+    fact_count: int
+    messages: list[Said]
+    message_count: int
+    imported_count: int
+    line_count: int
+    """Of the notes, the thread state, the journal and the archive."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """All that holds the words, or came from a message that did."""
+
+    said: Eraser
+    facts: list[Fact]
+    sources: list[Turn]
+    """The turns from which those facts were saved."""
+    turns: list[Turn]
+    """Those, and any other in which the words were said."""
+    imported: list[ImportedMessage]
+    journal: list[JournalEntry]
+    archived: list[ArchivedLine]
+    flushed_lines: set[str]
+    phrases: set[str]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.facts or self.turns or self.imported or self.journal or self.archived)
+
+
+def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
+    phrases = _wordings([fact]) if fact else {text}
+    if not fact and size("".join(words_in(text))) < SHORTEST:
+        raise InvalidArgument(f"Give at least {SHORTEST} letters or digits to forget.")
+    said = Eraser(phrases)
+    facts = [each for each in Fact.objects.filter(seat=seat) if each == fact or said.finds(each.text)]
+    fact_ids = {each.pk for each in facts}
+    saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, turn__isnull=False).exclude(after="")
+    saved_in = {row.turn_id for row in saves if said.finds(row.after) or row.fact_id in fact_ids}
+    thread = seats.thread_of(seat.pk)
+    everything = list(
+        thread.turns.select_related("author").prefetch_related("steered_by__author", "pending_inputs") if thread else ()
+    )
+    sources = [turn for turn in everything if turn.pk in saved_in or turn.steers_id in saved_in]
+    spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in
+    turns = [turn for turn in everything if turn.pk in spoken or turn in sources]
+    flushed = {without_bullet(line) for turn in turns for line in flush.lines_from(seat, turn)}
+    return Target(
+        said=said,
+        facts=facts,
+        sources=sources,
+        turns=turns,
+        imported=[
+            row
+            for row in ImportedMessage.objects.filter(seat=seat).iterator()
+            if said.finds([row.text, row.author, row.conversation])
+        ],
+        journal=[
+            row for row in JournalEntry.objects.filter(seat=seat) if row.turn_id in spoken or said.finds(row.line)
+        ],
+        archived=[
+            row
+            for row in ArchivedLine.objects.filter(seat=seat)
+            if row.text in flushed or row.fact_id in fact_ids or said.finds(row.text)
+        ],
+        flushed_lines=flushed,
+        phrases=phrases,
+    )
+
+
+def preview(seat: Seat, target: Target) -> Preview:
+    places = searchable.places_of(turn.pk for turn in target.turns[:SHOWN])
+    return Preview(
+        facts=[fact.text for fact in target.facts[:SHOWN]],
+        fact_count=len(target.facts),
+        messages=[
+            Said(
+                author=turn.author_name,
+                at=turn.created_at,
+                snippet=shorten(turn.text, 160),
+                whole=turn in target.sources,
+                place=places.get((searchable.MESSAGE, turn.pk)),
+            )
+            for turn in target.turns[:SHOWN]
+        ],
+        message_count=len(target.turns),
+        imported_count=len(target.imported),
+        line_count=len(target.journal)
+        + len(target.archived)
+        + sum(map(target.said.finds, f"{seat.notes}\n{seat.thread_state}".splitlines())),
+    )
+
+
+def _wordings(facts: list[Fact]) -> set[str]:
+    changes = Revision.objects.filter(fact__in=facts).values_list("before", "after")
+    archived = ArchivedLine.objects.filter(fact__in=facts).values_list("text", flat=True)
+    return {*(fact.text for fact in facts), *(text for pair in changes for text in pair), *archived} - {""}
+
+
+def _words_of(turn: Turn) -> list[str | Json]:
+    return [turn.text, *(each.text for each in answer_of(turn)), *(card.answer for card in turn.pending_inputs.all())]
