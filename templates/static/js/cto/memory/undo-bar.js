@@ -24,10 +24,10 @@ export class UndoBar {
         (error) => this.#show(error.message),
       );
     };
-    const control = button("Undo", undo, "small");
+    const control = revision && button("Undo", undo, "small");
     await this.report(words, control);
     // The row that had the focus may have left the list.
-    if (document.activeElement === document.body) control.focus({ preventScroll: true });
+    if (document.activeElement === document.body) control?.focus({ preventScroll: true });
   }
 
   async report(words, control) {
