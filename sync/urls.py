@@ -11,6 +11,6 @@ urlpatterns = [
     path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
     path("sign-out", pages.sign_out, name="sign-out"),
     path("healthz", health.healthz),
-    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view()),
-    *rest.command_routes(),
+    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),
+    path("api/v1/commands/<str:action>", rest.CommandView.as_view()),
 ]

@@ -1,5 +1,6 @@
 """The `ade` command. Django is imported only when a subcommand runs, so that `--help` is quick."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Any, TextIO
@@ -22,6 +23,7 @@ class _Group(click.Group):
 
 
 def _set_up_django() -> None:
+    gc.set_threshold(100_000, 20, 20)  # by default, a third of a start goes to collections that find nothing
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TypeVar
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from adeproj.core.masking import mask
@@ -21,6 +21,10 @@ FORMAT = 1
 BATCH = 5000
 REMOVED = (0, 0, 0, 0, 0, 0, 0)
 PAUSE, LONGEST_SITTING = timedelta(hours=1), 48
+_UPSERT = (
+    "INSERT INTO search_postings (index_id, term, block, packed) VALUES (%s, %s, %s, %s) "
+    "ON CONFLICT (index_id, term, block) DO UPDATE SET packed = excluded.packed"
+)
 T = TypeVar("T")
 
 
@@ -168,13 +172,9 @@ def _save_postings(index: Index, changed: dict[tuple[str, int], bytes]) -> None:
     """A term that nothing holds any more is deleted, since it may be the very word that was to be forgotten."""
     for emptied in _rows_of(index, [key for key, packed in changed.items() if not packed]):
         emptied.delete()
-    rows = [
-        Postings(index=index, term=term.encode(), block=block, packed=packed)
-        for (term, block), packed in changed.items()
-        if packed
-    ]
-    unique = ("index", "term", "block")
-    Postings.objects.bulk_create(rows, update_conflicts=True, unique_fields=unique, update_fields=("packed",))
+    rows = [(index.pk, term.encode(), block, packed) for (term, block), packed in changed.items() if packed]
+    with connection.cursor() as cursor:  # making a model of each row would double the time of an import
+        cursor.executemany(_UPSERT, rows)
 
 
 def _save_records(index: Index, records: dict[int, tuple[int, ...]]) -> None:

@@ -1,5 +1,6 @@
 """The part of a passage that shows why it was found."""
 
+import re
 from collections.abc import Collection
 
 from adeproj.core.text import one_line
@@ -7,6 +8,7 @@ from adeproj.core.wire import Wire
 from adeproj.search.terms import located_terms
 
 CHARACTERS, LEAD = 240, 60
+_BOLD = re.compile(r"(?<![\w*/])\*\*(\w[^*\n]*)\*\*")
 
 
 class Piece(Wire):
@@ -17,7 +19,7 @@ class Piece(Wire):
 
 
 def snippet_of(text: str, terms: Collection[str]) -> list[Piece]:
-    text = one_line(text)
+    text = one_line(_BOLD.sub(r"\1", text))
     found = sorted((start, end, term) for start, end, term in located_terms(text) if term in terms)
     start = _best_start(text, found)
     end = len(text) if start + CHARACTERS - bool(start) >= len(text) else start + CHARACTERS - bool(start) - 1

@@ -70,6 +70,8 @@ def _terms_of_run(run: str) -> Iterator[tuple[int, int, str]]:
 @lru_cache(maxsize=65536)
 def _terms_of_name(name: str) -> tuple[tuple[int, int, str], ...]:
     """`src/parseUser.py` is found whole, by its file name, and by each word; a commit, by its short hash."""
+    if name.isalpha() and name[1:].islower():
+        return ((0, len(name), _term(name)),)
     name = name[: LONGEST_TERM * 4]
     whole = (0, len(name))
     words = _pieces(name, whole, _WORD_BREAK)

@@ -62,6 +62,7 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
     undone = dict(everything.filter(undoes__in=numbers).values_list("undoes", "number"))
     imported = ImportedMessage.objects.filter(seat=seat, imported_in__in=numbers).order_by()
     counts = dict(imported.values_list("imported_in").annotate(Count("pk")))
+    sizes = dict(everything.filter(number__in=numbers).order_by().values_list("number").annotate(Count("pk")))
     entries = []
     for number, group in groupby(shown, key=lambda row: row.number):
         first = (edits := list(group))[0]
@@ -76,7 +77,7 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
                     Edit(action=action_of(row), fact_id=row.fact_id, diff=diff(row.before, row.after))
                     for row in edits[:MOST_EDITS]
                 ],
-                more_edits=max(len(edits) - MOST_EDITS, 0),
+                more_edits=sizes[number] - len(edits[:MOST_EDITS]),
                 imported_messages=counts.get(number, 0),
                 undoes=first.undoes,
                 undone_by=undone.get(number),

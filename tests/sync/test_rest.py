@@ -103,5 +103,7 @@ def test_a_sign_in_link_works_once(owner):
 
 
 def test_the_openapi_schema_is_valid_and_lists_every_command(client, db, tmp_path):
-    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+    call_command(
+        "spectacular", "--validate", "--fail-on-warn", "--urlconf", "sync.openapi", "--file", tmp_path / "schema.yaml"
+    )
     assert set(client.get("/api/v1/openapi.json").json()["paths"]) == {f"/api/v1/commands/{name}" for name in COMMANDS}

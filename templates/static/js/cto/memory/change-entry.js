@@ -11,6 +11,7 @@ const ACTIONS = {
   repeated: "Saved again",
   removed: "Archived",
   notes: "Notes edited",
+  threadState: "Thread state set",
   pin: "Pinned",
   unpin: "Unpinned",
   import: "Imported",
