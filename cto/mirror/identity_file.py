@@ -1,5 +1,6 @@
 """identity.yaml."""
 
+import re
 from pathlib import Path
 
 import pydantic_core
@@ -21,7 +22,10 @@ def render(seat: Seat) -> str:
 
 def adopt(seat: Seat, base: str, edited: str) -> None:
     """Only what the edit changed is applied, so a change made on the page meanwhile stays."""
-    patch = _changes(seat, base, edited)
+    try:
+        patch = _changes(seat, base, edited)
+    except InvalidArgument as refusal:
+        raise InvalidArgument(f"{_line_of(str(refusal), edited)}{refusal}") from None
     if not base:  # a folder from elsewhere brings its finished setup, but the thread here is new
         state = Identity.parse({"onboardingState": _parse(edited).get("onboardingState")}).onboarding_state
         state.completed_steps = [step for step in state.completed_steps if step != OPENING_STEP]
@@ -51,6 +55,20 @@ def _changes(seat: Seat, base: str, edited: str) -> Json:
         if before != after:
             patch[key] = {k: v for k, v in new[key].items() if v != old[key].get(k)} if key in NESTED else after
     return patch
+
+
+def _line_of(problem: str, text: str) -> str:
+    """The line of the setting that a problem begins with, such as `memoryPolicy.compactionThreshold: …`."""
+    named = re.match(r"[\w.]+(?=: )", problem)
+    path = (
+        named[0].split(".") if named else ["modelPreferences"] if re.match(r"The(re is no)? provider", problem) else []
+    )
+    node, line = yaml.compose(text, yaml.SafeLoader) if path else None, ""
+    for name in path:
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value == name:
+                node, line = value, f"line {key.start_mark.line + 1}: "
+    return line
 
 
 def _parse(text: str) -> Json:

@@ -96,7 +96,9 @@ def test_identity_edits_merge_by_key_and_keep_unknown_keys(project, folder):
     ("name", "content", "problem"),
     [
         ("identity.yaml", b"name: Compass\n\tpersonality: casual", "line 2"),
-        ("identity.yaml", b"name: Compass\npersonality: grumpy", "personality: Input should be"),
+        ("identity.yaml", b"name: Compass\npersonality: grumpy", "line 2: personality: Input should be"),
+        ("identity.yaml", b"memoryPolicy:\n  autoCompact: true\n  compactionThreshold: 7", "line 3: memoryPolicy"),
+        ("identity.yaml", b"name: Compass\nmodelPreferences: {provider: nope}", "line 2: There is no provider"),
         ("identity.yaml", b"- a list", "key: value"),
         ("identity.yaml", b"a: &a [1]\nb: *a", "aliases"),
         ("MEMORY.md", "## Facts\n- café".encode("latin-1"), "not UTF-8"),
