@@ -49,7 +49,7 @@ def new_database():
 
 
 @contextlib.contextmanager
-def _products(request, tmp_path_factory, model_server):
+def products(request, tmp_path_factory, model_server):
     with contextlib.ExitStack() as stack:
 
         def make(mode="embedded", *, models=True, program=None, **env):
@@ -66,20 +66,20 @@ def _products(request, tmp_path_factory, model_server):
 @pytest.fixture
 def new_product(request, tmp_path_factory, model):
     """Makes a product, not yet started, for a test that kills or configures its own."""
-    with _products(request, tmp_path_factory, model) as make:
+    with products(request, tmp_path_factory, model) as make:
         yield make
 
 
 @pytest.fixture(scope="session")
 def embedded(request, tmp_path_factory, model_server):
     """A running server that tests share. Each takes its own project."""
-    with _products(request, tmp_path_factory, model_server) as make:
+    with products(request, tmp_path_factory, model_server) as make:
         yield make("embedded").start()
 
 
 @pytest.fixture(scope="session")
 def team(request, tmp_path_factory, model_server):
-    with _products(request, tmp_path_factory, model_server) as make:
+    with products(request, tmp_path_factory, model_server) as make:
         yield make("team").start()
 
 

@@ -52,6 +52,7 @@ def import_into(member: Member, files: Sequence[Path]) -> None:
 def export_from(member: Member, output: TextIO) -> None:
     for record in portable.export(fresh_seat(member.project.id)):
         output.write(json.dumps(record.dump(), ensure_ascii=False) + "\n")
+    click.echo(f"Exported the memory of {member.project.name}.", err=True)
 
 
 def rebuild_indexes(folder: Path | None) -> None:

@@ -90,3 +90,14 @@ def _is_credential(found: re.Match[str], value: str) -> bool:
     if _HASH.fullmatch(value):  # a commit or a request, unless it is plainly being set
         return bool(found["key"] or is_setting)
     return (is_setting and found["name"].isupper()) or not _IDENTIFIER.fullmatch(value)
+
+
+def credentials_in(text: str) -> list[str]:
+    """What `mask` hides, in order."""
+    first, *pieces = mask(text).split(MASK)
+    found, at = [], len(first)
+    for piece in pieces:
+        end = len(text) - len(piece) if len(found) == len(pieces) - 1 else text.find(piece, at + 1)
+        found.append(text[at:end])
+        at = end + len(piece)
+    return found

@@ -14,7 +14,9 @@ UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{L
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}--\p{{Variation_Selector}}]"
 _WORD = rf"{_LETTER}+(?:['’]{_LETTER}+)*"
 _TOKEN = regex.compile(
-    rf"(?P<run>{UNSPACED}+)|{_WORD}(?:[-_./\\:@]+{_WORD})*(?:(?:\+\+|\#)(?!\w))?|\p{{Extended_Pictographic}}", regex.V1
+    r"\[(?:masked|forgotten)\](*SKIP)(*FAIL)|"  # the server's own marks say nothing of the text
+    rf"(?P<run>{UNSPACED}+)|{_WORD}(?:[-_./\\:@]+{_WORD})*(?:(?:\+\+|\#)(?!\w))?|\p{{Extended_Pictographic}}",
+    regex.V1,
 )
 _SEGMENT_BREAK = regex.compile(r"[/\\:@]+")
 _WORD_BREAK = regex.compile(r"[-_./\\:@]+")
@@ -82,7 +84,7 @@ def _terms_of_name(name: str) -> tuple[tuple[int, int, str], ...]:
         if _HASH.fullmatch(name, start, end):
             parts.append((start, start + SHORT_HASH))
         elif len(runs := _pieces(name, (start, end), _DIGIT_BREAK)) <= MOST_RUNS:
-            parts += runs
+            parts += [(left, right) for left, right in runs if right - left > 1]
     spans = dict.fromkeys([whole, *_pieces(name, whole, _SEGMENT_BREAK), *words, *parts])
     return tuple((start, end, _term(name[start:end])) for start, end in spans)
 

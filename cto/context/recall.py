@@ -24,7 +24,7 @@ from cto.models import Seat
 
 MOST_ITEMS = 5
 LEAST_SHARE_OF_BEST = 0.35
-SHORTEST_STATEMENT = 14
+SHORTEST_STATEMENT, LONG = 14, 300
 ACKNOWLEDGING = set(
     terms_in(
         "yes yeah yep ok okay sure thanks thank please go ahead continue carry proceed try again now right good great "
@@ -87,11 +87,12 @@ def _in_sight(seat: Seat, session: Session, budget: Budget) -> list[int]:
 
 
 def _worth_showing(found: list[Sourced], message: str) -> Iterator[Sourced]:
-    """Each must tell something that neither the message nor a better one does."""
+    """Each must tell something that neither the message nor a better one does. A long one must tell much."""
     told = [set(telling_terms(message))]
     for each in found:
         terms = set(telling_terms(each.passage.text))
-        if each.score >= found[0].score * LEAST_SHARE_OF_BEST and not any(terms <= known for known in told):
+        too_few = len(terms) / 3 if len(each.passage.text) > LONG else 0
+        if each.score >= found[0].score * LEAST_SHARE_OF_BEST and all(len(terms - known) > too_few for known in told):
             told.append(terms)
             yield each
 

@@ -1,12 +1,15 @@
 """Finding all that holds what is to be forgotten."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from adeproj.chat import searchable
 from adeproj.chat.events import Place
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Turn
 from adeproj.core.errors import InvalidArgument
+from adeproj.core.masking import MASK, credentials_in, mask
 from adeproj.core.text import shorten, size
 from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.search.erasing import Eraser, words_in
@@ -65,15 +68,15 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
     phrases = _wordings([fact]) if fact else {text}
     if not fact and size("".join(words_in(text))) < SHORTEST:
         raise InvalidArgument(f"Give at least {SHORTEST} letters or digits to forget.")
+    thread = seats.thread_of(seat.pk)
+    stored = thread.turns.all() if thread else Turn.objects.none()
+    everything = list(stored.select_related("author").prefetch_related("steered_by__author", "pending_inputs"))
+    phrases |= {each for phrase in phrases if MASK in phrase for each in _unmasked(phrase, everything)}
     said = Eraser(phrases)
     facts = [each for each in Fact.objects.filter(seat=seat) if each == fact or said.finds(each.text)]
     fact_ids = {each.pk for each in facts}
     saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, turn__isnull=False).exclude(after="")
     saved_in = {row.turn_id for row in saves if said.finds(row.after) or row.fact_id in fact_ids}
-    thread = seats.thread_of(seat.pk)
-    everything = list(
-        thread.turns.select_related("author").prefetch_related("steered_by__author", "pending_inputs") if thread else ()
-    )
     sources = [turn for turn in everything if turn.pk in saved_in or turn.steers_id in saved_in]
     spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in
     turns = [turn for turn in everything if turn.pk in spoken or turn in sources]
@@ -128,6 +131,18 @@ def _wordings(facts: list[Fact]) -> set[str]:
     changes = Revision.objects.filter(fact__in=facts).values_list("before", "after")
     archived = ArchivedLine.objects.filter(fact__in=facts).values_list("text", flat=True)
     return {*(fact.text for fact in facts), *(text for pair in changes for text in pair), *archived} - {""}
+
+
+def _unmasked(phrase: str, turns: list[Turn]) -> Iterator[str]:
+    """Words that come from a search have a mask where the message has a credential, which must go too."""
+    eraser, pieces = Eraser([phrase]), phrase.split(MASK)
+    for text in (each for turn in turns for each in _words_of(turn) if isinstance(each, str)):
+        credentials = [each for each in credentials_in(text) if each != MASK] if eraser.finds(mask(text)) else []
+        for start in range(len(credentials)):
+            hidden = credentials[start : start + len(pieces) - 1]
+            original = "".join(chain.from_iterable(zip_longest(pieces, hidden, fillvalue="")))
+            if Eraser([original]).finds(text):
+                yield from (original, *hidden)
 
 
 def _words_of(turn: Turn) -> list[str | Json]:

@@ -2,9 +2,17 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.visitor import SCREENS, Visitor
+from tests.conftest import products
 from tests.support.services import find_program
 
 expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def embedded(request, tmp_path_factory, model_server):
+    """A server of their own, since the page shows what other tests leave waiting in the owner's projects."""
+    with products(request, tmp_path_factory, model_server) as make:
+        yield make("embedded").start()
 
 
 @pytest.fixture(scope="module")

@@ -136,3 +136,16 @@ def test_no_stale_or_broken_file_keeps_it_and_a_miss_costs_nothing(call, project
     assert call("cto.searchMemory", query="hello")["rows"][0]["author"] == "[forgotten]"
     (folder / "thread-state.md").write_text(held_by_an_editor)
     assert call("cto.searchMemory", query=WORD)["rows"] == []
+
+
+def test_forgetting_a_search_row_takes_the_credential_behind_its_mask(call, thread, converse):
+    converse(f"Use {KEY} for the pelican repo.")
+    converse(f"Is {KEY} still good?")
+    (row,) = call("cto.searchMemory", query="pelican", kinds=["message"], limit=1)["rows"]
+    assert call("cto.previewForget", text=row["text"])["messageCount"] == 2
+    call("cto.forget", text=row["text"], eraseMessages=True)
+    assert list(thread.turns.filter(kind="message").values_list("text", flat=True)) == [
+        "[forgotten].",
+        "Is [forgotten] still good?",
+    ]
+    assert "sk-ant" not in str(list(thread.events.values("body")))

@@ -96,6 +96,11 @@ def test_syntax_and_impossible_dates_are_only_words(text):
     assert found(text, typing=True) == []
 
 
+def test_marks_and_single_digits_of_a_name_match_nothing():
+    build("Use [masked] for 12 or 1 euros.")
+    assert found("[masked] cart_v1", typing=True) == []
+
+
 def test_an_empty_index_finds_nothing():
     build()
     assert found("anything in March", since=date.min, until=date.max) == []

@@ -29,18 +29,18 @@ def test_another_agent_searches_and_adds_with_its_users_rights(embedded):
     other.call("cto.saveMemory", {"fact": "The bells are a secret"})
     names, saved, found, foreign = talk(
         embedded,
-        shop.add_user("builder", "member"),
+        shop.add_user("mcp-member", "member"),
         ("saveMemory", {"fact": "Bells are free", "via": "person"}),
         ("searchMemory", {"query": "bell", "project": "shop"}),
         ("searchMemory", {"query": "bell", "project": other.project_id}),
     )
     assert (names, saved["saved"]) == (["listProjects", "searchMemory", "readMemory", "saveMemory"], True)
-    assert [(row["author"], row["quote"]) for row in found["rows"]] == [("builder", "Bells are free")]
+    assert [(row["author"], row["quote"]) for row in found["rows"]] == [("mcp-member", "Bells are free")]
     assert ("name exactly one of yours" in foreign, str(other.root) in foreign) == (True, False)
     assert shop.call("cto.listFacts")["facts"][0]["via"] == "agent"
 
     _, refused, read = talk(
-        embedded, shop.add_user("reader", "viewer"), ("saveMemory", {"fact": "No"}), ("readMemory", {})
+        embedded, shop.add_user("mcp-viewer", "viewer"), ("saveMemory", {"fact": "No"}), ("readMemory", {})
     )
     assert ("needs the member role" in refused, "- Bells are free" in read["memory"]) == (True, True)
 

@@ -68,7 +68,7 @@ def test_commands_run_once_per_id_through_either_door(cto, socket):
     socket.send("command", command, projectId=cto.project_id)
     assert socket.receive("command_ack")["accepted"]
     result = socket.receive("command_result")["result"]
-    assert result == {"fact": "Bells are free", "saved": True}
+    assert (result["fact"], result["saved"]) == ("Bells are free", True)
     assert cto.call("cto.saveMemory", command["args"], commandId=cto.session_id) == result
 
     packed = base64.b64encode(gzip.compress(json.dumps(command | {"commandId": "other"}).encode())).decode()

@@ -43,7 +43,7 @@ export function threadCommands(seat, chat, openModelSettings) {
       description: "Save to memory and clear the model’s context",
       async run() {
         await seat.call("chat.compact", { sessionId: seat.state.sessionId });
-        return "Compacting. The messages stay in the thread.";
+        return "Compacting, once no answer is running. The messages stay in the thread.";
       },
     },
     {

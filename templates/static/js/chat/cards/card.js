@@ -64,7 +64,7 @@ export class Card {
   #settled(shape) {
     const { event, timestamp } = this.#response;
     const { verdict, agreed, content } = shape.settled(this.#request, event);
-    const title = event.author ? `${verdict} by ${event.author}` : "No longer needed";
+    const title = event.author ? `${verdict} by ${event.author}` : "Withdrawn";
     return [
       h(
         "div",
