@@ -9,7 +9,7 @@ from adeproj.chat.events import CompactionReason, ContextCompact, MemoryRecalled
 from adeproj.chat.inputs.questions import QUESTION_TOOLS
 from adeproj.chat.models import Session
 from adeproj.chat.surfaces import Briefing, surface_of
-from adeproj.core.text import estimate_tokens, size
+from adeproj.core.text import BYTES_PER_TOKEN, estimate_tokens, size
 from adeproj.providers.protocol import Selection
 from adeproj.providers.transcript import Message, as_json
 
@@ -30,18 +30,22 @@ class Context:
         return [message for exchange in self.exchanges.values() for message in exchange]
 
     @property
+    def fixed_text(self) -> str:
+        return self.briefing.system_prompt + repr([tool.spec for tool in self.briefing.tools])
+
+    @property
     def tokens(self) -> int:
-        schemas = repr([tool.spec for tool in self.briefing.tools])
-        estimate = estimate_tokens(self.briefing.system_prompt + schemas + as_json(self.history))
+        estimate = estimate_tokens(self.fixed_text + as_json(self.history))
         return max(estimate, self.reported_tokens) + estimate_tokens(self.prompt)
 
     def is_past_threshold(self, budget: Budget) -> bool:
         share = self.briefing.compact_at
         return bool(self.exchanges) and share is not None and self.tokens > share * budget.window_tokens
 
-    def first_kept(self, limit: int) -> int | None:
-        """The position from which whole turns fit a size."""
-        first = None
+    def first_kept(self, budget: Budget) -> int | None:
+        """The position from which whole turns stay. In a small window they must leave room, or every turn compacts."""
+        room = int(budget.window_tokens * BYTES_PER_TOKEN * (self.briefing.compact_at or 1)) - size(self.fixed_text)
+        first, limit = None, min(budget.kept_turns, room // 2)
         for position, exchange in reversed(self.exchanges.items()):
             limit -= size(as_json(exchange))
             if limit < 0:

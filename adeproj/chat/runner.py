@@ -99,7 +99,7 @@ class TurnRun:
         budget = Budget(self._window)
         current = await in_db(context.load, self.lease, budget)
         if current.is_past_threshold(budget):
-            keep_from = current.first_kept(budget.kept_turns)
+            keep_from = current.first_kept(budget)
             await in_db(context.compact, self.lease, "threshold", keep_from=keep_from, tokens=current.tokens)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
         if await in_db(context.recall, self.lease, budget):

@@ -95,7 +95,8 @@ def _is_credential(found: re.Match[str], value: str) -> bool:
 def credentials_in(text: str) -> list[str]:
     """What `mask` hides, in order."""
     first, *pieces = mask(text).split(MASK)
-    found, at = [], len(first)
+    found: list[str] = []
+    at = len(first)
     for piece in pieces:
         end = len(text) - len(piece) if len(found) == len(pieces) - 1 else text.find(piece, at + 1)
         found.append(text[at:end])

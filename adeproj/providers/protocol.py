@@ -8,7 +8,8 @@ from typing import Literal, Protocol
 from uuid import UUID, uuid4
 
 from pydantic import Field
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, NoDefault
+from pydantic_core import core_schema
 
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
@@ -55,7 +56,15 @@ class Offer(Wire):
     models: list[ModelInfo]
 
 
-class _WithoutTitles(GenerateJsonSchema):
+class _Brief(GenerateJsonSchema):
+    """Every request carries the schemas, and a model leaves an argument out rather than sending null."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> Json:
+        return self.generate_inner(schema["schema"])
+
+    def get_default_value(self, schema: core_schema.WithDefaultSchema) -> object:
+        return NoDefault if schema.get("default") in (None, "") else super().get_default_value(schema)
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
@@ -68,7 +77,7 @@ class ToolSpec:
 
     @classmethod
     def of(cls, name: str, description: str, args: type[Args]) -> "ToolSpec":
-        schema = args.model_json_schema(schema_generator=_WithoutTitles)
+        schema = args.model_json_schema(schema_generator=_Brief)
         return cls(
             name, description, {key: item for key, item in schema.items() if key not in ("title", "description")}
         )

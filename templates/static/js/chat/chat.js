@@ -176,7 +176,7 @@ export class Chat {
     if (event.key !== "Escape" || event.defaultPrevented || event.isComposing || event.repeat) return;
     const covered = document.querySelector("dialog[open], :popover-open") || this.element.closest("[inert]");
     // A stop withdraws the turn's cards, so one key too many must not do it while a card waits.
-    const answering = event.target.closest(".message-editor") || this.element.querySelector(".card:not(.settled)");
+    const answering = event.target.closest(".message-editor") || this.element.querySelector(".card:not(.settled, [hidden])");
     if (this.busy && !covered && !answering) this.#queueBar.stop("stop_only");
   }
 
