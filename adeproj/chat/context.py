@@ -45,7 +45,7 @@ class Context:
     def first_kept(self, budget: Budget) -> int | None:
         """The position from which whole turns stay. In a small window they must leave room, or every turn compacts."""
         room = int(budget.window_tokens * BYTES_PER_TOKEN * (self.briefing.compact_at or 1)) - size(self.fixed_text)
-        first, limit = None, min(budget.kept_turns, room // 2)
+        first, limit = None, min(budget.kept_turns, room // 3)
         for position, exchange in reversed(self.exchanges.items()):
             limit -= size(as_json(exchange))
             if limit < 0:
