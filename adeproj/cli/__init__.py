@@ -23,7 +23,7 @@ class _Group(click.Group):
 
 
 def _set_up_django() -> None:
-    gc.set_threshold(100_000, 20, 20)  # by default, a third of a start goes to collections that find nothing
+    gc.set_threshold(10_000, 20, 20)  # by default, much of a start goes to collections that find nothing
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's

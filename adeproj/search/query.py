@@ -76,7 +76,8 @@ def _scores(index: Index, query: Query, passages: Array, postings: dict[str, Arr
         total[clue] += ranker.rarity(int(clue.sum()))
         dated |= clue
     named = [place for place, name in enumerate(index.authors) if postings.keys() & terms_in(name)]
-    total[np.isin(passages["author"], named)] *= NAMED_AUTHOR
+    if named:
+        total[np.isin(passages["author"], named)] *= NAMED_AUTHOR
     if query.strong_only:
         total *= ranker.strong_matches(by_term, admitted)
     if not query.with_neighbours:
@@ -137,7 +138,7 @@ def _hits(index: Index, scores: Array, passages: Array, query: Query) -> list[Hi
     hits: dict[tuple[str, str], Hit] = {}
     texts = set()
     for rounds in range(1, MOST_ROUNDS + 1):  # one long document, or one text, may take many of the best places
-        numbers = best(scores, passages["minute"], (query.limit + 10) * rounds)
+        numbers = best(scores, passages["minute"], query.limit * rounds)
         rows = {row.number: row for row in Passage.objects.filter(index=index, number__in=numbers)}
         for row in (rows[number] for number in numbers if number in rows):
             if not (query.distinct and row.text in texts):

@@ -19,7 +19,7 @@ class Ranker:
         self.alive = passages["kind"] > 0
         self.count = int(self.alive.sum())
         # One more place stands for "no passage", so that a conversation's ends need no special case.
-        numbers, back = np.arange(self.size), passages["back"]
+        numbers, back = np.arange(self.size), passages["back"].astype(np.intp)
         self._previous = np.append(np.where(back > 0, numbers - back, self.size), self.size)
         self._next = np.full(self.size + 1, self.size)
         self._next[self._previous[:-1]] = numbers

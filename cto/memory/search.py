@@ -85,7 +85,7 @@ def shown_kind(kind: str) -> Any:
 def find(seat: Seat, wanted: Query) -> tuple[list[Sourced], set[str]]:
     """The best passages with no repeats, and the terms that were looked for."""
     ensure_index(seat.pk)
-    with_spares = replace(wanted, limit=wanted.limit * 3 // 2 + 2, zone=ZoneInfo(seat.project.time_zone))
+    with_spares = replace(wanted, limit=wanted.limit * 5 // 4 + 3, zone=ZoneInfo(seat.project.time_zone))
     result = query.search(indexing.scope_of(seat.pk), with_spares)
     return _without_repeats(traced(seat, result.hits))[: wanted.limit], result.terms
 

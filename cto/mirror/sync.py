@@ -1,6 +1,8 @@
 """Keeping the folder and the database in step. The seat's lock makes one process at a time the holder."""
 
 import logging
+import os
+import stat
 from pathlib import Path
 from uuid import UUID
 
@@ -56,13 +58,14 @@ def _due(seat: Seat) -> list[str]:
 
 
 def _signature(project: Project, name: str) -> str:
-    path = folder_of(project) / name
+    path = project.root
     try:
-        # A repository can carry a link, which would have us read or replace a file elsewhere.
-        if path.resolve() != path:
-            return LINKED
-        status = path.stat()
-    except (OSError, RuntimeError):
+        for part in (".ade", "cto", *name.split("/")):
+            status = os.lstat(path := f"{path}/{part}")
+            # A repository can carry a link, which would have us read or replace a file elsewhere.
+            if stat.S_ISLNK(status.st_mode):
+                return LINKED
+    except OSError:
         return MISSING
     return f"{status.st_ino}:{status.st_mtime_ns}:{status.st_size}"
 

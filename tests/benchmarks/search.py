@@ -65,6 +65,8 @@ def main(mode="embedded"):
         product.start()
         for size in SIZES:
             print(measure(product, size))  # noqa: T201
+        idle = statistics.median(1000 * seconds(product.call, "projects.list") for _ in range(QUERIES))
+        print(f"A command that does next to nothing: p50 {idle:.0f} ms")  # noqa: T201
 
 
 if __name__ == "__main__":
