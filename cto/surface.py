@@ -16,8 +16,7 @@ from cto.context.recall import recall_for
 from cto.identity.services import identity_of, update_identity
 from cto.memory import indexing, journal
 from cto.memory.flush import flush
-from cto.mirror.sync import folder_of, fresh_seat
-from cto.models import Seat
+from cto.mirror.sync import folder_of, fresh_seat, projects_out_of_step
 from cto.tools import CTO_TOOLS
 
 logger = logging.getLogger(__name__)
@@ -75,7 +74,7 @@ class CtoSurface:
         flush(seats.project_id_of(session), session, FLUSH_REASONS[reason], routine=reason == "turn end")
 
     def upkeep(self) -> None:
-        for project_id in list(Seat.objects.values_list("pk", flat=True)):
+        for project_id in projects_out_of_step():
             try:
                 fresh_seat(project_id)
             except Exception:  # one project's folder must not hold up the others'

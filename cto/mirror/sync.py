@@ -3,7 +3,9 @@
 import logging
 import os
 import stat
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError, transaction
@@ -21,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 MISSING = "missing"
 LINKED = "linked"
+_STATE = ("name", "signature", "stale", "problem")
 BLANK = " \t\r\n\N{NO-BREAK SPACE}\ufeff\ufffd"  # the last is how a NUL is read
 
 
@@ -39,6 +42,14 @@ def fresh_seat(project_id: UUID) -> Seat:
     return seats.seat_of(project_id)
 
 
+def projects_out_of_step() -> list[UUID]:
+    """In two queries however many there are, since this is asked every few seconds."""
+    rows = defaultdict(list)
+    for project_id, *state in MirrorFile.objects.values_list("seat", *_STATE):
+        rows[project_id].append(state)
+    return [each.pk for each in Project.objects.filter(seat__isnull=False) if _due_among(each, rows[each.pk])]
+
+
 def on_seat_changed(project_id: UUID, **signal: object) -> None:
     fresh_seat(project_id)
 
@@ -50,11 +61,14 @@ def problems(seat: Seat) -> list[str]:
 
 def _due(seat: Seat) -> list[str]:
     """The files that changed on either side. One with a problem waits for its next edit."""
-    rows = MirrorFile.objects.filter(seat=seat).values_list("name", "signature", "stale", "problem")
+    return _due_among(seat.project, list(MirrorFile.objects.filter(seat=seat).values_list(*_STATE)))
+
+
+def _due_among(project: Project, rows: list[Any]) -> list[str]:
     settled = {name: signature for name, signature, stale, problem in rows if problem or not stale}
-    on_disk = sorted(f"daily/{path.name}" for path in (folder_of(seat.project) / "daily").glob("*.md"))
+    on_disk = sorted(f"daily/{path.name}" for path in (folder_of(project) / "daily").glob("*.md"))
     names = dict.fromkeys([*FIXED, *(row[0] for row in rows), *filter(document_named, on_disk)])
-    return [name for name in names if settled.get(name) != _signature(seat.project, name)]
+    return [name for name in names if settled.get(name) != _signature(project, name)]
 
 
 def _signature(project: Project, name: str) -> str:

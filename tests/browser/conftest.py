@@ -8,7 +8,7 @@ from tests.support.services import find_program
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def embedded(request, tmp_path_factory, model_server):
     """A server of their own, since the page shows what other tests leave waiting in the owner's projects."""
     with products(request, tmp_path_factory, model_server) as make:

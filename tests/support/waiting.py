@@ -6,10 +6,11 @@ import psutil
 
 def until(probe, what, seconds=45):
     """The probe's first true value."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.05
     while not (value := probe()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.15, 0.5)  # a probe is a request, which takes time from the work that is waited for
     return value
 
 
