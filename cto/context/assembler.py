@@ -27,6 +27,7 @@ from cto.memory.thread_state import ThreadState
 from cto.models import JournalEntry, Seat
 from cto.scan import ProjectScan
 
+SHORTEST_LINE = 20  # of the journal, with its date
 STYLE_CUT = "(The rest of the personality does not fit this model's window.)"
 RULES_CUT = "(More constraints do not fit this model's window. Tell the team so.)"
 
@@ -112,12 +113,15 @@ def _journal(inputs: _Inputs) -> str:
     thread = seats.thread_of(seat.pk)
     out_of_sight = Q(turn=None) | Q(turn__position__lt=thread.context_from if thread else 0)
     entries = JournalEntry.objects.filter(out_of_sight, seat=seat, day__in=(today - timedelta(days=1), today))
+    limit = inputs.budget.share(0.04, at_most=4000)
+    newest = entries.order_by("-day", "-id").values_list("day", "line", "author__username")[: limit // SHORTEST_LINE]
     lines = [
         f"{'Today' if day == today else 'Yesterday'} ({day}) {line}" + (f" [{author}]" if author else "")
-        for day, line, author in entries.order_by("day", "id").values_list("day", "line", "author__username")
+        for day, line, author in reversed(newest)
     ]
-    shown = newest_lines(lines, inputs.budget.share(0.04, at_most=4000))
-    notice = [f"({len(lines) - len(shown)} earlier lines are left out here.)"] if len(shown) < len(lines) else []
+    shown = newest_lines(lines, limit)
+    left_out = entries.count() - len(shown) if lines else 0
+    notice = [f"({left_out} earlier lines are left out here.)"] if left_out else []
     return "\n".join(notice + shown) or "Nothing from today or yesterday, beyond the turns that you can see."
 
 

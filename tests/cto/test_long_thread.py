@@ -46,7 +46,8 @@ def test_facts_planted_across_a_thousand_turns_reach_the_model_when_asked_about(
             cto.settle(300)
             cto.call("chat.updateSession", ALPHA | {"model": "local/alpha" if number % 200 == 199 else "local/beta"})
     cto.settle()
-    assert [len(cto.events(kind)) for kind in ("done", "context_compact", "system_notice")] == [1001, 20, 10]
+    kinds = [event["type"] for event in cto.events()]
+    assert [kinds.count(kind) for kind in ("done", "context_compact", "system_notice")] == [1001, 20, 10]
     assert cto.call("cto.listFacts")["facts"] == []
 
     model.reset()
