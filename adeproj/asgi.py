@@ -1,17 +1,18 @@
 import os
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "adeproj.settings")
-pages = get_asgi_application()  # sets Django up, which the imports below need
+django.setup(set_prefix=False)  # the imports below need it
 
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
+from adeproj.core.http_handler import PooledHandler  # noqa: E402
 from sync import mcp  # noqa: E402
 from sync.consumer import SyncConsumer  # noqa: E402
 
-http = URLRouter([re_path(r"^mcp/?$", mcp.application), re_path("", pages)])  # type: ignore[arg-type,list-item]
+http = URLRouter([re_path(r"^mcp/?$", mcp.application), re_path("", PooledHandler())])  # type: ignore[arg-type,list-item]
 sockets = URLRouter([path("sync", SyncConsumer.as_asgi())])  # type: ignore[arg-type,list-item]
 application = ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(sockets)})

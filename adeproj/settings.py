@@ -1,7 +1,6 @@
 """Settings for both modes. `docs/configuration.md` describes the environment variables."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -112,7 +111,6 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_templates / "static"]
 WHITENOISE_USE_FINDERS = True  # so that there is no collectstatic step
 WHITENOISE_MAX_AGE = 0  # file names carry no hash, so browsers must revalidate after an upgrade
-warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")  # whitenoise on ASGI
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -179,6 +177,7 @@ else:
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": home.sqlite_file(ADE_HOME),
+            "CONN_MAX_AGE": None,
             "OPTIONS": {
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
                 "transaction_mode": "IMMEDIATE",  # a deferred reader that starts to write fails instead of waiting
@@ -199,8 +198,8 @@ if REDIS_URL:
         }
     }
 else:
-    CELERY_BROKER_URL = "memory://localhost/"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.005}
+    CELERY_BROKER_URL = "localhost"
+    CELERY_BROKER_TRANSPORT = "adeproj.core.memory_broker:Transport"
     CHANNEL_LAYERS = {"default": {"BACKEND": "adeproj.core.channel_layer.ThreadSafeChannelLayer"}}
 
 CELERY_TASK_IGNORE_RESULT = True
