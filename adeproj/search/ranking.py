@@ -14,33 +14,39 @@ QUESTION = 0.8  # people look for answers
 
 
 class Ranker:
+    """A term costs as much as the passages that hold it, however many others there are."""
+
     def __init__(self, passages: Array) -> None:
         self.size = len(passages)
-        self.alive = passages["kind"] > 0
-        self.count = int(self.alive.sum())
+        alive = passages["kind"] > 0
+        self.count = int(np.count_nonzero(alive))
         # One more place stands for "no passage", so that a conversation's ends need no special case.
         numbers, back = np.arange(self.size), passages["back"].astype(np.intp)
         self._previous = np.append(np.where(back > 0, numbers - back, self.size), self.size)
         self._next = np.full(self.size + 1, self.size)
         self._next[self._previous[:-1]] = numbers
         self._next[self.size] = self.size
-        self._lengths = passages["length"]
-        self._asks, self._sittings = passages["asks"] > 0, passages["sitting"].astype(np.intp)
-        self._sitting_count = int((self.alive & (self._sittings == numbers)).sum())
+        self._lengths, self._asks, self._sittings = passages["length"], passages["asks"], passages["sitting"]
+        self._sitting_count = int(np.count_nonzero(alive & (self._sittings == numbers)))
         self._mean_length = max(int(self._lengths.sum()), 1) / max(self.count, 1)
 
     def rarity(self, holders: int) -> float:
         return _rarity(holders, self.count)
 
     def score(self, postings_by_term: list[Array]) -> Array:
-        own, by_sitting = np.zeros(self.size + 1), np.zeros(self.size)
+        scores, by_sitting, spread = np.zeros((3, self.size + 1))
         for postings in postings_by_term:
             holders = postings["number"].astype(np.intp)
-            _add_saturated(own, self._with_neighbours(holders, postings["count"]), self.rarity(len(postings)))
-            in_sittings = np.bincount(self._sittings[holders], postings["count"], self.size)
-            _add_saturated(by_sitting, in_sittings, _rarity(int((in_sittings > 0).sum()), self._sitting_count))
-        on_topic = by_sitting[self._sittings] / (by_sitting.max(initial=0) or 1)
-        total: Array = own[:-1] * (1 + FROM_SITTING * on_topic) * np.where(self._asks, QUESTION, 1)
+            places = self._spread_to_neighbours(spread, holders, postings["count"])
+            scores[places] += _saturated(spread[places], self.rarity(len(postings)))  # one named twice gains once
+            spread[places] = 0
+            sittings, which = np.unique(self._sittings[holders], return_inverse=True)
+            counts = np.bincount(which, postings["count"])
+            by_sitting[sittings] += _saturated(counts, _rarity(len(sittings), self._sitting_count))
+        found = np.flatnonzero(scores[:-1] > 0)
+        on_topic = by_sitting[self._sittings[found]] / (by_sitting.max() or 1)
+        scores[found] = scores[found] * (1 + FROM_SITTING * on_topic) * np.where(self._asks[found], QUESTION, 1)
+        total: Array = scores[:-1]
         return total
 
     def strong_matches(self, postings_by_term: list[Array], admitted: Array) -> Array:
@@ -59,27 +65,28 @@ class Ranker:
         strong: Array = (much | most)[:-1]
         return strong
 
-    def _with_neighbours(self, holders: Array, counts: Array) -> Array:
+    def _spread_to_neighbours(self, spread: Array, holders: Array, counts: Array) -> Array:
+        """Gives the places that it added to."""
         counts = counts / (1 - LENGTH_EFFECT + LENGTH_EFFECT * self._lengths[holders] / self._mean_length)
-        after, before, spread = self._next[holders], self._previous[holders], np.zeros(self.size + 1)
-        for places, share in (
+        after, before = self._next[holders], self._previous[holders]
+        shares = (
             (holders, 1),
             (after, FROM_PREVIOUS),
             (before, FROM_NEXT),
             (self._next[after], FROM_TWO_AWAY),
             (self._previous[before], FROM_TWO_AWAY),
-        ):
+        )
+        for places, share in shares:
             spread[places] += counts * share
-        return spread
+        return np.concatenate([places for places, _ in shares])
 
 
 def _rarity(holders: int, among: int) -> float:
     return math.log(1 + (max(among - holders, 0) + 0.5) / (holders + 0.5))
 
 
-def _add_saturated(scores: Array, counts: Array, rarity: float) -> None:
-    places = np.flatnonzero(counts > 0)
-    scores[places] += rarity * counts[places] * (SATURATION + 1) / (counts[places] + SATURATION)
+def _saturated(counts: Array, rarity: float) -> Array:
+    return rarity * counts * (SATURATION + 1) / (counts + SATURATION)
 
 
 def best(scores: Array, minutes: Array, limit: int) -> list[int]:
