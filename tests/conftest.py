@@ -1,5 +1,7 @@
 import contextlib
+import functools
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -48,16 +50,35 @@ def new_database():
         yield create
 
 
+@pytest.fixture(scope="session")
+def prepared(request, tmp_path_factory):
+    """For each mode, a product whose database is migrated and has a token. Copying that saves seconds at each start."""
+
+    @functools.cache
+    def prepare(mode):
+        env = {"DATABASE_URL": request.getfixturevalue("new_database")()} if mode == "team" else {}
+        product = Product(tmp_path_factory.mktemp("prepared"), env)
+        product.token = product.run("token", "create").stdout.strip()
+        return product
+
+    return prepare
+
+
 @contextlib.contextmanager
 def products(request, tmp_path_factory, model_server):
     with contextlib.ExitStack() as stack:
 
-        def make(mode="embedded", *, models=True, program=None, **env):
+        def make(mode="embedded", *, models=True, program=None, first_start=False, **env):
+            original = None if first_start else request.getfixturevalue("prepared")(mode)
             if mode == "team":
-                env["DATABASE_URL"] = request.getfixturevalue("new_database")()
+                copy_of = [original.env["DATABASE_URL"]] if original else []
+                env["DATABASE_URL"] = request.getfixturevalue("new_database")(*copy_of)
                 env["REDIS_URL"] = env.get("REDIS_URL") or stack.enter_context(services.redis_server())
             product = Product(tmp_path_factory.mktemp(mode), (model_env(model_server) if models else {}) | env, program)
-            stack.callback(product.kill)
+            if original:
+                shutil.copytree(original.home, product.home)
+                product.token = original.token
+            stack.callback(product.close)
             return product
 
         yield make
@@ -80,7 +101,7 @@ def embedded(request, tmp_path_factory, model_server):
 @pytest.fixture(scope="session")
 def team(request, tmp_path_factory, model_server):
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("team").start()
+        yield make("team", first_start=True).start()
 
 
 @pytest.fixture(params=["embedded", "team"])

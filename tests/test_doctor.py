@@ -41,7 +41,7 @@ def database_finding(url):
 
 
 def test_the_command_names_dead_services_without_secrets_and_checks_the_rest(new_product):
-    product = new_product()
+    product = new_product(first_start=True)
     place = f"me:hunter@127.0.0.1:{product.port}"
     product.env |= {"DATABASE_URL": f"postgresql://{place}/ade", "REDIS_URL": f"redis://{place}/0"}
     done = product.run("doctor")

@@ -92,7 +92,7 @@ def test_it_serves_when_installed_outside_the_checkout(new_product, tmp_path, so
     shutil.rmtree(copy)
 
     repo = make_repo(tmp_path / "shop")
-    product = new_product(program=tmp_path / "venv/bin/ade").start("--project", str(repo))
+    product = new_product(program=tmp_path / "venv/bin/ade", first_start=True).start("--project", str(repo))
     page = product.http.get(re.search(r"http://\S+/sign-in/\S+", product.log.read_text())[0], follow_redirects=True)
     assert page.url.path == "/cto"
     for html in (page.text, product.http.get("/admin/").text):

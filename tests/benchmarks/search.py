@@ -61,7 +61,7 @@ def main(mode="embedded"):
             env["DATABASE_URL"] = stack.enter_context(services.postgres_server())()
             env["REDIS_URL"] = stack.enter_context(services.redis_server())
         product = Product(Path(stack.enter_context(tempfile.TemporaryDirectory())), env)
-        stack.callback(product.kill)
+        stack.callback(product.close)
         product.start()
         for size in SIZES:
             print(measure(product, size))  # noqa: T201

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -21,6 +22,7 @@ ALPHA = {"provider": "api", "model": "local/alpha"}
 CLAUDE = {"provider": "claude", "model": "anthropic/claude-sonnet-5-5"}
 CODEX = {"provider": "codex", "model": "openai/gpt-5.5"}
 OPENCODE = {"provider": "opencode", "model": "local/alpha"}
+RESIDENT_CLI = Path(__file__).with_name("resident_cli.py")
 AGENT_PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
 
 
@@ -51,7 +53,7 @@ class Product:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
-        self.processes, self.token = [], None
+        self.processes, self.token, self._resident = [], None, None
         self._numbers = itertools.count(1)
 
     def start(self, *args):
@@ -59,7 +61,7 @@ class Product:
         if self.team:
             self.spawn("worker")
         until(self._healthy, "the server is healthy", 90)
-        self.token = self.token or self.cli("token", "create")
+        self.token = self.token or self.run("token", "create").stdout.strip()
         return self
 
     def spawn(self, *args):
@@ -76,6 +78,11 @@ class Product:
             victim.wait()
             self.processes.remove(victim)
 
+    def close(self):
+        self.kill()
+        if self._resident:
+            self._resident.communicate()
+
     def descendants(self):
         return [child for process in self.processes for child in psutil.Process(process.pid).children(recursive=True)]
 
@@ -91,9 +98,14 @@ class Product:
         return subprocess.run(command, env=self.env, cwd=self.folder, text=True, capture_output=True, timeout=90)
 
     def cli(self, *args):
-        done = self.run(*args)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
+        """What a command that succeeds prints."""
+        if not self._resident:
+            command, pipes = [sys.executable, RESIDENT_CLI], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self._resident = subprocess.Popen(command, env=self.env, cwd=self.folder, text=True, **pipes)
+        print(json.dumps(args), file=self._resident.stdin, flush=True)
+        status, output, errors = json.loads(self._resident.stdout.readline())
+        assert status == 0, errors
+        return output.strip()
 
     def post(self, action, args=None, *, token=None, **fields):
         headers = {"Authorization": f"Bearer {token or self.token}"}

@@ -47,16 +47,16 @@ def redis_server(port=None):
 
 @contextlib.contextmanager
 def postgres_server():
-    """Yields a function that makes an empty database and returns its URL."""
+    """Yields a function that makes a database, empty or as a copy of another, and returns its URL."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb = Path(find_program("initdb", "apt-get install postgresql, or brew install postgresql", debian))
     port = free_port()
     server = f"postgresql://ade@127.0.0.1:{port}"
 
-    def create_database():
+    def create_database(copy_of="template1"):
         name = f"ade_{uuid.uuid4().hex}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
         return f"{server}/{name}"
 
     with tempfile.TemporaryDirectory() as folder:
