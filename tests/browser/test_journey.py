@@ -6,6 +6,8 @@ from tests.support.model_server import Reply
 from tests.support.product import ALPHA
 
 WIDE = "wide_" * 60
+COME_BACK_TO_THE_TAB = "document.dispatchEvent(new Event('visibilitychange'))"
+"""The page then asks for its projects, and connects again if it has no socket."""
 PLAN = [
     "## The plan\n\nUse **one** queue.\n\n- [x] Measure\n- [ ] Move\n\n",
     f"| Step | {WIDE} |\n|---|---|\n| 1 | {WIDE} |\n\nSee {WIDE}.\n\n",
@@ -82,5 +84,22 @@ def test_from_sign_in_to_a_model_switch(screen, new_visitor, embedded, model):
 
     if screen == "phone":
         visitor.button("Open menu").click()
+    sign_out_while_the_page_is_busy(visitor, with_a_stuck_request=screen == "desktop")
+
+
+def sign_out_while_the_page_is_busy(visitor, *, with_a_stuck_request):
+    page, order = visitor.page, []
+    if with_a_stuck_request:
+        page.route("**/projects.list", lambda route: None, times=1)
+        with page.expect_request("**/projects.list"):
+            page.evaluate(COME_BACK_TO_THE_TAB)
+    page.on("requestfailed", lambda request: order.append(f"dropped {request.url.rpartition('/')[2]}"))
+    page.on("request", lambda request: request.method == "POST" and order.append(request.url.rpartition("/")[2]))
+    page.on("websocket", lambda socket: order.append("socket"))
+    page.evaluate(f"addEventListener('submit', () => setInterval(() => {COME_BACK_TO_THE_TAB}, 1))")
     visitor.button("Sign out").click()
     expect(page.get_by_role("heading", name="Sign in to adeproj")).to_be_visible()
+    assert "socket" not in order
+    assert [each for each in order if not each.startswith("dropped")][-1] == "sign-out"
+    if with_a_stuck_request:
+        assert "dropped projects.list" in order

@@ -1,4 +1,5 @@
 import { command } from "../core/api.js";
+import { silenced } from "../core/requests.js";
 
 const FIRST_DELAY_MS = 400;
 const LONGEST_DELAY_MS = 8000;
@@ -16,6 +17,7 @@ export class Socket extends EventTarget {
     const hurry = () => !this.#link && this.connect();
     addEventListener("online", hurry);
     document.addEventListener("visibilitychange", () => !document.hidden && hurry());
+    silenced.addEventListener("abort", () => this.#drop());
   }
 
   on(type, handle, signal) {
@@ -24,6 +26,7 @@ export class Socket extends EventTarget {
 
   connect() {
     this.#drop();
+    if (silenced.aborted) return;
     this.#link = new WebSocket(`${location.origin.replace(/^http/, "ws")}/sync`);
     this.#link.onopen = () => this.#write("hello", { auth: { kind: "session" } });
     this.#link.onmessage = (message) => this.#receive(JSON.parse(message.data));

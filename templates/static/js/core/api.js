@@ -1,6 +1,5 @@
 import { boot } from "./boot.js";
-
-const TIMEOUT_MS = 60_000;
+import { post } from "./requests.js";
 
 export class CommandError extends Error {
   /** `refused` means that the server decided against it. Otherwise the command may or may not have run. */
@@ -15,22 +14,15 @@ export class CommandError extends Error {
 export const refusals = new EventTarget();
 
 export async function command(action, args = {}, { projectId, commandId } = {}) {
-  let response, reply;
-  try {
-    response = await fetch(`/api/v1/commands/${action}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json", "X-CSRFToken": boot.csrfToken },
-      body: JSON.stringify({ args, projectId, commandId }),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    reply = await response.json();
-  } catch {
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": boot.csrfToken };
+  const body = JSON.stringify({ args, projectId, commandId });
+  const { status, reply } = await post(`/api/v1/commands/${action}`, headers, body).catch(() => {
     throw new CommandError("unreachable", "The server can’t be reached. Try again in a moment.", false);
-  }
+  });
   if (reply.ok) return reply.result;
-  if (response.status === 401) location.assign("/sign-in");
+  if (status === 401) location.assign("/sign-in");
   refusals.dispatchEvent(new Event(reply.error.code));
-  throw new CommandError(reply.error.code, reply.error.message, response.status < 500);
+  throw new CommandError(reply.error.code, reply.error.message, status < 500);
 }
 
 /** Not crypto.randomUUID, which pages served over plain HTTP lack. */

@@ -2,6 +2,7 @@ import { boot } from "../core/boot.js";
 import { fill, h } from "../core/dom.js";
 import { shortTime } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { silence } from "../core/requests.js";
 import { iconButton, initial } from "../core/widgets.js";
 
 const NARROW = matchMedia("(max-width: 760px)");
@@ -113,6 +114,13 @@ function searchButton(onclick) {
   return h("button", { ...props, "aria-keyshortcuts": "Control+K Meta+K" }, icon("search"), words);
 }
 
+/** The page lives on until the next one has loaded, and whatever it asked meanwhile would be refused. */
+async function signOut(event) {
+  event.preventDefault();
+  await silence();
+  event.target.submit();
+}
+
 function account() {
   return h(
     "div",
@@ -120,7 +128,7 @@ function account() {
     h("a", { class: "nav-item", href: "/admin/" }, icon("shield"), "Admin"),
     h(
       "form",
-      { method: "post", action: "/sign-out" },
+      { method: "post", action: "/sign-out", onsubmit: signOut },
       h("input", { type: "hidden", name: "csrfmiddlewaretoken", value: boot.csrfToken }),
       h("button", { class: "nav-item" }, icon("signOut"), "Sign out"),
     ),
