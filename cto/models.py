@@ -143,6 +143,7 @@ class ImportedMessage(models.Model):
     at = models.DateTimeField()
     text = models.TextField()
     imported_in = models.PositiveIntegerField(db_index=True, help_text="The revision of its import.")
+    dropped = models.BooleanField(default=False, help_text="Its notes file no longer has it, so it is not searched.")
 
     class Meta:
         ordering = ("id",)
@@ -150,6 +151,20 @@ class ImportedMessage(models.Model):
 
     def __str__(self) -> str:
         return f"Imported message {self.pk}"
+
+
+class NotesVersion(models.Model):
+    """The passages that a notes file had when it was imported."""
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE)
+    file_digest = models.CharField(max_length=64, help_text="Not its path, which could hold words to be forgotten.")
+    passage_ids = models.JSONField()
+    imported_in = models.PositiveIntegerField(help_text="The revision of its import.")
+    returned = models.PositiveIntegerField(default=0, help_text="How many dropped passages it brought back.")
+    dropped = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ("id",)
 
 
 class SessionLogEntry(models.Model):

@@ -13,6 +13,7 @@ from adeproj.accounts.roles import Role
 from adeproj.cli.startup import migrated
 from adeproj.commands.dispatch import dispatch
 from adeproj.core.errors import Refusal
+from adeproj.core.text import storable
 from adeproj.core.wire import Json, Wire
 from adeproj.projects.access import Member, admit
 from adeproj.projects.models import Project
@@ -42,8 +43,14 @@ def import_into(member: Member, files: Sequence[Path]) -> None:
                 result = _call(member, action, {argument: batch, "label": path.name[:200], "continues": revision})
                 added, clashing, revision = added + result["added"], clashing + result["clashing"], result["revision"]
                 progress.update(len(batch))
+        dropped = ""
+        if contents.is_notes:
+            version = {"file": _name_in(member.project, path), "passageIds": [each.id for each in contents.messages]}
+            result = _call(member, "cto.setNotesFile", version | {"label": path.name[:200], "continues": revision})
+            added, revision = added + result["returned"], result["revision"]
+            dropped = f", and {result['dropped']:,} dropped that the file no longer has" if result["dropped"] else ""
         undo = " Settings → Memory can undo this." if revision else ""
-        click.echo(f"{path.name}: {added:,} added to the memory of {member.project.name}.{undo}")
+        click.echo(f"{path.name}: {added:,} added to the memory of {member.project.name}{dropped}.{undo}")
         if clashing:
             advice = "Give them ids of their own, or leave `id` out."
             raise Refusal(f"{path.name}: {clashing:,} were not added, as their ids stand for other texts. {advice}")
@@ -60,6 +67,12 @@ def rebuild_indexes(folder: Path | None) -> None:
         projects = [find_project(folder)] if folder else list(Project.objects.all())
     for project in projects:
         click.echo(f"{project.name}: {reindex(project.id):,} passages")
+
+
+def _name_in(project: Project, path: Path) -> str:
+    """Two folders may each have a CLAUDE.md. Within the project, the name outlasts a move of the checkout."""
+    path, root = path.resolve(), Path(project.root).resolve()
+    return storable(str(path.relative_to(root) if path.is_relative_to(root) else path))
 
 
 def _call(member: Member, action: str, args: Json) -> Json:

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -58,6 +58,20 @@ class ImportMemory(Batch):
     records: list[portable.Record] = Field(max_length=5000)
 
 
+class SetNotesFile(Batch):
+    file: str = Field(min_length=1, max_length=4096)
+    """What tells it from other files, such as its path."""
+    passage_ids: list[Annotated[str, Field(max_length=255)]]
+    """All that it holds now, as `cto.importHistory` was given them."""
+
+
+class NotesFileSet(Wire):
+    returned: int
+    """Passages that an earlier version had dropped."""
+    dropped: int
+    revision: int | None
+
+
 class Imported(Wire):
     added: int
     skipped: int
@@ -107,6 +121,15 @@ def import_history(member: Member, args: ImportHistory) -> Imported:
         added = batch.add_messages(args.messages)
         clashing = batch.count_clashes(args.messages)
     return Imported(added=added, skipped=len(args.messages) - added, clashing=clashing, revision=batch.revision)
+
+
+@project_command("cto.setNotesFile", Role.MEMBER)
+def set_notes_file(member: Member, args: SetNotesFile) -> NotesFileSet:
+    """End the import of a notes file. The passages that only its earlier versions had are no longer found."""
+    with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
+        version = batch.set_notes_file(args.file, args.passage_ids)
+    returned, dropped = (version.returned, version.dropped) if version else (0, 0)
+    return NotesFileSet(returned=returned, dropped=dropped, revision=batch.revision)
 
 
 @project_command("cto.importMemory", Role.MEMBER)

@@ -161,8 +161,8 @@ class ArchiveAdmin(SeatRowAdmin):
 @admin.register(ImportedMessage)
 class ImportedMessageAdmin(SeatRowAdmin):
     list_display = ("start", "seat", "conversation", "author", "at")
-    fields = ("seat", "source_id", "conversation", "author", "at", "text", "imported_in")
-    list_filter = ("at",)
+    fields = ("seat", "source_id", "conversation", "author", "at", "text", "imported_in", "dropped")
+    list_filter = ("at", "dropped")
     search_fields = ("text", "author", "conversation")
 
     @admin.display(description="Text")

@@ -101,7 +101,7 @@ def _erase_memory(seat: Seat, target: Target) -> None:
         words = target.said.scrubbed([message.text, message.author, message.conversation])
         message.text, message.author, message.conversation = words[0], words[1][:200], words[2][:200]
         message.save()
-    indexing.put(seat, target.imported)
+    indexing.put(seat, [message for message in target.imported if not message.dropped])
 
 
 def _erase_summaries(seat: Seat, target: Target, copies: Eraser, user: User) -> None:

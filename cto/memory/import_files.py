@@ -31,6 +31,7 @@ _RECORD: TypeAdapter[portable.Record] = TypeAdapter(portable.Record)
 class Contents:
     messages: list[Message] = field(default_factory=list)
     records: list[portable.Record] = field(default_factory=list)
+    is_notes: bool = False
 
 
 def read(path: Path) -> Contents:
@@ -44,7 +45,8 @@ def read(path: Path) -> Contents:
         raise InvalidArgument(f"{path} can't be read: {error.strerror}.") from None
     defaults = {"conversation": path.name[:200], "at": datetime.fromtimestamp(path.stat().st_mtime, UTC)}
     if path.suffix.lower() in NOTES:
-        return Contents([Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(text)])
+        passages = [Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(text)]
+        return Contents(passages, is_notes=True)
     contents = Contents()
     for number, line in enumerate(text.split("\n"), 1):
         try:

@@ -17,10 +17,10 @@ from adeproj.core.wire import Args
 from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
 from cto import seats
-from cto.memory import archive, indexing
+from cto.memory import archive, indexing, notes_versions
 from cto.memory.change import Change, changing
 from cto.memory.reindex import ensure_index
-from cto.models import ArchivedLine, ImportedMessage, JournalEntry, Revision, Seat
+from cto.models import ArchivedLine, ImportedMessage, JournalEntry, NotesVersion, Revision, Seat
 
 LONGEST_TEXT = 1_000_000
 
@@ -84,6 +84,13 @@ class Import:
         indexing.put(seat, ImportedMessage.objects.bulk_create(rows))
         return len(rows)
 
+    def set_notes_file(self, file: str, passage_ids: list[str]) -> NotesVersion | None:
+        """None if nothing about the file has changed."""
+        if version := notes_versions.next_version(self.change.seat, file, passage_ids):
+            notes_versions.adopt(self.change.seat, version, self.source().imported_in or 0)
+            seats.mark_changed(self.change.seat)
+        return version
+
 
 @contextmanager
 def importing(project_id: UUID, user: User, label: str, continues: int | None = None) -> Iterator[Import]:
@@ -100,6 +107,7 @@ def importing(project_id: UUID, user: User, label: str, continues: int | None = 
 
 def withdraw(seat: Seat, revision: int) -> None:
     """Delete what an import added, but for its facts, which have their own revisions."""
+    notes_versions.withdraw(seat, revision)
     days = set(JournalEntry.objects.filter(seat=seat, imported_in=revision).values_list("day", flat=True))
     for table in (ImportedMessage, ArchivedLine, JournalEntry):
         rows = table.objects.filter(seat=seat, imported_in=revision)

@@ -78,7 +78,7 @@ def export(seat: Seat) -> Iterator[Args]:
         yield JournalRecord(day=entry.day, text=entry.line)
     yield from (SessionRecord(entry=entry) for entry in session_log.all_entries(seat))
     thread = seats.thread_of(seat.pk)
-    for row in ImportedMessage.objects.filter(seat=seat).iterator():
+    for row in ImportedMessage.objects.filter(seat=seat, dropped=False).iterator():
         yield Message(id=row.source_id, conversation=row.conversation, author=row.author, at=row.at, text=row.text)
     for said in searchable.documents_in(thread) if thread else ():
         key, author = exported_id(said.kind, said.key), said.author or seat.identity["name"]

@@ -32,7 +32,7 @@ def reindex(project_id: UUID) -> int:
 
 def _documents(seat: Seat) -> Iterator[Document]:
     for rows in (
-        ImportedMessage.objects.filter(seat=seat),
+        ImportedMessage.objects.filter(seat=seat, dropped=False),
         ArchivedLine.objects.filter(seat=seat).select_related("author", "fact"),
         JournalEntry.objects.filter(seat=seat).select_related("author"),
         active_facts(seat).select_related("author"),

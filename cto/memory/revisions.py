@@ -18,7 +18,7 @@ from cto.memory.change import Change, changing
 from cto.memory.diff import Run, diff
 from cto.memory.merge import merge_text, without
 from cto.memory.thread_state import ThreadState, save_thread_state
-from cto.models import Fact, ImportedMessage, Revision, Seat
+from cto.models import Fact, ImportedMessage, NotesVersion, Revision, Seat
 
 MOST_EDITS = 50
 Action = Literal[
@@ -33,6 +33,11 @@ class Edit(Wire):
     diff: list[Run]
 
 
+class Passages(Wire):
+    added: int
+    dropped: int
+
+
 class Entry(Wire):
     revision: int
     at: Timestamp
@@ -42,6 +47,8 @@ class Entry(Wire):
     edits: list[Edit]
     more_edits: int
     imported_messages: int
+    passages: Passages | None
+    """Of an imported notes file."""
     undoes: int | None
     undone_by: int | None
     can_undo: bool
@@ -62,6 +69,10 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
     undone = dict(everything.filter(undoes__in=numbers).values_list("undoes", "number"))
     imported = ImportedMessage.objects.filter(seat=seat, imported_in__in=numbers).order_by()
     counts = dict(imported.values_list("imported_in").annotate(Count("pk")))
+    passages = {
+        each.imported_in: Passages(added=counts.pop(each.imported_in, 0) + each.returned, dropped=each.dropped)
+        for each in NotesVersion.objects.filter(seat=seat, imported_in__in=numbers).defer("passage_ids")
+    }
     sizes = dict(everything.filter(number__in=numbers).order_by().values_list("number").annotate(Count("pk")))
     entries = []
     for number, group in groupby(shown, key=lambda row: row.number):
@@ -79,6 +90,7 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
                 ],
                 more_edits=sizes[number] - len(edits[:MOST_EDITS]),
                 imported_messages=counts.get(number, 0),
+                passages=passages.get(number),
                 undoes=first.undoes,
                 undone_by=undone.get(number),
                 can_undo=number not in undone and _can_undo(edits),

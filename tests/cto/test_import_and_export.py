@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 
 import pytest
@@ -13,6 +14,7 @@ from adeproj.projects.services import add_project
 from cto import seats
 from cto.memory import facts, import_files, revisions, session_log
 from cto.memory.flush import flush
+from cto.memory.reindex import reindex
 from cto.memory.search import Search, search_memory
 from cto.mirror.sync import folder_of, fresh_seat, problems
 from tests.support.repos import make_repo
@@ -129,6 +131,38 @@ def test_an_export_round_trips_adds_nothing_twice_and_is_undone(
     assert {each["type"] for each in left if each.get("text")} == {"archive"}  # what the undo itself removed
     import_into(other, file)
     assert facts.document_of(seats.seat_of(other.id)) == facts.document_of(seats.seat_of(project.id))
+
+
+def test_a_changed_notes_file_replaces_its_earlier_version_until_that_is_undone(call, project, tmp_path, capsys):
+    def bring(name, *animals):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("".join(f"- Feed the {animal}\n" for animal in animals))
+        import_into(project, tmp_path / name)
+        return call("cto.listMemoryHistory")["entries"][0]
+
+    def found():
+        animals = {row["text"].split()[-1] for row in call("cto.searchMemory", query="feed")["rows"]}
+        assert animals == set(re.findall(r'Feed the (\S+)"', exported(project)))
+        return animals
+
+    first = bring("CLAUDE.md", "auk", "dodo", "emu", "ibis")
+    bring("api/CLAUDE.md", "emu", "kiwi")
+    second = bring("CLAUDE.md", "auk", "rhea")
+    assert "1 added to the memory of shop, and 2 dropped" in capsys.readouterr().out
+    assert (second["passages"], second["importedMessages"]) == ({"added": 1, "dropped": 2}, 0)
+    assert bring("CLAUDE.md", "auk", "rhea") == second
+    reindex(project.id)
+    assert found() == {"auk", "rhea", "emu", "kiwi"}
+
+    call("cto.forget", text="ibis")
+    assert found() == {"auk", "rhea", "emu", "kiwi"}
+    third = bring("CLAUDE.md", "dodo")
+    assert (found(), third["passages"]) == ({"dodo", "emu", "kiwi"}, {"added": 1, "dropped": 2})
+    for entry in (bring("CLAUDE.md"), third, second):
+        call("cto.undoMemoryChange", revision=entry["revision"])
+    assert found() == {"auk", "dodo", "emu", "[forgotten]", "kiwi"}
+    call("cto.undoMemoryChange", revision=first["revision"])
+    assert found() == {"emu", "kiwi"}
 
 
 def test_another_projects_folder_is_adopted_whole_and_searchable(call, project, owner, thread, converse, tmp_path):

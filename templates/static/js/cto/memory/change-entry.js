@@ -21,7 +21,7 @@ const ACTIONS = {
 
 /** One revision of memory: who made it, its diff, and the way to undo it. */
 export function changeEntry(seat, bar, entry) {
-  const { revision, edits, moreEdits, importedMessages, undoes, undoneBy, canUndo } = entry;
+  const { revision, edits, moreEdits, importedMessages, passages, undoes, undoneBy, canUndo } = entry;
   const actions = new Set(edits.map((edit) => edit.action));
   const title = ["import", "unimport"].find((action) => actions.has(action)) ?? (actions.size === 1 && edits[0].action);
   const line = ({ action, diff }) =>
@@ -36,7 +36,7 @@ export function changeEntry(seat, bar, entry) {
     await bar.report(`Change ${revision} is undone.`);
   }
 
-  /** Undoing an import deletes its messages, which no second undo brings back. */
+  /** Undoing an import deletes what it added, which no second undo brings back. */
   function askFirst() {
     const keep = button("Keep it", () => keepingFocus(element, () => fill(confirmation)), "small");
     const warning = h(
@@ -74,6 +74,8 @@ export function changeEntry(seat, bar, entry) {
       { class: "meta" },
       attribution(seat, entry),
       importedMessages > 0 && h("span", {}, counted(importedMessages, "message")),
+      passages?.added > 0 && h("span", {}, `${counted(passages.added, "passage")} added`),
+      passages?.dropped > 0 && h("span", {}, `${counted(passages.dropped, "passage")} dropped`),
     ),
     confirmation,
     outcome.element,
