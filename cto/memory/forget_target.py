@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from typing import Literal
 
 from adeproj.chat import searchable
 from adeproj.chat.events import Place
@@ -20,6 +21,8 @@ from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revisi
 
 SHORTEST = 3
 SHOWN = 20
+LONGEST_LINE = 400  # a whole line of the journal
+LineKind = Literal["note", "threadState", "journal", "archive"]
 
 
 class Said(Wire):
@@ -31,6 +34,13 @@ class Said(Wire):
     place: Place | None
 
 
+class Line(Wire):
+    kind: LineKind
+    snippet: str
+    whole: bool
+    """Of a note, only the words go."""
+
+
 class Preview(Wire):
     """The lists hold the first twenty."""
 
@@ -39,8 +49,8 @@ class Preview(Wire):
     messages: list[Said]
     message_count: int
     imported_count: int
+    lines: list[Line]
     line_count: int
-    """Of the notes, the thread state, the journal and the archive."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,9 @@ class Target:
     @property
     def is_empty(self) -> bool:
         return not (self.facts or self.turns or self.imported or self.journal or self.archived)
+
+    def takes_from_thread_state(self, line: str) -> bool:
+        return without_bullet(line) in self.flushed_lines or self.said.finds(line)
 
 
 def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
@@ -106,6 +119,7 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
 
 def preview(seat: Seat, target: Target) -> Preview:
     places = searchable.places_of(turn.pk for turn in target.turns[:SHOWN])
+    lines = _lines_of(seat, target)
     return Preview(
         facts=[fact.text for fact in target.facts[:SHOWN]],
         fact_count=len(target.facts),
@@ -121,10 +135,24 @@ def preview(seat: Seat, target: Target) -> Preview:
         ],
         message_count=len(target.turns),
         imported_count=len(target.imported),
-        line_count=len(target.journal)
-        + len(target.archived)
-        + sum(map(target.said.finds, f"{seat.notes}\n{seat.thread_state}".splitlines())),
+        lines=lines[:SHOWN],
+        line_count=len(lines),
     )
+
+
+def _lines_of(seat: Seat, target: Target) -> list[Line]:
+    state = seat.thread_state.splitlines()
+    texts: dict[LineKind, list[str]] = {
+        "note": [line for line in seat.notes.splitlines() if target.said.finds(line)],
+        "threadState": [line for line in state if target.takes_from_thread_state(line)],
+        "journal": [row.line for row in target.journal],
+        "archive": [row.text for row in target.archived],
+    }
+    return [
+        Line(kind=kind, snippet=shorten(without_bullet(line), LONGEST_LINE), whole=kind != "note")
+        for kind, lines in texts.items()
+        for line in lines
+    ]
 
 
 def _wordings(facts: list[Fact]) -> set[str]:

@@ -16,7 +16,6 @@ from adeproj.search.erasing import Eraser, words_in
 from cto import seats
 from cto.memory import archive, flush, indexing, session_log, summary
 from cto.memory.change import changing
-from cto.memory.document import without_bullet
 from cto.memory.forget_target import Target, find_target
 from cto.memory.thread_state import ThreadState, save_thread_state
 from cto.mirror.sync import problems
@@ -108,7 +107,7 @@ def _erase_summaries(seat: Seat, target: Target, copies: Eraser, user: User) -> 
     """No search can tell what the model's summary makes of a message, so it is written anew."""
     state = ThreadState(
         *(
-            [line for line in lines if without_bullet(line) not in target.flushed_lines and not target.said.finds(line)]
+            [line for line in lines if not target.takes_from_thread_state(line)]
             for lines in astuple(ThreadState.parse(seat.thread_state))
         )
     )

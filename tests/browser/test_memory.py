@@ -113,7 +113,9 @@ def test_forgetting_is_previewed_and_every_open_page_loads_the_thread_again_once
 
     expect(visitor.open_memory("History")).to_contain_text("Zanzibar")
     press(visitor.open_memory("Facts").locator(".fact"), "Forget…")
-    expect(dialog).to_contain_text(re.compile("1 fact.*1 message.*Our vault is in Zanzibar.*can’t be undone"))
+    expect(dialog).to_contain_text(
+        re.compile("1 fact.*1 message.*Our vault is in Zanzibar.*1 line.*Zanzibar.*Journal.*can’t be undone")
+    )
     dialog.get_by_label("Also erase the messages").check()
     visitor.button("Forget for good").click()
     expect(lines).to_have_count(1)

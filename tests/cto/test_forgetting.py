@@ -138,6 +138,18 @@ def test_no_stale_or_broken_file_keeps_it_and_a_miss_costs_nothing(call, project
     assert call("cto.searchMemory", query=WORD)["rows"] == []
 
 
+def test_the_preview_shows_the_lines_that_it_counts(call, project, thread, converse):
+    converse(f"We decided on {WORD}.")
+    flush(project.id, thread, "test")
+    call("cto.updateMemory", memory=f"Ask {WORD} first\nBells are free\n## Facts\n- {WORD} is old")
+    call("cto.saveMemory", fact="Nothing is old", replaces="is old")
+    preview = call("cto.previewForget", text=WORD)
+    assert len(preview["lines"]) == preview["lineCount"]
+    assert all(WORD in line["snippet"] for line in preview["lines"])
+    extents = {line["kind"]: line["whole"] for line in preview["lines"]}
+    assert extents == {"note": False, "threadState": True, "journal": True, "archive": True}
+
+
 def test_forgetting_a_search_row_takes_the_credential_behind_its_mask(call, thread, converse):
     converse(f"Use {KEY} for the pelican repo.")
     converse(f"Is {KEY} still good?")

@@ -1,13 +1,15 @@
 import { h } from "../../core/dom.js";
 import { counted, timeElement } from "../../core/format.js";
 
+const PARTS = { note: "Notes", threadState: "Thread state", journal: "Journal", archive: "Archive" };
+
 /** What `cto.previewForget` found. */
-export function forgetPreview({ facts, factCount, messages, messageCount, importedCount, lineCount }) {
+export function forgetPreview({ facts, factCount, messages, messageCount, importedCount, lines, lineCount }) {
   const groups = [
     group(factCount, counted(factCount, "fact"), facts.map(quoted)),
     group(messageCount, counted(messageCount, "message"), messages.map(said)),
     group(importedCount, counted(importedCount, "imported message")),
-    group(lineCount, `${counted(lineCount, "line")} of the notes, journal and archive`),
+    group(lineCount, `${counted(lineCount, "line")} of memory`, lines.map(written)),
   ].filter(Boolean);
   const lead = groups.length
     ? "This erases it from:"
@@ -22,6 +24,11 @@ function group(count, title, items = []) {
 }
 
 const quoted = (text) => h("p", { dir: "auto" }, text);
+
+function written({ kind, snippet, whole }) {
+  const extent = whole ? "The whole line" : "Only those words";
+  return [quoted(snippet), h("p", { class: "meta" }, h("span", {}, PARTS[kind]), h("span", {}, extent))];
+}
 
 function said({ author, at, snippet, whole }) {
   const extent = whole ? "All of it, with its answer" : "Only those words";
