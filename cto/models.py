@@ -30,7 +30,7 @@ class Seat(models.Model):
         verbose_name_plural = "identities"
 
     def __str__(self) -> str:
-        return f"{self.identity['name']} of {self.project.name}"
+        return self.project.name  # the admin shows a row's seat as its project
 
 
 class Attributed(models.Model):

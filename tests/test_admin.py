@@ -1,3 +1,4 @@
+import re
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
@@ -62,6 +63,11 @@ def test_members_see_every_page_but_the_users(client, fact, sign_in, role):
         response = client.get(page)
         assert response.status_code == (403 if model is User else 200), page
         assert b"Secret <b>" not in response.content
+
+
+def test_a_row_of_memory_names_its_project(client, fact, sign_in):
+    sign_in("viewer")
+    assert re.findall(r'<td class="field-seat[^>]*>(.*?)</td>', client.get(url(Fact, "changelist")).text) == ["shop"]
 
 
 def test_an_outsider_sees_nothing_of_the_project(client, fact, sign_in):
