@@ -144,6 +144,8 @@ class ImportedMessage(models.Model):
     text = models.TextField()
     imported_in = models.PositiveIntegerField(db_index=True, help_text="The revision of its import.")
     dropped = models.BooleanField(default=False, help_text="Its notes file no longer has it, so it is not searched.")
+    outdated = models.BooleanField(default=False, help_text="A fact that was saved from it no longer holds.")
+    correction = models.ForeignKey(Fact, null=True, on_delete=models.SET_NULL, related_name="+")
 
     class Meta:
         ordering = ("id",)

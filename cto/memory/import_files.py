@@ -70,6 +70,8 @@ def _read_line(line: Any, defaults: Json, contents: Contents) -> None:
         return
     line = line | line["message"] | {"id": line.get("uuid")} if isinstance(line.get("message"), dict) else line
     given = {ours: next((line[name] for name in names if name in line), None) for ours, names in NAMES.items()}
+    if contents.records:  # only in an export do these names mean what we mean by them
+        given |= {"superseded_by": line.get("supersededBy"), "withdrawn": line.get("withdrawn")}
     if any(name in line for name in NAMES["text"]):
         _add_message(given | {"text": _words_in(given["text"])}, defaults, contents)
     elif "type" not in line:

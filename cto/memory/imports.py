@@ -18,7 +18,7 @@ from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
 from cto import seats
 from cto.memory import archive, indexing, notes_versions
-from cto.memory.change import Change, changing
+from cto.memory.change import LONGEST_FACT, Change, changing
 from cto.memory.reindex import ensure_index
 from cto.models import ArchivedLine, ImportedMessage, JournalEntry, NotesVersion, Revision, Seat
 
@@ -41,6 +41,10 @@ class Message(Args):
     at: Moment
     """With no offset, it is in UTC."""
     text: str = Field(max_length=LONGEST_TEXT)
+    superseded_by: str | None = Field(None, max_length=LONGEST_FACT)
+    """The fact that corrects one that was saved from it."""
+    withdrawn: bool = False
+    """A fact that was saved from it was removed."""
 
 
 class Import:
@@ -78,9 +82,10 @@ class Import:
                 known.add(message.id)
                 words = {name: mask(getattr(message, name)) for name in ("conversation", "author", "text")}
                 revision = self.source().imported_in or 0
-                rows.append(
-                    ImportedMessage(seat=seat, source_id=message.id, at=message.at, imported_in=revision, **words)
-                )
+                row = ImportedMessage(seat=seat, source_id=message.id, at=message.at, imported_in=revision, **words)
+                row.outdated = message.withdrawn or bool(message.superseded_by)
+                row.correction_id = _fact_once_worded(seat, message.superseded_by) if message.superseded_by else None
+                rows.append(row)
         indexing.put(seat, ImportedMessage.objects.bulk_create(rows))
         return len(rows)
 
@@ -120,6 +125,12 @@ def withdraw(seat: Seat, revision: int) -> None:
 def exported_id(kind: str, key: str) -> str:
     """The id that a message or an answer of the thread has in an export."""
     return f"{kind}:{key}"
+
+
+def _fact_once_worded(seat: Seat, text: str) -> int | None:
+    """The fact and not its words, so that the link follows further corrections, and leaves no copy to forget."""
+    saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, fact__isnull=False, after=text)
+    return saves.values_list("fact", flat=True).last()
 
 
 def _known_ids(seat: Seat, ids: list[str]) -> set[str]:

@@ -10,11 +10,12 @@ from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from adeproj.chat import searchable
+from adeproj.chat.models import Session
 from adeproj.core.masking import mask
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json
 from cto import seats
-from cto.memory import archive, indexing, journal, session_log
+from cto.memory import archive, indexing, journal, outdated, session_log
 from cto.memory.change import active_facts, checked
 from cto.memory.imports import Import, Message, Moment, exported_id
 from cto.memory.merge import without
@@ -72,17 +73,35 @@ def export(seat: Seat) -> Iterator[Args]:
     for fact in active_facts(seat).select_related("author"):
         yield FactRecord(text=fact.text, pinned=fact.pinned, author=fact.author_name, at=fact.created_at)
     for line in ArchivedLine.objects.filter(seat=seat).select_related("fact").iterator():
-        outdated = line.reason == Fact.OVERFLOW and not indexing.still_holds(line)
-        yield ArchiveRecord(text=line.text, reason=Fact.REMOVED if outdated else line.reason, at=line.created_at)
+        retracted = line.reason == Fact.OVERFLOW and not indexing.still_holds(line)
+        yield ArchiveRecord(text=line.text, reason=Fact.REMOVED if retracted else line.reason, at=line.created_at)
     for entry in JournalEntry.objects.filter(seat=seat).order_by("day", "id").iterator():
         yield JournalRecord(day=entry.day, text=entry.line)
     yield from (SessionRecord(entry=entry) for entry in session_log.all_entries(seat))
-    thread = seats.thread_of(seat.pk)
+    yield from _imported_messages(seat)
+    if thread := seats.thread_of(seat.pk):
+        yield from _own_messages(seat, thread)
+
+
+def _imported_messages(seat: Seat) -> Iterator[Message]:
+    now = outdated.of_imported(seat)
     for row in ImportedMessage.objects.filter(seat=seat, dropped=False).iterator():
-        yield Message(id=row.source_id, conversation=row.conversation, author=row.author, at=row.at, text=row.text)
-    for said in searchable.documents_in(thread) if thread else ():
+        message = Message(id=row.source_id, conversation=row.conversation, author=row.author, at=row.at, text=row.text)
+        yield _superseded(message, now[row.source_id]) if row.source_id in now else message
+
+
+def _own_messages(seat: Seat, thread: Session) -> Iterator[Message]:
+    now = outdated.of_turns(set(Revision.objects.filter(seat=seat, turn__isnull=False).values_list("turn", flat=True)))
+    conversation = f"{seat.project.name} CTO"
+    for said in searchable.documents_in(thread):
         key, author = exported_id(said.kind, said.key), said.author or seat.identity["name"]
-        yield Message(id=key, conversation=f"{seat.project.name} CTO", author=author, at=said.at, text=mask(said.text))
+        message = Message(id=key, conversation=conversation, author=author, at=said.at, text=mask(said.text))
+        turn_id = searchable.turn_id_in(said.key)
+        yield _superseded(message, now[turn_id]) if turn_id in now else message
+
+
+def _superseded(message: Message, wording: str | None) -> Message:
+    return message.model_copy(update={"superseded_by": wording, "withdrawn": wording is None})
 
 
 def take_in(batch: Import, records: list[Record]) -> int:

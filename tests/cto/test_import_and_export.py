@@ -14,9 +14,11 @@ from adeproj.projects.services import add_project
 from cto import seats
 from cto.memory import facts, import_files, revisions, session_log
 from cto.memory.flush import flush
+from cto.memory.forgetting import forget
 from cto.memory.reindex import reindex
 from cto.memory.search import Search, search_memory
 from cto.mirror.sync import folder_of, fresh_seat, problems
+from cto.models import Fact
 from tests.support.repos import make_repo
 
 NOTES = """\
@@ -131,6 +133,28 @@ def test_an_export_round_trips_adds_nothing_twice_and_is_undone(
     assert {each["type"] for each in left if each.get("text")} == {"archive"}  # what the undo itself removed
     import_into(other, file)
     assert facts.document_of(seats.seat_of(other.id)) == facts.document_of(seats.seat_of(project.id))
+
+
+def test_an_exported_message_keeps_the_link_to_its_correction(call, project, owner, thread, converse, tmp_path):
+    def links(project):
+        lines = [json.loads(line) for line in exported(project).splitlines()]
+        return [(each["supersededBy"], each["withdrawn"]) for each in lines if each.get("text") in said]
+
+    said = ("We ship on Mondays", "We ship by boat", "We ship bells")
+    for text in said:
+        converse(text)
+        facts.save_fact(project.id, text, seats.Source(Fact.Via.MODEL, owner, thread.turns.get(text=text)))
+    call("cto.saveMemory", fact="We ship on Fridays", replaces="Mondays")
+    call("cto.archiveFacts", factIds=[Fact.objects.get(text=said[1]).pk])
+    file, other = tmp_path / "shop.jsonl", add_project(make_repo(tmp_path / "other"), owner)
+    file.write_text(exported(project))
+    import_into(other, file)
+    assert links(other) == links(project) == [("We ship on Fridays", False), (None, True), (None, False)]
+
+    facts.save_fact(other.id, "We ship daily", seats.BY_SERVER, replaces="Fridays")
+    assert links(other)[0] == ("We ship daily", False)
+    forget(other.id, owner, fact=None, text="ship daily", erase_messages=False)
+    assert links(other)[0] == (None, True)
 
 
 def test_a_changed_notes_file_replaces_its_earlier_version_until_that_is_undone(call, project, tmp_path, capsys):
