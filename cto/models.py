@@ -82,6 +82,7 @@ class Revision(Attributed):
 
     class Kind(models.TextChoices):
         TEXT = "text"  # of a fact or, with no fact, of the notes. Empty text means that it was not in memory
+        REPLACED = "replaced"  # for the history: a fact was removed in favour of another, which `after` quotes
         PIN = "pin"
         UNPIN = "unpin"
         IMPORT = "import"  # `after` names it

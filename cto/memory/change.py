@@ -70,6 +70,7 @@ class Change:
         if old.archived_because not in ("", Fact.OVERFLOW):
             raise Conflict("This fact is archived. Restore it first, or save a new one.")
         if twin := active_facts(self.seat).filter(text=checked(text)).exclude(pk=old.pk).first():
+            self.record(None, old.text, twin.text, Revision.Kind.REPLACED)
             self.remove([old], Fact.CORRECTED, in_favour_of=twin)
             self.pin(twin, pinned=old.pinned or twin.pinned)
             return self.add(text)

@@ -22,7 +22,18 @@ from cto.models import Fact, ImportedMessage, NotesVersion, Revision, Seat
 
 MOST_EDITS = 50
 Action = Literal[
-    "added", "changed", "repeated", "removed", "notes", "threadState", "pin", "unpin", "import", "unimport", "forget"
+    "added",
+    "changed",
+    "repeated",
+    "removed",
+    "replaced",
+    "notes",
+    "threadState",
+    "pin",
+    "unpin",
+    "import",
+    "unimport",
+    "forget",
 ]
 _FINAL = (Revision.Kind.FORGET, Revision.Kind.UNIMPORT)
 
@@ -86,7 +97,7 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
                 place=places.get((searchable.MESSAGE, first.turn_id)) if first.turn_id else None,
                 edits=[
                     Edit(action=action_of(row), fact_id=row.fact_id, diff=diff(row.before, row.after))
-                    for row in edits[:MOST_EDITS]
+                    for row in _worth_showing(edits[:MOST_EDITS])
                 ],
                 more_edits=sizes[number] - len(edits[:MOST_EDITS]),
                 imported_messages=counts.get(number, 0),
@@ -97,6 +108,12 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
             )
         )
     return History(entries=entries, more=len(numbers) > limit)
+
+
+def _worth_showing(rows: list[Revision]) -> list[Revision]:
+    """A replacement's diff says all that the removal of one fact and the saving of the other would."""
+    told = {text for row in rows if row.kind == Revision.Kind.REPLACED for text in (row.before, row.after)}
+    return [row for row in rows if not (row.kind == Revision.Kind.TEXT and row.before in told)]
 
 
 def action_of(row: Revision) -> Action:

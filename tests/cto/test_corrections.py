@@ -35,6 +35,8 @@ def test_case_1_a_correction_supersedes_a_fact_that_is_out_of_the_prompt_or_of_m
     assert "(73 older facts are left out" in prompt(project)
 
     call("cto.saveMemory", fact=THURSDAY, replaces="on monday.")
+    (edit,) = newest(call)["edits"]
+    assert (edit["action"], [run["text"] for run in edit["diff"][1:]]) == ("replaced", ["Monday", "Thursday"])
     now, before = call("cto.searchMemory", query="releases")["rows"]
     assert (now["text"], now["supersededBy"]) == (THURSDAY, None)
     assert (before["text"], before["kind"], before["supersededBy"]) == (MONDAY, "archive", THURSDAY)

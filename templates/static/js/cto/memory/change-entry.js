@@ -10,6 +10,7 @@ const ACTIONS = {
   changed: "Corrected",
   repeated: "Saved again",
   removed: "Archived",
+  replaced: "Replaced",
   notes: "Notes edited",
   threadState: "Thread state set",
   pin: "Pinned",
