@@ -112,8 +112,8 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
 
 def _worth_showing(rows: list[Revision]) -> list[Revision]:
     """A replacement's diff says all that the removal of one fact and the saving of the other would."""
-    told = {text for row in rows if row.kind == Revision.Kind.REPLACED for text in (row.before, row.after)}
-    return [row for row in rows if not (row.kind == Revision.Kind.TEXT and row.before in told)]
+    told = {text for row in rows if row.kind == Revision.Kind.REPLACED for text in (row.before, row.after, "")}
+    return [row for row in rows if not (row.kind == Revision.Kind.TEXT and {row.before, row.after} <= told)]
 
 
 def action_of(row: Revision) -> Action:
