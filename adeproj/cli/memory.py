@@ -72,7 +72,8 @@ def rebuild_indexes(folder: Path | None) -> None:
 def _name_in(project: Project, path: Path) -> str:
     """Two folders may each have a CLAUDE.md. Within the project, the name outlasts a move of the checkout."""
     path, root = path.resolve(), Path(project.root).resolve()
-    return storable(str(path.relative_to(root) if path.is_relative_to(root) else path))
+    name: str = storable(str(path.relative_to(root) if path.is_relative_to(root) else path))
+    return name
 
 
 def _call(member: Member, action: str, args: Json) -> Json:

@@ -79,6 +79,8 @@ def test_a_thousand_facts_are_filtered_and_any_of_them_has_an_address(new_visito
 
 def test_history_pages_shows_diffs_and_undoes_a_correction_and_an_import(visitor, cto):
     cto.call("cto.importHistory", {"label": "old.jsonl", "messages": [{"id": 1, "at": "2021-03-04", "text": "Puffin"}]})
+    notes = cto.call("cto.importHistory", {"messages": [{"id": 2, "at": "2021-03-04", "text": "Tern"}]})
+    cto.call("cto.setNotesFile", {"file": "CLAUDE.md", "passageIds": ["2"], "continues": notes["revision"]})
     cto.call("cto.saveMemory", {"fact": "The limit is 0 orders."})
     for number in range(1, 31):
         cto.call("cto.saveMemory", {"fact": f"The limit is {number} orders.", "replaces": "The limit"})
@@ -95,6 +97,7 @@ def test_history_pages_shows_diffs_and_undoes_a_correction_and_an_import(visitor
 
     visitor.button("Show earlier changes").click()
     expect(changes.last).to_contain_text(re.compile("Imported.*old.jsonl.*1 message"))
+    expect(changes.nth(-2)).to_contain_text("1 passage added")
     changes.last.get_by_role("button", name="Undo").click()
     visitor.button("Undo the import").click()
     expect(changes.last).to_contain_text("Undone by")

@@ -138,7 +138,7 @@ def test_an_export_round_trips_adds_nothing_twice_and_is_undone(
 def test_an_exported_message_keeps_the_link_to_its_correction(call, project, owner, thread, converse, tmp_path):
     def links(project):
         lines = [json.loads(line) for line in exported(project).splitlines()]
-        return [(each["supersededBy"], each["withdrawn"]) for each in lines if each.get("text") in said]
+        return [(each["supersededBy"], each["withdrawn"]) for each in lines if "id" in each and each["text"] in said]
 
     said = ("We ship on Mondays", "We ship by boat", "We ship bells")
     for text in said:
