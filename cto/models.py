@@ -30,7 +30,7 @@ class Seat(models.Model):
         verbose_name_plural = "identities"
 
     def __str__(self) -> str:
-        return f"{self.identity['name']} of {self.project.name}"
+        return self.project.name  # the admin shows a row's seat as its project
 
 
 class Attributed(models.Model):
@@ -82,6 +82,7 @@ class Revision(Attributed):
 
     class Kind(models.TextChoices):
         TEXT = "text"  # of a fact or, with no fact, of the notes. Empty text means that it was not in memory
+        REPLACED = "replaced"  # for the history: a fact was removed in favour of another, which `after` quotes
         PIN = "pin"
         UNPIN = "unpin"
         IMPORT = "import"  # `after` names it
@@ -143,6 +144,9 @@ class ImportedMessage(models.Model):
     at = models.DateTimeField()
     text = models.TextField()
     imported_in = models.PositiveIntegerField(db_index=True, help_text="The revision of its import.")
+    dropped = models.BooleanField(default=False, help_text="Its notes file no longer has it, so it is not searched.")
+    outdated = models.BooleanField(default=False, help_text="A fact that was saved from it no longer holds.")
+    correction = models.ForeignKey(Fact, null=True, on_delete=models.SET_NULL, related_name="+")
 
     class Meta:
         ordering = ("id",)
@@ -150,6 +154,20 @@ class ImportedMessage(models.Model):
 
     def __str__(self) -> str:
         return f"Imported message {self.pk}"
+
+
+class NotesVersion(models.Model):
+    """The passages that a notes file had when it was imported."""
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE)
+    file_digest = models.CharField(max_length=64, help_text="Not its path, which could hold words to be forgotten.")
+    passage_ids = models.JSONField()
+    imported_in = models.PositiveIntegerField(help_text="The revision of its import.")
+    returned = models.PositiveIntegerField(default=0, help_text="How many dropped passages it brought back.")
+    dropped = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ("id",)
 
 
 class SessionLogEntry(models.Model):

@@ -31,6 +31,7 @@ _RECORD: TypeAdapter[portable.Record] = TypeAdapter(portable.Record)
 class Contents:
     messages: list[Message] = field(default_factory=list)
     records: list[portable.Record] = field(default_factory=list)
+    is_notes: bool = False
 
 
 def read(path: Path) -> Contents:
@@ -44,7 +45,8 @@ def read(path: Path) -> Contents:
         raise InvalidArgument(f"{path} can't be read: {error.strerror}.") from None
     defaults = {"conversation": path.name[:200], "at": datetime.fromtimestamp(path.stat().st_mtime, UTC)}
     if path.suffix.lower() in NOTES:
-        return Contents([Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(text)])
+        passages = [Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(text)]
+        return Contents(passages, is_notes=True)
     contents = Contents()
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -68,6 +70,8 @@ def _read_line(line: Any, defaults: Json, contents: Contents) -> None:
         return
     line = line | line["message"] | {"id": line.get("uuid")} if isinstance(line.get("message"), dict) else line
     given = {ours: next((line[name] for name in names if name in line), None) for ours, names in NAMES.items()}
+    if contents.records:  # only in an export do these names mean what we mean by them
+        given |= {"superseded_by": line.get("supersededBy"), "withdrawn": line.get("withdrawn")}
     if any(name in line for name in NAMES["text"]):
         _add_message(given | {"text": _words_in(given["text"])}, defaults, contents)
     elif "type" not in line:

@@ -17,10 +17,10 @@ from adeproj.core.wire import Args
 from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
 from cto import seats
-from cto.memory import archive, indexing
-from cto.memory.change import Change, changing
+from cto.memory import archive, indexing, notes_versions
+from cto.memory.change import LONGEST_FACT, Change, changing
 from cto.memory.reindex import ensure_index
-from cto.models import ArchivedLine, ImportedMessage, JournalEntry, Revision, Seat
+from cto.models import ArchivedLine, ImportedMessage, JournalEntry, NotesVersion, Revision, Seat
 
 LONGEST_TEXT = 1_000_000
 
@@ -41,6 +41,10 @@ class Message(Args):
     at: Moment
     """With no offset, it is in UTC."""
     text: str = Field(max_length=LONGEST_TEXT)
+    superseded_by: str | None = Field(None, max_length=LONGEST_FACT)
+    """The fact that corrects one that was saved from it."""
+    withdrawn: bool = False
+    """A fact that was saved from it was removed."""
 
 
 class Import:
@@ -78,11 +82,19 @@ class Import:
                 known.add(message.id)
                 words = {name: mask(getattr(message, name)) for name in ("conversation", "author", "text")}
                 revision = self.source().imported_in or 0
-                rows.append(
-                    ImportedMessage(seat=seat, source_id=message.id, at=message.at, imported_in=revision, **words)
-                )
+                row = ImportedMessage(seat=seat, source_id=message.id, at=message.at, imported_in=revision, **words)
+                row.outdated = message.withdrawn or bool(message.superseded_by)
+                row.correction_id = _fact_once_worded(seat, message.superseded_by) if message.superseded_by else None
+                rows.append(row)
         indexing.put(seat, ImportedMessage.objects.bulk_create(rows))
         return len(rows)
+
+    def set_notes_file(self, file: str, passage_ids: list[str]) -> NotesVersion | None:
+        """None if nothing about the file has changed."""
+        if version := notes_versions.next_version(self.change.seat, file, passage_ids):
+            notes_versions.adopt(self.change.seat, version, self.source().imported_in or 0)
+            seats.mark_changed(self.change.seat)
+        return version
 
 
 @contextmanager
@@ -100,6 +112,7 @@ def importing(project_id: UUID, user: User, label: str, continues: int | None = 
 
 def withdraw(seat: Seat, revision: int) -> None:
     """Delete what an import added, but for its facts, which have their own revisions."""
+    notes_versions.withdraw(seat, revision)
     days = set(JournalEntry.objects.filter(seat=seat, imported_in=revision).values_list("day", flat=True))
     for table in (ImportedMessage, ArchivedLine, JournalEntry):
         rows = table.objects.filter(seat=seat, imported_in=revision)
@@ -112,6 +125,12 @@ def withdraw(seat: Seat, revision: int) -> None:
 def exported_id(kind: str, key: str) -> str:
     """The id that a message or an answer of the thread has in an export."""
     return f"{kind}:{key}"
+
+
+def _fact_once_worded(seat: Seat, text: str) -> int | None:
+    """The fact and not its words, so that the link follows further corrections, and leaves no copy to forget."""
+    saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, fact__isnull=False, after=text)
+    return saves.values_list("fact", flat=True).last()
 
 
 def _known_ids(seat: Seat, ids: list[str]) -> set[str]:

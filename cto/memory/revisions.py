@@ -18,11 +18,22 @@ from cto.memory.change import Change, changing
 from cto.memory.diff import Run, diff
 from cto.memory.merge import merge_text, without
 from cto.memory.thread_state import ThreadState, save_thread_state
-from cto.models import Fact, ImportedMessage, Revision, Seat
+from cto.models import Fact, ImportedMessage, NotesVersion, Revision, Seat
 
 MOST_EDITS = 50
 Action = Literal[
-    "added", "changed", "repeated", "removed", "notes", "threadState", "pin", "unpin", "import", "unimport", "forget"
+    "added",
+    "changed",
+    "repeated",
+    "removed",
+    "replaced",
+    "notes",
+    "threadState",
+    "pin",
+    "unpin",
+    "import",
+    "unimport",
+    "forget",
 ]
 _FINAL = (Revision.Kind.FORGET, Revision.Kind.UNIMPORT)
 
@@ -31,6 +42,11 @@ class Edit(Wire):
     action: Action
     fact_id: int | None
     diff: list[Run]
+
+
+class Passages(Wire):
+    added: int
+    dropped: int
 
 
 class Entry(Wire):
@@ -42,6 +58,8 @@ class Entry(Wire):
     edits: list[Edit]
     more_edits: int
     imported_messages: int
+    passages: Passages | None
+    """Of an imported notes file."""
     undoes: int | None
     undone_by: int | None
     can_undo: bool
@@ -62,6 +80,10 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
     undone = dict(everything.filter(undoes__in=numbers).values_list("undoes", "number"))
     imported = ImportedMessage.objects.filter(seat=seat, imported_in__in=numbers).order_by()
     counts = dict(imported.values_list("imported_in").annotate(Count("pk")))
+    passages = {
+        each.imported_in: Passages(added=counts.pop(each.imported_in, 0) + each.returned, dropped=each.dropped)
+        for each in NotesVersion.objects.filter(seat=seat, imported_in__in=numbers).defer("passage_ids")
+    }
     sizes = dict(everything.filter(number__in=numbers).order_by().values_list("number").annotate(Count("pk")))
     entries = []
     for number, group in groupby(shown, key=lambda row: row.number):
@@ -75,16 +97,23 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
                 place=places.get((searchable.MESSAGE, first.turn_id)) if first.turn_id else None,
                 edits=[
                     Edit(action=action_of(row), fact_id=row.fact_id, diff=diff(row.before, row.after))
-                    for row in edits[:MOST_EDITS]
+                    for row in _worth_showing(edits[:MOST_EDITS])
                 ],
                 more_edits=sizes[number] - len(edits[:MOST_EDITS]),
                 imported_messages=counts.get(number, 0),
+                passages=passages.get(number),
                 undoes=first.undoes,
                 undone_by=undone.get(number),
                 can_undo=number not in undone and _can_undo(edits),
             )
         )
     return History(entries=entries, more=len(numbers) > limit)
+
+
+def _worth_showing(rows: list[Revision]) -> list[Revision]:
+    """A replacement's diff says all that the removal of one fact and the saving of the other would."""
+    told = {text for row in rows if row.kind == Revision.Kind.REPLACED for text in (row.before, row.after, "")}
+    return [row for row in rows if not (row.kind == Revision.Kind.TEXT and {row.before, row.after} <= told)]
 
 
 def action_of(row: Revision) -> Action:
