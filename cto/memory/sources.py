@@ -9,11 +9,11 @@ from adeproj.chat.events import Place
 from adeproj.search.models import Passage
 from adeproj.search.query import Hit
 from cto import seats
-from cto.memory import indexing, journal
+from cto.memory import indexing, journal, outdated
 from cto.memory.document import without_bullet
 from cto.memory.facts import document_of
 from cto.memory.thread_state import render_thread_state
-from cto.models import ArchivedLine, Fact, JournalEntry, Revision, Seat
+from cto.models import ArchivedLine, Fact, JournalEntry, Seat
 
 TRANSCRIPT = (searchable.MESSAGE, searchable.ANSWER)
 
@@ -42,6 +42,7 @@ def traced(seat: Seat, hits: list[Hit]) -> list[Sourced]:
     _trace_lines(render_thread_state(seat), seats.THREAD_STATE_FILE, list(by_kind[indexing.THREAD_STATE].values()))
     _trace_archive(by_kind[indexing.ARCHIVE] | by_kind[indexing.RETRACTED])
     _trace_journal(seat, by_kind[indexing.JOURNAL])
+    _trace_history(seat, by_kind[indexing.HISTORY])
     for each in found:
         if each.passage.kind in TRANSCRIPT:
             each.file, each.turn_id = "transcript", searchable.turn_id_in(each.passage.key)
@@ -74,7 +75,7 @@ def _trace_archive(found: dict[str, Sourced]) -> None:
         each.file, each.line, each.fact_id = seats.ARCHIVE_FILE, row.line_number, row.fact_id
         each.turn_id = fact.turn_id if fact and fact.text == row.text else None
         if each.passage.kind == indexing.RETRACTED:
-            each.superseded_by = _wording_now(fact) if fact else None
+            each.superseded_by = outdated.wording_now(fact) if fact else None
             each.withdrawn = each.superseded_by is None
 
 
@@ -85,38 +86,22 @@ def _trace_journal(seat: Seat, found: dict[str, Sourced]) -> None:
         each.line = journal.entries_on(seat, row.day).filter(pk__lte=row.pk).count() + 2
 
 
+def _trace_history(seat: Seat, found: dict[str, Sourced]) -> None:
+    for key, now in outdated.of_imported(seat, list(found)).items():
+        found[key].superseded_by, found[key].withdrawn = now, now is None
+
+
 def _trace_turns(found: list[Sourced]) -> None:
     if not found:
         return
     turn_ids = {each.turn_id for each in found if each.turn_id}
-    places, outdated = searchable.places_of(turn_ids), _outdated_facts(turn_ids)
+    places, now = searchable.places_of(turn_ids), outdated.of_turns(turn_ids)
     for each in found:
         assert each.turn_id
         kind = each.passage.kind
         each.place = places.get((kind if kind in TRANSCRIPT else searchable.MESSAGE, each.turn_id))
         if each.place and kind in TRANSCRIPT:
             each.line = each.place.sequence
-        if each.turn_id in outdated and kind in (*TRANSCRIPT, indexing.JOURNAL):
-            each.superseded_by = outdated[each.turn_id]
+        if each.turn_id in now and kind in (*TRANSCRIPT, indexing.JOURNAL):
+            each.superseded_by = now[each.turn_id]
             each.withdrawn = each.superseded_by is None
-
-
-def _outdated_facts(turn_ids: set[UUID]) -> dict[UUID | None, str | None]:
-    """For each turn that saved a fact which no longer holds, what holds now."""
-    outdated: dict[UUID | None, str | None] = {}
-    saved = Revision.objects.filter(turn__in=turn_ids, kind=Revision.Kind.TEXT, fact__isnull=False).exclude(after="")
-    for change in saved.select_related("fact"):
-        assert change.fact
-        if (now := _wording_now(change.fact)) != change.after:
-            outdated[change.turn_id] = now or outdated.get(change.turn_id)
-    return outdated
-
-
-def _wording_now(fact: Fact) -> str | None:
-    """Of this fact, or of the one that took its place. None if it was removed."""
-    seen = set()
-    while fact.archived_because == Fact.CORRECTED and fact.pk not in seen:
-        seen.add(fact.pk)
-        line = ArchivedLine.objects.filter(seat=fact.seat_id, text=fact.text, reason=Fact.CORRECTED).last()
-        fact = line.fact if line and line.fact else fact
-    return fact.text if fact.archived_because in ("", Fact.OVERFLOW) else None
