@@ -68,6 +68,7 @@ INSTALLED_APPS = [
     "adeproj.accounts",
     "adeproj.commands",
     "adeproj.projects",
+    "adeproj.walls",
     "adeproj.search",
     "adeproj.chat",
     "cto",

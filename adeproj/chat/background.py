@@ -31,8 +31,8 @@ class _Listener:
         elif isinstance(event, Usage):
             self.usage.append(event)
 
-    async def judge(self, call: ToolCall, effect: Effect) -> str | None:
-        return NO_TOOLS
+    async def judge(self, call: ToolCall, effect: Effect) -> ToolOutcome:
+        return ToolOutcome.refusal(NO_TOOLS)
 
     async def run_tool(self, call: ToolCall) -> ToolOutcome:
         return ToolOutcome(NO_TOOLS, succeeded=False)

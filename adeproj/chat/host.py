@@ -63,21 +63,25 @@ class TurnHost:
         self._stream.put(event)
         self._caps.see(event)
 
-    async def judge(self, call: ToolCall, effect: Effect) -> str | None:
+    async def judge(self, call: ToolCall, effect: Effect) -> ToolOutcome | None:
         await self._stream.flush()  # the call is on record, under a good lease, before it can have any effect
         turn = self._lease.turn
         try:
             if await self._caps.is_reached():  # each call is followed by another request
                 self._on_cap_reached()
-                return "Not run, because a spending cap was reached."
+                return ToolOutcome.refusal("Not run, because a spending cap was reached.")
             screened = await in_db(approvals.screen, self._lease, self.briefing, call, effect)
         except Exception:
             logger.exception("The judge failed in turn %s", turn.id)
-            return "The call could not be checked, so it was refused."
+            return ToolOutcome.refusal("The call could not be checked, so it was refused.")
         if not isinstance(screened, ApprovalRequest):
-            return screened
+            return ToolOutcome.refusal(screened) if screened else None
         request = await self._ask(call, screened)
-        return None if request.status == PendingInput.Status.ACCEPTED else f"{request.answered_by} declined this call."
+        return (
+            None
+            if request.status == PendingInput.Status.ACCEPTED
+            else ToolOutcome.refusal(f"{request.answered_by} declined this call.")
+        )
 
     async def run_tool(self, call: ToolCall) -> ToolOutcome:
         where = tools.ToolContext(self._lease.turn, self.budget)

@@ -19,7 +19,7 @@ class Channel(memory.Channel):
 class Transport(memory.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Connection, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Connection, timeout: float | None = None, **options: Any) -> None:
         _arrived.clear()
         with suppress(TimeoutError):
             return super().drain_events(connection, timeout=0)

@@ -43,8 +43,7 @@ async def perform(
     host: Host, call: ToolCall, effect: Effect, run: Callable[[ToolCall], Awaitable[ToolOutcome]]
 ) -> ToolOutcome:
     """Take an announced call past the judge, run it and report its result."""
-    refusal = await host.judge(call, effect)
-    outcome = ToolOutcome(refusal, succeeded=False) if refusal else await run(call)
+    outcome = await host.judge(call, effect) or await run(call)
     host.emit(result_of(call, outcome))
     return outcome
 
@@ -80,8 +79,8 @@ class CallBook:
             self._host.emit(result_of(self._calls[native_id], outcome))
 
     async def allows(self, native_id: str, effect: Effect) -> bool:
-        """Ask the judge. A refusal is the call's result."""
-        refusal = await self._host.judge(self._calls[native_id], effect)
-        if refusal:
-            self.finish(native_id, ToolOutcome(refusal, succeeded=False))
-        return not refusal
+        """Ask the judge. What it gives instead is the call's result."""
+        instead = await self._host.judge(self._calls[native_id], effect)
+        if instead:
+            self.finish(native_id, instead)
+        return not instead

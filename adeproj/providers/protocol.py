@@ -88,6 +88,10 @@ class ToolOutcome:
     text: str
     succeeded: bool
 
+    @classmethod
+    def refusal(cls, reason: str) -> "ToolOutcome":
+        return cls(reason, succeeded=False)
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -139,8 +143,8 @@ class Host(Protocol):
 
     def emit(self, event: RuntimeEvent) -> None: ...
 
-    async def judge(self, call: ToolCall, effect: Effect) -> str | None:
-        """Called before every tool call, which must not run if a reason comes back. May wait for a person."""
+    async def judge(self, call: ToolCall, effect: Effect) -> ToolOutcome | None:
+        """Called before every tool call. If an outcome comes back, the call must not run. May wait for a person."""
 
     async def run_tool(self, call: ToolCall) -> ToolOutcome:
         """Run one of the request's tools. May wait for a person."""

@@ -40,4 +40,4 @@ def test_a_call_is_refused_if_the_judge_fails(thread, owner, monkeypatch):
     call = ToolCall(tool="readMemory", args={})
     assert asyncio.run(turn_host.judge(call, Effect("server"))) is None
     monkeypatch.setattr(approvals, "judge", lambda attempt: 1 / 0)
-    assert "refused" in asyncio.run(turn_host.judge(call, Effect("server")))
+    assert "refused" in asyncio.run(turn_host.judge(call, Effect("server"))).text

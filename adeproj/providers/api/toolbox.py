@@ -35,7 +35,7 @@ class Toolbox:
             parsed = workspace_tools.CALLS[call.tool].parse(call.args)
         except InvalidArgument as error:
             # It does nothing, but another request follows, which a cap may forbid.
-            outcome = ToolOutcome(await self.host.judge(call, calls.SERVER_TOOL) or str(error), succeeded=False)
+            outcome = await self.host.judge(call, calls.SERVER_TOOL) or ToolOutcome.refusal(str(error))
             self.host.emit(calls.result_of(call, outcome))
             return outcome
 

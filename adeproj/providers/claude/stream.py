@@ -33,13 +33,13 @@ class TurnStream:
     async def judge(self, native_id: str, name: str, args: Json, cwd: str) -> str | None:
         call = self._announce(native_id, name, args)
         own = name.startswith(self._own_prefix)
-        refusal = await self.host.judge(call, SERVER_TOOL if own else _effect(name, args, Path(cwd), self._workspace))
-        if refusal:
-            self._calls.finish(native_id, ToolOutcome(refusal, succeeded=False))
-        else:
-            self._allowed.add(native_id)
-            self._due += [call] if own else []
-        return refusal
+        instead = await self.host.judge(call, SERVER_TOOL if own else _effect(name, args, Path(cwd), self._workspace))
+        if instead:
+            self._calls.finish(native_id, instead)
+            return instead.text
+        self._allowed.add(native_id)
+        self._due += [call] if own else []
+        return None
 
     def was_allowed(self, native_id: str) -> bool:
         return native_id in self._allowed

@@ -1,0 +1,63 @@
+"""The repository governor: which repositories are a project's own."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from adeproj.projects.git import GitError, git
+
+_SCP_FORM = re.compile(r"(?:[^@/:]+@)?(?P<host>[^@/:]+):(?!//|:)(?P<path>.+)")
+_USUAL_PORTS = (None, 22, 80, 443, 9418)
+_PASSWORD = re.compile(r"^(https?://)[^/]*@|^(\w+://[^/:@]*):[^/]*(?=@)")
+
+
+def without_credentials(url: str) -> str:
+    """Over HTTP, even the user's name may be a token."""
+    return _PASSWORD.sub(lambda found: found[1] or found[2], url)
+
+
+def local_folder(url: str, start: Path) -> Path | None:
+    if url.startswith("file://"):
+        return Path(urlsplit(url).path).resolve()
+    return None if "://" in url or "::" in url or _SCP_FORM.fullmatch(url) else (start / url).resolve()
+
+
+def identity(url: str, start: Path) -> str:
+    """The same for every spelling of one repository's address."""
+    if folder := local_folder(url, start):
+        return str(folder)
+    if short := _SCP_FORM.fullmatch(url):
+        host, path = short["host"], short["path"]
+    else:
+        try:
+            parts = urlsplit(url)
+            host = f"{parts.hostname}" + ("" if parts.port in _USUAL_PORTS else f":{parts.port}")
+        except ValueError:
+            return url
+        if parts.query or parts.fragment or "\\" in url or not parts.hostname:
+            return url
+        path = parts.path
+    return f"{host}/{path.strip('/').removesuffix('.git')}".lower()
+
+
+def is_own(url: str, own: Iterable[str], start: Path) -> bool:
+    return identity(url, start) in {identity(each, start) for each in own}
+
+
+def configured(folder: Path) -> dict[str, str]:
+    """Where each of a checkout's remotes pushes to, as written."""
+    try:
+        settings = git(folder, "config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$").split("\0")
+    except GitError:  # it exits with 1 if there are none
+        return {}
+    pairs = sorted(
+        (each.split("\n", 1) for each in settings if "\n" in each), key=lambda pair: pair[0][-7:] == "pushurl"
+    )
+    return {key.removeprefix("remote.").rpartition(".")[0]: url for key, url in pairs}
+
+
+def presumed_own(folder: Path) -> list[str]:
+    """By custom, `upstream` is the stranger's repository of which this one is a fork."""
+    urls = (url for name, url in configured(folder).items() if name != "upstream")
+    return list(dict.fromkeys(str(local_folder(url, folder) or without_credentials(url)) for url in urls))
