@@ -7,6 +7,7 @@ from uuid import UUID
 from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.usage.holds import held_in
 from adeproj.core.wire import Timestamp, Wire
+from adeproj.walls import drafts
 from cto import seats
 
 logger = logging.getLogger(__name__)
@@ -20,13 +21,14 @@ class Attention(Wire):
 
 
 def probe_attention(project_id: UUID) -> Attention:
-    """A card in the thread, or a message that a cap holds in any of the project's chats.
+    """A card in the thread; or, from any of the project's chats, a held draft or a message that a cap holds.
 
     It reads only: drawing a badge must not create a seat or a thread.
     """
     try:
         thread = seats.thread_of(project_id)
-        waiting = (pending_in(thread).first() if thread else None, held_in(project_id).first())
+        card = pending_in(thread).first() if thread else None
+        waiting = (card, held_in(project_id).first(), drafts.held_in(project_id).defer("payload").first())
     except Exception:
         logger.exception("The attention probe of project %s failed", project_id)
         return Attention(status="unknown")

@@ -61,7 +61,7 @@ def _scan(root: Path) -> ProjectScan:
     files = [PurePosixPath(name) for name in git(root, "ls-files", "-z").split("\0") if name]
     top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
     log = git(root, "log", "--ignore-missing", "-8", "--format=%h %as %s", "HEAD", "--")
-    changed = git(root, "status", "--porcelain").splitlines()
+    changed = git(root, "status", "--porcelain", "--ignore-submodules").splitlines()
     return ProjectScan(
         scanned_at=timezone.now(),
         branch=git(root, "branch", "--show-current"),

@@ -10,9 +10,8 @@ from django.db.models import F, QuerySet
 from django.dispatch import Signal
 
 from adeproj.accounts.models import User
-from adeproj.chat import topics
 from adeproj.chat.models import Session, Turn
-from adeproj.core.broadcast import announce
+from adeproj.projects.topics import announce_project
 from cto.identity.schema import Identity
 from cto.models import Attributed, MirrorFile, Seat
 
@@ -84,7 +83,7 @@ def mark_changed(seat: Seat, *files: str) -> None:
 
 def tell_pages(seat: Seat) -> None:
     Seat.objects.filter(pk=seat.pk).update(changes=F("changes") + 1)
-    announce(topics.of_project(seat.pk))
+    announce_project(seat.pk)
 
 
 def changes_of(project_id: UUID) -> int:

@@ -46,6 +46,8 @@ TOOLS = {
     "saveMemory": _Tool(
         "cto.saveMemory", "Save one lasting fact, as a sentence that stands alone. Save no secret.", {"via": "agent"}
     ),
+    "sendEmail": _Tool("walls.draftEmail", "Draft a plain-text email. It is held until a person has approved it."),
+    "postMessage": _Tool("walls.draftMessage", "Draft a message for the project's channel. It is held likewise."),
 }
 
 

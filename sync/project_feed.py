@@ -5,10 +5,10 @@ from collections.abc import Coroutine
 from typing import Any, NoReturn
 from uuid import UUID
 
-from adeproj.chat import topics
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, repeat
 from adeproj.core.wire import Json
+from adeproj.projects import topics
 from cto.attention import Attention, probe_attention
 from cto.seats import changes_of
 from sync import frames

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 
-from adeproj.chat import eventlog, history, leases, tools
+from adeproj.chat import eventlog, history, leases, outward, tools
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import CompactionReason, ContextCompact, MemoryRecalled, SystemNotice
 from adeproj.chat.inputs.questions import QUESTION_TOOLS
@@ -63,7 +63,8 @@ def load(lease: leases.Lease, budget: Budget) -> Context:
     if begun := history.answer_so_far(session, turn):  # a retry, which must not run its tools again
         exchanges[turn.position], prompt = history.exchange(session, turn, begun, budget.tool_result), CARRY_ON
     briefing = surface.brief(session, budget)
-    briefing = replace(briefing, tools=[*briefing.tools, *QUESTION_TOOLS, tools.read_tool_output])
+    common = [*outward.tools_for(session), *QUESTION_TOOLS, tools.read_tool_output]
+    briefing = replace(briefing, tools=[*briefing.tools, *common])
     return Context(briefing=briefing, exchanges=exchanges, prompt=prompt, reported_tokens=session.context_tokens)
 
 

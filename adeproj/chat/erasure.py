@@ -17,7 +17,7 @@ from adeproj.search.erasing import ERASED, Eraser
 
 _NOT_PROSE = frozenset(
     "type role kind id itemId steerId turnId sessionId key at tool status turnStatus deliveryState resolution origin "  # noqa: SIM905
-    "author provider model noticeKind errorInfo trigger reason replaces retryAt".split()
+    "author provider model noticeKind errorInfo trigger reason replaces retryAt wall".split()
 )
 DROPPED_RESULT = "[This result was dropped when something was forgotten.]"
 _COPIES = ("tool_call", "tool_result", "memory_recalled")

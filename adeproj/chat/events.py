@@ -110,6 +110,10 @@ class ApprovalRequest(Wire):
     """The call's `tool` and `args`."""
     session_scope: str
     """What accepting it for the session would cover."""
+    wall: str | None = None
+    """The rule that holds it. Such a call can't be accepted for the session."""
+    sandboxed: bool = False
+    """Even with a yes, it runs within the sandbox."""
 
 
 class Option(Wire):

@@ -4,16 +4,17 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
-from adeproj.chat import context, tools
+from adeproj.chat import context, outward, tools
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import ApprovalRequest, QuestionRequest
-from adeproj.chat.inputs import approvals, requests
+from adeproj.chat.inputs import requests, screening
 from adeproj.chat.models import PendingInput
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.usage.watch import CapWatch
 from adeproj.chat.writer import Stream
-from adeproj.core.loop import in_db
+from adeproj.core.loop import in_db, in_thread
 from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Steer, ToolOutcome
 
@@ -70,24 +71,26 @@ class TurnHost:
             if await self._caps.is_reached():  # each call is followed by another request
                 self._on_cap_reached()
                 return ToolOutcome.refusal("Not run, because a spending cap was reached.")
-            screened = await in_db(approvals.screen, self._lease, self.briefing, call, effect)
+            screened = await in_db(screening.screen, self._lease, self.briefing, call, effect)
         except Exception:
             logger.exception("The judge failed in turn %s", turn.id)
+            with suppress(Exception):  # the database may be what failed
+                await in_db(screening.record, turn, call, effect, "judge-failed", "refused")
             return ToolOutcome.refusal("The call could not be checked, so it was refused.")
-        if not isinstance(screened, ApprovalRequest):
-            return ToolOutcome.refusal(screened) if screened else None
-        request = await self._ask(call, screened)
-        return (
-            None
-            if request.status == PendingInput.Status.ACCEPTED
-            else ToolOutcome.refusal(f"{request.answered_by} declined this call.")
-        )
+        if screened.refusal:
+            return ToolOutcome.refusal(screened.refusal)
+        if screened.card and (request := await self._ask(call, screened.card)).status != PendingInput.Status.ACCEPTED:
+            return ToolOutcome.refusal(f"{request.answered_by} declined this call.")
+        if screened.push:
+            return await in_thread(tools.run_after_commit, self._where, outward.push_for(self._where, screened.push))
+        return None
 
     async def run_tool(self, call: ToolCall) -> ToolOutcome:
-        where = tools.ToolContext(self._lease.turn, self.budget)
-        outcome = await in_db(tools.run_tool, self.briefing.tools, where, call.tool, call.args)
+        outcome = await in_db(tools.run_tool, self.briefing.tools, self._where, call.tool, call.args)
         if isinstance(outcome, ToolOutcome):
             return outcome
+        if isinstance(outcome, tools.AfterCommit):
+            return await in_thread(tools.run_after_commit, self._where, outcome)
         request = await self._ask(call, outcome.model_copy(update={"item_id": call.item_id}))
         return ToolOutcome(json.dumps({"success": True, **request.answer}, ensure_ascii=False), succeeded=True)
 
@@ -97,6 +100,10 @@ class TurnHost:
     async def before_compaction(self) -> None:
         await self._stream.flush()
         await in_db(context.compact, self._lease, "runtime")
+
+    @property
+    def _where(self) -> tools.ToolContext:
+        return tools.ToolContext(self._lease.turn, self.budget)
 
     async def _ask(self, call: ToolCall, card: ApprovalRequest | QuestionRequest) -> PendingInput:
         settled = self._awaited[card.item_id] = asyncio.Event()

@@ -28,7 +28,14 @@ class ToolContext:
     budget: Budget
 
 
-ToolFunction = Callable[[ToolContext, Any], Json | QuestionRequest]
+@dataclass(frozen=True)
+class AfterCommit:
+    """Slow work that gives a tool's result. It runs in no transaction, on a thread of its own."""
+
+    work: Callable[[], Json]
+
+
+ToolFunction = Callable[[ToolContext, Any], Json | QuestionRequest | AfterCommit]
 """It gives its result, or a question whose answer will be the result."""
 
 
@@ -37,33 +44,49 @@ class Tool:
     spec: ToolSpec
     args: type[Args]
     function: ToolFunction
+    acts: bool
+    """It changes something beyond the server, so a chat's own rules apply to it."""
 
 
-def tool(name: str) -> Callable[[ToolFunction], Tool]:
+def tool(name: str, *, acts: bool = False) -> Callable[[ToolFunction], Tool]:
     """The function's docstring is what the model is told."""
 
     def build(function: ToolFunction) -> Tool:
         args: type[Args] = get_type_hints(function)["args"]
-        return Tool(ToolSpec.of(name, inspect.getdoc(function) or "", args), args, function)
+        return Tool(ToolSpec.of(name, inspect.getdoc(function) or "", args), args, function, acts)
 
     return build
 
 
-def run_tool(tools: Iterable[Tool], context: ToolContext, name: str, args: Json) -> ToolOutcome | QuestionRequest:
+def run_tool(
+    tools: Iterable[Tool], context: ToolContext, name: str, args: Json
+) -> ToolOutcome | QuestionRequest | AfterCommit:
     by_name = {candidate.spec.name: candidate for candidate in tools}
     try:
         if name not in by_name:
             raise NotFound(f"There is no tool {name!r}. There are: {', '.join(by_name)}.")
         with transaction.atomic():
             returned = by_name[name].function(context, by_name[name].args.parse(storable(args)))
-        if isinstance(returned, QuestionRequest):
-            return returned
-        result = {"success": True, **returned}
-    except Refusal as refusal:
-        result = {"success": False, "error": str(refusal)}
-    except Exception:
-        logger.exception("The tool %s failed in turn %s", name, context.turn.id)
-        result = {"success": False, "error": "The tool failed on the server."}
+    except Exception as error:
+        return _failure(context, error)
+    return _outcome(context, {"success": True, **returned}) if isinstance(returned, dict) else returned
+
+
+def run_after_commit(context: ToolContext, later: AfterCommit) -> ToolOutcome:
+    try:
+        return _outcome(context, {"success": True, **later.work()})
+    except Exception as error:
+        return _failure(context, error)
+
+
+def _failure(context: ToolContext, error: Exception) -> ToolOutcome:
+    if isinstance(error, Refusal):
+        return _outcome(context, {"success": False, "error": str(error)})
+    logger.error("A tool failed in turn %s", context.turn.id, exc_info=error)
+    return _outcome(context, {"success": False, "error": "The tool failed on the server."})
+
+
+def _outcome(context: ToolContext, result: Json) -> ToolOutcome:
     text = json.dumps(result, ensure_ascii=False)
     return ToolOutcome(stash_if_long(context.turn, text, context.budget.tool_result), bool(result["success"]))
 

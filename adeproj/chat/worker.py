@@ -19,6 +19,7 @@ from adeproj.chat.writer import EventWriter, Stream
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, repeat
 from adeproj.providers import runtimes
+from adeproj.walls import gate
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Worker:
             repeat(self._beat, settings.LEASE_SECONDS / 4),
             repeat(self._deliver_signals, POLL_SECONDS, hint),
             repeat(lambda: in_db(lifecycle.sweep), SWEEP_SECONDS),
+            repeat(lambda: in_db(gate.sweep), min(SWEEP_SECONDS, settings.LEASE_SECONDS / 4)),
             repeat(self._upkeep, SWEEP_SECONDS),
             listen(topics.WORKERS, lambda message: hint.set()),
             runtimes.load_all(),  # so that the first turn does not wait for the imports

@@ -122,6 +122,23 @@ def export_memory(file: TextIO, project: Path, name: str | None) -> None:
     memory.export_from(memory.member_of(project, name), file)
 
 
+@main.group("audit")
+def audit_group() -> None:
+    """The log of what the walls and people decided."""
+
+
+@audit_group.command()
+@click.option(
+    "--noted", default="", metavar="HASH", help="A hash that an earlier check printed. It must still be there."
+)
+def verify(noted: str) -> None:
+    """Check that no entry was changed or removed."""
+    _set_up_django()
+    from adeproj.cli import audit
+
+    click.echo(audit.verify(noted))
+
+
 @main.group()
 def user() -> None:
     """Manage users."""

@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 # Few threads, because each holds a connection and SQLite lets one write at a time.
 _database_threads = ThreadPoolExecutor(4, thread_name_prefix="ade-db")
+_waiting_threads = ThreadPoolExecutor(32, thread_name_prefix="ade-wait")
 _loop = asyncio.new_event_loop()
 _thread = threading.Thread(target=_loop.run_forever, name="ade-loop", daemon=True)
 _starting = threading.Lock()
@@ -44,6 +45,18 @@ async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
                 connection.close()  # hands it back to the pool
 
     return await asyncio.get_running_loop().run_in_executor(_database_threads, call)
+
+
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For ORM code that also waits on something slow, and so must not take one of the few database threads."""
+
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            connection.close()
+
+    return await asyncio.get_running_loop().run_in_executor(_waiting_threads, call)
 
 
 async def repeat(step: Callable[[], Awaitable[object]], seconds: float, hint: asyncio.Event | None = None) -> NoReturn:

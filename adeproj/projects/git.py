@@ -6,16 +6,19 @@ from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
 
 TIMEOUT_SECONDS = 30
+_SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false")
 
 
 class GitError(Refusal):
     code = "git_failed"
 
 
-def git(folder: Path, *args: str) -> str:
-    """Read from a repository, without running the programs that its configuration may name."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
+def git(folder: Path, *args: str, env: dict[str, str] | None = None, seconds: float = TIMEOUT_SECONDS) -> str:
+    """Without the hooks and monitors that the repository's configuration may name."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | (env or {})
+    if os.path.isdir(store := Path(folder, ".git").absolute()):  # noqa: PTH112
+        env["GIT_COMMON_DIR"] = str(store)  # or a `commondir` file that an agent wrote would name the configuration
+    safe = ["--no-optional-locks", *(part for setting in _SAFE for part in ("-c", setting))]
     try:
         done = subprocess.run(
             ["git", "-C", str(folder), *safe, *args],
@@ -24,7 +27,8 @@ def git(folder: Path, *args: str) -> str:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=TIMEOUT_SECONDS,
+            timeout=seconds,
+            start_new_session=True,  # so that ssh can't ask the server's terminal for a password
             check=False,
         )
     except FileNotFoundError:
@@ -32,7 +36,7 @@ def git(folder: Path, *args: str) -> str:
     except OSError as error:
         raise GitError(f"git can't be started: {error.strerror}.") from None
     except subprocess.TimeoutExpired:
-        raise GitError(f"git {args[0]} took more than {TIMEOUT_SECONDS} seconds.") from None
+        raise GitError(f"git {args[0]} took more than {seconds} seconds.") from None
     if done.returncode:
         raise GitError(f"git: {shorten(done.stderr, 400)}")
     return done.stdout.removesuffix("\n")

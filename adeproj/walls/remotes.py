@@ -51,13 +51,16 @@ def configured(folder: Path) -> dict[str, str]:
         settings = git(folder, "config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$").split("\0")
     except GitError:  # it exits with 1 if there are none
         return {}
-    pairs = sorted(
-        (each.split("\n", 1) for each in settings if "\n" in each), key=lambda pair: pair[0][-7:] == "pushurl"
-    )
+    pairs = [each.split("\n", 1) for each in settings if "\n" in each]
+    pairs.sort(key=lambda pair: pair[0].endswith(".pushurl"))
     return {key.removeprefix("remote.").rpartition(".")[0]: url for key, url in pairs}
+
+
+def recorded_form(url: str, start: Path) -> str:
+    return str(local_folder(url, start) or without_credentials(url))
 
 
 def presumed_own(folder: Path) -> list[str]:
     """By custom, `upstream` is the stranger's repository of which this one is a fork."""
     urls = (url for name, url in configured(folder).items() if name != "upstream")
-    return list(dict.fromkeys(str(local_folder(url, folder) or without_credentials(url)) for url in urls))
+    return list(dict.fromkeys(recorded_form(url, folder) for url in urls))

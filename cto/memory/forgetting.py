@@ -13,6 +13,7 @@ from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
 from adeproj.search import index
 from adeproj.search.erasing import Eraser, words_in
+from adeproj.walls import erasure as draft_erasure
 from cto import seats
 from cto.memory import archive, flush, indexing, session_log, summary
 from cto.memory.change import changing
@@ -36,6 +37,7 @@ def forget(project_id: UUID, user: User, *, fact: Fact | None, text: str, erase_
         _erase_summaries(seat, target, copies, user)
         if thread := seats.thread_of(project_id):
             _erase_thread(thread, target, user, from_sight=erase_messages)
+        draft_erasure.erase(project_id, target.said.scrubbed)
         _erase_receipts(seat, copies)
         MirrorFile.objects.filter(seat=seat).update(last_edit="")
         change.record(None, "", "", Revision.Kind.FORGET)
@@ -127,7 +129,7 @@ def _erase_summaries(seat: Seat, target: Target, copies: Eraser, user: User) -> 
 
 
 def _erase_receipts(seat: Seat, copies: Eraser) -> None:
-    for receipt in Receipt.objects.filter(action__startswith="cto.", project_id=str(seat.pk)).iterator():
+    for receipt in Receipt.objects.filter(action__regex=r"^(cto|walls)\.", project_id=str(seat.pk)).iterator():
         if copies.finds(receipt.body):
             Receipt.objects.filter(pk=receipt.pk).update(body=copies.scrubbed(receipt.body))
 

@@ -23,6 +23,7 @@ class Request(Wire):
     description: str
     detail: Json | None
     session_scope: str | None
+    wall: str | None
     questions: list[Question]
     allows_freeform: bool
     blocking: bool = True
@@ -40,6 +41,7 @@ class Request(Wire):
             description=row.description,
             detail=row.card.get("detail"),
             session_scope=row.scope or None,
+            wall=row.card.get("wall"),
             questions=asked,
             allows_freeform=any(question.allows_freeform for question in asked),
             created_at=row.created_at,

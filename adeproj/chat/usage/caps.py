@@ -10,13 +10,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import topics
 from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Cap, Spend
 from adeproj.chat.usage import ledger
-from adeproj.core.broadcast import announce
 from adeproj.core.errors import Refusal
 from adeproj.projects.models import Project
+from adeproj.projects.topics import announce_project
 
 WARNING_SHARE = 0.8
 
@@ -83,7 +82,7 @@ def new_warnings(project_id: UUID | None, user_id: int | None) -> list[SystemNot
             message = f"{min(standing.share, 1):.0%} of the {standing.label} is used."
             notices.append(SystemNotice(notice_kind="cap_warning", message=message))
     if notices and project_id:
-        announce(topics.of_project(project_id))
+        announce_project(project_id)
     return notices
 
 
@@ -97,7 +96,7 @@ def set_cap(
     else:
         Cap.objects.update_or_create(**key, defaults={"usd": usd, "tokens": tokens, "warned_for": None})
     if project:
-        announce(topics.of_project(project.id))
+        announce_project(project.id)
 
 
 def _applying(project_id: UUID | None, user_id: int | None) -> QuerySet[Cap]:

@@ -1,0 +1,118 @@
+"""Whether a tool call may run: the walls, then the chat's own rules, then what people have already allowed."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from django.conf import settings
+
+from adeproj.chat import host_settings, leases, permissions
+from adeproj.chat.events import ApprovalRequest
+from adeproj.chat.inputs import requests
+from adeproj.chat.models import PendingInput, Session, Turn
+from adeproj.chat.surfaces import Briefing
+from adeproj.core.text import storable
+from adeproj.providers.events import ToolCall
+from adeproj.providers.protocol import Effect
+from adeproj.sandbox.probe import sandbox_problem
+from adeproj.walls import audit, consent
+from adeproj.walls.judge import Attempt, Verdict, judge
+from adeproj.walls.policy import policy_of
+from adeproj.walls.shell.reading import Push
+
+PROCESSES = Path("/proc")  # it shows the server's environment, and so its keys
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening:
+    """With nothing set, the call may run."""
+
+    refusal: str = ""
+    card: ApprovalRequest | None = None
+    push: Push | None = None
+    """What the server does in its place."""
+
+
+def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effect) -> Screening:
+    session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
+    wall, own = judge(_attempt(session, briefing, call, effect)), _own_verdict(session, briefing, call, effect)
+    if wall.rule == "unknown-tool" and own.rule == "policy" and own.outcome == "allow":
+        wall = own  # whoever wrote the policy knows the tool
+    if denial := next((verdict for verdict in (wall, own) if verdict.outcome == "deny"), None):
+        record(lease.turn, call, effect, denial.rule, "refused")
+        return Screening(refusal=denial.reason)
+    card = _card(call, effect, wall)
+    deciding = own if wall.outcome == "allow" and own.outcome != "allow" else wall
+    if requests.use_grant(lease, call, card):
+        deciding = Verdict("allow", rule="yes")
+    elif deciding.outcome == "ask" and _allowed_for_session(session, card):
+        deciding = Verdict("allow", rule="session-yes")
+    if deciding.outcome != "allow":
+        record(lease.turn, call, effect, deciding.rule, "held")
+        return Screening(card=card, push=wall.push)
+    with leases.holding(lease) as locked:
+        requests.withdraw_earlier(locked, lease.turn, call, card)
+        record(lease.turn, call, effect, deciding.rule, "allowed")
+    return Screening(push=wall.push)
+
+
+def record(turn: Turn, call: ToolCall, effect: Effect, rule: str, outcome: str) -> None:
+    about = {"kind": _kind(effect), "payload_hash": requests.fingerprint_of(call), "subject": call.item_id}
+    audit.record(turn.session.project_id, audit.agent_of(turn.author), rule=rule, outcome=outcome, **about)
+
+
+def _attempt(session: Session, briefing: Briefing, call: ToolCall, effect: Effect) -> Attempt:
+    policy = policy_of(session.project_id) if session.project_id else None
+    return Attempt(
+        tool=call.tool,
+        args=call.args,
+        effect=effect,
+        workspace=briefing.cwd,
+        read_only=briefing.read_only if briefing.writable else (*briefing.read_only, briefing.cwd),
+        hidden=(settings.ADE_HOME, PROCESSES),
+        sandboxed=not sandbox_problem(),
+        shells_allowed=consent.shells_allowed(),
+        frozen=bool(policy and policy.frozen),
+        own_remotes=tuple(policy.own_remotes) if policy else (),
+    )
+
+
+def _own_verdict(session: Session, briefing: Briefing, call: ToolCall, effect: Effect) -> Verdict:
+    if effect.kind == "server" and any(tool.acts and tool.spec.name == call.tool for tool in briefing.tools):
+        effect = Effect("other")
+    if policy := host_settings.plain_settings(session).permission_policy:
+        verdict, rule = policy.decide(call.tool, effect), "policy"
+    else:
+        verdict, rule = permissions.decide_by_mode(session.permission_mode, effect, briefing.cwd), "permission-mode"
+    return Verdict(verdict.outcome, verdict.reason, rule)
+
+
+def _allowed_for_session(session: Session, card: ApprovalRequest) -> bool:
+    scope = storable(card.session_scope)
+    return PendingInput.objects.filter(turn__session=session, for_session=True, scope=scope).exists()
+
+
+def _kind(effect: Effect) -> Literal["command", "file_change", "tool_call"]:
+    if effect.kind == "command" and effect.command:
+        return "command"
+    return "file_change" if effect.kind == "write" and effect.paths else "tool_call"
+
+
+def _card(call: ToolCall, effect: Effect, wall: Verdict) -> ApprovalRequest:
+    """A yes for the session is kept narrow: one command, or certain files, or one tool."""
+    paths = ", ".join(json.dumps(str(path.resolve()), ensure_ascii=False) for path in effect.paths)
+    description, scope = {
+        "command": ("Run a command", f"the command {effect.command}"),
+        "file_change": (f"Change {paths}", f"changes to {paths}"),
+        "tool_call": (f"Use {call.tool}", f"the tool {call.tool}" + (paths and f" on {paths}")),
+    }[_kind(effect)]
+    return ApprovalRequest(
+        item_id=call.item_id,
+        kind=_kind(effect),
+        description=wall.reason or description,
+        detail={"tool": call.tool, "args": call.args},
+        session_scope=scope,
+        wall=wall.rule if wall.outcome == "hold" else None,
+        sandboxed=effect.kind == "command" and not sandbox_problem(),
+    )

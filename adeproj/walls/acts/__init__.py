@@ -1,0 +1,1 @@
+"""The kinds of outward act. Each is a payload that says exactly what would leave."""

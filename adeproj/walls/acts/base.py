@@ -1,0 +1,44 @@
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+from adeproj.core.errors import Refusal
+from adeproj.core.wire import Args, Json
+from adeproj.walls import audit
+from adeproj.walls.models import Policy
+
+KINDS: dict[str, type["Act"]] = {}
+
+
+class NotSent(Refusal):
+    """It is certain that nothing left. After any other failure of a sender, the act may have been sent."""
+
+    code = "not_sent"
+
+
+class Act(Args):
+    """Validation puts it in the form in which it is shown, hashed and sent."""
+
+    kind: ClassVar[str]
+    sender: ClassVar[str]
+    """A module in a package named `senders`, with `send(act, policy) -> str`, which gives a remark or nothing."""
+    editable: ClassVar[frozenset[str]] = frozenset()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        KINDS[cls.kind] = cls
+
+    @abstractmethod
+    def summary(self) -> str:
+        """Such as "email to a@example.com"."""
+
+    @abstractmethod
+    def check(self, policy: Policy) -> None:
+        """Raise `NotSent` if it can't leave as things are set up now."""
+
+    def standing_yes(self, policy: Policy) -> str | None:
+        """The rule under which it needs no person."""
+        return None
+
+
+def hash_of(kind: str, payload: Json) -> str:
+    return audit.digest({"kind": kind, "payload": payload})

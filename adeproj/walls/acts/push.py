@@ -1,0 +1,88 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from django.conf import settings
+
+from adeproj.core.errors import InvalidArgument
+from adeproj.core.text import shorten
+from adeproj.projects.git import GitError, git
+from adeproj.projects.models import Lane
+from adeproj.walls import remotes
+from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.models import Policy
+from adeproj.walls.shell.reading import Push as Wanted
+
+
+class Push(Act):
+    """It names a commit, so what is committed after the yes does not go along."""
+
+    kind = "push"
+    sender = "adeproj.walls.senders.git"
+
+    to: str
+    branch: str
+    commit: str
+    title: str
+    """The commit's first line."""
+    force: bool
+    overwrites: str
+    """With `force`, the commit that the branch must still be at, if the checkout knows it."""
+
+    @classmethod
+    def of(cls, wanted: Wanted, lane: Path) -> Self:
+        configured, current = remotes.configured(lane), git(lane, "branch", "--show-current")
+        remote = wanted.remote or _default_remote(lane, current, configured)
+        source = current if wanted.source in (None, "HEAD", "@") and current else wanted.source or "HEAD"
+        branch = (wanted.branch if wanted.branch not in (None, "HEAD") else source).removeprefix("refs/heads/")
+        if branch == "HEAD" or branch.startswith(("-", "refs/")) or not _works(lane, "check-ref-format", _ref(branch)):
+            raise InvalidArgument(f"{branch!r} is not a branch's name. Name the branch to push to.")
+        if not (commit := _commit(lane, _ref(source)) or (wanted.branch and _commit(lane, source))):
+            raise InvalidArgument(f"There is no branch {source!r} with a commit.")
+        url = configured.get(remote, remote)
+        if (folder := remotes.local_folder(url, lane)) and not folder.is_dir():
+            raise InvalidArgument(f"There is no remote {remote!r}. There are: {', '.join(configured) or 'none'}.")
+        known = _commit(lane, f"refs/remotes/{remote}/{branch}") if wanted.force and remote in configured else ""
+        title = shorten(git(lane, "log", "-1", "--format=%s", commit, "--"), 200)
+        to = remotes.recorded_form(url, lane)
+        return cls(to=to, branch=branch, commit=commit, title=title, force=wanted.force, overwrites=known)
+
+    def summary(self) -> str:
+        return f"{'force-push' if self.force else 'push'} of {self.commit[:10]} to {self.branch} at {self.to}"
+
+    def check(self, policy: Policy) -> None:
+        """A repository on this machine runs its own hooks and settings, so it must be one that no agent can write."""
+        if not self.to.isprintable() or self.to.startswith("-") or "::" in self.to.partition("[")[0]:
+            raise NotSent("That is not an address that the server pushes to.")
+        folder = remotes.local_folder(self.to, Path(policy.project.root))
+        closed = [settings.ADE_HOME, *Lane.objects.values_list("path", flat=True)]
+        if folder and any(folder.is_relative_to(each) for each in closed):
+            raise NotSent(f"The server does not push to {folder}, which is within a project or its own state.")
+
+    def standing_yes(self, policy: Policy) -> str | None:
+        own = remotes.is_own(self.to, policy.own_remotes, Path(policy.project.root))
+        return "own-remote" if own and not self.force else None
+
+
+def _ref(branch: str) -> str:
+    return f"refs/heads/{branch.removeprefix('refs/heads/')}"
+
+
+def _works(lane: Path, *args: str) -> bool:
+    with suppress(GitError):
+        git(lane, *args)
+        return True
+    return False
+
+
+def _commit(lane: Path, name: str) -> str:
+    with suppress(GitError):
+        return git(lane, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return ""
+
+
+def _default_remote(lane: Path, branch: str, configured: dict[str, str]) -> str:
+    for key in (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote"):
+        if (name := git(lane, "config", "--default=", "--get", key)) in configured:
+            return name
+    return next(iter(configured)) if len(configured) == 1 else "origin"

@@ -1,0 +1,129 @@
+"""Drafting an outward act, and a person's decision on it. Nothing here sends."""
+
+import logging
+from datetime import timedelta
+from uuid import UUID
+
+from celery import current_app
+from django.db import transaction
+from django.db.models import QuerySet
+from django.dispatch import Signal
+from django.utils import timezone
+
+from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.core.wire import Json
+from adeproj.projects.access import Member
+from adeproj.projects.topics import announce_project
+from adeproj.walls import audit
+from adeproj.walls.acts.base import KINDS, Act, hash_of
+from adeproj.walls.models import Draft, Policy, Yes
+from adeproj.walls.policy import FROZEN, locked_policy
+
+logger = logging.getLogger(__name__)
+
+Status = Draft.Status
+PERFORM_TASK = "walls.perform"
+YES_LIFETIME = timedelta(hours=1)
+MOST_HELD = 50
+settled = Signal()
+"""With `draft`, in the transaction that ends one on which a person decided."""
+
+
+def act_of(draft: Draft) -> Act:
+    return KINDS[draft.kind].parse(draft.payload)
+
+
+def held_in(project_id: UUID) -> QuerySet[Draft]:
+    return Draft.objects.filter(project_id=project_id, status=Status.HELD)
+
+
+def earlier_send(draft: Draft) -> Draft | None:
+    """The last time that the very same thing left, or may have."""
+    same = Draft.objects.filter(project_id=draft.project_id, payload_hash=draft.payload_hash).exclude(pk=draft.pk)
+    return same.filter(status__in=(Status.SENT, Status.MAYBE_SENT), changed_at__lte=draft.changed_at).last()
+
+
+@transaction.atomic
+def propose(member: Member, act: Act, turn_id: UUID | None = None) -> Draft:
+    """An agent's request, with the rights of the member whom it works for. The same request twice is one draft."""
+    policy = locked_policy(member.project.id)
+    act.check(policy)
+    payload = act.dump()
+    fields = {"project": member.project, "payload_hash": hash_of(act.kind, payload)}
+    if twin := Draft.objects.filter(**fields, status__in=Draft.OPEN).first():
+        return twin
+    rule = None if policy.frozen else act.standing_yes(policy)
+    if not rule and held_in(policy.pk).count() >= MOST_HELD:
+        raise Conflict(
+            f"{MOST_HELD} drafts are waiting for a person already. No more are taken until some are decided."
+        )
+    draft = Draft(**fields, kind=act.kind, payload=payload, asked_for=member.user, turn_id=turn_id)
+    rule_otherwise = "freeze" if policy.frozen else "needs-yes"
+    move(draft, Status.APPROVED if rule else Status.HELD, audit.agent_of(member.user), rule or rule_otherwise)
+    return draft
+
+
+@transaction.atomic
+def edit(member: Member, draft_id: UUID, payload_hash: str, changes: Json) -> Draft:
+    policy, draft = _as_shown(member, draft_id, payload_hash)
+    if fixed := changes.keys() - KINDS[draft.kind].editable:
+        raise InvalidArgument(f"A draft's {', '.join(sorted(fixed))} can't be edited.")
+    act = KINDS[draft.kind].parse(draft.payload | changes)
+    act.check(policy)
+    if act.dump() != draft.payload:
+        draft.payload, draft.payload_hash = act.dump(), hash_of(draft.kind, act.dump())
+        draft.edited_by, draft.problem = member.user, ""
+        move(draft, Status.HELD, member.user.username, "person", outcome="edited")
+    return draft
+
+
+@transaction.atomic
+def decide(member: Member, draft_id: UUID, payload_hash: str, *, approve: bool, note: str = "") -> Draft:
+    policy, draft = _as_shown(member, draft_id, payload_hash)
+    draft.decided_by, draft.note, draft.problem = member.user, note.strip(), ""
+    if approve:
+        if policy.frozen:
+            raise Conflict(FROZEN)
+        act_of(draft).check(policy)
+        expiry = timezone.now() + YES_LIFETIME
+        Yes.objects.create(
+            draft=draft, kind=draft.kind, payload_hash=payload_hash, given_by=member.user, expires_at=expiry
+        )
+        transaction.on_commit(lambda: wake_gate(draft.pk))
+    move(draft, Status.APPROVED if approve else Status.DENIED, member.user.username, "person")
+    return draft
+
+
+def move(draft: Draft, status: Status, actor: str, rule: str, *, outcome: str = "") -> None:
+    """The caller holds the policy's lock."""
+    draft.status, draft.changed_at = status, timezone.now()
+    draft.save()
+    if status == Status.HELD:
+        draft.yeses.filter(spent_at=None).delete()
+    if status not in Draft.OPEN and draft.decided_by_id:
+        settled.send(Draft, draft=draft)
+    announce_project(draft.project_id)
+    about = {"kind": draft.kind, "payload_hash": draft.payload_hash, "subject": str(draft.pk)}
+    audit.record(draft.project_id, actor, rule=rule, outcome=outcome or status.value, **about)
+
+
+def wake_gate(draft_id: UUID) -> None:
+    """A hint. If the broker loses it, the sweeper gives it again."""
+    try:
+        current_app.send_task(PERFORM_TASK, [str(draft_id)])
+    except Exception as error:
+        logger.warning("The broker did not take draft %s (%s)", draft_id, type(error).__name__)
+
+
+def _as_shown(member: Member, draft_id: UUID, payload_hash: str) -> tuple[Policy, Draft]:
+    """The draft, locked, if it still waits and reads as the person saw it."""
+    policy = locked_policy(member.project.id)
+    draft = Draft.objects.filter(project=member.project, pk=draft_id).first()
+    if draft is None:
+        raise NotFound("This project has no such draft.")
+    if draft.status != Status.HELD:
+        verb = "denied" if draft.status == Status.DENIED else "approved"
+        raise Conflict(f"{draft.decided_by} has already {verb} this." if draft.decided_by else "This needed no yes.")
+    if payload_hash != draft.payload_hash:
+        raise Conflict("The draft has changed since you read it, or this is another's payloadHash. Read it again.")
+    return policy, draft

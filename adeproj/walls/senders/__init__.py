@@ -1,0 +1,1 @@
+"""What really sends. Only the gate loads these, by the name that an act gives."""
