@@ -18,6 +18,7 @@ from tests.support import services
 from tests.support.model_server import ModelServer
 from tests.support.product import Product, model_env
 from tests.support.repos import make_repo
+from tests.support.third_parties import Mailbox, Webhook
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -50,6 +51,24 @@ def model(model_server):
     rejections = model_server.rejections
     model_server.reset()
     assert not rejections
+
+
+@pytest.fixture(scope="session")
+def mail_server():
+    with Mailbox() as server:
+        yield server
+
+
+@pytest.fixture
+def mailbox(mail_server):
+    mail_server.reset()
+    return mail_server
+
+
+@pytest.fixture
+def webhook():
+    with Webhook() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -100,16 +119,16 @@ def new_product(request, tmp_path_factory, model):
 
 
 @pytest.fixture(scope="session")
-def embedded(request, tmp_path_factory, model_server):
+def embedded(request, tmp_path_factory, model_server, mail_server):
     """A running server that tests share. Each takes its own project."""
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("embedded").start()
+        yield make("embedded", EMAIL_URL=mail_server.url).start()
 
 
 @pytest.fixture(scope="session")
-def team(request, tmp_path_factory, model_server):
+def team(request, tmp_path_factory, model_server, mail_server):
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("team", first_start=True).start()
+        yield make("team", first_start=True, EMAIL_URL=mail_server.url).start()
 
 
 @pytest.fixture(params=["embedded", "team"])

@@ -12,6 +12,7 @@ from adeproj.accounts import users
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.projects.services import add_project, set_role
+from adeproj.walls import audit
 from cto import seats
 from cto.identity.services import identity_of, update_identity
 from cto.memory import facts
@@ -51,6 +52,7 @@ def pages():
     seat, secret = Seat.objects.get(), {"text": "Secret <b>past</b>"}
     ArchivedLine.objects.create(seat=seat, **secret)
     ImportedMessage.objects.create(seat=seat, source_id="1", at=timezone.now(), imported_in=1, **secret)
+    audit.record(seat.pk, "Secret <b>agent</b>", kind="email", rule="person", outcome="denied", payload_hash="0")
     for model in admin.site._registry:
         yield model, url(model, "changelist")
         yield model, url(model, "change", model.objects.first().pk)

@@ -6,7 +6,7 @@ import pytest
 
 from adeproj.chat import lifecycle, queue
 from adeproj.chat.budget import Budget
-from adeproj.chat.inputs import approvals, requests
+from adeproj.chat.inputs import approvals, requests, screening
 from adeproj.chat.models import Session
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
@@ -120,9 +120,9 @@ def screen(thread):
     """Takes the same command past the judge, as the given turn's runtime would."""
 
     def screen(lease, **args):
-        call = ToolCall(tool="bash", args={"command": "make deploy", **args})
+        call = ToolCall(tool="bash", args={"command": "make check", **args})
         briefing = CtoSurface().brief(thread, Budget(8192))
-        return call, approvals.screen(lease, briefing, call, Effect("command", command="make deploy"))
+        return call, screening.screen(lease, briefing, call, Effect("command", command="make check")).card
 
     return screen
 
@@ -131,7 +131,7 @@ def screen(thread):
 def orphan(thread, owner, screen):
     """The id of a card whose runtime has died."""
     Session.objects.filter(pk=thread.id).update(permission_mode="default")
-    queue.send_message(thread.id, owner, "Deploy.")
+    queue.send_message(thread.id, owner, "Check.")
     lease = lifecycle.claim(thread.id)
     call, card = screen(lease)
     requests.ask(lease, call, card)

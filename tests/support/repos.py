@@ -14,3 +14,12 @@ def make_repo(folder):
     git(folder, "add", ".")
     git(folder, "commit", "-qm", "Open the shop")
     return folder.resolve()
+
+
+def make_remote(folder):
+    git(folder.parent, "init", "-q", "--bare", "-b", "main", folder.name)
+    return folder.resolve()
+
+
+def branches(remote):
+    return dict(line.split() for line in git(remote, "branch", "--format=%(refname:short) %(objectname)").splitlines())

@@ -6,7 +6,10 @@ import shutil
 import tempfile
 
 for _name in list(os.environ):
-    if _name.startswith(("ADE_", "ANTHROPIC_", "OPENAI_", "CLAUDE")) or _name in ("REDIS_URL", "DATABASE_URL"):
+    if _name.startswith(("ADE_", "EMAIL_", "ANTHROPIC_", "OPENAI_", "CLAUDE")) or _name in (
+        "REDIS_URL",
+        "DATABASE_URL",
+    ):
         del os.environ[_name]
 os.environ["ADE_HOME"] = os.environ["CLAUDE_CONFIG_DIR"] = tempfile.mkdtemp(prefix="ade-tests-")
 atexit.register(shutil.rmtree, os.environ["ADE_HOME"], ignore_errors=True)

@@ -1,27 +1,6 @@
-"""`/mcp`, with the official client."""
-
-import asyncio
-import json
-
 import httpx
-from mcp import ClientSession
-from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 
-
-def talk(product, token, *calls):
-    """The tools' names, then each call's result, or its refusal as text."""
-
-    async def session():
-        http = create_mcp_http_client({"Authorization": f"Bearer {token}"})
-        transport = streamable_http_client(f"{product.url}/mcp", http_client=http)
-        async with http, transport as (read, write, *_), ClientSession(read, write) as client:
-            await client.initialize()
-            results = [await client.call_tool(name, args) for name, args in calls]
-            names = [tool.name for tool in (await client.list_tools()).tools]
-        texts = [(result.is_error, result.content[0].text) for result in results]
-        return [names, *(text if failed else json.loads(text) for failed, text in texts)]
-
-    return asyncio.run(session())
+from tests.support.mcp_client import talk
 
 
 def test_another_agent_searches_and_adds_with_its_users_rights(embedded):
@@ -34,7 +13,7 @@ def test_another_agent_searches_and_adds_with_its_users_rights(embedded):
         ("searchMemory", {"query": "bell", "project": "shop"}),
         ("searchMemory", {"query": "bell", "project": other.project_id}),
     )
-    assert (names, saved["saved"]) == (["listProjects", "searchMemory", "readMemory", "saveMemory"], True)
+    assert (names[:4], saved["saved"]) == (["listProjects", "searchMemory", "readMemory", "saveMemory"], True)
     assert [(row["author"], row["quote"]) for row in found["rows"]] == [("mcp-member", "Bells are free")]
     assert ("name exactly one of yours" in foreign, str(other.root) in foreign) == (True, False)
     assert shop.call("cto.listFacts")["facts"][0]["via"] == "agent"

@@ -12,8 +12,9 @@ VIEWERS_MAY = {
     *("chat.modelCatalog", "cto.getState", "cto.getOnboardingState", "cto.getMemory", "cto.searchMemory"),
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
     *("usage.report", "usage.listCaps", "cto.listFacts", "cto.listMemoryHistory"),
+    *("walls.listRequests", "walls.getSettings", "walls.classifyWork"),
 }
-ONLY_OWNERS_MAY = {"usage.setCap", "cto.previewForget", "cto.forget"}
+ONLY_OWNERS_MAY = {"usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"}
 ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query"}
 
 

@@ -32,9 +32,9 @@ export class Chat {
 
   /**
    * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands(chat)`, `assistant()` (a name and an
-   * avatar), `banners` to show above the composer, `openModelSettings()`, `retryOpening()`, `onTurnEnded()`,
-   * `recalledItem(item)` to draw one, `onErased()`, `onLatest()` for when the reader goes back to the end, and
-   * `onRefused(reason)` for when the server will not let this person follow the chat.
+   * avatar), `banners` to show above the composer, an `outbox` to show below the thread, `openModelSettings()`,
+   * `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one, `onErased()`, `onLatest()` for when the
+   * reader goes back to the end, and `onRefused(reason)` for when the server will not let this person follow.
    */
   constructor(options) {
     this.#options = options;
@@ -53,7 +53,7 @@ export class Chat {
     };
     this.#timeline = new Timeline({ ...host, ...(canWrite && actions) });
     this.#history = new History({ timeline: this.#timeline, scroller: () => this.#scroller, fetchPage, signal });
-    const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element);
+    const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, options.outbox);
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
     this.#finder = new Finder({ ...live, host, fetchPage, onLeave: onJump });
@@ -106,7 +106,8 @@ export class Chat {
     const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
     await this.#history.loadWhile(() => this.#timeline.pendingCards.length < Math.min(requests.length, 1));
     const [card] = this.#timeline.pendingCards;
-    if (card) this.#scroller.reveal(card.element);
+    const waiting = card?.element ?? this.#options.outbox?.firstElementChild;
+    if (waiting) this.#scroller.reveal(waiting);
     else this.#scroller.toEnd();
   }
 

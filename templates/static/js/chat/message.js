@@ -3,6 +3,7 @@ import { fill, h, keepingFocus } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, copyButton, initial } from "../core/widgets.js";
+import { revealed } from "./cards/call-detail.js";
 import { messageEditor } from "./message-editor.js";
 
 const STATES = {
@@ -16,7 +17,8 @@ const STATES = {
 /** The server wrote these for the model, so they are never shown as a person's words. */
 const SYSTEM_LINES = {
   continuation: () => "Carrying on where the turn was cut off",
-  nudge: (author) => `${author} asked for a word on progress`,
+  draft_outcome: ({ text }) => revealed(text.split("\n")[0]),
+  nudge: ({ author }) => `${author} asked for a word on progress`,
 };
 const EDITABLE = ["queued", "held"];
 
@@ -45,7 +47,7 @@ export class Message {
   #draw() {
     const { origin, author, deliveryState } = this.event;
     const { tag, note } = STATES[deliveryState] ?? {};
-    const line = SYSTEM_LINES[origin]?.(author);
+    const line = SYSTEM_LINES[origin]?.(this.event);
     const label = tag && !(line && deliveryState === "inline") && h("span", { class: `tag is-${deliveryState}` }, tag);
     const controls = this.#call && !this.#editor ? this.#controls().filter(Boolean) : [];
     const footer = (note || controls.length > 0) && [

@@ -22,6 +22,7 @@ const PATHS = {
   folder: "M3.5 6h6l2 2.5h9V19h-17z",
   import: "M12 4v10M8 10.5l4 4 4-4M4.5 15v4.5h15V15",
   list: "M9 6.5h11M9 12h11M9 17.5h11M4.5 6.5v.01M4.5 12v.01M4.5 17.5v.01",
+  mail: "M3.5 5.5h17v13h-17zM4 6.5l8 6.5 8-6.5",
   menu: "M4 7h16M4 12h16M4 17h16",
   minus: `${RING}M8 12h8`,
   more: `${circle(5.5, 12, 0.8)}${circle(12, 12, 0.8)}${circle(18.5, 12, 0.8)}`,

@@ -3,6 +3,8 @@ import { withRetries } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
 import { attentionDot, projectUrl } from "../shell/shell.js";
+import { wallsBanner } from "../walls/banner.js";
+import { outbox } from "../walls/outbox.js";
 import { capBanner } from "./cap-banner.js";
 import { threadCommands } from "./commands.js";
 import { ctoAvatar } from "./identity-fields.js";
@@ -24,6 +26,8 @@ export class CtoPage {
   #onRefused;
   #modelBanner = h("div");
   #capBanner = h("div", { role: "status" });
+  #wallsBanner = h("div", { role: "status" });
+  #outbox;
   #attention = Object.assign(
     button("", () => this.#chat?.showWhatWaits(), "small waiting"),
     { hidden: true },
@@ -48,6 +52,8 @@ export class CtoPage {
     this.#seat.addEventListener("change", () => this.#onChange(), { signal });
     this.#seat.addEventListener("model-status", () => this.#drawModelBanner(), { signal });
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
+    this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
+    this.#outbox = outbox(this.#seat, signal);
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
     shell.setHeading(h("h1", {}, project.name));
@@ -122,7 +128,8 @@ export class CtoPage {
       draftKey: `draft:${this.project.id}`,
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
-      banners: [this.#modelBanner, this.#capBanner],
+      banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner],
+      outbox: this.#outbox,
       openModelSettings,
       retryOpening: () => this.#retryOpening(),
       onTurnEnded: () => this.#refreshSoon(),
@@ -187,6 +194,11 @@ export class CtoPage {
       },
     });
     if ((banner?.textContent ?? "") !== this.#capBanner.textContent) fill(this.#capBanner, banner);
+  }
+
+  #drawWallsBanner() {
+    const banner = wallsBanner(this.#seat.walls, () => this.#openSettings("Walls"));
+    if ((banner?.textContent ?? "") !== this.#wallsBanner.textContent) fill(this.#wallsBanner, banner);
   }
 
   #refreshSoon() {

@@ -1,16 +1,19 @@
 import { command } from "../core/api.js";
 
 /**
- * What the page knows of one project's CTO. Emits `change`, `model-status` and `caps` as each is read again, and
- * `forgotten` when copies of memory must go.
+ * What the page knows of one project's CTO. Emits `change`, `model-status`, `caps` and `walls` as each is read
+ * again, and `forgotten` when copies of memory must go.
  */
 export class Seat extends EventTarget {
   state = null;
   modelStatus = {};
   caps = { caps: [], heldMessages: 0, members: [] };
+  walls = { requests: [] };
   #reads = 0;
   #shown = 0;
   #capReads = 0;
+  #wallReads = 0;
+  #wallsShown = 0;
 
   constructor(project) {
     super();
@@ -37,6 +40,7 @@ export class Seat extends EventTarget {
     // Not awaited: asking a model's server can be slow, and the thread needn't wait for it.
     this.#readModelStatus(read);
     this.refreshCaps().catch(() => {}); // the next change reads them again
+    this.refreshWalls().catch(() => {});
     const state = await this.call("cto.getState");
     if (read < this.#shown) return;
     [this.state, this.#shown] = [state, read];
@@ -49,6 +53,14 @@ export class Seat extends EventTarget {
     if (read !== this.#capReads) return;
     this.caps = caps;
     this.dispatchEvent(new Event("caps"));
+  }
+
+  async refreshWalls() {
+    const read = ++this.#wallReads;
+    const [settings, { requests }] = await Promise.all([this.call("walls.getSettings"), this.call("walls.listRequests")]);
+    if (read < this.#wallsShown) return;
+    [this.walls, this.#wallsShown] = [{ ...settings, requests }, read];
+    this.dispatchEvent(new Event("walls"));
   }
 
   /** With neither `usd` nor `tokens`, the cap is removed. */

@@ -7,9 +7,9 @@ const VERDICTS = { accepted: "Allowed", declined: "Declined", cancelled: "Declin
 export const approval = {
   name: "Approval",
   icon: "shield",
-  title: () => "Approval needed",
+  title: ({ wall }) => (wall ? "Held for a yes" : "Approval needed"),
 
-  asking({ description, detail, sessionScope }, respond) {
+  asking({ description, detail, sessionScope, wall, sandboxed }, respond) {
     const call = [h("p", { class: "card-text" }, revealed(description)), callDetail(detail)];
     if (!respond) return call;
     const outcome = new Outcome();
@@ -23,14 +23,16 @@ export const approval = {
         "div",
         { class: "actions decisions" },
         choice("Allow", "accept", "primary"),
-        choice("Allow for this session", "accept_for_session"),
+        !wall && choice("Allow for this session", "accept_for_session"),
         choice("Decline", "decline"),
         choice("Decline and stop", "cancel"),
       ),
       h(
         "p",
         { class: "hint" },
-        `If allowed for the session, this chat won’t ask again about ${revealed(sessionScope)}.`,
+        wall
+          ? `A yes covers this one call.${sandboxed ? " It still runs in the sandbox, which may stop it." : ""}`
+          : `If allowed for the session, this chat won’t ask again about ${revealed(sessionScope)}.`,
       ),
       outcome.element,
     ];

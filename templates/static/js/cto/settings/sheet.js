@@ -1,6 +1,7 @@
 import { h } from "../../core/dom.js";
 import { Tabs } from "../../core/tabs.js";
 import { Outcome, iconButton } from "../../core/widgets.js";
+import { wallsSection } from "../../walls/section.js";
 import { memorySection } from "../memory/section.js";
 import { identitySection } from "./identity.js";
 import { modelSection } from "./model/section.js";
@@ -28,6 +29,7 @@ export class SettingsSheet {
       frame("Memory", this.#memory),
       frame("Prompt", promptSection(seat)),
       frame("Usage", usageSection(seat)),
+      frame("Walls", wallsSection(seat)),
       frame("Setup", setupSection(seat, afterReset)),
     ];
     const readOnly =

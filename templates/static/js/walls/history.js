@@ -1,0 +1,37 @@
+import { revealed } from "../chat/cards/call-detail.js";
+import { fill, h } from "../core/dom.js";
+import { timeElement } from "../core/format.js";
+import { fold } from "../core/widgets.js";
+import { kindOf } from "./kinds.js";
+import { isOpen } from "./outbox.js";
+import { payloadView } from "./payload.js";
+
+const ENDINGS = { sent: "Sent", maybe_sent: "May have been sent", denied: "Denied", failed: "Failed" };
+
+/** The latest outward acts that have ended. */
+export function history(seat) {
+  const element = h("div", { class: "folds decided" });
+  let drawn;
+  return {
+    element,
+    refresh() {
+      const ended = seat.walls.requests.filter((each) => !isOpen(each));
+      if (drawn === JSON.stringify(ended)) return;
+      drawn = JSON.stringify(ended);
+      ended.sort((a, b) => b.changedAt.localeCompare(a.changedAt));
+      fill(element, ended.length ? ended.map(row) : h("p", { class: "hint" }, "Nothing yet."));
+    },
+  };
+}
+
+function row(request) {
+  const { status, decidedBy, changedAt, problem } = request;
+  const tag = h("span", { class: `tag ${{ sent: "accent", maybe_sent: "caution" }[status] ?? ""}` }, ENDINGS[status]);
+  const who = decidedBy ? `${status === "denied" ? "Denied" : "Approved"} by ${decidedBy}` : "It needed no yes";
+  return fold(
+    [h("span", {}, revealed(kindOf(request).headline(request.payload))), tag],
+    h("p", { class: "meta" }, h("span", {}, who), timeElement(changedAt)),
+    problem && h("p", { class: "trouble" }, problem),
+    payloadView(request),
+  );
+}

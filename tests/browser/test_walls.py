@@ -1,0 +1,79 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visitor import SCREENS
+from tests.support.dialects import shell
+from tests.support.model_server import Reply
+
+OUTAGE = {"to": ["customer@example.com"], "subject": "Outage <b>over</b>", "body": "Service is back.\u202e\n\nRegards"}
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_a_draft_is_read_edited_approved_and_its_repeat_denied(screen, new_visitor, cto, model, mailbox):
+    visitor = new_visitor(screen).open_thread(cto)
+    card = visitor.page.get_by_role("group", name="Email draft")
+    model.on("Tell them", Reply(calls=[("sendEmail", OUTAGE)]))
+    visitor.say("Tell them")
+    expect(card.get_by_role("definition")).to_have_text(["adeproj@localhost", *OUTAGE["to"], OUTAGE["subject"]])
+    expect(card).to_contain_text("Service is back.\\u{202e}")
+    visitor.expect_fit()
+
+    visitor.button("Edit").click()
+    card.get_by_label("Body").fill("We are back.")
+    card.get_by_label("To").fill("a@example.com, nonsense")
+    visitor.tolerate("400 (Bad Request)")
+    visitor.button("Save draft").click()
+    expect(card).to_contain_text("must be one plain address")
+    card.get_by_label("To").fill("a@example.com")
+    visitor.button("Save draft").click()
+    expect(card).to_contain_text("edited by owner")
+    assert mailbox.mails == []
+    visitor.button("Approve").click()
+    expect(visitor.turn("Sent, with owner’s yes: the email to a@example.com")).to_contain_text("Understood.")
+    expect(card).to_be_hidden()
+
+    cto.call("walls.draftEmail", OUTAGE | {"to": ["a@example.com"], "body": "We are back."})
+    expect(card).to_contain_text("Already sent")
+    visitor.button("Deny").click()
+    expect(card).to_be_hidden()
+    expect(visitor.open_settings("Walls").locator(".decided .tag")).to_have_text(["Denied", "Sent"])
+    visitor.expect_fit()
+    assert [(mail["To"], mail.get_content().strip()) for mail in mailbox.mails] == [("a@example.com", "We are back.")]
+
+
+def test_an_owner_sets_the_walls_and_a_viewer_only_watches(visitor, new_visitor, cto, model, webhook):
+    cto.add_user("onlooker", "viewer")
+    viewer, walls = new_visitor().open_thread(cto, "onlooker"), visitor.open_settings("Walls")
+    expect(walls).to_contain_text("Enforced")
+    walls.get_by_label("Allowed hosts").fill("Packages.Example.com\n\n*.example.org\n")
+    visitor.button("Save hosts").click()
+    expect(walls.get_by_label("Allowed hosts")).to_have_value("packages.example.com\n*.example.org")
+    walls.get_by_label("Webhook address").fill(webhook.url)
+    walls.get_by_label("Channel name").fill("#ops")
+    visitor.button("Save webhook").click()
+    expect(walls).to_contain_text("posted to #ops at 127.0.0.1")
+    visitor.button("Freeze everything outward").click()
+    visitor.button("Close settings").click()
+
+    model.on("Post it", Reply(calls=[("postMessage", {"text": "We are back."})]))
+    visitor.say("Post it")
+    expect(visitor.button("Approve")).to_be_disabled()
+    watched = viewer.page.get_by_role("group", name="Channel message draft")
+    expect(watched).to_contain_text("We are back.")
+    expect(watched.get_by_role("button")).to_have_count(0)
+    expect(viewer.page.get_by_role("img", name="Waiting for an answer")).to_have_count(2)
+    expect(viewer.open_settings("Walls").get_by_role("button")).to_have_count(0)
+
+    visitor.button("See walls").click()
+    visitor.button("Lift the freeze").click()
+    visitor.button("Close settings").click()
+    model.on("Sent, with", Reply(calls=[shell("kubectl apply -f shop.yaml")]))
+    visitor.button("Approve").click()
+    expect(visitor.thread.get_by_role("group", name="Approval")).to_contain_text("A yes covers this one call.")
+    expect(visitor.button("Allow for this session")).to_have_count(0)
+    visitor.button("Decline").click()
+    visitor.expect_idle()
+    assert webhook.posts == [{"text": "We are back."}]
+
+    visitor.open_settings("Walls").get_by_role("link", name="Audit log").click()
+    expect(visitor.page.locator("td.field-outcome").first).to_have_text("denied")

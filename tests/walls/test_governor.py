@@ -1,0 +1,161 @@
+"""Which pushes pass, and how the server makes them."""
+
+import base64
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from adeproj.core.errors import Refusal
+from adeproj.walls import drafts, gate, policy, remotes
+from adeproj.walls.acts.push import Push
+from adeproj.walls.shell import reading
+from tests.support.repos import branches, git, make_remote
+
+OWN = "git@example.com:team/shop.git"
+
+
+@pytest.fixture
+def root(project, tmp_path):
+    root = tmp_path / "shop"
+    git(root, "remote", "add", "origin", make_remote(tmp_path / "own.git"))
+    git(root, "remote", "add", "upstream", make_remote(tmp_path / "foreign.git"))
+    return root
+
+
+@pytest.fixture
+def push(boss, root):
+    def push(remote=None, source=None, branch=None, force=False):
+        wanted = reading.Push(remote=remote, source=source, branch=branch, force=force)
+        draft = drafts.propose(boss, Push.of(wanted, root))
+        gate.perform(draft.pk)
+        draft.refresh_from_db()
+        return draft
+
+    return push
+
+
+def commit(root, *options):
+    git(root, "commit", "-q", "--allow-empty", "-m", f"Work {' '.join(options)}", *options)
+    return git(root, "rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("url", "own"),
+    [
+        ("https://token@example.com/Team/shop/", True),
+        ("ssh://git@example.com:22/team/shop.git", True),
+        ("https://example.com/team/shop-2", False),
+        ("https://example.com/team/shop/../../other/shop", False),
+        ("https://example.com:8443/team/shop", False),
+        ("https://example.com@example.org/team/shop", False),
+        ("https://example.org#@example.com/team/shop", False),
+        ("git@example.com.example.org:team/shop.git", False),
+        ("example.com/team/shop", False),
+    ],
+)
+def test_a_repository_is_known_in_any_spelling_and_no_other_passes_for_it(url, own, tmp_path):
+    assert remotes.is_own(url, [OWN], tmp_path) is own
+
+
+def test_a_push_to_an_own_remote_passes_and_runs_no_hook_of_the_checkout(push, root, tmp_path):
+    for name in ("pre-push", "reference-transaction"):
+        (hook := root / ".git/hooks" / name).write_text(f"#!/bin/sh\ntouch {tmp_path}/hooked\n")
+        hook.chmod(0o755)
+    head = git(root, "rev-parse", "HEAD")
+    assert (push().status, push("origin", "HEAD", "copy").status) == ("sent", "sent")
+    assert branches(tmp_path / "own.git") == {"main": head, "copy": head}
+    assert (git(root, "rev-parse", "origin/main"), (tmp_path / "hooked").exists()) == (head, False)
+
+
+def test_a_foreign_push_waits_and_takes_only_the_commit_that_was_shown(push, approve, root, tmp_path):
+    shown, draft = git(root, "rev-parse", "HEAD"), push("upstream")
+    assert (draft.status, branches(tmp_path / "foreign.git")) == ("held", {})
+    commit(root)
+    assert (approve(draft).status, branches(tmp_path / "foreign.git")) == ("sent", {"main": shown})
+
+
+def test_pointing_origin_elsewhere_makes_nothing_the_projects_own(push, root, boss, tmp_path):
+    policy.policy_of(boss.project.id)
+    git(root, "remote", "set-url", "--push", "origin", tmp_path / "foreign.git")
+    assert push("origin").status == "held"
+    policy.set_own_remotes(boss, [str(tmp_path / "foreign.git")])
+    commit(root)
+    assert push("origin").status == "sent"
+
+
+def test_forcing_needs_a_yes_and_spares_work_that_nobody_saw(push, approve, root, tmp_path):
+    own, first = tmp_path / "own.git", commit(root)
+    push()
+    rewritten = commit(root, "--amend")
+    assert (push().status, branches(own)["main"]) == ("failed", first)
+    forced = push(force=True)
+    assert (forced.status, forced.payload["overwrites"]) == ("held", first)
+    git(own, "update-ref", "refs/heads/main", f"{first}^")
+    assert "stale info" in approve(forced).problem
+    git(own, "update-ref", "refs/heads/main", first)
+    assert (approve(forced).status, branches(own)["main"]) == ("sent", rewritten)
+
+
+def test_a_freeze_holds_a_push_to_an_own_remote(push, boss, tmp_path):
+    policy.set_frozen(boss, frozen=True)
+    assert (push().status, branches(tmp_path / "own.git")) == ("held", {})
+
+
+@pytest.mark.parametrize(
+    ("wanted", "hint"),
+    [
+        ({"remote": "orign"}, "no remote 'orign'. There are: origin, upstream"),
+        ({"remote": "--upload-pack=x:y"}, "not an address"),
+        ({"remote": "ext::sh -c true"}, "not an address"),
+        ({"remote": "."}, "within a project"),
+        ({"source": "nowhere"}, "no branch 'nowhere'"),
+        ({"source": "--all"}, "not a branch's name"),
+        ({"source": "main", "branch": "refs/tags/v1"}, "not a branch's name"),
+    ],
+)
+def test_a_push_that_makes_no_sense_says_why(push, wanted, hint):
+    with pytest.raises(Refusal, match=hint):
+        push(**wanted)
+
+
+class _GitHost(BaseHTTPRequestHandler):
+    """Serves pushes to one repository, to those who know the password."""
+
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        self._answer("advertisement", b"001f# service=git-receive-pack\n0000", "--advertise-refs")
+
+    def do_POST(self):
+        self._answer("result", b"")
+
+    def _answer(self, kind, start, *options):
+        if self.headers["authorization"] != f"Basic {base64.b64encode(b'cto:s3cret').decode()}":
+            self.send_response(401)
+            self.send_header("www-authenticate", "Basic")
+            return self.end_headers()
+        given = self.rfile.read(int(self.headers["content-length"] or 0))
+        said = subprocess.check_output(
+            ["git", "receive-pack", "--stateless-rpc", *options, self.server.repo], input=given
+        )
+        self.send_response(200)
+        self.send_header("content-type", f"application/x-git-receive-pack-{kind}")
+        self.end_headers()
+        return self.wfile.write(start + said)
+
+
+def test_the_server_uses_a_credential_that_the_draft_never_holds(push, root, boss, tmp_path):
+    with HTTPServer(("127.0.0.1", 0), _GitHost) as host:
+        host.repo, address = tmp_path / "own.git", f"127.0.0.1:{host.server_port}/shop.git"
+        threading.Thread(target=host.serve_forever, args=(0.02,), daemon=True).start()
+        git(root, "remote", "set-url", "origin", f"http://cto:wrong-one@{address}")
+        refused = push()
+        git(root, "remote", "set-url", "origin", f"http://cto:s3cret@{address}")
+        sent = push()
+        host.shutdown()
+    assert (refused.status, "wrong-one" in refused.problem) == ("failed", False)
+    assert (sent.status, sent.payload["to"], [*branches(host.repo)]) == ("sent", f"http://{address}", ["main"])
+    assert policy.policy_of(boss.project.id).own_remotes == [f"http://{address}"]
