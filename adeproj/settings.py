@@ -18,6 +18,7 @@ ADE_HOME = home.prepare_home()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 PUBLIC_URL = os.environ.get("ADE_PUBLIC_URL", "").rstrip("/")
 AGENT_ENV = os.environ.get("ADE_AGENT_ENV", "").replace(",", " ").split()
+SANDBOX_PATHS = [Path(path).expanduser() for path in os.environ.get("ADE_SANDBOX_PATHS", "").split(os.pathsep) if path]
 LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))
 WARM_SECONDS = float(os.environ.get("ADE_WARM_SECONDS", "600"))

@@ -48,6 +48,7 @@ class CtoSurface:
             system_prompt=assemble(seat, identity, budget).prompt,
             tools=CTO_TOOLS,
             cwd=Path(seat.project.root),
+            writable=False,
             read_only=(folder_of(seat.project),),
             config=OWN_SETUP,
             compact_at=policy.compaction_threshold if policy.auto_compact else None,

@@ -13,6 +13,8 @@ from adeproj.core import loop
 from adeproj.providers import runtimes
 from adeproj.providers.events import RuntimeEvent, Text, ToolCall, Usage
 from adeproj.providers.protocol import Effect, Setup, Steer, ToolOutcome, TurnRequest
+from adeproj.providers.sandboxed import converse
+from adeproj.sandbox.confinement import Confinement
 
 NO_TOOLS = "No tool can be used here. Answer in text."
 
@@ -56,7 +58,7 @@ def complete(session: Session, *, instructions: str, text: str, seconds: float) 
                 selection=selection,
                 credentials=credentials,
                 context_window=window,
-                cwd=Path(empty_folder),
+                confinement=Confinement(workspace=Path(empty_folder)),
                 system_prompt=instructions,
                 bare=True,
             )
@@ -68,7 +70,7 @@ def complete(session: Session, *, instructions: str, text: str, seconds: float) 
 
 
 async def _run(request: TurnRequest, listener: _Listener, seconds: float) -> None:
-    conversation = (await runtimes.load(request.setup.selection.provider)).converse(model_access.launcher())
+    conversation = converse(await runtimes.load(request.setup.selection.provider), model_access.launcher())
     try:
         await asyncio.wait_for(conversation.run(request, listener), seconds)
     finally:

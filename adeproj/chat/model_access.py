@@ -43,7 +43,7 @@ def save_setting(name: str, value: str | None) -> None:
 
 
 def launcher() -> Launcher:
-    return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV))
+    return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV), tuple(settings.SANDBOX_PATHS))
 
 
 def offers() -> list[Offer]:

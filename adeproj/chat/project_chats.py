@@ -39,6 +39,7 @@ class ProjectChatSurface:
             system_prompt=f"{prompt}\n\n{PLAN_MODE}" if session.permission_mode == "plan" else prompt,
             tools=(),
             cwd=folder,
+            writable=True,
             read_only=(folder / ".ade",),
             config=host_settings.config_of(session),
             compact_at=COMPACT_AT,

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from adeproj.chat import context, leases, model_access, warm
+from adeproj.chat import confining, context, leases, model_access, warm
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import Error, SystemNotice
 from adeproj.chat.host import TurnHost
@@ -19,6 +19,7 @@ from adeproj.core.loop import in_db
 from adeproj.providers import runtimes
 from adeproj.providers.errors import ContextOverflow, ProviderBusy
 from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
+from adeproj.providers.sandboxed import converse
 
 logger = logging.getLogger(__name__)
 
@@ -88,12 +89,14 @@ class TurnRun:
         elif self._turn.kind == Turn.Kind.RESET:
             for runtime in await runtimes.load_all():
                 runtime.erase_copy(self._session.id)
+            await asyncio.to_thread(confining.erase_home, self._session.id)
         elif self._turn.kind == Turn.Kind.MESSAGE:
             await self._answer()
 
     async def _answer(self) -> None:
         selection = self._session.selection
         credentials = await in_db(self._authorized_credentials)
+        limits = await in_db(confining.limits_of, self._turn)
         runtime = await runtimes.load(selection.provider)
         self._window = (await runtime.describe(selection, credentials)).context_window
         budget = Budget(self._window)
@@ -105,12 +108,12 @@ class TurnRun:
         if await in_db(context.recall, self.lease, budget):
             current = await in_db(context.load, self.lease, budget)
         conversation = await self._warm.take(self._session.id, selection.provider)
-        self._conversation = conversation = conversation or runtime.converse(model_access.launcher())
+        self._conversation = conversation = conversation or converse(runtime, model_access.launcher())
         overflows = waits = 0
         while True:
             finished_calls = self.host.finished_calls
             try:
-                return await self._attempt(conversation, current, budget, credentials)
+                return await self._attempt(conversation, current, budget, credentials, limits)
             except ContextOverflow as error:
                 overflows += 1
                 budget = await self._make_room(error, overflows, current, budget)
@@ -143,7 +146,12 @@ class TurnRun:
         await asyncio.sleep(seconds)
 
     async def _attempt(
-        self, conversation: Conversation, current: context.Context, budget: Budget, credentials: Credentials
+        self,
+        conversation: Conversation,
+        current: context.Context,
+        budget: Budget,
+        credentials: Credentials,
+        limits: confining.Limits,
     ) -> None:
         self.host.briefing = briefing = current.briefing
         self.host.budget = budget
@@ -152,7 +160,7 @@ class TurnRun:
             selection=self._session.selection,
             credentials=credentials,
             context_window=budget.window_tokens,
-            cwd=briefing.cwd,
+            confinement=confining.confinement_of(self._session, briefing, limits),
             system_prompt=briefing.system_prompt,
             toolset=f"ade-{self._session.surface}",
             tools=[tool.spec for tool in briefing.tools],

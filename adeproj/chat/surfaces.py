@@ -23,6 +23,8 @@ class Briefing:
     system_prompt: str
     tools: Sequence[Tool]
     cwd: Path
+    writable: bool
+    """Whether the sandbox lets the agent change `cwd`."""
     read_only: tuple[Path, ...]
     config: HostConfig
     compact_at: float | None

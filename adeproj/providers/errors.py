@@ -4,6 +4,7 @@ import re
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
+from adeproj.sandbox.proxy import UNREACHABLE
 
 
 class ProviderError(Refusal):
@@ -69,6 +70,8 @@ def classified(
 ) -> ProviderError:
     """A vendor's failure in our terms. Programs pass on different parts of it, so status, tag and words all count."""
     said, detail = f"{tag} {detail}", shorten(detail, 500)
+    if UNREACHABLE in said:  # the sandbox's proxy says so with a status that would pass for an overload
+        return ProviderError(f"{who} could not answer: {detail}")
     if _OVERFLOW.search(said):
         return ContextOverflow(detail)
     if status == 402 or _QUOTA.search(said):  # before the rate limit, whose status it often shares

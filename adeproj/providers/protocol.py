@@ -15,6 +15,7 @@ from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
 from adeproj.providers.host_config import HostConfig
 from adeproj.providers.transcript import Message
+from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
 
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
@@ -117,13 +118,17 @@ class Setup:
     selection: Selection
     credentials: Credentials = field(repr=False)
     context_window: int
-    cwd: Path
+    confinement: Confinement
     system_prompt: str
     toolset: str = "ade"
     tools: list[ToolSpec] = field(default_factory=list)
     config: HostConfig = field(default_factory=HostConfig, repr=False)
     bare: bool = False
     """Only an answer is wanted, so the runtime's own tools are left out as far as they can be."""
+
+    @property
+    def cwd(self) -> Path:
+        return self.confinement.workspace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,7 +189,10 @@ class Runtime(Protocol):
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         """Raises `ModelNotReady` if a turn could not start."""
 
+    def needs(self, setup: Setup) -> Needs | None:
+        """What its program needs in a sandbox. None if it has none, so that the server calls the model itself."""
+
     def converse(self, launcher: Launcher) -> Conversation: ...
 
     def erase_copy(self, chat_id: UUID) -> None:
-        """Delete whatever the program keeps on disk of a chat."""
+        """Delete whatever the program keeps of a chat in the user's own home."""

@@ -8,6 +8,20 @@ from adeproj.core.errors import InvalidArgument
 
 SettingKind = Literal["key", "url", "number"]
 SMALLEST_WINDOW = 2048
+BASE_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+# What a program that is logged in needs, for its model and to refresh its token.
+LOGIN_HOSTS = {
+    "anthropic": ("api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"),
+    "openai": ("api.openai.com", "auth.openai.com", "chatgpt.com"),
+    "openai-codex": ("auth.openai.com", "chatgpt.com"),
+    "google": ("generativelanguage.googleapis.com",),
+    "github-copilot": ("*.githubcopilot.com",),
+    "openrouter": ("openrouter.ai",),
+    "deepseek": ("api.deepseek.com",),
+    "groq": ("api.groq.com",),
+    "mistral": ("api.mistral.ai",),
+    "xai": ("api.x.ai",),
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,11 @@ class Setting:
             raise InvalidArgument(f"{self.label} must be an address such as http://127.0.0.1:11434/v1.")
         if self.kind == "number" and not (value.isdigit() and int(value) >= SMALLEST_WINDOW):
             raise InvalidArgument(f"{self.label} must be a whole number of tokens, at least {SMALLEST_WINDOW}.")
+
+
+def prefix_of(vendor: str) -> str:
+    """Of its settings' names."""
+    return "ADE_LOCAL" if vendor == "local" else vendor.upper()
 
 
 def is_web_address(value: str) -> bool:

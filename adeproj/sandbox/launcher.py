@@ -10,6 +10,7 @@ from pathlib import Path
 
 from adeproj.core.files import write_atomically
 from adeproj.sandbox import supervisor
+from adeproj.sandbox.gate import Route
 
 # What a shell needs in order to work. The server's own secrets are not among them.
 BASE_ENV = (
@@ -28,20 +29,34 @@ class Launch:
     env: dict[str, str]
 
 
-@dataclass(frozen=True)
 class Launcher:
     """Gives an agent program an allowlisted environment, and a supervisor that ends whatever it starts.
 
     Vendors' SDKs spawn their programs themselves and pass on the whole environment, so they are handed a stand-in
-    executable that applies the limits.
+    executable that applies the limits. This launcher confines nothing: `confined.Sandbox` is the one that does.
     """
 
-    state_dir: Path
-    extra_env: tuple[str, ...] = ()
+    def __init__(self, state_dir: Path, extra_env: tuple[str, ...] = (), extra_paths: tuple[Path, ...] = ()) -> None:
+        self.state_dir, self.extra_env, self.extra_paths = state_dir, extra_env, extra_paths
 
-    def prepare(self, program: Path, *, env: Mapping[str, str], inherit: Iterable[str] = ()) -> Launch:
-        plan = {"program": str(program), "keep": [*BASE_ENV, *self.extra_env, *inherit, *env], "server": os.getpid()}
-        return Launch(self._stand_in(), {**env, supervisor.PLAN_VARIABLE: json.dumps(plan)})
+    @property
+    def shared_folder(self) -> Path:
+        """Where the server puts the files that a program must read."""
+        return self.state_dir
+
+    def reach(self, name: str, route: Route) -> tuple[str, dict[str, str]]:
+        """The URL and the headers with which a program gets there."""
+        return route.url, dict(route.headers)
+
+    def door_to(self, port: int) -> str | None:
+        """The Unix socket that will lead to this port of the next program, if the server can't reach it directly."""
+        return None
+
+    def erase_from_home(self, name: str) -> None:
+        """From the chat's own home, which only a sandbox has."""
+
+    async def prepare(self, program: Path, *, env: Mapping[str, str], inherit: Iterable[str] = ()) -> Launch:
+        return self._launch(program, env, inherit)
 
     @asynccontextmanager
     async def running(
@@ -55,7 +70,7 @@ class Launcher:
         merge_stderr: bool = False,
     ) -> AsyncIterator[asyncio.subprocess.Process]:
         """A process on pipes, which ends with the block. Its stderr may quote a chat, so it never reaches our log."""
-        launch = self.prepare(program, env=env or {}, inherit=inherit)
+        launch = await self.prepare(program, env=env or {}, inherit=inherit)
         process = await asyncio.create_subprocess_exec(
             launch.executable,
             *args,
@@ -73,12 +88,19 @@ class Launcher:
                 process.terminate()
             await process.communicate()  # it is not reaped until its output has been read
 
-    def _stand_in(self) -> Path:
-        return self.script("launch", f'exec {shlex.join([sys.executable, "-I", supervisor.__file__])} "$@"')
-
     def script(self, name: str, commands: str) -> Path:
-        """A shell script that is kept among the server's state."""
-        path, script = self.state_dir / name, f"#!/bin/sh\n{commands}\n"
-        if not path.exists() or path.read_text() != script:
-            write_atomically(path, script, mode=0o700)
-        return path
+        """A shell script that programs can read."""
+        return _script(self.shared_folder / name, commands)
+
+    def _launch(self, program: Path, env: Mapping[str, str], inherit: Iterable[str], **confining: object) -> Launch:
+        plan = {"program": str(program), "keep": [*BASE_ENV, *self.extra_env, *inherit, *env], "server": os.getpid()}
+        supervise = shlex.join([sys.executable, "-I", supervisor.__file__])
+        stand_in = _script(self.state_dir / "launch", f'exec {supervise} "$@"')
+        return Launch(stand_in, {**env, supervisor.PLAN_VARIABLE: json.dumps(plan | confining)})
+
+
+def _script(path: Path, commands: str) -> Path:
+    script = f"#!/bin/sh\n{commands}\n"
+    if not path.exists() or path.read_text() != script:
+        write_atomically(path, script, mode=0o700)
+    return path

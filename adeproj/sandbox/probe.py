@@ -8,16 +8,29 @@ from functools import cache
 
 from adeproj.core.text import shorten
 
+ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1")
+
+
+@cache
+def system_program(name: str) -> str | None:
+    """The system's own comes first, since the PATH may lead into a folder that agents write to."""
+    return shutil.which(name, path=os.defpath) or shutil.which(name)
+
 
 @cache
 def sandbox_problem() -> str | None:
     """Why there is no sandbox, and what to do about it."""
     if os.environ.get("ADE_SANDBOX") == "off":
-        return "ADE_SANDBOX is set to off."
+        return "ADE_SANDBOX is set to off. Unset it, then restart the server."
     if sys.platform != "linux":
-        return "The sandbox needs Linux."
-    if not (program := shutil.which("bwrap")):
+        return "The sandbox needs Linux. Run the server there, or in a Linux virtual machine."
+    if not (program := system_program("bwrap")):
         return "bubblewrap is not installed. Install it with `apt-get install bubblewrap`, then restart the server."
-    trial = [program, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/true"]
+    trial = [program, *ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/true"]
     done = subprocess.run(trial, capture_output=True, text=True, errors="replace", check=False)
-    return f"bubblewrap can't make its namespaces here ({shorten(done.stderr, 200)})." if done.returncode else None
+    if done.returncode:
+        return (
+            f"bubblewrap can't make its namespaces here ({shorten(done.stderr, 200)}). "
+            "Allow unprivileged user namespaces for it, then restart the server."
+        )
+    return None

@@ -7,10 +7,12 @@ import ctypes
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import chdir, suppress
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 import psutil
 
@@ -22,7 +24,13 @@ GRACE_SECONDS = 1
 
 def main() -> int:
     plan = json.loads(os.environ[PLAN_VARIABLE])
-    env = {name: value for name, value in os.environ.items() if any(fnmatchcase(name, keep) for keep in plan["keep"])}
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if _matches(name, plan["keep"]) and not _matches(name, plan.get("drop", []))
+    }
+    doors = {_listener(Path(path)): port for port, path in plan.get("doors", {}).items()}
+    wrapper = [*plan["wrapper"], ",".join(f"{fd}:{port}" for fd, port in doors.items())] if "wrapper" in plan else []
     with suppress(PermissionError):  # it was started in a group of its own already
         os.setsid()  # a kill of the server's process group must leave someone to clean up
     if sys.platform == "linux":
@@ -31,7 +39,7 @@ def main() -> int:
     signal.signal(signal.SIGALRM, lambda *_: os.getppid() == plan["server"] or sys.exit(1))
     try:
         signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS, WATCH_SECONDS)
-        program = subprocess.Popen([plan["program"], *sys.argv[1:]], env=env)
+        program = subprocess.Popen([*wrapper, plan["program"], *sys.argv[1:]], env=env, pass_fds=list(doors))
         while (ended := os.wait())[0] != program.pid:
             pass
         status = os.waitstatus_to_exitcode(ended[1])
@@ -40,6 +48,19 @@ def main() -> int:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         _end_descendants()
+
+
+def _matches(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _listener(path: Path) -> int:
+    """It is made out here, so that nothing in the sandbox can choose what the server connects to."""
+    path.unlink(missing_ok=True)
+    with chdir(path.parent), socket.socket(socket.AF_UNIX) as listener:  # the whole path may be too long
+        listener.bind(path.name)
+        listener.listen()
+        return listener.detach()
 
 
 def _end_descendants() -> None:

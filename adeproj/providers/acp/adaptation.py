@@ -5,6 +5,7 @@ from pathlib import Path
 
 from adeproj.providers.errors import ProviderError
 from adeproj.providers.protocol import Host, Setup
+from adeproj.sandbox.launcher import Launcher
 
 
 class Adaptation:
@@ -18,7 +19,7 @@ class Adaptation:
     server_vendors: tuple[str, ...] = ()
     """The vendors that it can reach with the server's own keys."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, launcher: Launcher) -> None:
         self.folder = folder
 
     def arguments(self) -> list[str]:

@@ -14,6 +14,14 @@ class Agent:
     adaptation: type[Adaptation] = Adaptation
     quiet: dict[str, str] = field(default_factory=dict)
     """Variables that switch off its telemetry and its updates."""
+    folder: str = ""
+    """Under the home folder. It holds the `settings`, beside much that a sandbox must not see."""
+    settings: tuple[str, ...] = ()
+    folder_variable: str = ""
+    """Names another place for that folder."""
+    beside_login: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    """Its maker's."""
 
 
 AGENTS = {
@@ -22,20 +30,38 @@ AGENTS = {
         (".local/share/opencode/auth.json",),
         ("OPENCODE_API_KEY", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
         OpenCode,
+        folder=".config/opencode",
+        settings=(
+            *("opencode.json", "opencode.jsonc", "config.json", "AGENTS.md", "agent", "agents", "command", "commands"),
+            *("plugin", "plugins", "tool", "tools", "skill", "skills", "node_modules"),
+        ),
+        hosts=("opencode.ai", "*.opencode.ai"),
     ),
     "cursor": Agent(
-        ("cursor-agent", "acp"), (".config/cursor/auth.json", ".cursor/cli-config.json"), ("CURSOR_API_KEY",)
+        ("cursor-agent", "acp"),
+        (".config/cursor/auth.json", ".cursor/cli-config.json"),
+        ("CURSOR_API_KEY",),
+        folder=".cursor",
+        settings=("mcp.json", "rules", "commands", "skills"),
+        hosts=("*.cursor.sh", "cursor.com", "*.cursor.com"),
     ),
     "droid": Agent(
         ("droid", "exec", "--output-format", "acp"),
         (".factory/auth.v2.file", ".factory/auth.encrypted", ".factory/auth.json"),
         ("FACTORY_API_KEY",),
         quiet={"FACTORY_DROID_AUTO_UPDATE_ENABLED": "false", "FACTORY_OTEL_ENABLED": "false"},
+        folder=".factory",
+        settings=("settings.json", "config.json", "mcp.json", "AGENTS.md", "droids", "commands", "skills", "hooks"),
+        beside_login=(".factory/auth.v2.key",),
+        hosts=("*.factory.ai", "api.workos.com"),
     ),
     "pi": Agent(
         ("pi-acp",),
         (".pi/agent/auth.json", ".pi/agent/models.json"),
         ("PI_CODING_AGENT_DIR",),
         quiet={"PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"},
+        folder=".pi/agent",
+        settings=("settings.json", "models.json", "AGENTS.md", "SYSTEM.md", "extensions", "skills", "prompts", "bin"),
+        folder_variable="PI_CODING_AGENT_DIR",
     ),
 }

@@ -13,10 +13,12 @@ import httpx
 
 from adeproj.core.files import write_atomically
 from adeproj.core.wire import Json
+from adeproj.providers import vendors
 from adeproj.providers.acp.adaptation import Adaptation
 from adeproj.providers.errors import ProviderBusy, ProviderError, classified
 from adeproj.providers.events import ContextUse, Usage
 from adeproj.providers.protocol import Host, Setup
+from adeproj.sandbox.launcher import Launcher
 
 TOOL_MILLISECONDS = 7 * 24 * 60 * 60 * 1000  # a question waits for a person
 _SWITCHED_OFF = ("AUTOUPDATE", "AUTOCOMPACT", "LSP_DOWNLOAD", "MODELS_FETCH", "CLAUDE_CODE")
@@ -26,11 +28,12 @@ class OpenCode(Adaptation):
     takes_system_prompt = reports_usage = sends_input_before_running = True
     server_vendors = ("anthropic", "openai", "local")
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: Path, launcher: Launcher) -> None:
+        super().__init__(folder, launcher)
         self._password, self._prompt_file = secrets.token_urlsafe(), folder / "instructions.md"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
+        self._door = launcher.door_to(self._port)
 
     def arguments(self) -> list[str]:
         return ["--hostname", "127.0.0.1", "--port", str(self._port)]
@@ -99,13 +102,14 @@ class OpenCode(Adaptation):
     def _client(self) -> httpx.AsyncClient:
         address, auth = f"http://127.0.0.1:{self._port}", ("opencode", self._password)
         # It speaks plain HTTP, and loading the certificates would block the loop.
-        return httpx.AsyncClient(base_url=address, auth=auth, timeout=None, trust_env=False, verify=False)
+        transport = httpx.AsyncHTTPTransport(uds=self._door, verify=False)
+        return httpx.AsyncClient(base_url=address, auth=auth, timeout=None, trust_env=False, transport=transport)
 
 
 def _provider(setup: Setup) -> Json:
     """For a vendor to which the server has its own key or address. Others use OpenCode's own logins."""
     vendor, name, credentials = setup.selection.vendor, setup.selection.name, setup.credentials
-    prefix = "ADE_LOCAL" if vendor == "local" else vendor.upper()
+    prefix = vendors.prefix_of(vendor)
     key, address = credentials.get(f"{prefix}_API_KEY"), credentials.get(f"{prefix}_BASE_URL")
     if vendor not in OpenCode.server_vendors or not (key or vendor == "local"):
         return {}

@@ -23,6 +23,7 @@ from adeproj.providers.calls import perform_server_tool
 from adeproj.providers.errors import McpServerDown, ModelNotReady
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Selection, Setup, ToolOutcome
+from adeproj.sandbox.gate import Route
 from adeproj.sandbox.launcher import Launcher
 
 LISTING_SECONDS = 15
@@ -95,15 +96,15 @@ class Running:
 async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher) -> AsyncIterator[Running]:
     """All that it holds is on one stack, so every way out releases the lease."""
     async with AsyncExitStack() as stack:
-        folder = Path(tempfile.mkdtemp(prefix="ade-"))
+        folder = Path(tempfile.mkdtemp(prefix="acp-", dir=launcher.shared_folder))
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        adaptation, client = agent.adaptation(folder), Client()
+        adaptation, client = agent.adaptation(folder, launcher), Client()
         servers: dict[str, StdioServer | HttpServer] = dict(setup.config.mcp_servers)
         lease = None
         if setup.tools:
             lease = await stack.enter_async_context(tool_lease.leased(setup.toolset, setup.tools, client.run_tool))
-            headers = {"Authorization": lease.authorization}
-            servers[setup.toolset] = HttpServer(type="http", url=lease.url, headers=headers)
+            url, headers = launcher.reach("tools", Route(lease.url, {"Authorization": lease.authorization}))
+            servers[setup.toolset] = HttpServer(type="http", url=url, headers=headers)
         arguments, env = [*agent.command[1:], *adaptation.arguments()], agent.quiet | adaptation.environment(setup)
         process = await stack.enter_async_context(
             launcher.running(program, arguments, cwd=setup.cwd, env=env, inherit=agent.variables)

@@ -6,10 +6,21 @@ from pathlib import Path
 from uuid import UUID
 
 from adeproj.providers import hosted_models, runtimes
+from adeproj.providers.acp import needs
 from adeproj.providers.acp.agents import AGENTS
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import Profile
-from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
+from adeproj.providers.protocol import (
+    AuthMethod,
+    Conversation,
+    Credentials,
+    ModelInfo,
+    Offer,
+    Runtime,
+    Selection,
+    Setup,
+)
+from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.launcher import Launcher
 
 OWN_DEFAULT = "default"
@@ -57,6 +68,9 @@ class AcpRuntime:
 
     def erase_copy(self, chat_id: UUID) -> None:
         """OpenCode keeps none, and ACP has no way to ask it of the others."""
+
+    def needs(self, setup: Setup) -> Needs:
+        return needs.for_setup(self._agent, setup)
 
     def converse(self, launcher: Launcher) -> Conversation:
         module = importlib.import_module(CONVERSATION_MODULE)

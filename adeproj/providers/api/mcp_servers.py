@@ -70,7 +70,7 @@ async def _hold_open(
             http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=CALL_SECONDS))
             transport = streamable_http_client(server.url, http_client=http)
         else:
-            launch = launcher.prepare(Path(server.command), env=server.env)
+            launch = await launcher.prepare(Path(server.command), env=server.env)
             env = os.environ | launch.env
             program = mcp.StdioServerParameters(command=str(launch.executable), args=server.args, env=env, cwd=cwd)
             transport = mcp.stdio_client(program, errlog=stack.enter_context(Path(os.devnull).open("w")))  # noqa: ASYNC230, SIM115

@@ -5,7 +5,16 @@ from adeproj.providers.api import clients, local_server
 from adeproj.providers.api.conversation import ApiConversation
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import Profile
-from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Offer, Runtime, Selection
+from adeproj.providers.protocol import (
+    AuthMethod,
+    Conversation,
+    Credentials,
+    ModelInfo,
+    Offer,
+    Runtime,
+    Selection,
+    Setup,
+)
 from adeproj.sandbox.launcher import Launcher
 
 HOSTED_VENDORS = {"anthropic": "Anthropic", "openai": "OpenAI"}
@@ -47,6 +56,9 @@ class ApiRuntime:
 
     def erase_copy(self, chat_id: UUID) -> None:
         """It keeps none."""
+
+    def needs(self, setup: Setup) -> None:
+        return None
 
     def converse(self, launcher: Launcher) -> Conversation:
         return ApiConversation(launcher)

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json, Wire
-from adeproj.providers.claude import options
+from adeproj.providers.claude import needs, options
 from adeproj.providers.claude.meter import Totals
 from adeproj.providers.claude.stream import TurnStream, raise_if_failed
 from adeproj.providers.errors import McpServerDown, ProviderError
@@ -97,6 +97,7 @@ class ClaudeConversation:
         }
         if not resume:  # a chat has one session file, under its own id, so that forgetting can find it
             erase_session(setup.chat_id)
+            self._launcher.erase_from_home(needs.SESSIONS)
         session: Any = {"resume": resume} if resume else {"session_id": str(setup.chat_id)}
         async with options.for_setup(setup, self._launcher, own_tools=own) as chosen:
             self._client = sdk.ClaudeSDKClient(replace(chosen, **session, hooks=hooks, can_use_tool=self._confirm))

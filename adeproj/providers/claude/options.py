@@ -45,21 +45,21 @@ async def for_setup(
     setup: Setup, launcher: Launcher, *, own_tools: sdk.McpSdkServerConfig
 ) -> AsyncIterator[sdk.ClaudeAgentOptions]:
     """Start it within the block. MCP servers hold tokens, so they go in a private file, not on its command line."""
-    chosen = _options(setup, launcher, own_tools, await setting_sources.for_setup(setup, launcher))
+    chosen = await _options(setup, launcher, own_tools, await setting_sources.for_setup(setup, launcher))
     declared = {name: server.dump() for name, server in setup.config.mcp_servers.items()}
-    with tempfile.NamedTemporaryFile("w", dir=launcher.state_dir, prefix="mcp-", suffix=".json") as file:
+    with tempfile.NamedTemporaryFile("w", dir=launcher.shared_folder, prefix="mcp-", suffix=".json") as file:
         json.dump({"mcpServers": declared}, file)
         file.flush()
         yield replace(chosen, extra_args=chosen.extra_args | {"mcp-config": file.name})
 
 
-def _options(
+async def _options(
     setup: Setup, launcher: Launcher, own_tools: sdk.McpSdkServerConfig, sources: list[sdk.SettingSource]
 ) -> sdk.ClaudeAgentOptions:
     selection, config = setup.selection, setup.config
     access = {name: value for name, value in setup.credentials.items() if name.startswith("ANTHROPIC_")}
     shell = {"CLAUDE_ENV_FILE": str(launcher.script("claude-shell", _HIDE_KEYS))}
-    launch = launcher.prepare(PROGRAM, env=_ENV | access | shell, inherit=_INHERITED)
+    launch = await launcher.prepare(PROGRAM, env=_ENV | access | shell, inherit=_INHERITED)
     fast = selection.fast_mode and hosted_models.describe(selection.vendor, selection.name).supports_fast_mode
     return sdk.ClaudeAgentOptions(
         cli_path=launch.executable,

@@ -6,9 +6,11 @@ import os
 from pathlib import Path
 from uuid import UUID
 
+from adeproj.providers.claude import needs
 from adeproj.providers.profiles import Profile
-from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, Runtime
+from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, Runtime, Setup
 from adeproj.providers.single_vendor import SingleVendorRuntime
+from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.launcher import Launcher
 
 
@@ -24,17 +26,18 @@ class ClaudeRuntime(SingleVendorRuntime):
     def auth_method(self, credentials: Credentials) -> AuthMethod | None:
         if "ANTHROPIC_API_KEY" in credentials:
             return "api-key"
-        folder = os.environ.get("CLAUDE_CONFIG_DIR")
-        login = Path(folder or Path.home() / ".claude", ".credentials.json")
-        if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN") or login.exists():
+        if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN") or (needs.users_folder() / needs.LOGIN).exists():
             return "subscription"
         # macOS keeps the login in its keychain, and only the account in this file.
-        profile = Path(folder or Path.home(), ".claude.json")
+        profile = needs.users_profile()
         return "subscription" if profile.exists() and b'"oauthAccount"' in profile.read_bytes() else None
 
     def erase_copy(self, chat_id: UUID) -> None:
         if self._module:
             self._module.erase_session(chat_id)
+
+    def needs(self, setup: Setup) -> Needs:
+        return needs.for_setup(setup)
 
     def converse(self, launcher: Launcher) -> Conversation:
         assert self._module, "describe() has refused by now"

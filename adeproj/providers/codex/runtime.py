@@ -1,14 +1,15 @@
 import importlib
-import os
 import shutil
 from pathlib import Path
 from uuid import UUID
 
 from adeproj.providers import hosted_models
+from adeproj.providers.codex import needs
 from adeproj.providers.codex.conversation import CodexConversation
 from adeproj.providers.profiles import Profile
-from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection
+from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection, Setup
 from adeproj.providers.single_vendor import SingleVendorRuntime
+from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.launcher import Launcher
 
 # Codex's own list needs its process. Any other name can be typed in.
@@ -27,7 +28,7 @@ class CodexRuntime(SingleVendorRuntime):
     def auth_method(self, credentials: Credentials) -> AuthMethod | None:
         if "OPENAI_API_KEY" in credentials:
             return "api-key"
-        login = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "auth.json")
+        login = needs.users_folder() / needs.LOGIN
         if not login.exists():
             return None
         return "subscription" if b'"access_token"' in login.read_bytes() else "api-key"
@@ -40,6 +41,9 @@ class CodexRuntime(SingleVendorRuntime):
 
     def erase_copy(self, chat_id: UUID) -> None:
         """Its threads are ephemeral."""
+
+    def needs(self, setup: Setup) -> Needs:
+        return needs.for_setup(setup)
 
     def converse(self, launcher: Launcher) -> Conversation:
         program = self.program()

@@ -8,6 +8,7 @@ from adeproj.providers.calls import acceptable_tool_name
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Setup
 from adeproj.providers.transcript import Message, UserMessage
+from adeproj.providers.vendors import BASE_URLS
 
 KEY_VARIABLE = "ADE_CODEX_API_KEY"
 # Each would act unseen by the judge, outlast its turn, or keep a memory of its own.
@@ -90,7 +91,7 @@ def _model_provider(setup: Setup) -> Json:
         return {"openai_base_url": base_url} if base_url else {}
     provider = {
         "name": "adeproj",
-        "base_url": base_url or "https://api.openai.com/v1",
+        "base_url": base_url or BASE_URLS["openai"],
         "env_key": KEY_VARIABLE,
         "wire_api": "responses",
         # The engine retries, where people can see it.

@@ -1,0 +1,61 @@
+"""What a chat's sandbox is told."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from adeproj.chat.models import Session, Turn
+from adeproj.chat.surfaces import Briefing
+from adeproj.core.loop import in_db
+from adeproj.projects.models import Project
+from adeproj.sandbox import agent_files
+from adeproj.sandbox.confinement import Allowlist, Confinement
+from adeproj.walls import audit
+from adeproj.walls.policy import policy_of
+
+HOMES = "homes"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Those that are read once for each turn."""
+
+    allowlist: Allowlist
+    other_projects: tuple[Path, ...]
+
+
+def limits_of(turn: Turn) -> Limits:
+    project_id = turn.session.project_id
+    policy = policy_of(project_id) if project_id else None
+    allowlist = Allowlist(
+        hosts=tuple(policy.allowed_hosts if policy else ()),
+        private_hosts=tuple(policy.private_hosts if policy else ()),
+        on_refusal=partial(in_db, _record_refusal, project_id, audit.agent_of(turn.author)),
+    )
+    roots = Project.objects.values_list("pk", "root")
+    return Limits(allowlist, tuple(Path(root) for key, root in roots if key != project_id))
+
+
+def confinement_of(session: Session, briefing: Briefing, limits: Limits) -> Confinement:
+    return Confinement(
+        workspace=briefing.cwd,
+        writable=briefing.writable,
+        read_only=briefing.read_only,
+        home=settings.ADE_HOME / HOMES / str(session.id),
+        other_workspaces=limits.other_projects,
+        allowlist=limits.allowlist,
+    )
+
+
+def erase_home(session_id: UUID) -> None:
+    """All of it, since any program may have kept words of the chat there."""
+    agent_files.remove(settings.ADE_HOME, f"{HOMES}/{session_id}")
+
+
+def _record_refusal(project_id: UUID | None, actor: str, host: str) -> None:
+    audit.record(
+        project_id, actor, kind="network", rule="allowlist", outcome="refused", payload_hash=audit.digest(host)
+    )

@@ -1,0 +1,71 @@
+"""The models and MCP servers that the user's own settings name, which a sandbox has to let a program reach."""
+
+import json
+import re
+import shutil
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from adeproj.core.wire import Json
+from adeproj.providers.vendors import is_web_address
+from adeproj.sandbox.confinement import Needs
+
+_URL_KEYS = ("url", "baseurl", "base_url", "openai_base_url", "anthropic_base_url")
+_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
+
+
+def read(file: Path | None) -> Json:
+    """Nothing, if it is not a settings file or is broken. The program itself reports that."""
+    with suppress(OSError, ValueError):
+        if file and file.suffix == ".toml":
+            return tomllib.loads(file.read_text())
+        if file and file.suffix in (".json", ".jsonc") and isinstance(content := _json(file.read_text()), dict):
+            return content
+    return {}
+
+
+def with_what_they_name(needs: Needs, settings: object) -> Needs:
+    """Never for a file that an agent can write."""
+    urls, programs, files = [], [], []
+    for entry in _tables_in(settings):
+        urls += [url for key, url in entry.items() if key.lower() in _URL_KEYS and _is_url(url)]
+        words = [word for key in ("command", "args") for word in _words(entry.get(key))]
+        if "command" in entry and words:
+            programs += [Path(found)] if (found := shutil.which(words[0])) else []
+            files += [Path(word) for word in words[1:] if _is_file(word)]
+    return replace(
+        needs, urls=(*needs.urls, *urls), programs=(*needs.programs, *programs), files=(*needs.files, *files)
+    )
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return json.loads(_COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "", text))
+
+
+def _tables_in(value: object) -> Iterator[Json]:
+    if isinstance(value, dict) and value.get("enabled") is not False:
+        yield value
+        yield from _tables_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _tables_in(item)
+
+
+def _words(value: object) -> list[str]:
+    return [word for word in (value if isinstance(value, list) else [value]) if isinstance(word, str)]
+
+
+def _is_url(value: object) -> bool:
+    return isinstance(value, str) and value.isascii() and value.isprintable() and is_web_address(value)
+
+
+def _is_file(word: str) -> bool:
+    with suppress(OSError):
+        return word.startswith("/") and Path(word).is_file()
+    return False

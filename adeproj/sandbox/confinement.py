@@ -1,0 +1,59 @@
+"""What a sandbox is told: what its chat may touch, and what its program can't run without."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adeproj.core.errors import Refusal
+
+HOME = Path("/run/ade/home")
+"""Where a program finds its chat's home."""
+
+
+class CannotConfine(Refusal):
+    code = "cannot_confine"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Allowlist:
+    """What may be reached during one turn. Entries are as `hosts.checked_host` gives them."""
+
+    hosts: tuple[str, ...] = ()
+    private_hosts: tuple[str, ...] = ()
+    """Those of `hosts` that may have an address that is not global."""
+    on_refusal: Callable[[str], Awaitable[None]] | None = None
+    """Hears of each refused host once."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confinement:
+    workspace: Path
+    writable: bool = False
+    read_only: tuple[Path, ...] = ()
+    """Parts of a writable workspace. One that is missing is made, as a folder."""
+    home: Path | None = None
+    """Without one, the home goes with the sandbox."""
+    urls: tuple[str, ...] = ()
+    """Admitted with all that is below them, at any address. For https, that is all of the host's port."""
+    other_workspaces: tuple[Path, ...] = field(default=(), compare=False)
+    allowlist: Allowlist = field(default=Allowlist(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """Names are relative to the chat's home. Whatever an agent left under one of them is removed."""
+
+    programs: tuple[Path, ...] = ()
+    """Each is shown with its installation."""
+    files: tuple[Path, ...] = ()
+    settings: Mapping[str, Path | None] = field(default_factory=dict)
+    """The user's own, read-only."""
+    logins: Mapping[str, Path | None] = field(default_factory=dict)
+    """Writable, so that a refreshed token reaches the real file."""
+    copies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The text of files that the program insists on writing to."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    withheld: tuple[str, ...] = ()
+    """Variables of the server that the program would inherit outside a sandbox."""
+    hosts: tuple[str, ...] = ()
+    urls: tuple[str, ...] = field(default=(), repr=False)

@@ -1,0 +1,54 @@
+"""The git configuration that a sandbox sees."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from adeproj.sandbox.probe import system_program
+
+GIT_SECONDS = 10
+DEFAULT_IDENTITY = {"user.name": "adeproj agent", "user.email": "agent@adeproj.invalid"}
+# A signature needs a key, and an included file could bring back what is left out.
+_LEFT_OUT = re.compile(
+    r"^(credential|include|includeif)\.|\.(extraheader|cookiefile|sslkey|askpass|sshcommand|gpgsign|proxy)$"
+    r"|(token|password|pass|secret|apikey)$"
+)
+_USERINFO = re.compile(r"(?<=://)[^/\s]*@")
+
+
+def without_credentials(file: Path) -> str:
+    entries = _read("config", "--file", str(file), "--null", "--list")
+    return _written(
+        (_USERINFO.sub("", key), _USERINFO.sub("", text)) for key, text in entries if not _LEFT_OUT.search(key)
+    )
+
+
+def identity(workspace: Path) -> str:
+    """Commits carry the name that the user's own would."""
+    own = _read("-C", str(workspace), "config", "--null", "--get-regexp", r"^user\.(name|email)$")
+    return _written((DEFAULT_IDENTITY | {key: value for key, value in own if value}).items())
+
+
+def _read(*args: str) -> list[tuple[str, str]]:
+    if not (git := system_program("git")):
+        return []
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    done = subprocess.run([git, *args], env=env, cwd="/", capture_output=True, timeout=GIT_SECONDS, check=False)
+    entries = (entry.partition("\n") for entry in done.stdout.decode(errors="replace").split("\0") if entry)
+    return [(key, value if has_value else "true") for key, has_value, value in entries]
+
+
+def _written(entries: Iterable[tuple[str, str]]) -> str:
+    lines = []
+    for key, value in entries:
+        section, _, rest = key.partition(".")
+        subsection, has_subsection, name = rest.rpartition(".")
+        heading = f"{section} {_quoted(subsection)}" if has_subsection else section
+        lines.append(f"[{heading}]\n\t{name} = {_quoted(value)}\n")
+    return "".join(lines)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

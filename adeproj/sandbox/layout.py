@@ -1,0 +1,159 @@
+"""Everything that a sandbox sees of the machine's files."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from adeproj.sandbox import agent_files, git_config, system
+from adeproj.sandbox.confinement import HOME, CannotConfine, Confinement, Needs
+from adeproj.sandbox.mounts import Mounts, follow
+from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.run_folder import RunFolder
+from adeproj.sandbox.toolchains import Toolchains
+
+GIT_IDENTITY = HOME.parent / "gitconfig"
+TMP = Path("/tmp")
+_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
+Stamp = tuple[int, int] | None
+
+
+class Layout:
+    """What is slow to find is found once. What an agent may have changed is looked at for each launch."""
+
+    def __init__(
+        self, confinement: Confinement, needs: Needs, run: RunFolder, state_dir: Path, extra_paths: Iterable[Path]
+    ) -> None:
+        self._confinement, self._needs, self._run = confinement, needs, run
+        self._workspace, self._home = confinement.workspace.resolve(), confinement.home or run.home
+        self._private = (state_dir.resolve(), Path.home().resolve())
+        if self._workspace in self._private:
+            raise CannotConfine(f"{self._workspace} holds the server's own files, so no agent can work in it.")
+        self._others = {path.resolve() for path in confinement.other_workspaces} - {self._workspace}
+        agents_folders = frozenset({self._workspace, self._private[0], *self._others} - {self._private[1]})
+        self._toolchains = Toolchains(agents_folders, self._private)
+        self._repository = Repository.of(self._workspace)
+        self._stamps: dict[Path, Stamp] = {}
+        self._clean_configs: dict[tuple[Path, Stamp], Path] = {}
+        self._secrets = list(system.secrets())
+        self._fixed = self._programs(extra_paths, agents_folders)
+        self._fixed.bind(self._copy_of(git_config.identity(self._workspace)), GIT_IDENTITY)
+        self._fixed.bind(run.shared)
+        self._fixed.bind(run.tmp, TMP, writable=True)
+
+    def mounts_for(self, program: Path) -> Mounts:
+        mounts, self._stamps = Mounts(self._fixed), {}
+        if not mounts.shows(program):
+            for trail in self._toolchains.program(program):
+                mounts.show(trail)
+        self._add_workspace(mounts)
+        self._add_home(mounts)
+        for path in (*self._private, *self._others, *self._secrets):
+            if mounts.shows(path) and path not in system.FOLDERS and path.exists():
+                self._hide(mounts, path)
+        for name in mounts.tops_below(TMP):  # or the way to a mount would lead through folders that an agent can swap
+            if (self._run.tmp / name).is_symlink():
+                agent_files.remove(self._run.tmp, name)
+            if TMP / name not in mounts:
+                mounts.cover(TMP / name)
+        return mounts
+
+    def is_outdated(self) -> bool:
+        """When a file is replaced from outside, a mount on it is gone, and a mount of it shows the old one."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+    def tidy(self) -> None:
+        if self._repository and self._confinement.writable:
+            self._repository.tidy()
+
+    def _programs(self, extra_paths: Iterable[Path], agents_folders: frozenset[Path]) -> Mounts:
+        tools, ours = self._toolchains, Toolchains(frozenset(), self._private)
+        certificates = [Path(os.environ[name]) for name in _CERTIFICATES if name in os.environ]
+        trails = [
+            *map(follow, (*system.FOLDERS, *system.EXTRAS)),
+            *tools.on_path(),
+            *(trail for program in self._needs.programs for trail in tools.program(program)),
+            *map(tools.trusted, (*self._needs.files, *certificates)),
+            *(trail for trail in map(follow, extra_paths) if trail and not trail.touches(agents_folders)),
+            # The server runs these outside the sandbox, so they are read-only even in a workspace.
+            *ours.program(Path(sys.executable)),
+            *ours.installation(Path(sys.base_prefix, "bin").resolve()),
+            follow(Path(__file__).parents[1]),
+        ]
+        mounts = Mounts()
+        for trail in trails:
+            if trail and trail.end != Path("/"):
+                mounts.show(trail)
+        return mounts
+
+    def _add_workspace(self, mounts: Mounts) -> None:
+        confinement, repository = self._confinement, self._repository
+        if not (trail := follow(confinement.workspace)):
+            raise CannotConfine(f"The folder {confinement.workspace} is gone.")
+        mounts.show(trail, writable=confinement.writable)
+        if repository:
+            mounts.bind(repository.common)
+        if confinement.writable:
+            self.tidy()
+            kept = [self._workspace / path.relative_to(confinement.workspace) for path in confinement.read_only]
+            if repository:
+                for folder in repository.writable():
+                    mounts.bind(folder, writable=True)
+                kept += [*repository.protected_folders(), *repository.protected_files()]
+            for path in kept:
+                if not _without_links(path).exists():
+                    path.mkdir(parents=True, exist_ok=True)
+                mounts.bind(path)
+                self._stamps[path] = _stamp(path)
+        for file in repository.config_files() if repository else ():
+            self._stamps[file] = stamp = _stamp(_without_links(file))
+            if (file, stamp) not in self._clean_configs:
+                self._clean_configs[file, stamp] = self._copy_of(git_config.without_credentials(file))
+            mounts.bind(self._clean_configs[file, stamp], file)
+
+    def _add_home(self, mounts: Mounts) -> None:
+        needs = self._needs
+        self._home.mkdir(parents=True, exist_ok=True)
+        mounts.bind(self._home, HOME, writable=True)
+        for name, source in {**needs.settings, **needs.logins}.items():
+            if not (trail := source and self._toolchains.trusted(source)):
+                agent_files.remove(self._home, name)
+                continue
+            agent_files.make_mount_point(self._home, name, is_folder=trail.end.is_dir())
+            mounts.bind(trail.end, HOME / name, writable=name in needs.logins)
+            self._stamps[trail.end] = _stamp(trail.end)
+            if name in needs.settings:  # they may name one another by their full paths
+                mounts.show(trail)
+        for name, text in needs.copies.items():
+            agent_files.write(self._home, name, text)
+
+    def _hide(self, mounts: Mounts, path: Path) -> None:
+        if path.is_dir():
+            mounts.cover(path)
+        else:
+            mounts.bind(self._copy_of(""), path)
+            self._stamps[path] = _stamp(path)
+
+    def _copy_of(self, text: str) -> Path:
+        file = self._run.path / hashlib.sha256(text.encode()).hexdigest()
+        if not file.exists():
+            file.write_text(text, encoding="utf-8")
+        return file
+
+
+def _without_links(path: Path) -> Path:
+    if path.resolve() != path:
+        raise CannotConfine(
+            f"{path} is reached through a symbolic link, which the sandbox can't keep an agent from replacing. "
+            "Put the real file or folder in the link's place."
+        )
+    return path
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, 0 if path.is_dir() else found.st_mtime_ns
