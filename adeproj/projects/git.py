@@ -6,7 +6,7 @@ from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
 
 TIMEOUT_SECONDS = 30
-_SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false")
+_SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "core.useReplaceRefs=false", "log.showSignature=false")
 
 
 class GitError(Refusal):
