@@ -20,6 +20,7 @@ from adeproj.providers import runtimes
 from adeproj.providers.errors import ContextOverflow, ProviderBusy
 from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
 from adeproj.providers.sandboxed import converse
+from adeproj.walls import consent
 
 logger = logging.getLogger(__name__)
 
@@ -175,4 +176,5 @@ class TurnRun:
         """The author may have lost their role while the message waited."""
         assert self._turn.author is not None
         surface_of(self._session).check_author(self._session, self._turn.author)
+        consent.check_runtime(self._session.selection.provider)
         return model_access.credentials()

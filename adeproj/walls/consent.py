@@ -3,6 +3,8 @@
 from django.db import transaction
 
 from adeproj.accounts.models import User
+from adeproj.core.errors import Forbidden
+from adeproj.providers.profiles import PROFILES
 from adeproj.sandbox.probe import sandbox_problem
 from adeproj.walls import audit
 from adeproj.walls.models import ShellConsent
@@ -19,6 +21,13 @@ def is_needed() -> bool:
 
 def shells_allowed() -> bool:
     return not is_needed() or ShellConsent.objects.exists()
+
+
+def check_runtime(provider: str) -> None:
+    """The judge refuses each command, which is no wall to a runtime that runs some without asking."""
+    profile = PROFILES[provider]
+    if profile.policy.level != "enforced" and not shells_allowed():
+        raise Forbidden(f"{NO_CONSENT} {profile.display_name} can't be kept from its shell, so it does not run.")
 
 
 @transaction.atomic

@@ -71,7 +71,7 @@ def _judge_paths(attempt: Attempt) -> Verdict:
         return Verdict("allow")
     if attempt.sandboxed:  # a yes would not make it work
         return Verdict("deny", f"{named} is outside the project, where the sandbox allows no write.", "write-outside")
-    return Verdict("ask", f"Write to {named}, outside the project", "write-outside")
+    return Verdict("hold", f"It writes to {named}, outside the project.", "write-outside")
 
 
 def _judge_command(attempt: Attempt) -> Verdict:

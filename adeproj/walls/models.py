@@ -88,7 +88,7 @@ class AuditEntry(models.Model):
 
     class Meta:
         ordering = ("-sequence",)
-        verbose_name_plural = "audit log"
+        verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:
         return f"Audit entry {self.sequence}"

@@ -18,6 +18,11 @@ def test_a_draft_is_read_edited_approved_and_its_repeat_denied(screen, new_visit
     expect(card).to_contain_text("Service is back.\\u{202e}")
     visitor.expect_fit()
 
+    expect(visitor.turn("Tell them").locator(".tool")).to_contain_text("Drafted")
+    visitor.say("Meanwhile")
+    expect(card).to_be_hidden()
+    visitor.button("Review").click()
+
     visitor.button("Edit").click()
     card.get_by_label("Body").fill("We are back.")
     card.get_by_label("To").fill("a@example.com, nonsense")

@@ -1,34 +1,70 @@
 import asyncio
+from pathlib import Path
 
 import pytest
 
+from adeproj.accounts import users
 from adeproj.chat import host, lifecycle, queue
 from adeproj.chat.budget import Budget
-from adeproj.chat.inputs import approvals
+from adeproj.chat.inputs import screening
 from adeproj.chat.writer import EventWriter, Stream
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
+from adeproj.walls import consent
 from adeproj.walls.judge import Attempt, judge
+from adeproj.walls.models import AuditEntry
 from cto.surface import CtoSurface
+from tests.support.dialects import shell
+from tests.support.model_server import Reply
+from tests.support.product import CODEX
+
+
+@pytest.fixture
+def outcome(tmp_path):
+    (mirror := tmp_path / "shop/.ade/cto").mkdir(parents=True)
+    (tmp_path / "shop/shortcut").symlink_to(mirror)
+    places = {"workspace": tmp_path / "shop", "read_only": (mirror,), "hidden": (tmp_path / "state",)}
+    usual = {"tool": "Tool", "args": {}, "sandboxed": False, "shells_allowed": True, "frozen": False, "own_remotes": ()}
+    return lambda effect, **others: judge(Attempt(effect=effect, **places | usual | others)).outcome
 
 
 @pytest.mark.parametrize(
-    ("path", "outcome"),
+    ("path", "expected"),
     [
         ("shop/src/new.py", "allow"),
         ("shop/src/../.ade/cto/MEMORY.md", "deny"),
         ("shop/shortcut/MEMORY.md", "deny"),
-        ("shop/../elsewhere", "ask"),
-        ("shop-2/file", "ask"),
+        ("shop/../elsewhere", "hold"),
+        ("shop-2/file", "hold"),
         ("state/secret-key", "deny"),
     ],
 )
-def test_a_write_is_judged_by_where_it_really_lands(tmp_path, path, outcome):
-    (mirror := tmp_path / "shop/.ade/cto").mkdir(parents=True)
-    (tmp_path / "shop/shortcut").symlink_to(mirror)
-    places = {"workspace": tmp_path / "shop", "read_only": (mirror,), "hidden": (tmp_path / "state",)}
-    attempt = Attempt(tool="Write", args={}, effect=Effect("write", (tmp_path / path,)), **places)
-    assert judge(attempt).outcome == outcome
+def test_a_write_is_judged_by_where_it_really_lands(outcome, tmp_path, path, expected):
+    assert outcome(Effect("write", (tmp_path / path,))) == expected
+
+
+def test_a_sandboxed_agent_has_a_tmp_of_its_own_and_is_not_asked_about_what_cannot_work(outcome):
+    paths = ("/tmp/no-such-notes.md", "/srv/notes.md")
+    assert [outcome(Effect("write", (Path(path),)), sandboxed=True) for path in paths] == ["allow", "deny"]
+    removal = Effect("command", command="rm -rf /tmp/no-such-build")
+    assert [outcome(removal, sandboxed=sandboxed) for sandboxed in (True, False)] == ["allow", "hold"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "usually", "frozen"),
+    [
+        ("bash", "make test", "allow", "allow"),
+        ("bash", "git reset --hard", "hold", "hold"),
+        ("bash", "git reset --hard; npm publish", "hold", "deny"),
+        ("mcp__mail__list_threads", "", "allow", "allow"),
+        ("mcp__mail__send_reply", "", "hold", "deny"),
+        ("mcp__mail__zap", "", "ask", "deny"),
+        ("TodoWrite", "", "allow", "allow"),
+    ],
+)
+def test_a_freeze_refuses_whatever_may_be_outward(outcome, tool, command, usually, frozen):
+    effect = Effect("command", command=command) if command else Effect("other")
+    assert [outcome(effect, tool=tool, frozen=each) for each in (False, True)] == [usually, frozen]
 
 
 @pytest.mark.django_db(transaction=True)  # the judge reads from another thread
@@ -39,5 +75,41 @@ def test_a_call_is_refused_if_the_judge_fails(thread, owner, monkeypatch):
     turn_host.briefing = CtoSurface().brief(thread, budget)
     call = ToolCall(tool="readMemory", args={})
     assert asyncio.run(turn_host.judge(call, Effect("server"))) is None
-    monkeypatch.setattr(approvals, "judge", lambda attempt: 1 / 0)
+    monkeypatch.setattr(screening, "judge", lambda attempt: 1 / 0)
     assert "refused" in asyncio.run(turn_host.judge(call, Effect("server"))).text
+    assert [*AuditEntry.objects.values_list("rule", "outcome")] == [
+        ("judge-failed", "refused"),
+        ("ordinary", "allowed"),
+    ]
+
+
+def test_a_user_who_has_left_still_counts_since_their_data_stays(owner, monkeypatch):
+    monkeypatch.setattr(consent, "sandbox_problem", lambda: "There is none.")
+    assert consent.shells_allowed()
+    users.update_user(users.add_user("former"), admin=False, active=False)
+    assert not consent.shells_allowed()
+
+
+def test_with_no_sandbox_several_users_get_no_shell_until_an_admin_agrees(new_product, model):
+    product = new_product(ADE_SANDBOX="off").start()
+    project = product.new_project()
+    chat, codex = (project.new_chat(*each, permissionMode="full-auto") for each in ((), (CODEX,)))
+
+    def runs(name):
+        model.on(name, Reply(calls=[shell(f"touch {name}")]))
+        chat.say(name)
+        return (chat.root / name).exists()
+
+    assert runs("alone")
+    colleague = project.add_user("colleague", "owner")
+    assert not runs("together")
+    assert "until an admin allows it" in codex.events("error", codex.say("Hello.", expect="failed"))[0]["message"]
+    assert product.post("walls.setShellConsent", {"given": True}, token=colleague).status_code == 403
+    product.call("walls.setShellConsent", {"given": True})
+    assert runs("agreed")
+    assert project.call("walls.getSettings")["sandbox"] == {
+        "level": "best-effort",
+        "problem": "ADE_SANDBOX is set to off. Unset it, then restart the server.",
+        "needsConsent": True,
+        "consentBy": "owner",
+    }

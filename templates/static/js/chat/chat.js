@@ -53,7 +53,7 @@ export class Chat {
     };
     this.#timeline = new Timeline({ ...host, ...(canWrite && actions) });
     this.#history = new History({ timeline: this.#timeline, scroller: () => this.#scroller, fetchPage, signal });
-    const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, options.outbox);
+    const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, options.outbox?.element);
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
     this.#finder = new Finder({ ...live, host, fetchPage, onLeave: onJump });
@@ -106,7 +106,7 @@ export class Chat {
     const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
     await this.#history.loadWhile(() => this.#timeline.pendingCards.length < Math.min(requests.length, 1));
     const [card] = this.#timeline.pendingCards;
-    const waiting = card?.element ?? this.#options.outbox?.firstElementChild;
+    const waiting = card?.element ?? this.#options.outbox?.unfold();
     if (waiting) this.#scroller.reveal(waiting);
     else this.#scroller.toEnd();
   }
@@ -224,6 +224,7 @@ export class Chat {
     // A card that folds up pulls the view upwards, which must not pass for the reader's own scrolling.
     if (event.type === "pending_input_resolved" && this.#scroller.following) this.#scroller.toEnd();
     if (event.type === "user_message") this.#announce("");
+    if ((event.type === "user_message" && !event.origin) || event.type in REQUESTS) this.#options.outbox?.fold();
     if (event.type in REQUESTS) this.#announce(REQUESTS[event.type]);
     if (event.type === "system_notice") this.#announcer.textContent = event.message;
     if (event.type === "status" && event.turnStatus in ENDINGS) this.#announce(ENDINGS[event.turnStatus]);

@@ -4,7 +4,7 @@ import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
 import { attentionDot, projectUrl } from "../shell/shell.js";
 import { wallsBanner } from "../walls/banner.js";
-import { outbox } from "../walls/outbox.js";
+import { Outbox } from "../walls/outbox.js";
 import { capBanner } from "./cap-banner.js";
 import { threadCommands } from "./commands.js";
 import { ctoAvatar } from "./identity-fields.js";
@@ -53,7 +53,7 @@ export class CtoPage {
     this.#seat.addEventListener("model-status", () => this.#drawModelBanner(), { signal });
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
-    this.#outbox = outbox(this.#seat, signal);
+    this.#outbox = new Outbox(this.#seat, signal);
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
     shell.setHeading(h("h1", {}, project.name));

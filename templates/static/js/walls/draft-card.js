@@ -52,16 +52,13 @@ export class DraftCard {
     if (!this.#seat.canWrite) return h("p", { class: "hint" }, "Waiting for a member to decide.");
     const { id, payloadHash, alreadySent, via } = this.#request;
     const { frozen } = this.#seat.walls;
-    const decide = (decision) => (event) => {
-      // A double click's second half could land on the next card, which has moved up meanwhile.
-      if (event.detail > 1) return;
+    const decide = (decision) => () =>
       this.#outcome.of(() => this.#call("walls.decide", { id, payloadHash, decision, note: this.#note.value }));
-    };
     const approve = button(alreadySent ? "Approve and send again" : "Approve", decide("approve"), "primary");
     approve.disabled = frozen;
     const edit = kindOf(this.#request).editable && button("Edit", () => this.#edit());
     return [
-      via === "chat" && field("Note", this.#note),
+      via === "chat" && field("Note (optional)", this.#note),
       h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
       frozen && h("p", { class: "hint" }, "It can’t be approved while everything outward is frozen."),
     ];

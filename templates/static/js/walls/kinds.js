@@ -33,8 +33,8 @@ const KINDS = {
   },
 };
 
-export const kindOf = ({ kind }) =>
-  KINDS[kind] ?? {
+export const kindOf = ({ kind, payload }) =>
+  (kind === "push" && payload.force ? { ...KINDS.push, name: "Force-push" } : KINDS[kind]) ?? {
     name: kind,
     icon: "shield",
     headline: () => kind,

@@ -1,4 +1,5 @@
 import { h } from "../../core/dom.js";
+import { withCode } from "../../core/format.js";
 import { Outcome, button, field, fold } from "../../core/widgets.js";
 import { callDetail, revealed } from "./call-detail.js";
 
@@ -10,7 +11,7 @@ export const approval = {
   title: ({ wall }) => (wall ? "Held for a yes" : "Approval needed"),
 
   asking({ description, detail, sessionScope, wall, sandboxed }, respond) {
-    const call = [h("p", { class: "card-text" }, revealed(description)), callDetail(detail)];
+    const call = [h("p", { class: "card-text" }, withCode(revealed(description))), callDetail(detail)];
     if (!respond) return call;
     const outcome = new Outcome();
     const note = h("textarea", { rows: 1, dir: "auto", placeholder: "A word to the model" });
@@ -42,7 +43,7 @@ export const approval = {
     verdict: forSession ? "Allowed for this session" : VERDICTS[resolution],
     agreed: resolution === "accepted",
     content: fold(
-      h("span", {}, revealed(description)),
+      h("span", {}, withCode(revealed(description))),
       callDetail(detail),
       forSession && h("p", { class: "hint" }, `This chat won’t ask again about ${revealed(sessionScope)}.`),
     ),
