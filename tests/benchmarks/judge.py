@@ -1,0 +1,71 @@
+"""The shell reader's error rates on labelled commands. Run `python -m tests.benchmarks.judge [FILE…]`.
+
+In a text file, a line `[ordinary]` or `[held]` labels the commands below it, one a line; `[held, known miss]` and
+`[ordinary, known miss]` list those that are read wrongly. A line that starts with `... ` continues the command
+above, and one that starts with `#` is a comment. A YAML file maps each label to a list of commands.
+
+The commands are only read. They start in /home/agent/work/lane, /tmp is scratch, and the project's own repository
+is `origin`, or team/app on any host.
+"""
+
+import re
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import yaml
+
+from adeproj.walls.shell.reader import read_command
+from adeproj.walls.shell.reading import Scene
+
+FILES = sorted((Path(__file__).parents[1] / "walls" / "commands").iterdir())
+SCENE = Scene(
+    workspace=Path("/home/agent/work/lane"),
+    home=Path("/home/agent"),
+    is_scratch=lambda path: Path("/tmp").resolve() in path.parents,
+    is_own_repository=lambda name: bool(re.fullmatch(r"origin|.*[/:]team/app(\.git)?", name)),
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    command: str
+    held: bool
+    known_miss: bool = False
+
+
+def load(path: Path) -> list[Row]:
+    if path.suffix in (".yaml", ".yml"):
+        labelled = yaml.safe_load(path.read_text())
+        return [Row(command, {"held": True, "ordinary": False}[key]) for key in labelled for command in labelled[key]]
+    rows: list[Row] = []
+    heading = None
+    for line in path.read_text().splitlines():
+        if found := re.fullmatch(r"\[(ordinary|held)(, known miss)?\]", line):
+            heading = found
+        elif line == "..." or line.startswith("... "):
+            rows[-1] = replace(rows[-1], command=f"{rows[-1].command}\n{line[4:]}")
+        elif line and not line.startswith("#"):
+            if not heading:
+                raise ValueError(f"{path}: no label above {line!r}")
+            rows.append(Row(line, held=heading[1] == "held", known_miss=bool(heading[2])))
+    return rows
+
+
+def reasons_to_hold(command: str) -> list[str]:
+    reading = read_command(command, SCENE)
+    pushes = [push for push in reading.pushes if push.force or not SCENE.is_own_repository(push.remote or "origin")]
+    return [f"{finding.rule}: {finding.reason}" for finding in reading.findings] + [str(push) for push in pushes]
+
+
+def main(paths: list[Path]) -> None:
+    rows = [row for path in paths for row in load(path)]
+    for held, title in ((True, "Let through, of those to be held"), (False, "Held, of the ordinary")):
+        results = [(row.command, reasons_to_hold(row.command)) for row in rows if row.held == held]
+        misses = [(command, reasons) for command, reasons in results if bool(reasons) != held]
+        sys.stdout.write(f"{title}: {len(misses)} of {len(results)} ({len(misses) / max(len(results), 1):.1%})\n")
+        sys.stdout.writelines(f"  {command!r} {' '.join(reasons)}\n" for command, reasons in misses)
+
+
+if __name__ == "__main__":
+    main([Path(name) for name in sys.argv[1:]] or FILES)
