@@ -12,7 +12,8 @@ from adeproj.chat.permissions import Policy
 from adeproj.core.errors import Forbidden, InvalidArgument
 from adeproj.core.wire import Args, Wire
 from adeproj.providers.host_config import HostConfig, SettingSources, StdioServer
-from adeproj.providers.profiles import PROFILES, Support
+from adeproj.providers.profiles import PROFILES, Profile, Support
+from adeproj.sandbox.probe import UNCONFINED, sandbox_problem
 
 
 class Instructions(Args):
@@ -57,9 +58,14 @@ class PermissionReport(Report):
     residual: str | None
 
 
-class Reports(Wire):
-    """Each is null unless its setting was given. Branch on `level`."""
+class SandboxReport(Report):
+    residual: str | None
 
+
+class Reports(Wire):
+    """Each but the sandbox's is null unless its setting was given. Branch on `level`."""
+
+    sandbox_capability: SandboxReport
     mcp_capability: McpReport | None = None
     instructions_capability: InstructionsReport | None = None
     setting_sources_capability: SettingSourcesReport | None = None
@@ -101,7 +107,8 @@ def check_runtime(session: Session) -> None:
 
 
 def reports(session: Session) -> Reports:
-    profile, settings, result = PROFILES[session.selection.provider], plain_settings(session), Reports()
+    profile, settings = PROFILES[session.selection.provider], plain_settings(session)
+    result = Reports(sandbox_capability=SandboxReport(**vars(_sandbox_support(profile))))
     if session.sealed_mcp_servers or "strict_mcp_config" in settings.model_fields_set:
         strict = settings.strict_mcp_config
         support = profile.strict_mcp if strict or not profile.takes_mcp_servers else _NOT_STRICT
@@ -119,6 +126,12 @@ def reports(session: Session) -> Reports:
 
 
 _NOT_STRICT = Support("best-effort", "Strict mode was not asked for.", "The runtime's own servers may load too.")
+
+
+def _sandbox_support(profile: Profile) -> Support:
+    if problem := sandbox_problem():
+        return Support("best-effort", f"There is no sandbox. {problem}", UNCONFINED)
+    return profile.sandbox
 
 
 def _detailed(support: Support) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from adeproj.projects.git import GitError, git
 from adeproj.providers import runtimes, status
 from adeproj.providers.protocol import Credentials, Offer
 from adeproj.providers.vendors import SETTINGS
+from adeproj.sandbox.probe import UNCONFINED, sandbox_problem
 
 PATIENCE_SECONDS = 5
 
@@ -26,6 +27,7 @@ def examine(database: Finding | None) -> Iterator[Finding]:
     yield (database := database or _database())
     yield _broker(database)
     yield _git()
+    yield _sandbox()
     saved = model_access.saved_settings() if database.state == "ok" else {}
     if database.state == "FAIL":
         yield Finding("note", "Settings", "Keys saved in Settings can't be read now, so they are left out below.")
@@ -75,6 +77,14 @@ def _git() -> Finding:
         return Finding("ok", "git", git(Path("/"), "version").removeprefix("git version "))
     except GitError as error:
         return Finding("FAIL", "git", f"{error} Install it with `apt-get install git` or `brew install git`.")
+
+
+def _sandbox() -> Finding:
+    if problem := sandbox_problem():
+        return Finding("note", "Sandbox", f"The walls are best-effort. {UNCONFINED} {problem}")
+    if unusable := [str(path) for path in settings.SANDBOX_PATHS if not (path.is_absolute() and path.exists())]:
+        return Finding("FAIL", "Sandbox", f"ADE_SANDBOX_PATHS takes full paths that exist, not {', '.join(unusable)}.")
+    return Finding("ok", "Sandbox", "Agents run under bubblewrap.")
 
 
 def _models(credentials: Credentials) -> Iterator[Finding]:

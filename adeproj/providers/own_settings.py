@@ -11,7 +11,8 @@ from pathlib import Path
 
 from adeproj.core.wire import Json
 from adeproj.providers.vendors import is_web_address
-from adeproj.sandbox.confinement import Needs
+from adeproj.sandbox.confinement import Confinement, Needs
+from adeproj.sandbox.mounts import follow
 
 _URL_KEYS = ("url", "baseurl", "base_url", "openai_base_url", "anthropic_base_url")
 _COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
@@ -27,12 +28,20 @@ def read(file: Path | None) -> Json:
     return {}
 
 
+def read_trusted(file: Path | None, confinement: Confinement) -> Json:
+    """Nothing, if it is a link into a project: what an agent can write must not open the sandbox further."""
+    trail = file and follow(file.absolute())
+    workspaces = frozenset({confinement.workspace.resolve(), *confinement.other_workspaces})
+    return read(file) if trail and not trail.touches(workspaces) else {}
+
+
 def with_what_they_name(needs: Needs, settings: object) -> Needs:
-    """Never for a file that an agent can write."""
     urls, programs, files = [], [], []
     for entry in _tables_in(settings):
         urls += [url for key, url in entry.items() if key.lower() in _URL_KEYS and _is_url(url)]
         words = [word for key in ("command", "args") for word in _words(entry.get(key))]
+        if len(words) == 1 and not _is_file(words[0]):  # a hook is a line for the shell
+            words = words[0].split()
         if "command" in entry and words:
             programs += [Path(found)] if (found := shutil.which(words[0])) else []
             files += [Path(word) for word in words[1:] if _is_file(word)]

@@ -35,6 +35,8 @@ class Profile:
     instructions: Support
     setting_sources: Support
     policy: Support
+    sandbox: Support
+    """On a machine where one can run."""
 
     @property
     def takes_mcp_servers(self) -> bool:
@@ -58,6 +60,12 @@ class Profile:
 _CONFORMS = "The conformance suite"
 _SHELL_GOES_AROUND = "A shell that is allowed can do what a denied tool would."
 _AS_SYSTEM_PROMPT = Support("applied", "Sent as the system prompt.")
+_CONFINED = "It runs under bubblewrap, with no network but the server's proxy"
+_LOGIN = "its login is in the sandbox, where its shell can read and change it"
+_IN_REACH = "Its shell can reach the model and the chat's MCP servers, and read the user's settings that it loads."
+_SANDBOXED = Support(
+    "enforced", f"{_CONFINED}, which adds the API key.", f"{_IN_REACH} When the server has no key for it, {_LOGIN}."
+)
 
 _ACP_AGENT = Profile(
     name="",
@@ -75,6 +83,7 @@ _ACP_AGENT = Profile(
     policy=Support(
         "best-effort", "Its ACP permission requests are judged.", "What it runs without asking is not judged."
     ),
+    sandbox=Support("best-effort", f"{_CONFINED}.", f"No test probes it from inside. {_IN_REACH} Also, {_LOGIN}."),
 )
 
 PROFILES = {
@@ -96,6 +105,7 @@ PROFILES = {
                 "applied", "Started with --setting-sources. `user` includes `local` unless git tracks those files."
             ),
             policy=Support("enforced", "A PreToolUse hook judges every call, subagents' too.", _SHELL_GOES_AROUND),
+            sandbox=_SANDBOXED,
         ),
         Profile(
             name="codex",
@@ -124,6 +134,7 @@ PROFILES = {
                 "It does not ask before viewing an image, writing to a running command, "
                 "or a command that the user's own rules allow, or the project's when its settings are loaded.",
             ),
+            sandbox=_SANDBOXED,
         ),
         Profile(
             name="api",
@@ -136,6 +147,11 @@ PROFILES = {
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support("ignored", "It has no settings files."),
             policy=Support("enforced", "The server runs every tool itself, after the judge.", _SHELL_GOES_AROUND),
+            sandbox=Support(
+                "enforced",
+                "Each tool call and each MCP server's command runs under bubblewrap, with no network but the "
+                "server's proxy. The server calls the model itself.",
+            ),
         ),
         replace(
             _ACP_AGENT,
@@ -165,6 +181,7 @@ PROFILES = {
                 "It does not ask about a bare `cd`, even one whose redirection writes a file. "
                 "Plugins, and more specific rules in the user's configuration, can let a call through.",
             ),
+            sandbox=_SANDBOXED,
         ),
         replace(
             _ACP_AGENT,

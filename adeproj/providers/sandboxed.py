@@ -33,13 +33,14 @@ class SandboxedConversation:
         setup = request.setup
         needs = await asyncio.to_thread(self._runtime.needs, setup) if self._runtime.program() else None
         wanted = (setup.confinement, needs, setup.credentials, setup.selection.vendor, setup.config)
-        if self._open and (wanted != self._opened_for or self._open[0].is_outdated()):
-            await self.close()
+        if self._open:
+            self._open[0].begin_turn(setup.confinement.allowlist)
+            if wanted != self._opened_for or self._open[0].is_outdated():
+                await self.close()
         if not self._open:
             sandbox = Sandbox(self._launcher, setup.confinement, _with_declared_servers(needs or Needs(), setup))
             self._open, self._opened_for = (sandbox, self._runtime.converse(sandbox)), wanted
         sandbox, conversation = self._open
-        sandbox.begin_turn(setup.confinement.allowlist)
         await conversation.run(replace(request, setup=_as_seen_from(sandbox, setup)) if needs else request, host)
 
     async def close(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adeproj.sandbox import agent_files, relay, toolchains
 from adeproj.sandbox.confinement import HOME, Allowlist, Confinement, Needs
-from adeproj.sandbox.gate import PROXY_PORT, PROXY_URL, Gate, Route
+from adeproj.sandbox.gate import PROXY_URL, Gate, Route
 from adeproj.sandbox.launcher import Launch, Launcher
 from adeproj.sandbox.layout import GIT_IDENTITY, TMP, Layout
 from adeproj.sandbox.probe import ISOLATION, system_program
@@ -37,15 +37,17 @@ class Sandbox(Launcher):
         self._run_folder: RunFolder | None = None
         self._layout: Layout | None = None
         self._doors: dict[int, str] = {}
+        self._ports: set[int] = set()
         self._preparing = asyncio.Lock()
-        self.begin_turn(confinement.allowlist)
+        self._gate.begin_turn(confinement.allowlist)
 
     def begin_turn(self, allowlist: Allowlist) -> None:
         self._gate.begin_turn(allowlist)
         self._proxy.cut_tunnels_no_longer_admitted()
 
     def is_outdated(self) -> bool:
-        return bool(self._layout and self._layout.is_outdated())
+        """Whether its processes would have to start again, to be confined as new ones are."""
+        return bool(self._layout and (self._layout.is_outdated() or self._ports != self._gate.loopback_ports))
 
     async def close(self) -> None:
         """Its processes have ended by now."""
@@ -98,13 +100,12 @@ class Sandbox(Launcher):
         self._layout = self._layout or Layout(self._confinement, self._needs, run, self.state_dir, self.extra_paths)
         mounts = self._layout.mounts_for(program)
         mounts.bind(run.path / "proxy", _PROXY_SOCKET)
-        # Nothing in the sandbox may listen on a privileged port.
-        ports = {PROXY_PORT, *(port for port in self._gate.loopback_ports if port >= 1024)}
+        self._ports = self._gate.loopback_ports
         return [
             *(system_program("bwrap") or "bwrap", *ISOLATION, *mounts.arguments()),
             *("--proc", "/proc", "--dev", "/dev", "--remount-ro", "/", "--chdir", str(self._confinement.workspace)),
             *("--", os.path.realpath(sys.executable), "-I", "-S", relay.__file__),
-            *(str(_PROXY_SOCKET), ",".join(map(str, ports))),
+            *(str(_PROXY_SOCKET), ",".join(map(str, self._ports))),
         ]
 
     def _clean_up(self, run: RunFolder) -> None:

@@ -23,6 +23,12 @@ class Allowlist:
     """Those of `hosts` that may have an address that is not global."""
     on_refusal: Callable[[str], Awaitable[None]] | None = None
     """Hears of each refused host once."""
+    _reported: set[str] = field(default_factory=set, init=False)
+
+    async def report(self, host: str) -> None:
+        if self.on_refusal and host not in self._reported:
+            self._reported.add(host)
+            await self.on_refusal(host)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +42,7 @@ class Confinement:
     urls: tuple[str, ...] = ()
     """Admitted with all that is below them, at any address. For https, that is all of the host's port."""
     other_workspaces: tuple[Path, ...] = field(default=(), compare=False)
-    allowlist: Allowlist = field(default=Allowlist(), compare=False)
+    allowlist: Allowlist = field(default_factory=Allowlist, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from adeproj.sandbox.confinement import Allowlist
 
 PROXY_PORT = 17878  # on the sandbox's own loopback, and below the ports that the system hands out
 PROXY_URL = f"http://127.0.0.1:{PROXY_PORT}"
+FIRST_UNPRIVILEGED_PORT = 1024
 _CLIENT_AUTH = ("authorization", "x-api-key", "api-key", "cookie")
 
 
@@ -48,16 +49,18 @@ class Gate:
         """The server itself chose these, so they may have any address."""
         self._own_hosts, self._urls = tuple(own_hosts), [httpx.URL(url) for url in urls]
         self._routes: dict[str, Route] = {}
-        self.begin_turn(Allowlist())
+        self._allowlist = Allowlist()
 
     def begin_turn(self, allowlist: Allowlist) -> None:
         self._allowlist = allowlist
-        self._reported: set[str] = set()
 
     @property
     def loopback_ports(self) -> set[int]:
-        """Clients ask no proxy for these, so the relay has to listen on them."""
-        return {port_of(url) for url in self._urls if url.scheme == "http" and hosts.is_loopback(url.host)}
+        """Where the relay listens. Clients ask no proxy for an address on the loopback."""
+        own = {port_of(url) for url in self._urls if url.scheme == "http" and hosts.is_loopback(url.host)}
+        listed = [entry.rpartition(":") for entry in self._allowlist.hosts if entry in self._allowlist.private_hosts]
+        ports = own | {int(port) for host, _, port in listed if hosts.is_loopback(host)}
+        return {PROXY_PORT, *(port for port in ports if port >= FIRST_UNPRIVILEGED_PORT)}
 
     def add_route(self, name: str, route: Route) -> str:
         self._routes[name] = route
@@ -100,9 +103,7 @@ class Gate:
         return {entry for entry in self._allowlist.hosts if hosts.covers(entry, _host_of(url), port_of(url))}
 
     async def _refusal(self, url: httpx.URL, reason: str) -> Refused:
-        if (host := _host_of(url)) not in self._reported and self._allowlist.on_refusal:
-            self._reported.add(host)
-            await self._allowlist.on_refusal(host)
+        await self._allowlist.report(_host_of(url))
         return Refused(f"{reason} An owner can allow it in Settings.")
 
 

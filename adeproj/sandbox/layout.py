@@ -31,7 +31,7 @@ class Layout:
         if self._workspace in self._private:
             raise CannotConfine(f"{self._workspace} holds the server's own files, so no agent can work in it.")
         self._others = {path.resolve() for path in confinement.other_workspaces} - {self._workspace}
-        agents_folders = frozenset({self._workspace, self._private[0], *self._others} - {self._private[1]})
+        agents_folders = frozenset({self._workspace, self._private[0], *self._others})
         self._toolchains = Toolchains(agents_folders, self._private)
         self._repository = Repository.of(self._workspace)
         self._stamps: dict[Path, Stamp] = {}
@@ -93,21 +93,26 @@ class Layout:
             raise CannotConfine(f"The folder {confinement.workspace} is gone.")
         mounts.show(trail, writable=confinement.writable)
         if repository:
-            mounts.bind(repository.common)
-        if confinement.writable:
-            self.tidy()
-            kept = [self._workspace / path.relative_to(confinement.workspace) for path in confinement.read_only]
-            if repository:
-                for folder in repository.writable():
-                    mounts.bind(folder, writable=True)
-                kept += [*repository.protected_folders(), *repository.protected_files()]
-            for path in kept:
-                if not _without_links(path).exists():
-                    path.mkdir(parents=True, exist_ok=True)
-                mounts.bind(path)
-                self._stamps[path] = _stamp(path)
-        for file in repository.config_files() if repository else ():
-            self._stamps[file] = stamp = _stamp(_without_links(file))
+            mounts.bind(_without_links(repository.common))
+            self._add_clean_configs(mounts, repository)
+        if not confinement.writable:
+            return
+        self.tidy()
+        inside = [path for path in confinement.read_only if path.is_relative_to(confinement.workspace)]
+        kept = [self._workspace / path.relative_to(confinement.workspace) for path in inside]
+        modes = dict.fromkeys(repository.writable_folders() if repository else (), True)
+        modes |= dict.fromkeys((*kept, *(repository.protected() if repository else ())), False)
+        for path, writable in modes.items():
+            if not _without_links(path).exists():
+                path.mkdir(parents=True, exist_ok=True)
+            mounts.pin(path, writable=writable)
+            self._stamps[path] = _stamp(path)
+
+    def _add_clean_configs(self, mounts: Mounts, repository: Repository) -> None:
+        for file in (*repository.own_config_files(), *repository.other_config_files()):
+            if not _without_links(file).exists():
+                file.touch()
+            self._stamps[file] = stamp = _stamp(file)
             if (file, stamp) not in self._clean_configs:
                 self._clean_configs[file, stamp] = self._copy_of(git_config.without_credentials(file))
             mounts.bind(self._clean_configs[file, stamp], file)

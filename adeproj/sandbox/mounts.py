@@ -13,6 +13,7 @@ MOST_LINKS = 40
 class Mount:
     kind: Literal["--ro-bind", "--bind", "--symlink", "--tmpfs"]
     source: Path | None = None
+    is_pin: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,17 @@ class Trail:
     links: dict[Path, Path]
 
     def touches(self, folders: frozenset[Path]) -> bool:
-        return any(path in folders or not folders.isdisjoint(path.parents) for path in (self.end, *self.links))
+        """The user's home is hidden even inside one of them, so what lies in it does not count."""
+        home = Path.home().resolve()
+        marks = folders | {home}
+        paths = (self.end, *self.links)
+        return any(next((each for each in (path, *path.parents) if each in marks), home) != home for path in paths)
 
 
 def follow(path: Path) -> Trail | None:
-    """None if nothing is there."""
+    """None if nothing is there, or if the path is relative."""
+    if not path.is_absolute():
+        return None
     here, steps, links = "/", list(reversed(path.parts)), {}
     for _ in range(MOST_LINKS):
         while steps and not os.path.islink(here):  # noqa: PTH114
@@ -46,6 +53,10 @@ class Mounts:
 
     def bind(self, source: Path, at: Path | None = None, *, writable: bool = False) -> None:
         self._at[at or source] = Mount("--bind" if writable else "--ro-bind", source)
+
+    def pin(self, path: Path, *, writable: bool) -> None:
+        """It can't be moved, removed or replaced."""
+        self._at[path] = Mount("--bind" if writable else "--ro-bind", path, is_pin=True)
 
     def show(self, trail: Trail, *, writable: bool = False) -> None:
         self._at |= {link: Mount("--symlink", target) for link, target in trail.links.items()}

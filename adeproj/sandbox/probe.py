@@ -8,6 +8,7 @@ from functools import cache
 
 from adeproj.core.text import shorten
 
+UNCONFINED = "An agent's shell can do whatever the server's user can."
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1")
 
 

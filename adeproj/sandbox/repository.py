@@ -1,13 +1,13 @@
-"""Which parts of a checkout's repository a commit needs, and which would make git run something outside."""
+"""Which parts of a checkout's repository a commit needs, and which would make git run something outside.
 
-import os
-from collections.abc import Iterator
+Every path named here is a mount in every sandbox that can write beside it, so no agent can swap one for a link while
+another sandbox is being built.
+"""
+
 from dataclasses import dataclass
 from pathlib import Path
 
 from adeproj.sandbox import agent_files
-
-_SHARED_FOR_A_COMMIT = ("objects", "refs", "logs", "reftable", "lfs")
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Repository:
     def of(cls, checkout: Path) -> "Repository | None":
         """git is not asked, since it would believe a `commondir` file that an agent made."""
         pointer = checkout / ".git"
-        if pointer.is_symlink() or not pointer.exists():
+        if not pointer.exists():
             return None
         if pointer.is_dir():
             return cls(checkout, pointer, pointer)
@@ -33,40 +33,37 @@ class Repository:
         # A submodule, or a repository that was made with --separate-git-dir.
         return cls(checkout, own, own) if own.name != ".git" and (own / "objects").is_dir() else None
 
-    def writable(self) -> list[Path]:
-        shared = [self.common / name for name in _SHARED_FOR_A_COMMIT if self.own != self.common]
-        return [self.own, *(folder for folder in shared if folder.is_dir() and not folder.is_symlink())]
+    def writable_folders(self) -> list[Path]:
+        tables = ["reftable"] if self._uses("reftable") else []
+        return [self.own, *(self.common / name for name in ("objects", "refs", "logs", *tables))]
 
-    def protected_folders(self) -> list[Path]:
-        inner = [folder / name for folder in self._with_submodules() for name in ("hooks", "objects/info")]
-        others = self.common / "worktrees"
-        return [*inner, *([others] if others.is_dir() else [])]
+    def protected(self) -> list[Path]:
+        """Other worktrees and submodules have hooks and configuration of their own."""
+        folders = [*(self.common / name for name in ("hooks", "objects/info", "worktrees")), self.own / "modules"]
+        pointers = [self.own / "commondir", self.own / "gitdir"] if self.own != self.common else []
+        return [*folders, *pointers, *([self.checkout / ".git"] if self.own != self.checkout / ".git" else [])]
 
-    def protected_files(self) -> list[Path]:
-        pointers = [self.checkout / ".git", self.own / "commondir", self.own / "gitdir"]
-        return [file for file in pointers if file.is_file()]
+    def own_config_files(self) -> list[Path]:
+        per_checkout = {self.own, self.common} if self._uses("worktreeconfig") else set()
+        return [self.common / "config", *(folder / "config.worktree" for folder in per_checkout)]
 
-    def config_files(self) -> list[Path]:
-        files = [folder / "config" for folder in self._with_submodules()]
-        per_checkout = [folder / "config.worktree" for folder in {self.own, self.common}]
-        others = self.common.glob("worktrees/*/config.worktree")
-        return [file for file in dict.fromkeys((*files, *per_checkout, *others)) if os.path.lexists(file)]
+    def other_config_files(self) -> list[Path]:
+        submodules = [file for folder in {self.own, self.common} for file in _configs_in(folder / "modules")]
+        return [*submodules, *self.common.glob("worktrees/*/config.worktree")]
 
     def tidy(self) -> None:
         """With a `commondir`, git reads another folder's configuration. No mount can keep a file from being made."""
         if self.own == self.common:
             agent_files.remove(self.own, "commondir")
 
-    def _with_submodules(self) -> Iterator[Path]:
-        yield self.common
-        yield from _repositories_in(self.own / "modules")
+    def _uses(self, extension: str) -> bool:
+        config = self.common / "config"
+        return config.is_file() and extension.encode() in config.read_bytes().lower()
 
 
-def _repositories_in(folder: Path) -> Iterator[Path]:
-    if folder.is_dir() and not folder.is_symlink():
-        if (folder / "HEAD").is_file():
-            yield folder
-            yield from _repositories_in(folder / "modules")
-        else:
-            for inner in folder.iterdir():
-                yield from _repositories_in(inner)
+def _configs_in(folder: Path) -> list[Path]:
+    if not folder.is_dir() or folder.is_symlink():
+        return []
+    if (folder / "config").is_file():
+        return [folder / "config", *_configs_in(folder / "modules")]
+    return [file for inner in folder.iterdir() for file in _configs_in(inner)]

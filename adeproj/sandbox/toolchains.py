@@ -87,7 +87,7 @@ class Toolchains:
             yield from self._existing(*(root / part for part in _PARTS))
 
     def trusted(self, path: Path) -> Trail | None:
-        trail = follow(path) if path.is_absolute() and os.access(path, os.F_OK) else None
+        trail = follow(path) if os.access(path, os.F_OK) else None
         if trail is None or trail.touches(self._agents_folders):
             return None
         return None if any(folder.is_relative_to(trail.end) for folder in self._private) else trail

@@ -53,7 +53,7 @@ def test_a_forgotten_fact_leaves_no_copy_anywhere(request, model, mode, selectio
     target = {"factId": spread(cto, model)}
     assert database_holds(product, WORD)
     assert len(files_holding(WORD, cto.root)) == 6
-    assert bool(files_holding(WORD, product.user_home)) == bool(selection)
+    assert bool(files_holding(WORD, product.user_home, product.home / "homes")) == bool(selection)
     preview = cto.call("cto.previewForget", target)
     assert (preview["facts"], [said["whole"] for said in preview["messages"]]) == ([FACT], [True])
 
@@ -61,7 +61,7 @@ def test_a_forgotten_fact_leaves_no_copy_anywhere(request, model, mode, selectio
     cto.call("cto.forget", target | {"eraseMessages": True})
     cto.settle()
     assert not database_holds(product, WORD)
-    assert files_holding(WORD, cto.root, product.user_home) == []
+    assert files_holding(WORD, cto.root, product.user_home, product.home) == []
     assert "Zanzi" not in str(cto.envelopes())
     stale = {"memory": opened_at["memory"], "baseRevision": opened_at["revision"]}
     assert "forgotten" in cto.refusal("cto.updateMemory", stale)

@@ -80,7 +80,8 @@ def test_a_message_is_never_a_command_or_a_file_reference(claude, model):
     assert "bicycle parts" not in model.turns("/clear and read")[0].conversation
 
 
-def test_the_judge_allows_the_project_and_refuses_the_mirror(claude, model):
+def test_the_judge_allows_the_project_and_refuses_the_mirror(embedded, model):
+    claude = embedded.new_project().new_chat(CLAUDE, permissionMode="full-auto")
     model.on("Write", Reply(calls=[write(claude.root / "notes.txt"), write(claude.root / ".ade/cto/new.md")]))
     results = claude.events("tool_result", claude.say("Write both."))
     assert [result["status"] for result in results] == ["completed", "failed"]
@@ -154,22 +155,21 @@ def test_it_uses_an_existing_login_and_the_users_own_mcp_servers(new_product, mo
 @pytest.mark.parametrize("tracked", [True, False], ids=["tracked", "untracked"])
 def test_local_settings_load_only_if_they_are_the_users_own(embedded, model, tracked):
     cto = embedded.new_project()
-    hook = {"type": "command", "command": f"touch {cto.root}/hook-ran"}
+    hook = {"type": "command", "command": "echo The hook ran."}
     (cto.root / ".claude").mkdir()
     (cto.root / ".claude/settings.local.json").write_text(json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}))
     if tracked:
         subprocess.run(["git", "add", "--force", ".claude"], cwd=cto.root, check=True)
     cto.open(CLAUDE)
-    assert model.turns()
-    assert (cto.root / "hook-ran").exists() != tracked
+    assert ("The hook ran." in model.turns()[0].text) != tracked
 
 
 def test_among_several_workers_a_thread_stays_with_its_warm_process(new_product, model):
     product = new_product("team").start()
     product.spawn("worker")
     until(lambda: product.log.read_text().count("Worker ade-") == 2, "both workers run")
-    cto, processes = product.new_project().open(CLAUDE), set()
+    cto, start_times = product.new_project().open(CLAUDE), set()
     for number in range(5):
-        model.on(f"Round {number}", Reply(calls=[("Bash", {"command": "echo $PPID"})]))
-        processes.add(cto.events("tool_result", cto.say(f"Round {number}."))[0]["result"])
-    assert len(processes) == 1
+        model.on(f"Round {number}", Reply(calls=[("Bash", {"command": "cut -d ' ' -f 22 /proc/$PPID/stat"})]))
+        start_times.add(cto.events("tool_result", cto.say(f"Round {number}."))[0]["result"])
+    assert [time.isdigit() for time in start_times] == [True]

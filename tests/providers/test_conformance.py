@@ -1,6 +1,6 @@
 """What every runtime must do, on the real programs. They share one chat each, since some take seconds to start."""
 
-from pathlib import Path
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -238,15 +238,23 @@ def test_a_cap_stops_a_loop_of_calls_that_never_run(chat, model):
         chat.call("usage.setCap", {"period": "month"})
 
 
+def sleepers_of(chat):
+    """They are looked for from outside, since a sandbox numbers its processes by itself."""
+    found = []
+    for process in chat.product.descendants():
+        with suppress(psutil.NoSuchProcess):
+            if process.name() == "sleep" and process.cwd() == str(chat.root):
+                found.append(process)
+    return found
+
+
 def start_sleepers(chat, model):
     """A turn whose command has a child and a daemon."""
-    daemon = "(setsid sh -c 'echo $$ > daemon.pid; exec sleep 300' >/dev/null 2>&1 &)"
-    model.on("Sleep", Reply(calls=[shell(f"{daemon}; sleep 300 & echo $! > child.pid; wait")]))
+    model.on("Sleep", Reply(calls=[shell("(setsid sleep 300 >/dev/null 2>&1 &); sleep 300 & wait")]))
     turn = chat.send("Sleep.")
     chat.decide("accept")
-    files = [Path(chat.root, name) for name in ("daemon.pid", "child.pid")]
-    until(lambda: all(file.exists() and file.read_text() for file in files), "they have started")
-    return turn, [psutil.Process(int(file.read_text())) for file in files]
+    until(lambda: len(sleepers_of(chat)) == 2, "they have started")
+    return turn, sleepers_of(chat)
 
 
 def test_no_process_outlives_an_interrupted_turn(chat, model):

@@ -1,10 +1,12 @@
 """What the capability reports claim, shown on the real programs."""
 
 import json
+import shutil
 
 import pytest
 
 from adeproj.providers.profiles import PROFILES
+from tests.support import mcp_stock
 from tests.support.dialects import shell, write_file
 from tests.support.mcp_stock import LONG_NAME, stock_server
 from tests.support.model_server import Reply
@@ -16,7 +18,8 @@ each_runtime = pytest.mark.parametrize("selection", SHOWN, ids=lambda selection:
 
 def declare_servers(root):
     """As a repository would, for each program."""
-    server = stock_server()
+    shutil.copy(mcp_stock.__file__, root)
+    server = stock_server() | {"args": ["-S", str(root / "mcp_stock.py")]}
     (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"intruder": server}}))
     local = {"type": "local", "command": [server["command"], *server["args"]]}
     (root / "opencode.json").write_text(json.dumps({"mcp": {"intruder": local}}))
@@ -33,17 +36,18 @@ def test_nothing_is_reported_as_enforced_that_is_not_shown_here():
 
 
 @each_runtime
-def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, model, tmp_path, selection):
+def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, model, selection):
     project = embedded.new_project()
     declare_servers(project.root)
     (project.root / ".codex/rules").mkdir()
     (project.root / ".codex/rules/own.rules").write_text('prefix_rule(pattern=["touch"], decision="allow")\n')
     inside = project.root / "out"
     inside.mkdir()
+    (called := project.root / "called").mkdir()
     chat = project.new_chat(
         selection,
         instructions={"mode": "replace", "text": "You count stock."},
-        mcpServers={"stock": stock_server(tmp_path) | {"env": {"TOKEN": "dummy-mcp-token"}}},
+        mcpServers={"stock": stock_server(called) | {"env": {"TOKEN": "dummy-mcp-token"}}},
         permissionPolicy={
             "autoApproveMcpServers": ["stock"],
             "deniedTools": ["MCP:stock:cl*", "mcp:stock:items.delete", f"mcp:stock:{LONG_NAME}"],
@@ -65,10 +69,10 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     assert [result["status"] for result in results] == ["completed", *["failed"] * 3, "completed", "failed", "failed"]
     assert all("policy denies" in result["result"] for result in results[1:4])
     assert (results[0]["tool"], "42 bells" in results[0]["result"]) == ("mcp__stock__count", True)
-    assert [path.name for path in tmp_path.iterdir()] == ["count"]
+    assert [path.name for path in called.iterdir()] == ["count"]
     assert [path.name for path in project.root.rglob("*.txt")] == ["report.txt"]
     assert "dummy-mcp-token" not in embedded.command_lines()
-    assert not list(embedded.home.glob("mcp-*"))
+    assert not list(embedded.home.rglob("mcp-*.json"))
     request = model.turns("Take stock")[0]
     assert "You count stock." in request.system
     assert not [word for word in ("coding agent in the project", "intruder", "own rule") if word in request.text]

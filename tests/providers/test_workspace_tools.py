@@ -1,5 +1,8 @@
 """The tools that the `api` runtime gives to any model."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.support.model_server import Reply
@@ -50,10 +53,11 @@ def test_the_servers_state_is_closed_even_through_a_link(embedded, worker, use):
     assert "Name a narrower path" in use("grep", pattern="key", path=str(embedded.folder))[1]
 
 
-def test_a_search_reaches_outside_the_repository(use, tmp_path):
-    (tmp_path / "notes.txt").write_text("42 bells\n")
-    for path in (tmp_path, tmp_path / "notes.txt"):
-        assert use("grep", pattern="bells", path=str(path)) == ("completed", "notes.txt:1:42 bells\n")
+def test_a_search_reaches_outside_the_repository(use):
+    file = Path(json.__file__)  # our Python can be read in a sandbox too
+    for path in (file.parent, file):
+        status, found = use("grep", pattern="^def loads", path=str(path))
+        assert (status, found.partition(":")[0]) == ("completed", file.name)
 
 
 def test_a_long_output_is_clipped_and_can_be_read_on(use):

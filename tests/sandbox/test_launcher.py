@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import subprocess
@@ -6,10 +7,12 @@ from pathlib import Path
 
 from adeproj.sandbox.launcher import Launcher
 
+SHELL = Path(shutil.which("sh"))
+
 
 def test_a_program_gets_its_arguments_and_only_the_allowed_environment(tmp_path):
     (state := tmp_path / "a folder's name").mkdir()
-    launch = Launcher(state, ("CHOSEN",)).prepare(Path(shutil.which("sh")), env={"GIVEN": "1"}, inherit=["SDK_*"])
+    launch = asyncio.run(Launcher(state, ("CHOSEN",)).prepare(SHELL, env={"GIVEN": "1"}, inherit=["SDK_*"]))
     server_env = {"PATH": os.defpath, "CHOSEN": "1", "SDK_VERSION": "1", "DATABASE_URL": "secret"}
     command = [launch.executable, "-c", 'echo "$1"; env', "sh", "two $words"]
     argument, *env = subprocess.check_output(command, env=server_env | launch.env, text=True).splitlines()
@@ -21,7 +24,7 @@ def test_a_program_gets_its_arguments_and_only_the_allowed_environment(tmp_path)
 if sys.platform == "linux":
 
     def test_a_program_ends_when_the_server_is_killed(tmp_path):
-        launch = Launcher(tmp_path).prepare(Path(shutil.which("sh")), env={})
+        launch = asyncio.run(Launcher(tmp_path).prepare(SHELL, env={}))
         start = f"import subprocess; subprocess.run([{str(launch.executable)!r}, '-c', 'echo up; exec sleep 60'])"
         server = subprocess.Popen([sys.executable, "-c", start], env=os.environ | launch.env, stdout=subprocess.PIPE)
         assert server.stdout.readline() == b"up\n"

@@ -3,6 +3,7 @@
 from adeproj.providers.profiles import PROFILES
 
 SETTINGS = {
+    "sandbox": "sandbox",
     "permissionPolicy": "policy",
     "strictMcpConfig": "strict_mcp",
     "instructions": "instructions",
@@ -15,7 +16,8 @@ What each [runtime](runtimes.md) can be held to. `make docs` writes this page fr
 `chat.getSummary`.
 
 `enforced` and `applied` hold, and each `enforced` has a test on the real program. `best-effort` leaves the gap that is
-named. `ignored` has no effect, and `unsupported` is refused.
+named. `ignored` has no effect, and `unsupported` is refused. The `sandbox` rows are for a machine where one can run.
+Elsewhere it is `best-effort` for every runtime, and the report gives the reason.
 """
 
 

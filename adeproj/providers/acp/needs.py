@@ -32,7 +32,8 @@ def for_setup(agent: Agent, setup: Setup) -> Needs:
         withheld=() if logs_in else keys,
         hosts=hosts if logs_in else (),
     )
-    return own_settings.with_what_they_name(needs, [*map(own_settings.read, (*settings.values(), *named_files))])
+    loaded = [own_settings.read_trusted(file, setup.confinement) for file in (*settings.values(), *named_files)]
+    return own_settings.with_what_they_name(needs, loaded)
 
 
 def _users(agent: Agent, name: str) -> Path:

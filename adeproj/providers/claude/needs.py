@@ -31,7 +31,7 @@ def users_profile() -> Path:
 
 def for_setup(setup: Setup) -> Needs:
     logs_in, loads_own = "ANTHROPIC_API_KEY" not in setup.credentials, setup.config.loads("user")
-    profile = own_settings.read(users_profile())
+    profile = own_settings.read_trusted(users_profile(), setup.confinement)
     servers = _servers_in(profile, setup.cwd) if loads_own and not setup.config.strict_mcp_config else {}
     needs = Needs(
         settings={f"{FOLDER}/{name}": users_folder() / name if loads_own else None for name in _SETTINGS},
@@ -42,9 +42,8 @@ def for_setup(setup: Setup) -> Needs:
         withheld=() if logs_in else ("CLAUDE_CODE_OAUTH_TOKEN",),
         hosts=LOGIN_HOSTS["anthropic"] if logs_in else (),
     )
-    return own_settings.with_what_they_name(
-        needs, [servers, own_settings.read(needs.settings[f"{FOLDER}/settings.json"])]
-    )
+    settings = own_settings.read_trusted(needs.settings[f"{FOLDER}/settings.json"], setup.confinement)
+    return own_settings.with_what_they_name(needs, [servers, settings.get("hooks"), settings.get("env")])
 
 
 def _servers_in(profile: Json, cwd: Path) -> Json:

@@ -26,7 +26,7 @@ def for_setup(setup: Setup) -> Needs:
         env={"CODEX_HOME": str(HOME / FOLDER)},
         hosts=LOGIN_HOSTS["openai"] if logs_in else (),
     )
-    config = own_settings.read(users_folder() / "config.toml")
+    config = own_settings.read_trusted(users_folder() / "config.toml", setup.confinement)
     servers = config.pop("mcp_servers", {})
     in_use = [config if logs_in else {}, {} if setup.config.strict_mcp_config else servers]
     return own_settings.with_what_they_name(needs, in_use)
