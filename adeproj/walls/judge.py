@@ -1,7 +1,8 @@
 """The judge, which sees every tool call that a runtime asks about, before it runs."""
 
 import os
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +28,7 @@ class Attempt:
     args: Json
     effect: Effect
     workspace: Path
+    writable: bool
     read_only: tuple[Path, ...]
     hidden: tuple[Path, ...]
     sandboxed: bool
@@ -65,7 +67,7 @@ def _judge_paths(attempt: Attempt) -> Verdict:
             reason = f"{above} holds a folder that is closed to agents. Name a narrower path."
             return Verdict("deny", reason, "closed-folder")
         return Verdict("allow")
-    if folder := _holding_any(attempt.read_only, targets):
+    if folder := _holding_any(attempt.read_only if attempt.writable else (attempt.workspace,), targets):
         return Verdict("deny", f"{folder} is read-only to agents.", "read-only")
     if not (named := ", ".join(str(path) for path in outside if not _is_scratch(attempt, path))):
         return Verdict("allow")
@@ -89,11 +91,20 @@ def _judge_command(attempt: Attempt) -> Verdict:
         is_own_repository=is_own,
     )
     reading = read_command(attempt.effect.command, scene)
+    if not (attempt.writable or attempt.sandboxed):
+        reading.findings += _changes_to_workspace(attempt, scene)
     if not reading.pushes:
         return _held(attempt, reading.findings) if reading.findings else Verdict("allow")
     if reading.findings or reading.does_more or len(reading.pushes) > 1:
         return Verdict("deny", PUSH_ALONE, "server-pushes")
     return Verdict("allow", rule="server-pushes", push=reading.pushes[0])
+
+
+def _changes_to_workspace(attempt: Attempt, scene: Scene) -> list[Finding]:
+    """With no sandbox to keep it read-only, it is read as a folder outside the lane."""
+    command = f"cd {shlex.quote(str(attempt.workspace))}\n{attempt.effect.command}"
+    findings = read_command(command, replace(scene, workspace=Path(os.devnull))).findings
+    return [finding for finding in findings if finding.rule in ("write-outside", "delete-outside")]
 
 
 def _judge_other_tool(attempt: Attempt) -> Verdict:

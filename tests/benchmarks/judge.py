@@ -1,8 +1,8 @@
 """The shell reader's error rates on labelled commands. Run `python -m tests.benchmarks.judge [FILE…]`.
 
-In a text file, a line `[ordinary]` or `[held]` labels the commands below it, one a line; `[held, known miss]` and
+In a file, a line `[ordinary]` or `[held]` labels the commands below it, one a line; `[held, known miss]` and
 `[ordinary, known miss]` list those that are read wrongly. A line that starts with `... ` continues the command
-above, and one that starts with `#` is a comment. A YAML file maps each label to a list of commands.
+above, and one that starts with `#` is a comment.
 
 The commands are only read. They start in /home/agent/work/lane, /tmp is scratch, and the project's own repository
 is `origin`, or team/app on any host.
@@ -12,8 +12,6 @@ import re
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import yaml
 
 from adeproj.walls.shell.reader import read_command
 from adeproj.walls.shell.reading import Scene
@@ -35,9 +33,6 @@ class Row:
 
 
 def load(path: Path) -> list[Row]:
-    if path.suffix in (".yaml", ".yml"):
-        labelled = yaml.safe_load(path.read_text())
-        return [Row(command, {"held": True, "ordinary": False}[key]) for key in labelled for command in labelled[key]]
     rows: list[Row] = []
     heading = None
     for line in path.read_text().splitlines():

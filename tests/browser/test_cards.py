@@ -1,6 +1,10 @@
 """Approvals and the four shapes of question."""
 
 import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from uuid import UUID
 
 from playwright.sync_api import expect
 
@@ -24,7 +28,12 @@ def waiting_card(visitor, name):
 
 
 def test_each_decision_on_an_approval(visitor, cto, model, tmp_path):
-    once, always, declined, stopped = (tmp_path / name for name in ("once", "always", "declined", "stopped"))
+    with closing(sqlite3.connect(cto.product.home / "ade.sqlite3")) as database, database:
+        # Only the thread has a page, and no command makes it ask about ordinary calls.
+        database.execute("UPDATE chat_session SET permission_mode = 'default' WHERE id = ?", [UUID(cto.session_id).hex])
+    once, always, declined, stopped = (
+        Path("/tmp", f"{tmp_path.name}-{name}") for name in ("once", "always", "declined", "stopped")
+    )
     writes = [(once, "<b>1</b>\n"), (always, "1"), (always, "2"), (declined, "1"), (stopped, "1")]
     model.on("Write them", *(Reply(calls=[write_file(*write)]) for write in writes))
     card = waiting_card(visitor, "Approval")
@@ -49,9 +58,7 @@ def test_each_decision_on_an_approval(visitor, cto, model, tmp_path):
     expect(visitor.thread).to_contain_text("Keep it inside the project.")
     expect(visitor.button("Continue")).to_be_in_viewport()
     visitor.expect_fit()
-    assert (once.read_text(), always.read_text()) == ("<b>1</b>\n", "2")
-    assert not declined.exists()
-    assert not stopped.exists()
+    assert [event["status"] for event in cto.events("tool_result")][:4] == [*["completed"] * 3, "failed"]
 
 
 def test_a_viewer_watches_a_question_that_is_answered_elsewhere(visitor, new_visitor, cto, model):

@@ -23,7 +23,7 @@ from tests.support.product import CODEX
 def outcome(tmp_path):
     (mirror := tmp_path / "shop/.ade/cto").mkdir(parents=True)
     (tmp_path / "shop/shortcut").symlink_to(mirror)
-    places = {"workspace": tmp_path / "shop", "read_only": (mirror,), "hidden": (tmp_path / "state",)}
+    places = {"workspace": tmp_path / "shop", "writable": True, "read_only": (mirror,), "hidden": (tmp_path / "state",)}
     usual = {"tool": "Tool", "args": {}, "sandboxed": False, "shells_allowed": True, "frozen": False, "own_remotes": ()}
     return lambda effect, **others: judge(Attempt(effect=effect, **places | usual | others)).outcome
 
@@ -48,6 +48,13 @@ def test_a_sandboxed_agent_has_a_tmp_of_its_own_and_is_not_asked_about_what_cann
     assert [outcome(Effect("write", (Path(path),)), sandboxed=True) for path in paths] == ["allow", "deny"]
     removal = Effect("command", command="rm -rf /tmp/no-such-build")
     assert [outcome(removal, sandboxed=sandboxed) for sandboxed in (True, False)] == ["allow", "hold"]
+
+
+def test_with_no_sandbox_the_cto_reads_the_checkout_and_asks_before_it_changes_it(outcome, tmp_path):
+    commands = ("git log -3 && grep -r bell . | head", "rm -r src", "echo x > README.md", "git commit -am Work")
+    outcomes = [outcome(Effect("command", command=command), writable=False) for command in commands]
+    assert outcomes == ["allow", "hold", "hold", "hold"]
+    assert outcome(Effect("write", (tmp_path / "shop/README.md",)), writable=False) == "deny"
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,12 @@ import { callout, fold } from "../core/widgets.js";
 const TOOL_STATES = {
   running: ["spinner", "Running"],
   completed: ["check", "Done"],
+  drafted: ["shield", "Drafted"],
   failed: ["alert", "Failed"],
   interrupted: ["minus", "Stopped"],
 };
+/** How the gate's answer begins. "Done" would say that it was sent. */
+const HELD_DRAFT = '{"success": true, "status": "held"';
 const COMPACTIONS = {
   manual: "Context compacted",
   threshold: "Context compacted as it filled up",
@@ -54,7 +57,7 @@ export class ToolUse {
       fill(this.#input, labelled("Input", JSON.stringify(event.args, null, 2)));
     } else {
       fill(this.#output, event.result && labelled("Result", event.result));
-      this.#setState(event.status);
+      this.#setState(event.result.startsWith(HELD_DRAFT) ? "drafted" : event.status);
     }
   }
 
