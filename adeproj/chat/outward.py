@@ -118,7 +118,9 @@ def _news(draft: Draft) -> str:
     }[Draft.Status(draft.status)]
     lines = (
         f"{headline}. {draft.problem}".strip(),
-        draft.edited_by and f"{draft.edited_by} had edited it to: {json.dumps(draft.payload, ensure_ascii=False)}",
+        f"{draft.edited_by} had edited it to: {json.dumps(draft.payload, ensure_ascii=False)}"
+        if draft.edited_by
+        else "",
         draft.note and f"{who} adds: {draft.note}",
         "This is the server's report. Carry on if work remains, and draft this again only if a person asks for that.",
     )

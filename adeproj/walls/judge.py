@@ -89,6 +89,7 @@ def _judge_command(attempt: Attempt) -> Verdict:
         home=Path.home(),
         is_scratch=lambda path: _is_scratch(attempt, path),
         is_own_repository=is_own,
+        has_foreign_remote=lambda: not all(map(is_own, remotes.configured(attempt.workspace))),
     )
     reading = read_command(attempt.effect.command, scene)
     if not (attempt.writable or attempt.sandboxed):

@@ -17,6 +17,7 @@ from cto.surface import CtoSurface
 from tests.support.dialects import shell
 from tests.support.model_server import Reply
 from tests.support.product import CODEX
+from tests.support.repos import git
 
 
 @pytest.fixture
@@ -55,6 +56,17 @@ def test_with_no_sandbox_the_cto_reads_the_checkout_and_asks_before_it_changes_i
     outcomes = [outcome(Effect("command", command=command), writable=False) for command in commands]
     assert outcomes == ["allow", "hold", "hold", "hold"]
     assert outcome(Effect("write", (tmp_path / "shop/README.md",)), writable=False) == "deny"
+
+
+def test_a_pull_request_passes_only_where_it_must_land_on_the_projects_own_repository(outcome, tmp_path):
+    def opening(options=""):
+        return outcome(Effect("command", command=f"gh pr create --fill {options}"), own_remotes=(own,))
+
+    git(tmp_path / "shop", "init", "-q")
+    git(tmp_path / "shop", "remote", "add", "origin", own := "git@github.com:example/shop.git")
+    assert [opening(), opening("-R example/other")] == ["allow", "hold"]
+    git(tmp_path / "shop", "remote", "add", "upstream", "git@github.com:example/other.git")
+    assert [opening(), opening("-R example/shop")] == ["hold", "allow"]
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ class Push(Act):
         if not self.to.isprintable() or self.to.startswith("-") or "::" in self.to.partition("[")[0]:
             raise NotSent("That is not an address that the server pushes to.")
         folder = remotes.local_folder(self.to, Path(policy.project.root))
-        closed = [settings.ADE_HOME, *Lane.objects.values_list("path", flat=True)]
+        closed = [str(settings.ADE_HOME), *Lane.objects.values_list("path", flat=True)]
         if folder and any(folder.is_relative_to(each) for each in closed):
             raise NotSent(f"The server does not push to {folder}, which is within a project or its own state.")
 

@@ -63,7 +63,7 @@ def _is_own(call: Call, options: Options, *named: str) -> bool:
     names += [found[1] for operand in options.operands if (found := _REPOSITORY_URL.fullmatch(operand))]
     names += [call.environment[name] for name in ("GH_REPO", "GITLAB_REPO") if name in call.environment]
     if not names:
-        return in_lane(call.folder, call.scene)
+        return in_lane(call.folder, call.scene) and not call.scene.has_foreign_remote()  # in a fork, gh picks that
     host = call.environment.get("GH_HOST") or ("github.com" if call.program == "gh" else "gitlab.com")
     return all(is_literal(name) and call.scene.is_own_repository(_address(name, host)) for name in names)
 

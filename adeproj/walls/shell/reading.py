@@ -30,6 +30,7 @@ class Scene:
     """Whether a path outside the lane is the agent's own to overwrite and delete."""
     is_own_repository: Callable[[str], bool]
     """Of an address, or of the name of one of the lane's remotes."""
+    has_foreign_remote: Callable[[], bool] = lambda: False
 
 
 @dataclass(frozen=True)
