@@ -23,6 +23,7 @@ from adeproj.walls.shell import reading
 
 OUTCOME = "draft_outcome"
 HELD = "Nothing has left. It is held for a person's yes, and you will be told what they decide. Don't ask again."
+CARRY_ON = "This is the server's report. Carry on if work remains, and draft this again only if a person asks for that."
 
 
 class SendEmail(Args):
@@ -116,12 +117,9 @@ def _news(draft: Draft) -> str:
         Draft.Status.MAYBE_SENT: f"May have been sent, with {who}’s yes: the {what}",
         Draft.Status.DENIED: f"Denied by {who}, and not sent: the {what}",
     }[Draft.Status(draft.status)]
-    lines = (
-        f"{headline}. {draft.problem}".strip(),
-        f"{draft.edited_by} had edited it to: {json.dumps(draft.payload, ensure_ascii=False)}"
-        if draft.edited_by
-        else "",
-        draft.note and f"{who} adds: {draft.note}",
-        "This is the server's report. Carry on if work remains, and draft this again only if a person asks for that.",
-    )
-    return "\n".join(filter(None, lines))
+    lines = [f"{headline}. {draft.problem}".strip()]
+    if draft.edited_by:
+        lines.append(f"{draft.edited_by} had edited it to: {json.dumps(draft.payload, ensure_ascii=False)}")
+    if draft.note:
+        lines.append(f"{who} adds: {draft.note}")
+    return "\n".join([*lines, CARRY_ON])
