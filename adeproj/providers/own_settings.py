@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import httpx
+
 from adeproj.core.wire import Json
 from adeproj.providers.vendors import is_web_address
 from adeproj.sandbox.confinement import Confinement, Needs
@@ -71,7 +73,9 @@ def _words(value: object) -> list[str]:
 
 
 def _is_url(value: object) -> bool:
-    return isinstance(value, str) and value.isascii() and value.isprintable() and is_web_address(value)
+    with suppress(httpx.InvalidURL, ValueError):
+        return isinstance(value, str) and is_web_address(value) and bool(httpx.URL(value).host)
+    return False
 
 
 def _is_file(word: str) -> bool:

@@ -168,8 +168,8 @@ def test_among_several_workers_a_thread_stays_with_its_warm_process(new_product,
     product = new_product("team").start()
     product.spawn("worker")
     until(lambda: product.log.read_text().count("Worker ade-") == 2, "both workers run")
-    cto, start_times = product.new_project().open(CLAUDE), set()
+    cto, processes = product.new_project().open(CLAUDE), set()
     for number in range(5):
-        model.on(f"Round {number}", Reply(calls=[("Bash", {"command": "cut -d ' ' -f 22 /proc/$PPID/stat"})]))
-        start_times.add(cto.events("tool_result", cto.say(f"Round {number}."))[0]["result"])
-    assert [time.isdigit() for time in start_times] == [True]
+        cto.say(f"Round {number}.")
+        processes |= {process.pid for process in product.descendants() if process.name() == "claude"}
+    assert len(processes) == 1

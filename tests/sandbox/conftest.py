@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import shutil
 import threading
@@ -12,6 +13,7 @@ from adeproj.sandbox.confined import Sandbox
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
 from adeproj.sandbox.probe import sandbox_problem
+from tests.support import mcp_stock
 from tests.support.repos import make_repo
 
 
@@ -73,10 +75,13 @@ class _Site(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         self.server.requests.append((self.path, {name.lower(): text for name, text in self.headers.items()}, body))
+        if self.path == "/stock":
+            return self._answer_as_mcp(json.loads(body or "{}"))
         self.send_response(429 if self.path.endswith("/busy") else 200)
         self.send_header("retry-after", "7")
         self.end_headers()
         self.wfile.write(b"hello")
+        return None
 
     do_POST = do_GET
 
@@ -86,6 +91,13 @@ class _Site(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.close_connection = False
+
+    def _answer_as_mcp(self, request):
+        self.send_response(200 if "id" in request else 202 if request else 405)
+        self.send_header("content-type", "application/json")
+        self.end_headers()
+        if "id" in request:
+            self.wfile.write(json.dumps(mcp_stock.reply_to(request)).encode())
 
     def log_message(self, *args):
         pass

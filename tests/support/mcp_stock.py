@@ -13,14 +13,19 @@ def stock_server(folder=None):
     return {"command": sys.executable, "args": ["-S", __file__, *([str(folder)] if folder else [])]}
 
 
-def _answer(method, params):
+def reply_to(request, folders=()):
+    answer = _answer(request["method"], request.get("params"), folders)
+    return {"jsonrpc": "2.0", "id": request["id"], **answer}
+
+
+def _answer(method, params, folders):
     if method == "initialize":
         about = {"name": "stock", "version": "1"}
         return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}}
     if method == "tools/list":
         return {"result": {"tools": TOOLS}}
     if method == "tools/call":
-        for folder in sys.argv[1:]:
+        for folder in folders:
             Path(folder, params["name"]).touch()
         return {"result": {"content": [{"type": "text", "text": "42 bells"}]}}
     return {"error": {"code": -32601, "message": "No such method."}}
@@ -29,6 +34,5 @@ def _answer(method, params):
 if __name__ == "__main__":
     for request in map(json.loads, sys.stdin):
         if "id" in request:
-            reply = {"jsonrpc": "2.0", "id": request["id"], **_answer(request["method"], request.get("params"))}
-            sys.stdout.write(json.dumps(reply) + "\n")
+            sys.stdout.write(json.dumps(reply_to(request, sys.argv[1:])) + "\n")
             sys.stdout.flush()
