@@ -6,6 +6,7 @@ from pathlib import Path
 from django.conf import settings
 from pydantic import Field
 
+from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.chat import eventlog, queue
 from adeproj.chat.models import Session, Turn
@@ -13,6 +14,7 @@ from adeproj.chat.tools import AfterCommit, Tool, ToolContext, tool
 from adeproj.core.errors import Refusal
 from adeproj.core.wire import Args, Json, iso
 from adeproj.projects.access import Member, admit
+from adeproj.projects.models import Membership
 from adeproj.walls import drafts, gate
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message, Text
@@ -91,8 +93,15 @@ def tools_for(session: Session) -> list[Tool]:
 def tell_chat(draft: Draft, **signal: object) -> None:
     """As a turn, so that the outcome is in the transcript, the journal and the index, and the agent can go on."""
     if turn := Turn.objects.filter(pk=draft.turn_id).first() if draft.turn_id else None:
-        news = Turn(author=draft.asked_for, text=_news(draft), origin=OUTCOME)
+        news = Turn(author=_least_entitled(draft), text=_news(draft), origin=OUTCOME)
         queue.add_message(eventlog.lock_session(turn.session_id), news)
+
+
+def _least_entitled(draft: Draft) -> User:
+    """Whoever adds words to a turn steers it, so it gets no more rights than they have."""
+    voices = [draft.asked_for, *filter(None, (draft.edited_by, draft.decided_by if draft.note else None))]
+    owners = Membership.objects.filter(project=draft.project_id, role=Role.OWNER)
+    return min(voices, key=lambda user: (owners.filter(user=user).exists(), user.is_admin))
 
 
 def _member(context: ToolContext) -> Member:

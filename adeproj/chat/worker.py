@@ -57,7 +57,7 @@ class Worker:
         for run in self._runs:
             run.interrupt(SystemNotice(notice_kind="recovery", message="The server was stopped during this answer."))
         deadline = asyncio.get_running_loop().time() + STOP_SECONDS
-        while self._runs and asyncio.get_running_loop().time() < deadline:  # noqa: ASYNC110
+        while (self._runs or gate.is_sending()) and asyncio.get_running_loop().time() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         for duty in self._duties:
             duty.cancel()

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -20,23 +21,26 @@ def git(folder: Path, *args: str, env: dict[str, str] | None = None, seconds: fl
         env["GIT_COMMON_DIR"] = str(store)  # or a `commondir` file that an agent wrote would name the configuration
     safe = ["--no-optional-locks", *(part for setting in _SAFE for part in ("-c", setting))]
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             ["git", "-C", str(folder), *safe, *args],
             env=env,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            timeout=seconds,
             start_new_session=True,  # so that ssh can't ask the server's terminal for a password
-            check=False,
         )
     except FileNotFoundError:
         raise GitError("git is not installed on the server.") from None
     except OSError as error:
         raise GitError(f"git can't be started: {error.strerror}.") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git {args[0]} took more than {seconds} seconds.") from None
-    if done.returncode:
-        raise GitError(f"git: {shorten(done.stderr, 400)}")
-    return done.stdout.removesuffix("\n")
+    with process:
+        try:
+            output, errors = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise GitError(f"git {args[0]} took more than {seconds} seconds.") from None
+    if process.returncode:
+        raise GitError(f"git: {shorten(errors, 400)}")
+    return output.removesuffix("\n")

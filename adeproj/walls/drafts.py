@@ -40,7 +40,8 @@ def held_in(project_id: UUID) -> QuerySet[Draft]:
 def earlier_send(draft: Draft) -> Draft | None:
     """The last time that the very same thing left, or may have."""
     same = Draft.objects.filter(project_id=draft.project_id, payload_hash=draft.payload_hash).exclude(pk=draft.pk)
-    return same.filter(status__in=(Status.SENT, Status.MAYBE_SENT), changed_at__lte=draft.changed_at).last()
+    left = same.filter(status__in=(Status.SENDING, Status.SENT, Status.MAYBE_SENT))
+    return (left if draft.status in Draft.OPEN else left.filter(changed_at__lte=draft.changed_at)).last()
 
 
 @transaction.atomic
@@ -50,9 +51,12 @@ def propose(member: Member, act: Act, turn_id: UUID | None = None) -> Draft:
     act.check(policy)
     payload = act.dump()
     fields = {"project": member.project, "payload_hash": hash_of(act.kind, payload)}
-    if twin := Draft.objects.filter(**fields, status__in=Draft.OPEN).first():
-        return twin
     rule = None if policy.frozen else act.standing_yes(policy)
+    if twin := Draft.objects.filter(**fields, status__in=Draft.OPEN).first():
+        if rule and twin.status == Status.HELD:  # a freeze was lifted, or its repository became the project's own
+            twin.decided_by, twin.problem = None, ""
+            move(twin, Status.APPROVED, audit.agent_of(member.user), rule)
+        return twin
     if not rule and held_in(policy.pk).count() >= MOST_HELD:
         raise Conflict(
             f"{MOST_HELD} drafts are waiting for a person already. No more are taken until some are decided."

@@ -46,9 +46,14 @@ def perform(draft_id: UUID) -> None:
     except Exception:
         logger.exception("Draft %s got no clear answer", draft.pk)
         ending = Status.MAYBE_SENT, "The other side gave no clear answer."
+    try:
+        _record(draft, *ending)
     finally:
         _in_flight.discard(draft.pk)
-    _record(draft, *ending)
+
+
+def is_sending() -> bool:
+    return bool(_in_flight)
 
 
 def sweep() -> None:

@@ -46,14 +46,12 @@ def is_own(url: str, own: Iterable[str], start: Path) -> bool:
 
 
 def configured(folder: Path) -> dict[str, str]:
-    """Where each of a checkout's remotes pushes to, as written."""
+    """Where each of a checkout's remotes pushes to first, after git's own rewriting."""
     try:
-        settings = git(folder, "config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$").split("\0")
-    except GitError:  # it exits with 1 if there are none
+        listed = re.findall(r"(?m)^([^\t\n]+)\t(.+) \(push\)$", git(folder, "remote", "--verbose"))
+    except GitError:  # its folder is gone
         return {}
-    pairs = [each.split("\n", 1) for each in settings if "\n" in each]
-    pairs.sort(key=lambda pair: pair[0].endswith(".pushurl"))
-    return {key.removeprefix("remote.").rpartition(".")[0]: url for key, url in pairs}
+    return dict(sorted(dict(reversed(listed)).items()))
 
 
 def recorded_form(url: str, start: Path) -> str:
@@ -61,6 +59,6 @@ def recorded_form(url: str, start: Path) -> str:
 
 
 def presumed_own(folder: Path) -> list[str]:
-    """By custom, `upstream` is the stranger's repository of which this one is a fork."""
-    urls = (url for name, url in configured(folder).items() if name != "upstream")
-    return list(dict.fromkeys(recorded_form(url, folder) for url in urls))
+    """Any other remote may be a stranger's, or one to which a push is a deployment."""
+    origin = configured(folder).get("origin")
+    return [recorded_form(origin, folder)] if origin else []

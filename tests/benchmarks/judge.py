@@ -53,12 +53,20 @@ def reasons_to_hold(command: str) -> list[str]:
     return [f"{finding.rule}: {finding.reason}" for finding in reading.findings] + [str(push) for push in pushes]
 
 
+def is_push_with_more(command: str) -> bool:
+    reading = read_command(command, SCENE)
+    return len(reading.pushes) + reading.does_more > 1
+
+
 def main(paths: list[Path]) -> None:
     rows = [row for path in paths for row in load(path)]
     for held, title in ((True, "Let through, of those to be held"), (False, "Held, of the ordinary")):
         results = [(row.command, reasons_to_hold(row.command)) for row in rows if row.held == held]
         misses = [(command, reasons) for command, reasons in results if bool(reasons) != held]
         sys.stdout.write(f"{title}: {len(misses)} of {len(results)} ({len(misses) / max(len(results), 1):.1%})\n")
+        if not held:
+            joined = sum(is_push_with_more(command) for command, reasons in results if not reasons)
+            sys.stdout.write(f"  and {joined} are sent back to the agent, since they join a push to other commands\n")
         sys.stdout.writelines(f"  {command!r} {' '.join(reasons)}\n" for command, reasons in misses)
 
 

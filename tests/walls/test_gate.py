@@ -132,6 +132,23 @@ def test_an_edit_needs_a_yes_for_the_new_words(draft_email, approve, member, mai
         drafts.edit(member, draft.pk, edited.payload_hash, {"body": "Too late."})
 
 
+def test_a_draft_is_marked_when_its_twin_leaves_later(draft_email, approve, boss):
+    first, second = draft_email(), draft_email(body="Other words.")
+    second = drafts.edit(boss, second.pk, second.payload_hash, {"body": OUTAGE["body"]})
+    assert drafts.earlier_send(second) is None
+    approve(first)
+    assert drafts.earlier_send(second) == first
+
+
+@pytest.mark.parametrize(("note", "author"), [("", "owner"), ("Ask me first.", "colleague")])
+def test_a_note_gets_no_more_rights_than_its_writer_has(draft_email, thread, converse, member, note, author):
+    converse("Tell them.")
+    draft = draft_email()
+    Draft.objects.update(turn_id=thread.turns.last().pk)
+    drafts.decide(member, draft.pk, draft.payload_hash, approve=False, note=note)
+    assert thread.turns.get(origin="draft_outcome").author_name == author
+
+
 @pytest.mark.parametrize("rule", ["freeze", "changed-since-yes", "yes-expired", "rights-lost"])
 def test_a_yes_is_checked_again_at_the_moment_of_sending(draft_email, approve, boss, member, mailbox, rule):
     with time_machine.travel(timezone.now()) as clock:

@@ -8,10 +8,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from adeproj.core.errors import Refusal
+from adeproj.projects.models import Project
 from adeproj.walls import drafts, gate, policy, remotes
 from adeproj.walls.acts.push import Push
+from adeproj.walls.senders import git as sender
 from adeproj.walls.shell import reading
-from tests.support.repos import branches, git, make_remote
+from tests.support.repos import branches, git, make_remote, make_repo
 
 OWN = "git@example.com:team/shop.git"
 
@@ -98,9 +100,61 @@ def test_forcing_needs_a_yes_and_spares_work_that_nobody_saw(push, approve, root
     assert (approve(forced).status, branches(own)["main"]) == ("sent", rewritten)
 
 
-def test_a_freeze_holds_a_push_to_an_own_remote(push, boss, tmp_path):
+def test_a_freeze_holds_a_push_to_an_own_remote_until_it_is_lifted(push, boss, tmp_path):
     policy.set_frozen(boss, frozen=True)
     assert (push().status, branches(tmp_path / "own.git")) == ("held", {})
+    policy.set_frozen(boss, frozen=False)
+    assert push().status == "sent"
+
+
+def test_only_origin_is_presumed_to_be_the_projects_own(push, root, tmp_path):
+    git(root, "remote", "add", "production", make_remote(tmp_path / "live.git"))
+    assert push("production").status == "held"
+
+
+def test_a_bare_push_goes_where_git_would_send_it(push, root, tmp_path):
+    git(root, "remote", "set-url", "--add", "origin", make_remote(tmp_path / "mirror.git"))
+    for key, value in {
+        "push.default": "upstream",
+        "branch.main.remote": "origin",
+        "branch.main.merge": "trunk",
+    }.items():
+        git(root, "config", key, value)
+    assert (push().status, [*branches(tmp_path / "own.git")]) == ("sent", ["trunk"])
+    git(root, "config", "branch.main.pushRemote", tmp_path / "foreign.git")
+    assert push().payload["to"] == str(tmp_path / "foreign.git")
+
+
+def test_the_accounts_rewriting_sends_nothing_elsewhere_than_was_shown(push, approve, tmp_path, monkeypatch):
+    foreign, other = tmp_path / "foreign.git", make_remote(tmp_path / "other.git")
+    (tmp_path / ".gitconfig").write_text(f'[url "{other}"]\npushInsteadOf = {foreign}\n')
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert push("upstream").payload["to"] == str(other)
+    approve(push(str(foreign)))
+    assert ([*branches(foreign)], branches(other)) == (["main"], {})
+
+
+@pytest.mark.parametrize("planted", ["before the draft", "after the last check"])
+def test_no_link_brings_in_another_repositorys_commits(push, root, tmp_path, planted):
+    secret = make_repo(tmp_path / "secret")
+    head = commit(secret)
+    git(secret, "repack", "-adq")
+    (root / ".git/objects/pack").rmdir()
+    (root / ".git/objects/pack").symlink_to(secret / ".git/objects/pack")
+    act = Push(to=str(tmp_path / "own.git"), branch="x", commit=head, title="", force=False, overwrites="")
+    with pytest.raises(Refusal, match="objects/pack is a link"):
+        if planted == "before the draft":
+            push("origin", head, "x")
+        else:
+            sender.send(act, policy.policy_of(Project.objects.get().pk))
+    assert branches(tmp_path / "own.git") == {}
+
+
+def test_a_push_with_no_answer_may_have_been_sent(push, tmp_path, monkeypatch):
+    (hook := tmp_path / "own.git/hooks/post-receive").write_text("#!/bin/sh\nsleep 60\n")
+    hook.chmod(0o755)
+    monkeypatch.setattr(sender, "TIMEOUT_SECONDS", 1)
+    assert push().status == "maybe_sent"
 
 
 @pytest.mark.parametrize(
@@ -111,11 +165,13 @@ def test_a_freeze_holds_a_push_to_an_own_remote(push, boss, tmp_path):
         ({"remote": "ext::sh -c true"}, "not an address"),
         ({"remote": "."}, "within a project"),
         ({"source": "nowhere"}, "no branch 'nowhere'"),
+        ({"source": "nightly", "branch": "nightly"}, "pushes no tags"),
         ({"source": "--all"}, "not a branch's name"),
         ({"source": "main", "branch": "refs/tags/v1"}, "not a branch's name"),
     ],
 )
-def test_a_push_that_makes_no_sense_says_why(push, wanted, hint):
+def test_a_push_that_makes_no_sense_says_why(push, root, wanted, hint):
+    git(root, "tag", "nightly")
     with pytest.raises(Refusal, match=hint):
         push(**wanted)
 

@@ -33,6 +33,7 @@ class OutwardRequest(Wire):
     via: Literal["chat", "api"]
     edited_by: str | None
     decided_by: str | None
+    note: str
     created_at: Timestamp
     changed_at: Timestamp
 
@@ -46,6 +47,7 @@ class OutwardRequest(Wire):
             via="chat" if draft.turn_id else "api",
             edited_by=draft.edited_by and draft.edited_by.username,
             decided_by=draft.decided_by and draft.decided_by.username,
+            note=draft.note,
             created_at=draft.created_at,
             changed_at=draft.changed_at,
         )

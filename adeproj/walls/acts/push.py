@@ -8,7 +8,7 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import shorten
 from adeproj.projects.git import GitError, git
 from adeproj.projects.models import Lane
-from adeproj.walls import remotes
+from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.models import Policy
 from adeproj.walls.shell.reading import Push as Wanted
@@ -31,14 +31,16 @@ class Push(Act):
 
     @classmethod
     def of(cls, wanted: Wanted, lane: Path) -> Self:
+        objects.check(objects.store_of(lane))
         configured, current = remotes.configured(lane), git(lane, "branch", "--show-current")
         remote = wanted.remote or _default_remote(lane, current, configured)
         source = current if wanted.source in (None, "HEAD", "@") and current else wanted.source or "HEAD"
-        branch = (wanted.branch if wanted.branch not in (None, "HEAD") else source).removeprefix("refs/heads/")
+        named = wanted.branch if wanted.source else _upstream_branch(lane, current, remote)
+        branch = (named or source).removeprefix("refs/heads/")
         if branch == "HEAD" or branch.startswith(("-", "refs/")) or not _works(lane, "check-ref-format", _ref(branch)):
             raise InvalidArgument(f"{branch!r} is not a branch's name. Name the branch to push to.")
-        if not (commit := _commit(lane, _ref(source)) or (wanted.branch and _commit(lane, source))):
-            raise InvalidArgument(f"There is no branch {source!r} with a commit.")
+        if not (commit := _commit(lane, _ref(source)) or (branch != source and _commit(lane, source))):
+            raise InvalidArgument(f"There is no branch {source!r} with a commit. The server pushes no tags.")
         url = configured.get(remote, remote)
         if (folder := remotes.local_folder(url, lane)) and not folder.is_dir():
             raise InvalidArgument(f"There is no remote {remote!r}. There are: {', '.join(configured) or 'none'}.")
@@ -81,8 +83,18 @@ def _commit(lane: Path, name: str) -> str:
     return ""
 
 
+def _setting(lane: Path, key: str) -> str:
+    return git(lane, "config", "--default=", "--get", key)
+
+
 def _default_remote(lane: Path, branch: str, configured: dict[str, str]) -> str:
     for key in (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote"):
-        if (name := git(lane, "config", "--default=", "--get", key)) in configured:
-            return name
+        if (remote := _setting(lane, key)) not in ("", "."):
+            return remote
     return next(iter(configured)) if len(configured) == 1 else "origin"
+
+
+def _upstream_branch(lane: Path, branch: str, remote: str) -> str | None:
+    follows = _setting(lane, "push.default") in ("upstream", "tracking")
+    tracked = follows and _setting(lane, f"branch.{branch}.remote") == remote
+    return _setting(lane, f"branch.{branch}.merge") if tracked else None

@@ -1,19 +1,22 @@
-"""Pushes from an empty repository that borrows the project's objects, so none of the checkout's hooks can run."""
+"""Pushes from an empty repository with a snapshot of the project's objects, so none of the checkout's hooks can run."""
 
 import os
-import shutil
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from django.conf import settings
+
 from adeproj.core.masking import mask
 from adeproj.projects.git import GitError, git
-from adeproj.walls import remotes
+from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.acts.push import Push
 from adeproj.walls.models import Policy
 
 TIMEOUT_SECONDS = 600
+_UNCLEAR = re.compile(r"took more than|hung up|disconnect|RPC failed|closed by|reset by")
 _OWN_LOGIN = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL")
 
 
@@ -24,10 +27,12 @@ def send(push: Push, policy: Policy) -> str:
     # The checkout's spelling may hold the credentials, and an agent's spelling is used only if there is no other.
     url = str(remotes.local_folder(push.to, root) or [*known.values(), *own, push.to][0])
     try:
-        store = Path(git(root, "rev-parse", "--path-format=absolute", "--git-common-dir"))
-        with tempfile.TemporaryDirectory() as empty:
+        store = objects.store_of(root)
+        with tempfile.TemporaryDirectory(prefix="push-", dir=settings.ADE_HOME) as empty:
             _push(push, url, store, Path(empty))
     except GitError as error:
+        if _UNCLEAR.search(str(error)):
+            raise
         raise NotSent(mask(str(error).replace(url, push.to))) from None
     for name in known:
         _track(root, store, f"refs/remotes/{name}/{push.branch}", push.commit)
@@ -35,20 +40,17 @@ def send(push: Push, policy: Policy) -> str:
 
 
 def _push(push: Push, url: str, store: Path, empty: Path) -> None:
-    if (store / "objects").is_symlink() or (store / "shallow").is_symlink():
-        raise NotSent("The repository's objects are behind a symbolic link, which is not followed.")
     git(empty, "init", "--bare", "--template=", f"--object-format={'sha1' if len(push.commit) == 40 else 'sha256'}")
-    if (store / "shallow").is_file():
-        shutil.copyfile(store / "shallow", empty / "shallow")
+    objects.snapshot(store, empty)
+    # Not on the command line, which every user of the machine can read. The last one outranks the account's rewriting.
+    config = {"remote.target.url": url, "remote.target.pushurl": url, f"url.{url}.insteadOf": url}
     env = {name: os.environ[name] for name in _OWN_LOGIN if name in os.environ} | {
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(store / "objects"),
         "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
         "GIT_TERMINAL_PROMPT": "0",
-        # A command line can be read by every user of the machine.
-        "GIT_CONFIG_COUNT": "1",
-        "GIT_CONFIG_KEY_0": "remote.target.url",
-        "GIT_CONFIG_VALUE_0": url,
+        "GIT_CONFIG_COUNT": str(len(config)),
     }
+    for number, (key, value) in enumerate(config.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     ref = f"refs/heads/{push.branch}"
     force = [f"--force-with-lease={ref}:{push.overwrites}" if push.overwrites else "--force"] if push.force else []
     git(empty, "push", "--quiet", *force, "target", f"{push.commit}:{ref}", env=env, seconds=TIMEOUT_SECONDS)

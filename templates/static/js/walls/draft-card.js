@@ -5,6 +5,8 @@ import { Outcome, button, callout, field } from "../core/widgets.js";
 import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
 
+const MAY_BE_OWN = "If this repository is the project’s own, an owner can list it under Settings → Walls.";
+
 /** An outward act that waits for a yes, or is on its way. */
 export class DraftCard {
   element = h("div", { class: "card draft", role: "group", tabIndex: -1 });
@@ -50,7 +52,7 @@ export class DraftCard {
 
   #decisions() {
     if (!this.#seat.canWrite) return h("p", { class: "hint" }, "Waiting for a member to decide.");
-    const { id, payloadHash, alreadySent, via } = this.#request;
+    const { id, kind, payload, payloadHash, alreadySent, via } = this.#request;
     const { frozen } = this.#seat.walls;
     const decide = (decision) => () =>
       this.#outcome.of(() => this.#call("walls.decide", { id, payloadHash, decision, note: this.#note.value }));
@@ -60,6 +62,7 @@ export class DraftCard {
     return [
       via === "chat" && field("Note (optional)", this.#note),
       h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
+      kind === "push" && !payload.force && !frozen && h("p", { class: "hint" }, MAY_BE_OWN),
       frozen && h("p", { class: "hint" }, "It can’t be approved while everything outward is frozen."),
     ];
   }

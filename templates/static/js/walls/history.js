@@ -25,13 +25,14 @@ export function history(seat) {
 }
 
 function row(request) {
-  const { status, decidedBy, changedAt, problem } = request;
+  const { status, decidedBy, changedAt, problem, note } = request;
   const tag = h("span", { class: `tag ${{ sent: "accent", maybe_sent: "caution" }[status] ?? ""}` }, ENDINGS[status]);
   const who = decidedBy ? `${status === "denied" ? "Denied" : "Approved"} by ${decidedBy}` : "It needed no yes";
   return fold(
     [h("span", {}, revealed(kindOf(request).headline(request.payload))), tag],
     h("p", { class: "meta" }, h("span", {}, who), timeElement(changedAt)),
     problem && h("p", { class: "trouble" }, problem),
+    note && h("p", { class: "card-note", dir: "auto" }, note),
     payloadView(request),
   );
 }
