@@ -1,4 +1,4 @@
-"""An OpenAPI operation for each command. It takes seconds to build, so it is imported only when asked for."""
+"""An OpenAPI operation for each command. It is imported only when asked for."""
 
 import inspect
 from typing import Literal, cast
@@ -23,10 +23,19 @@ class Failure(Wire):
     error: Problem
 
 
+# Pydantic would search the stack for each generated model's source, to find docstrings there.
+class _Request(Invocation, use_attribute_docstrings=False):
+    pass
+
+
+class _Reply(Wire, use_attribute_docstrings=False):
+    pass
+
+
 def _documented(command: Command) -> URLPattern:
     title = "".join(part[0].upper() + part[1:] for part in command.name.split("."))
-    request = create_model(f"{title}Request", __base__=Invocation, args=(command.args, {}))
-    success = create_model(f"{title}Reply", __base__=Wire, ok=(Literal[True], ...), result=(command.result, ...))
+    request = create_model(f"{title}Request", __base__=_Request, args=(command.args, {}))
+    success = create_model(f"{title}Reply", __base__=_Reply, ok=(Literal[True], ...), result=(command.result, ...))
     schema = extend_schema(
         operation_id=command.name,
         tags=[command.name.partition(".")[0]],
