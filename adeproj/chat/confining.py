@@ -1,7 +1,6 @@
 """What a chat's sandbox is told."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from uuid import UUID
 
@@ -28,12 +27,12 @@ class Limits:
 
 
 def limits_of(turn: Turn) -> Limits:
-    project_id = turn.session.project_id
+    project_id, actor = turn.session.project_id, audit.agent_of(turn.author)
     policy = policy_of(project_id) if project_id else None
     allowlist = Allowlist(
         hosts=tuple(policy.allowed_hosts if policy else ()),
         private_hosts=tuple(policy.private_hosts if policy else ()),
-        on_refusal=partial(in_db, _record_refusal, project_id, audit.agent_of(turn.author)),
+        on_refusal=lambda host: in_db(_record_refusal, project_id, actor, host),
     )
     roots = Project.objects.values_list("pk", "root")
     return Limits(allowlist, tuple(Path(root) for key, root in roots if key != project_id))

@@ -1,4 +1,4 @@
-"""Changing a folder that an agent has written to. No link in it is ever followed."""
+"""Using a folder that an agent has written to. No link in it is ever followed."""
 
 import os
 import shutil
@@ -15,11 +15,27 @@ def remove(root: Path, name: str) -> None:
         _remove(folder, last)
 
 
-def write(root: Path, name: str, text: str) -> None:
+def read(root: Path, name: str, largest: int) -> bytes | None:
+    """None unless it is a plain file, and no larger."""
+    with suppress(OSError), _parent_of(root, name, make=False) as (folder, last):
+        descriptor = os.open(last, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        try:
+            found = os.fstat(descriptor)
+            return os.read(descriptor, largest) if stat.S_ISREG(found.st_mode) and found.st_size <= largest else None
+        finally:
+            os.close(descriptor)
+    return None
+
+
+def write(root: Path, name: str, data: bytes) -> None:
+    """A running program sees the old file or the new one."""
     with _parent_of(root, name, make=True) as (folder, last):
-        _remove(folder, last)
-        with os.fdopen(_create(folder, last), "w", encoding="utf-8") as file:
-            file.write(text)
+        _remove(folder, draft := f".{last}.{os.getpid()}")
+        with os.fdopen(_create(folder, draft), "wb") as file:
+            file.write(data)
+        if stat.S_ISDIR(_mode(folder, last)):
+            _remove(folder, last)
+        os.rename(draft, last, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 def make_mount_point(root: Path, name: str, *, is_folder: bool) -> None:

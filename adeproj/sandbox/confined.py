@@ -38,6 +38,7 @@ class Sandbox(Launcher):
         self._layout: Layout | None = None
         self._doors: dict[int, str] = {}
         self._ports: set[int] = set()
+        self._watching: asyncio.Task[None] | None = None
         self._preparing = asyncio.Lock()
         self._gate.begin_turn(confinement.allowlist)
 
@@ -51,6 +52,8 @@ class Sandbox(Launcher):
 
     async def close(self) -> None:
         """Its processes have ended by now."""
+        if self._watching:
+            self._watching.cancel()
         try:
             await self._proxy.close()
         finally:
@@ -82,6 +85,8 @@ class Sandbox(Launcher):
                 wrapper = await asyncio.shield(working)
             finally:
                 await asyncio.wait([working])  # a thread can't be cancelled, and must not outlast the folder
+        if self._layout and not self._watching:
+            self._watching = asyncio.create_task(self._layout.logins.watch())
         return self._launch(
             program,
             {**toolchains.manager_variables(), **self._needs.env, **env, **_ENV},
@@ -111,6 +116,7 @@ class Sandbox(Launcher):
     def _clean_up(self, run: RunFolder) -> None:
         try:
             if self._layout:
+                self._layout.logins.take_back()
                 self._layout.tidy()
         finally:
             run.remove()

@@ -55,7 +55,7 @@ class Needs:
     settings: Mapping[str, Path | None] = field(default_factory=dict)
     """The user's own, read-only."""
     logins: Mapping[str, Path | None] = field(default_factory=dict)
-    """Writable, so that a refreshed token reaches the real file."""
+    """What the program saves in one reaches the real file."""
     copies: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The text of files that the program insists on writing to."""
     env: Mapping[str, str] = field(default_factory=dict)

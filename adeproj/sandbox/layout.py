@@ -8,6 +8,7 @@ from pathlib import Path
 
 from adeproj.sandbox import agent_files, git_config, system
 from adeproj.sandbox.confinement import HOME, CannotConfine, Confinement, Needs
+from adeproj.sandbox.logins import Logins
 from adeproj.sandbox.mounts import Mounts, follow
 from adeproj.sandbox.repository import Repository
 from adeproj.sandbox.run_folder import RunFolder
@@ -33,6 +34,8 @@ class Layout:
         self._others = {path.resolve() for path in confinement.other_workspaces} - {self._workspace}
         agents_folders = frozenset({self._workspace, self._private[0], *self._others})
         self._toolchains = Toolchains(agents_folders, self._private)
+        trails = {name: file and self._toolchains.trusted(file) for name, file in needs.logins.items()}
+        self.logins = Logins(self._home, {name: trail.end for name, trail in trails.items() if trail})
         self._repository = Repository.of(self._workspace)
         self._stamps: dict[Path, Stamp] = {}
         self._clean_configs: dict[tuple[Path, Stamp], Path] = {}
@@ -121,17 +124,19 @@ class Layout:
         needs = self._needs
         self._home.mkdir(parents=True, exist_ok=True)
         mounts.bind(self._home, HOME, writable=True)
-        for name, source in {**needs.settings, **needs.logins}.items():
+        for name, source in needs.settings.items():
             if not (trail := source and self._toolchains.trusted(source)):
                 agent_files.remove(self._home, name)
                 continue
             agent_files.make_mount_point(self._home, name, is_folder=trail.end.is_dir())
-            mounts.bind(trail.end, HOME / name, writable=name in needs.logins)
+            mounts.bind(trail.end, HOME / name)
+            mounts.show(trail)  # they may name one another by their full paths
             self._stamps[trail.end] = _stamp(trail.end)
-            if name in needs.settings:  # they may name one another by their full paths
-                mounts.show(trail)
+        for name in needs.logins.keys() - self.logins.real_files.keys():
+            agent_files.remove(self._home, name)
+        self.logins.keep_in_step()
         for name, text in needs.copies.items():
-            agent_files.write(self._home, name, text)
+            agent_files.write(self._home, name, text.encode())
 
     def _hide(self, mounts: Mounts, path: Path) -> None:
         if path.is_dir():

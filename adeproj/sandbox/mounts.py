@@ -35,7 +35,8 @@ def follow(path: Path) -> Trail | None:
     """None if nothing is there, or if the path is relative."""
     if not path.is_absolute():
         return None
-    here, steps, links = "/", list(reversed(path.parts)), {}
+    here, steps = "/", list(reversed(path.parts))
+    links: dict[Path, Path] = {}
     for _ in range(MOST_LINKS):
         while steps and not os.path.islink(here):  # noqa: PTH114
             here = os.path.normpath(os.path.join(here, steps.pop()))  # noqa: PTH118

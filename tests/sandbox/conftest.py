@@ -80,7 +80,7 @@ class _Site(BaseHTTPRequestHandler):
         self.send_response(429 if self.path.endswith("/busy") else 200)
         self.send_header("retry-after", "7")
         self.end_headers()
-        self.wfile.write(b"hello")
+        self.wfile.write(self.server.answer)
         return None
 
     do_POST = do_GET
@@ -107,7 +107,7 @@ class _Site(BaseHTTPRequestHandler):
 def site():
     """A web server on the machine's loopback, which notes what it is asked."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Site) as server:
-        server.requests, server.place = [], f"127.0.0.1:{server.server_port}"
+        server.requests, server.answer, server.place = [], b"hello", f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

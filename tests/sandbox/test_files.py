@@ -141,14 +141,14 @@ def test_a_home_lasts_for_its_own_chat_alone(machine):
     assert machine.succeeding(commands, machine.sandbox(home=machine.state / "homes/two")) == []
 
 
-def test_settings_are_read_only_and_a_refreshed_login_reaches_the_real_file(machine):
-    settings, login, transcript = (machine.plant(machine.user / ".tool" / name) for name in ("rc", "login", "log"))
-    needs = Needs(settings={".tool/rc": settings}, logins={".tool/login": login})
-    allowed = ["grep planted ~/.tool/rc", f"cat {settings}", "echo refreshed > ~/.tool/login"]
+def test_the_users_settings_are_read_only_and_nothing_beside_them_shows(machine):
+    settings, transcript = (machine.plant(machine.user / ".tool" / name) for name in ("rc", "log"))
+    allowed = ["grep planted ~/.tool/rc", f"cat {settings}", "touch ~/.tool/cache"]
     forbidden = ["echo > ~/.tool/rc", "rm ~/.tool/rc", "mv ~/.tool ~/moved", f"echo > {settings}", f"cat {transcript}"]
-    assert machine.succeeding([*allowed, *forbidden], machine.sandbox(needs)) == allowed
-    assert login.read_text() == "refreshed\n"
-    assert machine.succeeding(["ls ~/.tool/login"], machine.sandbox(Needs(logins={".tool/login": None}))) == []
+    assert (
+        machine.succeeding([*allowed, *forbidden], machine.sandbox(Needs(settings={".tool/rc": settings}))) == allowed
+    )
+    assert machine.succeeding(["ls ~/.tool/rc"], machine.sandbox(Needs(settings={".tool/rc": None}))) == []
 
 
 def test_the_server_follows_no_link_in_a_home(machine):

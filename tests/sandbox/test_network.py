@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from adeproj.sandbox.confinement import Allowlist
-from adeproj.sandbox.gate import PROXY_URL, Route
+from adeproj.sandbox.gate import PROXY_PORT, PROXY_URL, Route
 from adeproj.sandbox.run_folder import RunFolder
 from tests.support.product import free_port
 
@@ -58,6 +58,22 @@ def test_a_private_address_needs_both_lists_and_is_looked_up_once(machine, site,
     assert machine.run(f"{CURL} {url}/plain; {CURL} -p {url}/tunnel", sandbox) == "hellohello"
     assert [(path, f"http://{sent['host']}") for path, sent, _ in site.requests] == [("/plain", url), ("/tunnel", url)]
     assert len(names) == 4
+
+
+def test_an_open_tunnel_is_cut_when_its_host_is_taken_off_the_list(machine, site):
+    sandbox = machine.sandbox(allowlist=Allowlist(hosts=(site.place,), private_hosts=(site.place,)))
+    hold_open = (
+        f"import http.client as h; c = h.HTTPConnection('127.0.0.1', {PROXY_PORT}); c.set_tunnel('{site.place}'); "
+        "c.connect(); print('open', flush=True); print(c.sock.recv(1))"
+    )
+
+    async def watch():
+        async with sandbox.running(Path(sys.executable), ["-S", "-c", hold_open]) as process, asyncio.timeout(30):
+            assert await process.stdout.readline() == b"open\n"
+            sandbox.begin_turn(Allowlist())
+            return await process.stdout.read()
+
+    assert machine.wait_for(watch()) == b"b''\n"
 
 
 def test_a_route_adds_the_key_for_its_own_url_alone(machine, site):
