@@ -16,6 +16,8 @@ class Adaptation:
     """It emits usage itself, in place of the figures that end an ACP turn."""
     sends_input_before_running = False
     """A call's arguments come with its `in_progress` update, which does not wait for the permission."""
+    seconds_to_take_tools_in = 0.5
+    """ACP does not tell when the list has arrived, and a prompt on its pipe can overtake it."""
     server_vendors: tuple[str, ...] = ()
     """The vendors that it can reach with the server's own keys."""
 

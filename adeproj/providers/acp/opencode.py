@@ -26,6 +26,7 @@ _SWITCHED_OFF = ("AUTOUPDATE", "AUTOCOMPACT", "LSP_DOWNLOAD", "MODELS_FETCH", "C
 
 class OpenCode(Adaptation):
     takes_system_prompt = reports_usage = sends_input_before_running = True
+    seconds_to_take_tools_in = 0  # it opens a session only once it has them
     server_vendors = ("anthropic", "openai", "local")
 
     def __init__(self, folder: Path, launcher: Launcher) -> None:

@@ -74,6 +74,7 @@ class Running:
         if self.lease:  # Droid connects in the background, and would begin the turn without the tools
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.lease.listed.wait(), LISTING_SECONDS)
+            await asyncio.sleep(self.adaptation.seconds_to_take_tools_in)
         if down := setup.config.mcp_servers.keys() & await self.adaptation.mcp_servers_down():
             raise McpServerDown(min(down))
 
