@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from adeproj.core.text import shorten, storable
 from adeproj.core.wire import Timestamp, Wire
-from adeproj.projects.git import git
+from adeproj.projects.git import GitError, git
 from cto import seats
 from cto.models import Seat
 
@@ -33,15 +33,16 @@ class ProjectScan(Wire):
     file_count: int
     file_types: dict[str, int]
     top_level: list[str]
-    uncommitted_files: int
+    uncommitted_files: int | None
     recent_commits: list[str]
     suggested_test_command: str | None
     readme: str
 
     def render(self) -> str:
+        changed = "" if self.uncommitted_files is None else f"; {self.uncommitted_files} changed or untracked"
         lines = [
             f"Scanned on {self.scanned_at:%Y-%m-%d}. Branch: {self.branch or 'none (detached)'}.",
-            f"{self.file_count} tracked files; {self.uncommitted_files} changed or untracked.",
+            f"{self.file_count} tracked files{changed}.",
             f"File types: {', '.join(f'{kind} {count}' for kind, count in self.file_types.items()) or 'none'}.",
             f"Likely test command: {self.suggested_test_command or 'none found'}.",
             f"README: {self.readme or 'none'}",
@@ -61,18 +62,24 @@ def _scan(root: Path) -> ProjectScan:
     files = [PurePosixPath(name) for name in git(root, "ls-files", "-z").split("\0") if name]
     top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
     log = git(root, "log", "--ignore-missing", "-8", "--format=%h %as %s", "HEAD", "--")
-    changed = git(root, "status", "--porcelain", "--ignore-submodules").splitlines()
     return ProjectScan(
         scanned_at=timezone.now(),
         branch=git(root, "branch", "--show-current"),
         file_count=len(files),
         file_types=dict(Counter(file.suffix for file in files if file.suffix).most_common(8)),
         top_level=top_level[:40],
-        uncommitted_files=len(changed),
+        uncommitted_files=_count_uncommitted(root),
         recent_commits=[shorten(line, 100) for line in log.splitlines()],
         suggested_test_command=_test_command(root, top_level),
         readme=shorten(_read(root, next((name for name in top_level if name.lower().startswith("readme")), "")), 700),
     )
+
+
+def _count_uncommitted(root: Path) -> int | None:
+    try:
+        return len(git(root, "status", "--porcelain", "--ignore-submodules").splitlines())
+    except GitError:  # it may need a filter that does not work in the sandbox
+        return None
 
 
 def _test_command(root: Path, top_level: list[str]) -> str | None:

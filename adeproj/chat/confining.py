@@ -10,6 +10,7 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import Briefing
 from adeproj.core.loop import in_db
 from adeproj.projects.models import Project
+from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.confinement import Allowlist, Confinement
 from adeproj.walls import audit
@@ -27,6 +28,7 @@ class Limits:
 
 
 def limits_of(turn: Turn) -> Limits:
+    drop_lanes_from_path()  # another process may have added a project
     project_id, actor = turn.session.project_id, audit.agent_of(turn.author)
     policy = policy_of(project_id) if project_id else None
     allowlist = Allowlist(

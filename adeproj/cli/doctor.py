@@ -13,7 +13,7 @@ from adeproj.cli import startup
 from adeproj.cli.findings import Finding, cause_of
 from adeproj.core import loop
 from adeproj.core.errors import Refusal
-from adeproj.projects.git import GitError, git
+from adeproj.projects.git import GitError, unconfined_git
 from adeproj.providers import runtimes, status
 from adeproj.providers.protocol import Credentials, Offer
 from adeproj.providers.vendors import SETTINGS
@@ -74,7 +74,7 @@ def _broker(database: Finding) -> Finding:
 
 def _git() -> Finding:
     try:
-        return Finding("ok", "git", git(Path("/"), "version").removeprefix("git version "))
+        return Finding("ok", "git", unconfined_git(Path("/"), "version").removeprefix("git version "))
     except GitError as error:
         return Finding("FAIL", "git", f"{error} Install it with `apt-get install git` or `brew install git`.")
 

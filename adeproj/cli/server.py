@@ -18,6 +18,7 @@ from adeproj.cli.startup import migrated
 from adeproj.core import loop
 from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
+from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.services import add_project
 from adeproj.providers import runtimes
 from sync.frames import LARGEST_FRAME
@@ -37,6 +38,7 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
     with migrated():
         admin = ensure_first_admin()
         project = add_project(folder, admin) if folder else None
+        drop_lanes_from_path()
         link = people.sign_in_link(admin)
         if embedded:
             forget_all_workers()

@@ -1,10 +1,12 @@
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
+from adeproj.sandbox import own_git
 
 TIMEOUT_SECONDS = 30
 _SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "core.useReplaceRefs=false", "log.showSignature=false")
@@ -14,15 +16,34 @@ class GitError(Refusal):
     code = "git_failed"
 
 
-def git(folder: Path, *args: str, env: dict[str, str] | None = None, seconds: float = TIMEOUT_SECONDS) -> str:
-    """Without the hooks and monitors that the repository's configuration may name."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | (env or {})
-    if os.path.isdir(store := Path(folder, ".git").absolute()):  # noqa: PTH112
+def git(folder: Path, *args: str, writes_refs: bool = False) -> str:
+    """In a checkout. Where there is a sandbox, it runs in one."""
+    return _run(own_git.wrapper(folder, _program(), writes_refs=writes_refs), folder, args, {}, TIMEOUT_SECONDS)
+
+
+def unconfined_git(
+    folder: Path, *args: str, env: dict[str, str] | None = None, seconds: float = TIMEOUT_SECONDS
+) -> str:
+    """With the account's own settings. Only for reading configuration, or in a folder that no agent can write."""
+    return _run([], folder, args, env or {}, seconds)
+
+
+def _program() -> Path:
+    if not (found := shutil.which("git")):
+        raise GitError("git is not installed on the server.")
+    return Path(found).absolute()
+
+
+def _run(wrapper: list[str], folder: Path, args: tuple[str, ...], env: dict[str, str], seconds: float) -> str:
+    names = ("PATH", "LANG") if wrapper else os.environ
+    env = {name: os.environ[name] for name in names if name in os.environ and not name.startswith("GIT_")} | env
+    if os.path.isdir(store := Path(folder, ".git").resolve()):  # noqa: PTH112
         env["GIT_COMMON_DIR"] = str(store)  # or a `commondir` file that an agent wrote would name the configuration
-    safe = ["--no-optional-locks", *(part for setting in _SAFE for part in ("-c", setting))]
+    settings = (*_SAFE, "safe.directory=*") if wrapper else _SAFE
+    safe = ["--no-optional-locks", *(part for setting in settings for part in ("-c", setting))]
     try:
         process = subprocess.Popen(
-            ["git", "-C", str(folder), *safe, *args],
+            [*wrapper, str(_program()), "-C", str(folder.resolve()), *safe, *args],
             env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -31,8 +52,6 @@ def git(folder: Path, *args: str, env: dict[str, str] | None = None, seconds: fl
             errors="replace",
             start_new_session=True,  # so that ssh can't ask the server's terminal for a password
         )
-    except FileNotFoundError:
-        raise GitError("git is not installed on the server.") from None
     except OSError as error:
         raise GitError(f"git can't be started: {error.strerror}.") from None
     with process:

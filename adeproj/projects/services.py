@@ -7,15 +7,16 @@ from django.db import transaction
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
-from adeproj.projects.git import GitError, git
+from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
+from adeproj.projects.search_path import drop_lanes_from_path
 
 
 def repository_root(folder: Path) -> Path:
     if not folder.is_dir():
         raise InvalidArgument(f"{folder} is not a folder.")
     try:
-        return Path(git(folder, "rev-parse", "--show-toplevel")).resolve()
+        return Path(unconfined_git(folder, "rev-parse", "--show-toplevel")).resolve()
     except GitError as error:
         raise InvalidArgument(f"{folder} is not a usable git repository. `git init` makes one. ({error})") from None
 
@@ -29,6 +30,7 @@ def add_project(folder: Path, owner: User) -> Project:
     )
     if created:
         Lane.objects.create(project=project, name="primary", path=str(root), is_primary=True)
+    drop_lanes_from_path()
     Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
     return project
 

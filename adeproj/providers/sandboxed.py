@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from adeproj.providers import own_settings, vendors
+from adeproj.providers.errors import ProviderBusy, ProviderError
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Conversation, Credentials, Host, Runtime, Setup, TurnRequest
 from adeproj.sandbox.confined import Sandbox
@@ -32,7 +33,8 @@ class SandboxedConversation:
     async def run(self, request: TurnRequest, host: Host) -> None:
         setup = request.setup
         needs = await asyncio.to_thread(self._runtime.needs, setup) if self._runtime.program() else None
-        wanted = (setup.confinement, needs, setup.credentials, setup.selection.vendor, setup.config)
+        limits = (setup.confinement, setup.confinement.nested_workspaces)
+        wanted = (limits, needs, setup.credentials, setup.selection.vendor, setup.config)
         if self._open:
             self._open[0].begin_turn(setup.confinement.allowlist)
             if wanted != self._opened_for or self._open[0].is_outdated():
@@ -41,7 +43,12 @@ class SandboxedConversation:
             sandbox = Sandbox(self._launcher, setup.confinement, _with_declared_servers(needs or Needs(), setup))
             self._open, self._opened_for = (sandbox, self._runtime.converse(sandbox)), wanted
         sandbox, conversation = self._open
-        await conversation.run(replace(request, setup=_as_seen_from(sandbox, setup)) if needs else request, host)
+        try:
+            await conversation.run(replace(request, setup=_as_seen_from(sandbox, setup)) if needs else request, host)
+        except ProviderError as error:
+            if needs and sandbox.was_laid_open():
+                raise ProviderBusy("The checkout's git configuration changed, so the agent restarts", 0) from error
+            raise
 
     async def close(self) -> None:
         if self._open:

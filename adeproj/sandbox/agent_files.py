@@ -1,10 +1,10 @@
 """Using a folder that an agent has written to. No link in it is ever followed."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path, PurePath
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -51,6 +51,8 @@ def make_mount_point(root: Path, name: str, *, is_folder: bool) -> None:
 @contextmanager
 def _parent_of(root: Path, name: str, *, make: bool) -> Iterator[tuple[int, str]]:
     *steps, last = PurePath(name).parts
+    if make:
+        root.chmod(0o700)
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
         for step in steps:
@@ -75,25 +77,53 @@ def _create(folder: int, name: str) -> int:
 
 
 def _make_folder(folder: int, name: str) -> None:
-    if not stat.S_ISDIR(_mode(folder, name)):
+    if stat.S_ISDIR(_mode(folder, name)):
+        _unlock(folder, name)
+    else:
         _remove(folder, name)
         os.mkdir(name, 0o700, dir_fd=folder)
 
 
+def _unlock(folder: int, name: str) -> None:
+    """Go's cache, for one, is made of read-only folders."""
+    if _mode(folder, name) & 0o700 != 0o700:
+        os.chmod(name, 0o700, dir_fd=folder, follow_symlinks=False)
+
+
+@contextmanager
+def _opened(folder: int, name: str) -> Iterator[int]:
+    _unlock(folder, name)
+    descriptor = os.open(name, _FOLDER, dir_fd=folder)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
 def _remove(folder: int, name: str) -> None:
     if stat.S_ISDIR(mode := _mode(folder, name)):
-        try:
-            shutil.rmtree(name, dir_fd=folder)
-        except PermissionError:  # Go's cache, for one, is made of read-only folders
-            _unlock(folder, name)
-            shutil.rmtree(name, dir_fd=folder)
+        with _opened(folder, name) as top:
+            _empty(top)
+        os.rmdir(name, dir_fd=folder)
     elif mode:
         os.unlink(name, dir_fd=folder)
 
 
-def _unlock(folder: int, name: str) -> None:
-    os.chmod(name, 0o700, dir_fd=folder, follow_symlinks=False)
-    for _, inner, _, descriptor in os.fwalk(name, dir_fd=folder):
-        for each in inner:
-            if stat.S_ISDIR(_mode(descriptor, each)):
-                os.chmod(each, 0o700, dir_fd=descriptor, follow_symlinks=False)
+def _empty(top: int) -> None:
+    """Folders are lifted to the top one by one, since `shutil.rmtree` fails on a tree that is a thousand deep."""
+    waiting = os.listdir(top)
+    taken = set(waiting)
+    free_names = (name for name in map(str, count()) if name not in taken)
+    for name in waiting:
+        if not stat.S_ISDIR(_mode(top, name)):
+            os.unlink(name, dir_fd=top)
+            continue
+        with _opened(top, name) as inner:
+            for child in os.listdir(inner):  # noqa: PTH208
+                if stat.S_ISDIR(_mode(inner, child)):
+                    _unlock(inner, child)
+                    waiting.append(next(free_names))
+                    os.rename(child, waiting[-1], src_dir_fd=inner, dst_dir_fd=top)
+                else:
+                    os.unlink(child, dir_fd=inner)
+        os.rmdir(name, dir_fd=top)

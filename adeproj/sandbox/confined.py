@@ -50,6 +50,10 @@ class Sandbox(Launcher):
         """Whether its processes would have to start again, to be confined as new ones are."""
         return bool(self._layout and (self._layout.is_outdated() or self._ports != self._gate.loopback_ports))
 
+    def was_laid_open(self) -> bool:
+        """Whether its supervisors have had to end its processes."""
+        return bool(self._layout and self._layout.was_laid_open())
+
     async def close(self) -> None:
         """Its processes have ended by now."""
         if self._watching:
@@ -93,6 +97,7 @@ class Sandbox(Launcher):
             inherit,
             wrapper=wrapper,
             doors=self._doors,
+            watched={str(path): stamp for path, stamp in self._layout.watched.items()} if self._layout else {},
             drop=["XDG_*", *(name for name in self._needs.withheld if name not in self._needs.env)],
         )
 
@@ -102,7 +107,9 @@ class Sandbox(Launcher):
         return self._run_folder
 
     def _wrapper(self, run: RunFolder, program: Path) -> list[str]:
-        self._layout = self._layout or Layout(self._confinement, self._needs, run, self.state_dir, self.extra_paths)
+        if not self._layout:
+            run.remove_abandoned()
+            self._layout = Layout(self._confinement, self._needs, run, self.state_dir, self.extra_paths)
         mounts = self._layout.mounts_for(program)
         mounts.bind(run.path / "proxy", _PROXY_SOCKET)
         self._ports = self._gate.loopback_ports

@@ -44,6 +44,10 @@ class Confinement:
     other_workspaces: tuple[Path, ...] = field(default=(), compare=False)
     allowlist: Allowlist = field(default_factory=Allowlist, compare=False)
 
+    @property
+    def nested_workspaces(self) -> set[Path]:
+        return {other for other in self.other_workspaces if other.is_relative_to(self.workspace)}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:

@@ -3,12 +3,15 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from adeproj.sandbox.confinement import HOME
+from adeproj.sandbox.mounts import Trail
 from adeproj.sandbox.probe import system_program
 
 GIT_SECONDS = 10
+IGNORE_FILE = HOME.parent / "gitignore"
 DEFAULT_IDENTITY = {"user.name": "adeproj agent", "user.email": "agent@adeproj.invalid"}
 # A signature needs a key, and an included file could bring back what is left out.
 _LEFT_OUT = re.compile(
@@ -16,6 +19,7 @@ _LEFT_OUT = re.compile(
     r"|(token|password|pass|secret|apikey)$"
 )
 _USERINFO = re.compile(r"(?<=://)[^/\s]*@")
+_CREDENTIAL = re.compile(r"https?://[^/\s]*@|extraheader|token|password|secret|apikey", re.IGNORECASE)
 
 
 def without_credentials(file: Path) -> str:
@@ -25,10 +29,26 @@ def without_credentials(file: Path) -> str:
     )
 
 
+def holds_credentials(file: Path) -> bool:
+    return bool(_CREDENTIAL.search(file.read_text(errors="replace")))
+
+
+def ignore_rules(trusted: Callable[[Path], Trail | None]) -> str:
+    """The account's own. Without them, `git add -A` would take in what the user keeps out of every repository."""
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    named = _read("config", "--global", "--includes", "--null", "--type=path", "--get-regexp", r"^core\.excludesfile$")
+    trail = trusted(Path(named[-1][1]) if named else usual)
+    return trail.end.read_text(errors="replace") if trail and trail.end.is_file() else ""
+
+
 def identity(workspace: Path) -> str:
     """Commits carry the name that the user's own would."""
     own = _read("-C", str(workspace), "config", "--null", "--get-regexp", r"^user\.(name|email)$")
-    return _written((DEFAULT_IDENTITY | {key: value for key, value in own if value}).items())
+    return _written(
+        (
+            DEFAULT_IDENTITY | {key: value for key, value in own if value} | {"core.excludesfile": str(IGNORE_FILE)}
+        ).items()
+    )
 
 
 def _read(*args: str) -> list[tuple[str, str]]:

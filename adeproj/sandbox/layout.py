@@ -31,6 +31,11 @@ class Layout:
         self._private = (state_dir.resolve(), Path.home().resolve())
         if self._workspace in self._private:
             raise CannotConfine(f"{self._workspace} holds the server's own files, so no agent can work in it.")
+        if confinement.writable and self._holds_the_server():
+            raise CannotConfine(
+                f"The server runs from {self._workspace}, so an agent that wrote there could change the server. "
+                "Install adeproj elsewhere, as with `uv tool install`, to have chats work on this checkout."
+            )
         self._others = {path.resolve() for path in confinement.other_workspaces} - {self._workspace}
         agents_folders = frozenset({self._workspace, self._private[0], *self._others})
         self._toolchains = Toolchains(agents_folders, self._private)
@@ -38,10 +43,13 @@ class Layout:
         self.logins = Logins(self._home, {name: trail.end for name, trail in trails.items() if trail})
         self._repository = Repository.of(self._workspace)
         self._stamps: dict[Path, Stamp] = {}
+        self.watched: dict[Path, Stamp] = {}
+        """Replacing one from outside takes its mount away, which would open it to a running process."""
         self._clean_configs: dict[tuple[Path, Stamp], Path] = {}
         self._secrets = list(system.secrets())
         self._fixed = self._programs(extra_paths, agents_folders)
         self._fixed.bind(self._copy_of(git_config.identity(self._workspace)), GIT_IDENTITY)
+        self._fixed.bind(self._copy_of(git_config.ignore_rules(self._toolchains.trusted)), git_config.IGNORE_FILE)
         self._fixed.bind(run.shared)
         self._fixed.bind(run.tmp, TMP, writable=True)
 
@@ -66,9 +74,17 @@ class Layout:
         """When a file is replaced from outside, a mount on it is gone, and a mount of it shows the old one."""
         return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
 
+    def was_laid_open(self) -> bool:
+        return any(_stamp(path) != stamp for path, stamp in self.watched.items())
+
     def tidy(self) -> None:
         if self._repository and self._confinement.writable:
             self._repository.tidy()
+
+    def _holds_the_server(self) -> bool:
+        """A virtual environment within it is no matter, since that is kept read-only."""
+        imported, own = (Path(entry).resolve() for entry in sys.path), Path(sys.prefix).resolve()
+        return any(each.is_relative_to(self._workspace) and not each.is_relative_to(own) for each in imported)
 
     def _programs(self, extra_paths: Iterable[Path], agents_folders: frozenset[Path]) -> Mounts:
         tools, ours = self._toolchains, Toolchains(frozenset(), self._private)
@@ -97,6 +113,8 @@ class Layout:
         mounts.show(trail, writable=confinement.writable)
         if repository:
             mounts.bind(_without_links(repository.common))
+            for folder in repository.borrowed_objects():
+                mounts.bind(folder)
             self._add_clean_configs(mounts, repository)
         if not confinement.writable:
             return
@@ -119,6 +137,8 @@ class Layout:
             if (file, stamp) not in self._clean_configs:
                 self._clean_configs[file, stamp] = self._copy_of(git_config.without_credentials(file))
             mounts.bind(self._clean_configs[file, stamp], file)
+            if self._confinement.writable or git_config.holds_credentials(file):
+                self.watched[file] = stamp
 
     def _add_home(self, mounts: Mounts) -> None:
         needs = self._needs

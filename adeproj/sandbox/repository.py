@@ -4,6 +4,7 @@ Every path named here is a mount in every sandbox that can write beside it, so n
 another sandbox is being built.
 """
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,12 @@ class Repository:
         folders = [*(self.common / name for name in ("hooks", "objects/info", "worktrees")), self.own / "modules"]
         pointers = [self.own / "commondir", self.own / "gitdir"] if self.own != self.common else []
         return [*folders, *pointers, *([self.checkout / ".git"] if self.own != self.checkout / ".git" else [])]
+
+    def borrowed_objects(self) -> list[Path]:
+        """As after `git clone --shared`. No agent can write the file that names them."""
+        listed = agent_files.read(self.common, "objects/info/alternates", 65536) or b""
+        folders = ((self.common / "objects" / line).resolve() for line in os.fsdecode(listed).splitlines() if line)
+        return [folder for folder in folders if folder.name == "objects" and folder.is_dir()]
 
     def own_config_files(self) -> list[Path]:
         per_checkout = {self.own, self.common} if self._uses("worktreeconfig") else set()

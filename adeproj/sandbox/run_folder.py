@@ -11,7 +11,7 @@ from adeproj.sandbox import agent_files
 
 
 class RunFolder:
-    """It is locked while in use, so those of a killed server can be told apart. Making one removes them."""
+    """It is locked while in use, so those of a killed server can be told apart."""
 
     def __init__(self, state_dir: Path) -> None:
         parent = state_dir / "run" / socket.gethostname()  # on shared storage, a lock may hold for one host only
@@ -20,13 +20,15 @@ class RunFolder:
         try:
             self.path = Path(tempfile.mkdtemp(dir=parent))
             self._descriptor = _locked(self.path, wait=True)
-            others = list(parent.iterdir())
+            self._others = list(parent.iterdir())
         finally:
             os.close(guard)
         self.shared, self.tmp, self.home = self.path / "shared", self.path / "tmp", self.path / "home"
         for folder in (self.shared, self.tmp, self.home):
             folder.mkdir()
-        for other in others:
+
+    def remove_abandoned(self) -> None:
+        for other in self._others:
             with suppress(OSError):
                 _remove(other, _locked(other, wait=False))
 

@@ -36,7 +36,7 @@ def main() -> int:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # daemons become our children, not init's
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == plan["server"] or sys.exit(1))
+    signal.signal(signal.SIGALRM, lambda *_: _watch(plan["server"], plan.get("watched", {})))
     try:
         signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS, WATCH_SECONDS)
         program = subprocess.Popen([*wrapper, plan["program"], *sys.argv[1:]], env=env, pass_fds=list(doors))
@@ -48,6 +48,17 @@ def main() -> int:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         _end_descendants()
+
+
+def _watch(server: int, files: dict[str, list[int]]) -> None:
+    if os.getppid() != server:
+        sys.exit(1)
+    for path, stamp in files.items():
+        with suppress(OSError):
+            found = Path(path).stat()
+            if [found.st_ino, found.st_mtime_ns] == stamp:
+                continue
+        sys.exit("Stopped, because the checkout's git configuration was changed from outside. Run it again.")
 
 
 def _matches(name: str, patterns: list[str]) -> bool:

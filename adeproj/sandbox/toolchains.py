@@ -11,19 +11,9 @@ from adeproj.sandbox.mounts import Trail, follow
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # Credentials lie beside these: in .cargo/credentials.toml, etc/npmrc, .condarc or pip.conf.
 _PARTS = (
-    *(
-        *_PROGRAM_FOLDERS,
-        "lib",
-        "lib64",
-        "libexec",
-        "include",
-        "share",
-        "pyvenv.cfg",
-        "ssl/cacert.pem",
-        "Cellar",
-        "opt",
-    ),
-    *("versions", "version", "plugins", "pyenv.d", "rbenv.d", "installs", "tools/image", "tools/user"),
+    *_PROGRAM_FOLDERS,
+    *("lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "ssl/cacert.pem", "Cellar", "opt"),
+    *("versions", "version", "plugins", "pyenv.d", "rbenv.d", "installs", "envs", "tools/image", "tools/user"),
 )
 _SHOWN_WHOLE_IF_IT_HAS = ("pkg/tool", "lib/jvm.cfg")  # Go and Java
 # They look in the home, which in a sandbox is the chat's.
@@ -34,8 +24,9 @@ _MANAGERS = {
     "MISE_DATA_DIR": ".local/share/mise",
     "VOLTA_HOME": ".volta",
     "RUSTUP_HOME": ".rustup",
+    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
 }
-_DOWNLOADED_BY = {"rustup": ("RUSTUP_HOME", ".rustup"), "uv": ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python")}
+_DOWNLOADS = ("RUSTUP_HOME", "UV_PYTHON_INSTALL_DIR")  # they hold toolchains, and nothing else
 _ONLY_SYSTEM_LINKS = (Path("/usr/bin"), Path("/usr/sbin"))
 
 
@@ -57,9 +48,7 @@ class Toolchains:
                     if folder not in seen:
                         seen.add(folder)
                         yield from self.installation(folder)
-                for program, (variable, usual) in _DOWNLOADED_BY.items():
-                    if os.access(trail.end / program, os.X_OK):
-                        yield from self._existing(Path(os.environ.get(variable) or Path.home() / usual))
+        yield from self._existing(*(Path(root) for name, root in manager_variables().items() if name in _DOWNLOADS))
 
     def program(self, path: Path) -> Iterator[Trail]:
         if trail := self.trusted(path):

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from adeproj.projects.git import git
+from adeproj.projects.git import unconfined_git
 from adeproj.walls.acts.base import NotSent
 
 
 def store_of(checkout: Path) -> Path:
-    return Path(git(checkout, "rev-parse", "--path-format=absolute", "--git-common-dir"))
+    return Path(unconfined_git(checkout, "rev-parse", "--path-format=absolute", "--git-common-dir"))
 
 
 def check(store: Path) -> None:

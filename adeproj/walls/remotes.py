@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from adeproj.projects.git import GitError, git
+from adeproj.projects.git import GitError, unconfined_git
 
 _SCP_FORM = re.compile(r"(?:[^@/:]+@)?(?P<host>[^@/:]+):(?!//|:)(?P<path>.+)")
 _USUAL_PORTS = (None, 22, 80, 443, 9418)
@@ -48,7 +48,7 @@ def is_own(url: str, own: Iterable[str], start: Path) -> bool:
 def configured(folder: Path) -> dict[str, str]:
     """Where each of a checkout's remotes pushes to first, after git's own rewriting."""
     try:
-        listed = re.findall(r"(?m)^([^\t\n]+)\t(.+) \(push\)$", git(folder, "remote", "--verbose"))
+        listed = re.findall(r"(?m)^([^\t\n]+)\t(.+) \(push\)$", unconfined_git(folder, "remote", "--verbose"))
     except GitError:  # its folder is gone
         return {}
     return dict(sorted(dict(reversed(listed)).items()))

@@ -3,13 +3,18 @@
 import os
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from adeproj.projects import git as servers
+from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.sandbox import agent_files, system
 from adeproj.sandbox.confinement import CannotConfine, Needs
 from tests.support.repos import git, make_repo
+from tests.support.waiting import until
 
 COMMIT = "echo new > new.txt && git add new.txt && git commit -qm Added"
 
@@ -153,7 +158,8 @@ def test_the_users_settings_are_read_only_and_nothing_beside_them_shows(machine)
 
 def test_the_server_follows_no_link_in_a_home(machine):
     kept = machine.plant(machine.folder / "outside/projects/kept")
-    leave_links = f"rm -rf ~/.tool; ln -s {kept.parents[1]} ~/.tool; ln -sf {kept} ~/copy; mkdir -p -m 500 ~/locked"
+    leave_links = f"rm -rf ~/.tool; ln -s {kept.parents[1]} ~/.tool; ln -sf {kept} ~/copy"
+    machine.run("mkdir -p ~/locked/in; chmod 500 ~/locked")
     machine.run(leave_links, sandbox := machine.sandbox())
     sandbox.erase_from_home(".tool/projects")
     machine.run(leave_links, machine.sandbox(Needs(copies={".tool/projects/kept": "new", "copy": "new"})))
@@ -166,3 +172,52 @@ def test_a_sandbox_is_outdated_once_a_protected_file_is_replaced(machine):
     assert not sandbox.is_outdated()
     git(machine.lane, "remote", "add", "origin", "https://example.com/shop.git")
     assert sandbox.is_outdated()
+
+
+def test_a_running_process_is_ended_when_the_git_configuration_is_replaced(machine):
+    def configure():
+        until((machine.lane / "started").exists, "it runs")
+        git(machine.lane, "config", "core.pager", "less")
+
+    with ThreadPoolExecutor() as user:
+        user.submit(configure)
+        assert "git configuration was changed" in machine.run("touch started; sleep 30; echo survived")
+
+
+def test_no_agent_writes_in_a_checkout_that_the_server_imports_from(machine, monkeypatch):
+    monkeypatch.syspath_prepend(machine.lane)
+    assert machine.run("echo read", machine.sandbox(writable=False)) == "read"
+    with pytest.raises(CannotConfine, match="could change the server"):
+        machine.run("true")
+
+
+def test_a_tree_of_any_depth_is_removed(machine):
+    machine.run(f"mkdir -p /tmp/{'d/' * 1200} /tmp/0/0; touch /tmp/1 /tmp/0/0/0", sandbox := machine.sandbox())
+    machine.wait_for(sandbox.close())
+    assert list((machine.state / "run").glob("*/*")) == []
+
+
+def test_git_has_borrowed_objects_and_the_users_ignore_rules(machine):
+    machine.plant(machine.user / ".config/git/ignore", ".env\n")
+    git(machine.folder, "clone", "-q", "--shared", "shop", "copy")
+    sandbox = machine.sandbox(workspace=machine.folder / "copy", other_workspaces=(machine.lane,))
+    assert machine.run("touch .env new; git status --short; git log --format=%s", sandbox) == "?? new\nOpen the shop"
+
+
+def test_the_servers_own_git_lets_nothing_out_that_an_agent_left(machine):
+    outside, other = machine.plant(machine.folder / "outside", ""), make_repo(machine.folder / "other")
+    git(machine.lane, "config", "filter.tidy.clean", "./tidy")
+    machine.plant(machine.lane / "tidy", f"#!/bin/sh\necho ran > {outside}; echo changed", 0o755)
+    machine.run("echo '*.md filter=tidy' > .gitattributes; touch -d yesterday README.md")
+    machine.run(f"ln -sf {outside} .git/logs/HEAD")
+    assert " M README.md" in servers.git(machine.lane, "status", "--porcelain")
+    with suppress(servers.GitError):
+        servers.git(machine.lane, "update-ref", "-m", "Moved", "HEAD", "HEAD", writes_refs=True)
+    machine.run(f"ln -sf {other}/.git/index .git/index")
+    assert (outside.read_text(), servers.git(machine.lane, "ls-files")) == ("", "")
+
+
+def test_the_server_looks_for_no_program_in_a_project(project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{project.root}/.venv/bin:.:/usr/bin")
+    drop_lanes_from_path()
+    assert os.environ["PATH"] == "/usr/bin"

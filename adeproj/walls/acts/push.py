@@ -6,7 +6,7 @@ from django.conf import settings
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import shorten
-from adeproj.projects.git import GitError, git
+from adeproj.projects.git import GitError, git, unconfined_git
 from adeproj.projects.models import Lane
 from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import Act, NotSent
@@ -84,7 +84,7 @@ def _commit(lane: Path, name: str) -> str:
 
 
 def _setting(lane: Path, key: str) -> str:
-    return git(lane, "config", "--default=", "--get", key)
+    return unconfined_git(lane, "config", "--default=", "--get", key)
 
 
 def _default_remote(lane: Path, branch: str, configured: dict[str, str]) -> str:

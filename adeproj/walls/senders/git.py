@@ -9,7 +9,7 @@ from pathlib import Path
 from django.conf import settings
 
 from adeproj.core.masking import mask
-from adeproj.projects.git import GitError, git
+from adeproj.projects.git import GitError, git, unconfined_git
 from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.acts.push import Push
@@ -34,13 +34,16 @@ def send(push: Push, policy: Policy) -> str:
         if _UNCLEAR.search(str(error)):
             raise
         raise NotSent(mask(str(error).replace(url, push.to))) from None
-    for name in known:
-        _track(root, store, f"refs/remotes/{name}/{push.branch}", push.commit)
+    for name in known:  # so that the checkout does not go on saying that it is ahead
+        with suppress(GitError):
+            git(root, "update-ref", "--no-deref", f"refs/remotes/{name}/{push.branch}", push.commit, writes_refs=True)
     return ""
 
 
 def _push(push: Push, url: str, store: Path, empty: Path) -> None:
-    git(empty, "init", "--bare", "--template=", f"--object-format={'sha1' if len(push.commit) == 40 else 'sha256'}")
+    unconfined_git(
+        empty, "init", "--bare", "--template=", f"--object-format={'sha1' if len(push.commit) == 40 else 'sha256'}"
+    )
     objects.snapshot(store, empty)
     # Not on the command line, which every user of the machine can read. The last one outranks the account's rewriting.
     config = {"remote.target.url": url, "remote.target.pushurl": url, f"url.{url}.insteadOf": url}
@@ -53,11 +56,4 @@ def _push(push: Push, url: str, store: Path, empty: Path) -> None:
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     ref = f"refs/heads/{push.branch}"
     force = [f"--force-with-lease={ref}:{push.overwrites}" if push.overwrites else "--force"] if push.force else []
-    git(empty, "push", "--quiet", *force, "target", f"{push.commit}:{ref}", env=env, seconds=TIMEOUT_SECONDS)
-
-
-def _track(root: Path, store: Path, ref: str, commit: str) -> None:
-    """So that the checkout does not go on saying that it is ahead. An agent may have left a link in the way."""
-    if all(path.resolve() == path for path in (store / ref, store / "logs" / ref)):
-        with suppress(GitError):
-            git(root, "update-ref", "--no-deref", ref, commit)
+    unconfined_git(empty, "push", "--quiet", *force, "target", f"{push.commit}:{ref}", env=env, seconds=TIMEOUT_SECONDS)

@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+from adeproj.projects.models import Lane
+from adeproj.sandbox.mounts import follow
+
+
+def drop_lanes_from_path() -> None:
+    """An activated `.venv/bin` would have the server run whichever `git` or `ssh` an agent puts there."""
+    lanes = frozenset(map(Path, Lane.objects.values_list("path", flat=True))) - {Path.home()}
+
+    def is_safe(entry: Path) -> bool:
+        trail = follow(entry)
+        return entry.is_absolute() and lanes.isdisjoint(entry.parents) and not (trail and trail.touches(lanes))
+
+    os.environ["PATH"] = os.pathsep.join(entry for entry in os.get_exec_path() if is_safe(Path(entry)))
