@@ -41,7 +41,7 @@ def database_finding(url):
 
 
 def test_the_command_names_dead_services_without_secrets_and_checks_the_rest(new_product):
-    product = new_product(first_start=True, ADE_SANDBOX="off")
+    product = new_product(first_start=True, ADE_SANDBOX="off", EMAIL_URL="smpt://me:hunter@127.0.0.1")
     place = f"me:hunter@127.0.0.1:{product.port}"
     product.env |= {"DATABASE_URL": f"postgresql://{place}/ade", "REDIS_URL": f"redis://{place}/0"}
     done = product.run("doctor")
@@ -52,6 +52,7 @@ def test_the_command_names_dead_services_without_secrets_and_checks_the_rest(new
     assert re.match("FAIL.*refused.*correct REDIS_URL", lines["Broker"])
     assert all(lines[subject].startswith("ok") for subject in ("git", "claude", "api"))
     assert re.match("note.*best-effort.*ADE_SANDBOX.*Unset it", lines["Sandbox"])
+    assert re.match("FAIL.*EMAIL_URL must be", lines["Email"])
     assert "local/alpha" in lines["Local server"]
     assert "Install it with" in lines["droid"]
 

@@ -122,7 +122,7 @@ def _news(draft: Draft) -> str:
     """Its first line is what people are shown."""
     what, who = drafts.act_of(draft).summary(), draft.decided_by
     headline = {
-        Draft.Status.SENT: f"Sent, with {who}’s yes: the {what}",
+        Draft.Status.SENT: f"{'Partly sent' if draft.problem else 'Sent'}, with {who}’s yes: the {what}",
         Draft.Status.MAYBE_SENT: f"May have been sent, with {who}’s yes: the {what}",
         Draft.Status.DENIED: f"Denied by {who}, and not sent: the {what}",
     }[Draft.Status(draft.status)]

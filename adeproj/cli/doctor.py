@@ -1,5 +1,6 @@
 """`ade doctor`. It migrates nothing, starts no turn and calls no vendor."""
 
+import socket
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from adeproj.providers import runtimes, status
 from adeproj.providers.protocol import Credentials, Offer
 from adeproj.providers.vendors import SETTINGS
 from adeproj.sandbox.probe import UNCONFINED, sandbox_problem
+from adeproj.walls.acts.email import mail_server
 
 PATIENCE_SECONDS = 5
 
@@ -28,6 +30,7 @@ def examine(database: Finding | None) -> Iterator[Finding]:
     yield _broker(database)
     yield _git()
     yield _sandbox()
+    yield _email()
     saved = model_access.saved_settings() if database.state == "ok" else {}
     if database.state == "FAIL":
         yield Finding("note", "Settings", "Keys saved in Settings can't be read now, so they are left out below.")
@@ -70,6 +73,19 @@ def _broker(database: Finding) -> Finding:
     if database.state != "ok" or not worker.any_alive():
         return Finding("FAIL", "Broker", "Redis answers, but no worker is running. Start one with `ade worker`.")
     return Finding("ok", "Broker", "Redis answers, and a worker is running.")
+
+
+def _email() -> Finding:
+    if not settings.EMAIL_URL:
+        return Finding("note", "Email", "Agents can't draft any. Set EMAIL_URL if they should.")
+    try:
+        server = mail_server()
+        socket.create_connection((server.host, server.port), PATIENCE_SECONDS).close()
+    except Refusal as refusal:
+        return Finding("FAIL", "Email", str(refusal))
+    except (OSError, UnicodeError):
+        return Finding("FAIL", "Email", f"Nothing answers at {server.host}:{server.port}. Check EMAIL_URL.")
+    return Finding("ok", "Email", f"From {server.from_address}, through {server.host}:{server.port}")
 
 
 def _git() -> Finding:

@@ -77,10 +77,11 @@ class Gate:
             return Destination(url)
         place = url.netloc.decode() if port_of(url) not in hosts.WEB_PORTS else _host_of(url)
         if not (entries := self._entries_for(url)):
-            raise await self._refusal(url, f"{place} is not among the hosts that this project's agents may reach.")
+            unlisted = f"{place} is not among the hosts that this project's agents may reach."
+            raise await self._refusal(url, f"{unlisted} An owner can allow it in Settings.")
         addresses = await _addresses_of(url)
         if entries.isdisjoint(self._allowlist.private_hosts) and not all(map(hosts.is_global, addresses)):
-            raise await self._refusal(url, f"{place} has a private address, which needs an admin of the server too.")
+            raise await self._refusal(url, f"{place} has a private address, so it counts only if an admin adds it.")
         return Destination(url, addresses)
 
     def _routed(self, url: httpx.URL) -> Destination:
@@ -104,7 +105,7 @@ class Gate:
 
     async def _refusal(self, url: httpx.URL, reason: str) -> Refused:
         await self._allowlist.report(_host_of(url))
-        return Refused(f"{reason} An owner can allow it in Settings.")
+        return Refused(reason)
 
 
 def port_of(url: httpx.URL) -> int:

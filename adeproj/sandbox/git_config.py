@@ -44,11 +44,8 @@ def ignore_rules(trusted: Callable[[Path], Trail | None]) -> str:
 def identity(workspace: Path) -> str:
     """Commits carry the name that the user's own would."""
     own = _read("-C", str(workspace), "config", "--null", "--get-regexp", r"^user\.(name|email)$")
-    return _written(
-        (
-            DEFAULT_IDENTITY | {key: value for key, value in own if value} | {"core.excludesfile": str(IGNORE_FILE)}
-        ).items()
-    )
+    settings = DEFAULT_IDENTITY | {key: value for key, value in own if value} | {"core.excludesfile": str(IGNORE_FILE)}
+    return _written(settings.items())
 
 
 def _read(*args: str) -> list[tuple[str, str]]:

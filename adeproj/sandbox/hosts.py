@@ -44,6 +44,14 @@ def is_global(address: str) -> bool:
     return ip.is_global and not ip.is_multicast
 
 
+def is_plainly_private(entry: str) -> bool:
+    """With no name looked up."""
+    host = (_ENTRY.fullmatch(entry) or {"host": ""})["host"].strip("[]")
+    with suppress(ValueError):
+        return not is_global(host)
+    return host == "localhost"
+
+
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback

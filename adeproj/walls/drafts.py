@@ -129,5 +129,5 @@ def _as_shown(member: Member, draft_id: UUID, payload_hash: str) -> tuple[Policy
         verb = "denied" if draft.status == Status.DENIED else "approved"
         raise Conflict(f"{draft.decided_by} has already {verb} this." if draft.decided_by else "This needed no yes.")
     if payload_hash != draft.payload_hash:
-        raise Conflict("The draft has changed since you read it, or this is another's payloadHash. Read it again.")
+        raise Conflict("The draft has changed since you read it. Read it again.")
     return policy, draft

@@ -94,6 +94,8 @@ def _judge_command(attempt: Attempt) -> Verdict:
     reading = read_command(attempt.effect.command, scene)
     if not (attempt.writable or attempt.sandboxed):
         reading.findings += _changes_to_workspace(attempt, scene)
+    if attempt.sandboxed and not attempt.writable and any(each.rule == "discard-work" for each in reading.findings):
+        return Verdict("deny", f"{attempt.workspace} is read-only to this chat.", "read-only")
     if not reading.pushes:
         return _held(attempt, reading.findings) if reading.findings else Verdict("allow")
     if reading.findings or reading.does_more or len(reading.pushes) > 1:

@@ -11,7 +11,7 @@ from adeproj.projects.access import Member
 from adeproj.projects.models import Project
 from adeproj.projects.topics import announce_project
 from adeproj.providers.vendors import is_web_address
-from adeproj.sandbox.hosts import checked_host
+from adeproj.sandbox.hosts import checked_host, is_plainly_private
 from adeproj.walls import audit, remotes
 from adeproj.walls.models import Policy
 
@@ -54,7 +54,11 @@ def set_allowed_hosts(owner: Member, entries: list[str]) -> None:
     """The server's own network is a power over the host, so only what an admin lists may lie within it."""
     policy = locked_policy(owner.project.id)
     hosts = list(dict.fromkeys(map(checked_host, entries)))
-    added = set(hosts) - set(policy.allowed_hosts) if owner.user.is_admin else set()
+    added = set(hosts) - set(policy.allowed_hosts)
+    if not owner.user.is_admin:
+        if private := sorted(filter(is_plainly_private, added)):
+            raise Forbidden(f"{private[0]} is within the server's own network, so only an admin may allow it.")
+        added = set()
     policy.allowed_hosts = hosts
     policy.private_hosts = [host for host in hosts if host in added or host in policy.private_hosts]
     _save(owner, policy, "allowlist", hosts)

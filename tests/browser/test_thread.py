@@ -194,22 +194,21 @@ def test_paging_back_keeps_the_place_and_can_be_retried(new_visitor, cto, model)
     expect(visitor.turn("Meanwhile")).to_be_in_viewport()
 
 
-def test_an_approval_raises_the_attention_dot_until_it_is_answered(new_visitor, embedded, model, tmp_path):
+def test_an_approval_raises_the_attention_dot_until_it_is_answered(new_visitor, embedded, model):
     cto = embedded.new_project().open(CLAUDE)
-    outside = tmp_path / "outside.txt"
-    model.on("Write it", Reply(calls=[("Write", {"file_path": str(outside), "content": "yes"})]), Reply("Written."))
+    model.on("Write it", Reply(calls=[("Bash", {"command": "./deploy.sh; echo it ran"})]), Reply("Written."))
     visitor = new_visitor().open_thread(cto)
     dots = visitor.page.get_by_role("img", name="Waiting for an answer")
 
     visitor.say("Write it")
-    expect(visitor.page.get_by_role("group", name="Approval", exact=True)).to_contain_text("outside.txt")
+    expect(visitor.page.get_by_role("group", name="Approval", exact=True)).to_contain_text("./deploy.sh")
     expect(dots).to_have_count(2)
     expect(visitor.page).to_have_title("● shop · adeproj")
     visitor.button("Allow").click()
 
     expect(visitor.turn("Write it")).to_contain_text(re.compile("Allowed by.*Written.", re.DOTALL))
     expect(dots).to_have_count(0)
-    assert outside.read_text() == "yes"
+    assert "it ran" in cto.events("tool_result")[0]["result"]
 
 
 def test_the_failure_pane_has_a_way_out(new_visitor, cto):

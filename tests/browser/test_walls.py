@@ -46,6 +46,22 @@ def test_a_draft_is_read_edited_approved_and_its_repeat_denied(screen, new_visit
     assert [(mail["To"], mail.get_content().strip()) for mail in mailbox.mails] == [("a@example.com", "We are back.")]
 
 
+def test_an_edit_is_not_lost_when_a_colleague_is_faster(visitor, cto):
+    draft = cto.call("walls.draftEmail", OUTAGE)
+    card = visitor.page.get_by_role("group", name="Email draft")
+    visitor.button("Edit").click()
+    card.get_by_label("Body").fill("My own words")
+    seen = {"id": draft["id"], "payloadHash": draft["payloadHash"]}
+    draft = cto.call("walls.editRequest", seen | {"changes": {"body": "Their words"}})
+    expect(card).to_contain_text("Their words")
+    cto.call("walls.decide", seen | {"payloadHash": draft["payloadHash"], "decision": "deny"})
+    expect(card).to_contain_text("owner decided first")
+    expect(card.get_by_label("Body")).to_have_value("My own words")
+    card.get_by_label("Body").press("Escape")
+    expect(card).to_be_hidden()
+    expect(visitor.composer).to_be_focused()
+
+
 def test_an_owner_sets_the_walls_and_a_viewer_only_watches(visitor, new_visitor, cto, model, webhook):
     cto.add_user("onlooker", "viewer")
     viewer, walls = new_visitor().open_thread(cto, "onlooker"), visitor.open_settings("Walls")

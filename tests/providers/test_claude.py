@@ -12,6 +12,7 @@ from tests.support.socket_client import Socket
 from tests.support.waiting import until
 
 GOAL = "Our goal this week is the Oslo launch."
+HELD = ("Bash", {"command": "./deploy.sh; echo it ran"})
 
 
 @pytest.fixture
@@ -91,8 +92,8 @@ def test_the_judge_allows_the_project_and_refuses_the_mirror(embedded, model):
 
 
 @pytest.mark.parametrize("decision", ["accept", "decline"])
-def test_a_write_outside_the_project_waits_for_a_person_and_lights_attention(product, model, tmp_path, decision):
-    cto, outside = product.new_project().open(CLAUDE), tmp_path / "outside.txt"
+def test_a_held_command_waits_for_a_person_and_lights_attention(product, model, decision):
+    cto = product.new_project().open(CLAUDE)
 
     def next_attention():
         while (attention := socket.receive("cto_attention"))["projectId"] != cto.project_id:
@@ -102,40 +103,36 @@ def test_a_write_outside_the_project_waits_for_a_person_and_lights_attention(pro
     with Socket(product) as socket:
         socket.hello(product.token)
         assert next_attention() == "idle"
-        model.on("Write", Reply(calls=[write(outside)]))
-        turn = cto.send("Write it.")
+        model.on("Ship", Reply(calls=[HELD]))
+        turn = cto.send("Ship it.")
         assert next_attention() == "awaiting-input"
         assert cto.call("cto.getAttention")["since"]
         (request,) = cto.call("chat.pendingInputs")["requests"]
-        assert not outside.exists()
+        assert not cto.events("tool_result", turn)
         first = cto.call("chat.approve", {"itemId": request["itemId"], "decision": decision})
         assert cto.call("chat.approve", {"itemId": request["itemId"], "decision": "accept"}) == first
         assert next_attention() == "idle"
     assert cto.ending(turn) == "completed"
-    assert outside.exists() == (decision == "accept")
+    assert ("it ran" in cto.events("tool_result", turn)[0]["result"]) == (decision == "accept")
 
 
-def test_case_7_calls_cut_off_by_a_stop_stay_paired_across_a_switch(claude, model, tmp_path):
+def test_case_7_calls_cut_off_by_a_stop_stay_paired_across_a_switch(embedded, model):
+    claude = embedded.new_project().new_chat(CLAUDE, permissionMode="full-auto")
     counter = claude.root / "runs.txt"
-    calls = [
-        ("Bash", {"command": f"echo ran >> {counter}; echo finished"}),
-        write(tmp_path / "b"),
-        write(tmp_path / "c"),
-    ]
+    calls = [("Bash", {"command": f"echo ran >> {counter}; echo finished"}), HELD, ("Bash", {"command": "fly deploy"})]
     model.on("Do three", Reply(calls=calls))
     turn = claude.send("Do three things.")
     until(lambda: claude.events("approval_request", turn) and claude.events("tool_result", turn), "one has finished")
     claude.call("chat.interrupt")
     assert claude.ending(turn) == "interrupted"
     assert [result["status"] for result in claude.events("tool_result", turn)] == ["completed", *["interrupted"] * 2]
-    assert claude.call("cto.getAttention")["status"] == "idle"
+    assert not claude.call("chat.getSummary")["awaitingInput"]
 
     claude.call("chat.updateSession", ALPHA)
     claude.say("carry on")
     results = [m["content"] for m in model.turns("carry on")[0].body["messages"] if m["role"] == "tool"]
     assert [result.split()[0] for result in results] == ["finished", "Interrupted", "Interrupted"]
     assert counter.read_text() == "ran\n"
-    assert not list(tmp_path.iterdir())
 
 
 def test_it_uses_an_existing_login_and_the_users_own_mcp_servers(new_product, model):

@@ -1,4 +1,5 @@
 import json
+import time
 
 from websockets.sync.client import connect
 
@@ -21,7 +22,8 @@ class Socket:
 
     def receive(self, *kinds):
         """The payload of the next frame of one of these kinds."""
-        while (frame := json.loads(self.connection.recv(timeout=45)))["type"] not in kinds:
+        deadline = time.monotonic() + 60  # for all frames, since heartbeats never stop
+        while (frame := json.loads(self.connection.recv(timeout=deadline - time.monotonic())))["type"] not in kinds:
             pass
         return frame["payload"]
 

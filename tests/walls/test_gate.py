@@ -235,6 +235,15 @@ def test_a_yes_does_not_carry_over_to_another_webhook(draft_message, approve, bo
         policy.set_webhook(Member(member.user, boss.project, Role.OWNER), webhook.url, "#ops")
 
 
+def test_only_an_admins_entry_opens_the_servers_own_network(boss, member):
+    other_owner = Member(member.user, boss.project, Role.OWNER)
+    with pytest.raises(Forbidden, match="only an admin"):
+        policy.set_allowed_hosts(other_owner, ["localhost:8080"])
+    policy.set_allowed_hosts(boss, ["mirror.example.com"])
+    policy.set_allowed_hosts(other_owner, ["mirror.example.com", "cache.example.com"])
+    assert policy.policy_of(boss.project.id).private_hosts == ["mirror.example.com"]
+
+
 def test_forgetting_reaches_drafts_but_does_not_alter_one_that_waits(draft_email, approve, project, owner):
     draft = draft_email(body="The code is heron42.")
     with pytest.raises(Conflict, match="Deny or edit"):

@@ -56,7 +56,7 @@ def test_a_finding_names_its_rule(command, rule):
         ('git push origin "$(git branch --show-current)"', "origin", "HEAD", None, False),
         (f"git -C {SCENE.workspace} push ../theirs.git HEAD:refs/heads/a", "../theirs.git", "HEAD", "a", False),
         ("sh -c 'git push https://example.com/a.git +a:b'", "https://example.com/a.git", "a", "b", True),
-        ("git status && cd . && git push --force-with-lease 2>&1 | tail -1; echo $?", None, None, None, True),
+        ("cd . && git push --force-with-lease 2>&1 | tail -1", None, None, None, True),
     ],
 )
 def test_a_literal_push_is_left_to_the_governor(command, remote, source, branch, force):
@@ -65,7 +65,10 @@ def test_a_literal_push_is_left_to_the_governor(command, remote, source, branch,
     assert (reading.findings, reading.does_more) == ([], False)
 
 
-@pytest.mark.parametrize("other", ["git commit -am a", "pytest", "echo a > b", "git branch a", "echo $(make)"])
+@pytest.mark.parametrize(
+    "other",
+    ["false", "[ -f a ]", "git status", "git commit -am a", "pytest", "echo a > b", "git branch a", "echo $(make)"],
+)
 def test_it_says_when_a_push_is_not_all(other):
     reading = read_command(f"{other} && git push", SCENE)
     assert (len(reading.pushes), reading.does_more) == (1, True)

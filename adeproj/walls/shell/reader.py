@@ -12,6 +12,8 @@ from adeproj.walls.shell.words import UNKNOWN, is_literal, shown
 from adeproj.walls.shell.wrappers import unwrap
 
 _LONGEST_COMMAND = 300_000
+# The server can't make a push in the shell's place if it hangs on a condition, or comes with other output.
+_ONE_COMMAND = re.compile(r"(cd [^;&|\n]+&& *)*(2>&1|[^;&|\n])*(\| *(tail|head|cat)\b[^;&|\n]*)?")
 
 
 def read_command(command: str, scene: Scene) -> Reading:
@@ -29,7 +31,9 @@ def read_command(command: str, scene: Scene) -> Reading:
     except (TooIntricate, RecursionError):
         shell.hold([Finding("unreadable", "The command is too long or too intricate to read.")])
         shell.progress.reading.does_more = True
-    return shell.progress.reading
+    reading = shell.progress.reading
+    reading.does_more |= bool(reading.pushes) and not _ONE_COMMAND.fullmatch(command.strip())
+    return reading
 
 
 def _run(words: list[str], shell: Shell, stdin: str | None) -> str:

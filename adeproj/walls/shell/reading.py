@@ -58,4 +58,4 @@ class Reading:
     """Why a person must be asked. A push in `pushes` gives none, since the governor judges it."""
     pushes: list[Push] = field(default_factory=list)
     does_more: bool = False
-    """Beside its pushes, it runs something that has an effect."""
+    """Beside its pushes, it runs or tests something else."""

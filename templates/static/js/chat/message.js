@@ -55,7 +55,8 @@ export class Message {
     ];
     this.element.className = line ? "system-message" : `message from-person ${origin === "opening" ? "opening" : ""}`;
     this.element.dataset.delivery = deliveryState;
-    const content = line ? h("p", { class: "divider" }, h("span", {}, line), label) : this.#words(label);
+    const tone = origin === "draft_outcome" && !/^(Sent|Denied)/.test(line) ? "warning" : "";
+    const content = line ? h("p", { class: `divider ${tone}` }, h("span", {}, line), label) : this.#words(label);
     keepingFocus(this.element, () => fill(this.element, content, footer));
   }
 

@@ -53,7 +53,7 @@ export class CtoPage {
     this.#seat.addEventListener("model-status", () => this.#drawModelBanner(), { signal });
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
-    this.#outbox = new Outbox(this.#seat, signal);
+    this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
     shell.setHeading(h("h1", {}, project.name));

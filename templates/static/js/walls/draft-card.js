@@ -2,104 +2,132 @@ import { fill, h, keepingFocus } from "../core/dom.js";
 import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, callout, field } from "../core/widgets.js";
+import { draftEditor } from "./draft-editor.js";
 import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
+import { endingOf, isOpen } from "./status.js";
 
 const MAY_BE_OWN = "If this repository is the project’s own, an owner can list it under Settings → Walls.";
+const [LONG_CHARACTERS, LONG_LINES] = [500, 10];
+const hint = (...text) => h("p", { class: "hint" }, text);
 
 /** An outward act that waits for a yes, or is on its way. */
 export class DraftCard {
   element = h("div", { class: "card draft", role: "group", tabIndex: -1 });
   #seat;
+  #onReleased;
   #request;
   #drawn;
   #editor = null;
+  #editedHash;
+  #deciding = false;
   #outcome = new Outcome();
   #note = h("textarea", { rows: 1, dir: "auto", placeholder: "A word to the model" });
 
-  constructor(seat) {
+  /** `onReleased()` is for when it no longer lingers. */
+  constructor(seat, onReleased) {
     this.#seat = seat;
+    this.#onReleased = onReleased;
+  }
+
+  /** It stays after another's decision, while it holds this person's words or their decision did not count. */
+  get lingers() {
+    return Boolean(this.#editor) || this.#deciding;
   }
 
   show(request) {
     this.#request = request;
-    const state = JSON.stringify([request, this.#seat.walls.frozen, this.#from]);
+    const { frozen, email, ownRemotes } = this.#seat.walls;
+    const state = JSON.stringify([request, frozen, email, ownRemotes]);
     if (state !== this.#drawn) this.#draw();
     this.#drawn = state;
-  }
-
-  get #from() {
-    return this.#seat.walls.email.address;
   }
 
   #draw() {
     const request = this.#request;
     const { name, icon: iconName } = kindOf(request);
-    const { status, askedFor, via, editedBy, decidedBy, createdAt, problem, alreadySent } = request;
-    const held = status === "held";
-    const title = held ? `${name}, waiting for a yes` : `${name}, being sent${decidedBy ? ` with ${decidedBy}’s yes` : ""}`;
+    const { status, askedFor, via, editedBy, createdAt } = request;
+    const state = status === "held" ? "waiting for a yes" : isOpen(request) ? "being sent" : endingOf(request);
     const author = via === "api" ? `Drafted by an outside agent of ${askedFor}` : `Drafted for ${askedFor}`;
+    const title = h("strong", {}, `${name}, ${state.toLowerCase()}`);
     this.element.setAttribute("aria-label", `${name} draft`);
     const content = [
-      h("div", { class: "card-title" }, icon(held ? iconName : "spinner"), h("strong", {}, title), timeElement(createdAt)),
-      h("p", { class: "hint" }, author, editedBy && `, and edited by ${editedBy}`, ".", held && " Nothing has left."),
-      held && alreadySent && callout("warning", repeatWarning(alreadySent)),
-      held && problem && callout("danger", `Not sent. ${problem}`),
-      (held && this.#editor) || [payloadView(request, this.#from), held && this.#decisions()],
+      h("div", { class: "card-title" }, icon(iconName), title, timeElement(createdAt)),
+      hint(author, editedBy && `, and edited by ${editedBy}`, ".", status === "held" && " Nothing has left."),
+      status === "held" ? this.#held() : this.#decided(),
     ];
     keepingFocus(this.element, () => fill(this.element, content));
   }
 
-  #decisions() {
-    if (!this.#seat.canWrite) return h("p", { class: "hint" }, "Waiting for a member to decide.");
-    const { id, kind, payload, payloadHash, alreadySent, via } = this.#request;
-    const { frozen } = this.#seat.walls;
-    const decide = (decision) => () =>
-      this.#outcome.of(() => this.#call("walls.decide", { id, payloadHash, decision, note: this.#note.value }));
-    const approve = button(alreadySent ? "Approve and send again" : "Approve", decide("approve"), "primary");
-    approve.disabled = frozen;
-    const edit = kindOf(this.#request).editable && button("Edit", () => this.#edit());
+  get #payload() {
+    return payloadView(this.#request, this.#seat.walls.email.address);
+  }
+
+  #held() {
+    const { problem, alreadySent, payloadHash, editedBy } = this.#request;
+    const overtaken = `${editedBy} has changed it to this meanwhile. Saving yours replaces it.`;
     return [
-      via === "chat" && field("Note (optional)", this.#note),
-      h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
-      kind === "push" && !payload.force && !frozen && h("p", { class: "hint" }, MAY_BE_OWN),
-      frozen && h("p", { class: "hint" }, "It can’t be approved while everything outward is frozen."),
+      alreadySent && callout("warning", repeatWarning(alreadySent)),
+      problem && callout("danger", `Not sent. ${problem}`),
+      this.#editor && payloadHash !== this.#editedHash && [callout("warning", overtaken), this.#payload],
+      this.#editor ?? [this.#payload, this.#decisions()],
     ];
   }
 
-  #edit() {
-    const { payload, id, payloadHash } = this.#request;
-    const { editable, body } = kindOf(this.#request);
-    const inputs = Object.keys(editable).map((key) => {
-      const value = Array.isArray(payload[key]) ? payload[key].join(", ") : payload[key];
-      return [key, h(key === body ? "textarea" : "input", { value, required: true, dir: "auto" })];
-    });
-    const read = ([key, { value }]) => [key, Array.isArray(payload[key]) ? value.split(/[\s,;]+/).filter(Boolean) : value];
-    const close = () => {
-      this.#editor = null;
-      this.#outcome.show();
-      this.#draw();
-    };
-    const outcome = new Outcome();
-    const onsubmit = (event) => {
-      event.preventDefault();
-      const changes = Object.fromEntries(inputs.map(read));
-      outcome.of(() => this.#call("walls.editRequest", { id, payloadHash, changes }).then(close));
-    };
-    const save = h("button", { class: "button primary" }, "Save draft");
-    this.#editor = h(
-      "form",
-      { class: "stack tight", onsubmit },
-      inputs.map(([key, input]) => field(editable[key], input)),
-      h("div", { class: "actions" }, save, button("Cancel", close), outcome.element),
-    );
-    this.#draw();
-    inputs.at(-1)[1].focus();
+  #decided() {
+    if (this.#editor) {
+      const late = `${this.#request.decidedBy} decided first, so your edit can’t be saved.`;
+      return [callout("warning", late), this.#payload, this.#editor];
+    }
+    const close = this.#deciding && !isOpen(this.#request) && button("Close", () => this.#release());
+    return [this.#payload, h("div", { class: "actions" }, close, this.#outcome.element)];
   }
 
+  #decisions() {
+    if (!this.#seat.canWrite) return hint("Waiting for a member to decide.");
+    const { kind, payload, alreadySent, via } = this.#request;
+    const { frozen, ownRemotes } = this.#seat.walls;
+    const { editable, body } = kindOf(this.#request);
+    const decide = (decision) => () => this.#outcome.of(() => this.#decide(decision));
+    const approve = button(alreadySent ? "Approve and send again" : "Approve", decide("approve"), "primary");
+    approve.disabled = frozen;
+    const edit = editable && button("Edit", () => this.#edit());
+    const isLong = body && (payload[body].length > LONG_CHARACTERS || payload[body].split("\n").length > LONG_LINES);
+    return [
+      via === "chat" && field("Note (optional)", this.#note),
+      isLong && hint(`It goes to ${[payload.to].flat().join(", ")}.`),
+      h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
+      kind === "push" && !payload.force && !ownRemotes.includes(payload.to) && hint(MAY_BE_OWN),
+      frozen && hint("It can’t be approved while everything outward is frozen."),
+    ];
+  }
+
+  async #decide(decision) {
+    this.#deciding = true;
+    await this.#call("walls.decide", { decision, note: this.#note.value });
+    this.#release();
+  }
+
+  #edit() {
+    this.#editedHash = this.#request.payloadHash;
+    const save = (changes) => this.#call("walls.editRequest", { changes });
+    this.#editor = draftEditor(this.#request, { save, close: () => this.#release() });
+    this.#draw();
+    this.#editor.querySelector("textarea").focus();
+  }
+
+  #release() {
+    [this.#editor, this.#deciding] = [null, false];
+    this.#outcome.show();
+    this.#draw();
+    this.#onReleased();
+  }
+
+  /** With the hash of what is on show. */
   async #call(action, args) {
+    const { id, payloadHash } = this.#request;
     try {
-      await this.#seat.call(action, args);
+      await this.#seat.call(action, { id, payloadHash, ...args });
     } finally {
       await this.#seat.refreshWalls().catch(() => {}); // the next change reads them again
     }

@@ -3,10 +3,8 @@ import { fill, h } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
 import { fold } from "../core/widgets.js";
 import { kindOf } from "./kinds.js";
-import { isOpen } from "./outbox.js";
 import { payloadView } from "./payload.js";
-
-const ENDINGS = { sent: "Sent", maybe_sent: "May have been sent", denied: "Denied", failed: "Failed" };
+import { endingOf, isOpen } from "./status.js";
 
 /** The latest outward acts that have ended. */
 export function history(seat) {
@@ -26,7 +24,7 @@ export function history(seat) {
 
 function row(request) {
   const { status, decidedBy, changedAt, problem, note } = request;
-  const tag = h("span", { class: `tag ${{ sent: "accent", maybe_sent: "caution" }[status] ?? ""}` }, ENDINGS[status]);
+  const tag = h("span", { class: `tag ${problem ? "caution" : status === "sent" ? "accent" : ""}` }, endingOf(request));
   const who = decidedBy ? `${status === "denied" ? "Denied" : "Approved"} by ${decidedBy}` : "It needed no yes";
   return fold(
     [h("span", {}, revealed(kindOf(request).headline(request.payload))), tag],

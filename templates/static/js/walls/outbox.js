@@ -2,10 +2,9 @@ import { arrange, h, setText } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { button } from "../core/widgets.js";
 import { DraftCard } from "./draft-card.js";
+import { isOpen } from "./status.js";
 
 const SETTLE_MS = 600;
-
-export const isOpen = ({ status }) => ["held", "approved", "sending"].includes(status);
 
 /** The project's open drafts, from whichever chat. They stay below the thread, so no later message buries one. */
 export class Outbox {
@@ -13,44 +12,50 @@ export class Outbox {
   #seat;
   #cards = new Map();
   #count = h("span");
-  #bar = h(
-    "div",
-    { class: "dock-bar" },
-    this.#count,
-    button("Review", () => this.unfold().focus(), "small"),
-  );
+  #toggle = button("", () => (this.#folded ? this.unfold().focus() : this.#foldNow()), "small");
+  #bar = h("div", { class: "dock-bar" }, this.#count, this.#toggle);
+  #returnFocus;
   #folded = false;
   #hashes = "";
   #settling;
 
-  constructor(seat, signal) {
+  constructor(seat, { signal, returnFocus }) {
+    this.#returnFocus = returnFocus;
     this.#seat = seat;
     seat.addEventListener("walls", () => this.#draw(), { signal });
   }
 
   /** To one line, for when the conversation goes on. */
   fold() {
-    this.#folded = !this.element.contains(document.activeElement);
-    this.#draw();
+    if (!this.element.contains(document.activeElement)) this.#foldNow();
   }
 
   /** Gives the first card, if there is one. */
   unfold() {
     this.#folded = false;
     this.#draw();
-    return this.element.firstElementChild;
+    return this.element.querySelector(".draft");
+  }
+
+  #foldNow() {
+    this.#folded = true;
+    this.#draw();
   }
 
   #draw() {
-    const [open, known] = [this.#seat.walls.requests.filter(isOpen), this.#cards];
-    if (open.some(({ id }) => !known.has(id))) this.#folded = false;
-    this.#cards = new Map(open.map(({ id }) => [id, known.get(id) ?? new DraftCard(this.#seat)]));
-    for (const request of open) this.#cards.get(request.id).show(request);
-    setText(this.#count, `${counted(open.length, "draft")} waiting for a yes`);
-    const folded = this.#folded && open.length > 0;
-    arrange(this.element, folded ? [this.#bar] : [...this.#cards.values()].map((card) => card.element));
-    this.element.hidden = !open.length;
-    this.#settle(open.map(({ payloadHash }) => payloadHash).join());
+    const known = this.#cards;
+    const shown = this.#seat.walls.requests.filter((each) => isOpen(each) || known.get(each.id)?.lingers);
+    if (shown.some(({ id }) => !known.has(id))) this.#folded = false;
+    this.#cards = new Map(shown.map(({ id }) => [id, known.get(id) ?? new DraftCard(this.#seat, () => this.#draw())]));
+    for (const request of shown) this.#cards.get(request.id).show(request);
+    setText(this.#count, `${counted(shown.filter(isOpen).length, "draft")} waiting for a yes`);
+    setText(this.#toggle, this.#folded ? "Review" : "Fold");
+    const cards = this.#folded ? [] : [...this.#cards.values()].map((card) => card.element);
+    const hadFocus = this.element.contains(document.activeElement);
+    arrange(this.element, shown.length && cards.length !== 1 ? [...cards, this.#bar] : cards);
+    this.element.hidden = !shown.length;
+    if (hadFocus && !this.element.contains(document.activeElement)) this.#returnFocus();
+    this.#settle(shown.map(({ payloadHash }) => payloadHash).join());
   }
 
   /** Another draft's Approve may have just moved under a finger that was on its way. */

@@ -19,7 +19,7 @@ export function wallsSection(seat) {
   const forms = {
     hosts: listForm(seat, "allowedHosts", {
       label: "Allowed hosts",
-      hint: "One on each line: `host`, `*.host` or `host:port`. An agent can also send data to any of them.",
+      hint: "One on each line: `host`, `*.host` or `host:port`. An agent can also send data to any of them. A private address needs an admin.",
       save: "Save hosts",
     }),
     remotes: listForm(seat, "ownRemotes", {
@@ -74,6 +74,7 @@ function freezeSwitch(seat) {
       frozen
         ? "No email, message or push leaves, even with a yes. Drafts are kept."
         : "Agents draft emails, messages and risky pushes, and a member approves each one as it reads.",
+      seat.walls.sandbox.level !== "enforced" && " With no sandbox, a script can get around this.",
     ),
     seat.isOwner && action(seat, frozen ? "Lift the freeze" : "Freeze everything outward", toggle, frozen ? "primary" : ""),
   ];
@@ -87,7 +88,7 @@ function sandboxStatus(seat) {
   return callout(
     "warning",
     h("strong", {}, "Best-effort: there is no sandbox"),
-    h("p", {}, withCode(problem)),
+    h("p", {}, withCode(problem), " Until then, agents can reach any host."),
     hint(RISK, needsConsent && consentBy && ` ${consentBy} has agreed.`),
     needsConsent && boot.user.isAdmin && action(seat, label, toggle),
   );
