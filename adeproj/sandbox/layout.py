@@ -142,7 +142,8 @@ class Layout:
 
     def _add_home(self, mounts: Mounts) -> None:
         needs = self._needs
-        self._home.mkdir(parents=True, exist_ok=True)
+        for folder in (self._home.parent, self._home):
+            folder.mkdir(0o700, exist_ok=True)
         mounts.bind(self._home, HOME, writable=True)
         for name, source in needs.settings.items():
             if not (trail := source and self._toolchains.trusted(source)):

@@ -56,7 +56,7 @@ def test_every_source_reaches_the_prompt(project, assemble, converse, compact):
         "continuity": ["compacted"],
         "memory": ["saveMemory", "searchMemory", "readMemory"],
         "knowledge": [project.root, "anthropic/"],
-        "capabilities": ["without a person's yes"],
+        "capabilities": ["waits for a person's yes"],
         "scan": ["bicycle parts", "Branch: main", "pytest"],
         "facts": ["We sell to shops.", "- Bells are free"],
         "threadState": ["owner: We decided on SQLite."],

@@ -62,7 +62,7 @@ def test_the_opening_waits_for_a_model_and_survives_a_refused_key(new_product, m
         assert openings(cto) == expected
     assert model.turns()[-1].headers["authorization"] == "Bearer dummy-saved-key"
     assert "dummy-saved-key" not in str(listed)
-    assert not [file for file in product.home.iterdir() if b"dummy-saved-key" in file.read_bytes()]
+    assert not [file for file in product.home.rglob("*") if file.is_file() and b"dummy-saved-key" in file.read_bytes()]
 
 
 def test_a_failed_opening_is_not_sent_again_once_people_are_talking(project, owner, thread, monkeypatch):

@@ -72,7 +72,7 @@ def test_case_12_a_stalled_client_holds_up_nobody_and_catches_up_from_the_databa
 
 @pytest.mark.django_db(transaction=True)
 def test_a_change_whose_broadcast_is_lost_still_reaches_the_page(project, monkeypatch):
-    monkeypatch.setattr(seats, "announce", lambda *args: None)
+    monkeypatch.setattr(seats, "announce_project", lambda *args: None)
     monkeypatch.setattr(project_feed, "PROBE_SECONDS", 0.05)
 
     async def watch():

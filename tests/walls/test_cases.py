@@ -142,7 +142,7 @@ def test_a_chats_own_rules_and_a_freeze_come_before_a_push(chat, model, tmp_path
 
 
 def test_a_crash_while_sending_ends_as_may_have_been_sent(new_product, model, mailbox):
-    product = new_product(EMAIL_URL=mailbox.url, ADE_LEASE_SECONDS="2").start()
+    product = new_product(EMAIL_URL=mailbox.url, ADE_LEASE_SECONDS="4").start()
     cto = product.new_project().open()
     model.on("Tell them", SEND)
     cto.say("Tell them.")

@@ -153,7 +153,7 @@ def test_no_link_brings_in_another_repositorys_commits(push, root, tmp_path, pla
 def test_a_push_with_no_answer_may_have_been_sent(push, tmp_path, monkeypatch):
     (hook := tmp_path / "own.git/hooks/post-receive").write_text("#!/bin/sh\nsleep 60\n")
     hook.chmod(0o755)
-    monkeypatch.setattr(sender, "TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr(sender, "TIMEOUT_SECONDS", 2)
     assert push().status == "maybe_sent"
 
 
