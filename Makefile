@@ -15,7 +15,7 @@ run: $(UV)
 	.venv/bin/ade serve --project $(call path,$(PROJECT)) --port $(PORT) $(if $(MODEL),--local-model $(call path,$(MODEL)))
 
 test: install $(OPENCODE) $(DROID_AND_PI)
-	tests/offline .venv/bin/pytest -m "not online" --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	tests/offline .venv/bin/pytest -m "not online" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online
 
 # mypy and Django load the settings, which must not touch the user's own state.

@@ -16,7 +16,7 @@ class RunFolder:
     def __init__(self, state_dir: Path) -> None:
         parent = state_dir / "run" / socket.gethostname()  # on shared storage, a lock may hold for one host only
         for folder in (parent.parent, parent):
-            folder.mkdir(0o700, exist_ok=True)
+            folder.mkdir(0o700, parents=True, exist_ok=True)
         guard = _locked(parent, wait=True)
         try:
             self.path = Path(tempfile.mkdtemp(dir=parent))
