@@ -16,7 +16,7 @@ run: $(UV)
 
 test: install $(OPENCODE) $(DROID_AND_PI)
 	tests/offline .venv/bin/pytest -m "not online" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
-	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online
+	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
 
 # mypy and Django load the settings, which must not touch the user's own state.
 lint: export ADE_HOME = $(CURDIR)/.tools/state

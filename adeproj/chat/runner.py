@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from datetime import timedelta
 
 from django.utils import timezone
@@ -89,7 +90,7 @@ class TurnRun:
             await in_db(context.compact, self.lease, "manual")
         elif self._turn.kind == Turn.Kind.RESET:
             for runtime in await runtimes.load_all():
-                runtime.erase_copy(self._session.id)
+                await asyncio.to_thread(runtime.erase_copy, self._session.id)
             await asyncio.to_thread(confining.erase_home, self._session.id)
         elif self._turn.kind == Turn.Kind.MESSAGE:
             await self._answer()
@@ -107,7 +108,7 @@ class TurnRun:
             await in_db(context.compact, self.lease, "threshold", keep_from=keep_from, tokens=current.tokens)
             current, self._resume_token = await in_db(context.load, self.lease, budget), ""
         if await in_db(context.recall, self.lease, budget):
-            current = await in_db(context.load, self.lease, budget)
+            current = replace(current, prompt=self._turn.recalled + current.prompt)
         conversation = await self._warm.take(self._session.id, selection.provider)
         self._conversation = conversation = conversation or converse(runtime, model_access.launcher())
         overflows = waits = 0

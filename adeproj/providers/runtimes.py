@@ -1,17 +1,13 @@
-"""Finding a runtime. Their libraries take seconds to import, so each is loaded when first needed."""
-
-import asyncio
-import importlib
-import threading
+"""Finding a runtime."""
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.providers import slow_imports
 from adeproj.providers.profiles import PROFILES, profile_of
 from adeproj.providers.protocol import Credentials, Offer, Runtime, Selection
 
 DEFAULT_SELECTION = Selection(provider="claude", model="anthropic/claude-sonnet-5-5", reasoning_effort="high")
 
 _loaded: dict[str, Runtime] = {}
-_importing = threading.Lock()
 
 
 def checked(selection: Selection) -> Selection:
@@ -27,7 +23,8 @@ def checked(selection: Selection) -> Selection:
 
 async def load(provider: str) -> Runtime:
     if provider not in _loaded:
-        _loaded[provider] = await asyncio.to_thread(_import, provider)
+        profile = PROFILES[provider]
+        _loaded[provider] = (await slow_imports.load(profile.module)).create(profile)
     return _loaded[provider]
 
 
@@ -37,10 +34,3 @@ async def load_all() -> list[Runtime]:
 
 async def offers(credentials: Credentials) -> list[Offer]:
     return [offer for runtime in await load_all() for offer in await runtime.offers(credentials)]
-
-
-def _import(provider: str) -> Runtime:
-    profile = PROFILES[provider]
-    with _importing:  # the runtimes share libraries whose circular imports break when two threads enter them
-        runtime: Runtime = importlib.import_module(profile.module).create(profile)
-    return runtime

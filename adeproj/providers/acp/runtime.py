@@ -1,11 +1,9 @@
-import asyncio
-import importlib
 import os
 import shutil
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import hosted_models, runtimes
+from adeproj.providers import hosted_models, runtimes, slow_imports
 from adeproj.providers.acp import needs
 from adeproj.providers.acp.agents import AGENTS
 from adeproj.providers.errors import ModelNotReady
@@ -55,7 +53,7 @@ class AcpRuntime:
 
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         if self.program():
-            await asyncio.to_thread(importlib.import_module, CONVERSATION_MODULE)
+            await slow_imports.load(CONVERSATION_MODULE)
             if selection.vendor in self._agent.adaptation.server_vendors:
                 try:
                     return _plain(await (await runtimes.load("api")).describe(selection, credentials))
@@ -73,7 +71,7 @@ class AcpRuntime:
         return needs.for_setup(self._agent, setup)
 
     def converse(self, launcher: Launcher) -> Conversation:
-        module = importlib.import_module(CONVERSATION_MODULE)
+        module = slow_imports.now(CONVERSATION_MODULE)
         conversation: Conversation = module.AcpConversation(self._profile, self.program(), launcher)
         return conversation
 

@@ -6,18 +6,17 @@ from functools import lru_cache
 
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
-from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
 from pydantic_ai.profiles.openai import OpenAIModelProfile
-from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
 from adeproj.core.text import shorten
-from adeproj.providers import hosted_models
+from adeproj.providers import hosted_models, slow_imports
 from adeproj.providers.errors import ContextOverflow, ProviderError, classified
 from adeproj.providers.protocol import Credentials, Selection
 
+ANTHROPIC_CLIENT = "adeproj.providers.api.anthropic_client"
 SETTING_PREFIXES = {"anthropic": "ANTHROPIC", "openai": "OPENAI", "local": "ADE_LOCAL"}
 
 
@@ -32,9 +31,8 @@ def model_for(selection: Selection, credentials: Credentials) -> Model:
 def _model(vendor: str, name: str, base_url: str | None, key: str) -> Model:
     """The clients don't retry: the engine does, where people can see it."""
     if vendor == "anthropic":
-        anthropic = AnthropicProvider(base_url=base_url, api_key=key)
-        anthropic.client.max_retries = 0
-        return AnthropicModel(name, provider=anthropic)
+        anthropic: Model = slow_imports.now(ANTHROPIC_CLIENT).model(name, base_url, key)
+        return anthropic
     provider = OpenAIProvider(base_url=base_url, api_key=key)
     provider.client.max_retries = 0
     if vendor == "openai":
@@ -57,9 +55,7 @@ def settings_for(selection: Selection) -> ModelSettings:
     fast = runs_fast(selection)
     settings: ModelSettings
     if selection.vendor == "anthropic":
-        anthropic = settings = AnthropicModelSettings(cache=True)
-        if fast:
-            anthropic["anthropic_speed"] = "fast"
+        settings = slow_imports.now(ANTHROPIC_CLIENT).settings(fast=fast)
     else:
         settings = OpenAIResponsesModelSettings(openai_store=False)
         if fast:

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from adeproj.providers import hosted_models
+from adeproj.providers import hosted_models, slow_imports
 from adeproj.providers.api import clients, local_server
 from adeproj.providers.api.conversation import ApiConversation
 from adeproj.providers.errors import ModelNotReady
@@ -52,6 +52,8 @@ class ApiRuntime:
             return await local_server.describe(selection.name, credentials)
         if problem := _missing_key(selection.vendor, credentials):
             raise ModelNotReady(problem)
+        if selection.vendor == "anthropic":
+            await slow_imports.load(clients.ANTHROPIC_CLIENT)
         return hosted_models.describe(selection.vendor, selection.name)
 
     def erase_copy(self, chat_id: UUID) -> None:

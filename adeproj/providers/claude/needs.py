@@ -1,5 +1,6 @@
 """What Claude Code needs in a sandbox, where its folder is the chat's own."""
 
+import importlib.util
 import json
 import os
 from pathlib import Path
@@ -19,6 +20,12 @@ _OF_A_PROJECT = (
     *("mcpServers", "disabledMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers"),
     "hasTrustDialogAccepted",
 )
+
+
+def bundled_program() -> Path | None:
+    """Found without importing its library."""
+    library = importlib.util.find_spec("claude_agent_sdk")
+    return Path(library.origin).parent / "_bundled" / "claude" if library and library.origin else None
 
 
 def users_folder() -> Path:

@@ -5,16 +5,15 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import claude_agent_sdk as sdk
 
 from adeproj.providers import hosted_models
 from adeproj.providers.claude import setting_sources
+from adeproj.providers.claude.needs import bundled_program
 from adeproj.providers.protocol import Setup
 from adeproj.sandbox.launcher import Launcher
 
-PROGRAM = Path(sdk.__file__).parent / "_bundled" / "claude"
 # These need Claude Code's own terminal, or would move the chat out of its folder or its turn.
 WITHHELD_TOOLS = (
     *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree"),
@@ -59,7 +58,9 @@ async def _options(
     selection, config = setup.selection, setup.config
     access = {name: value for name, value in setup.credentials.items() if name.startswith("ANTHROPIC_")}
     shell = {"CLAUDE_ENV_FILE": str(launcher.script("claude-shell", _HIDE_KEYS))}
-    launch = await launcher.prepare(PROGRAM, env=_ENV | access | shell, inherit=_INHERITED)
+    program = bundled_program()
+    assert program, "its library is imported here"
+    launch = await launcher.prepare(program, env=_ENV | access | shell, inherit=_INHERITED)
     fast = selection.fast_mode and hosted_models.describe(selection.vendor, selection.name).supports_fast_mode
     return sdk.ClaudeAgentOptions(
         cli_path=launch.executable,
