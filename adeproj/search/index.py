@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import TypeVar
+from uuid import uuid4
 
 import numpy as np
 from django.db import connection, transaction
@@ -82,6 +83,7 @@ def rebuild(scope: str, documents: Iterable[Document]) -> int:
     for table in (Passage, Page, Postings):
         table.objects.filter(index=index).delete()
     index.format, index.size, index.kinds, index.authors = FORMAT, 0, [""], [""]
+    index.version = uuid4()
     index.save()
     for batch in _batches(documents):
         _append(index, batch)
@@ -189,6 +191,9 @@ def _save_records(index: Index, records: dict[int, tuple[int, ...]]) -> None:
         array[[number % PAGE_SIZE for number in numbers]] = [records[number] for number in numbers]
         page.packed = array.tobytes()
         page.save(update_fields=("packed",))
+    if records:
+        index.version = uuid4()
+        index.save(update_fields=("version",))
 
 
 def _batches(items: Iterable[T]) -> Iterator[list[T]]:

@@ -1,3 +1,5 @@
+import uuid
+
 from django.db import models
 
 
@@ -9,6 +11,7 @@ class Index(models.Model):
     size = models.PositiveIntegerField(default=0, help_text="The next passage's number.")
     kinds = models.JSONField(default=list, help_text="Pages name a kind by its place here.")
     authors = models.JSONField(default=list, help_text="Likewise.")
+    version = models.UUIDField(default=uuid.uuid4, help_text="New whenever a page changes.")
 
 
 class Passage(models.Model):

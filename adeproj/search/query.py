@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, tzinfo
+from functools import lru_cache
+from uuid import UUID
 
 import numpy as np
 
@@ -62,15 +64,22 @@ def search(scope: str, query: Query) -> Result:
     found = layout.read_postings(layout.postings_of(index, terms))
     postings = {term: found.get(term, np.empty(0, POSTING)) for term in terms}
     completions = _complete(index, query.text, postings) if query.typing else set()
-    passages = layout.read_pages(index)
+    passages, ranker = _unpacked(index, index.version)
     # The index may have been rebuilt between the two reads.
     postings = {term: each[each["number"] < len(passages)] for term, each in postings.items()}
-    scores = _scores(index, query, passages, postings)
+    scores = _scores(index, query, passages, ranker, postings)
     return Result(_hits(index, scores, passages, query), {*terms, *completions})
 
 
-def _scores(index: Index, query: Query, passages: Array, postings: dict[str, Array]) -> Array:
-    ranker, by_term, admitted = Ranker(passages), list(postings.values()), _admitted(index, query, passages)
+@lru_cache(maxsize=4)
+def _unpacked(index: Index, version: UUID) -> tuple[Array, Ranker]:
+    """A person who types searches the same index many times over."""
+    passages = layout.read_pages(index)
+    return passages, Ranker(passages)
+
+
+def _scores(index: Index, query: Query, passages: Array, ranker: Ranker, postings: dict[str, Array]) -> Array:
+    by_term, admitted = list(postings.values()), _admitted(index, query, passages)
     total, dated = ranker.score(by_term), np.zeros(len(passages), bool)
     for clue in _dated(query, passages["minute"]):
         total[clue] += ranker.rarity(int(clue.sum()))

@@ -8,6 +8,7 @@ from cto.models import ArchivedLine, Fact, ImportedMessage, Revision, Seat
 def of_imported(seat: Seat, source_ids: list[str] | None = None) -> dict[str, str | None]:
     """For each imported message that its export marked as outdated, what holds now."""
     rows = ImportedMessage.objects.filter(seat=seat, outdated=True).select_related("correction")
+    rows = rows.order_by()  # to keep them in order, SQLite would read all of the project's
     return {
         row.source_id: wording_now(row.correction) if row.correction else None
         for row in (rows if source_ids is None else rows.filter(source_id__in=source_ids))
