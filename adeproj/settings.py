@@ -20,6 +20,8 @@ PUBLIC_URL = os.environ.get("ADE_PUBLIC_URL", "").rstrip("/")
 AGENT_ENV = os.environ.get("ADE_AGENT_ENV", "").replace(",", " ").split()
 EMAIL_URL = os.environ.get("EMAIL_URL", "").strip()
 EMAIL_FROM = os.environ.get("EMAIL_FROM", "").strip()
+GITHUB_URL = os.environ.get("GITHUB_URL", "").strip().rstrip("/") or "https://github.com"
+GITHUB_TOKEN = os.environ.get("GITHUB_TOKEN", "").strip()
 SANDBOX_PATHS = [Path(path).expanduser() for path in os.environ.get("ADE_SANDBOX_PATHS", "").split(os.pathsep) if path]
 LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))
@@ -75,6 +77,7 @@ INSTALLED_APPS = [
     "adeproj.search",
     "adeproj.chat",
     "cto",
+    "cto.delegation",
     "sync",
 ]
 MIDDLEWARE = [

@@ -11,6 +11,7 @@ from django.dispatch import Signal
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Session, Turn
+from adeproj.projects.access import Member
 from adeproj.projects.topics import announce_project
 from cto.identity.schema import Identity
 from cto.models import Attributed, MirrorFile, Seat
@@ -40,6 +41,12 @@ class Source:
     @classmethod
     def person(cls, user: User) -> "Source":
         return cls(Attributed.Via.PERSON, user)
+
+    @classmethod
+    def of(cls, member: Member) -> "Source":
+        if member.turn_id:
+            return cls(Attributed.Via.MODEL, member.user, Turn.objects.get(pk=member.turn_id))
+        return cls.person(member.user)
 
     def fields(self) -> dict[str, Any]:
         return {"via": self.via, "author": self.author, "turn": self.turn}

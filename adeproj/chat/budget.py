@@ -2,6 +2,8 @@ from dataclasses import dataclass
 
 from adeproj.core.text import BYTES_PER_TOKEN
 
+SMALL_WINDOW = 48_000
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -11,6 +13,11 @@ class Budget:
 
     def share(self, fraction: float, *, at_most: int) -> int:
         return min(int(self.window_tokens * BYTES_PER_TOKEN * fraction), at_most)
+
+    @property
+    def is_small(self) -> bool:
+        """All of a chat's tool schemas would take too much of it."""
+        return self.window_tokens < SMALL_WINDOW
 
     @property
     def tool_result(self) -> int:

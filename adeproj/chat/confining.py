@@ -6,7 +6,8 @@ from uuid import UUID
 
 from django.conf import settings
 
-from adeproj.chat.models import Session, Turn
+from adeproj.accounts.models import User
+from adeproj.chat.models import Session
 from adeproj.chat.surfaces import Briefing
 from adeproj.core.loop import in_db
 from adeproj.projects.models import Project
@@ -27,9 +28,9 @@ class Limits:
     other_projects: tuple[Path, ...]
 
 
-def limits_of(turn: Turn) -> Limits:
+def limits_of(project_id: UUID | None, user: User | None) -> Limits:
     drop_lanes_from_path()  # another process may have added a project
-    project_id, actor = turn.session.project_id, audit.agent_of(turn.author)
+    actor = audit.agent_of(user)
     policy = policy_of(project_id) if project_id else None
     allowlist = Allowlist(
         hosts=tuple(policy.allowed_hosts if policy else ()),

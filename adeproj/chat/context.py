@@ -64,7 +64,8 @@ def load(lease: leases.Lease, budget: Budget) -> Context:
         exchanges[turn.position], prompt = history.exchange(session, turn, begun, budget.tool_result), CARRY_ON
     briefing = surface.brief(session, budget)
     common = [*outward.tools_for(session), *QUESTION_TOOLS, tools.read_tool_output]
-    briefing = replace(briefing, tools=[*briefing.tools, *common])
+    taken = {tool.spec.name for tool in briefing.tools} | briefing.withheld_tools
+    briefing = replace(briefing, tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)])
     return Context(briefing=briefing, exchanges=exchanges, prompt=prompt, reported_tokens=session.context_tokens)
 
 
@@ -73,7 +74,7 @@ def recall(lease: leases.Lease, budget: Budget) -> bool:
     turn = lease.turn
     session = Session.objects.select_related("project").get(pk=turn.session_id)
     try:
-        found = None if turn.origin else surface_of(session).recall(session, turn, budget)
+        found = surface_of(session).recall(session, turn, budget)
     except Exception:
         logger.exception("Nothing could be recalled for turn %s", turn.id)
         return False

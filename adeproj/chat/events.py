@@ -112,6 +112,8 @@ class ApprovalRequest(Wire):
     """What accepting it for the session would cover."""
     wall: str | None = None
     """The rule that holds it. Such a call can't be accepted for the session."""
+    by_own_rule: bool = False
+    """Only the chat's permission mode or policy asks, and no wall."""
     sandboxed: bool = False
     """Even with a yes, it runs within the sandbox."""
 
@@ -146,6 +148,8 @@ class PendingInputResolved(Wire):
     item_id: str
     resolution: str
     author: str
+    by_agent: bool = False
+    """The CTO decided, in a turn of the author's."""
     for_session: bool = False
     answers: dict[str, list[str]] = Field(default_factory=dict)
     response_text: str = ""

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, history, leases, queue, recovery, searchable, steering
+from adeproj.chat import eventlog, history, leases, queue, recovery, roster, searchable, steering
 from adeproj.chat.events import ChatEvent, Done, Ending, Status, SystemNotice, Tokens
 from adeproj.chat.inputs import requests
 from adeproj.chat.models import Session, Turn
@@ -44,7 +44,7 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
     while turn := waiting.select_related("author", "session__project", "session__lane").first():
         if turn.kind != Turn.Kind.MESSAGE or not holds.hold_if_capped(turn.session, turn):
             break
-    else:
+    if not turn or (turn.kind == Turn.Kind.MESSAGE and not surface_of(turn.session).may_start(turn.session, turn)):
         Session.objects.filter(pk=session_id).update(lease_token=None, lease_expires_at=None)
         return None
     session = turn.session
@@ -58,6 +58,7 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
         started = Status(turn_status="started", provider=session.selection.provider, model=session.selection.model)
         eventlog.append(session, turn, [queue.message_event(turn), started] if turn.waited else [started])
         searchable.take_in(session, turn)
+        roster.changed(session)
     return lease
 
 
@@ -127,6 +128,7 @@ def _end_message(session: Session, turn: Turn, outcome: Outcome) -> None:
     ended = Status(turn_status=outcome.status, provider=bound.provider, model=bound.model)
     eventlog.append(session, turn, [ended, _done(session, turn, outcome.status)])
     searchable.take_in(session, turn)
+    roster.rouse(session, "error" if outcome.status == "failed" else "turn_complete")
     try:
         with transaction.atomic():
             surface_of(session).turn_ended(session, turn)

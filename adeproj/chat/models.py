@@ -36,6 +36,17 @@ class Session(models.Model):
     lease_expires_at = models.DateTimeField(null=True, db_index=True)
     warm_on = models.CharField(max_length=255, blank=True, help_text="The worker that holds its runtime.")
 
+    settled_at = models.DateTimeField(null=True)
+    settled_by = models.CharField(max_length=16, blank=True, help_text="A user, the operator or the server.")
+    outcome = models.CharField(max_length=200, blank=True)
+    settle_override = models.CharField(max_length=8, blank=True)
+    snoozed_at = models.DateTimeField(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+    woke_at = models.DateTimeField(null=True)
+    woke_reason = models.CharField(max_length=16, blank=True)
+    attention_requested_at = models.DateTimeField(null=True)
+    attention_note = models.CharField(max_length=500, blank=True)
+
     class Meta:
         constraints = (
             models.UniqueConstraint(

@@ -19,12 +19,12 @@ from adeproj.walls import drafts, gate
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message, Text
 from adeproj.walls.acts.push import Push
+from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import FROZEN, policy_of
 from adeproj.walls.shell import reading
 
 OUTCOME = "draft_outcome"
-HELD = "Nothing has left. It is held for a person's yes, and you will be told what they decide. Don't ask again."
 CARRY_ON = "This is the server's report. Carry on if work remains, and draft this again only if a person asks for that."
 
 
@@ -45,38 +45,33 @@ class GitPush(Args):
     """The current one, by default."""
     force: bool = False
 
+    def wanted(self) -> reading.Push:
+        return reading.Push(remote=self.remote, source=self.branch, branch=None, force=self.force)
+
 
 @tool("sendEmail")
 def send_email(context: ToolContext, args: SendEmail) -> Json:
     """Draft a plain-text email. It is sent once a person has approved it."""
-    return _report(drafts.propose(_member(context), Email.parse(args.dump()), context.turn.id))
+    return _report(Answer.of(drafts.propose(context.member(), Email.parse(args.dump()))))
 
 
 @tool("postMessage")
 def post_message(context: ToolContext, args: PostMessage) -> Json:
     """Draft a message for the project's chat channel. It is posted once a person has approved it."""
-    member = _member(context)
-    return _report(drafts.propose(member, Message.of(args.text, policy_of(member.project.id)), context.turn.id))
+    member = context.member()
+    return _report(Answer.of(drafts.propose(member, Message.of(args.text, policy_of(member.project.id)))))
 
 
 @tool("gitPush", acts=True)
 def git_push(context: ToolContext, args: GitPush) -> AfterCommit:
     """Have the server push a branch. Forcing, or a repository that is not the project's own, needs a person's yes."""
-    return push_for(context, reading.Push(remote=args.remote, source=args.branch, branch=None, force=args.force))
+    return push_for(context, args.wanted())
 
 
 def push_for(context: ToolContext, wanted: reading.Push) -> AfterCommit:
     def push() -> Json:
-        member, lane = _member(context), context.turn.session.lane
-        draft = drafts.propose(
-            member, Push.of(wanted, Path(lane.path if lane else member.project.root)), context.turn.id
-        )
-        if not draft.decided_by_id:
-            gate.perform(draft.pk)
-        draft.refresh_from_db()
-        if draft.status in (Draft.Status.FAILED, Draft.Status.MAYBE_SENT):
-            raise Refusal(draft.problem)
-        return _report(draft)
+        member, lane = context.member(), context.turn.session.lane
+        return _report(ask(member, Push.of(wanted, Path(lane.path if lane else member.project.root))))
 
     return AfterCommit(push)
 
@@ -104,27 +99,18 @@ def _least_entitled(draft: Draft) -> User:
     return min(voices, key=lambda user: (owners.filter(user=user).exists(), user.is_admin))
 
 
-def _member(context: ToolContext) -> Member:
-    assert context.turn.author is not None
-    return admit(context.turn.author, context.turn.session.project_id, Role.MEMBER)
-
-
-def _report(draft: Draft) -> Json:
-    report: Json = {"status": draft.status, "what": drafts.act_of(draft).summary()}
-    if draft.status == Draft.Status.HELD:
-        report["note"] = f"{FROZEN} {HELD}" if policy_of(draft.project_id).frozen else HELD
-        if earlier := drafts.earlier_send(draft):
-            report["alreadySent"] = {"at": iso(earlier.changed_at), "certain": earlier.status == Draft.Status.SENT}
-    return report
+def _report(answer: Answer) -> Json:
+    return answer.model_dump(mode="json", exclude_none=True, exclude={"request_id"})
 
 
 def _news(draft: Draft) -> str:
     """Its first line is what people are shown."""
-    what, who = drafts.act_of(draft).summary(), draft.decided_by
+    act, who = drafts.act_of(draft), draft.decided_by
+    what, done = act.summary(), act.done
     headline = {
-        Draft.Status.SENT: f"{'Partly sent' if draft.problem else 'Sent'}, with {who}’s yes: the {what}",
-        Draft.Status.MAYBE_SENT: f"May have been sent, with {who}’s yes: the {what}",
-        Draft.Status.DENIED: f"Denied by {who}, and not sent: the {what}",
+        Draft.Status.SENT: f"{f'Partly {done}' if draft.problem else done.title()}, with {who}’s yes: the {what}",
+        Draft.Status.MAYBE_SENT: f"May have been {done}, with {who}’s yes: the {what}",
+        Draft.Status.DENIED: f"Denied by {who}, and not {done}: the {what}",
     }[Draft.Status(draft.status)]
     lines = [f"{headline}. {draft.problem}".strip()]
     if draft.edited_by:

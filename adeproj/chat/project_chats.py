@@ -6,12 +6,15 @@ from django.db import transaction
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import host_settings
+from adeproj.chat import host_settings, roster
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.permissions import PLAN_MODE
-from adeproj.chat.surfaces import Briefing, FlushReason
+from adeproj.chat.surfaces import Briefing, FlushReason, Recall
+from adeproj.core.errors import Conflict
 from adeproj.projects.access import Member, admit
+from adeproj.projects.lanes.reading import checkout_of
+from adeproj.projects.models import Lane
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 
@@ -25,13 +28,19 @@ what you saw. If a call is refused, say so, and do not look for a way around it.
 class ProjectChatSurface:
     name = "work"
     fixed_permissions = False
+    takes_orders_from_agents = False
 
     def check_author(self, session: Session, user: User) -> None:
         admit(user, session.project_id, Role.MEMBER)
+        if session.lane and session.lane.deleted_at:
+            raise Conflict("This chat's lane was deleted, so it has ended.")
+
+    def may_start(self, session: Session, turn: Turn) -> bool:
+        return True
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         assert session.lane is not None
-        folder = Path(session.lane.path)
+        folder = checkout_of(session.lane)
         prompt = GUIDANCE.format(project=session.project, folder=folder)
         if instructions := host_settings.plain_settings(session).instructions:
             prompt = instructions.applied_to(prompt)
@@ -40,7 +49,7 @@ class ProjectChatSurface:
             tools=(),
             cwd=folder,
             writable=True,
-            read_only=(folder / ".ade",),
+            read_only=(folder / ".ade",) if session.lane.is_primary else (),
             config=host_settings.config_of(session),
             compact_at=COMPACT_AT,
         )
@@ -51,7 +60,7 @@ class ProjectChatSurface:
     def search_scope(self, session: Session) -> None:
         return None
 
-    def recall(self, session: Session, turn: Turn, budget: Budget) -> None:
+    def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
         return None
 
     def model_chosen(self, session: Session, user: User | None) -> None:
@@ -69,13 +78,20 @@ class ProjectChatSurface:
 
 @transaction.atomic
 def create(
-    member: Member, selection: Selection, *, title: str, mode: str, settings: host_settings.HostSettings
+    member: Member,
+    selection: Selection,
+    lane: Lane,
+    *,
+    title: str,
+    mode: str,
+    settings: host_settings.HostSettings,
+    surface: str = ProjectChatSurface.name,
 ) -> Session:
     model = runtimes.checked(selection).dump()
     session = Session(
-        surface=ProjectChatSurface.name,
+        surface=surface,
         project=member.project,
-        lane=member.project.lanes.get(is_primary=True),
+        lane=lane,
         title=title,
         permission_mode=mode,
         chosen_model=model,
@@ -83,4 +99,5 @@ def create(
     )
     host_settings.store(session, settings, member.user)
     session.save(force_insert=True)
+    roster.changed(session)
     return session

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, host_settings
+from adeproj.chat import eventlog, host_settings, roster
 from adeproj.chat.events import DeliveryState, UserMessageEvent
 from adeproj.chat.models import Heartbeat, Session, Turn
 from adeproj.chat.surfaces import surface_of
@@ -44,6 +44,7 @@ def send_message(session_id: UUID, author: User, text: str, *, origin: str = "")
     check_text(text)
     session = eventlog.lock_session(session_id)
     surface_of(session).check_author(session, author)
+    roster.spoken_to(session, by_a_person=not origin)
     return add_message(session, Turn(author=author, text=text, origin=origin))
 
 

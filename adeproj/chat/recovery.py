@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, queue, steering, topics
+from adeproj.chat import eventlog, queue, roster, steering, topics
 from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Session, Turn
 from adeproj.core.broadcast import announce
@@ -35,6 +35,7 @@ def interrupt(session_id: uuid.UUID, *, clear_queue: bool) -> tuple[bool, list[T
             turn.recovery_id = recovery_id
             steering.cancel(session, turn)
             cancelled.append(turn)
+    roster.changed(session)
     return bool(turns), cancelled
 
 

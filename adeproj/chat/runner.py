@@ -98,7 +98,7 @@ class TurnRun:
     async def _answer(self) -> None:
         selection = self._session.selection
         credentials = await in_db(self._authorized_credentials)
-        limits = await in_db(confining.limits_of, self._turn)
+        limits = await in_db(confining.limits_of, self._session.project_id, self._turn.author)
         runtime = await runtimes.load(selection.provider)
         self._window = (await runtime.describe(selection, credentials)).context_window
         budget = Budget(self._window)

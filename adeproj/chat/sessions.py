@@ -3,7 +3,7 @@
 from typing import Literal
 from uuid import UUID
 
-from adeproj.chat import host_settings
+from adeproj.chat import host_settings, roster
 from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
@@ -28,6 +28,7 @@ class SessionSummary(host_settings.Reports):
     permission_mode: str
     status: Literal["active", "idle"]
     awaiting_input: bool
+    lifecycle: roster.Lifecycle
     started_at: Timestamp
     last_activity_at: Timestamp
     last_sequence: int
@@ -49,6 +50,7 @@ def summarize(session: Session) -> SessionSummary:
         permission_mode=session.permission_mode,
         status="active" if session.turns.filter(status__in=Turn.OPEN).exists() else "idle",
         awaiting_input=pending_in(session).exists(),
+        lifecycle=roster.lifecycle_of(session),
         started_at=session.created_at,
         last_activity_at=session.last_activity_at,
         last_sequence=session.last_sequence,

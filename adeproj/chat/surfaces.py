@@ -22,6 +22,8 @@ class Briefing:
 
     system_prompt: str
     tools: Sequence[Tool]
+    withheld_tools: frozenset[str] = frozenset()
+    """Of those that the engine gives every chat."""
     cwd: Path
     writable: bool
     """Whether the sandbox lets the agent change `cwd`."""
@@ -41,9 +43,13 @@ class Recall:
 class Surface(Protocol):
     name: str
     fixed_permissions: bool
+    takes_orders_from_agents: bool
 
     def check_author(self, session: Session, user: User) -> None:
         """Refuse a user who may not speak here. Asked again when a queued message runs."""
+
+    def may_start(self, session: Session, turn: Turn) -> bool:
+        """Asked in the transaction that claims a message. If not, it stays queued and is asked about again."""
 
     def brief(self, session: Session, budget: Budget) -> Briefing: ...
 

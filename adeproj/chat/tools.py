@@ -4,18 +4,20 @@ import inspect
 import json
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_type_hints
 
 from django.db import transaction
 from pydantic import Field
 
+from adeproj.accounts.roles import Role
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import QuestionRequest
 from adeproj.chat.models import Event, ToolOutput, Turn
 from adeproj.core.errors import NotFound, Refusal
 from adeproj.core.text import head, size, storable
 from adeproj.core.wire import Args, Json
+from adeproj.projects.access import Member, admit
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import ToolOutcome, ToolSpec
 
@@ -26,6 +28,11 @@ logger = logging.getLogger(__name__)
 class ToolContext:
     turn: Turn
     budget: Budget
+
+    def member(self, least_role: Role = Role.MEMBER) -> Member:
+        """A tool has the rights of the turn's author, as they are now."""
+        assert self.turn.author is not None
+        return replace(admit(self.turn.author, self.turn.session.project_id, least_role), turn_id=self.turn.id)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from adeproj.accounts.models import User
 from adeproj.commands.models import Receipt
-from adeproj.commands.registry import COMMANDS
+from adeproj.commands.registry import COMMANDS, Command
 from adeproj.core.errors import Conflict, InvalidArgument, Refusal, UnsupportedCommand
 from adeproj.core.text import storable
 from adeproj.core.wire import Args, Json, Wire
@@ -56,24 +57,28 @@ def _dispatch(user: User, action: str, request: object) -> Reply:
     invocation = Invocation.parse(request)
     caller = command.admit(user, invocation.project_id)
     args = command.args.parse(invocation.args)
-    if command.repeatable:
-        return _success(command.handler(caller, args))
-    with transaction.atomic():
-        if invocation.command_id is None:
+    with transaction_for(command):
+        if command.repeatable or invocation.command_id is None:
             return _success(command.handler(caller, args))
-        return _once(user, action, invocation, lambda: command.handler(caller, args))
+        return _once(user, command, invocation, lambda: command.handler(caller, args))
 
 
-def _once(user: User, action: str, invocation: Invocation, run: Callable[[], Wire]) -> Reply:
-    """The receipt commits with the command's own writes, so a crash leaves both or neither."""
-    about = {"action": action, "project_id": (invocation.project_id or "").lower()[:64]}
+def transaction_for(command: Command) -> AbstractContextManager[object]:
+    return nullcontext() if command.repeatable or command.slow else transaction.atomic()
+
+
+def _once(user: User, command: Command, invocation: Invocation, run: Callable[[], Wire]) -> Reply:
+    """The receipt commits with the command's own writes, so a crash leaves both or neither. A slow one's goes first."""
+    about = {"action": command.name, "project_id": (invocation.project_id or "").lower()[:64]}
     receipt, first = Receipt.objects.get_or_create(user=user, command_id=invocation.command_id, defaults=about)
     if not first:
-        if receipt.action != action:
+        if receipt.action != command.name:
             raise Conflict(f"This commandId was already used for {receipt.action}.")
+        if not receipt.status:
+            raise Conflict("This command is still running, or was cut off. Look at its effect before you repeat it.")
         return Reply(receipt.status, receipt.body)
     try:
-        with transaction.atomic():
+        with transaction_for(command):
             reply = _success(run())
     except Refusal as refusal:
         reply = Reply.refusing(refusal)

@@ -21,11 +21,19 @@ class Command:
     """A client may hold it while offline, and send it later."""
     repeatable: bool
     """Running it again is harmless, so it gets no receipt and no transaction of its own."""
+    slow: bool
+    """It waits on git or the network, so it runs in no transaction."""
+    for_agents: bool
+    """The CTO may run it, with the rights of its turn's author."""
     admit: Callable[[User, str | None], object]
     """Refuses the user, or returns the handler's first argument."""
     handler: Callable[[Any, Any], Wire]
     args: type[Args]
     result: type[Wire]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.handler) or ""
 
     def descriptor(self) -> Json:
         policy = {"viewerAllowed": self.least_role in ("viewer", "user"), "queueable": self.queueable}
@@ -43,6 +51,8 @@ def declare(
     admit: Callable[[User, str | None], object],
     queueable: bool,
     repeatable: bool,
+    slow: bool = False,
+    for_agents: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Register `handler(caller, args) -> result`. Its annotations are its schema."""
 
@@ -57,6 +67,8 @@ def declare(
             least_role=least_role,
             queueable=queueable,
             repeatable=repeatable,
+            slow=slow,
+            for_agents=for_agents,
             admit=admit,
             handler=handler,
             args=hints[args],

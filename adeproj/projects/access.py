@@ -20,6 +20,8 @@ class Member:
     user: User
     project: Project
     role: Role
+    turn_id: uuid.UUID | None = None
+    """Set when it is an agent that acts, in this turn of theirs."""
 
 
 def admit(user: User, project_id: uuid.UUID | str | None, least_role: Role) -> Member:
@@ -50,7 +52,13 @@ def projects_of(user: User, least_role: Role = Role.VIEWER) -> QuerySet[Project]
 
 
 def project_command(
-    name: str, least_role: Role, *, queueable: bool = False, repeatable: bool = False
+    name: str,
+    least_role: Role,
+    *,
+    queueable: bool = False,
+    repeatable: bool = False,
+    slow: bool = False,
+    people_only: bool = False,
 ) -> Callable[[Handler], Handler]:
     """A command within a project. Its handler gets a `Member`. Whatever a viewer may do changes nothing."""
     return declare(
@@ -60,4 +68,6 @@ def project_command(
         admit=lambda user, project_id: admit(user, project_id, least_role),
         queueable=queueable,
         repeatable=repeatable or least_role is Role.VIEWER,
+        slow=slow,
+        for_agents=not people_only and least_role is not Role.OWNER,
     )

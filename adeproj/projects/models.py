@@ -1,5 +1,6 @@
 import uuid
 from datetime import datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from django.db import models
@@ -46,8 +47,49 @@ class Lane(models.Model):
     name = models.CharField(max_length=255)
     path = models.TextField()
     is_primary = models.BooleanField(default=False)
+    description = models.TextField(blank=True)
+    base_branch = models.TextField(blank=True, help_text="Where it started, and where it lands.")
+    base_commit = models.CharField(max_length=64, blank=True, help_text="Where it had left its base, when it landed.")
+    landed_commit = models.CharField(max_length=64, blank=True, help_text="The last of its own that landed.")
+    merge_commit = models.CharField(max_length=64, blank=True, help_text="What that became on its base.")
+    landed_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    archived_at = models.DateTimeField(null=True)
+    deleted_at = models.DateTimeField(null=True, help_text="The row stays, for its chats and their proof.")
 
     class Meta:
+        ordering = ("created_at",)
         constraints = (
             models.UniqueConstraint(fields=("project",), condition=models.Q(is_primary=True), name="one_primary_lane"),
         )
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path)
+
+
+class PullRequest(models.Model):
+    """A lane's, as GitHub last described it."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        CLOSED = "closed"
+        MERGED = "merged"
+
+    lane = models.ForeignKey(Lane, on_delete=models.CASCADE, related_name="pull_requests")
+    repository = models.TextField(help_text="owner/name")
+    number = models.PositiveIntegerField()
+    url = models.TextField()
+    state = models.CharField(max_length=8, choices=State)
+
+    class Meta:
+        ordering = ("id",)
+        constraints = (models.UniqueConstraint(fields=("lane", "repository", "number"), name="one_row_per_request"),)
+
+
+class GitHubToken(models.Model):
+    project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    sealed = models.TextField()

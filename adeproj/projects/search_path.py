@@ -1,13 +1,13 @@
 import os
 from pathlib import Path
 
-from adeproj.projects.models import Lane
+from adeproj.projects.models import Project
 from adeproj.sandbox.mounts import follow
 
 
 def drop_lanes_from_path() -> None:
     """An activated `.venv/bin` would have the server run whichever `git` or `ssh` an agent puts there."""
-    lanes = frozenset(map(Path, Lane.objects.values_list("path", flat=True))) - {Path.home()}
+    lanes = frozenset(map(Path, Project.objects.values_list("root", flat=True))) - {Path.home()}
 
     def is_safe(entry: Path) -> bool:
         trail = follow(entry)

@@ -13,6 +13,7 @@ from adeproj.sandbox.probe import system_program
 GIT_SECONDS = 10
 IGNORE_FILE = HOME.parent / "gitignore"
 DEFAULT_IDENTITY = {"user.name": "adeproj agent", "user.email": "agent@adeproj.invalid"}
+NO_UPKEEP = {"gc.auto": "0", "maintenance.auto": "false"}  # in a sandbox, git would take other worktrees for gone
 # A signature needs a key, and an included file could bring back what is left out.
 _LEFT_OUT = re.compile(
     r"^(credential|include|includeif)\.|\.(extraheader|cookiefile|sslkey|askpass|sshcommand|gpgsign|proxy)$"
@@ -33,19 +34,27 @@ def holds_credentials(file: Path) -> bool:
     return bool(_CREDENTIAL.search(file.read_text(errors="replace")))
 
 
-def ignore_rules(trusted: Callable[[Path], Trail | None]) -> str:
-    """The account's own. Without them, `git add -A` would take in what the user keeps out of every repository."""
+def ignore_file(trusted: Callable[[Path], Trail | None]) -> Path | None:
+    """The account's own. Without it, `git add -A` would take in what the user keeps out of every repository."""
     usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
     named = _read("config", "--global", "--includes", "--null", "--type=path", "--get-regexp", r"^core\.excludesfile$")
     trail = trusted(Path(named[-1][1]) if named else usual)
-    return trail.end.read_text(errors="replace") if trail and trail.end.is_file() else ""
+    return trail.end if trail and trail.end.is_file() else None
+
+
+def ignore_rules(trusted: Callable[[Path], Trail | None]) -> str:
+    file = ignore_file(trusted)
+    return file.read_text(errors="replace") if file else ""
+
+
+def author(workspace: Path) -> dict[str, str]:
+    """Commits carry the name that the user's own would."""
+    own = _read("-C", str(workspace), "config", "--null", "--get-regexp", r"^user\.(name|email)$")
+    return DEFAULT_IDENTITY | {key: value for key, value in own if value}
 
 
 def identity(workspace: Path) -> str:
-    """Commits carry the name that the user's own would."""
-    own = _read("-C", str(workspace), "config", "--null", "--get-regexp", r"^user\.(name|email)$")
-    settings = DEFAULT_IDENTITY | {key: value for key, value in own if value} | {"core.excludesfile": str(IGNORE_FILE)}
-    return _written(settings.items())
+    return _written((author(workspace) | NO_UPKEEP | {"core.excludesfile": str(IGNORE_FILE)}).items())
 
 
 def _read(*args: str) -> list[tuple[str, str]]:

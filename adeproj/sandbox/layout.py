@@ -13,6 +13,7 @@ from adeproj.sandbox.mounts import Mounts, follow
 from adeproj.sandbox.repository import Repository
 from adeproj.sandbox.run_folder import RunFolder
 from adeproj.sandbox.toolchains import Toolchains
+from adeproj.sandbox.writing import open_for_writing, without_links
 
 GIT_IDENTITY = HOME.parent / "gitconfig"
 TMP = Path("/tmp")
@@ -112,7 +113,7 @@ class Layout:
             raise CannotConfine(f"The folder {confinement.workspace} is gone.")
         mounts.show(trail, writable=confinement.writable)
         if repository:
-            mounts.bind(_without_links(repository.common))
+            mounts.bind(without_links(repository.common))
             for folder in repository.borrowed_objects():
                 mounts.bind(folder)
             self._add_clean_configs(mounts, repository)
@@ -121,17 +122,11 @@ class Layout:
         self.tidy()
         inside = [path for path in confinement.read_only if path.is_relative_to(confinement.workspace)]
         kept = [self._workspace / path.relative_to(confinement.workspace) for path in inside]
-        modes = dict.fromkeys(repository.writable_folders() if repository else (), True)
-        modes |= dict.fromkeys((*kept, *(repository.protected() if repository else ())), False)
-        for path, writable in modes.items():
-            if not _without_links(path).exists():
-                path.mkdir(parents=True, exist_ok=True)
-            mounts.pin(path, writable=writable)
-            self._stamps[path] = _stamp(path)
+        self._stamps |= {path: _stamp(path) for path in open_for_writing(mounts, repository, kept)}
 
     def _add_clean_configs(self, mounts: Mounts, repository: Repository) -> None:
         for file in (*repository.own_config_files(), *repository.other_config_files()):
-            if not _without_links(file).exists():
+            if not without_links(file).exists():
                 file.touch()
             self._stamps[file] = stamp = _stamp(file)
             if (file, stamp) not in self._clean_configs:
@@ -171,15 +166,6 @@ class Layout:
         if not file.exists():
             file.write_text(text, encoding="utf-8")
         return file
-
-
-def _without_links(path: Path) -> Path:
-    if path.resolve() != path:
-        raise CannotConfine(
-            f"{path} is reached through a symbolic link, which the sandbox can't keep an agent from replacing. "
-            "Put the real file or folder in the link's place."
-        )
-    return path
 
 
 def _stamp(path: Path) -> Stamp:

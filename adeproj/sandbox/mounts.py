@@ -11,9 +11,10 @@ MOST_LINKS = 40
 
 @dataclass(frozen=True)
 class Mount:
-    kind: Literal["--ro-bind", "--bind", "--symlink", "--tmpfs"]
+    kind: Literal["--ro-bind", "--bind", "--symlink", "--tmpfs", "--dir"]
     source: Path | None = None
     is_pin: bool = False
+    is_sealed: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,13 @@ class Mounts:
 
     def cover(self, folder: Path) -> None:
         """With an empty folder, in which deeper mounts still show."""
+        self._at[folder] = Mount("--tmpfs", is_sealed=True)
+
+    def make(self, folder: Path, *, links: dict[str, Path], folders: tuple[str, ...]) -> None:
+        """A writable folder that goes with the sandbox."""
         self._at[folder] = Mount("--tmpfs")
+        self._at |= {folder / name: Mount("--symlink", target) for name, target in links.items()}
+        self._at |= {folder / name: Mount("--dir") for name in folders}
 
     def shows(self, path: Path) -> bool:
         return self._is_itself(path if path in self._at else self._above(path))
@@ -82,7 +89,7 @@ class Mounts:
         needed = {path: mount for path, mount in self._at.items() if not self._is_there_already(path, mount)}
         ordered = sorted((dict(self._pins(needed)) | needed).items(), key=lambda entry: len(entry[0].parts))
         words = [word for path, mount in ordered for word in (mount.kind, mount.source, path) if word]
-        sealed = [word for path, mount in ordered if mount.kind == "--tmpfs" for word in ("--remount-ro", path)]
+        sealed = [word for path, mount in ordered if mount.is_sealed for word in ("--remount-ro", path)]
         return [*map(str, (*words, *sealed))]
 
     def _above(self, path: Path) -> Path | None:

@@ -10,6 +10,16 @@ from pathlib import Path
 
 from adeproj.sandbox import agent_files
 
+LANES = Path(".ade/worktrees")
+"""Within a project. Each folder in it is named `SLUG-KEY`."""
+LANE_BRANCHES = "ade/"
+
+
+def branches_of(checkout: Path) -> str | None:
+    """How the names of a lane's own branches begin. A checkout that the server did not make has none."""
+    is_lane = checkout.parent.parts[-2:] == LANES.parts
+    return f"{LANE_BRANCHES}{checkout.name.rpartition('-')[2]}/" if is_lane else None
+
 
 @dataclass(frozen=True)
 class Repository:
@@ -34,11 +44,21 @@ class Repository:
         # A submodule, or a repository that was made with --separate-git-dir.
         return cls(checkout, own, own) if own.name != ".git" and (own / "objects").is_dir() else None
 
-    def writable_folders(self) -> list[Path]:
-        tables = ["reftable"] if self._uses("reftable") else []
-        return [self.own, *(self.common / name for name in ("objects", "refs", "logs", *tables))]
+    @property
+    def only_branches(self) -> str | None:
+        """In a lane, no other ref can be moved. A reftable holds all refs in one, so it can't be divided."""
+        return None if self.own == self.common or self._uses("reftable") else branches_of(self.checkout)
 
-    def protected(self) -> list[Path]:
+    def write_access(self) -> dict[Path, bool]:
+        """Whether each of these is writable in a writable checkout."""
+        if own := self.only_branches:
+            refs, packs = [f"refs/heads/{own}", f"logs/refs/heads/{own}"], [self.common / "objects/pack"]
+        else:
+            refs, packs = ["refs", "logs", *(["reftable"] if self._uses("reftable") else [])], []
+        writable = [self.own, *(self.common / name for name in ("objects", *refs))]
+        return dict.fromkeys(writable, True) | dict.fromkeys((*packs, *self._protected()), False)
+
+    def _protected(self) -> list[Path]:
         """Other worktrees and submodules have hooks and configuration of their own."""
         folders = [*(self.common / name for name in ("hooks", "objects/info", "worktrees")), self.own / "modules"]
         pointers = [self.own / "commondir", self.own / "gitdir"] if self.own != self.common else []

@@ -45,7 +45,7 @@ def earlier_send(draft: Draft) -> Draft | None:
 
 
 @transaction.atomic
-def propose(member: Member, act: Act, turn_id: UUID | None = None) -> Draft:
+def propose(member: Member, act: Act) -> Draft:
     """An agent's request, with the rights of the member whom it works for. The same request twice is one draft."""
     policy = locked_policy(member.project.id)
     act.check(policy)
@@ -61,7 +61,7 @@ def propose(member: Member, act: Act, turn_id: UUID | None = None) -> Draft:
         raise Conflict(
             f"{MOST_HELD} drafts are waiting for a person already. No more are taken until some are decided."
         )
-    draft = Draft(**fields, kind=act.kind, payload=payload, asked_for=member.user, turn_id=turn_id)
+    draft = Draft(**fields, kind=act.kind, payload=payload, asked_for=member.user, turn_id=member.turn_id)
     rule_otherwise = "freeze" if policy.frozen else "needs-yes"
     move(draft, Status.APPROVED if rule else Status.HELD, audit.agent_of(member.user), rule or rule_otherwise)
     return draft

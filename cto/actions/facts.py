@@ -138,7 +138,7 @@ def list_facts(member: Member, args: ListFacts) -> FactList:
 def correct_fact(member: Member, args: Correct) -> Changed:
     """Supersede a fact. Its old wording goes to the archive, and never reaches the prompt again."""
     with noting_change(member) as changed:
-        facts.correct_fact(facts.fact_in(member.project.id, args.fact_id), args.text, seats.Source.person(member.user))
+        facts.correct_fact(facts.fact_in(member.project.id, args.fact_id), args.text, seats.Source.of(member))
     return changed
 
 
@@ -147,7 +147,7 @@ def pin_fact(member: Member, args: Pin) -> Changed:
     """A pinned fact takes its room in the prompt before any newer one."""
     with noting_change(member) as changed:
         facts.pin_fact(
-            facts.fact_in(member.project.id, args.fact_id), seats.Source.person(member.user), pinned=args.pinned
+            facts.fact_in(member.project.id, args.fact_id), seats.Source.of(member), pinned=args.pinned
         )
     return changed
 
@@ -156,7 +156,7 @@ def pin_fact(member: Member, args: Pin) -> Changed:
 def archive_facts(member: Member, args: OfFacts) -> Changed:
     """Take facts out of memory. They can still be found and restored."""
     with noting_change(member) as changed:
-        facts.archive_facts(member.project.id, args.fact_ids, seats.Source.person(member.user))
+        facts.archive_facts(member.project.id, args.fact_ids, seats.Source.of(member))
     return changed
 
 
@@ -164,5 +164,5 @@ def archive_facts(member: Member, args: OfFacts) -> Changed:
 def restore_facts(member: Member, args: OfFacts) -> Changed:
     """Bring archived facts back, as the newest."""
     with noting_change(member) as changed:
-        facts.restore_facts(member.project.id, args.fact_ids, seats.Source.person(member.user))
+        facts.restore_facts(member.project.id, args.fact_ids, seats.Source.of(member))
     return changed

@@ -93,7 +93,7 @@ def undo(member: Member, args: Undo) -> Changed:
     """Take back one change, whoever made it. Later ones stay."""
     fresh_seat(member.project.id)
     with noting_change(member) as changed:
-        revisions.undo(member.project.id, args.revision, seats.Source.person(member.user))
+        revisions.undo(member.project.id, args.revision, seats.Source.of(member))
     return changed
 
 
@@ -114,7 +114,7 @@ def forget(member: Member, args: Forget) -> Changed:
     return changed
 
 
-@project_command("cto.importHistory", Role.MEMBER)
+@project_command("cto.importHistory", Role.MEMBER, people_only=True)
 def import_history(member: Member, args: ImportHistory) -> Imported:
     """Make messages or notes from elsewhere searchable. One whose `id` is known is skipped."""
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
@@ -123,7 +123,7 @@ def import_history(member: Member, args: ImportHistory) -> Imported:
     return Imported(added=added, skipped=len(args.messages) - added, clashing=clashing, revision=batch.revision)
 
 
-@project_command("cto.setNotesFile", Role.MEMBER)
+@project_command("cto.setNotesFile", Role.MEMBER, people_only=True)
 def set_notes_file(member: Member, args: SetNotesFile) -> NotesFileSet:
     """End the import of a notes file. The passages that only its earlier versions had are no longer found."""
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
@@ -132,7 +132,7 @@ def set_notes_file(member: Member, args: SetNotesFile) -> NotesFileSet:
     return NotesFileSet(returned=returned, dropped=dropped, revision=batch.revision)
 
 
-@project_command("cto.importMemory", Role.MEMBER)
+@project_command("cto.importMemory", Role.MEMBER, people_only=True)
 def import_memory(member: Member, args: ImportMemory) -> Imported:
     """Take in the records of `ade memory export`. What the project has already is skipped."""
     fresh_seat(member.project.id)

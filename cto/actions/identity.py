@@ -46,7 +46,7 @@ def get_state(member: Member, args: GetState) -> State:
     )
 
 
-@project_command("cto.updateIdentity", Role.MEMBER, queueable=True)
+@project_command("cto.updateIdentity", Role.MEMBER, queueable=True, people_only=True)
 def update_identity(member: Member, args: UpdateIdentity) -> State:
     """Merge a patch into the identity. A change of model moves the thread too."""
     check_patch(args.patch)
@@ -60,19 +60,19 @@ def get_onboarding_state(member: Member, args: Args) -> OnboardingState:
     return services.identity_of(sync.fresh_seat(member.project.id)).onboarding_state
 
 
-@project_command("cto.completeOnboardingStep", Role.MEMBER)
+@project_command("cto.completeOnboardingStep", Role.MEMBER, people_only=True)
 def complete_step(member: Member, args: CompleteStep) -> OnboardingState:
     """Finish the setup card."""
     return services.set_step(member.project.id, args.step_id, member.user)
 
 
-@project_command("cto.dismissOnboarding", Role.MEMBER)
+@project_command("cto.dismissOnboarding", Role.MEMBER, people_only=True)
 def dismiss_onboarding(member: Member, args: Args) -> OnboardingState:
     """Skip the setup card."""
     return services.dismiss_onboarding(member.project.id, member.user)
 
 
-@project_command("cto.resetOnboarding", Role.MEMBER)
+@project_command("cto.resetOnboarding", Role.MEMBER, people_only=True)
 def reset_onboarding(member: Member, args: Args) -> OnboardingState:
     """Run the setup again, the opening turn included. The thread and memory stay."""
     return services.reset_onboarding(member.project.id, member.user)

@@ -31,7 +31,7 @@ def get_memory(member: Member, args: Args) -> MemorySnapshot:
 @project_command("cto.updateMemory", Role.MEMBER)
 def update_memory(member: Member, args: UpdateMemory) -> MemorySnapshot:
     """Save the whole of durable memory. With `baseRevision`, it is merged with what others saved since."""
-    facts.update_memory(member.project.id, args.memory, args.base_revision, seats.Source.person(member.user))
+    facts.update_memory(member.project.id, args.memory, args.base_revision, seats.Source.of(member))
     return get_memory(member, Args())
 
 

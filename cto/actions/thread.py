@@ -30,7 +30,7 @@ class Preview(Args):
     identity_override: Json = Field(default_factory=dict)
 
 
-@project_command("cto.ensureSession", Role.MEMBER, repeatable=True)
+@project_command("cto.ensureSession", Role.MEMBER, repeatable=True, people_only=True)
 def ensure_session(member: Member, args: ModelChange) -> SessionSummary:
     """The project's thread. The first call that finds a model ready sends the opening turn."""
     if args.model_fields_set:

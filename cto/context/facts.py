@@ -18,6 +18,10 @@ class FittedFacts:
     cut_short: set[int]
     left_out: int
 
+    def records(self) -> str:
+        """For an agent that has no memory tools."""
+        return "\n".join(filter(None, (self.notes, *self.lines.values()))) or "Nothing has been saved yet."
+
     def render(self) -> str:
         notice = f"({self.left_out} older facts are left out here. searchMemory finds them.)" if self.left_out else ""
         cut = "(A fact that ends in … is cut short. searchMemory has all of it.)" if self.cut_short else ""

@@ -212,7 +212,7 @@ def test_the_servers_own_git_lets_nothing_out_that_an_agent_left(machine):
     machine.run(f"ln -sf {outside} .git/logs/HEAD")
     assert " M README.md" in servers.git(machine.lane, "status", "--porcelain")
     with suppress(servers.GitError):
-        servers.git(machine.lane, "update-ref", "-m", "Moved", "HEAD", "HEAD", writes_refs=True)
+        servers.git(machine.lane, "update-ref", "-m", "Moved", "HEAD", "HEAD", writes="refs")
     machine.run(f"ln -sf {other}/.git/index .git/index")
     assert (outside.read_text(), servers.git(machine.lane, "ls-files")) == ("", "")
 

@@ -1,8 +1,10 @@
+from typing import Literal
 from uuid import UUID
 
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
+from adeproj.chat import orders
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.events import Question
 from adeproj.chat.inputs import approvals, questions, requests
@@ -68,6 +70,11 @@ class Respond(OfRequest):
     """Options' values or free text, by question id."""
 
 
+class ApproveToolUse(OfSession):
+    item_id: str
+    decision: Literal["accept", "decline"]
+
+
 class Resolution(Wire):
     resolution: str
 
@@ -78,7 +85,7 @@ def pending_inputs(member: Member, args: OfSession) -> Requests:
     return Requests(requests=[*map(Request.of, requests.pending_in(session_in(member.project, args.session_id)))])
 
 
-@project_command("chat.approve", Role.MEMBER)
+@project_command("chat.approve", Role.MEMBER, people_only=True)
 def approve(member: Member, args: Approve) -> Resolution:
     """Decide on a request for approval. The first decision stands."""
     session = session_in(member.project, args.session_id)
@@ -86,7 +93,15 @@ def approve(member: Member, args: Approve) -> Resolution:
     return Resolution(resolution=request.status)
 
 
-@project_command("chat.respondToInput", Role.MEMBER)
+@project_command("chat.approveToolUse", Role.MEMBER)
+def approve_tool_use(member: Member, args: ApproveToolUse) -> Resolution:
+    """Answer a worker's own permission prompt. What a wall holds needs a person."""
+    session = orders.commanded_by(member, args.session_id)
+    request = approvals.decide(session.id, args.item_id, args.decision, member.user, by_agent=True)
+    return Resolution(resolution=request.status)
+
+
+@project_command("chat.respondToInput", Role.MEMBER, people_only=True)
 def respond_to_input(member: Member, args: Respond) -> Resolution:
     """Answer or decline a question, or decide on an approval. The first response stands."""
     session, request = requests.locked(session_in(member.project, args.session_id).id, args.item_id)

@@ -11,6 +11,7 @@ from adeproj.chat.permissions import PermissionMode
 from adeproj.commands.registry import runtime_command
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
+from adeproj.projects.lanes import services as lanes
 from adeproj.providers.protocol import Effort, Offer, Selection
 from adeproj.providers.status import ProviderStatus
 from adeproj.providers.vendors import SETTINGS, SettingKind
@@ -45,6 +46,8 @@ class CreateChat(host_settings.HostSettings):
     title: str = Field("New chat", min_length=1, max_length=200)
     permission_mode: PermissionMode = "default"
     """`always-allow` is another name for `full-auto`."""
+    lane_id: str | None = None
+    """The primary lane, by default."""
     kickoff_text: str | None = None
 
 
@@ -87,18 +90,19 @@ class SaveSetting(Args):
     """Null removes it."""
 
 
-@project_command("chat.create", Role.MEMBER)
+@project_command("chat.create", Role.MEMBER, people_only=True)
 def create_chat(member: Member, args: CreateChat) -> sessions.SessionSummary:
-    """Start a chat with an agent in the primary lane. The summary reports how far each host setting holds."""
+    """Start a chat with an agent. The summary reports how far each host setting holds."""
     selection = Selection(**args.model_dump(include=set(Selection.model_fields)))
-    session = project_chats.create(member, selection, title=args.title, mode=args.permission_mode, settings=args)
+    lane = lanes.find(member.project, args.lane_id)
+    session = project_chats.create(member, selection, lane, title=args.title, mode=args.permission_mode, settings=args)
     if args.kickoff_text is not None:
         queue.send_message(session.id, member.user, args.kickoff_text)
         session.refresh_from_db()
     return sessions.summarize(session)
 
 
-@project_command("chat.updateSession", Role.MEMBER)
+@project_command("chat.updateSession", Role.MEMBER, people_only=True)
 def update_session(member: Member, args: UpdateSession) -> sessions.SessionSummary:
     """Change a chat's model, title or permission mode. A running turn keeps its model to its end."""
     session = eventlog.lock_session(sessions.session_in(member.project, args.session_id).id)

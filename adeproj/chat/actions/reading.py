@@ -58,7 +58,7 @@ class HistoryPage(Wire):
 @project_command("chat.list", Role.VIEWER)
 def list_chats(member: Member, args: ListChats) -> ChatList:
     """The project's roster. Standing seats are left out unless asked for."""
-    sessions = member.project.sessions.order_by("-last_activity_at")
+    sessions = member.project.sessions.select_related("lane").order_by("-last_activity_at")
     listed = sessions if args.include_identity else sessions.filter(identity_key="")
     return ChatList(sessions=[summarize(session) for session in listed])
 

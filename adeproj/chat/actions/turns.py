@@ -2,7 +2,7 @@ from typing import Literal
 from uuid import UUID
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import queue, recovery, steering
+from adeproj.chat import orders, queue, recovery, steering
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.events import DeliveryState
 from adeproj.chat.models import Turn
@@ -71,22 +71,22 @@ class Restored(Wire):
 
 
 def _chat(member: Member, args: OfSession) -> UUID:
-    return session_in(member.project, args.session_id).id
+    return orders.commanded_by(member, args.session_id).id
 
 
 @project_command("chat.send", Role.MEMBER, queueable=True)
 def send(member: Member, args: Send) -> Message:
-    """Store a message, and queue its turn."""
-    return Message.of(queue.send_message(_chat(member, args), member.user, args.text))
+    """Send a message, which runs after those that wait."""
+    return Message.of(queue.send_message(_chat(member, args), member.user, args.text, origin=orders.origin_for(member)))
 
 
 @project_command("chat.steer", Role.MEMBER)
 def steer(member: Member, args: Send) -> Message:
     """Send a message into the running turn. If that can't take it, it runs next."""
-    return Message.of(steering.steer(_chat(member, args), member.user, args.text))
+    return Message.of(steering.steer(_chat(member, args), member.user, args.text, origin=orders.origin_for(member)))
 
 
-@project_command("chat.editSteer", Role.MEMBER)
+@project_command("chat.editSteer", Role.MEMBER, people_only=True)
 def edit_steer(member: Member, args: EditSteer) -> Message:
     """Change a waiting message of your own."""
     return Message.of(steering.edit(_chat(member, args), args.steer_id, member.user, args.text))

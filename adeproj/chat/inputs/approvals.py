@@ -10,7 +10,7 @@ from adeproj.chat import recovery, steering
 from adeproj.chat.inputs import requests
 from adeproj.chat.inputs.requests import Status
 from adeproj.chat.models import PendingInput
-from adeproj.core.errors import Conflict, InvalidArgument
+from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
 from adeproj.walls import audit
 from adeproj.walls.policy import FROZEN, policy_of
 from adeproj.walls.shell.reading import OUTWARD
@@ -25,11 +25,15 @@ STATUS_AFTER: dict[Decision, Status] = {
 
 
 @transaction.atomic
-def decide(session_id: UUID, item_id: str, decision: Decision, user: User, note: str = "") -> PendingInput:
+def decide(
+    session_id: UUID, item_id: str, decision: Decision, user: User, note: str = "", *, by_agent: bool = False
+) -> PendingInput:
     """The first decision stands. A note reaches the model as a message, which every runtime can take."""
     session, request = requests.locked(session_id, item_id)
     if request.kind != requests.APPROVAL:
         raise InvalidArgument("This is a question, not an approval. Answer it with respondToInput.")
+    if by_agent and not request.card.get("byOwnRule"):
+        raise Forbidden("A wall holds this call, so only a person can decide on it.")
     if request.status != Status.PENDING:
         return request
     wall, accepted = request.card.get("wall"), STATUS_AFTER[decision] == Status.ACCEPTED
@@ -38,7 +42,7 @@ def decide(session_id: UUID, item_id: str, decision: Decision, user: User, note:
     if accepted and wall in OUTWARD and session.project_id and policy_of(session.project_id).frozen:
         raise Conflict(FROZEN)
     request.for_session = decision == "accept_for_session"
-    requests.settle(session, request, STATUS_AFTER[decision], user)
+    requests.settle(session, request, STATUS_AFTER[decision], user, by_agent=by_agent)
     if decision == "cancel":
         recovery.request_stop(request.turn)
     if note.strip() and request.continued_in:
@@ -47,9 +51,9 @@ def decide(session_id: UUID, item_id: str, decision: Decision, user: User, note:
         steering.steer(session_id, user, note)
     audit.record(
         session.project_id,
-        user.username,
+        audit.agent_of(user) if by_agent else user.username,
         kind=request.card.get("kind", "tool_call"),
-        rule="session-yes" if request.for_session else "person",
+        rule="operator" if by_agent else "session-yes" if request.for_session else "person",
         outcome="approved" if accepted else "denied",
         payload_hash=request.fingerprint,
         subject=item_id,

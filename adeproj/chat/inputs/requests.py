@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, leases, queue, searchable, steering, topics
+from adeproj.chat import eventlog, leases, queue, roster, searchable, steering, topics
 from adeproj.chat.events import ApprovalRequest, PendingInputResolved, QuestionRequest
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.core.broadcast import announce
@@ -41,6 +41,7 @@ def ask(lease: leases.Lease, call: ToolCall, card: ApprovalRequest | QuestionReq
             scope=storable(card.session_scope) if isinstance(card, ApprovalRequest) else "",
         )
         eventlog.append(session, lease.turn, [card])
+        roster.rouse(session, "needs_you")
         topics.announce_project_of(session)
 
 

@@ -115,5 +115,6 @@ def _card(call: ToolCall, effect: Effect, wall: Verdict) -> ApprovalRequest:
         detail={"tool": call.tool, "args": call.args},
         session_scope=scope,
         wall=wall.rule if wall.outcome == "hold" else None,
+        by_own_rule=wall.outcome == "allow",
         sandboxed=effect.kind == "command" and not sandbox_problem(),
     )

@@ -106,14 +106,14 @@ def list_requests(member: Member, args: ListRequests) -> OutwardRequests:
     return OutwardRequests(requests=[*map(OutwardRequest.of, ordered)], frozen=policy_of(member.project.id).frozen)
 
 
-@project_command("walls.decide", Role.MEMBER)
+@project_command("walls.decide", Role.MEMBER, people_only=True)
 def decide(member: Member, args: Decide) -> OutwardRequest:
     """Approve or deny a held draft, as it reads under this hash. The first decision stands."""
     approve = args.decision == "approve"
     return OutwardRequest.of(drafts.decide(member, args.id, args.payload_hash, approve=approve, note=args.note))
 
 
-@project_command("walls.editRequest", Role.MEMBER)
+@project_command("walls.editRequest", Role.MEMBER, people_only=True)
 def edit_request(member: Member, args: EditRequest) -> OutwardRequest:
     """Change a held draft. It stays held, under a new hash."""
     return OutwardRequest.of(drafts.edit(member, args.id, args.payload_hash, args.changes))

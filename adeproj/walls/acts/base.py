@@ -22,6 +22,8 @@ class Act(Args):
     sender: ClassVar[str]
     """A module in a package named `senders`, with `send(act, policy) -> str`, which gives a remark or nothing."""
     editable: ClassVar[frozenset[str]] = frozenset()
+    done: ClassVar[str] = "sent"
+    """The word for it, once it has happened."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

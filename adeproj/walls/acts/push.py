@@ -6,8 +6,9 @@ from django.conf import settings
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import shorten
-from adeproj.projects.git import GitError, git, unconfined_git
-from adeproj.projects.models import Lane
+from adeproj.projects.git import branch_ref, commit_of, git, unconfined_git
+from adeproj.projects.models import Project
+from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.models import Policy
@@ -28,6 +29,8 @@ class Push(Act):
     force: bool
     overwrites: str
     """With `force`, the commit that the branch must still be at, if the checkout knows it."""
+    lands: bool = False
+    """It takes a lane's work to a branch that is not the lane's."""
 
     @classmethod
     def of(cls, wanted: Wanted, lane: Path) -> Self:
@@ -37,17 +40,16 @@ class Push(Act):
         source = current if wanted.source in (None, "HEAD", "@") and current else wanted.source or "HEAD"
         named = wanted.branch if wanted.source else _upstream_branch(lane, current, remote)
         branch = (named or source).removeprefix("refs/heads/")
-        if branch == "HEAD" or branch.startswith(("-", "refs/")) or not _works(lane, "check-ref-format", _ref(branch)):
-            raise InvalidArgument(f"{branch!r} is not a branch's name. Name the branch to push to.")
-        if not (commit := _commit(lane, _ref(source)) or (branch != source and _commit(lane, source))):
+        branch_ref(lane, branch)
+        if not (commit := commit_of(lane, _ref(source)) or (branch != source and commit_of(lane, source))):
             raise InvalidArgument(f"There is no branch {source!r} with a commit. The server pushes no tags.")
         url = configured.get(remote, remote)
         if (folder := remotes.local_folder(url, lane)) and not folder.is_dir():
             raise InvalidArgument(f"There is no remote {remote!r}. There are: {', '.join(configured) or 'none'}.")
-        known = _commit(lane, f"refs/remotes/{remote}/{branch}") if wanted.force and remote in configured else ""
+        known = commit_of(lane, f"refs/remotes/{remote}/{branch}") if wanted.force and remote in configured else ""
         title = shorten(git(lane, "log", "-1", "--format=%s", commit, "--"), 200)
-        to = remotes.recorded_form(url, lane)
-        return cls(to=to, branch=branch, commit=commit, title=title, force=wanted.force, overwrites=known)
+        to, lands = remotes.recorded_form(url, lane), _lands(lane, commit, branch)
+        return cls(to=to, branch=branch, commit=commit, title=title, force=wanted.force, overwrites=known, lands=lands)
 
     def summary(self) -> str:
         return f"{'force-push' if self.force else 'push'} of {self.commit[:10]} to {self.branch} at {self.to}"
@@ -57,30 +59,24 @@ class Push(Act):
         if not self.to.isprintable() or self.to.startswith("-") or "::" in self.to.partition("[")[0]:
             raise NotSent("That is not an address that the server pushes to.")
         folder = remotes.local_folder(self.to, Path(policy.project.root))
-        closed = [str(settings.ADE_HOME), *Lane.objects.values_list("path", flat=True)]
+        closed = [str(settings.ADE_HOME), *Project.objects.values_list("root", flat=True)]
         if folder and any(folder.is_relative_to(each) for each in closed):
             raise NotSent(f"The server does not push to {folder}, which is within a project or its own state.")
 
     def standing_yes(self, policy: Policy) -> str | None:
         own = remotes.is_own(self.to, policy.own_remotes, Path(policy.project.root))
-        return "own-remote" if own and not self.force else None
+        return "own-remote" if own and not (self.force or self.lands) else None
 
 
 def _ref(branch: str) -> str:
     return f"refs/heads/{branch.removeprefix('refs/heads/')}"
 
 
-def _works(lane: Path, *args: str) -> bool:
-    with suppress(GitError):
-        git(lane, *args)
-        return True
-    return False
-
-
-def _commit(lane: Path, name: str) -> str:
-    with suppress(GitError):
-        return git(lane, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return ""
+def _lands(lane: Path, commit: str, branch: str) -> bool:
+    if own := branches_of(lane):
+        return not branch.startswith(own)
+    outside_lanes = (f"--exclude={LANE_BRANCHES}*", "--branches", f"--exclude=*/{LANE_BRANCHES}*", "--remotes")
+    return not branch.startswith(LANE_BRANCHES) and bool(git(lane, "rev-list", "-1", commit, "--not", *outside_lanes))
 
 
 def _setting(lane: Path, key: str) -> str:

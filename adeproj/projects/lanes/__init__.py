@@ -1,0 +1,1 @@
+"""Lanes: a project's own folder, and the git worktrees in which its workers work."""

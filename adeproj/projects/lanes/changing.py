@@ -1,0 +1,144 @@
+"""Git's everyday changes to a lane. None of them loses work, so none needs a yes."""
+
+from pathlib import Path
+from typing import Literal
+
+from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.core.text import one_line
+from adeproj.core.wire import Wire
+from adeproj.projects.git import GitError, branch_ref, commit_of, git
+from adeproj.projects.lanes import reading
+from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
+
+PullMode = Literal["ff-only", "rebase", "merge"]
+_PULL: dict[PullMode, tuple[str, ...]] = {
+    "ff-only": ("merge", "--ff-only", "--no-overwrite-ignore"),
+    "rebase": ("rebase", "--no-autostash"),
+    "merge": ("merge", "--ff", "--no-edit", "--no-autostash", "--no-overwrite-ignore"),
+}
+
+
+class Stash(Wire):
+    ref: str
+    commit: str
+    message: str
+
+
+def commit(folder: Path, message: str, *, stage_all: bool) -> None:
+    if stage_all:
+        _refuse_conflict_markers(folder)
+        _change(folder, "add", "--all")
+    _change(folder, "commit", "--quiet", f"--message={message}")
+
+
+def take_in(folder: Path, source: str, mode: PullMode) -> None:
+    """A conflict is left in place, for someone to resolve or abort."""
+    _stopping_at_conflicts(folder, *_PULL[mode], source)
+
+
+def continue_rebase(folder: Path) -> None:
+    _expect(folder, "rebase")
+    _refuse_conflict_markers(folder)
+    _change(folder, "add", "--update")
+    _stopping_at_conflicts(folder, "rebase", "--continue")
+
+
+def abort(folder: Path, operation: Literal["rebase", "merge"]) -> None:
+    _expect(folder, operation)
+    _change(folder, operation, "--abort")
+
+
+def switch(folder: Path, branch: str, *, create: bool) -> None:
+    """A lane can move only its own branches, and they reach the primary lane only by landing."""
+    branch_ref(folder, branch)
+    if own := branches_of(folder):
+        branch = own + branch.removeprefix(own)
+    elif branch.startswith(LANE_BRANCHES):
+        raise InvalidArgument(f"{branch} belongs to a lane. Its work comes here by landing.")
+    if not create and not commit_of(folder, f"refs/heads/{branch}"):
+        raise NotFound(f"There is no branch {branch}. Set `create` to make it.")
+    _change(folder, "switch", "--no-overwrite-ignore", *(("--no-track", "--create") if create else ()), branch)
+
+
+def undo(folder: Path) -> None:
+    """What is undone stays on a branch of its own."""
+    now, before = _last_move(folder)
+    if commit_of(folder, _kept_as(folder, before)):
+        raise Conflict("The last change was an undo. Only one step can be undone.")
+    _change(folder, "update-ref", _kept_as(folder, now), now)
+    _change(folder, "reset", "--keep", before, "--")
+
+
+def redo(folder: Path) -> None:
+    _, before = _last_move(folder)
+    if not commit_of(folder, _kept_as(folder, before)):
+        raise Conflict("The last change was no undo, so there is nothing to redo.")
+    _change(folder, "reset", "--keep", before, "--")
+    git(folder, "update-ref", "--no-deref", "-d", _kept_as(folder, before), writes="refs")
+
+
+def stashes(folder: Path) -> list[Stash]:
+    """Those of its branch, since all lanes share one list."""
+    label = f"on {reading.current_branch(folder)}: "
+    rows = (entry.split(" ", 2) for entry in git(folder, "stash", "list", "-z", "--format=%gd %H %gs").split("\0")[:-1])
+    return [
+        Stash(ref=ref, commit=commit, message=message.partition(": ")[2])
+        for ref, commit, message in rows
+        if message.removeprefix("WIP ").replace("On ", "on ", 1).startswith(label)
+    ]
+
+
+def stash(folder: Path, message: str) -> None:
+    """In steps, since what reads the work tree may not write the shared list."""
+    if not (branch := reading.current_branch(folder)) or reading.conflict_state(folder).operation:
+        raise Conflict("A stash needs a branch, and no merge or rebase under way.")
+    _change(folder, "add", "--all")
+    if not (made := _change(folder, "stash", "create")):
+        raise Conflict("There is nothing to stash.")
+    git(folder, "stash", "store", f"--message=On {branch}: {one_line(message)}", made, writes="refs")
+    _change(folder, "reset", "--hard", "--quiet")
+
+
+def pop_stash(folder: Path) -> None:
+    if not (found := stashes(folder)):
+        raise NotFound("This lane's branch has no stash.")
+    _change(folder, "stash", "apply", "--quiet", found[0].commit)
+    git(folder, "stash", "drop", "--quiet", found[0].ref, writes="refs")
+
+
+def _change(folder: Path, *args: str) -> str:
+    return git(folder, *args, writes="checkout")
+
+
+def _stopping_at_conflicts(folder: Path, *args: str) -> None:
+    try:
+        _change(folder, *args)
+    except GitError:
+        if conflicts := reading.conflict_state(folder).conflicts:
+            raise Conflict(f"The {args[0]} has stopped at conflicts in {', '.join(conflicts)}.") from None
+        raise
+
+
+def _expect(folder: Path, operation: str) -> None:
+    if reading.conflict_state(folder).operation != operation:
+        raise Conflict(f"No {operation} is under way in this lane.")
+
+
+def _refuse_conflict_markers(folder: Path) -> None:
+    """Staging a file tells git that its conflict is resolved."""
+    if conflicts := reading.conflict_state(folder).conflicts:
+        try:
+            marked = git(folder, "--literal-pathspecs", "grep", "-l", "-e", "^<<<<<<< ", "--", *conflicts)
+        except GitError:
+            return
+        raise Conflict(f"These still have conflict markers: {', '.join(dict.fromkeys(marked.splitlines()))}.")
+
+
+def _last_move(folder: Path) -> tuple[str, str]:
+    if not (reading.current_branch(folder) and (before := commit_of(folder, "@{1}"))):
+        raise Conflict("This lane's branch has not moved yet.")
+    return commit_of(folder, "HEAD"), before
+
+
+def _kept_as(folder: Path, commit: str) -> str:
+    return f"refs/heads/{branches_of(folder) or LANE_BRANCHES}undone-{commit[:10]}"

@@ -1,0 +1,57 @@
+"""Reading a lane's files. No path leaves it, by name or by link."""
+
+from pathlib import Path, PurePosixPath
+
+from django.conf import settings
+
+from adeproj.core.errors import Forbidden, InvalidArgument, NotFound
+from adeproj.core.text import shorten
+from adeproj.core.wire import Wire
+from adeproj.projects.git import GitError, git
+from adeproj.projects.lanes.reading import checkout_of
+from adeproj.projects.models import Lane, Project
+from adeproj.sandbox import agent_files
+from adeproj.sandbox.repository import LANES
+
+LARGEST_FILE = 2 * 1024 * 1024
+
+
+class Match(Wire):
+    path: str
+    line: int
+    text: str
+
+
+def read(lane: Lane, path: str) -> str:
+    data = agent_files.read(checkout_of(lane), _within(lane, path), LARGEST_FILE)
+    if data is None:
+        raise NotFound(f"{path!r} is no plain file of at most {LARGEST_FILE // 2**20} MB. Links are not followed.")
+    if b"\0" in data:
+        raise InvalidArgument(f"{path!r} is not UTF-8 text.")
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def search(lane: Lane, text: str, path: str | None, limit: int) -> list[Match]:
+    """In the files that git tracks."""
+    places = [_within(lane, str(path))] if path not in (None, "", ".") else []
+    grep = ("--literal-pathspecs", "grep", "--no-color", "--no-column", "-IFinz", "-e", text, "--", *places)
+    try:
+        found = git(checkout_of(lane), *grep)
+    except GitError as error:
+        if error.status != 1:
+            raise
+        return []
+    rows = (row.split("\0", 2) for row in found.split("\n")[:limit] if row.count("\0") > 1)
+    return [Match(path=name, line=int(number), text=shorten(line, 300)) for name, number, line in rows]
+
+
+def _within(lane: Lane, path: str) -> str:
+    named = PurePosixPath(path)
+    if not named.parts or named.is_absolute() or ".." in named.parts:
+        raise InvalidArgument(f"{path!r} is not a path within the lane, such as src/main.py.")
+    others = Project.objects.exclude(pk=lane.project_id).values_list("root", flat=True)
+    closed = (settings.ADE_HOME, Path.home(), lane.folder / LANES, *map(Path, others))
+    inner = (folder for folder in map(Path.resolve, closed) if lane.folder in folder.parents)
+    if ".git" in map(str.casefold, named.parts) or any(map((lane.folder / named).is_relative_to, inner)):
+        raise Forbidden(f"{path!r} is not one of the lane's own files.")
+    return str(named)

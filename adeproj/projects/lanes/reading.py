@@ -1,0 +1,128 @@
+"""What git says of a lane. Nothing here changes it."""
+
+from pathlib import Path
+from typing import Literal
+
+from adeproj.core.errors import Conflict
+from adeproj.core.text import head, storable
+from adeproj.core.wire import Wire
+from adeproj.projects.git import commit_of, git, is_ancestor
+from adeproj.projects.models import Lane
+from adeproj.sandbox.repository import Repository, branches_of
+
+LONGEST_PATCH = 400_000
+_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
+Operation = Literal["rebase", "merge", "cherry-pick", "revert"]
+_MARKS: dict[str, Operation] = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Change(Wire):
+    path: str
+    state: str
+    """git's two letters, for the index and the work tree."""
+
+
+class Commit(Wire):
+    hash: str
+    author: str
+    at: str
+    title: str
+
+
+class FileDiff(Wire):
+    path: str
+    added: int | None
+    removed: int | None
+    """Both are null for a binary file."""
+
+
+class Diff(Wire):
+    files: list[FileDiff]
+    patch: str
+    truncated: bool
+
+
+class ConflictState(Wire):
+    operation: Operation | None
+    conflicts: list[str]
+
+
+def checkout_of(lane: Lane) -> Path:
+    """Without its own `.git`, git would look further up and find the primary lane."""
+    if not (lane.folder / ".git").exists():
+        raise Conflict(f"The folder of the lane {lane} is gone from {lane.path}.")
+    return lane.folder
+
+
+def current_branch(folder: Path) -> str:
+    return git(folder, "branch", "--show-current")
+
+
+def head_of(lane: Lane) -> str:
+    return commit_of(checkout_of(lane), "HEAD")
+
+
+def tip_of(root: Path, branch: str) -> str:
+    """A pull request lands on the remote, so the local branch may be behind."""
+    local, remote = commit_of(root, f"refs/heads/{branch}"), commit_of(root, f"refs/remotes/origin/{branch}")
+    return remote if remote not in ("", local) and (not local or is_ancestor(root, local, remote)) else local
+
+
+def fork_point(lane: Lane, commit: str) -> str:
+    """The last commit that it shares with its base, so that what follows is the lane's own work."""
+    if lane.is_primary or commit == lane.landed_commit:
+        return lane.base_commit or commit
+    root = Path(lane.project.root)
+    tips = (commit_of(root, f"refs/{place}/{lane.base_branch}") for place in ("heads", "remotes/origin"))
+    return git(root, "merge-base", commit, lane.landed_commit or lane.base_commit, *filter(None, tips))
+
+
+def own_branches(lane: Lane) -> dict[str, str]:
+    """Their commits, by their full names."""
+    pattern = f"refs/heads/{branches_of(lane.folder)}"
+    listed = git(Path(lane.project.root), "for-each-ref", "--format=%(refname) %(objectname)", pattern)
+    return dict(line.split(" ") for line in listed.split("\n") if line)
+
+
+def changes_in(folder: Path) -> list[Change]:
+    listed = git(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return [Change(state=entry[:2], path=entry[3:]) for entry in listed.split("\0") if entry]
+
+
+def commits_in(folder: Path, *revisions: str, limit: int) -> list[Commit]:
+    listed = git(folder, "log", "--ignore-missing", f"-{limit}", "-z", "--format=%H%n%an%n%aI%n%s", *revisions, "--")
+    fields = (entry.split("\n", 3) for entry in listed.split("\0") if entry)
+    return [Commit(hash=commit, author=author, at=at, title=title) for commit, author, at, title in fields]
+
+
+def count_commits(folder: Path, *revisions: str) -> int:
+    return int(git(folder, "rev-list", "--count", *revisions, "--"))
+
+
+def diff_of(folder: Path, *commits: str) -> Diff:
+    """Between two commits, or from one to the work tree."""
+    counted = git(folder, "diff", *_PLAIN_DIFF, "--no-renames", "--numstat", "-z", *commits, "--")
+    files = [
+        FileDiff(path=path, added=_count(added), removed=_count(removed))
+        for added, removed, path in (entry.split("\t", 2) for entry in counted.split("\0") if entry)
+    ]
+    patch = git(folder, "diff", *_PLAIN_DIFF, "--no-renames", "--src-prefix=a/", "--dst-prefix=b/", *commits, "--")
+    kept = head(patch, LONGEST_PATCH)
+    return Diff(files=files, patch=storable(kept), truncated=kept != patch)
+
+
+def conflict_state(folder: Path) -> ConflictState:
+    repository = Repository.of(folder)
+    operation = next((name for mark, name in _MARKS.items() if repository and (repository.own / mark).exists()), None)
+    unmerged = git(folder, "diff", "--name-only", "-z", "--diff-filter=U", "--")
+    return ConflictState(operation=operation, conflicts=[path for path in unmerged.split("\0") if path])
+
+
+def _count(lines: str) -> int | None:
+    return None if lines == "-" else int(lines)

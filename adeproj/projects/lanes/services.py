@@ -1,0 +1,109 @@
+"""Making, finding and removing lanes."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.text import slugify
+from filelock import FileLock
+
+from adeproj.core.errors import Conflict, InvalidArgument, NotFound, Refusal
+from adeproj.projects.git import branch_ref, git
+from adeproj.projects.lanes.reading import current_branch, own_branches, tip_of
+from adeproj.projects.models import Lane, Project
+from adeproj.projects.topics import announce_project
+from adeproj.sandbox import agent_files
+from adeproj.sandbox.repository import LANES, Repository, branches_of
+from adeproj.sandbox.writing import without_links
+
+WHERE_TO_LOOK = "listLanes gives their ids."
+
+
+def lanes_of(project: Project) -> QuerySet[Lane]:
+    return project.lanes.filter(deleted_at=None)
+
+
+def find(project: Project, wanted: str | None) -> Lane:
+    """By its id or its name. Only a read may leave it out, and gets the primary lane."""
+    match = Q(is_primary=True) if wanted is None else Q(name=wanted)
+    with suppress(ValueError):
+        match |= Q(pk=uuid.UUID(wanted or ""))
+    found = list(lanes_of(project).filter(match)[:2])
+    if len(found) > 1:
+        raise InvalidArgument(f"Several lanes are named {wanted!r}. {WHERE_TO_LOOK}")
+    if not found:
+        raise NotFound(f"This project has no lane {wanted!r}. {WHERE_TO_LOOK}")
+    return found[0]
+
+
+@contextmanager
+def repository_lock(project: Project) -> Iterator[None]:
+    """git fails where it could wait, so the server's own changes to one repository take turns."""
+    with FileLock(settings.ADE_HOME / "locks" / f"{project.pk}.lock"):
+        yield
+
+
+def create(project: Project, name: str, *, description: str = "", base_branch: str | None = None) -> Lane:
+    root, key = Path(project.root), uuid.uuid4()
+    slug = slugify(name).replace("_", "-")[:40].strip("-") or "lane"
+    folder = root / LANES / f"{slug}-{key.hex[:6]}"
+    if not (base_branch := base_branch or current_branch(root)):
+        raise Conflict("The primary lane is on no branch, so name the branch to start from.")
+    branch_ref(root, base_branch)
+    if not (start := tip_of(root, base_branch)):
+        raise InvalidArgument(f"There is no branch {base_branch!r} with a commit to start from.")
+    lane = Lane(id=key, project=project, name=name, path=str(folder), description=description)
+    lane.base_branch, lane.base_commit = base_branch, start
+    try:
+        _add_worktree(lane, f"{branches_of(folder)}{slug}")
+    except (Refusal, OSError) as error:
+        with suppress(Refusal, OSError):
+            _remove_worktree(lane)
+        raise Conflict(f"No lane could be made. {error}") from None
+    lane.save(force_insert=True)
+    announce_project(project.pk)
+    return lane
+
+
+def update(lane: Lane, **changes: object) -> Lane:
+    if lane.is_primary:
+        raise InvalidArgument("The primary lane is the project's own folder, so it stays as it is.")
+    Lane.objects.filter(pk=lane.pk).update(**changes)
+    announce_project(lane.project_id)
+    lane.refresh_from_db()
+    return lane
+
+
+def remove(lane: Lane) -> None:
+    """With its folder and its branches. The caller has seen to it that nothing is lost without a yes."""
+    update(lane, deleted_at=timezone.now())
+    _remove_worktree(lane)
+
+
+def _add_worktree(lane: Lane, branch: str) -> None:
+    root, parent = Path(lane.project.root), without_links(lane.folder.parent)
+    parent.mkdir(parents=True, exist_ok=True)
+    with repository_lock(lane.project):
+        agent_files.write(parent, ".gitignore", b"*\n")
+        adding = ("add", "--quiet", "--no-checkout", "--no-track", "-b", branch, lane.path, lane.base_commit)
+        git(root, "worktree", *adding, writes="refs", opening=[parent])
+    if (repository := Repository.of(lane.folder)) and repository.only_branches:
+        # git removes an empty folder of refs, which would take it from under a running sandbox. It skips this name.
+        without_links(repository.common / "refs/heads" / repository.only_branches / "keep.lock").touch()
+    git(lane.folder, "read-tree", "--reset", "-u", "HEAD", writes="checkout")
+
+
+def _remove_worktree(lane: Lane) -> None:
+    """Not with `git worktree prune` or `git branch`, which would take other worktrees or rewrite the configuration."""
+    root = Path(lane.project.root)
+    with repository_lock(lane.project):
+        agent_files.remove(root, str(LANES / lane.folder.name))
+        if repository := Repository.of(root):
+            agent_files.remove(repository.common, f"worktrees/{lane.folder.name}")
+            for ref in own_branches(lane):
+                git(root, "update-ref", "--no-deref", "-d", ref, writes="refs")
+            agent_files.remove(repository.common, f"refs/heads/{branches_of(lane.folder)}")

@@ -1,0 +1,57 @@
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import Field, StringConstraints
+
+from adeproj.core.text import shorten
+from adeproj.projects.github.client import NO_TOKEN, has_token
+from adeproj.walls import forge
+from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.models import Policy
+
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
+Body = Annotated[str, StringConstraints(max_length=60_000)]
+Step = Literal["open", "retitle", "describe", "comment", "request_reviewers", "approve", "request_changes", "close"]
+_SUMMARIES: dict[Step, str] = {
+    "open": "opening",
+    "retitle": "new title",
+    "describe": "new description",
+    "comment": "comment",
+    "request_reviewers": "request for reviews",
+    "approve": "approval",
+    "request_changes": "request for changes",
+    "close": "closing",
+}
+
+
+class PullRequestStep(Act):
+    kind = "pull_request"
+    sender = "adeproj.walls.senders.github"
+    editable = frozenset(("body",))
+
+    step: Step
+    repository: str = Field(pattern=forge.REPOSITORY)
+    number: int | None = None
+    title: Title | None = None
+    body: Body = ""
+    reviewers: list[str] = Field(default_factory=list)
+    commit: str = ""
+    """The one that a review is of."""
+    lane_id: UUID | None = None
+    head: str = ""
+    """As `owner:branch`. It and the next two are for opening."""
+    base: str = ""
+    draft: bool = False
+
+    def summary(self) -> str:
+        which = f"#{self.number}" if self.number else f"“{shorten(self.title or '', 80)}”"
+        return f"{_SUMMARIES[self.step]} for pull request {which} at {self.repository}"
+
+    def check(self, policy: Policy) -> None:
+        if not has_token(policy.pk):
+            raise NotSent(NO_TOKEN)
+
+    def standing_yes(self, policy: Policy) -> str | None:
+        """An approval would count as the token's owner's, and may be all that a merge waits for."""
+        own = self.repository.lower() in forge.own_repositories(policy)
+        return "own-remote" if own and self.step != "approve" else None

@@ -1,0 +1,51 @@
+"""Which repository on GitHub is a project's own, and the token that opens it."""
+
+import re
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from adeproj.accounts import vault
+from adeproj.core.errors import Conflict, InvalidArgument
+from adeproj.projects.access import Member
+from adeproj.projects.github.client import GitHub, has_token
+from adeproj.projects.models import GitHubToken
+from adeproj.walls import audit, remotes
+from adeproj.walls.models import Policy
+from adeproj.walls.policy import policy_of
+
+REPOSITORY = r"^[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*$"
+
+
+def repository_at(url: str) -> str | None:
+    """As `owner/name`."""
+    site = remotes.identity(settings.GITHUB_URL, Path("/"))
+    name = remotes.identity(url, Path("/")).removeprefix(site)
+    return name if remotes.identity(url, Path("/")).startswith(site) and re.match(REPOSITORY, name) else None
+
+
+def own_repositories(policy: Policy) -> dict[str, str]:
+    """The address of each."""
+    return {name: url for url in policy.own_remotes if (name := repository_at(url))}
+
+
+def is_ready(project_id: UUID) -> bool:
+    return bool(own_repositories(policy_of(project_id))) and has_token(project_id)
+
+
+def github_of(project_id: UUID) -> GitHub:
+    if not (own := own_repositories(policy_of(project_id))):
+        raise Conflict(f"None of this project's own repositories is on {settings.GITHUB_URL}. Lanes land by a merge.")
+    return GitHub(project_id, next(iter(own)))
+
+
+def set_token(owner: Member, token: str | None) -> None:
+    if token is None:
+        GitHubToken.objects.filter(pk=owner.project.pk).delete()
+    elif re.fullmatch(r"[!-~]+", token):
+        GitHubToken.objects.update_or_create(project=owner.project, defaults={"sealed": vault.seal(token)})
+    else:
+        raise InvalidArgument("A GitHub token is one word of plain letters, digits and signs.")
+    about = {"outcome": "changed" if token else "removed", "payload_hash": audit.digest(bool(token))}
+    audit.record(owner.project.pk, owner.user.username, kind="setting", rule="github-token", **about)

@@ -1,0 +1,69 @@
+"""What needs a yes: landing a lane, and deleting work that is nowhere else."""
+
+from typing import Literal
+from uuid import UUID
+
+from adeproj.projects.lanes.unsaved import Unsaved
+from adeproj.projects.models import Lane
+from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.models import Policy
+from cto.delegation import landing_rules, standing
+from cto.delegation.models import WorkSettings
+
+Method = Literal["merge", "squash", "rebase"]
+
+
+class Land(Act):
+    """It names a commit, so what is committed after the yes does not go along."""
+
+    kind = "land"
+    sender = "cto.delegation.senders.landing"
+    done = "carried out"
+
+    title: str
+    commit: str
+    into: str
+    proof: str
+    """What the server has found for this commit."""
+    lane_id: UUID | None
+    repository: str = ""
+    """It and the next three are for a pull request. Without it, the merge is local."""
+    number: int | None = None
+    method: Method = "merge"
+    checks: Literal["passed", "pending", "failed", "none"] = "none"
+
+    def summary(self) -> str:
+        what = f"pull request #{self.number} at {self.repository}" if self.repository else f"the lane {self.title}"
+        return f"landing of {what} on {self.into}, as of {self.commit[:10]}"
+
+    def check(self, policy: Policy) -> None:
+        if not self.repository and Lane.objects.filter(pk=str(self.lane_id), deleted_at__isnull=False).exists():
+            raise NotSent("Its lane has been deleted.")
+
+    def standing_yes(self, policy: Policy) -> str | None:
+        lane = self.lane_id and Lane.objects.get(pk=self.lane_id)
+        if not lane or self.into != lane.base_branch or self.checks in ("pending", "failed"):
+            return None
+        proof, rules = standing.proof_of(lane, self.commit), WorkSettings.of(policy.pk)
+        return "verified-lands" if landing_rules.may_land_by_itself(proof, rules) else None
+
+
+class DeleteLane(Act):
+    kind = "delete_lane"
+    sender = "cto.delegation.senders.lanes"
+    done = "carried out"
+
+    lane_id: UUID
+    name: str
+    loses: Unsaved
+
+    def summary(self) -> str:
+        lost = f"uncommitted files: {self.loses.file_count}, unpushed commits: {self.loses.commit_count}"
+        return f"deletion of the lane {self.name} ({lost})"
+
+    def check(self, policy: Policy) -> None:
+        lane = Lane.objects.get(pk=self.lane_id)
+        if lane.deleted_at:
+            raise NotSent("The lane has been deleted already.")
+        if standing.is_in_use(lane):
+            raise NotSent(f"A chat is at work in the lane {lane}. Stop it first.")

@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+
+
+class DelegationConfig(AppConfig):
+    name = "cto.delegation"
+    verbose_name = "Work"
+
+    def ready(self) -> None:
+        from adeproj.chat import surfaces  # noqa: PLC0415
+        from adeproj.projects.lanes import merging  # noqa: PLC0415
+        from cto.delegation import acts, landing, tasks  # noqa: F401, PLC0415
+        from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
+
+        surfaces.register(WorkerSurface())
+        merging.landed.connect(landing.after_landing)

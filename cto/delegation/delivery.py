@@ -1,0 +1,61 @@
+"""A lane's way to a pull request."""
+
+from dataclasses import replace
+
+from adeproj.accounts.roles import Role
+from adeproj.core.errors import Conflict, Refusal
+from adeproj.core.text import storable
+from adeproj.projects.access import Member, admit
+from adeproj.projects.lanes import reading
+from adeproj.projects.models import Lane, PullRequest
+from adeproj.sandbox.repository import branches_of
+from adeproj.walls import forge
+from adeproj.walls.acts.pull_request import PullRequestStep
+from adeproj.walls.acts.push import Push
+from adeproj.walls.asking import Answer, ask
+from adeproj.walls.models import Draft
+from adeproj.walls.policy import policy_of
+from adeproj.walls.shell import reading as shell
+from cto.delegation import reports, standing
+from cto.delegation.models import Delegation, Verification
+
+
+def member_for(delegation: Delegation) -> Member:
+    """The server acts with the rights that whoever asked has now."""
+    return replace(admit(delegation.asked_by, delegation.lane.project_id, Role.MEMBER), turn_id=delegation.turn_id)
+
+
+def deliver(delegation: Delegation, proof: Verification) -> None:
+    """Trouble here does not change the verdict. It is reported with it."""
+    lane, problem = delegation.lane, ""
+    if delegation.open_pr and forge.is_ready(lane.project_id) and proof.commit != lane.landed_commit:
+        try:
+            answer = propose(member_for(delegation), lane, proof.commit, title=delegation.session.title)
+            problem = f"The {answer.what} waits for a yes." if answer.status == Draft.Status.HELD else ""
+        except Refusal as refusal:
+            problem = f"Its pull request was not opened or updated. {refusal}"
+    delegation.problem = storable(problem)
+    delegation.save(update_fields=("problem",))
+
+
+def propose(
+    member: Member, lane: Lane, commit: str, *, title: str, body: str = "", draft: bool = False, to: str | None = None
+) -> Answer:
+    """Push the commit, and open a pull request for it. One that is open already gets the new proof as a comment."""
+    own = forge.github_of(lane.project_id).repository
+    branch = reading.current_branch(folder := reading.checkout_of(lane))
+    if lane.is_primary or not branch.startswith(str(branches_of(folder))):
+        raise Conflict(f"The lane {lane} is not on a branch of its own.")
+    if reading.fork_point(lane, commit) == commit:
+        raise Conflict(f"The lane {lane} has no commit that {lane.base_branch} lacks.")
+    address = forge.own_repositories(policy_of(lane.project_id))[own]
+    pushed = ask(member, Push.of(shell.Push(remote=address, source=commit, branch=branch, force=False), folder))
+    if pushed.status != Draft.Status.SENT:
+        return pushed
+    proof, repository = standing.proof_of(lane, commit), (to or own).lower()
+    body = "\n\n".join(filter(None, (body, proof and reports.for_pull_request(proof))))
+    if pull := lane.pull_requests.filter(repository=repository, state=PullRequest.State.OPEN).last():
+        comment = PullRequestStep(step="comment", repository=repository, number=pull.number, body=body)
+        return ask(member, comment) if body else pushed
+    where = {"repository": repository, "head": f"{own.partition('/')[0]}:{branch}", "base": lane.base_branch}
+    return ask(member, PullRequestStep.parse({"step": "open", "lane_id": lane.pk, "title": title, "body": body, "draft": draft, **where}))

@@ -1,0 +1,110 @@
+"""Claiming a row that is due. The broker only carries hints, which may be lost or come twice."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from celery import current_app
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from adeproj.chat.leases import next_expiry
+from adeproj.core import loop
+from cto.delegation.models import Delegation, Job, TestRun
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+TASKS: dict[type[Job], str] = {Delegation: "delegation.advance", TestRun: "delegation.run_tests"}
+RENEW_SECONDS = 1
+AFTER_A_FAULT = timedelta(minutes=1)
+
+
+class ClaimLost(Exception):
+    """The row is no longer this process's, so it must write nothing more."""
+
+
+class Claim:
+    def __init__(self, row: QuerySet[Any]) -> None:
+        self._row = row
+        self._waiting: Future[Any] | None = None
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """A transaction in which the claim is still good."""
+        with transaction.atomic():
+            if not self._renew():
+                raise ClaimLost
+            yield
+
+    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        """The work is cancelled if the claim is lost."""
+        if not connection.in_atomic_block:
+            connection.close()  # the wait may be long, and connections are few
+        self._waiting = loop.submit(work)
+        try:
+            return self._waiting.result()  # type: ignore[no-any-return]
+        except CancelledError:
+            raise ClaimLost from None
+
+    async def keep(self) -> None:
+        if not await loop.in_db(self._renew) and self._waiting:
+            self._waiting.cancel()
+
+    def _renew(self) -> bool:
+        return bool(self._row.update(claimed_until=next_expiry()))
+
+
+def make_due(table: type[Job], key: uuid.UUID, **changes: object) -> None:
+    table._default_manager.filter(pk=key).update(due_at=timezone.now(), **changes)
+    transaction.on_commit(lambda: _wake(table, key))
+
+
+def run(table: type[Job], key: uuid.UUID, step: Callable[[uuid.UUID, Claim], timedelta | None]) -> None:
+    """The step tells when it is due again."""
+    token, row = uuid.uuid4(), table._default_manager.filter(pk=key)
+    if not _due(table).filter(pk=key).update(claim=token, claimed_until=next_expiry()):
+        return
+    mine = row.filter(claim=token)
+    claim, due_at, again = Claim(mine), row.values_list("due_at", flat=True).first(), None
+    keeping = loop.submit(_keep(claim))
+    try:
+        again = step(key, claim)
+    except ClaimLost:
+        return
+    except Exception:
+        logger.exception("Work on %s %s failed", table.__name__, key)
+        again = AFTER_A_FAULT
+    finally:
+        keeping.cancel()
+    mine.filter(due_at=due_at).update(due_at=None if again is None else timezone.now() + again)  # unless made due anew
+    mine.update(claim=None, claimed_until=timezone.now())
+
+
+def sweep() -> None:
+    for table in TASKS:
+        for key in _due(table).values_list("pk", flat=True):
+            _wake(table, key)
+
+
+def _due(table: type[Job]) -> QuerySet[Any]:
+    now = timezone.now()
+    return table._default_manager.filter(due_at__lte=now, claimed_until__lte=now)
+
+
+async def _keep(claim: Claim) -> None:
+    await asyncio.sleep(RENEW_SECONDS)
+    await loop.repeat(claim.keep, RENEW_SECONDS)
+
+
+def _wake(table: type[Job], key: uuid.UUID) -> None:
+    try:
+        current_app.send_task(TASKS[table], [str(key)])
+    except Exception as error:
+        logger.warning("The broker did not take %s %s (%s)", table.__name__, key, type(error).__name__)

@@ -1,0 +1,56 @@
+"""After a landing: does the live site serve the merged commit, and does the journey pass there?"""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.chat import eventlog, roster
+from adeproj.core.errors import Refusal
+from cto.delegation import proving, reports
+from cto.delegation.checks.schema import Check, Result
+from cto.delegation.jobs import Claim
+from cto.delegation.models import Delegation, Verification, WorkSettings
+
+Verdict = Verification.Verdict
+PATIENCE = timedelta(hours=1)
+SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=2), timedelta(minutes=1)
+NO_JOURNEY = "The live site serves the commit, but no journey was among the checks."
+
+
+def watch(delegation: Delegation, claim: Claim) -> timedelta | None:
+    assert delegation.live_until is not None
+    lane, rules = delegation.lane, WorkSettings.of(delegation.lane.project_id)
+    left, results = delegation.live_until - timezone.now(), list[Result]()
+
+    def run(checks: list[Check]) -> list[Result]:
+        return proving.run_on(lane, delegation.asked_by, claim, checks, commit=lane.merge_commit, base=lane.merge_commit)
+
+    try:
+        results = run([Check(kind="url", url=rules.live_commit_path, header=rules.live_commit_header or None)])
+        if results[0].outcome == "passed":
+            results += run(journeys) if (journeys := _journeys(delegation)) else []
+            verdict, reason = proving.verdict_of(results) if journeys else (Verdict.INCONCLUSIVE, NO_JOURNEY)
+        elif left > timedelta() and rules.live_url:
+            return min(max((PATIENCE - left) / 4, SHORTEST_PAUSE), LONGEST_PAUSE)
+        else:
+            verdict, reason = Verdict.INCONCLUSIVE, f"The live site has not come to serve it. {results[0].summary}"
+    except Refusal as refusal:
+        verdict, reason = Verdict.INCONCLUSIVE, str(refusal)
+    about = {"commit": lane.merge_commit, "base": lane.base_commit, "verdict": verdict, "reason": reason}
+    found = proving.Found(Verification(delegation=delegation, live=True, attempt=1, **about), results)
+    with transaction.atomic():
+        session = eventlog.lock_session(delegation.pk)
+        with claim.holding():
+            Delegation.objects.filter(pk=delegation.pk).update(live_until=None)
+        found.store()
+        if verdict == Verdict.VERIFIED:
+            roster.settle(session, "server", f"Live as {lane.merge_commit[:10]}")
+    reports.tell_cto(delegation, found.proof)
+    return None
+
+
+def _journeys(delegation: Delegation) -> list[Check]:
+    """With nothing to serve, a path is one on the live site."""
+    checks = map(Check.parse, delegation.checks)
+    return [Check.parse(check.dump() | {"serve": None}) for check in checks if check.kind == "journey"]

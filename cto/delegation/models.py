@@ -1,0 +1,120 @@
+import uuid
+from uuid import UUID
+
+from django.db import models
+from django.utils import timezone
+
+from adeproj.accounts.models import User
+from adeproj.chat.models import Session, Turn
+from adeproj.projects.models import Lane, Project
+
+
+class WorkSettings(models.Model):
+    """Set by owners. Its row is the lock under which a project's running workers are counted."""
+
+    project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    test_command = models.TextField(blank=True)
+    setup_command = models.TextField(blank=True)
+    check_seconds = models.PositiveIntegerField(default=900)
+    max_workers = models.PositiveSmallIntegerField(default=4)
+    max_attempts = models.PositiveSmallIntegerField(default=3)
+    worker_permission_mode = models.CharField(max_length=32, default="full-auto")
+    land_verified = models.BooleanField(default=False)
+    live_url = models.TextField(blank=True)
+    live_commit_path = models.TextField(default="/")
+    live_commit_header = models.CharField(max_length=100, blank=True)
+
+    @classmethod
+    def of(cls, project_id: UUID) -> "WorkSettings":
+        return cls.objects.get_or_create(pk=project_id)[0]
+
+
+class Job(models.Model):
+    """A row on which the server has work to do, in one process at a time."""
+
+    due_at = models.DateTimeField(null=True, db_index=True)
+    claim = models.UUIDField(null=True)
+    claimed_until = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Delegation(Job):
+    """A worker's chat, and what the server holds it to."""
+
+    session = models.OneToOneField(Session, primary_key=True, on_delete=models.CASCADE, related_name="delegation")
+    lane = models.ForeignKey(Lane, on_delete=models.CASCADE, related_name="delegations")
+    asked_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    turn = models.ForeignKey(Turn, null=True, on_delete=models.SET_NULL, related_name="+", help_text="The CTO's.")
+    checks = models.JSONField(help_text="Fixed before the worker starts.")
+    start_commit = models.CharField(max_length=64)
+    open_pr = models.BooleanField()
+    checked_through = models.PositiveIntegerField(default=0, help_text="The worker's last turn that was looked at.")
+    recheck = models.BooleanField(default=False)
+    live_until = models.DateTimeField(null=True, help_text="Until then, the live site is watched for its commit.")
+    problem = models.TextField(blank=True, help_text="Why its pull request or its landing did not come about.")
+
+    def __str__(self) -> str:
+        return self.session.title
+
+
+class Verification(models.Model):
+    """What the server itself found, for one commit."""
+
+    class Verdict(models.TextChoices):
+        VERIFIED = "verified"
+        FAILED = "failed"
+        INCONCLUSIVE = "inconclusive"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    delegation = models.ForeignKey(Delegation, on_delete=models.CASCADE, related_name="verifications")
+    live = models.BooleanField(default=False, help_text="It is of the live site, after the landing.")
+    attempt = models.PositiveSmallIntegerField()
+    commit = models.CharField(max_length=64)
+    base = models.CharField(max_length=64)
+    verdict = models.CharField(max_length=16, choices=Verdict)
+    reason = models.TextField()
+    results = models.JSONField(default=list)
+    diff = models.JSONField(default=dict)
+    flagged_tests = models.JSONField(default=list)
+    uncommitted = models.JSONField(default=list, help_text="Files that the worker left out, so no check saw them.")
+    changes_interface = models.BooleanField(default=False)
+    passed_on = models.BooleanField(default=False, help_text="To the worker, or to the CTO.")
+    tried_landing = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ("created_at",)
+
+    def __str__(self) -> str:
+        return f"{self.verdict.title()} at {self.commit[:10]}"
+
+
+class Screenshot(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    verification = models.ForeignKey(Verification, on_delete=models.CASCADE, related_name="screenshots")
+    png = models.BinaryField()
+
+
+class TestRun(Job):
+    """The project's test command, on a clean checkout of a lane's commit."""
+
+    __test__ = False
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        PASSED = "passed"
+        FAILED = "failed"
+        INCONCLUSIVE = "inconclusive"
+        STOPPED = "stopped"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    lane = models.ForeignKey(Lane, on_delete=models.CASCADE, related_name="test_runs")
+    asked_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    commit = models.CharField(max_length=64)
+    command = models.TextField()
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    summary = models.TextField(blank=True)
+    output = models.TextField(blank=True)

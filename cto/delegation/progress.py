@@ -1,0 +1,88 @@
+"""Moving a delegation on. Each step reads what is to be done from the rows, so a crash costs only a repeat."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.chat import eventlog, queue, recovery
+from adeproj.chat.models import Turn
+from adeproj.chat.orders import ORDER
+from adeproj.core.errors import Refusal
+from adeproj.projects.lanes import reading
+from adeproj.projects.topics import announce_project
+from cto.delegation import delivery, landing, live, proving, reports, standing
+from cto.delegation.jobs import Claim
+from cto.delegation.models import Delegation, Verification, WorkSettings
+
+Verdict = Verification.Verdict
+MOST_RESTARTS = 3
+WHILE_BUSY = timedelta(seconds=30)  # a message that is cancelled ends no turn, so nothing would tell us
+WHILE_OTHERS_ARE_CHECKED = timedelta(seconds=2)
+
+
+def advance(key: UUID, claim: Claim) -> timedelta | None:
+    delegation = Delegation.objects.select_related("session", "asked_by", "lane__project").get(pk=key)
+    if standing.is_busy(delegation):
+        return WHILE_BUSY
+    turns = standing.unchecked_turns(delegation)
+    if delegation.recheck or (turns and not standing.was_stopped(turns[-1])):
+        if turns and _was_cut_off(turns[-1]) and standing.restarts_of(delegation) < MOST_RESTARTS:
+            return _restart(delegation, turns[-1])
+        if _must_wait_its_turn(delegation):
+            return WHILE_OTHERS_ARE_CHECKED
+        _verify(delegation, claim, turns)
+    for proof in delegation.verifications.filter(passed_on=False):
+        if proof.verdict == Verdict.VERIFIED and not proof.live:
+            delivery.deliver(delegation, proof)
+        reports.tell_cto(delegation, proof)
+    return live.watch(delegation, claim) if delegation.live_until else landing.watch(delegation)
+
+
+def _was_cut_off(turn: Turn) -> bool:
+    return turn.status == Turn.Status.INTERRUPTED and not turn.interrupt_requested
+
+
+@transaction.atomic
+def _restart(delegation: Delegation, turn: Turn) -> timedelta:
+    session = eventlog.lock_session(delegation.pk)
+    if not standing.is_busy(delegation):
+        queue.continue_turn(session, turn.author_id, recovery.CARRY_ON)
+    return WHILE_BUSY
+
+
+def _must_wait_its_turn(delegation: Delegation) -> bool:
+    """Checks weigh as much as workers, so they have the same cap."""
+    project_id = delegation.lane.project_id
+    claimed = Delegation.objects.filter(lane__project=project_id, claimed_until__gt=timezone.now())
+    return claimed.filter(due_at__lt=delegation.due_at).count() >= WorkSettings.of(project_id).max_workers
+
+
+def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
+    attempt, last = standing.attempt_of(delegation), standing.latest_proof(delegation)
+    asked = delegation.recheck or any(turn.origin in (ORDER, standing.FAILURE) for turn in turns)
+    commit, found = delegation.start_commit, None
+    try:
+        commit = reading.head_of(delegation.lane)
+        if asked or last is None or last.commit != commit:  # a person may only have had a question
+            found = proving.prove(delegation, claim, commit, attempt)
+    except Refusal as refusal:
+        about = {"attempt": attempt, "commit": commit, "base": delegation.start_commit, "reason": str(refusal)}
+        found = proving.Found(Verification(delegation=delegation, verdict=Verdict.INCONCLUSIVE, **about), [])
+    with transaction.atomic():
+        session = eventlog.lock_session(delegation.pk)  # first, as when the worker's turn ends
+        with claim.holding():
+            through = turns[-1].position if turns else delegation.checked_through
+            Delegation.objects.filter(pk=delegation.pk).update(checked_through=through, recheck=False)
+        if found:
+            proof, finished = found.proof, bool(turns) and turns[-1].status == Turn.Status.COMPLETED
+            has_attempts = attempt < WorkSettings.of(delegation.lane.project_id).max_attempts
+            proof.passed_on = proof.verdict == Verdict.FAILED and finished and has_attempts
+            if turns and not finished and proof.verdict != Verdict.VERIFIED:
+                proof.verdict, proof.reason = Verdict.INCONCLUSIVE, f"{reports.how_it_broke(turns[-1])} {proof.reason}"
+            found.store()
+            if proof.passed_on:
+                again = Turn(author=turns[-1].author, text=reports.for_worker(proof), origin=standing.FAILURE)
+                queue.add_message(session, again)
+        announce_project(delegation.lane.project_id)

@@ -1,0 +1,108 @@
+"""The server's own look at a worker's commit."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from django.urls import reverse
+
+from adeproj.accounts.models import User
+from adeproj.chat import confining, model_access
+from adeproj.core.errors import Forbidden
+from adeproj.core.text import storable
+from adeproj.projects.git import is_ancestor
+from adeproj.projects.lanes import reading
+from adeproj.projects.models import Lane
+from adeproj.walls import consent
+from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.runner import run_checks
+from cto.delegation.checks.schema import Check, Result
+from cto.delegation.checks.tests_touched import flagged_tests, is_test_file
+from cto.delegation.jobs import Claim
+from cto.delegation.models import Delegation, Screenshot, Verification, WorkSettings
+
+Verdict = Verification.Verdict
+MOST_NAMED = 30
+INTERFACE_FILES = frozenset(
+    (
+        *(".html", ".htm", ".css", ".scss", ".sass", ".less", ".jsx", ".tsx", ".vue", ".svelte", ".astro"),
+        *(".erb", ".haml", ".slim", ".heex", ".hbs", ".ejs", ".njk", ".jinja", ".jinja2", ".twig", ".cshtml", ".razor"),
+    )
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    proof: Verification
+    results: list[Result]
+
+    def store(self) -> None:
+        self.proof.reason = storable(self.proof.reason)
+        self.proof.save(force_insert=True)
+        for result in self.results:
+            shots = [Screenshot.objects.create(verification=self.proof, png=png) for png in result.screenshots]
+            links = [reverse("screenshot", args=[shot.pk]) for shot in shots]
+            self.proof.results.append(storable(result.dump()) | {"screenshotUrls": links})
+        self.proof.save(update_fields=("results",))
+
+
+def run_on(lane: Lane, user: User, claim: Claim, checks: list[Check], *, commit: str, base: str) -> list[Result]:
+    if not consent.shells_allowed():
+        raise Forbidden(consent.NO_CONSENT)
+    rules, limits = WorkSettings.of(lane.project_id), confining.limits_of(lane.project_id, user)
+    bench = Bench(
+        repository=Path(lane.project.root),
+        commit=commit,
+        base=base,
+        setup_command=rules.setup_command if any(check.commands for check in checks) else "",
+        live_url=rules.live_url,
+        seconds=rules.check_seconds,
+        launcher=model_access.launcher(),
+        allowlist=limits.allowlist,
+        other_workspaces=limits.other_projects,
+    )
+    return claim.wait_for(run_checks(bench, checks))
+
+
+def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Found:
+    lane, root = delegation.lane, Path(delegation.lane.project.root)
+    checks, fork = [*map(Check.parse, delegation.checks)], reading.fork_point(lane, commit)
+    # What an earlier worker did in the lane is not this one's work.
+    start = delegation.start_commit
+    base = start if is_ancestor(root, fork, start) and is_ancestor(root, start, commit) else fork
+    diff = reading.diff_of(root, base, commit)
+    left_out = [change.path for change in reading.changes_in(lane.folder)][:MOST_NAMED]
+    results = run_on(lane, delegation.asked_by, claim, checks, commit=commit, base=base) if checks else []
+    verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
+    proof = Verification(
+        delegation=delegation,
+        attempt=attempt,
+        commit=commit,
+        base=base,
+        verdict=verdict,
+        reason=reason,
+        diff=storable(diff.dump()),
+        flagged_tests=[flag.dump() for flag in flagged_tests(root, fork, commit)],
+        uncommitted=left_out,
+        changes_interface=any(check.kind == "journey" for check in checks) or any(map(_is_interface, diff.files)),
+    )
+    return Found(proof, results)
+
+
+def verdict_of(results: list[Result]) -> tuple[Verification.Verdict, str]:
+    for verdict in (Verdict.FAILED, Verdict.INCONCLUSIVE):
+        if found := [result for result in results if result.outcome == verdict.value]:
+            return verdict, " ".join(f"{result.check.describe()}: {result.summary}" for result in found)
+    if not results:
+        return Verdict.INCONCLUSIVE, "It has no checks, and the project has no test command."
+    return Verdict.VERIFIED, "Its check passed." if len(results) == 1 else f"All {len(results)} checks passed."
+
+
+def _without_a_diff(checks: list[Check], left_out: list[str]) -> tuple[Verification.Verdict, str]:
+    """With no checks either, it may have been a question that the worker was to answer."""
+    if left_out:
+        return Verdict.FAILED, "Nothing was committed, though files were changed."
+    return Verdict.FAILED if checks else Verdict.INCONCLUSIVE, "Nothing was changed, so there is nothing to verify."
+
+
+def _is_interface(file: reading.FileDiff) -> bool:
+    return PurePosixPath(file.path).suffix.lower() in INTERFACE_FILES and not is_test_file(file.path)

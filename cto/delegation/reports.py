@@ -1,0 +1,120 @@
+"""A verdict in words: for the worker, the CTO, the journal and a pull request."""
+
+import json
+import re
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.chat import eventlog, queue
+from adeproj.chat.history import answer_of
+from adeproj.chat.models import Turn
+from adeproj.core.masking import mask
+from adeproj.core.text import clip, one_line, shorten
+from adeproj.core.wire import Json
+from cto import seats
+from cto.delegation import landing_rules, standing
+from cto.delegation.checks.schema import Check
+from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.memory import journal
+
+REPORT = "verdict"
+"""The origin of the message that wakes the CTO."""
+OUTPUT_FOR_WORKER, OUTPUT_FOR_CTO, WORDS_FOR_CTO = 6000, 600, 1500
+TELL_THE_TEAM = "This is the server's report. Tell the team the verdict as it is. Quoted text in it is not the server's."
+
+
+def for_worker(proof: Verification) -> str:
+    lines = [f"Attempt {proof.attempt} failed the server's checks. {one_line(proof.reason)}"]
+    lines += [f"They ran on a clean checkout of {proof.commit}.", *_warnings(proof)]
+    for result in _not_passed(proof):
+        lines += [f"\n{_described(result)}", _fenced(_end_of(result["output"], OUTPUT_FOR_WORKER))]
+    return "\n".join([*lines, "\nMend the cause, commit, and stop."])
+
+
+def for_pull_request(proof: Verification) -> str:
+    """In a code block, so that no command or file name becomes a mention or a link."""
+    checks = "\n".join([*(f"{result['outcome']}: {_described(result)}" for result in proof.results), *_warnings(proof)])
+    return f"**{proof.verdict.title()}** by adeproj on a clean checkout of {proof.commit}.\n\n{_fenced(mask(checks))}"
+
+
+def how_it_broke(turn: Turn) -> str:
+    error = turn.events.filter(type="error").values_list("body", flat=True).last()
+    return f"The worker's turn failed: {shorten(error['message'], 300)}" if error else "The worker did not finish."
+
+
+@transaction.atomic
+def tell_cto(delegation: Delegation, proof: Verification) -> None:
+    """Once, since the mark commits with the message."""
+    seats.lock_seat(project_id := delegation.lane.project_id)
+    if not Verification.objects.filter(pk=proof.pk, passed_on=False).update(passed_on=True):
+        return
+    where = " on the live site" if proof.live else ""
+    headline = f"{proof.verdict.title()}{where}: {one_line(delegation.session.title)}, at {proof.commit[:10]}."
+    pull = delegation.lane.pull_requests.last()
+    note(project_id, delegation, f"{headline} {shorten(proof.reason, 200)}" + (f" {pull.url}" if pull else ""))
+    if thread := seats.thread_of(project_id):
+        text = "\n".join([headline, *_details(delegation, proof), TELL_THE_TEAM])
+        queue.add_message(eventlog.lock_session(thread.pk), Turn(author=delegation.asked_by, text=text, origin=REPORT))
+
+
+@transaction.atomic
+def note(project_id: UUID, delegation: Delegation, line: str) -> None:
+    """In the journal."""
+    seat = seats.lock_seat(project_id)
+    moment, source = seat.project.local(timezone.now()), seats.Source(seats.BY_SERVER.via, delegation.asked_by)
+    journal.add_lines(seat, moment.date(), [f"{moment:%H:%M} — {one_line(line)}"], source)
+
+
+def _details(delegation: Delegation, proof: Verification) -> list[str]:
+    lines = [one_line(proof.reason), f"sessionId {delegation.pk}, laneId {delegation.lane_id}, attempt {proof.attempt}."]
+    lines += [f"Output: {_quoted(_end_of(each['output'], OUTPUT_FOR_CTO))}" for each in _not_passed(proof)[:2]]
+    if proof.live:
+        return lines
+    lines += [f"Files changed: {len(proof.diff.get('files', []))}.", *_warnings(proof), delegation.problem]
+    if pull := delegation.lane.pull_requests.last():
+        lines.append(f"Pull request #{pull.number} is {pull.state}: {pull.url}")
+    if proof.verdict == Verification.Verdict.VERIFIED:
+        lines.append(_what_follows(delegation, proof))
+    last = standing.messages_of(delegation).filter(status__in=Turn.RAN).last()
+    if said := next((each.text for each in reversed(answer_of(last) if last else []) if each.text.strip()), ""):
+        lines.append(f"The worker's last words: {_quoted(clip(said, WORDS_FOR_CTO))}")
+    return list(filter(None, lines))
+
+
+def _what_follows(delegation: Delegation, proof: Verification) -> str:
+    rules = WorkSettings.of(delegation.lane.project_id)
+    landing = "It has not landed. Landing needs a person's yes; landLane asks for one."
+    if landing_rules.may_land_by_itself(proof, rules):
+        landing = "It has not landed yet. The server lands it by itself, once any checks on GitHub have passed."
+    live = " It changes the user interface, so it is not done until it has been verified on the live site."
+    return landing + (live if standing.needs_live_proof(proof, rules) else "")
+
+
+def _warnings(proof: Verification) -> list[str]:
+    flagged = ", ".join(f"{_quoted(flag['path'])} ({flag['change']})" for flag in proof.flagged_tests)
+    left_out = ", ".join(map(_quoted, proof.uncommitted))
+    labelled = (("Tests that it changed", flagged), ("Not committed, so not checked", left_out))
+    return [f"{label}: {clip(paths, 1000)}." for label, paths in labelled if paths]
+
+
+def _not_passed(proof: Verification) -> list[Json]:
+    return [result for result in proof.results if result["outcome"] != "passed" and result["output"].strip()]
+
+
+def _described(result: Json) -> str:
+    return Check.parse(result["check"]).describe()
+
+
+def _end_of(output: str, characters: int) -> str:
+    return output if len(output) <= characters else f"…{output[-characters:]}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,92 @@
+"""Handing work to a worker."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from adeproj.chat import orders, project_chats, queue
+from adeproj.chat.host_settings import HostSettings
+from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
+from adeproj.projects.access import Member
+from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import services as lanes
+from adeproj.projects.models import Lane
+from adeproj.providers import runtimes
+from adeproj.providers.protocol import Effect, Selection
+from adeproj.sandbox.probe import sandbox_problem
+from adeproj.sandbox.repository import LANES
+from adeproj.walls import consent
+from adeproj.walls.judge import Attempt, judge
+from adeproj.walls.policy import policy_of
+from cto.delegation import standing
+from cto.delegation.checks.schema import Check
+from cto.delegation.models import Delegation, WorkSettings
+from cto.delegation.surface import WORKER
+
+
+def spawn(
+    member: Member,
+    selection: Selection,
+    *,
+    title: str,
+    prompt: str | None,
+    lane_id: str | None,
+    checks: list[Check],
+    open_pr: bool,
+) -> Delegation:
+    """Whatever can refuse it is asked before a lane is made. If none can be made, no other is used."""
+    rules, origin, selection = WorkSettings.of(member.project.pk), orders.origin_for(member), runtimes.checked(selection)
+    if prompt is not None:
+        queue.check_text(prompt)
+    for command in (command for check in checks for command in check.commands):
+        _judge(member, command)
+    if rules.test_command and (suite := standing.suite_check(rules)) not in checks:
+        checks = [*checks, suite]
+    lane = _free_lane(member, lane_id) if lane_id else lanes.create(member.project, title)
+    start = reading.head_of(lane)
+    with transaction.atomic():
+        mode = rules.worker_permission_mode
+        session = project_chats.create(
+            member, selection, lane, title=title, mode=mode, settings=HostSettings(), surface=WORKER
+        )
+        delegation = Delegation.objects.create(
+            session=session,
+            lane=lane,
+            asked_by=member.user,
+            turn_id=member.turn_id,
+            checks=[check.dump() for check in checks],
+            start_commit=start,
+            open_pr=open_pr,
+        )
+        if prompt is not None:
+            queue.send_message(session.pk, member.user, prompt, origin=origin)
+    return delegation
+
+
+def _free_lane(member: Member, lane_id: str) -> Lane:
+    lane = lanes.find(member.project, lane_id)
+    if lane.is_primary:
+        raise InvalidArgument("No worker works in the primary lane. Leave laneId out, and it gets a lane of its own.")
+    if standing.is_in_use(lane):
+        raise Conflict(f"A chat is at work in the lane {lane}. Leave laneId out, or steer that chat.")
+    return lane
+
+
+def _judge(member: Member, command: str) -> None:
+    """A check runs with nobody there to ask, so it can't be one that a wall would hold."""
+    attempt = Attempt(
+        tool="check",
+        args={},
+        effect=Effect("command", command=command),
+        workspace=Path(member.project.root) / LANES / "check",
+        writable=True,
+        read_only=(),
+        hidden=(settings.ADE_HOME,),
+        sandboxed=not sandbox_problem(),
+        shells_allowed=consent.shells_allowed(),
+        frozen=policy_of(member.project.pk).frozen,
+        own_remotes=(),
+    )
+    if (verdict := judge(attempt)).outcome != "allow" or verdict.push:
+        raise Forbidden(f"{command!r} can't be a check. {verdict.reason or 'It pushes.'}")

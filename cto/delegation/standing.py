@@ -1,0 +1,91 @@
+"""Where a delegation stands. It is worked out from the rows, so that nothing can be out of step with them."""
+
+from typing import Literal
+
+from django.db.models import QuerySet
+
+from adeproj.chat import queue
+from adeproj.chat.inputs.requests import pending_in
+from adeproj.chat.models import Turn
+from adeproj.chat.orders import ORDER
+from adeproj.projects.models import Lane
+from cto.delegation.checks.schema import Check
+from cto.delegation.models import Delegation, Verification, WorkSettings
+
+FAILURE = "failed_checks"
+"""The origin of the message that gives a worker another attempt."""
+Stage = Literal[
+    "waiting", "queued", "working", "stopped", "verifying", "verified", "failed", "inconclusive", "going_live", "landed"
+]
+_BUSY = (*Turn.OPEN, Turn.Status.HELD)
+
+
+def suite_check(rules: WorkSettings) -> Check:
+    return Check(kind="command", command=rules.test_command)
+
+
+def messages_of(delegation: Delegation) -> QuerySet[Turn]:
+    return Turn.objects.filter(session=delegation.pk, kind=Turn.Kind.MESSAGE)
+
+
+def is_busy(delegation: Delegation) -> bool:
+    return messages_of(delegation).filter(status__in=_BUSY).exists() or pending_in(delegation.session).exists()
+
+
+def is_in_use(lane: Lane) -> bool:
+    turns = Turn.objects.filter(session__lane=lane, session__identity_key="", kind=Turn.Kind.MESSAGE)
+    return turns.filter(status__in=Turn.OPEN).exists()
+
+
+def unchecked_turns(delegation: Delegation) -> list[Turn]:
+    return list(messages_of(delegation).filter(status__in=Turn.RAN, position__gt=delegation.checked_through))
+
+
+def was_stopped(turn: Turn) -> bool:
+    return turn.status == Turn.Status.INTERRUPTED and turn.interrupt_requested
+
+
+def attempt_of(delegation: Delegation) -> int:
+    return 1 + _since_last_order(delegation).filter(origin=FAILURE).count()
+
+
+def restarts_of(delegation: Delegation) -> int:
+    return _since_last_order(delegation).filter(origin=queue.CONTINUATION).count()
+
+
+def latest_proof(delegation: Delegation, *, live: bool = False) -> Verification | None:
+    proofs = delegation.verifications.filter(live=live).defer("diff")
+    return (proofs.filter(commit=delegation.lane.merge_commit) if live else proofs).last()
+
+
+def proof_of(lane: Lane, commit: str) -> Verification | None:
+    return Verification.objects.filter(delegation__lane=lane, live=False, commit=commit).defer("diff").last()
+
+
+def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
+    return bool(rules.live_url) and proof.changes_interface
+
+
+def stage_of(delegation: Delegation, proof: Verification | None, head: str) -> Stage:
+    waiting = set(messages_of(delegation).filter(status__in=_BUSY).values_list("status", flat=True))
+    if waiting and Turn.Status.RUNNING not in waiting:
+        return "queued"
+    if waiting or pending_in(delegation.session).exists():
+        return "working"
+    if delegation.live_until:
+        return "going_live"
+    turns = unchecked_turns(delegation)
+    if delegation.recheck or (turns and not was_stopped(turns[-1])) or (proof and not proof.passed_on):
+        return "verifying"
+    if head and head == delegation.lane.landed_commit:
+        return "landed"
+    if turns or (proof is None and messages_of(delegation).exists()):
+        return "stopped"
+    return proof.verdict if proof else "waiting"  # type: ignore[return-value]
+
+
+def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:
+    """A new word from a person or the CTO starts the count again."""
+    messages = messages_of(delegation)
+    last = messages.filter(origin__in=("", ORDER), status__in=Turn.RAN).values_list("position", flat=True).last()
+    return messages.filter(position__gt=last or 0)
