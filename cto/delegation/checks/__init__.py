@@ -1,0 +1,1 @@
+"""Running checks on a clean checkout of one commit. No database."""

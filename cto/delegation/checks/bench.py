@@ -1,0 +1,31 @@
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from adeproj.core.errors import InvalidArgument
+from adeproj.sandbox.confinement import Allowlist
+from adeproj.sandbox.launcher import Launcher
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench:
+    """What is under test, and what its checks may use."""
+
+    repository: Path
+    """The project's checkout. Only its object store is read."""
+    commit: str
+    base: str
+    setup_command: str = ""
+    """Installs the dependencies, once in each fresh checkout."""
+    live_url: str = ""
+    """An owner set it, so it may have any address."""
+    seconds: int = 900
+    """For each command."""
+    launcher: Launcher
+    allowlist: Allowlist
+    other_workspaces: tuple[Path, ...]
+
+    def __post_init__(self) -> None:
+        for name in (self.commit, self.base):
+            if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
+                raise InvalidArgument(f"{name!r} is not the full hash of a commit.")

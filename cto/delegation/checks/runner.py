@@ -1,0 +1,54 @@
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+from adeproj.core.errors import Refusal
+from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.checkout import Tree
+from cto.delegation.checks.commands import check_command, check_output
+from cto.delegation.checks.findings import Finding
+from cto.delegation.checks.red_green import check_red_green
+from cto.delegation.checks.rooms import Rooms, SetupFailed, open_rooms
+from cto.delegation.checks.schema import Check, Result
+from cto.delegation.checks.sites import check_journey, check_url
+
+_KINDS: dict[str, Callable[[Rooms, Check], Awaitable[Finding]]] = {
+    "command": check_command,
+    "output": check_output,
+    "red_green": check_red_green,
+    "url": check_url,
+    "journey": check_journey,
+}
+
+
+async def run_checks(bench: Bench, checks: Sequence[Check]) -> list[Result]:
+    """One result for each, in order. What keeps a check from running makes it inconclusive."""
+    results = []
+    async with open_rooms(bench, keeps_copies=sum(bool(check.commands) for check in checks) > 1) as rooms:
+        for check in checks:
+            started = time.monotonic()
+            try:
+                finding = await _run(rooms, check)
+            except (Refusal, OSError) as error:
+                finding = Finding("inconclusive", str(error))
+            results.append(await asyncio.to_thread(finding.result, check, time.monotonic() - started))
+    return results
+
+
+async def _run(rooms: Rooms, check: Check) -> Finding:
+    try:
+        return await _KINDS[check.kind](rooms, check)
+    except SetupFailed as failure:
+        return await _blame(rooms, failure)
+
+
+async def _blame(rooms: Rooms, failure: SetupFailed) -> Finding:
+    """The commit is at fault only if the base can be set up."""
+    said, output = f"The setup command {failure.run.ending}", failure.run.output
+    if failure.tree != Tree(rooms.bench.commit):
+        return Finding("inconclusive", f"{said} in a checkout that the commit is compared with.", output)
+    try:
+        await rooms.holding(Tree(rooms.bench.base))
+    except SetupFailed:
+        return Finding("inconclusive", f"{said}, and it fails on the base too.", output)
+    return Finding("failed", f"{said}, though it works on the base.", output)
