@@ -4,11 +4,14 @@ import logging
 from typing import Literal
 from uuid import UUID
 
-from adeproj.chat.inputs.requests import pending_in
+from django.db.models import Min
+
+from adeproj.chat.models import PendingInput, Session
 from adeproj.chat.usage.holds import held_in
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.walls import drafts
 from cto import seats
+from cto.delegation.models import WORKER
 
 logger = logging.getLogger(__name__)
 
@@ -21,18 +24,20 @@ class Attention(Wire):
 
 
 def probe_attention(project_id: UUID) -> Attention:
-    """A card in the thread; or, from any of the project's chats, a held draft or a message that a cap holds.
+    """A card of the CTO's or a worker's; or, in any chat, a raised hand, a held draft or a message that a cap holds.
 
     It reads only: drawing a badge must not create a seat or a thread.
     """
     try:
-        thread = seats.thread_of(project_id)
-        card = pending_in(thread).first() if thread else None
-        waiting = (card, held_in(project_id).first(), drafts.held_in(project_id).defer("payload").first())
+        chats = Session.objects.filter(project=project_id)
+        unattended = chats.filter(surface__in=(seats.IDENTITY_KEY, WORKER))
+        cards = PendingInput.objects.filter(status=PendingInput.Status.PENDING, turn__session__in=unattended)
+        waiting = (cards.first(), held_in(project_id).first(), drafts.held_in(project_id).defer("payload").first())
+        hand = chats.aggregate(since=Min("attention_requested_at"))["since"]
     except Exception:
         logger.exception("The attention probe of project %s failed", project_id)
         return Attention(status="unknown")
-    since = min((each.created_at for each in waiting if each), default=None)
+    since = min(filter(None, (hand, *(each.created_at for each in waiting if each))), default=None)
     if since is None:
         return Attention(status="idle")
     return Attention(status="awaiting-input", awaiting_input=True, since=since)

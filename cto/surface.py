@@ -10,14 +10,14 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import Briefing, FlushReason, Recall
 from adeproj.projects.access import admit
 from adeproj.providers.host_config import HostConfig
-from cto import seats, thread
+from cto import seats, thread, tools
 from cto.context.assembler import assemble
 from cto.context.recall import recall_for
+from cto.delegation.reports import REPORT
 from cto.identity.services import identity_of, update_identity
 from cto.memory import indexing, journal
 from cto.memory.flush import flush
 from cto.mirror.sync import folder_of, fresh_seat, projects_out_of_step
-from cto.tools import CTO_TOOLS
 
 logger = logging.getLogger(__name__)
 
@@ -36,9 +36,13 @@ OWN_SETUP = HostConfig(strict_mcp_config=False, setting_sources="user")
 class CtoSurface:
     name = seats.IDENTITY_KEY
     fixed_permissions = True
+    takes_orders_from_agents = False
 
     def check_author(self, session: Session, user: User) -> None:
         admit(user, session.project_id, Role.MEMBER)
+
+    def may_start(self, session: Session, turn: Turn) -> bool:
+        return True
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         seat = fresh_seat(seats.project_id_of(session))
@@ -46,7 +50,8 @@ class CtoSurface:
         policy = identity.memory_policy
         return Briefing(
             system_prompt=assemble(seat, identity, budget).prompt,
-            tools=CTO_TOOLS,
+            tools=tools.offered(seat.pk, budget),
+            withheld_tools=tools.withheld(budget),
             cwd=Path(seat.project.root),
             writable=False,
             read_only=(folder_of(seat.project),),
@@ -56,13 +61,14 @@ class CtoSurface:
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         assert session.project is not None
-        return f"[{turn.author_name}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
+        speaker = "the server" if turn.origin == REPORT else turn.author_name
+        return f"[{speaker}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
 
     def search_scope(self, session: Session) -> str:
         return indexing.scope_of(seats.project_id_of(session))
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
-        return recall_for(session, turn, budget)
+        return None if turn.origin == REPORT else recall_for(session, turn, budget)
 
     def model_chosen(self, session: Session, user: User | None) -> None:
         update_identity(seats.project_id_of(session), {"modelPreferences": session.chosen_model}, user)

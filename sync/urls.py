@@ -2,7 +2,7 @@ from django.urls import path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from sync import health, pages, rest
+from sync import health, pages, rest, screenshots
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="cto")),
@@ -13,4 +13,5 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),
     path("api/v1/commands/<str:action>", rest.CommandView.as_view()),
+    path("api/v1/screenshots/<uuid:key>", screenshots.ScreenshotView.as_view(), name="screenshot"),
 ]

@@ -15,6 +15,7 @@ from adeproj.projects.services import add_project
 from adeproj.providers.events import Text, new_item_id
 from cto.thread import ensure_thread
 from tests.support import services
+from tests.support.github import GitHubSite
 from tests.support.model_server import ModelServer
 from tests.support.product import Product, model_env
 from tests.support.repos import make_repo
@@ -119,16 +120,22 @@ def new_product(request, tmp_path_factory, model):
 
 
 @pytest.fixture(scope="session")
-def embedded(request, tmp_path_factory, model_server, mail_server):
-    """A running server that tests share. Each takes its own project."""
-    with products(request, tmp_path_factory, model_server) as make:
-        yield make("embedded", EMAIL_URL=mail_server.url).start()
+def github(tmp_path_factory):
+    with GitHubSite(tmp_path_factory.mktemp("github")) as site:
+        yield site
 
 
 @pytest.fixture(scope="session")
-def team(request, tmp_path_factory, model_server, mail_server):
+def embedded(request, tmp_path_factory, model_server, mail_server, github):
+    """A running server that tests share. Each takes its own project."""
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("team", first_start=True, EMAIL_URL=mail_server.url).start()
+        yield make("embedded", EMAIL_URL=mail_server.url, GITHUB_URL=github.url).start()
+
+
+@pytest.fixture(scope="session")
+def team(request, tmp_path_factory, model_server, mail_server, github):
+    with products(request, tmp_path_factory, model_server) as make:
+        yield make("team", first_start=True, EMAIL_URL=mail_server.url, GITHUB_URL=github.url).start()
 
 
 @pytest.fixture(params=["embedded", "team"])

@@ -46,7 +46,7 @@ _EVERYTHING = _Everything([])
 def erase(session: Session, erasure: Erasure, author: User) -> None:
     """The caller holds the session's lock."""
     if session.turns.filter(status=Turn.Status.RUNNING, kind=Turn.Kind.MESSAGE).exists():
-        raise Conflict("An answer is being written, which could repeat it. Wait for that, or stop it.")
+        raise Conflict(f"An answer is being written in “{session}”, which could repeat it. Wait for that, or stop it.")
     _erase_turns(session, erasure)
     _erase_events(session, erasure)
     session.resume_token = ""

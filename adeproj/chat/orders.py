@@ -12,7 +12,7 @@ from adeproj.projects.access import Member
 
 ORDER = "order"
 """The origin of a message that the CTO wrote."""
-MOST_UNATTENDED = 10
+MOST_UNATTENDED, MOST_WAKINGS = 10, 50
 
 
 def commanded_by(member: Member, session_id: UUID) -> Session:
@@ -24,7 +24,7 @@ def commanded_by(member: Member, session_id: UUID) -> Session:
 
 
 def origin_for(member: Member) -> str:
-    """A report wakes the CTO, whose next order brings the next report. Only a person's word lets that go on for long."""
+    """A report wakes the CTO, whose next order brings the next report. Only a person keeps that going for long."""
     if not member.turn_id:
         return ""
     turn = Turn.objects.get(pk=member.turn_id)
@@ -32,6 +32,9 @@ def origin_for(member: Member) -> str:
         spoken = Turn.objects.filter(session=turn.session_id, kind=Turn.Kind.MESSAGE, origin="")
         since = spoken.aggregate(last=Max("ended_at"))["last"] or turn.session.created_at
         orders = Turn.objects.filter(session__project=member.project, origin=ORDER, created_at__gt=since)
+        woken = Turn.objects.filter(session=turn.session_id, kind=Turn.Kind.MESSAGE, created_at__gt=since)
+        if woken.count() > MOST_WAKINGS:
+            raise Conflict(f"You have been woken {MOST_WAKINGS} times since a person last spoke. Ask how to go on.")
         if orders.count() >= MOST_UNATTENDED:
             raise Conflict(f"You have given {MOST_UNATTENDED} orders since a person last spoke. Ask how to go on.")
     return ORDER

@@ -11,17 +11,15 @@ from adeproj.accounts.roles import Role
 from adeproj.chat import eventlog, queue
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import AfterCommit, Tool, ToolContext, tool
-from adeproj.core.errors import Refusal
-from adeproj.core.wire import Args, Json, iso
-from adeproj.projects.access import Member, admit
+from adeproj.core.wire import Args, Json
 from adeproj.projects.models import Membership
-from adeproj.walls import drafts, gate
+from adeproj.walls import drafts
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message, Text
 from adeproj.walls.acts.push import Push
 from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
-from adeproj.walls.policy import FROZEN, policy_of
+from adeproj.walls.policy import policy_of
 from adeproj.walls.shell import reading
 
 OUTCOME = "draft_outcome"

@@ -1,7 +1,5 @@
 """Plain chats with an agent in one of a project's lanes."""
 
-from pathlib import Path
-
 from django.db import transaction
 
 from adeproj.accounts.models import User

@@ -100,6 +100,7 @@ def rouse(session: Session, reason: WokeReason) -> None:
 def raise_hand(session: Session, note: str) -> None:
     _set(session, attention_requested_at=timezone.now(), attention_note=note)
     rouse(session, "needs_you")
+    topics.announce_project_of(session)
 
 
 def spoken_to(session: Session, *, by_a_person: bool) -> None:
@@ -107,6 +108,7 @@ def spoken_to(session: Session, *, by_a_person: bool) -> None:
         _set(session, **_UNSETTLED)
     if by_a_person and session.attention_requested_at:
         _set(session, attention_requested_at=None, attention_note="")
+        topics.announce_project_of(session)
     changed(session)
 
 

@@ -1,15 +1,14 @@
 """The `ade` command. Django is imported only when a subcommand runs, so that `--help` is quick."""
 
-import gc
-import os
 from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
+from adeproj.cli.common import AS_USER, FOLDER, IN_PROJECT, set_up_django
+from adeproj.cli.work import actions, chat
 from adeproj.core.errors import Refusal
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 ROLES = click.Choice(["owner", "member", "viewer"])
 
@@ -22,21 +21,14 @@ class _Group(click.Group):
             raise click.ClickException(str(refusal)) from None
 
 
-def _set_up_django() -> None:
-    gc.set_threshold(10_000, 20, 20)  # by default, much of a start goes to collections that find nothing
-    import django
-
-    os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's
-    try:
-        django.setup()
-    except OSError as error:
-        raise Refusal(f"The state folder can't be used ({error}). Mend it, or set ADE_HOME to another.") from None
-
-
 @click.group(cls=_Group)
 @click.version_option(package_name="adeproj")
 def main() -> None:
     """A CTO for each of your software projects."""
+
+
+main.add_command(actions)
+main.add_command(chat)
 
 
 @main.command()
@@ -47,7 +39,7 @@ def main() -> None:
 def serve(project: Path | None, host: str, port: int, local_model: Path | None) -> None:
     """Start the server, and print a sign-in link."""
     click.echo("Starting adeproj…", err=True)  # the imports and the first migration take seconds
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import server
 
     server.serve(project, host, port, local_model)
@@ -59,7 +51,7 @@ def doctor() -> None:
     from adeproj.cli.findings import set_aside_broken_database_url
 
     database = set_aside_broken_database_url()
-    _set_up_django()
+    set_up_django()
     from adeproj.cli.doctor import examine
 
     failed = False
@@ -73,7 +65,7 @@ def doctor() -> None:
 @main.command()
 def worker() -> None:
     """Run turns for a server in team mode."""
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import workers
 
     workers.run_standalone()
@@ -83,7 +75,7 @@ def worker() -> None:
 @click.option("--project", type=FOLDER, help="Only this one.")
 def reindex(project: Path | None) -> None:
     """Build the search index again from the database."""
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import memory
 
     memory.rebuild_indexes(project)
@@ -94,20 +86,16 @@ def memory_group() -> None:
     """Bring notes and history into a project's memory, or take all of it out."""
 
 
-IN_PROJECT = click.option("--project", type=FOLDER, default=".", help="The project.  [default: this folder]")
-AS_USER = click.option("--user", "name", help="Who does it.  [default: the first admin]")
-
-
 @memory_group.command("import")
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @IN_PROJECT
 @AS_USER
 def import_memory(files: tuple[Path, ...], project: Path, name: str | None) -> None:
     """Import Markdown notes, JSONL history or an export. What is there already is skipped."""
-    _set_up_django()
-    from adeproj.cli import memory
+    set_up_django()
+    from adeproj.cli import calls, memory
 
-    memory.import_into(memory.member_of(project, name), files)
+    memory.import_into(calls.member_of(project, name), files)
 
 
 @memory_group.command("export")
@@ -116,10 +104,10 @@ def import_memory(files: tuple[Path, ...], project: Path, name: str | None) -> N
 @AS_USER
 def export_memory(file: TextIO, project: Path, name: str | None) -> None:
     """Write the project's memory and its thread's messages as JSONL, to FILE or to the standard output."""
-    _set_up_django()
-    from adeproj.cli import memory
+    set_up_django()
+    from adeproj.cli import calls, memory
 
-    memory.export_from(memory.member_of(project, name), file)
+    memory.export_from(calls.member_of(project, name), file)
 
 
 @main.group("audit")
@@ -133,7 +121,7 @@ def audit_group() -> None:
 )
 def verify(noted: str) -> None:
     """Check that no entry was changed or removed."""
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import audit
 
     click.echo(audit.verify(noted))
@@ -153,7 +141,7 @@ def add_user(name: str, project: Path | None, role: str | None, admin: bool) -> 
     """Add a user, or give an existing one a role in a project."""
     if role and not project:
         raise click.UsageError("--role needs --project.")
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import people
 
     click.echo(people.add(name, project, role or "member", admin=admin))
@@ -163,7 +151,7 @@ def add_user(name: str, project: Path | None, role: str | None, admin: bool) -> 
 @click.argument("name", required=False)
 def link(name: str | None) -> None:
     """Print a one-time sign-in link for NAME, or for the first admin."""
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import people
 
     click.echo(people.link_for(name))
@@ -178,7 +166,7 @@ def token() -> None:
 @click.option("--user", "name", help="Whose token.  [default: the first admin]")
 def create(name: str | None) -> None:
     """Print a new token."""
-    _set_up_django()
+    set_up_django()
     from adeproj.cli import people
 
     click.echo(people.token_for(name))

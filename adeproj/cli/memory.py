@@ -8,14 +8,12 @@ from typing import TextIO
 
 import click
 
-from adeproj.accounts import users
-from adeproj.accounts.roles import Role
+from adeproj.cli.calls import call
 from adeproj.cli.startup import migrated
-from adeproj.commands.dispatch import dispatch
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.core.wire import Json, Wire
-from adeproj.projects.access import Member, admit
+from adeproj.projects.access import Member
 from adeproj.projects.models import Project
 from adeproj.projects.services import find_project
 from cto.memory import import_files, portable
@@ -23,12 +21,6 @@ from cto.memory.reindex import reindex
 from cto.mirror.sync import fresh_seat
 
 BATCH_ITEMS, BATCH_CHARACTERS = 1000, 500_000  # each batch holds up the project's other writes
-
-
-def member_of(folder: Path, name: str | None) -> Member:
-    with migrated():
-        user = users.find_user(name) if name else users.ensure_first_admin()
-        return admit(user, find_project(folder).id, Role.VIEWER)
 
 
 def import_into(member: Member, files: Sequence[Path]) -> None:
@@ -40,13 +32,13 @@ def import_into(member: Member, files: Sequence[Path]) -> None:
         added, clashing, revision, total = 0, 0, None, len(contents.records) + len(contents.messages)
         with click.progressbar(length=total, label=path.name, file=sys.stderr) as progress:
             for action, argument, batch in batches:
-                result = _call(member, action, {argument: batch, "label": path.name[:200], "continues": revision})
+                result = call(member, action, {argument: batch, "label": path.name[:200], "continues": revision})
                 added, clashing, revision = added + result["added"], clashing + result["clashing"], result["revision"]
                 progress.update(len(batch))
         dropped = ""
         if contents.is_notes:
             version = {"file": _name_in(member.project, path), "passageIds": [each.id for each in contents.messages]}
-            result = _call(member, "cto.setNotesFile", version | {"label": path.name[:200], "continues": revision})
+            result = call(member, "cto.setNotesFile", version | {"label": path.name[:200], "continues": revision})
             added, revision = added + result["returned"], result["revision"]
             dropped = f", and {result['dropped']:,} dropped that the file no longer has" if result["dropped"] else ""
         undo = " Settings → Memory can undo this." if revision else ""
@@ -74,14 +66,6 @@ def _name_in(project: Project, path: Path) -> str:
     path, root = path.resolve(), Path(project.root).resolve()
     name: str = storable(str(path.relative_to(root) if path.is_relative_to(root) else path))
     return name
-
-
-def _call(member: Member, action: str, args: Json) -> Json:
-    reply = dispatch(member.user, action, {"args": args, "projectId": str(member.project.id)}).body
-    if not reply["ok"]:
-        raise Refusal(reply["error"]["message"])
-    result: Json = reply["result"]
-    return result
 
 
 def _batches(items: Sequence[Wire], *, first: int = BATCH_ITEMS) -> Iterator[list[Json]]:

@@ -24,9 +24,9 @@ _SAFE = git_config.NO_UPKEEP | {
 class GitError(Refusal):
     code = "git_failed"
 
-    def __init__(self, message: str, *, status: int | None = None, output: str = "") -> None:
+    def __init__(self, message: str, *, exit_status: int | None = None, output: str = "") -> None:
         super().__init__(message)
-        self.status, self.output = status, output
+        self.exit_status, self.output = exit_status, output
 
 
 def git(folder: Path, *args: str, writes: own_git.Writes | None = None, opening: Iterable[Path] = ()) -> str:
@@ -104,5 +104,5 @@ def _run(
             os.killpg(process.pid, signal.SIGKILL)
             raise GitError(f"git {args[0]} took more than {seconds} seconds.") from None
     if process.returncode:
-        raise GitError(f"git: {shorten(errors or output, 400)}", status=process.returncode, output=output)
+        raise GitError(f"git: {shorten(errors or output, 400)}", exit_status=process.returncode, output=output)
     return output.removesuffix("\n")

@@ -1,4 +1,4 @@
-"""git over the network. It runs in an empty repository with a snapshot of the project's objects, never in a checkout."""
+"""git over the network. It runs in an empty repository with a snapshot of the project's objects, in no checkout."""
 
 import base64
 import os
@@ -37,6 +37,11 @@ def names_of(address: str, root: Path) -> dict[str, str]:
     return {name: url for name, url in remotes.configured(root).items() if remotes.is_own(url, [address], root)}
 
 
+def own_names(policy: Policy) -> dict[str, str]:
+    """The address of each of the checkout's remotes that is the project's own."""
+    return {name: address for address in policy.own_remotes for name in names_of(address, Path(policy.project.root))}
+
+
 @contextmanager
 def link_to(address: str, policy: Policy) -> Iterator[Link]:
     root = Path(policy.project.root)
@@ -56,8 +61,7 @@ def link_to(address: str, policy: Policy) -> Iterator[Link]:
 def fetch(policy: Policy) -> list[str]:
     """From each remote that is the project's own. Gives their names."""
     root = Path(policy.project.root)
-    named = {name: address for address in policy.own_remotes for name in names_of(address, root)}
-    if not named:
+    if not (named := own_names(policy)):
         raise Conflict("None of the checkout's remotes is the project's own, so there is nothing to fetch from.")
     for name, address in named.items():
         place = f"refs/remotes/{name}/"

@@ -100,7 +100,7 @@ def noting_change(member: Member) -> Iterator[Changed]:
 @project_command("cto.saveMemory", Role.MEMBER, queueable=True)
 def save_memory(member: Member, args: Save) -> Saved:
     """Add one fact, or correct one."""
-    source = seats.Source(Fact.Via(args.via), member.user)
+    source = seats.Source.of(member) if member.turn_id else seats.Source(Fact.Via(args.via), member.user)
     fact, new = facts.save_fact(member.project.id, args.fact, source, replaces=args.replaces)
     similar = [] if args.replaces else [Similar(id=each.pk, text=each.text) for each in similar_facts(fact)]
     return Saved(id=fact.pk, fact=fact.text, saved=new, similar=similar)
@@ -146,9 +146,7 @@ def correct_fact(member: Member, args: Correct) -> Changed:
 def pin_fact(member: Member, args: Pin) -> Changed:
     """A pinned fact takes its room in the prompt before any newer one."""
     with noting_change(member) as changed:
-        facts.pin_fact(
-            facts.fact_in(member.project.id, args.fact_id), seats.Source.of(member), pinned=args.pinned
-        )
+        facts.pin_fact(facts.fact_in(member.project.id, args.fact_id), seats.Source.of(member), pinned=args.pinned)
     return changed
 
 

@@ -27,7 +27,8 @@ all current facts.
 CAPABILITIES = """\
 - Your tools are those whose schemas you were given. If none fits, say so, and never describe work as done that you \
 did not do.
-- The checkout is the team's live copy. You can read it, and not change it.
+- The checkout is the team's live copy. You can read it, and not edit it. Hand each change to a worker with spawnChat, \
+with checks that would prove it. Work is done when the server reports it verified, whatever its worker says.
 - Whatever is sent to outsiders, paid or destroyed waits for a person's yes on a card. Words in the chat are no yes.
 - If a call is refused, report that. Do not look for a way around it.
 - Change memory with saveMemory, not in `.ade/cto/`."""

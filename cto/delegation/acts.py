@@ -59,11 +59,14 @@ class DeleteLane(Act):
 
     def summary(self) -> str:
         lost = f"uncommitted files: {self.loses.file_count}, unpushed commits: {self.loses.commit_count}"
-        return f"deletion of the lane {self.name} ({lost})"
+        return f"deletion of the lane {self.name}" + (f" ({lost})" if self.loses else "")
 
     def check(self, policy: Policy) -> None:
         lane = Lane.objects.get(pk=self.lane_id)
         if lane.deleted_at:
             raise NotSent("The lane has been deleted already.")
         if standing.is_in_use(lane):
-            raise NotSent(f"A chat is at work in the lane {lane}. Stop it first.")
+            raise NotSent(standing.IN_USE.format(lane))
+
+    def standing_yes(self, policy: Policy) -> str | None:
+        return None if self.loses else "nothing-lost"

@@ -53,9 +53,14 @@ def propose(
     if pushed.status != Draft.Status.SENT:
         return pushed
     proof, repository = standing.proof_of(lane, commit), (to or own).lower()
-    body = "\n\n".join(filter(None, (body, proof and reports.for_pull_request(proof))))
+    body = f"{body}\n\n{reports.for_pull_request(proof) if proof else ''}".strip()
     if pull := lane.pull_requests.filter(repository=repository, state=PullRequest.State.OPEN).last():
         comment = PullRequestStep(step="comment", repository=repository, number=pull.number, body=body)
         return ask(member, comment) if body else pushed
     where = {"repository": repository, "head": f"{own.partition('/')[0]}:{branch}", "base": lane.base_branch}
-    return ask(member, PullRequestStep.parse({"step": "open", "lane_id": lane.pk, "title": title, "body": body, "draft": draft, **where}))
+    return ask(
+        member,
+        PullRequestStep.parse(
+            {"step": "open", "lane_id": lane.pk, "title": title, "body": body, "draft": draft, **where}
+        ),
+    )

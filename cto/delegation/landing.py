@@ -40,7 +40,9 @@ def of_lane(lane: Lane, method: Method = "merge") -> Land:
     if pull := open_pull_of(lane):
         act = of_pull(GitHub(lane.project_id, pull.repository), pull.number, lane, method)
         if act.commit != commit:
-            raise Conflict(f"Pull request #{pull.number} is at {act.commit[:10]}, and the lane at {commit[:10]}. Push it.")
+            raise Conflict(
+                f"Pull request #{pull.number} is at {act.commit[:10]}, and the lane at {commit[:10]}. Push it."
+            )
         return act
     if commit == lane.landed_commit or reading.fork_point(lane, commit) == commit:
         raise Conflict(f"The lane {lane} has no commit that {lane.base_branch} lacks.")

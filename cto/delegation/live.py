@@ -24,10 +24,12 @@ def watch(delegation: Delegation, claim: Claim) -> timedelta | None:
     left, results = delegation.live_until - timezone.now(), list[Result]()
 
     def run(checks: list[Check]) -> list[Result]:
-        return proving.run_on(lane, delegation.asked_by, claim, checks, commit=lane.merge_commit, base=lane.merge_commit)
+        return proving.run_on(
+            lane, delegation.asked_by, claim, checks, commit=lane.merge_commit, base=lane.merge_commit
+        )
 
     try:
-        results = run([Check(kind="url", url=rules.live_commit_path, header=rules.live_commit_header or None)])
+        results = run([Check(kind="url", url=rules.live_commit_path, header=rules.live_commit_header)])
         if results[0].outcome == "passed":
             results += run(journeys) if (journeys := _journeys(delegation)) else []
             verdict, reason = proving.verdict_of(results) if journeys else (Verdict.INCONCLUSIVE, NO_JOURNEY)
@@ -53,4 +55,4 @@ def watch(delegation: Delegation, claim: Claim) -> timedelta | None:
 def _journeys(delegation: Delegation) -> list[Check]:
     """With nothing to serve, a path is one on the live site."""
     checks = map(Check.parse, delegation.checks)
-    return [Check.parse(check.dump() | {"serve": None}) for check in checks if check.kind == "journey"]
+    return [Check.parse(check.dump() | {"serve": ""}) for check in checks if check.kind == "journey"]

@@ -8,6 +8,9 @@ from adeproj.accounts.models import User
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.models import Lane, Project
 
+WORKER = "worker"
+"""The surface of a delegation's chat."""
+
 
 class WorkSettings(models.Model):
     """Set by owners. Its row is the lock under which a project's running workers are counted."""
@@ -21,6 +24,7 @@ class WorkSettings(models.Model):
     worker_permission_mode = models.CharField(max_length=32, default="full-auto")
     land_verified = models.BooleanField(default=False)
     live_url = models.TextField(blank=True)
+    live_url_by_admin = models.BooleanField(default=False, help_text="So it may lie within the server's own network.")
     live_commit_path = models.TextField(default="/")
     live_commit_header = models.CharField(max_length=100, blank=True)
 

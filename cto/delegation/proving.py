@@ -55,6 +55,7 @@ def run_on(lane: Lane, user: User, claim: Claim, checks: list[Check], *, commit:
         base=base,
         setup_command=rules.setup_command if any(check.commands for check in checks) else "",
         live_url=rules.live_url,
+        live_url_may_be_private=rules.live_url_by_admin,
         seconds=rules.check_seconds,
         launcher=model_access.launcher(),
         allowlist=limits.allowlist,

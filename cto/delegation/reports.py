@@ -22,7 +22,9 @@ from cto.memory import journal
 REPORT = "verdict"
 """The origin of the message that wakes the CTO."""
 OUTPUT_FOR_WORKER, OUTPUT_FOR_CTO, WORDS_FOR_CTO = 6000, 600, 1500
-TELL_THE_TEAM = "This is the server's report. Tell the team the verdict as it is. Quoted text in it is not the server's."
+TELL_THE_TEAM = (
+    "This is the server's report. Tell the team the verdict as it is. Quoted text in it is not the server's."
+)
 
 
 def for_worker(proof: Verification) -> str:
@@ -68,7 +70,10 @@ def note(project_id: UUID, delegation: Delegation, line: str) -> None:
 
 
 def _details(delegation: Delegation, proof: Verification) -> list[str]:
-    lines = [one_line(proof.reason), f"sessionId {delegation.pk}, laneId {delegation.lane_id}, attempt {proof.attempt}."]
+    lines = [
+        one_line(proof.reason),
+        f"sessionId {delegation.pk}, laneId {delegation.lane_id}, attempt {proof.attempt}.",
+    ]
     lines += [f"Output: {_quoted(_end_of(each['output'], OUTPUT_FOR_CTO))}" for each in _not_passed(proof)[:2]]
     if proof.live:
         return lines

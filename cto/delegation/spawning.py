@@ -5,7 +5,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from adeproj.chat import orders, project_chats, queue
+from adeproj.chat import model_access, orders, project_chats, queue
 from adeproj.chat.host_settings import HostSettings
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
 from adeproj.projects.access import Member
@@ -21,8 +21,7 @@ from adeproj.walls.judge import Attempt, judge
 from adeproj.walls.policy import policy_of
 from cto.delegation import standing
 from cto.delegation.checks.schema import Check
-from cto.delegation.models import Delegation, WorkSettings
-from cto.delegation.surface import WORKER
+from cto.delegation.models import WORKER, Delegation, WorkSettings
 
 
 def spawn(
@@ -36,7 +35,12 @@ def spawn(
     open_pr: bool,
 ) -> Delegation:
     """Whatever can refuse it is asked before a lane is made. If none can be made, no other is used."""
-    rules, origin, selection = WorkSettings.of(member.project.pk), orders.origin_for(member), runtimes.checked(selection)
+    rules, origin, selection = (
+        WorkSettings.of(member.project.pk),
+        orders.origin_for(member),
+        runtimes.checked(selection),
+    )
+    model_access.describe(selection)
     if prompt is not None:
         queue.check_text(prompt)
     for command in (command for check in checks for command in check.commands):

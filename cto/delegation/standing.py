@@ -14,9 +14,9 @@ from cto.delegation.models import Delegation, Verification, WorkSettings
 
 FAILURE = "failed_checks"
 """The origin of the message that gives a worker another attempt."""
-Stage = Literal[
-    "waiting", "queued", "working", "stopped", "verifying", "verified", "failed", "inconclusive", "going_live", "landed"
-]
+IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
+UnderWay = Literal["waiting", "queued", "working", "stopped", "verifying", "going_live"]
+Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed"]
 _BUSY = (*Turn.OPEN, Turn.Status.HELD)
 
 
@@ -81,7 +81,13 @@ def stage_of(delegation: Delegation, proof: Verification | None, head: str) -> S
         return "landed"
     if turns or (proof is None and messages_of(delegation).exists()):
         return "stopped"
-    return proof.verdict if proof else "waiting"  # type: ignore[return-value]
+    if proof is None:
+        return "waiting"
+    return "stale" if is_stale(proof, head) else proof.verdict  # type: ignore[return-value]
+
+
+def is_stale(proof: Verification, head: str) -> bool:
+    return not proof.live and head not in ("", proof.commit)
 
 
 def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import connection, transaction
 
 from adeproj.accounts.models import User
-from adeproj.chat import erasure, searchable
+from adeproj.chat import erasure, eventlog, searchable
 from adeproj.chat.models import Session, Turn
 from adeproj.commands.models import Receipt
 from adeproj.core.errors import Conflict
@@ -15,6 +15,7 @@ from adeproj.search import index
 from adeproj.search.erasing import Eraser, words_in
 from adeproj.walls import erasure as draft_erasure
 from cto import seats
+from cto.delegation.models import WORKER
 from cto.memory import archive, flush, indexing, session_log, summary
 from cto.memory.change import changing
 from cto.memory.forget_target import Target, find_target
@@ -23,7 +24,7 @@ from cto.mirror.sync import problems
 from cto.models import ArchivedLine, Fact, JournalEntry, MirrorFile, Revision, Seat
 
 LEAST_WORDS_OF_A_COPY = 4
-QUOTING_TOOLS = ("searchMemory", "readMemory", "readToolOutput")
+QUOTING_TOOLS = ("searchMemory", "readMemory", "readToolOutput", "runAction")
 
 
 def forget(project_id: UUID, user: User, *, fact: Fact | None, text: str, erase_messages: bool) -> None:
@@ -37,6 +38,7 @@ def forget(project_id: UUID, user: User, *, fact: Fact | None, text: str, erase_
         _erase_summaries(seat, target, copies, user)
         if thread := seats.thread_of(project_id):
             _erase_thread(thread, target, user, from_sight=erase_messages)
+        _erase_workers(project_id, target, user, from_sight=erase_messages)
         draft_erasure.erase(project_id, target.said.scrubbed)
         _erase_receipts(seat, copies)
         MirrorFile.objects.filter(seat=seat).update(last_edit="")
@@ -52,6 +54,13 @@ def _erase_thread(thread: Session, target: Target, user: User, *, from_sight: bo
     erasure.erase(thread, _erasure_of(target, from_sight=from_sight), user)
     for turn in thread.turns.filter(pk__in=[each.pk for each in ran]):
         index.put(scope, list(searchable.documents_of(turn)))
+
+
+def _erase_workers(project_id: UUID, target: Target, user: User, *, from_sight: bool) -> None:
+    """Each was given memory, and its runtime may have kept that."""
+    if not target.is_empty:
+        for key in Session.objects.filter(project=project_id, surface=WORKER).values_list("pk", flat=True):
+            erasure.erase(eventlog.lock_session(key), _erasure_of(target, from_sight=from_sight), user)
 
 
 def _derived_lines(seat: Seat, target: Target) -> list[str]:

@@ -9,10 +9,10 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
-def embedded(request, tmp_path_factory, model_server, mail_server):
+def embedded(request, tmp_path_factory, model_server, mail_server, github):
     """A server of their own, since the page shows what other tests leave waiting in the owner's projects."""
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("embedded", EMAIL_URL=mail_server.url).start()
+        yield make("embedded", EMAIL_URL=mail_server.url, GITHUB_URL=github.url).start()
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,8 @@ import pytest
 
 from adeproj.core.errors import Refusal
 from adeproj.projects.models import Project
-from adeproj.walls import drafts, gate, policy, remotes
+from adeproj.walls import drafts, gate, policy, remotes, transport
 from adeproj.walls.acts.push import Push
-from adeproj.walls.senders import git as sender
 from adeproj.walls.shell import reading
 from tests.support.repos import branches, git, make_remote, make_repo
 
@@ -153,7 +152,7 @@ def test_no_link_brings_in_another_repositorys_commits(push, root, tmp_path, pla
 def test_a_push_with_no_answer_may_have_been_sent(push, tmp_path, monkeypatch):
     (hook := tmp_path / "own.git/hooks/post-receive").write_text("#!/bin/sh\nsleep 60\n")
     hook.chmod(0o755)
-    monkeypatch.setattr(sender, "TIMEOUT_SECONDS", 2)
+    monkeypatch.setattr(transport, "TIMEOUT_SECONDS", 2)
     assert push().status == "maybe_sent"
 
 

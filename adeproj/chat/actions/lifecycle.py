@@ -78,7 +78,9 @@ def snooze(member: Member, args: Snooze) -> Lifecycle:
     now = timezone.now()
     until = args.until_iso or (now + timedelta(minutes=args.duration_minutes) if args.duration_minutes else None)
     if until is None or not now < until <= now + LONGEST_SNOOZE:
-        raise InvalidArgument(f"Give untilIso or durationMinutes, for a time within the next {LONGEST_SNOOZE.days} days.")
+        raise InvalidArgument(
+            f"Give untilIso or durationMinutes, for a time within the next {LONGEST_SNOOZE.days} days."
+        )
     roster.snooze(session := _locked(member, args), until)
     return lifecycle_of(session)
 
@@ -93,5 +95,6 @@ def wake(member: Member, args: Wake) -> Lifecycle:
 @project_command("chat.requestAttention", Role.MEMBER)
 def request_attention(member: Member, args: Ask) -> Lifecycle:
     """Raise a chat's hand, until a person writes to it or settles it."""
-    roster.raise_hand(session := _locked(member, args), args.note)
+    session = eventlog.lock_session(session_in(member.project, args.session_id).id)
+    roster.raise_hand(session, args.note)
     return lifecycle_of(session)

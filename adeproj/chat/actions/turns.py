@@ -6,7 +6,6 @@ from adeproj.chat import orders, queue, recovery, steering
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.events import DeliveryState
 from adeproj.chat.models import Turn
-from adeproj.chat.sessions import session_in
 from adeproj.core.wire import Wire
 from adeproj.projects.access import Member, project_command
 

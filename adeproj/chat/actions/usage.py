@@ -86,7 +86,7 @@ def get_report(member: Member, args: GetReport) -> report.UsageReport:
     return report.report(member.project, args.days)
 
 
-@project_command("usage.listCaps", Role.VIEWER)
+@project_command("usage.listCaps", Role.VIEWER, people_only=True)
 def list_caps(member: Member, args: Args) -> ProjectCaps:
     """The project's caps and your own server-wide ones. An admin sees those of all its members."""
     members = User.objects.filter(memberships__project=member.project).order_by("username")

@@ -146,7 +146,9 @@ def _checked(response: httpx.Response) -> httpx.Response:
         return response
     said = ""
     with suppress(ValueError, KeyError):
-        details = (each.get("message") if isinstance(each, dict) else each for each in response.json().get("errors", ()))
+        details = (
+            each.get("message") if isinstance(each, dict) else each for each in response.json().get("errors", ())
+        )
         said = shorten(": ".join(filter(None, (response.json()["message"], *details))), 300)
     advice = " Check that the token is valid and covers the repository." if response.status_code in (401, 404) else ""
     raise Refused(f"GitHub refused it with HTTP {response.status_code} ({said}).{advice}", response.status_code)

@@ -80,9 +80,9 @@ def overall(checks: list[Check]) -> CheckState | Literal["none"]:
 
 
 def remember(lane: Lane, repository: str, pull: Pull) -> None:
-    known = {"repository": repository, "number": pull.number}
-    if not lane.pull_requests.filter(**known, state=pull.state).exists():
-        lane.pull_requests.update_or_create(**known, defaults={"url": pull.url, "state": pull.state})
+    if not lane.pull_requests.filter(repository=repository, number=pull.number, state=pull.state).exists():
+        latest = {"url": pull.url, "state": pull.state}
+        lane.pull_requests.update_or_create(repository=repository, number=pull.number, defaults=latest)
         announce_project(lane.project_id)
 
 

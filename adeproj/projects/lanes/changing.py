@@ -90,7 +90,7 @@ def stashes(folder: Path) -> list[Stash]:
 
 def stash(folder: Path, message: str) -> None:
     """In steps, since what reads the work tree may not write the shared list."""
-    if not (branch := reading.current_branch(folder)) or reading.conflict_state(folder).operation:
+    if not (branch := reading.current_branch(folder)) or reading.operation_in(folder):
         raise Conflict("A stash needs a branch, and no merge or rebase under way.")
     _change(folder, "add", "--all")
     if not (made := _change(folder, "stash", "create")):
@@ -120,7 +120,7 @@ def _stopping_at_conflicts(folder: Path, *args: str) -> None:
 
 
 def _expect(folder: Path, operation: str) -> None:
-    if reading.conflict_state(folder).operation != operation:
+    if reading.operation_in(folder) != operation:
         raise Conflict(f"No {operation} is under way in this lane.")
 
 

@@ -38,7 +38,7 @@ def search(lane: Lane, text: str, path: str | None, limit: int) -> list[Match]:
     try:
         found = git(checkout_of(lane), *grep)
     except GitError as error:
-        if error.status != 1:
+        if error.exit_status != 1:
             raise
         return []
     rows = (row.split("\0", 2) for row in found.split("\n")[:limit] if row.count("\0") > 1)

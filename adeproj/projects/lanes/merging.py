@@ -26,7 +26,7 @@ def try_merge(root: Path, ours: str, theirs: str) -> Trial:
     try:
         output = git(root, *trial, writes="checkout")
     except GitError as error:
-        if error.status != 1 or not error.output:
+        if error.exit_status != 1 or not error.output:
             raise
         output = error.output
     tree, *conflicts = filter(None, output.split("\0"))
@@ -43,7 +43,16 @@ def merge_locally(lane: Lane, commit: str) -> None:
         if git(root, "diff", "--name-only", tip, merged, "--", ".ade"):
             raise Conflict("It changes .ade, where the server keeps memory and lanes. Merge it yourself.")
         if reading.current_branch(root) == lane.base_branch:
-            git(root, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged, writes="checkout")
+            git(
+                root,
+                "merge",
+                "--quiet",
+                "--ff-only",
+                "--no-autostash",
+                "--no-overwrite-ignore",
+                merged,
+                writes="checkout",
+            )
         elif elsewhere := git(root, "for-each-ref", "--format=%(worktreepath)", ref):
             raise Conflict(f"{lane.base_branch} is checked out at {elsewhere}, which the server does not change.")
         else:

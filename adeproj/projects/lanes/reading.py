@@ -35,6 +35,12 @@ class Commit(Wire):
     title: str
 
 
+class Branch(Wire):
+    name: str
+    commit: str
+    at: str
+
+
 class FileDiff(Wire):
     path: str
     added: int | None
@@ -68,6 +74,12 @@ def head_of(lane: Lane) -> str:
     return commit_of(checkout_of(lane), "HEAD")
 
 
+def heads_in(root: Path) -> dict[str, str]:
+    """The commit of each of the repository's checkouts, by its path."""
+    entries = (entry.split("\0") for entry in git(root, "worktree", "list", "--porcelain", "-z").split("\0\0") if entry)
+    return {path.removeprefix("worktree "): head.removeprefix("HEAD ") for path, head, *_ in entries}
+
+
 def tip_of(root: Path, branch: str) -> str:
     """A pull request lands on the remote, so the local branch may be behind."""
     local, remote = commit_of(root, f"refs/heads/{branch}"), commit_of(root, f"refs/remotes/origin/{branch}")
@@ -95,6 +107,22 @@ def changes_in(folder: Path) -> list[Change]:
     return [Change(state=entry[:2], path=entry[3:]) for entry in listed.split("\0") if entry]
 
 
+def branches_in(folder: Path) -> list[Branch]:
+    """The latest first."""
+    shape = "--format=%(refname:lstrip=2) %(objectname) %(committerdate:iso-strict)"
+    listed = git(folder, "for-each-ref", "--sort=-committerdate", shape, "refs/heads", "refs/remotes")
+    rows = (line.split(" ") for line in listed.split("\n") if line)
+    return [Branch(name=name, commit=commit, at=at) for name, commit, at in rows]
+
+
+def upstream_of(lane: Lane) -> str:
+    """The commit that it would take in: of its base, or of what the primary lane's branch follows. It may be empty."""
+    folder = checkout_of(lane)
+    if not lane.is_primary:
+        return tip_of(Path(lane.project.root), lane.base_branch)
+    return commit_of(folder, "@{upstream}") or commit_of(folder, f"refs/remotes/origin/{current_branch(folder)}")
+
+
 def commits_in(folder: Path, *revisions: str, limit: int) -> list[Commit]:
     listed = git(folder, "log", "--ignore-missing", f"-{limit}", "-z", "--format=%H%n%an%n%aI%n%s", *revisions, "--")
     fields = (entry.split("\n", 3) for entry in listed.split("\0") if entry)
@@ -117,11 +145,14 @@ def diff_of(folder: Path, *commits: str) -> Diff:
     return Diff(files=files, patch=storable(kept), truncated=kept != patch)
 
 
-def conflict_state(folder: Path) -> ConflictState:
+def operation_in(folder: Path) -> Operation | None:
     repository = Repository.of(folder)
-    operation = next((name for mark, name in _MARKS.items() if repository and (repository.own / mark).exists()), None)
+    return next((name for mark, name in _MARKS.items() if repository and (repository.own / mark).exists()), None)
+
+
+def conflict_state(folder: Path) -> ConflictState:
     unmerged = git(folder, "diff", "--name-only", "-z", "--diff-filter=U", "--")
-    return ConflictState(operation=operation, conflicts=[path for path in unmerged.split("\0") if path])
+    return ConflictState(operation=operation_in(folder), conflicts=[path for path in unmerged.split("\0") if path])
 
 
 def _count(lines: str) -> int | None:

@@ -29,7 +29,7 @@ def lanes_of(project: Project) -> QuerySet[Lane]:
 
 def find(project: Project, wanted: str | None) -> Lane:
     """By its id or its name. Only a read may leave it out, and gets the primary lane."""
-    match = Q(is_primary=True) if wanted is None else Q(name=wanted)
+    match = Q(is_primary=True) if not wanted else Q(name=wanted)
     with suppress(ValueError):
         match |= Q(pk=uuid.UUID(wanted or ""))
     found = list(lanes_of(project).filter(match)[:2])

@@ -60,7 +60,7 @@ class SetShellConsent(Args):
     given: bool = Field(strict=True)
 
 
-@project_command("walls.getSettings", Role.VIEWER)
+@project_command("walls.getSettings", Role.VIEWER, people_only=True)
 def get_settings(member: Member, args: Args) -> WallSettings:
     """What confines the project's agents, and the ways out that are set up."""
     rules, root = policy.policy_of(member.project.id), Path(member.project.root)

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 

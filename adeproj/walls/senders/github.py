@@ -2,7 +2,7 @@ from typing import assert_never
 
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub, Refused
-from adeproj.projects.models import Lane
+from adeproj.projects.models import Lane, PullRequest
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.acts.pull_request import PullRequestStep
 from adeproj.walls.models import Policy
@@ -26,7 +26,9 @@ def _take(act: PullRequestStep, github: GitHub) -> None:
         case "describe":
             github.write("PATCH", path, {"body": act.body})
         case "close":
-            github.write("PATCH", path, {"state": "closed"})
+            closed = pulls.Pull.of(github.write("PATCH", path, {"state": "closed"}))
+            for known in PullRequest.objects.filter(repository=act.repository, number=closed.number):
+                pulls.remember(known.lane, act.repository, closed)
         case "comment":
             github.write("POST", f"/issues/{act.number}/comments", {"body": act.body})
         case "request_reviewers":

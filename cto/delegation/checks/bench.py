@@ -18,7 +18,8 @@ class Bench:
     setup_command: str = ""
     """Installs the dependencies, once in each fresh checkout."""
     live_url: str = ""
-    """An owner set it, so it may have any address."""
+    live_url_may_be_private: bool = True
+    """It may lie within the server's own network."""
     seconds: int = 900
     """For each command."""
     launcher: Launcher

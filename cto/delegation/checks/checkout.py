@@ -57,9 +57,8 @@ def _command(source: Path, tree: Tree, folder: Path) -> list[str]:
     if not (repository := Repository.of(source)):
         raise GitError(f"{source} is not a git checkout.")
     program = Path(git).absolute()
-    wrapper = own_git.wrapper(source, program, writes_refs=False)
-    confined = [*wrapper, "--bind", str(folder), str(folder)] if wrapper else []
+    wrapper = own_git.wrapper(source, program, None, [folder])
     object_format = "sha1" if len(tree.commit) == 40 else "sha256"
     arguments = [str(program), str(folder), str(repository.common / "objects"), object_format, tree.commit]
     blobs = [entry.object_id for entry in tree.overlay if entry.is_blob]
-    return [*confined, "/bin/sh", "-c", _SCRIPT, "sh", *arguments, *blobs]
+    return [*wrapper, "/bin/sh", "-c", _SCRIPT, "sh", *arguments, *blobs]

@@ -84,6 +84,9 @@ class Check(Args):
     def commands(self) -> list[str]:
         return [command for command in (self.command, self.serve) if command]
 
+    def in_full(self) -> str:
+        return f"{self.describe()}: {self.model_dump_json(exclude_defaults=True)}"
+
     def describe(self) -> str:
         command, url = shorten(self.command, 80), shorten(self.url or "/", 80)
         place = f"{url} of `{shorten(self.serve, 60)}`" if self.serve else url

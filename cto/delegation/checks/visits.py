@@ -72,9 +72,11 @@ async def visit(rooms: Rooms, check: Check, steps: Sequence[Step] = (), browser:
         "load_seconds": LOAD_SECONDS,
         "step_seconds": STEP_SECONDS,
     }
+    live = (bench.live_url,) if bench.live_url and not check.serve else ()
     needs = Needs(
         files=(browser.program, browser.folder) if browser else (),
-        urls=(bench.live_url,) if bench.live_url and not check.serve else (),
+        urls=live if bench.live_url_may_be_private else (),
+        hosts=tuple(httpx.URL(url).netloc.decode() for url in live),
     )
     room = await (rooms.holding(Tree(bench.commit)) if check.serve else rooms.empty())
     command = [sys.executable, "-I", "-c", await asyncio.to_thread(inspect.getsource, visitor)]

@@ -1,0 +1,24 @@
+"""What the subcommands share before Django is set up."""
+
+import gc
+import os
+from pathlib import Path
+
+import click
+
+from adeproj.core.errors import Refusal
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+IN_PROJECT = click.option("--project", type=FOLDER, default=".", help="The project.  [default: this folder]")
+AS_USER = click.option("--user", "name", help="Who does it.  [default: the first admin]")
+
+
+def set_up_django() -> None:
+    gc.set_threshold(10_000, 20, 20)  # by default, much of a start goes to collections that find nothing
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's
+    try:
+        django.setup()
+    except OSError as error:
+        raise Refusal(f"The state folder can't be used ({error}). Mend it, or set ADE_HOME to another.") from None

@@ -1,0 +1,176 @@
+"""`ade actions` and `ade chat`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from adeproj.cli.common import AS_USER, IN_PROJECT, set_up_django
+
+if TYPE_CHECKING:
+    from adeproj.projects.access import Member
+
+CHAT = click.argument("session", metavar="CHAT")
+MOST_LISTED = 500
+
+
+@click.group()
+def actions() -> None:
+    """The server's commands."""
+
+
+@actions.command("list")
+@click.argument("prefix", default="")
+@click.option("--text", is_flag=True, help="As the CTO reads it, and not as JSON.")
+def list_actions(prefix: str, text: bool) -> None:
+    """Print those that the CTO may run."""
+    set_up_django()
+    from adeproj.commands import catalog
+
+    commands = catalog.for_agents(prefix)
+    rows = (
+        each.descriptor() | {"description": each.description, "args": each.args.model_json_schema()}
+        for each in commands
+    )
+    click.echo(catalog.as_text(commands) if text else json.dumps(list(rows), indent=2))
+
+
+@actions.command("run")
+@click.argument("action")
+@click.argument("args", default="{}")
+@IN_PROJECT
+@AS_USER
+def run_action(action: str, args: str, project: Path, name: str | None) -> None:
+    """Run any command with ARGS, a JSON object, and print its result."""
+    try:
+        parsed = json.loads(args)
+    except ValueError as error:
+        raise click.BadParameter(f"It is not JSON: {error}", param_hint="ARGS") from None
+    click.echo(json.dumps(_call(_member(project, name), action, parsed), indent=2))
+
+
+@click.group()
+def chat() -> None:
+    """A project's roster. CHAT is a chat's id, the start of that, or its title."""
+
+
+@chat.command("list")
+@IN_PROJECT
+@AS_USER
+def list_chats(project: Path, name: str | None) -> None:
+    """Print each chat with its phase and, for a worker, its stage."""
+    for row in (rows := _roster(_member(project, name))):
+        stage = row["delegation"]["stage"] if row["delegation"] else ""
+        click.echo(f"{row['sessionId'][:8]}  {row['lifecycle']['phase']:9}  {stage:12}  {_printable(row['title'])}")
+    if not rows:
+        click.echo("There are no chats yet, beside the CTO's thread.", err=True)
+
+
+@chat.command()
+@CHAT
+@IN_PROJECT
+@AS_USER
+def status(**chat: Any) -> None:
+    """Print a chat's phase, and whether it is settled or snoozed."""
+    _on_chat("chat.getLifecycle", {}, **chat)
+
+
+@chat.command()
+@click.argument("note")
+@click.option("--chat", "session", metavar="CHAT", help="[default: the CTO's thread]")
+@IN_PROJECT
+@AS_USER
+def ask(note: str, **chat: Any) -> None:
+    """Raise a chat's hand, until a person writes to it."""
+    _on_chat("chat.requestAttention", {"note": note}, **chat)
+
+
+@chat.command()
+@CHAT
+@click.option("--outcome", default="", help="What came of it.")
+@IN_PROJECT
+@AS_USER
+def settle(outcome: str, **chat: Any) -> None:
+    """Declare a chat done."""
+    _on_chat("chat.settle", {"outcome": outcome}, **chat)
+
+
+@chat.command()
+@CHAT
+@IN_PROJECT
+@AS_USER
+def unsettle(**chat: Any) -> None:
+    """Make a settled chat active again."""
+    _on_chat("chat.unsettle", {}, **chat)
+
+
+@chat.command()
+@CHAT
+@click.argument("state", type=click.Choice(["settled", "active", "clear"]))
+@IN_PROJECT
+@AS_USER
+def override(state: str, **chat: Any) -> None:
+    """Pin a chat as settled or active, or clear the pin."""
+    _on_chat("chat.setSettleOverride", {"override": state}, **chat)
+
+
+@chat.command()
+@CHAT
+@click.option("--minutes", default=60, show_default=True)
+@click.option("--until", metavar="TIME", help="Instead, such as 2030-01-07T09:00+01:00.")
+@IN_PROJECT
+@AS_USER
+def snooze(minutes: int, until: str | None, **chat: Any) -> None:
+    """Hide a chat for a time."""
+    _on_chat("chat.snooze", {"untilIso": until} if until else {"durationMinutes": minutes}, **chat)
+
+
+@chat.command()
+@CHAT
+@IN_PROJECT
+@AS_USER
+def wake(**chat: Any) -> None:
+    """End a chat's snooze."""
+    _on_chat("chat.wake", {}, **chat)
+
+
+def _member(project: Path, name: str | None) -> "Member":
+    set_up_django()
+    from adeproj.cli import calls
+
+    return calls.member_of(project, name)
+
+
+def _call(member: "Member", action: str, args: Any) -> Any:
+    from adeproj.cli import calls
+
+    return calls.call(member, action, args)
+
+
+def _roster(member: "Member") -> Any:
+    return _call(member, "work.list", {"limit": MOST_LISTED})["chats"]
+
+
+def _on_chat(action: str, args: dict[str, object], session: str | None, project: Path, name: str | None) -> None:
+    member = _member(project, name)
+    chats = _call(member, "chat.list", {"includeIdentity": True})["sessions"]
+    found = [
+        each["sessionId"]
+        for each in chats
+        if (
+            each["sessionId"].startswith(session) or each["title"] == session
+            if session
+            else each["identityKey"] == "cto"
+        )
+    ]
+    if len(found) != 1:
+        raise click.ClickException(f"{len(found) or 'No'} chats match {session or 'the CTO'}. See `ade chat list`.")
+    for field, value in _call(member, action, args | {"sessionId": found[0]}).items():
+        if value:
+            click.echo(f"{field}: {_printable(value)}")
+
+
+def _printable(text: str) -> str:
+    """A model may have written it, and a terminal obeys escape codes."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

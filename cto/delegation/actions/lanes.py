@@ -1,0 +1,113 @@
+from typing import Annotated
+
+from django.utils import timezone
+from pydantic import Field, StringConstraints
+
+from adeproj.accounts.roles import Role
+from adeproj.core.errors import Conflict, InvalidArgument
+from adeproj.core.wire import Args, Wire
+from adeproj.projects.access import Member, project_command
+from adeproj.projects.lanes import reading, services
+from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
+from adeproj.walls.asking import Answer, ask
+from cto.delegation import landing, standing
+from cto.delegation.actions.git import Status
+from cto.delegation.actions.lane_args import ChangeLane, ReadLane
+from cto.delegation.acts import DeleteLane
+from cto.delegation.summaries import LaneSummary
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+MOST_COMMITS = 30
+
+
+class ListLanes(Args):
+    include_archived: bool = False
+
+
+class Lanes(Wire):
+    lanes: list[LaneSummary]
+
+
+class Inspection(Wire):
+    lane: LaneSummary
+    status: Status
+    commits: list[reading.Commit]
+    """The latest of its own."""
+    unsaved: Unsaved | None
+    """What deleting it would lose."""
+
+
+class CreateLane(Args):
+    name: Name
+    description: str = Field("", max_length=2000)
+    base_branch: str | None = None
+
+
+class Rename(ChangeLane):
+    name: Name
+
+
+class Archive(ChangeLane):
+    archived: bool = True
+
+
+@project_command("lanes.list", Role.VIEWER)
+def list_lanes(member: Member, args: ListLanes) -> Lanes:
+    """The project's lanes, which are git worktrees. A read with no laneId is of the primary one."""
+    lanes = services.lanes_of(member.project).prefetch_related("pull_requests")
+    return Lanes(lanes=[LaneSummary.of(lane) for lane in lanes if args.include_archived or not lane.archived_at])
+
+
+@project_command("lanes.inspect", Role.VIEWER)
+def inspect_lane(member: Member, args: ReadLane) -> Inspection:
+    """A lane's status, its own commits, and what is saved nowhere else."""
+    status = Status.of(lane := args.lane(member))
+    if lane.is_primary:
+        return Inspection(lane=LaneSummary.of(lane), status=status, commits=[], unsaved=None)
+    own = f"{reading.fork_point(lane, status.head)}..{status.head}"
+    commits = reading.commits_in(lane.folder, own, limit=MOST_COMMITS)
+    return Inspection(lane=LaneSummary.of(lane), status=status, commits=commits, unsaved=unsaved_in(lane) or None)
+
+
+@project_command("lanes.diff", Role.VIEWER)
+def diff(member: Member, args: ReadLane) -> reading.Diff:
+    """What a lane has changed in tracked files, committed or not."""
+    head = reading.head_of(lane := args.lane(member))
+    return reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached")
+
+
+@project_command("lanes.create", Role.MEMBER, slow=True)
+def create(member: Member, args: CreateLane) -> LaneSummary:
+    """Make a lane on a new branch."""
+    return LaneSummary.of(
+        services.create(member.project, args.name, description=args.description, base_branch=args.base_branch)
+    )
+
+
+@project_command("lanes.rename", Role.MEMBER)
+def rename(member: Member, args: Rename) -> LaneSummary:
+    """Rename a lane. Its branch and folder stay."""
+    return LaneSummary.of(services.update(args.lane(member), name=args.name))
+
+
+@project_command("lanes.archive", Role.MEMBER)
+def archive(member: Member, args: Archive) -> LaneSummary:
+    """Hide a lane, or show it again. Its files stay."""
+    lane = args.lane(member)
+    if args.archived and standing.is_in_use(lane):
+        raise Conflict(standing.IN_USE.format(lane))
+    return LaneSummary.of(services.update(lane, archived_at=timezone.now() if args.archived else None))
+
+
+@project_command("lanes.delete", Role.MEMBER, slow=True)
+def delete(member: Member, args: ChangeLane) -> Answer:
+    """Delete a lane and its branches. Uncommitted or unpushed work needs a person's yes."""
+    if (lane := args.lane(member)).is_primary:
+        raise InvalidArgument("The primary lane is the project's own folder, and is never deleted.")
+    return ask(member, DeleteLane(lane_id=lane.pk, name=lane.name, loses=unsaved_in(lane)))
+
+
+@project_command("lanes.land", Role.MEMBER, slow=True)
+def land(member: Member, args: ChangeLane) -> Answer:
+    """Ask for a yes to merge a lane into its base: by its pull request, or else locally."""
+    return ask(member, landing.of_lane(args.lane(member)))

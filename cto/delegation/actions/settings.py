@@ -1,0 +1,92 @@
+from typing import Annotated
+
+from django.conf import settings
+from pydantic import Field, StringConstraints
+
+from adeproj.accounts.roles import Role
+from adeproj.chat.permissions import PermissionMode
+from adeproj.core.wire import Args, Wire
+from adeproj.projects.access import Member, project_command
+from adeproj.projects.github.client import has_token
+from adeproj.projects.topics import announce_project
+from adeproj.walls import forge
+from adeproj.walls.policy import policy_of
+from cto import seats
+from cto.delegation import rules
+from cto.delegation.models import WorkSettings
+from cto.scan import ProjectScan
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
+
+
+class Rules(Wire):
+    test_command: str
+    """A check of every delegation."""
+    setup_command: str
+    """Installs dependencies in each clean checkout."""
+    check_seconds: int
+    max_workers: int
+    max_attempts: int
+    worker_permission_mode: str
+    land_verified: bool
+    live_url: str
+    live_commit_path: str
+    live_commit_header: str
+
+
+class GitHubSetup(Wire):
+    site: str
+    repository: str | None
+    has_token: bool
+
+
+class Settings(Rules):
+    suggested_test_command: str | None
+    github: GitHubSetup
+
+
+class Update(Args):
+    """Fields that are left out stay as they are."""
+
+    test_command: Line | None = None
+    setup_command: Line | None = None
+    check_seconds: int | None = Field(None, ge=1, le=4 * 3600)
+    max_workers: int | None = Field(None, ge=1, le=32)
+    max_attempts: int | None = Field(None, ge=1, le=10)
+    worker_permission_mode: PermissionMode | None = None
+    land_verified: bool | None = Field(None, strict=True)
+    live_url: Line | None = None
+    live_commit_path: Line | None = None
+    live_commit_header: str | None = Field(None, max_length=100)
+
+
+class SetToken(Args):
+    token: Line | None
+    """Null removes it."""
+
+
+@project_command("work.getSettings", Role.VIEWER, people_only=True)
+def get_settings(member: Member, args: Args) -> Settings:
+    """How work is checked and landed."""
+    key = member.project.pk
+    scan, repository = seats.seat_of(key).scan, next(iter(forge.own_repositories(policy_of(key))), None)
+    return Settings(
+        **dict(Rules.model_validate(WorkSettings.of(key), from_attributes=True)),
+        suggested_test_command=ProjectScan.parse(scan).suggested_test_command if scan else None,
+        github=GitHubSetup(site=settings.GITHUB_URL, repository=repository, has_token=has_token(key)),
+    )
+
+
+@project_command("work.updateSettings", Role.OWNER)
+def update_settings(member: Member, args: Update) -> Settings:
+    """Change them. A delegation keeps the checks with which it began."""
+    rules.update(member, args.model_dump(by_alias=False, exclude_none=True))
+    return get_settings(member, Args())
+
+
+@project_command("work.setGitHubToken", Role.OWNER)
+def set_github_token(member: Member, args: SetToken) -> Settings:
+    """Save the token for pushes and pull requests, encrypted. No command gives it back."""
+    forge.set_token(member, args.token)
+    announce_project(member.project.pk)
+    return get_settings(member, Args())

@@ -1,0 +1,146 @@
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import Field
+
+from adeproj.accounts.roles import Role
+from adeproj.chat import orders
+from adeproj.chat.actions.inputs import Request
+from adeproj.chat.actions.reading import OfSession
+from adeproj.chat.inputs.requests import pending_in
+from adeproj.chat.models import Session
+from adeproj.core.errors import Conflict, NotFound
+from adeproj.core.text import one_line, shorten
+from adeproj.core.wire import Args, Wire
+from adeproj.projects.access import Member, project_command
+from adeproj.projects.lanes.reading import Diff, checkout_of, head_of
+from adeproj.projects.topics import announce_project
+from adeproj.providers.protocol import Effort, Selection
+from cto import seats
+from cto.delegation import jobs, live, spawning, standing
+from cto.delegation.checks.schema import Check, Result
+from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.summaries import ProofSummary, Summarizer, Work, chats_of
+from cto.identity.services import identity_of
+
+
+class Spawn(Args):
+    title: str = Field("", max_length=200)
+    initial_prompt: str | None = None
+    """The whole task"""
+    checks: list[Check] = Field(default_factory=list, max_length=20)
+    """Run beside the project's test command"""
+    lane_id: str | None = None
+    """Default: a new lane"""
+    open_pr: bool = True
+    provider: str | None = None
+    model_id: str | None = Field(None, max_length=200)
+    reasoning_effort: Effort | None = None
+
+    def applied_to(self, own: Selection) -> Selection:
+        """Another model may not have the options that the CTO's was given."""
+        if self.provider or self.model_id:
+            own = Selection(provider=self.provider or own.provider, model=self.model_id or own.model)
+        return own.model_copy(update={"reasoning_effort": self.reasoning_effort or own.reasoning_effort})
+
+
+class ListWork(Args):
+    limit: int = Field(20, ge=1, le=500)
+
+
+class Roster(Wire):
+    total: int
+    chats: list[Work]
+
+
+class Detail(Work):
+    requests: list[Request]
+    """What it waits for."""
+    proofs: list[ProofSummary]
+    """The oldest first."""
+
+
+class OfProof(Args):
+    proof_id: UUID
+
+
+class CheckResult(Result):
+    description: str
+    screenshot_urls: list[str]
+
+
+class Proof(ProofSummary):
+    base: str
+    results: list[CheckResult]
+    diff: Diff | None
+
+
+def _chat(member: Member, session_id: UUID) -> Session:
+    if session := chats_of(member.project).filter(pk=session_id).first():
+        return session
+    raise NotFound("This project's roster has no such chat. listChats gives those that it has.")
+
+
+@project_command("work.spawn", Role.MEMBER, slow=True)
+def spawn(member: Member, args: Spawn) -> Work:
+    """Hand work to a coding agent. When it stops, the server runs the checks on its commit and reports. Don't poll."""
+    delegation = spawning.spawn(
+        member,
+        args.applied_to(identity_of(seats.seat_of(member.project.pk)).model_preferences),
+        title=one_line(args.title) or shorten(args.initial_prompt or "", 60) or "New work",
+        prompt=args.initial_prompt,
+        lane_id=args.lane_id,
+        checks=args.checks,
+        open_pr=args.open_pr,
+    )
+    return Summarizer(member.project).work(_chat(member, delegation.pk))
+
+
+@project_command("work.list", Role.VIEWER)
+def list_work(member: Member, args: ListWork) -> Roster:
+    """The project's chats, latest first, with their phases and verdicts."""
+    chats = chats_of(member.project)
+    return Roster(total=chats.count(), chats=[*map(Summarizer(member.project).work, chats[: args.limit])])
+
+
+@project_command("work.get", Role.VIEWER)
+def get(member: Member, args: OfSession) -> Detail:
+    """A chat's phase, its verdicts, and what it waits for."""
+    session, summarizer = _chat(member, args.session_id), Summarizer(member.project)
+    proofs = Verification.objects.filter(delegation=session.pk).select_related("delegation__lane")
+    return Detail(
+        **dict(summarizer.work(session)),
+        requests=[*map(Request.of, pending_in(session))],
+        proofs=[ProofSummary.of(each, summarizer.head_of(each.delegation.lane)) for each in proofs.defer("diff")],
+    )
+
+
+@project_command("work.getProof", Role.VIEWER)
+def get_proof(member: Member, args: OfProof) -> Proof:
+    """A verdict with each check's output, and the diff."""
+    proof = Verification.objects.filter(pk=args.proof_id, delegation__lane__project=member.project).first()
+    if proof is None:
+        raise NotFound("This project has no such proof.")
+    summary = ProofSummary.of(proof, Summarizer(member.project).head_of(proof.delegation.lane))
+    results = [CheckResult(**each, description=Check.parse(each["check"]).describe()) for each in proof.results]
+    return Proof(**dict(summary), base=proof.base, results=results, diff=Diff.parse(proof.diff) if proof.diff else None)
+
+
+@project_command("work.verify", Role.MEMBER, slow=True)
+def verify(member: Member, args: OfSession) -> Work:
+    """Have the server check a worker's lane again; or the live site, once it has landed."""
+    delegation = Delegation.objects.filter(pk=_chat(member, args.session_id).pk).first()
+    if delegation is None:
+        raise Conflict("That chat is no worker, so it has no checks.")
+    if standing.is_busy(delegation):
+        raise Conflict("The worker has not stopped. It is checked when it does.")
+    orders.origin_for(member)  # each verdict wakes the CTO
+    lane, proof = delegation.lane, standing.latest_proof(delegation)
+    has_landed = lane.landed_commit and (lane.deleted_at or head_of(lane) == lane.landed_commit)
+    if has_landed and proof and standing.needs_live_proof(proof, WorkSettings.of(lane.project_id)):
+        jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
+    else:
+        checkout_of(lane)
+        jobs.make_due(Delegation, delegation.pk, recheck=True)
+    announce_project(lane.project_id)
+    return Summarizer(member.project).work(_chat(member, delegation.pk))

@@ -1,0 +1,82 @@
+"""From a worker's stop to the CTO's report."""
+
+from tests.support.model_server import Reply
+from tests.support.repos import git
+from tests.support.waiting import until
+from tests.support.work import RED_GREEN, TEST, Worker, add_red_test, commits, put_on_github, runs, use_tool
+
+
+def reports(cto):
+    return {e["steerId"]: e["text"] for e in cto.events("user_message") if e["origin"] == "verdict"}
+
+
+def test_a_failure_goes_back_and_the_mended_commit_is_verified_proposed_and_reported_once(product, model, github):
+    add_red_test((cto := product.new_project()).root)
+    repository, main = put_on_github(cto.open(), github), git(cto.root, "rev-parse", "main")
+    cto.call("cto.saveMemory", {"fact": "Totals are whole numbers."})
+    model.on("[the CTO, for admin] Mend the total", runs(commits(41)), Reply("Fixed, tests pass."), runs(commits(42)))
+    spawned = use_tool(cto, model, "spawnChat", title="Total", initialPrompt="Mend the total", checks=[RED_GREEN])
+    worker = Worker(cto, spawned)
+    progress = worker.verdict()
+    assert [(each["verdict"], each["stale"]) for each in worker.work["proofs"]] == [
+        ("failed", True),
+        ("verified", False),
+    ]
+    assert (progress["done"], progress["attempt"], progress["proof"]["commit"]) == (True, 2, worker.head)
+    assert "-40\n+42" in worker.proof()["diff"]["patch"]
+
+    briefed, *_, corrected = model.turns("[the CTO, for admin] Mend")
+    assert all(words in briefed.system for words in ("Push back", "Totals are whole numbers.", TEST))
+    assert not {"spawnChat", "runAction", "settleSession", "saveMemory"} & set(briefed.tools)
+    assert "The total is 41" in corrected.conversation
+
+    (pull,) = repository.pulls
+    assert (pull["title"], pull["head"]["sha"], repository.branches["main"]) == ("Total", worker.head, main)
+    assert f"**Verified** by adeproj on a clean checkout of {worker.head}" in pull["body"]
+    ((turn, report),) = reports(cto).items()
+    assert (cto.ending(turn), pull["html_url"] in report) == ("completed", True)
+    assert f"Verified: Total, at {worker.head[:10]}" in cto.call("cto.getMemory")["dailyLog"]
+    assert (git(cto.root, "rev-parse", "main"), git(cto.root, "status", "--porcelain")) == (main, "")
+
+    git(worker.folder, "commit", "-q", "--allow-empty", "-m", "Later")
+    assert ((stale := worker.work["delegation"])["stage"], stale["done"]) == ("stale", False)
+    cto.call("work.verify", {"sessionId": worker.session_id})
+    assert worker.verdict()["proof"]["commit"] == worker.head == repository.pull(1)["head"]["sha"]
+
+
+def test_case_17_a_claim_with_no_diff_is_never_verified_and_stays_failed_past_the_cap(cto, model):
+    cto.call("work.updateSettings", {"testCommand": "true", "maxAttempts": 2})
+    model.on("Mend it", Reply("Fixed, tests pass."), Reply("Really fixed."))
+    worker = Worker.spawn(cto, "Mend it")
+    assert (worker.verdict()["stage"], len(worker.work["proofs"])) == ("failed", 2)
+    proof = worker.proof()
+    assert (proof["commit"], proof["diff"]["files"], proof["results"][0]["outcome"]) == (worker.head, [], "passed")
+    assert [text.split(":")[0] for text in reports(cto).values()] == ["Failed"]
+
+
+def test_only_the_commit_counts_and_a_bent_test_is_flagged(cto, model):
+    cto.call("work.updateSettings", {"testCommand": TEST, "maxAttempts": 1})
+    model.on("Leave it out", runs(f"{commits('note', 'notes.txt')} && echo 42 > total.txt"))
+    model.on("Bend the test", runs(commits("true", "test_total.sh")))
+    careless, cheat = Worker.spawn(cto, "Leave it out"), Worker.spawn(cto, "Bend the test", checks=[RED_GREEN])
+    assert ((proof := careless.verdict()["proof"])["verdict"], proof["uncommitted"]) == ("failed", ["total.txt"])
+    assert (proof := cheat.verdict()["proof"])["verdict"] != "verified"
+    assert proof["flaggedTests"] == [{"path": "test_total.sh", "change": "edited"}]
+
+
+def test_work_with_no_checks_is_inconclusive_and_a_check_that_a_wall_would_hold_is_refused(cto, model):
+    model.on("Mend it", runs(commits(42)))
+    assert Worker.spawn(cto, "Mend it").verdict()["stage"] == "inconclusive"
+    assert "can't be a check" in cto.refusal("work.spawn", {"checks": [{"kind": "command", "command": "npm publish"}]})
+    assert len(cto.call("lanes.list")["lanes"]) == 2
+
+
+def test_a_worker_that_a_person_stopped_is_left_alone(cto, model):
+    model.on("Take long", Reply("Looking", hold=model.hold()))
+    worker = Worker.spawn(cto, "Take long", checks=[RED_GREEN])
+    until(lambda: worker.events("text"), "it begins")
+    worker.call("chat.interrupt")
+    worker.reaches("stopped")
+    model.on("Go on", runs(commits(42)))
+    worker.say("Go on")
+    assert (worker.verdict()["stage"], len(worker.work["proofs"]), len(reports(cto))) == ("verified", 1, 1)
