@@ -14,6 +14,8 @@ run: $(UV)
 	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
 	.venv/bin/ade serve --project $(call path,$(PROJECT)) --port $(PORT) $(if $(MODEL),--local-model $(call path,$(MODEL)))
 
+# Without bytecode, each of pytest's processes compiles all that it imports.
+test: export PYTHONDONTWRITEBYTECODE =
 test: install $(OPENCODE) $(DROID_AND_PI)
 	tests/offline .venv/bin/pytest -m "not online" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
