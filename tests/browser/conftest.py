@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -15,10 +17,11 @@ def embedded(request, tmp_path_factory, model_server, mail_server):
         yield make("embedded", EMAIL_URL=mail_server.url).start()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     """Not for the whole session: while Playwright runs, its event loop makes the ORM refuse to work in this thread."""
-    program = find_program("chromium", "apt-get install chromium")
+    # The whole browser builds its toolbars for each visitor, at a cost greater than the page's.
+    program = shutil.which("chromium-headless-shell") or find_program("chromium", "apt-get install chromium")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
         yield chromium
