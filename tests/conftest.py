@@ -9,16 +9,16 @@ from hypothesis import settings
 
 from adeproj.accounts.roles import Role
 from adeproj.accounts.users import ensure_first_admin
-from adeproj.chat import eventlog, leases, lifecycle, queue
 from adeproj.projects.access import admit
 from adeproj.projects.services import add_project
-from adeproj.providers.events import Text, new_item_id
 from cto.thread import ensure_thread
 from tests.support import services
+from tests.support.forks import Forks
 from tests.support.model_server import ModelServer
-from tests.support.product import Product, model_env
+from tests.support.product import ADE, Product, model_env
 from tests.support.repos import make_repo
 from tests.support.third_parties import Mailbox, Webhook
+from tests.support.turns import take_turn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -91,8 +91,15 @@ def prepared(request, tmp_path_factory):
     return prepare
 
 
+@pytest.fixture(scope="session")
+def forks(tmp_path_factory):
+    with contextlib.closing(Forks(tmp_path_factory.mktemp("forks"))) as forks:
+        yield forks
+
+
 @contextlib.contextmanager
 def products(request, tmp_path_factory, model_server):
+    """Servers and workers are forked, unless a `program` is named. `/proc` shows a fork's environment wrongly."""
     with contextlib.ExitStack() as stack:
 
         def make(mode="embedded", *, models=True, program=None, first_start=False, **env):
@@ -101,7 +108,9 @@ def products(request, tmp_path_factory, model_server):
                 copy_of = [original.env["DATABASE_URL"]] if original else []
                 env["DATABASE_URL"] = request.getfixturevalue("new_database")(*copy_of)
                 env["REDIS_URL"] = env.get("REDIS_URL") or stack.enter_context(services.redis_server())
-            product = Product(tmp_path_factory.mktemp(mode), (model_env(model_server) if models else {}) | env, program)
+            env = (model_env(model_server) if models else {}) | env
+            forks = None if program else request.getfixturevalue("forks")
+            product = Product(tmp_path_factory.mktemp(mode), env, program, forks)
             if original:
                 shutil.copytree(original.home, product.home)
                 product.token = original.token
@@ -122,13 +131,13 @@ def new_product(request, tmp_path_factory, model):
 def embedded(request, tmp_path_factory, model_server, mail_server):
     """A running server that tests share. Each takes its own project."""
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("embedded", EMAIL_URL=mail_server.url).start()
+        yield make("embedded", program=ADE, EMAIL_URL=mail_server.url).start()
 
 
 @pytest.fixture(scope="session")
 def team(request, tmp_path_factory, model_server, mail_server):
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("team", first_start=True, EMAIL_URL=mail_server.url).start()
+        yield make("team", program=ADE, first_start=True, EMAIL_URL=mail_server.url).start()
 
 
 @pytest.fixture(params=["embedded", "team"])
@@ -169,12 +178,4 @@ def thread(project, owner):
 @pytest.fixture
 def converse(thread, owner):
     """Takes a message through the engine's services, as a worker would."""
-
-    def converse(text, answer="Understood."):
-        queue.send_message(thread.id, owner, text)
-        lease = lifecycle.claim(thread.id)
-        with leases.holding(lease) as session:
-            eventlog.append(session, lease.turn, [Text(item_id=new_item_id(), text=answer)])
-        lifecycle.finish(lease, lifecycle.Outcome(status="completed"))
-
-    return converse
+    return functools.partial(take_turn, thread.id, owner)

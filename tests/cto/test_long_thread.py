@@ -1,6 +1,9 @@
 import random
 
+import pytest
+
 from tests.support.product import ALPHA
+from tests.support.turns import database_of, fill
 
 SERVICES = [
     "billing",
@@ -31,20 +34,26 @@ CHATTER = (
 )
 
 
-def test_facts_planted_across_a_thousand_turns_reach_the_model_when_asked_about(embedded, model):
-    chance, cto = random.Random(7), embedded.new_project().open()
+@pytest.fixture
+def cto(embedded, model, django_db_blocker):
+    with django_db_blocker.unblock(), database_of(embedded):
+        yield embedded.new_project().open()
+
+
+def test_facts_planted_across_a_thousand_turns_reach_the_model_when_asked_about(cto, model):
+    """The server runs the facts, the compactions, the switches and the questions. The chatter is only stored."""
+    chance = random.Random(7)
     pairs = [(told, asked, service) for told, asked in PLANTED.items() for service in SERVICES]
     planted = dict(zip(range(0, 1000, 20), chance.sample(pairs, len(pairs)), strict=True))
-    for number in range(1000):
-        if number in planted:
-            cto.send(planted[number][0].format(planted[number][2], 7000 + number))
-        else:
-            cto.send(chance.choice(CHATTER).format(chance.choice(SERVICES)))
-        if number % 50 == 49:
+    for start in range(0, 1000, 10):
+        if start in planted:
+            cto.send(planted[start][0].format(planted[start][2], 7000 + start))
+        chatter = [number for number in range(start, start + 10) if number not in planted]
+        fill(cto, [chance.choice(CHATTER).format(chance.choice(SERVICES)) for _ in chatter])
+        if start % 50 == 40:
             cto.call("chat.compact")
-        if number % 100 == 99:
-            cto.settle(300)
-            cto.call("chat.updateSession", ALPHA | {"model": "local/alpha" if number % 200 == 199 else "local/beta"})
+        if start % 100 == 90:
+            cto.call("chat.updateSession", ALPHA | {"model": "local/alpha" if start % 200 == 190 else "local/beta"})
     cto.settle()
     kinds = [event["type"] for event in cto.events()]
     assert [kinds.count(kind) for kind in ("done", "context_compact", "system_notice")] == [1001, 20, 10]

@@ -22,6 +22,7 @@ ALPHA = {"provider": "api", "model": "local/alpha"}
 CLAUDE = {"provider": "claude", "model": "anthropic/claude-sonnet-5-5"}
 CODEX = {"provider": "codex", "model": "openai/gpt-5.5"}
 OPENCODE = {"provider": "opencode", "model": "local/alpha"}
+ADE = Path(sys.executable).with_name("ade")
 RESIDENT_CLI = Path(__file__).with_name("resident_cli.py")
 AGENT_PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
 
@@ -43,8 +44,8 @@ def model_env(model):
 
 
 class Product:
-    def __init__(self, folder, env, program=None):
-        self.folder, self.program = folder, program or Path(sys.executable).with_name("ade")
+    def __init__(self, folder, env, program=None, forks=None):
+        self.folder, self.program, self._forks = folder, program or ADE, forks
         self.home, self.user_home, self.log = folder / "state", folder / "user", folder / "server.log"
         self.user_home.mkdir(parents=True)
         path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath, str(AGENT_PROGRAMS)])
@@ -65,11 +66,15 @@ class Product:
         return self
 
     def spawn(self, *args):
+        command = [self.program, *args]
         with self.log.open("ab") as log:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            command = [self.program, *args]
-            self.processes.append(subprocess.Popen(command, env=self.env, cwd=self.folder, process_group=0, **streams))
-        return self.processes[-1]
+            if self._forks:
+                process = self._forks.start(command, self.env, self.folder, self.log)
+            else:
+                streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+                process = subprocess.Popen(command, env=self.env, cwd=self.folder, process_group=0, **streams)
+        self.processes.append(process)
+        return process
 
     def kill(self, process=None):
         for victim in [process] if process else list(self.processes):

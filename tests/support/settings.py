@@ -1,9 +1,12 @@
 """Settings for tests that run in this process. They never touch the user's state or services."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
+
+gc.set_threshold(10_000, 20, 20)  # as `ade` does, since most collections find nothing
 
 for _name in list(os.environ):
     if _name.startswith(("ADE_", "EMAIL_", "ANTHROPIC_", "OPENAI_", "CLAUDE")) or _name in (
