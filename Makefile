@@ -7,6 +7,8 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 OPENCODE := .tools/agents/node_modules/.bin/opencode
 DROID_AND_PI := .tools/other-agents/node_modules/.bin/droid
 NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
+# One more than there are cores, since tests also wait.
+WORKERS = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
 .PHONY: run test lint docs install
 
@@ -17,7 +19,7 @@ run: $(UV)
 # Without bytecode, each of pytest's processes compiles all that it imports.
 test: export PYTHONDONTWRITEBYTECODE =
 test: install $(OPENCODE) $(DROID_AND_PI)
-	tests/offline .venv/bin/pytest -m "not online" --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	tests/offline .venv/bin/pytest -m "not online" --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
 
 # mypy and Django load the settings, which must not touch the user's own state.
