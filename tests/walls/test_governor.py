@@ -11,6 +11,7 @@ from adeproj.core.errors import Refusal
 from adeproj.projects.models import Project
 from adeproj.walls import drafts, gate, policy, remotes, transport
 from adeproj.walls.acts.push import Push
+from adeproj.walls.senders import git as sender
 from adeproj.walls.shell import reading
 from tests.support.repos import branches, git, make_remote, make_repo
 
