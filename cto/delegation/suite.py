@@ -1,8 +1,9 @@
 """Running the project's tests on request."""
 
+import time
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
@@ -12,6 +13,8 @@ from adeproj.projects.models import Lane
 from cto.delegation import jobs, proving
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import TestRun, WorkSettings
+
+POLL_SECONDS = 0.25
 
 
 def start(member: Member, lane: Lane) -> TestRun:
@@ -26,6 +29,14 @@ def start(member: Member, lane: Lane) -> TestRun:
         run = TestRun.objects.create(lane=lane, asked_by=member.user, commit=commit, command=rules.test_command)
         jobs.make_due(TestRun, run.pk)
     return run
+
+
+def wait_for(run: TestRun, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while run.status == TestRun.Status.RUNNING and time.monotonic() < deadline:
+        connection.close()  # connections are few
+        time.sleep(POLL_SECONDS)
+        run.refresh_from_db()
 
 
 def stop(run: TestRun) -> None:

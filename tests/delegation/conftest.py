@@ -1,5 +1,6 @@
 import pytest
 
+from tests.delegation.desk import Desk
 from tests.support.work import add_red_test
 
 
@@ -8,3 +9,8 @@ def cto(embedded, model):
     cto = embedded.new_project()
     add_red_test(cto.root)
     return cto.open()
+
+
+@pytest.fixture
+def desk(project, owner):
+    return Desk(project, owner)

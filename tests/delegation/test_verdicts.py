@@ -3,11 +3,7 @@
 from tests.support.model_server import Reply
 from tests.support.repos import git
 from tests.support.waiting import until
-from tests.support.work import RED_GREEN, TEST, Worker, add_red_test, commits, put_on_github, runs, use_tool
-
-
-def reports(cto):
-    return {e["steerId"]: e["text"] for e in cto.events("user_message") if e["origin"] == "verdict"}
+from tests.support.work import RED_GREEN, TEST, Worker, add_red_test, commits, put_on_github, reports, runs, use_tool
 
 
 def test_a_failure_goes_back_and_the_mended_commit_is_verified_proposed_and_reported_once(product, model, github):
@@ -80,3 +76,13 @@ def test_a_worker_that_a_person_stopped_is_left_alone(cto, model):
     model.on("Go on", runs(commits(42)))
     worker.say("Go on")
     assert (worker.verdict()["stage"], len(worker.work["proofs"]), len(reports(cto))) == ("verified", 1, 1)
+
+
+def test_what_is_forgotten_leaves_the_workers_too(cto, model):
+    fact = cto.call("cto.saveMemory", {"fact": "The supplier is Quokka Cycles."})
+    worker = Worker.spawn(cto, "Order bells. The supplier is Quokka Cycles.", title="Bells")
+    worker.verdict()
+    cto.settle()
+    cto.call("cto.forget", {"factId": fact["id"], "eraseMessages": True})
+    worker.say("Who was it?")
+    assert "Quokka" not in model.turns("Who was it?")[0].text + str(worker.events())

@@ -91,12 +91,15 @@ class Product:
     def descendants(self):
         return [child for process in self.processes for child in psutil.Process(process.pid).children(recursive=True)]
 
-    def command_lines(self):
-        words = []
+    def commands(self):
+        lines = []
         for process in self.descendants():
             with contextlib.suppress(psutil.NoSuchProcess):
-                words += process.cmdline()
-        return " ".join(words)
+                lines.append(process.cmdline())
+        return lines
+
+    def command_lines(self):
+        return " ".join(word for line in self.commands() for word in line)
 
     def run(self, *args):
         command = [self.program, *args]

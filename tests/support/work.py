@@ -45,6 +45,10 @@ def use_tool(cto, model, name, **args):
     return json.loads(result["result"])
 
 
+def reports(cto):
+    return {e["steerId"]: e["text"] for e in cto.events("user_message") if e["origin"] == "verdict"}
+
+
 def decide(cto, answer, decision="approve"):
     """The draft, once the gate has done its part."""
 

@@ -13,8 +13,15 @@ VIEWERS_MAY = {
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
     *("usage.report", "usage.listCaps", "cto.listFacts", "cto.listMemoryHistory"),
     *("walls.listRequests", "walls.getSettings", "walls.classifyWork"),
+    *("chat.getLifecycle", "chat.getTranscript", "chat.listSubagents", "lanes.list", "lanes.inspect", "lanes.diff"),
+    *("git.status", "git.listRecentCommits", "git.listBranches", "git.stashList", "git.getConflictState"),
+    *("prs.list", "prs.getStatus", "prs.getDiff", "tests.listSuites", "tests.listRuns", "tests.getLog"),
+    *("work.list", "work.get", "work.getProof", "work.getSettings", "work.getRecentEvents", "work.getHealthSummary"),
 }
-ONLY_OWNERS_MAY = {"usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"}
+ONLY_OWNERS_MAY = {
+    *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
+    *("work.updateSettings", "work.setGitHubToken"),
+}
 ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query"}
 
 

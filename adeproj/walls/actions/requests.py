@@ -121,13 +121,13 @@ def edit_request(member: Member, args: EditRequest) -> OutwardRequest:
 
 @project_command("walls.draftEmail", Role.MEMBER)
 def draft_email(member: Member, args: Email) -> OutwardRequest:
-    """For an agent outside this server. The draft is held."""
+    """Draft a plain-text email, which is held for a person's yes."""
     return OutwardRequest.of(drafts.propose(member, args))
 
 
 @project_command("walls.draftMessage", Role.MEMBER)
 def draft_message(member: Member, args: DraftMessage) -> OutwardRequest:
-    """Likewise, for the project's webhook."""
+    """Draft a message for the project's webhook, which is held for a person's yes."""
     return OutwardRequest.of(drafts.propose(member, Message.of(args.text, policy_of(member.project.id))))
 
 

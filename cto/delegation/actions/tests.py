@@ -1,4 +1,3 @@
-import time
 from uuid import UUID
 
 from pydantic import Field
@@ -10,8 +9,6 @@ from adeproj.projects.access import Member, project_command
 from cto.delegation import suite
 from cto.delegation.actions.lane_args import ChangeLane
 from cto.delegation.models import TestRun, WorkSettings
-
-POLL_SECONDS = 0.25
 
 
 class Suites(Wire):
@@ -68,10 +65,7 @@ def list_suites(member: Member, args: Args) -> Suites:
 @project_command("tests.run", Role.MEMBER, slow=True)
 def run_tests(member: Member, args: RunTests) -> Run:
     """Run the project's tests on a clean checkout of a lane's last commit."""
-    run, deadline = suite.start(member, args.lane(member)), time.monotonic() + args.wait_seconds
-    while run.status == TestRun.Status.RUNNING and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
-        run.refresh_from_db()
+    suite.wait_for(run := suite.start(member, args.lane(member)), args.wait_seconds)
     return Run.of(run)
 
 
