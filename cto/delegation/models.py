@@ -76,6 +76,7 @@ class Verification(models.Model):
     delegation = models.ForeignKey(Delegation, on_delete=models.CASCADE, related_name="verifications")
     live = models.BooleanField(default=False, help_text="It is of the live site, after the landing.")
     attempt = models.PositiveSmallIntegerField()
+    through = models.PositiveIntegerField(default=0, help_text="The worker's last turn before it.")
     commit = models.CharField(max_length=64)
     base = models.CharField(max_length=64)
     verdict = models.CharField(max_length=16, choices=Verdict)

@@ -77,6 +77,7 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
             Delegation.objects.filter(pk=delegation.pk).update(checked_through=through, recheck=False)
         if found:
             proof, finished = found.proof, bool(turns) and turns[-1].status == Turn.Status.COMPLETED
+            proof.through = through
             has_attempts = attempt < WorkSettings.of(delegation.lane.project_id).max_attempts
             proof.passed_on = proof.verdict == Verdict.FAILED and finished and has_attempts
             if turns and not finished and proof.verdict != Verdict.VERIFIED:

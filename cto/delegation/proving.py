@@ -74,6 +74,7 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
     left_out = [change.path for change in reading.changes_in(lane.folder)][:MOST_NAMED]
     results = run_on(lane, delegation.asked_by, claim, checks, commit=commit, base=base) if checks else []
     verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
+    suite_command = WorkSettings.of(lane.project_id).test_command
     proof = Verification(
         delegation=delegation,
         attempt=attempt,
@@ -82,7 +83,7 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
         verdict=verdict,
         reason=reason,
         diff=storable(diff.dump()),
-        flagged_tests=[flag.dump() for flag in flagged_tests(root, fork, commit)],
+        flagged_tests=[flag.dump() for flag in flagged_tests(root, fork, commit, suite_command)],
         uncommitted=left_out,
         changes_interface=any(check.kind == "journey" for check in checks) or any(map(_is_interface, diff.files)),
     )

@@ -17,7 +17,7 @@ FAILURE = "failed_checks"
 IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
 UnderWay = Literal["waiting", "queued", "working", "stopped", "verifying", "going_live"]
 Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed"]
-_BUSY = (*Turn.OPEN, Turn.Status.HELD)
+BUSY = (*Turn.OPEN, Turn.Status.HELD)
 
 
 def suite_check(rules: WorkSettings) -> Check:
@@ -29,7 +29,7 @@ def messages_of(delegation: Delegation) -> QuerySet[Turn]:
 
 
 def is_busy(delegation: Delegation) -> bool:
-    return messages_of(delegation).filter(status__in=_BUSY).exists() or pending_in(delegation.session).exists()
+    return messages_of(delegation).filter(status__in=BUSY).exists() or pending_in(delegation.session).exists()
 
 
 def is_in_use(lane: Lane) -> bool:
@@ -67,7 +67,7 @@ def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
 
 
 def stage_of(delegation: Delegation, proof: Verification | None, head: str) -> Stage:
-    waiting = set(messages_of(delegation).filter(status__in=_BUSY).values_list("status", flat=True))
+    waiting = set(messages_of(delegation).filter(status__in=BUSY).values_list("status", flat=True))
     if waiting and Turn.Status.RUNNING not in waiting:
         return "queued"
     if waiting or pending_in(delegation.session).exists():

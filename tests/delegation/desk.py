@@ -13,7 +13,8 @@ class Desk:
         self.root = project.lanes.get().folder
 
     def call(self, action, args=None, **more):
-        assert (reply := self._reply(action, (args or {}) | more))["ok"], reply
+        reply = self._reply(action, (args or {}) | more)
+        assert reply["ok"], reply
         return reply["result"]
 
     def refusal(self, action, args=None, **more):

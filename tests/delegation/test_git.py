@@ -2,7 +2,7 @@ import pytest
 
 from adeproj.projects.lanes.reading import heads_in
 from tests.delegation.desk import commit, head
-from tests.sandbox.conftest import machine, sandbox_works  # noqa: F401
+from tests.sandbox.conftest import open_machine, sandbox_works  # noqa: F401
 from tests.support.repos import git, make_remote
 
 
@@ -85,9 +85,9 @@ def test_the_primary_lane_takes_in_what_others_pushed(desk, tmp_path):
     assert desk.call("git.pull", laneId=status["laneId"])["head"] == theirs
 
 
-def test_a_worker_can_commit_and_rebase_but_moves_no_other_branch(desk, request):
+def test_a_worker_can_commit_and_rebase_but_moves_no_other_branch(desk, sandbox_works, tmp_path):
     (_, folder), (_, other) = desk.new_lane(), desk.new_lane("Horns", horn="honk")
-    main, theirs, box = commit(desk.root, pump="air"), head(other), request.getfixturevalue("machine")
+    main, theirs = commit(desk.root, pump="air"), head(other)
     allowed = ["echo ring > bell && git add bell && git commit -m Ring", "git rebase main"]
     refused = [
         "git update-ref refs/heads/main HEAD",
@@ -96,8 +96,9 @@ def test_a_worker_can_commit_and_rebase_but_moves_no_other_branch(desk, request)
         f"echo x > {desk.root}/README.md",
         f"echo x > {other}/horn",
     ]
-    sandbox = box.sandbox(workspace=folder)
-    assert box.succeeding([*allowed, *refused], sandbox) == allowed
-    box.run("git gc --prune=now; git pack-refs --all", sandbox)
+    with open_machine(tmp_path / "machine") as box:
+        sandbox = box.sandbox(workspace=folder)
+        assert box.succeeding([*allowed, *refused], sandbox) == allowed
+        box.run("git gc --prune=now; git pack-refs --all", sandbox)
     assert (head(desk.root), head(other), git(folder, "log", "--format=%s", "main..")) == (main, theirs, "Ring")
     git(desk.root, "fsck", "--no-dangling")

@@ -43,6 +43,24 @@ def test_a_pull_request_lands_by_itself_only_if_its_checks_on_github_pass(cto, m
     assert bool(repository.pull(1)["merged_at"]) is merged
 
 
+def test_work_does_not_land_by_itself_once_somebody_has_written_to_its_worker(cto, model):
+    cto.call("work.updateSettings", {"testCommand": f"sleep 2; {TEST}", "landVerified": True})
+    model.on("] Mend", runs(commits(42)))
+    (worker := Worker.spawn(cto, "Mend the total")).reaches("verifying")
+    worker.send("That is wrong")
+    assert worker.verdict()["stage"] == "verified"
+    assert cto.call("lanes.land", worker.lane)["status"] == "held"
+
+
+def test_work_whose_landing_was_denied_does_not_land_by_itself(cto, model):
+    cto.call("work.updateSettings", {"testCommand": TEST})
+    model.on("] Mend", runs(commits(42)))
+    (worker := Worker.spawn(cto, "Mend the total")).verdict()
+    decide(cto, cto.call("lanes.land", worker.lane), "deny")
+    cto.call("work.updateSettings", {"landVerified": True})
+    assert cto.call("lanes.land", worker.lane)["status"] == "held"
+
+
 def test_a_merge_on_github_is_noticed_and_trouble_there_leaves_the_verdict_as_it_is(cto, model, github):
     repository = put_on_github(cto, github)
     cto.call("work.updateSettings", {"testCommand": TEST})

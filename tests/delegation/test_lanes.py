@@ -59,7 +59,7 @@ def test_a_yes_does_not_cover_work_that_came_after_it_was_asked_for(desk):
 
 def test_pushed_work_needs_no_yes_to_delete_but_does_to_reach_main(desk, tmp_path):
     git(desk.root, "remote", "add", "origin", make_remote(tmp_path / "own.git"))
-    lane, folder = desk.new_lane(bell="ring")
+    lane, _ = desk.new_lane(bell="ring")
     assert desk.call("git.push", lane)["status"] == "sent"
     assert desk.call("git.push", lane, force=True)["status"] == "held"
     assert desk.call("lanes.delete", lane)["status"] == "sent"

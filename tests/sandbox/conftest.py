@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from unittest import mock
@@ -61,14 +62,20 @@ class Machine:
         return path
 
 
-@pytest.fixture
-def machine(sandbox_works, tmp_path):
+@contextmanager
+def open_machine(folder):
     path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath])
-    env = {"PATH": path, "HOME": str(tmp_path / "user"), "LANG": "C.UTF-8"}
+    env = {"PATH": path, "HOME": str(folder / "user"), "LANG": "C.UTF-8"}
     with mock.patch.dict(os.environ, env, clear=True), asyncio.Runner() as runner:
-        yield (machine := Machine(tmp_path, runner))
+        yield (machine := Machine(folder, runner))
         for sandbox in machine.sandboxes:
             runner.run(sandbox.close())
+
+
+@pytest.fixture
+def machine(sandbox_works, tmp_path):
+    with open_machine(tmp_path) as machine:
+        yield machine
 
 
 class _Site(BaseHTTPRequestHandler):

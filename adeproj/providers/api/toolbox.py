@@ -20,7 +20,7 @@ class Toolbox:
 
     @property
     def specs(self) -> list[ToolSpec]:
-        own = [] if self.setup.bare else workspace_tools.SPECS
+        own = [] if self.setup.bare else workspace_tools.specs_for(writable=self.setup.confinement.writable)
         return [*self.setup.tools, *own, *(tool.spec for tool in self.mcp_tools.values())]
 
     def full_name(self, offered_name: str) -> str:

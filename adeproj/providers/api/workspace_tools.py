@@ -100,7 +100,11 @@ class Bash(WorkspaceCall):
 
 
 CALLS: dict[str, type[WorkspaceCall]] = {"read": Read, "write": Write, "edit": Edit, "grep": Grep, "bash": Bash}
-SPECS = [ToolSpec.of(name, call.__doc__ or "", call) for name, call in CALLS.items()]
+_SPECS = [ToolSpec.of(name, call.__doc__ or "", call) for name, call in CALLS.items()]
+
+
+def specs_for(*, writable: bool) -> list[ToolSpec]:
+    return [spec for spec in _SPECS if writable or CALLS[spec.name] not in (Write, Edit)]
 
 
 def _start_of_search(target: Path, cwd: Path) -> Path:

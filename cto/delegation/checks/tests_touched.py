@@ -1,6 +1,8 @@
 """Which of a commit's changes are changes to the tests that judge it."""
 
+import posixpath
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -72,22 +74,25 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST.fullmatch(name) or _CONFIGURATION.fullmatch(name)) or any(map(_FOLDER.fullmatch, folders))
 
 
-def flagged_tests(repository: Path, base: str, commit: str) -> list[FlaggedTest]:
+def flagged_tests(repository: Path, base: str, commit: str, suite_command: str = "") -> list[FlaggedTest]:
+    """A script that the command names is a test too, whatever it is called."""
+    named = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", suite_command)}
     return [
         FlaggedTest(path=change.after.path, change="edited" if change.after.exists else "deleted")
-        for change in changes_to_tests(repository, base, commit)
+        for change in changes_to_tests(repository, base, commit, named)
         if change.is_flagged
     ]
 
 
-def changes_to_tests(repository: Path, base: str, commit: str) -> list[Change]:
+def changes_to_tests(repository: Path, base: str, commit: str, named: Collection[str] = ()) -> list[Change]:
     """A rename is a deletion and a new file."""
     fields = git(repository, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", base, commit).split("\0")
     changes = []
     for line, path in zip(fields[:-1:2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = line.removeprefix(":").split()
         change = Change(Entry(path, old_mode, old_id), Entry(path, new_mode, new_id))
-        if is_test_file(path) or _settings(repository, change.before) != _settings(repository, change.after):
+        is_test = path in named or is_test_file(path)
+        if is_test or _settings(repository, change.before) != _settings(repository, change.after):
             changes.append(change)
     return changes
 

@@ -84,6 +84,7 @@ class Migration(migrations.Migration):
                 ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ('live', models.BooleanField(default=False, help_text='It is of the live site, after the landing.')),
                 ('attempt', models.PositiveSmallIntegerField()),
+                ('through', models.PositiveIntegerField(default=0, help_text="The worker's last turn before it.")),
                 ('commit', models.CharField(max_length=64)),
                 ('base', models.CharField(max_length=64)),
                 ('verdict', models.CharField(choices=[('verified', 'Verified'), ('failed', 'Failed'), ('inconclusive', 'Inconclusive')], max_length=16)),

@@ -31,3 +31,10 @@ def test_changes_to_existing_tests_and_to_what_runs_them_are_flagged(shop):
         "tests/test_moved.py": "deleted",
         "tests/é b/conftest.py": "edited",
     }
+
+
+def test_a_script_that_the_test_command_names_is_flagged(shop):
+    shop.commit({"bin/ci": "pytest", "app.py": ""})
+    shop.commit({"bin/ci": "true", "app.py": "mended"})
+    flagged = flagged_tests(shop.repo, shop.base, shop.head, "cd .&&./bin/ci -q")
+    assert [test.path for test in flagged] == ["bin/ci"]
