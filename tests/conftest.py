@@ -11,6 +11,7 @@ from adeproj.accounts.roles import Role
 from adeproj.accounts.users import ensure_first_admin
 from adeproj.projects.access import admit
 from adeproj.projects.services import add_project
+from adeproj.sandbox.probe import sandbox_problem
 from cto.thread import ensure_thread
 from tests.support import services
 from tests.support.forks import Forks
@@ -173,6 +174,12 @@ def chat(embedded, model):
 @pytest.fixture
 def owner(db):
     return ensure_first_admin()
+
+
+@pytest.fixture
+def sandbox_works():
+    if problem := sandbox_problem():
+        pytest.skip(problem)
 
 
 @pytest.fixture

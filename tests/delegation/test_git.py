@@ -2,7 +2,7 @@ import pytest
 
 from adeproj.projects.lanes.reading import heads_in
 from tests.delegation.desk import commit, head
-from tests.sandbox.conftest import open_machine, sandbox_works  # noqa: F401
+from tests.sandbox.conftest import open_machine
 from tests.support.repos import git, make_remote
 
 

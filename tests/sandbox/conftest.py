@@ -13,15 +13,8 @@ import pytest
 from adeproj.sandbox.confined import Sandbox
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
-from adeproj.sandbox.probe import sandbox_problem
 from tests.support import mcp_stock
 from tests.support.repos import make_repo
-
-
-@pytest.fixture
-def sandbox_works():
-    if problem := sandbox_problem():
-        pytest.skip(problem)
 
 
 class Machine:
