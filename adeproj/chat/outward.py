@@ -37,9 +37,9 @@ class PostMessage(Args):
 
 
 class GitPush(Args):
-    remote: str | None = Field(None, pattern=r"^[^\x00-\x1f]+$")
+    remote: str | None = Field(None, max_length=1000, pattern=r"^[^\x00-\x1f]+$")
     """A remote's name, or an address."""
-    branch: str | None = Field(None, pattern=r"^[^\x00-\x1f]+$")
+    branch: str | None = Field(None, max_length=250, pattern=r"^[^\x00-\x1f]+$")
     """The current one, by default."""
     force: bool = False
 

@@ -128,11 +128,12 @@ def snooze(minutes: int, until: str | None, **chat: Any) -> None:
 
 @chat.command()
 @CHAT
+@click.option("--reason", default="manual", help="Or timer, needs_you, error or turn_complete.")
 @IN_PROJECT
 @AS_USER
-def wake(**chat: Any) -> None:
+def wake(reason: str, **chat: Any) -> None:
     """End a chat's snooze."""
-    _on_chat("chat.wake", {}, **chat)
+    _on_chat("chat.wake", {"reason": reason}, **chat)
 
 
 def _member(project: Path, name: str | None) -> "Member":

@@ -44,6 +44,8 @@ class Land(Act):
         lane = self.lane_id and Lane.objects.get(pk=self.lane_id)
         if not lane or self.into != lane.base_branch or self.checks in ("pending", "failed"):
             return None
+        if not self.repository and lane.pull_requests.exists():  # to close one is no way round its checks and reviews
+            return None
         proof, rules = standing.proof_of(lane, self.commit), WorkSettings.of(policy.pk)
         return "verified-lands" if landing_rules.may_land_by_itself(proof, rules) else None
 

@@ -8,8 +8,10 @@ class DelegationConfig(AppConfig):
     def ready(self) -> None:
         from adeproj.chat import surfaces  # noqa: PLC0415
         from adeproj.projects.lanes import merging  # noqa: PLC0415
-        from cto.delegation import acts, landing, tasks  # noqa: F401, PLC0415
+        from adeproj.walls import drafts  # noqa: PLC0415
+        from cto.delegation import acts, delivery, landing, tasks  # noqa: F401, PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
         surfaces.register(WorkerSurface())
         merging.landed.connect(landing.after_landing)
+        drafts.settled.connect(delivery.after_decision)

@@ -8,6 +8,7 @@ from adeproj.core.text import storable
 from adeproj.projects.access import Member, admit
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane, PullRequest
+from adeproj.projects.topics import announce_project
 from adeproj.sandbox.repository import branches_of
 from adeproj.walls import forge
 from adeproj.walls.acts.pull_request import PullRequestStep
@@ -16,7 +17,7 @@ from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
 from adeproj.walls.shell import reading as shell
-from cto.delegation import reports, standing
+from cto.delegation import jobs, reports, standing
 from cto.delegation.models import Delegation, Verification
 
 
@@ -27,15 +28,35 @@ def member_for(delegation: Delegation) -> Member:
 
 def deliver(delegation: Delegation, proof: Verification) -> None:
     """Trouble here does not change the verdict. It is reported with it."""
-    lane, problem = delegation.lane, ""
+    lane, problem, delegation.waits_for_id = delegation.lane, "", None
     if delegation.open_pr and forge.is_ready(lane.project_id) and proof.commit != lane.landed_commit:
         try:
             answer = propose(member_for(delegation), lane, proof.commit, title=delegation.session.title)
-            problem = f"The {answer.what} waits for a yes." if answer.status == Draft.Status.HELD else ""
+            if answer.status == Draft.Status.HELD:
+                problem, delegation.waits_for_id = f"The {answer.what} waits for a yes.", answer.request_id
         except Refusal as refusal:
             problem = f"Its pull request was not opened or updated. {refusal}"
     delegation.problem = storable(problem)
-    delegation.save(update_fields=("problem",))
+    delegation.save(update_fields=("problem", "waits_for"))
+
+
+def after_decision(draft: Draft, **signal: object) -> None:
+    for key in Delegation.objects.filter(waits_for=draft).values_list("pk", flat=True):
+        jobs.make_due(Delegation, key)
+
+
+def resume(delegation: Delegation) -> None:
+    """Once a step that was held has been decided."""
+    draft, proof = delegation.waits_for, standing.latest_proof(delegation)
+    if draft is None or draft.status in Draft.OPEN:
+        return
+    was_sent = draft.status == Draft.Status.SENT
+    if was_sent and draft.kind == Push.kind and proof and proof.verdict == Verification.Verdict.VERIFIED:
+        deliver(delegation, proof)
+    else:
+        delegation.waits_for, delegation.problem = None, "" if was_sent else "Its pull request was not approved."
+        delegation.save(update_fields=("problem", "waits_for"))
+    announce_project(delegation.lane.project_id)
 
 
 def propose(

@@ -10,12 +10,13 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from celery import current_app
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from adeproj.chat.leases import next_expiry
 from adeproj.core import loop
+from adeproj.core.errors import Conflict, Refusal
 from cto.delegation.models import Delegation, Job, TestRun
 
 logger = logging.getLogger(__name__)
@@ -59,6 +60,18 @@ class Claim:
 
     def _renew(self) -> bool:
         return bool(self._row.update(claimed_until=next_expiry()))
+
+
+@contextmanager
+def faults_as_refusals() -> Iterator[None]:
+    """For work that would fail the same way each time it was tried again."""
+    try:
+        yield
+    except (ClaimLost, Refusal, DatabaseError):
+        raise
+    except Exception:
+        logger.exception("A check failed within the server")
+        raise Conflict("The server failed while it checked. Its log has the cause.") from None
 
 
 def make_due(table: type[Job], key: uuid.UUID, **changes: object) -> None:

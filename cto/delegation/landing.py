@@ -10,7 +10,7 @@ from django.utils import timezone
 from adeproj.chat import eventlog, roster
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
-from adeproj.projects.git import commit_of
+from adeproj.projects.git import commit_of, is_ancestor
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub, GitHubError
 from adeproj.projects.lanes import merging, reading
@@ -44,7 +44,7 @@ def of_lane(lane: Lane, method: Method = "merge") -> Land:
                 f"Pull request #{pull.number} is at {act.commit[:10]}, and the lane at {commit[:10]}. Push it."
             )
         return act
-    if commit == lane.landed_commit or reading.fork_point(lane, commit) == commit:
+    if commit == reading.landed_commit_of(lane) or reading.fork_point(lane, commit) == commit:
         raise Conflict(f"The lane {lane} has no commit that {lane.base_branch} lacks.")
     return Land(title=lane.name, commit=commit, into=lane.base_branch, proof=_proof(lane, commit), lane_id=lane.pk)
 
@@ -72,12 +72,14 @@ def take_note(lane: Lane, repository: str, pull: pulls.Pull) -> None:
     """It may have been merged on GitHub, by anyone."""
     is_news = not lane.pull_requests.filter(repository=repository, number=pull.number, state=pull.state).exists()
     if is_news and pull.merge_commit:
-        known = commit_of(Path(lane.project.root), pull.commit)
-        fork = reading.fork_point(lane, known) if known else lane.base_commit
+        root, head = Path(lane.project.root), commit_of(lane.folder, "HEAD") if reading.has_checkout(lane) else ""
+        own = commit_of(root, pull.commit) or head  # a commit may have been added on GitHub
+        fork = reading.fork_point(lane, own) if own else lane.base_commit
         try:
             transport.fetch(policy_of(lane.project_id))  # so that the next lane starts from it
         except Refusal:
             logger.warning("The merge of lane %s could not be fetched", lane.pk)
+        known = head if head and is_ancestor(root, head, pull.commit) else commit_of(root, pull.commit)
         merging.record_landing(lane, known, fork=fork, merged=pull.merge_commit)
     pulls.remember(lane, repository, pull)
 

@@ -14,8 +14,8 @@ def may_land_by_itself(proof: Verification | None, rules: WorkSettings) -> bool:
     if not (proof and rules.land_verified and rules.test_command):
         return False
     ran_the_suite = any(Check.parse(result["check"]) == standing.suite_check(rules) for result in proof.results)
-    is_sound = proof.verdict == Verification.Verdict.VERIFIED and ran_the_suite and not proof.flagged_tests
-    return is_sound and not _may_be_unwanted(proof)
+    is_sound = proof.verdict == Verification.Verdict.VERIFIED and ran_the_suite
+    return is_sound and not (proof.flagged_tests or proof.uncommitted or _may_be_unwanted(proof))
 
 
 def _may_be_unwanted(proof: Verification) -> bool:

@@ -1,20 +1,25 @@
 """After a landing: does the live site serve the merged commit, and does the journey pass there?"""
 
 from datetime import timedelta
+from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
 
 from adeproj.chat import eventlog, roster
 from adeproj.core.errors import Refusal
-from cto.delegation import proving, reports
+from adeproj.projects.git import commit_of, is_ancestor
+from adeproj.projects.models import Lane
+from cto.delegation import jobs, proving, reports
 from cto.delegation.checks.schema import Check, Result
+from cto.delegation.checks.sites import hashes_in
 from cto.delegation.jobs import Claim
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 Verdict = Verification.Verdict
 PATIENCE = timedelta(hours=1)
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=2), timedelta(minutes=1)
+MOST_HASHES = 10
 NO_JOURNEY = "The live site serves the commit, but no journey was among the checks."
 
 
@@ -23,13 +28,14 @@ def watch(delegation: Delegation, claim: Claim) -> timedelta | None:
     lane, rules = delegation.lane, WorkSettings.of(delegation.lane.project_id)
     left, results = delegation.live_until - timezone.now(), list[Result]()
 
-    def run(checks: list[Check]) -> list[Result]:
-        return proving.run_on(
-            lane, delegation.asked_by, claim, checks, commit=lane.merge_commit, base=lane.merge_commit
-        )
+    def run(checks: list[Check], commit: str = lane.merge_commit) -> list[Result]:
+        with jobs.faults_as_refusals():
+            return proving.run_on(lane, delegation.asked_by, claim, checks, commit=commit, base=commit)
 
     try:
-        results = run([Check(kind="url", url=rules.live_commit_path, header=rules.live_commit_header)])
+        results = run(gives_commit := [Check(kind="url", url=rules.live_commit_path, header=rules.live_commit_header)])
+        if results[0].outcome == "failed" and (later := _later_commit_in(results[0].output, lane)):
+            results = run(gives_commit, later)
         if results[0].outcome == "passed":
             results += run(journeys) if (journeys := _journeys(delegation)) else []
             verdict, reason = proving.verdict_of(results) if journeys else (Verdict.INCONCLUSIVE, NO_JOURNEY)
@@ -50,6 +56,13 @@ def watch(delegation: Delegation, claim: Claim) -> timedelta | None:
             roster.settle(session, "server", f"Live as {lane.merge_commit[:10]}")
     reports.tell_cto(delegation, found.proof)
     return None
+
+
+def _later_commit_in(text: str, lane: Lane) -> str:
+    """One deployment may bring several landings."""
+    root = Path(lane.project.root)
+    known = filter(None, (commit_of(root, each) for each in hashes_in(text)[:MOST_HASHES]))
+    return next((commit for commit in known if is_ancestor(root, lane.merge_commit, commit)), "")
 
 
 def _journeys(delegation: Delegation) -> list[Check]:

@@ -7,6 +7,7 @@ from django.utils import timezone
 from adeproj.accounts.models import User
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.models import Lane, Project
+from adeproj.walls.models import Draft
 
 WORKER = "worker"
 """The surface of a delegation's chat."""
@@ -58,6 +59,9 @@ class Delegation(Job):
     checked_through = models.PositiveIntegerField(default=0, help_text="The worker's last turn that was looked at.")
     recheck = models.BooleanField(default=False)
     live_until = models.DateTimeField(null=True, help_text="Until then, the live site is watched for its commit.")
+    waits_for = models.ForeignKey(
+        Draft, null=True, on_delete=models.SET_NULL, related_name="+", help_text="On its way to a pull request."
+    )
     problem = models.TextField(blank=True, help_text="Why its pull request or its landing did not come about.")
 
     def __str__(self) -> str:

@@ -9,10 +9,10 @@ from django.utils import timezone
 from adeproj.chat import eventlog, queue, recovery
 from adeproj.chat.models import Turn
 from adeproj.chat.orders import ORDER
-from adeproj.core.errors import Refusal
+from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.lanes import reading
 from adeproj.projects.topics import announce_project
-from cto.delegation import delivery, landing, live, proving, reports, standing
+from cto.delegation import delivery, jobs, landing, live, proving, reports, standing
 from cto.delegation.jobs import Claim
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
@@ -37,6 +37,7 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
         if proof.verdict == Verdict.VERIFIED and not proof.live:
             delivery.deliver(delegation, proof)
         reports.tell_cto(delegation, proof)
+    delivery.resume(delegation)
     return live.watch(delegation, claim) if delegation.live_until else landing.watch(delegation)
 
 
@@ -59,17 +60,27 @@ def _must_wait_its_turn(delegation: Delegation) -> bool:
     return claimed.filter(due_at__lt=delegation.due_at).count() >= WorkSettings.of(project_id).max_workers
 
 
-def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
-    attempt, last = standing.attempt_of(delegation), standing.latest_proof(delegation)
-    asked = delegation.recheck or any(turn.origin in (ORDER, standing.FAILURE) for turn in turns)
-    commit, found = delegation.start_commit, None
+def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int) -> proving.Found | None:
+    origins, commit = {turn.origin for turn in turns}, delegation.start_commit
     try:
         commit = reading.head_of(delegation.lane)
-        if asked or last is None or last.commit != commit:  # a person may only have had a question
-            found = proving.prove(delegation, claim, commit, attempt)
+        last = standing.latest_proof(delegation)
+        if last and last.commit == commit and not delegation.recheck:
+            if not origins & {ORDER, standing.FAILURE, queue.CONTINUATION}:
+                return None  # a person may only have had a question
+            if delegation.verifications.filter(commit=commit, verdict=Verdict.VERIFIED).exists():
+                raise Conflict(
+                    "It has committed nothing since this commit was verified, so its new task is not proved."
+                )
+        with jobs.faults_as_refusals():
+            return proving.prove(delegation, claim, commit, attempt)
     except Refusal as refusal:
         about = {"attempt": attempt, "commit": commit, "base": delegation.start_commit, "reason": str(refusal)}
-        found = proving.Found(Verification(delegation=delegation, verdict=Verdict.INCONCLUSIVE, **about), [])
+        return proving.Found(Verification(delegation=delegation, verdict=Verdict.INCONCLUSIVE, **about), [])
+
+
+def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
+    found = _look(delegation, claim, turns, attempt := standing.attempt_of(delegation))
     with transaction.atomic():
         session = eventlog.lock_session(delegation.pk)  # first, as when the worker's turn ends
         with claim.holding():
@@ -80,7 +91,7 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
             proof.through = through
             has_attempts = attempt < WorkSettings.of(delegation.lane.project_id).max_attempts
             proof.passed_on = proof.verdict == Verdict.FAILED and finished and has_attempts
-            if turns and not finished and proof.verdict != Verdict.VERIFIED:
+            if turns and not finished:
                 proof.verdict, proof.reason = Verdict.INCONCLUSIVE, f"{reports.how_it_broke(turns[-1])} {proof.reason}"
             found.store()
             if proof.passed_on:

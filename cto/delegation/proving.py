@@ -72,7 +72,8 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
     base = start if is_ancestor(root, fork, start) and is_ancestor(root, start, commit) else fork
     diff = reading.diff_of(root, base, commit)
     left_out = [change.path for change in reading.changes_in(lane.folder)][:MOST_NAMED]
-    results = run_on(lane, delegation.asked_by, claim, checks, commit=commit, base=base) if checks else []
+    due = [check for check in checks if diff.files and not check.is_of_live_site]
+    results = run_on(lane, delegation.asked_by, claim, due, commit=commit, base=base) if due else []
     verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
     suite_command = WorkSettings.of(lane.project_id).test_command
     proof = Verification(
@@ -95,7 +96,7 @@ def verdict_of(results: list[Result]) -> tuple[Verification.Verdict, str]:
         if found := [result for result in results if result.outcome == verdict.value]:
             return verdict, " ".join(f"{result.check.describe()}: {result.summary}" for result in found)
     if not results:
-        return Verdict.INCONCLUSIVE, "It has no checks, and the project has no test command."
+        return Verdict.INCONCLUSIVE, "It has no check that can run yet, and the project has no test command."
     return Verdict.VERIFIED, "Its check passed." if len(results) == 1 else f"All {len(results)} checks passed."
 
 

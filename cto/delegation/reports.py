@@ -91,7 +91,9 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
 def _what_follows(delegation: Delegation, proof: Verification) -> str:
     rules = WorkSettings.of(delegation.lane.project_id)
     landing = "It has not landed. Landing needs a person's yes; landLane asks for one."
-    if landing_rules.may_land_by_itself(proof, rules):
+    if proof.commit == delegation.lane.landed_commit:
+        landing = "It has landed."
+    elif landing_rules.may_land_by_itself(proof, rules):
         landing = "It has not landed yet. The server lands it by itself, once any checks on GitHub have passed."
     live = " It changes the user interface, so it is not done until it has been verified on the live site."
     return landing + (live if standing.needs_live_proof(proof, rules) else "")

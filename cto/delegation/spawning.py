@@ -43,8 +43,13 @@ def spawn(
     model_access.describe(selection)
     if prompt is not None:
         queue.check_text(prompt)
-    for command in (command for check in checks for command in check.commands):
-        _judge(member, command)
+    for check in checks:
+        if check.is_of_live_site and not (check.kind == "journey" and rules.live_url):
+            raise InvalidArgument(
+                f"This check of kind {check.kind} has no site to visit. Give `serve`, or a whole URL."
+            )
+        for command in check.commands:
+            _judge(member, command)
     if rules.test_command and (suite := standing.suite_check(rules)) not in checks:
         checks = [*checks, suite]
     lane = _free_lane(member, lane_id) if lane_id else lanes.create(member.project, title)

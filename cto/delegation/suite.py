@@ -49,7 +49,8 @@ def perform(key: UUID, claim: jobs.Claim) -> None:
     run = TestRun.objects.select_related("lane__project", "asked_by").get(pk=key)
     try:
         checks = [Check(kind="command", command=run.command)]
-        (result,) = proving.run_on(run.lane, run.asked_by, claim, checks, commit=run.commit, base=run.commit)
+        with jobs.faults_as_refusals():
+            (result,) = proving.run_on(run.lane, run.asked_by, claim, checks, commit=run.commit, base=run.commit)
         ending = {"status": result.outcome, "summary": result.summary, "output": result.output}
     except Refusal as refusal:
         ending = {"status": TestRun.Status.INCONCLUSIVE, "summary": str(refusal)}

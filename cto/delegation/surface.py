@@ -41,15 +41,16 @@ class WorkerSurface(ProjectChatSurface):
     takes_orders_from_agents = True
 
     def may_start(self, session: Session, turn: Turn) -> bool:
-        """In the order in which they began to wait."""
+        """In the order in which they began to wait, and one at a time in a lane."""
         project_id = seats.project_id_of(session)
         cap = WorkSettings.objects.select_for_update(no_key=True).get(pk=project_id).max_workers
-        others = Turn.objects.filter(
-            session__project=project_id, session__surface=WORKER, kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN
-        ).exclude(session=session)
-        waiting = others.values("session").annotate(since=Min("created_at")).filter(since__lt=turn.created_at)
-        running = others.filter(status=Turn.Status.RUNNING).values_list("session", flat=True)
-        return len({*running, *(row["session"] for row in waiting)}) < cap
+        messages = Turn.objects.filter(session__project=project_id, kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN)
+        if messages.filter(session__lane=session.lane_id, status=Turn.Status.RUNNING).exists():
+            return False
+        rows = messages.filter(session__surface=WORKER).values_list("session").order_by()
+        since = dict(rows.annotate(Min("created_at")))
+        ahead = {other for other in since if (since[other], other) < (since[session.pk], session.pk)}
+        return len(ahead | {other for (other,) in rows.filter(status=Turn.Status.RUNNING)}) < cap
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         briefing, seat = super().brief(session, budget), seats.seat_of(seats.project_id_of(session))

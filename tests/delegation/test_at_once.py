@@ -77,3 +77,26 @@ def test_a_delegation_outlives_kill_9(new_product, model, during):
     product.kill()
     product.start()
     assert (worker.verdict()["stage"], len(worker.work["proofs"]), len(reports(cto))) == ("verified", 1, 1)
+
+
+def test_a_steer_to_a_waiting_worker_does_not_block_the_queue(cto, model):
+    cto.call("work.updateSettings", {"maxWorkers": 1})
+    model.on("] First", Reply("Looking", hold=(hold := model.hold())))
+    first = Worker.spawn(cto, "First")
+    until(lambda: first.events("text"), "it has begun")
+    waiting = [Worker.spawn(cto, "Second"), Worker.spawn(cto, "Third")]
+    cto.call("chat.steer", {"sessionId": waiting[0].session_id, "text": "And be brief"})
+    hold.set()
+    assert [worker.verdict()["stage"] for worker in waiting] == ["inconclusive"] * 2
+
+
+def test_two_workers_never_run_in_one_lane(cto, model):
+    (idle := Worker.spawn(cto, "Wait")).verdict()
+    model.on("] Look", Reply("Looking", hold=(hold := model.hold())))
+    busy = Worker.spawn(cto, "Look around", **idle.lane)
+    until(lambda: busy.events("text"), "it has begun")
+    idle.send("Go on")
+    Worker.spawn(cto, "Elsewhere").verdict()
+    assert idle.work["delegation"]["stage"] == "queued"
+    hold.set()
+    until(lambda: len(idle.events("done")) == 2, "it has had its turn")

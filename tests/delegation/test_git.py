@@ -102,3 +102,17 @@ def test_a_worker_can_commit_and_rebase_but_moves_no_other_branch(desk, sandbox_
         box.run("git gc --prune=now; git pack-refs --all", sandbox)
     assert (head(desk.root), head(other), git(folder, "log", "--format=%s", "main..")) == (main, theirs, "Ring")
     git(desk.root, "fsck", "--no-dangling")
+
+
+@pytest.mark.parametrize("mode", ["rebase", "merge"])
+def test_what_was_edited_before_an_abort_is_kept(desk, mode):
+    commit(desk.root, bell="old", horn="old")
+    lane, folder = desk.new_lane(bell="mine")
+    commit(desk.root, bell="theirs")
+    desk.refusal("git.pull", lane, mode=mode)
+    (folder / "bell").write_text("resolved")
+    (folder / "horn").write_text("unrelated")
+    desk.call(f"git.{mode}Abort", lane)
+    kept = git(folder, "for-each-ref", "--format=%(refname)", "refs/heads/**/aborted-*")
+    assert [git(folder, "show", f"{kept}:{name}") for name in ("bell", "horn")] == ["resolved", "unrelated"]
+    assert (folder / "bell").read_text() == "mine\n"

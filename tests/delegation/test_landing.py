@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.support.model_server import Reply
 from tests.support.repos import git
 from tests.support.waiting import until
 from tests.support.work import TEST, Worker, commits, decide, put_on_github, reports, runs
@@ -101,3 +102,50 @@ def test_only_an_admin_may_point_the_live_url_into_the_servers_network(cto):
     token = cto.add_user("co-owner", "owner")
     assert "only an admin" in cto.refusal("work.updateSettings", {"liveUrl": "http://127.0.0.1:9"}, token=token)
     assert "such as https" in cto.refusal("work.updateSettings", {"liveUrl": "shop"})
+
+
+def test_closing_its_pull_request_does_not_land_work_locally(cto, model, github):
+    repository = put_on_github(cto, github)
+    repository.check_runs.default_factory = lambda: [{"name": "ci", "conclusion": None}]
+    cto.call("work.updateSettings", {"testCommand": TEST, "landVerified": True})
+    model.on("] Mend", runs(commits(42)))
+    (worker := Worker.spawn(cto, "Mend the total")).verdict()
+    cto.call("prs.close", {"number": 1})
+    assert cto.call("lanes.land", worker.lane)["status"] == "held"
+
+
+def test_work_with_a_file_left_out_does_not_land_by_itself(cto, model):
+    cto.call("work.updateSettings", {"testCommand": TEST, "landVerified": True})
+    model.on("] Mend", runs(f"{commits(42)} && touch rest"))
+    assert (worker := Worker.spawn(cto, "Mend the total")).verdict()["stage"] == "verified"
+    assert cto.call("lanes.land", worker.lane)["status"] == "held"
+
+
+def test_a_push_that_a_freeze_held_leads_to_a_pull_request_once_it_is_approved(cto, model, github):
+    repository = put_on_github(cto, github)
+    cto.call("work.updateSettings", {"testCommand": TEST})
+    model.on("] Mend", runs(commits(42)), Reply("Done", hold=(hold := model.hold())))
+    worker = Worker.spawn(cto, "Mend the total")
+    until(lambda: worker.events("tool_result"), "it has committed")
+    cto.call("walls.updateSettings", {"frozen": True})
+    hold.set()
+    assert "waits for a yes" in worker.verdict()["problem"]
+    cto.call("walls.updateSettings", {"frozen": False})
+    (draft,) = cto.call("walls.listRequests")["requests"]
+    decide(cto, {"requestId": draft["id"]})
+    until(lambda: repository.pulls and not worker.work["delegation"]["problem"], "it has a pull request")
+
+
+def test_a_journey_with_nothing_to_serve_waits_for_the_live_site_which_may_be_ahead(cto, model, live, tmp_path):
+    journey = {"kind": "journey", "steps": [{"action": "expect", "value": "Welcome"}]}
+    for check in (journey, {"kind": "url", "url": "/version"}):
+        assert "no site to visit" in cto.refusal("work.spawn", {"initialPrompt": "Greet", "checks": [check]})
+    cto.call("work.updateSettings", {"testCommand": TEST, "liveUrl": live, "liveCommitPath": "/version"})
+    model.on("] Greet", runs(commits(42)))
+    worker = Worker.spawn(cto, "Greet visitors", checks=[journey])
+    assert ((progress := worker.verdict())["stage"], progress["done"]) == ("verified", False)
+    decide(cto, cto.call("lanes.land", worker.lane))
+    git(cto.root, "commit", "--allow-empty", "-qm", "Go on")
+    (tmp_path / "index.html").write_text("Welcome")
+    (tmp_path / "version").write_text(git(cto.root, "rev-parse", "main"))
+    until(lambda: worker.work["delegation"]["done"], "it is live", 60)

@@ -123,3 +123,33 @@ def test_no_path_leaves_its_lane(desk, tmp_path):
         {"path": "bell", "line": 1, "text": "ring --loud"}
     ]
     assert desk.call("files.searchText", lane, query="ring", path=":(top)*")["matches"] == []
+
+
+def test_a_landing_that_was_taken_back_can_be_made_again_and_counts_as_unsaved(desk):
+    before, (lane, folder) = head(desk.root), desk.new_lane(bell="ring")
+    desk.approve(desk.call("lanes.land", lane))
+    git(desk.root, "reset", "-q", "--hard", before)
+    assert desk.call("lanes.delete", lane)["status"] == "held"
+    assert (desk.approve(desk.call("lanes.land", lane)).status, head(desk.root)) == ("sent", head(folder))
+
+
+def test_nothing_lands_during_a_rebase_of_the_primary_lane(desk):
+    lane, _ = desk.new_lane(bell="ring")
+    commit(desk.root, horn="honk")
+    git(desk.root, "-c", "sequence.editor=sed -i s/^pick/edit/", "rebase", "-qi", "HEAD~")
+    assert "rebase is under way" in desk.approve(desk.call("lanes.land", lane)).problem
+
+
+def test_a_lane_of_any_name_can_commit(desk):
+    lane, folder = desk.new_lane("Keep")
+    (folder / "bell").write_text("ring")
+    desk.call("git.commit", lane, message="Ring")
+    assert git(folder, "log", "-1", "--format=%s") == "Ring"
+
+
+def test_a_lane_that_git_no_longer_knows_is_deleted_with_a_yes(desk):
+    lane, folder = desk.new_lane()
+    (folder / ".git").unlink()
+    (folder / "bell").write_text("ring")
+    draft = desk.approve(desk.call("lanes.delete", lane))
+    assert ("bell" in draft.payload["loses"]["files"], folder.exists()) == (True, False)

@@ -115,3 +115,12 @@ def test_what_is_missing_or_wrong_is_named(desk, repository, proposed):
     assert "Bad credentials" in desk.refusal("prs.list")
     desk.call("work.setGitHubToken", token=None)
     assert "no GitHub token" in desk.refusal("prs.list")
+
+
+def test_a_lane_has_landed_though_a_commit_was_added_on_github(desk, repository, proposed):
+    branch = git(proposed[1], "branch", "--show-current")
+    added = git(repository.folder, "commit-tree", "-p", branch, "-m", "Update the branch", f"{branch}^{{tree}}")
+    git(repository.folder, "update-ref", f"refs/heads/{branch}", added)
+    repository.merge(1, merge_method="squash")
+    desk.call("prs.getStatus", number=1)
+    assert "has no commit that main lacks" in desk.refusal("lanes.land", proposed[0])

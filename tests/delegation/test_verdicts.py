@@ -3,7 +3,17 @@
 from tests.support.model_server import Reply
 from tests.support.repos import git
 from tests.support.waiting import until
-from tests.support.work import RED_GREEN, TEST, Worker, add_red_test, commits, put_on_github, reports, runs, use_tool
+from tests.support.work import (
+    RED_GREEN,
+    TEST,
+    Worker,
+    add_red_test,
+    commits,
+    put_on_github,
+    reports,
+    runs,
+    use_tool,
+)
 
 
 def test_a_failure_goes_back_and_the_mended_commit_is_verified_proposed_and_reported_once(product, model, github):
@@ -46,7 +56,7 @@ def test_case_17_a_claim_with_no_diff_is_never_verified_and_stays_failed_past_th
     worker = Worker.spawn(cto, "Mend it")
     assert (worker.verdict()["stage"], len(worker.work["proofs"])) == ("failed", 2)
     proof = worker.proof()
-    assert (proof["commit"], proof["diff"]["files"], proof["results"][0]["outcome"]) == (worker.head, [], "passed")
+    assert (proof["commit"], proof["diff"]["files"], proof["results"]) == (worker.head, [], [])
     assert [text.split(":")[0] for text in reports(cto).values()] == ["Failed"]
 
 
@@ -86,3 +96,22 @@ def test_what_is_forgotten_leaves_the_workers_too(cto, model):
     cto.call("cto.forget", {"factId": fact["id"], "eraseMessages": True})
     worker.say("Who was it?")
     assert "Quokka" not in model.turns("Who was it?")[0].text + str(worker.events())
+
+
+def test_a_turn_that_broke_off_is_not_verified_until_it_is_recovered(cto, model):
+    model.on("] Mend", runs(commits(42)), Reply(error=(400, {"error": {"message": "The provider is down"}})))
+    worker = Worker.spawn(cto, "Mend the total", checks=[RED_GREEN])
+    assert worker.verdict()["stage"] == "inconclusive"
+    model.on("Carry on with it", Reply("All done"))
+    turn = {"sessionId": worker.session_id, "turnId": worker.events("user_message")[0]["steerId"]}
+    cto.call("chat.recoverTurn", turn | {"action": "retry_same_runtime"})
+    worker.reaches("verified")
+    assert len(reports(cto)) == 2
+
+
+def test_a_further_order_that_brings_no_commit_is_not_verified(cto, model):
+    model.on("] Mend", runs(commits(42)))
+    (worker := Worker.spawn(cto, "Mend the total", checks=[RED_GREEN])).verdict()
+    cto.settle()
+    use_tool(cto, model, "sendChatMessage", sessionId=worker.session_id, text="Add a discount too")
+    assert "committed nothing since" in worker.reaches("inconclusive")["proof"]["reason"]

@@ -6,7 +6,7 @@ from typing import Literal
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.core.text import one_line
 from adeproj.core.wire import Wire
-from adeproj.projects.git import GitError, branch_ref, commit_of, git
+from adeproj.projects.git import GitError, branch_ref, commit_of, git, succeeds
 from adeproj.projects.lanes import reading
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 
@@ -44,7 +44,13 @@ def continue_rebase(folder: Path) -> None:
 
 
 def abort(folder: Path, operation: Literal["rebase", "merge"]) -> None:
+    """Whatever was edited since it stopped stays on a branch of its own."""
     _expect(folder, operation)
+    if not succeeds(folder, "diff", "--quiet", "AUTO_MERGE", "--"):
+        if conflicts := reading.conflict_state(folder).conflicts:
+            _change(folder, "--literal-pathspecs", "add", "--", *conflicts)
+        if edits := _change(folder, "stash", "create", f"Before the {operation} was aborted"):
+            _change(folder, "update-ref", _kept_as(folder, edits, "aborted"), edits)
     _change(folder, operation, "--abort")
 
 
@@ -140,5 +146,5 @@ def _last_move(folder: Path) -> tuple[str, str]:
     return commit_of(folder, "HEAD"), before
 
 
-def _kept_as(folder: Path, commit: str) -> str:
-    return f"refs/heads/{branches_of(folder) or LANE_BRANCHES}undone-{commit[:10]}"
+def _kept_as(folder: Path, commit: str, because: str = "undone") -> str:
+    return f"refs/heads/{branches_of(folder) or LANE_BRANCHES}{because}-{commit[:10]}"

@@ -37,6 +37,8 @@ def merge_locally(lane: Lane, commit: str) -> None:
     """Into its base branch. Where that is checked out, a file with changes of its own stops it."""
     root, ref = Path(lane.project.root), f"refs/heads/{lane.base_branch}"
     with services.repository_lock(lane.project):
+        if operation := reading.operation_in(root):  # to abort it would put the branch back
+            raise Conflict(f"A {operation} is under way in the primary lane. Finish or abort it first.")
         if not (tip := commit_of(root, ref)):
             raise Conflict(f"The branch {lane.base_branch} is gone.")
         fork, merged = reading.fork_point(lane, commit), _merged(lane, tip, commit)

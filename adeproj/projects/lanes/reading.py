@@ -7,7 +7,7 @@ from adeproj.core.errors import Conflict
 from adeproj.core.text import head, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.git import commit_of, git, is_ancestor
-from adeproj.projects.models import Lane
+from adeproj.projects.models import Lane, PullRequest
 from adeproj.sandbox.repository import Repository, branches_of
 
 LONGEST_PATCH = 400_000
@@ -59,9 +59,13 @@ class ConflictState(Wire):
     conflicts: list[str]
 
 
-def checkout_of(lane: Lane) -> Path:
+def has_checkout(lane: Lane) -> bool:
     """Without its own `.git`, git would look further up and find the primary lane."""
-    if not (lane.folder / ".git").exists():
+    return (lane.folder / ".git").exists()
+
+
+def checkout_of(lane: Lane) -> Path:
+    if not has_checkout(lane):
         raise Conflict(f"The folder of the lane {lane} is gone from {lane.path}.")
     return lane.folder
 
@@ -86,13 +90,20 @@ def tip_of(root: Path, branch: str) -> str:
     return remote if remote not in ("", local) and (not local or is_ancestor(root, local, remote)) else local
 
 
+def landed_commit_of(lane: Lane) -> str:
+    """Empty if it has not landed, or its landing has been taken out of the base again."""
+    if not lane.landed_commit or lane.pull_requests.filter(state=PullRequest.State.MERGED).exists():
+        return lane.landed_commit  # GitHub keeps a merged pull request's commits
+    root = Path(lane.project.root)
+    return lane.landed_commit if any(is_ancestor(root, lane.merge_commit, tip) for tip in _base_tips(lane)) else ""
+
+
 def fork_point(lane: Lane, commit: str) -> str:
     """The last commit that it shares with its base, so that what follows is the lane's own work."""
     if lane.is_primary or commit == lane.landed_commit:
         return lane.base_commit or commit
-    root = Path(lane.project.root)
-    tips = (commit_of(root, f"refs/{place}/{lane.base_branch}") for place in ("heads", "remotes/origin"))
-    return git(root, "merge-base", commit, lane.landed_commit or lane.base_commit, *filter(None, tips))
+    start = landed_commit_of(lane) or lane.base_commit
+    return git(Path(lane.project.root), "merge-base", commit, start, *_base_tips(lane))
 
 
 def own_branches(lane: Lane) -> dict[str, str]:
@@ -153,6 +164,11 @@ def operation_in(folder: Path) -> Operation | None:
 def conflict_state(folder: Path) -> ConflictState:
     unmerged = git(folder, "diff", "--name-only", "-z", "--diff-filter=U", "--")
     return ConflictState(operation=operation_in(folder), conflicts=[path for path in unmerged.split("\0") if path])
+
+
+def _base_tips(lane: Lane) -> list[str]:
+    places = (f"refs/{place}/{lane.base_branch}" for place in ("heads", "remotes/origin"))
+    return [tip for place in places if (tip := commit_of(Path(lane.project.root), place))]
 
 
 def _count(lines: str) -> int | None:

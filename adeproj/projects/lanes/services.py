@@ -93,7 +93,7 @@ def _add_worktree(lane: Lane, branch: str) -> None:
         git(root, "worktree", *adding, writes="refs", opening=[parent])
     if (repository := Repository.of(lane.folder)) and repository.only_branches:
         # git removes an empty folder of refs, which would take it from under a running sandbox. It skips this name.
-        without_links(repository.common / "refs/heads" / repository.only_branches / "keep.lock").touch()
+        without_links(repository.common / "refs/heads" / repository.only_branches / ".keep.lock").touch()
     git(lane.folder, "read-tree", "--reset", "-u", "HEAD", writes="checkout")
 
 

@@ -1,9 +1,11 @@
 """What would be lost with a lane."""
 
 import hashlib
+import os
 from contextlib import suppress
 from pathlib import Path
 
+from adeproj.core.text import storable
 from adeproj.core.wire import Wire
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
@@ -27,10 +29,11 @@ class Unsaved(Wire):
 
 
 def unsaved_in(lane: Lane) -> Unsaved:
-    root, is_there = Path(lane.project.root), lane.folder.exists()
-    paths = [change.path for change in reading.changes_in(reading.checkout_of(lane))] if is_there else []
-    tips = sorted({*reading.own_branches(lane).values(), *([reading.head_of(lane)] if is_there else [])} - {""})
-    elsewhere = [f"--exclude={branches_of(lane.folder)}*", "--branches", "--remotes", "--tags", lane.landed_commit]
+    root, has_checkout = Path(lane.project.root), reading.has_checkout(lane)
+    paths = [change.path for change in reading.changes_in(lane.folder)] if has_checkout else _all_files(lane.folder)
+    tips = sorted({*reading.own_branches(lane).values(), *([reading.head_of(lane)] if has_checkout else [])} - {""})
+    landed = reading.landed_commit_of(lane)
+    elsewhere = [f"--exclude={branches_of(lane.folder)}*", "--branches", "--remotes", "--tags", landed]
     only_here = [*tips, "--not", *filter(None, elsewhere)]
     return Unsaved(
         files=paths[:MOST_NAMED],
@@ -39,6 +42,12 @@ def unsaved_in(lane: Lane) -> Unsaved:
         commit_count=reading.count_commits(root, *only_here),
         fingerprint=hashlib.sha256(repr([tips, *(_stamp(lane.folder / path) for path in paths)]).encode()).hexdigest(),
     )
+
+
+def _all_files(folder: Path) -> list[str]:
+    """With git unable to say which are committed, none counts as saved."""
+    found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(storable(str(path.relative_to(folder))) for path in found)
 
 
 def _stamp(path: Path) -> tuple[object, ...]:

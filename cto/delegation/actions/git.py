@@ -232,11 +232,11 @@ def rebase_continue(member: Member, args: ChangeLane) -> Status:
 
 @project_command("git.rebaseAbort", Role.MEMBER, slow=True)
 def rebase_abort(member: Member, args: ChangeLane) -> Status:
-    """Give up a rebase."""
+    """Give up a rebase. Edits go to a branch aborted-*."""
     return _change(member, args, lambda folder: changing.abort(folder, "rebase"))
 
 
 @project_command("git.mergeAbort", Role.MEMBER, slow=True)
 def merge_abort(member: Member, args: ChangeLane) -> Status:
-    """Give up a merge."""
+    """Give up a merge. Edits go to a branch aborted-*."""
     return _change(member, args, lambda folder: changing.abort(folder, "merge"))

@@ -58,7 +58,7 @@ class Check(Args):
     pattern: str = ""
     """Regex for output"""
     url: str = ""
-    """/path (of serve, else the live site) or URL"""
+    """/path of serve, or URL. A journey with neither waits for the live site"""
     header: str = ""
     """Holds the hash; default: body"""
     serve: str = ""
@@ -84,13 +84,17 @@ class Check(Args):
     def commands(self) -> list[str]:
         return [command for command in (self.command, self.serve) if command]
 
+    @property
+    def is_of_live_site(self) -> bool:
+        return self.kind in ("url", "journey") and not self.serve and (self.url or "/").startswith("/")
+
     def in_full(self) -> str:
         return f"{self.describe()}: {self.model_dump_json(exclude_defaults=True)}"
 
     def describe(self) -> str:
         command, url = shorten(self.command, 80), shorten(self.url or "/", 80)
         place = f"{url} of `{shorten(self.serve, 60)}`" if self.serve else url
-        if url.startswith("/") and not self.serve:
+        if self.is_of_live_site:
             place = f"{url} of the live site"
         return {
             "command": f"`{command}` passes",

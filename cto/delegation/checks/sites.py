@@ -53,8 +53,12 @@ async def check_journey(rooms: Rooms, check: Check) -> Finding:
     return Finding("failed", f"{which} ({steps[report.steps_done].describe()}) failed: {_cause(report)}", *evidence)
 
 
+def hashes_in(text: str) -> list[str]:
+    return _HASH.findall(text.lower())
+
+
 def gives_hash(text: str, commit: str) -> bool:
-    return any(commit.startswith(found[0]) for found in _HASH.finditer(text.lower()))
+    return any(map(commit.startswith, hashes_in(text)))
 
 
 def _trouble(check: Check, report: Report) -> tuple[Outcome, str] | None:
