@@ -5,19 +5,28 @@ import secrets
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 
 from adeproj.core.files import write_atomically
 
 
+def find_home() -> Path:
+    return Path(os.environ.get("ADE_HOME") or platformdirs.user_data_dir("adeproj")).expanduser().resolve()
+
+
+def rpc_socket() -> Path:
+    return Path(os.environ.get("ADE_RPC_SOCKET") or find_home() / "ade.sock").expanduser().resolve()
+
+
 def prepare_home() -> Path:
-    home = Path(os.environ.get("ADE_HOME") or platformdirs.user_data_dir("adeproj")).expanduser().resolve()
+    home = find_home()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     home.chmod(0o700)
     return home
 
 
 def secret_key(home: Path) -> str:
+    from filelock import FileLock  # noqa: PLC0415  # slow to import, and `ade --help` does without it
+
     path = home / "secret-key"
     with FileLock(home / "secret-key.lock", mode=0o600):  # a server and a worker may both be first
         if not path.exists():

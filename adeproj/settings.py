@@ -15,6 +15,7 @@ from adeproj import home
 django_stubs_ext.monkeypatch()
 
 ADE_HOME = home.prepare_home()
+RPC_SOCKET = home.rpc_socket()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 PUBLIC_URL = os.environ.get("ADE_PUBLIC_URL", "").rstrip("/")
 AGENT_ENV = os.environ.get("ADE_AGENT_ENV", "").replace(",", " ").split()
@@ -78,6 +79,7 @@ INSTALLED_APPS = [
     "adeproj.chat",
     "cto",
     "cto.delegation",
+    "personalchats",
     "sync",
 ]
 MIDDLEWARE = [
@@ -96,6 +98,7 @@ ASGI_APPLICATION = "adeproj.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = tzlocal.get_localzone_name() or "UTC"  # a new project starts in it
 USE_I18N = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024  # an attachment, as base64
 
 # A wheel carries the templates inside this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent

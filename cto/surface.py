@@ -7,7 +7,8 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.surfaces import Briefing, FlushReason, Recall
+from adeproj.chat.surfaces import Briefing, FlushReason, Recall, Surface
+from adeproj.chat.workspace import Workspace
 from adeproj.projects.access import admit
 from adeproj.providers.host_config import HostConfig
 from cto import seats, thread, tools
@@ -33,16 +34,16 @@ OWN_SETUP = HostConfig(strict_mcp_config=False, setting_sources="user")
 """The user's own MCP servers, and none that the repository declares."""
 
 
-class CtoSurface:
+class CtoSurface(Surface):
     name = seats.IDENTITY_KEY
     fixed_permissions = True
-    takes_orders_from_agents = False
 
     def check_author(self, session: Session, user: User) -> None:
         admit(user, session.project_id, Role.MEMBER)
 
-    def may_start(self, session: Session, turn: Turn) -> bool:
-        return True
+    def workspace(self, session: Session) -> Workspace:
+        assert session.project is not None
+        return Workspace(folder=Path(session.project.root), writable=False, read_only=(folder_of(session.project),))
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         seat = fresh_seat(seats.project_id_of(session))
@@ -52,9 +53,7 @@ class CtoSurface:
             system_prompt=assemble(seat, identity, budget).prompt,
             tools=tools.offered(seat.pk, budget),
             withheld_tools=tools.withheld(budget),
-            cwd=Path(seat.project.root),
-            writable=False,
-            read_only=(folder_of(seat.project),),
+            workspace=self.workspace(session),
             config=OWN_SETUP,
             compact_at=policy.compaction_threshold if policy.auto_compact else None,
         )

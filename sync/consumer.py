@@ -14,7 +14,9 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat.sessions import session_in
+from adeproj.chat.callers import reader_at
+from sync.personal_feed import follow_personal_chats
+from sync.terminal_feed import follow_terminal
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.registry import COMMANDS
 from adeproj.core.errors import InvalidArgument, NotFound, Refusal, Unauthenticated
@@ -37,7 +39,7 @@ CLOSE_AUTH, CLOSE_FAULT = 4003, 4500
 
 @dataclass(frozen=True)
 class _Subscription:
-    project_id: UUID
+    project_id: UUID | None
     """The project on whose membership it rests."""
     request_id: str | None = None
 
@@ -49,7 +51,7 @@ class SyncConsumer(AsyncWebsocketConsumer):
         self._identify: Identify | None = None
         self._tasks: dict[UUID | str, asyncio.Task[object]] = {}
         self._subscriptions: dict[UUID, _Subscription] = {}
-        """By session, or by project."""
+        """By session, terminal or project."""
         if origin_of(self.scope) == "foreign":
             await self.close()
             return
@@ -79,7 +81,7 @@ class SyncConsumer(AsyncWebsocketConsumer):
             raise InvalidArgument("The first frame must be hello.")
         hello = frames.Hello.parse(frame.payload)
         identify = identifier(hello.auth, self.scope)
-        await in_db(identify)
+        user = await in_db(identify)
         self._identify = identify
         actions = [command.descriptor() for command in COMMANDS.values()]
         welcome = {
@@ -93,6 +95,7 @@ class SyncConsumer(AsyncWebsocketConsumer):
         await self._send("hello_ok", welcome, frame.request_id)
         self._start("heartbeat", self._beat())
         self._start("access", self._watch_access(identify))
+        self._start("personal", follow_personal_chats(user.pk, self.send))
 
     async def _handle(self, user: User, frame: frames.Frame) -> None:
         match frame.type, frame.payload:
@@ -100,12 +103,20 @@ class SyncConsumer(AsyncWebsocketConsumer):
                 await self._run_command(user, frames.CommandRequest.parse(payload), frame)
             case "chat_subscribe", payload:
                 request = frames.ChatSubscribe.parse(payload)
-                member = await in_db(admit, user, frame.project_id, Role.VIEWER)
-                await in_db(session_in, member.project, request.session_id)
-                self._subscriptions[request.session_id] = _Subscription(member.project.id, frame.request_id)
+                reader = await in_db(reader_at, user, request.chat_scope, frame.project_id)
+                await in_db(reader.chat, request.session_id)
+                self._subscriptions[request.session_id] = _Subscription(reader.project_id, frame.request_id)
                 self._start(request.session_id, follow_session(request, frame.request_id, self.send))
             case "chat_unsubscribe", payload:
                 self._stop(frames.ChatUnsubscribe.parse(payload).session_id)
+            case "terminal_subscribe", payload:
+                wanted = frames.OfTerminal.parse(payload)
+                reader = await in_db(reader_at, user, wanted.chat_scope, frame.project_id)
+                await in_db(reader.terminal, wanted.pty_id)
+                self._subscriptions[wanted.pty_id] = _Subscription(reader.project_id, frame.request_id)
+                self._start(wanted.pty_id, follow_terminal(wanted.pty_id, frame.request_id, self.send))
+            case "terminal_unsubscribe", payload:
+                self._stop(frames.OfTerminal.parse(payload).pty_id)
             case "heartbeat", {"kind": "ping"}:
                 await self._send("heartbeat", {**frame.payload, "kind": "pong"}, frame.request_id)
             case "heartbeat", _:
@@ -141,7 +152,7 @@ class SyncConsumer(AsyncWebsocketConsumer):
         held = dict(self._subscriptions)  # one that is admitted during the query may rest on a newer membership
         projects = await in_db(lambda: set(projects_of(identify()).values_list("id", flat=True)))
         for key, subscription in held.items():
-            if subscription.project_id not in projects:
+            if subscription.project_id and subscription.project_id not in projects:
                 self._stop(key)
                 if key != subscription.project_id:
                     ended = NotFound("You are no longer a member of this project, so the subscription has ended.")

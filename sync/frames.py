@@ -46,7 +46,16 @@ class ChatUnsubscribe(Wire):
     session_id: UUID
 
 
-class ChatSubscribe(ChatUnsubscribe):
+class Scoped(Wire):
+    chat_scope: Literal["project", "personal"] = "project"
+    """A frame with no project is not personal for that."""
+
+
+class OfTerminal(Scoped):
+    pty_id: UUID
+
+
+class ChatSubscribe(ChatUnsubscribe, Scoped):
     after_sequence: int | None = Field(None, ge=0)
     max_bytes: int = Field(pager.PAGE_BYTES, ge=1)
     render: bool = False

@@ -1,4 +1,4 @@
-"""A web process subscribes once per session or project, and feeds all of its sockets from that."""
+"""A web process subscribes once per session, project, user or terminal, and feeds all of its sockets from that."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
@@ -22,19 +22,20 @@ class Feed:
         changed.set()
 
 
+K = TypeVar("K")
 F = TypeVar("F", bound=Feed)
 
 
-class Hub(Generic[F]):
+class Hub(Generic[K, F]):
     """Runs a feed for as long as anyone watches it."""
 
-    def __init__(self, open_feed: Callable[[UUID], F]) -> None:
+    def __init__(self, open_feed: Callable[[K], F]) -> None:
         self._open_feed = open_feed
-        self._feeds: dict[UUID, tuple[F, list[asyncio.Task[object]]]] = {}
-        self._watchers: dict[UUID, int] = {}
+        self._feeds: dict[K, tuple[F, list[asyncio.Task[object]]]] = {}
+        self._watchers: dict[K, int] = {}
 
     @contextmanager
-    def watch(self, key: UUID) -> Iterator[F]:
+    def watch(self, key: K) -> Iterator[F]:
         if key not in self._feeds:
             feed = self._open_feed(key)
             self._feeds[key] = (feed, [asyncio.create_task(duty) for duty in feed.duties()])

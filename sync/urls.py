@@ -2,7 +2,7 @@ from django.urls import path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from sync import health, pages, rest, screenshots
+from sync import files, health, pages, rest
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="cto")),
@@ -13,5 +13,6 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),
     path("api/v1/commands/<str:action>", rest.CommandView.as_view()),
-    path("api/v1/screenshots/<uuid:key>", screenshots.ScreenshotView.as_view(), name="screenshot"),
+    path("api/v1/screenshots/<uuid:key>", files.ScreenshotView.as_view(), name="screenshot"),
+    path("api/v1/attachments/<uuid:key>", files.AttachmentView.as_view(), name="attachment"),
 ]

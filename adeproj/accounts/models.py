@@ -1,9 +1,18 @@
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
 
 class User(AbstractUser):
+    time_zone = models.CharField(max_length=64, blank=True, help_text="The server's, until one is chosen.")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone or settings.TIME_ZONE)
+
     @property
     def is_admin(self) -> bool:
         """Admins hold the powers over the host. Rights in a project come from membership alone."""

@@ -3,6 +3,7 @@ from django.db import transaction
 
 from adeproj.accounts.models import User
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.core.zones import checked_zone
 
 FIRST_ADMIN = "owner"
 
@@ -37,3 +38,8 @@ def find_user(name: str) -> User:
     if user is None:
         raise NotFound(f"There is no active user {name!r}. Add one with `ade user add`.")
     return user
+
+
+def set_time_zone(user: User, name: str) -> None:
+    user.time_zone = checked_zone(name)
+    user.save(update_fields=("time_zone",))

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Session
-from adeproj.chat.surfaces import Briefing
+from adeproj.chat.workspace import Workspace
 from adeproj.core.loop import in_db
 from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_lanes_from_path
@@ -41,13 +41,14 @@ def limits_of(project_id: UUID | None, user: User | None) -> Limits:
     return Limits(allowlist, tuple(Path(root) for key, root in roots if key != project_id))
 
 
-def confinement_of(session: Session, briefing: Briefing, limits: Limits) -> Confinement:
+def confinement_of(workspace: Workspace, limits: Limits, *, home_of: Session | None) -> Confinement:
     return Confinement(
-        workspace=briefing.cwd,
-        writable=briefing.writable,
-        read_only=briefing.read_only,
-        home=settings.ADE_HOME / HOMES / str(session.id),
-        other_workspaces=limits.other_projects,
+        workspace=workspace.folder,
+        writable=workspace.writable,
+        read_only=workspace.read_only,
+        has_repository=workspace.has_repository,
+        home=home_of and settings.ADE_HOME / HOMES / str(home_of.id),
+        other_workspaces=(*limits.other_projects, settings.RPC_SOCKET),  # whoever reaches that socket is an admin
         allowlist=limits.allowlist,
     )
 

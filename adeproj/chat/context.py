@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from adeproj.chat import eventlog, history, leases, outward, tools
+from adeproj.chat.attachments import showing
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import CompactionReason, ContextCompact, MemoryRecalled, SystemNotice
 from adeproj.chat.inputs.questions import QUESTION_TOOLS
@@ -11,7 +12,7 @@ from adeproj.chat.models import Session
 from adeproj.chat.surfaces import Briefing, surface_of
 from adeproj.core.text import BYTES_PER_TOKEN, estimate_tokens, size
 from adeproj.providers.protocol import Selection
-from adeproj.providers.transcript import Message, as_json
+from adeproj.providers.transcript import Image, Message, UserMessage, as_json, from_json
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ class Context:
     briefing: Briefing
     exchanges: dict[int, list[Message]]
     prompt: str
+    images: list[Image]
     reported_tokens: int
 
     @property
@@ -35,8 +37,10 @@ class Context:
 
     @property
     def tokens(self) -> int:
-        estimate = estimate_tokens(self.fixed_text + as_json(self.history))
-        return max(estimate, self.reported_tokens) + estimate_tokens(self.prompt)
+        pictured = sum(len(message.images) for message in self.history if isinstance(message, UserMessage))
+        estimate = estimate_tokens(self.fixed_text + as_json(self.history)) + pictured * showing.TOKENS_PER_IMAGE
+        asked = estimate_tokens(self.prompt) + len(self.images) * showing.TOKENS_PER_IMAGE
+        return max(estimate, self.reported_tokens) + asked
 
     def is_past_threshold(self, budget: Budget) -> bool:
         share = self.briefing.compact_at
@@ -54,19 +58,23 @@ class Context:
         return first
 
 
-def load(lease: leases.Lease, budget: Budget) -> Context:
-    turn = lease.turn
+def load(lease: leases.Lease, budget: Budget, *, with_images: bool) -> Context:
+    turn, limit = lease.turn, budget.tool_result
     session = Session.objects.select_related("project", "lane").get(pk=turn.session_id)
-    surface = surface_of(session)
-    exchanges = history.exchanges_in_context(session, budget.tool_result)
-    prompt = history.prompt_of(session, turn)
+    surface, past = surface_of(session), list(history.past_turns(session, since=session.context_from))
+    shown = showing.show([*past, turn], text_limit=limit, with_images=with_images)
+    exchanges = {
+        each.position: history.exchange(history.message_of(session, each, shown[each.pk]), from_json(each.answer), limit)
+        for each in past
+    }
+    asked = history.message_of(session, turn, shown[turn.pk])
     if begun := history.answer_so_far(session, turn):  # a retry, which must not run its tools again
-        exchanges[turn.position], prompt = history.exchange(session, turn, begun, budget.tool_result), CARRY_ON
+        exchanges[turn.position], asked = history.exchange(asked, begun, limit), UserMessage(text=CARRY_ON)
     briefing = surface.brief(session, budget)
     common = [*outward.tools_for(session), *QUESTION_TOOLS, tools.read_tool_output]
     taken = {tool.spec.name for tool in briefing.tools} | briefing.withheld_tools
     briefing = replace(briefing, tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)])
-    return Context(briefing=briefing, exchanges=exchanges, prompt=prompt, reported_tokens=session.context_tokens)
+    return Context(briefing=briefing, exchanges=exchanges, prompt=asked.text, images=asked.images, reported_tokens=session.context_tokens)
 
 
 def recall(lease: leases.Lease, budget: Budget) -> bool:
@@ -95,6 +103,16 @@ def compact(lease: leases.Lease, reason: CompactionReason, *, keep_from: int | N
         session.context_from, session.context_tokens, session.resume_token = keep_from or lease.turn.position, 0, ""
         session.save(update_fields=("context_from", "context_tokens", "resume_token"))
         eventlog.append(session, lease.turn, [event])
+
+
+def note_blindness(lease: leases.Lease, model: str) -> None:
+    """Until the next image is sent, which clears it."""
+    with leases.holding(lease) as session:
+        session.blind_model = model
+        session.save(update_fields=("blind_model",))
+        if model:
+            message = f"{model} can't see images, so it was told only their names. Another model may."
+            eventlog.append(session, lease.turn, [SystemNotice(notice_kind="images_unseen", message=message)])
 
 
 def switch_model(lease: leases.Lease, new: Selection) -> bool:

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from adeproj.accounts.models import User
 from adeproj.chat import eventlog, queue
+from adeproj.chat.attachments.store import key_of
 from adeproj.chat.events import TranscriptErased
 from adeproj.chat.models import Event, PendingInput, Session, ToolOutput, Turn
 from adeproj.core.errors import Conflict
@@ -47,6 +48,7 @@ def erase(session: Session, erasure: Erasure, author: User) -> None:
     """The caller holds the session's lock."""
     if session.turns.filter(status=Turn.Status.RUNNING, kind=Turn.Kind.MESSAGE).exists():
         raise Conflict(f"An answer is being written in “{session}”, which could repeat it. Wait for that, or stop it.")
+    _erase_attachments(session, erasure)
     _erase_turns(session, erasure)
     _erase_events(session, erasure)
     session.resume_token = ""
@@ -56,9 +58,18 @@ def erase(session: Session, erasure: Erasure, author: User) -> None:
     eventlog.append(session, reset, [TranscriptErased(author=author.username)])
 
 
+def _erase_attachments(session: Session, erasure: Erasure) -> None:
+    """What an image shows can't be searched for, so it goes only with its whole message."""
+    whole = session.turns.filter(pk__in=erasure.whole_turns).values_list("attachments", flat=True)
+    session.attachments.filter(pk__in=[key_of(each["path"]) for refs in whole for each in refs]).delete()
+    for file in session.attachments.exclude(text="").only("text", "session").iterator(5):
+        if (text := erasure.words.scrubbed(file.text)) != file.text:
+            session.attachments.filter(pk=file.pk).update(text=text)
+
+
 def _erase_turns(session: Session, erasure: Erasure) -> None:
     session.turns.exclude(recalled="").update(recalled="")
-    session.turns.filter(pk__in=erasure.whole_turns).update(text=ERASED, answer=[])
+    session.turns.filter(pk__in=erasure.whole_turns).update(text=ERASED, answer=[], attachments=[])
     for key, text, answer in list(session.turns.values_list("pk", "text", "answer")):
         scrubbed = erasure.words.scrubbed(text), [_scrubbed_message(message, erasure) for message in answer]
         if scrubbed != (text, answer):
@@ -107,7 +118,7 @@ def _body(event: Event, erasure: Erasure) -> Json:
     if event.type == "memory_recalled":
         return {**event.body, "items": [item for item in event.body["items"] if not erasure.is_recalled_copy(item)]}
     if event.turn_id in erasure.whole_turns:
-        return _scrubbed(event.body, _EVERYTHING)
+        return _scrubbed(event.body, _EVERYTHING) | ({"attachments": []} if "attachments" in event.body else {})
     return _scrubbed_call(event.body, erasure)
 
 

@@ -13,11 +13,21 @@ DeliveryState = Literal["queued", "dispatched", "held", "delivered", "inline", "
 QuestionKind = Literal["question", "structured_question", "plan_approval", "model_selection"]
 
 
+class AttachmentRef(Wire):
+    path: str
+    type: Literal["image", "file"]
+    filename: str
+    mime_type: str
+    size: int
+    url: str
+
+
 class UserMessageEvent(Wire):
     """Sent again, with the same `steerId`, whenever a waiting message is edited or its state changes."""
 
     type: Literal["user_message"] = "user_message"
     text: str
+    attachments: list[AttachmentRef] = Field(default_factory=list)
     author: str
     origin: str
     steer_id: str
@@ -58,7 +68,7 @@ class Error(Wire):
 
 class SystemNotice(Wire):
     type: Literal["system_notice"] = "system_notice"
-    notice_kind: Literal["model_switch", "recovery", "retry", "cap_warning", "cap_reached"]
+    notice_kind: Literal["model_switch", "recovery", "retry", "cap_warning", "cap_reached", "images_unseen"]
     message: str
     retry_at: Timestamp | None = None
 

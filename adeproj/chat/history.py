@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from django.db.models import QuerySet
 
+from adeproj.chat.attachments.showing import Shown
 from adeproj.chat.models import Session, Turn
+from adeproj.chat.queue import SCHEDULED
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.tools import clipped
 from adeproj.core.wire import Json
@@ -19,6 +21,7 @@ _UNFINISHED: dict[str, str] = {
     Turn.Status.INTERRUPTED: "\n[The answer to this message was interrupted.]",
     Turn.Status.FAILED: "\n[The answer to this message failed.]",
 }
+_SCHEDULED = "\n[This message was scheduled earlier, and is due now. Its author may be away.]"
 
 
 def fold(events: Iterable[Json], steers: Mapping[str, str]) -> list[Message]:
@@ -63,23 +66,17 @@ def past_turns(session: Session, *, since: int) -> QuerySet[Turn]:
     return turns.select_related("author")
 
 
-def prompt_of(session: Session, turn: Turn) -> str:
+def message_of(session: Session, turn: Turn, attached: Shown) -> UserMessage:
     """What was recalled for it stays in the history, since a history that changes misses the vendor's cache."""
-    return turn.recalled + surface_of(session).prompt_for(session, turn)
+    text = turn.recalled + surface_of(session).prompt_for(session, turn) + attached.text
+    notes = (_SCHEDULED if turn.origin == SCHEDULED else "") + _UNFINISHED.get(turn.status, "")
+    return UserMessage(text=text + notes, images=attached.images)
 
 
-def exchange(session: Session, turn: Turn, answer: list[Message], result_limit: int) -> list[Message]:
+def exchange(asked: UserMessage, answer: list[Message], result_limit: int) -> list[Message]:
     """One turn as messages. Its tool results may be clipped again, since the window may have shrunk."""
     for use in tool_uses(answer):
         use.result = clipped(use.result, result_limit, use.id)
     if not answer or isinstance(answer[-1], UserMessage) or answer[-1].tool_uses:
         answer = [*answer, AssistantMessage(text="…")]  # some chat templates insist that the two sides alternate
-    return [UserMessage(text=prompt_of(session, turn) + _UNFINISHED.get(turn.status, "")), *answer]
-
-
-def exchanges_in_context(session: Session, result_limit: int) -> dict[int, list[Message]]:
-    """The turns that the model still sees, by position."""
-    return {
-        turn.position: exchange(session, turn, from_json(turn.answer), result_limit)
-        for turn in past_turns(session, since=session.context_from)
-    }
+    return [asked, *answer]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.conf import settings
 
 from adeproj.accounts import vault
+from adeproj.chat.models import Session
 from adeproj.core import loop
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.providers import runtimes, status
@@ -42,8 +43,9 @@ def save_setting(name: str, value: str | None) -> None:
         vault.delete_secret(name)
 
 
-def launcher() -> Launcher:
-    return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV), tuple(settings.SANDBOX_PATHS))
+def launcher(chat: Session | None = None) -> Launcher:
+    about = chat and {"ADE_CHAT_SESSION_ID": str(chat.pk), "ADE_CHAT_SCOPE": "personal" if chat.owner_id else "project"}
+    return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV), tuple(settings.SANDBOX_PATHS), about)
 
 
 def offers() -> list[Offer]:

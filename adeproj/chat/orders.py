@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import Max
 
 from adeproj.chat.models import Session, Turn
+from adeproj.chat.queue import SCHEDULED
 from adeproj.chat.sessions import session_in
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.errors import Conflict, Forbidden
@@ -12,6 +13,7 @@ from adeproj.projects.access import Member
 
 ORDER = "order"
 """The origin of a message that the CTO wrote."""
+_SPOKEN = ("", SCHEDULED)
 MOST_UNATTENDED, MOST_WAKINGS = 10, 50
 
 
@@ -28,8 +30,8 @@ def origin_for(member: Member) -> str:
     if not member.turn_id:
         return ""
     turn = Turn.objects.get(pk=member.turn_id)
-    if turn.origin:
-        spoken = Turn.objects.filter(session=turn.session_id, kind=Turn.Kind.MESSAGE, origin="")
+    if turn.origin not in _SPOKEN:
+        spoken = Turn.objects.filter(session=turn.session_id, kind=Turn.Kind.MESSAGE, origin__in=_SPOKEN)
         since = spoken.aggregate(last=Max("ended_at"))["last"] or turn.session.created_at
         orders = Turn.objects.filter(session__project=member.project, origin=ORDER, created_at__gt=since)
         woken = Turn.objects.filter(session=turn.session_id, kind=Turn.Kind.MESSAGE, created_at__gt=since)

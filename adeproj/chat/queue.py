@@ -1,6 +1,7 @@
 """Putting work on a session's queue. Functions that take a `Session` expect the caller to hold its lock."""
 
 import logging
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -11,10 +12,11 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.chat import eventlog, host_settings, roster
+from adeproj.chat.attachments import store
 from adeproj.chat.events import DeliveryState, UserMessageEvent
 from adeproj.chat.models import Heartbeat, Session, Turn
 from adeproj.chat.surfaces import surface_of
-from adeproj.core.errors import InvalidArgument
+from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 
@@ -22,7 +24,8 @@ logger = logging.getLogger(__name__)
 
 RUN_SESSION_TASK = "chat.run_session"
 LONGEST_MESSAGE = 200_000
-CONTINUATION = "continuation"
+CONTINUATION, SCHEDULED = "continuation", "schedule"
+"""Origins of messages."""
 _DELIVERY: dict[str, DeliveryState] = {
     Turn.Status.CANCELLED: "failed",
     Turn.Status.HELD: "held",
@@ -32,20 +35,25 @@ _DELIVERY: dict[str, DeliveryState] = {
 }
 
 
-def check_text(text: str) -> None:
-    if not text.strip():
+def check_text(text: str, *, may_be_empty: bool = False) -> None:
+    if not (text.strip() or may_be_empty):
         raise InvalidArgument("The message is empty.")
     if len(text) > LONGEST_MESSAGE:
         raise InvalidArgument(f"The message has {len(text):,} characters. The limit is {LONGEST_MESSAGE:,}.")
 
 
 @transaction.atomic
-def send_message(session_id: UUID, author: User, text: str, *, origin: str = "") -> Turn:
-    check_text(text)
+def send_message(session_id: UUID, author: User, text: str, *, origin: str = "", attaching: Sequence[str] = ()) -> Turn:
+    check_text(text, may_be_empty=bool(attaching))
     session = eventlog.lock_session(session_id)
+    if session.deleted_at:
+        raise NotFound("This chat has been deleted.")
     surface_of(session).check_author(session, author)
     roster.spoken_to(session, by_a_person=not origin)
-    return add_message(session, Turn(author=author, text=text, origin=origin))
+    attachments = [each.dump() for each in store.attach(session, author, attaching)] if attaching else []
+    turn = add_message(session, Turn(author=author, text=text, origin=origin, attachments=attachments))
+    surface_of(session).message_sent(session, turn)
+    return turn
 
 
 def add_message(session: Session, turn: Turn, *, replaces: Turn | None = None) -> Turn:
@@ -110,6 +118,7 @@ def message_event(turn: Turn) -> UserMessageEvent:
         state = "dispatched" if turn.steers_id else "queued"
     return UserMessageEvent(
         text=turn.text,
+        attachments=turn.attachments,
         author=turn.author_name,
         origin=turn.origin,
         steer_id=str(turn.id),

@@ -6,6 +6,7 @@ from typing import Literal
 from django.utils import timezone
 
 from adeproj.chat import topics
+from adeproj.chat.activity import Activity, activities_of
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.core.wire import Timestamp, Wire
 
@@ -33,11 +34,11 @@ class Lifecycle(Wire):
     attention_note: str | None
 
 
-def lifecycle_of(session: Session) -> Lifecycle:
+def lifecycle_of(session: Session, activity: Activity | None = None) -> Lifecycle:
     ran_out = session.snoozed_until is not None and not _is_snoozed(session)
     return Lifecycle.model_validate(
         {
-            "phase": phase_of(session),
+            "phase": _phase_of(session, activity or activities_of([session])[session.pk]),
             "settled_at": session.settled_at,
             "settle_source": session.settled_by or None,
             "outcome": session.outcome or None,
@@ -52,22 +53,18 @@ def lifecycle_of(session: Session) -> Lifecycle:
     )
 
 
-def phase_of(session: Session) -> Phase:
-    messages = session.turns.filter(kind=Turn.Kind.MESSAGE)
-    waiting = set(messages.filter(status__in=(*Turn.OPEN, Turn.Status.HELD)).values_list("status", flat=True))
-    cards = PendingInput.objects.filter(turn__session=session, status=PendingInput.Status.PENDING)
-    if session.attention_requested_at or Turn.Status.HELD in waiting or cards.exists():
+def _phase_of(session: Session, activity: Activity) -> Phase:
+    if session.attention_requested_at or activity.held or activity.has_cards:
         return "needs_you"
-    if Turn.Status.RUNNING in waiting:
+    if activity.running:
         return "stale" if session.last_activity_at < timezone.now() - STALE_AFTER else "running"
-    if waiting:
+    if activity.queued:
         return "starting"
     if session.settle_override == "settled" or (session.settled_at and session.settle_override != "active"):
         return "settled"
     if session.lane and session.lane.deleted_at:
         return "ended"
-    last = messages.filter(status__in=Turn.RAN).values_list("status", flat=True).last()
-    return _AT_REST_AFTER.get(last or "", "ready")
+    return _AT_REST_AFTER.get(activity.last_ending or "", "ready")
 
 
 def settle(session: Session, by: Settler, outcome: str = "") -> None:
@@ -100,21 +97,27 @@ def rouse(session: Session, reason: WokeReason) -> None:
 def raise_hand(session: Session, note: str) -> None:
     _set(session, attention_requested_at=timezone.now(), attention_note=note)
     rouse(session, "needs_you")
-    topics.announce_project_of(session)
+    topics.announce_holder_of(session)
 
 
 def spoken_to(session: Session, *, by_a_person: bool) -> None:
     if session.settled_at:
         _set(session, **_UNSETTLED)
+    if session.archived_at:
+        _set(session, archived_at=None)
     if by_a_person and session.attention_requested_at:
         _set(session, attention_requested_at=None, attention_note="")
-        topics.announce_project_of(session)
+        topics.announce_holder_of(session)
     changed(session)
+
+
+def set_archived(session: Session, *, archived: bool) -> None:
+    _set(session, archived_at=(session.archived_at or timezone.now()) if archived else None)
 
 
 def changed(session: Session) -> None:
     if not session.identity_key:
-        topics.announce_project_of(session)
+        topics.announce_holder_of(session)
 
 
 def _is_snoozed(session: Session) -> bool:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from adeproj.chat import confining, context, leases, model_access, warm
+from adeproj.chat.attachments import showing
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import Error, SystemNotice
 from adeproj.chat.host import TurnHost
@@ -18,7 +19,7 @@ from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db
 from adeproj.providers import runtimes
-from adeproj.providers.errors import ContextOverflow, ProviderBusy
+from adeproj.providers.errors import CannotSeeImages, ContextOverflow, ProviderBusy
 from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
 from adeproj.providers.sandboxed import converse
 from adeproj.walls import consent
@@ -39,6 +40,7 @@ class TurnRun:
         self._resume_token = self.lease.resume_token
         self._conversation: Conversation | None = None
         self._window: int | None = None
+        self._with_images = showing.has_images(self._turn) or self._session.blind_model != self._session.selection.model
         self._interrupted = Outcome(status="interrupted")
         self._work = asyncio.create_task(self._perform())
 
@@ -102,15 +104,17 @@ class TurnRun:
         runtime = await runtimes.load(selection.provider)
         self._window = (await runtime.describe(selection, credentials)).context_window
         budget = Budget(self._window)
-        current = await in_db(context.load, self.lease, budget)
+        if self._session.blind_model and showing.has_images(self._turn):
+            await in_db(context.note_blindness, self.lease, "")
+        current = await self._load(budget)
         if current.is_past_threshold(budget):
             keep_from = current.first_kept(budget)
             await in_db(context.compact, self.lease, "threshold", keep_from=keep_from, tokens=current.tokens)
-            current, self._resume_token = await in_db(context.load, self.lease, budget), ""
+            current, self._resume_token = await self._load(budget), ""
         if await in_db(context.recall, self.lease, budget):
             current = replace(current, prompt=self._turn.recalled + current.prompt)
         conversation = await self._warm.take(self._session.id, selection.provider)
-        self._conversation = conversation = conversation or converse(runtime, model_access.launcher())
+        self._conversation = conversation = conversation or converse(runtime, model_access.launcher(self._session))
         overflows = waits = 0
         while True:
             finished_calls = self.host.finished_calls
@@ -119,11 +123,19 @@ class TurnRun:
             except ContextOverflow as error:
                 overflows += 1
                 budget = await self._make_room(error, overflows, current, budget)
+            except CannotSeeImages:
+                if not self._with_images:
+                    raise
+                self._with_images = False
+                await in_db(context.note_blindness, self.lease, selection.model)
             except ProviderBusy as error:
                 waits = 1 if self.host.finished_calls > finished_calls else waits + 1
                 await self._wait_out(error, waits)
-            current, self._resume_token = await in_db(context.load, self.lease, budget), ""
+            current, self._resume_token = await self._load(budget), ""
             self.host.offer_unread_steers_again()
+
+    async def _load(self, budget: Budget) -> context.Context:
+        return await in_db(context.load, self.lease, budget, with_images=self._with_images)
 
     async def _make_room(self, error: ContextOverflow, count: int, current: context.Context, budget: Budget) -> Budget:
         if count > OVERFLOW_RETRIES:
@@ -162,14 +174,14 @@ class TurnRun:
             selection=self._session.selection,
             credentials=credentials,
             context_window=budget.window_tokens,
-            confinement=confining.confinement_of(self._session, briefing, limits),
+            confinement=confining.confinement_of(briefing.workspace, limits, home_of=self._session),
             system_prompt=briefing.system_prompt,
             toolset=f"ade-{self._session.surface}",
             tools=[tool.spec for tool in briefing.tools],
             config=briefing.config,
         )
         request = TurnRequest(
-            setup=setup, history=current.history, prompt=current.prompt, resume_token=self._resume_token
+            setup=setup, history=current.history, prompt=current.prompt, images=current.images, resume_token=self._resume_token
         )
         await conversation.run(request, self.host)
 

@@ -1,10 +1,11 @@
 """Sessions as callers see them."""
 
+from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
 from adeproj.chat import host_settings, roster
-from adeproj.chat.inputs.requests import pending_in
+from adeproj.chat.activity import Activity, activities_of
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.usage import ledger
@@ -30,6 +31,7 @@ class SessionSummary(host_settings.Reports):
     awaiting_input: bool
     lifecycle: roster.Lifecycle
     started_at: Timestamp
+    archived_at: Timestamp | None
     last_activity_at: Timestamp
     last_sequence: int
     context_tokens: int
@@ -38,6 +40,15 @@ class SessionSummary(host_settings.Reports):
 
 
 def summarize(session: Session) -> SessionSummary:
+    return summarize_all([session])[0]
+
+
+def summarize_all(sessions: Sequence[Session]) -> list[SessionSummary]:
+    activities, spent = activities_of(sessions), ledger.totals_by_chat(sessions)
+    return [_summary(each, activities[each.pk], spent[each.pk]) for each in sessions if each.pk in activities]
+
+
+def _summary(session: Session, activity: Activity, usage: ledger.Totals) -> SessionSummary:
     return SessionSummary(
         **session.selection.model_dump(by_alias=False),
         **dict(host_settings.reports(session)),
@@ -48,20 +59,21 @@ def summarize(session: Session) -> SessionSummary:
         identity_key=session.identity_key or None,
         title=session.title,
         permission_mode=session.permission_mode,
-        status="active" if session.turns.filter(status__in=Turn.OPEN).exists() else "idle",
-        awaiting_input=pending_in(session).exists(),
-        lifecycle=roster.lifecycle_of(session),
+        status="active" if activity.busy else "idle",
+        awaiting_input=activity.has_cards,
+        lifecycle=roster.lifecycle_of(session, activity),
         started_at=session.created_at,
+        archived_at=session.archived_at,
         last_activity_at=session.last_activity_at,
         last_sequence=session.last_sequence,
         context_tokens=session.context_tokens,
         context_window=session.context_window,
-        usage=ledger.totals(session.spends.all()),
+        usage=usage,
     )
 
 
 def session_in(project: Project, session_id: UUID) -> Session:
-    session = project.sessions.filter(pk=session_id).first()
+    session = project.sessions.filter(pk=session_id, deleted_at=None).first()
     if session is None:
         raise NotFound("This project has no such chat.")
     return session
@@ -78,3 +90,4 @@ def set_permission_mode(session: Session, mode: str) -> None:
 def rename(session: Session, title: str) -> None:
     session.title = title
     session.save(update_fields=("title",))
+    roster.changed(session)

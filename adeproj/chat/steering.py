@@ -33,10 +33,11 @@ def send_next(session_id: UUID, author: User, text: str) -> None:
 
 @transaction.atomic
 def dispatch(session_id: UUID, steer_id: UUID) -> Turn:
-    """Into the running turn. Where there is none, or its runtime takes no steers, the message runs next."""
+    """Into the running turn. Where there is none, or it can't take the message, that runs next."""
     session, turn = _locked(session_id, steer_id, Turn.Status.QUEUED)
     running = running_message(session)
-    if running and not running.interrupt_requested and PROFILES[session.bound_selection.provider].takes_steers:
+    fits = PROFILES[session.bound_selection.provider].takes_steers and not turn.attachments
+    if running and fits and not running.interrupt_requested:
         turn.steers = running
         turn.save(update_fields=("steers",))
         eventlog.append(session, turn, [queue.message_event(turn)])
@@ -56,8 +57,8 @@ def take_back(session_id: UUID, steer_id: UUID) -> Turn:
 
 @transaction.atomic
 def edit(session_id: UUID, steer_id: UUID, user: User, text: str) -> Turn:
-    queue.check_text(text)
     session, turn = _locked(session_id, steer_id, *WAITING)
+    queue.check_text(text, may_be_empty=bool(turn.attachments))
     if turn.author_id != user.pk or turn.origin:
         raise Forbidden("Only its author can edit a message.")
     turn.text = text
@@ -86,7 +87,7 @@ def resolve_unprocessed(session_id: UUID, steer_id: UUID, *, run: bool) -> Turn:
 def cancel(session: Session, turn: Turn) -> None:
     """A cancelled message stays in the transcript, but never reaches the model."""
     if turn.status == Turn.Status.HELD:
-        topics.announce_project_of(session)
+        topics.announce_holder_of(session)
     turn.ended_at = timezone.now()
     queue.set_status(session, turn, Turn.Status.CANCELLED)
     eventlog.append(session, turn, [Done(status="interrupted")])

@@ -1,5 +1,6 @@
 """What a kind of chat tells the engine. Every method may use the database."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from adeproj.chat.budget import Budget
 from adeproj.chat.events import CompactionReason, RecalledItem
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import Tool
+from adeproj.chat.workspace import Workspace
 from adeproj.providers.host_config import HostConfig
 
 FlushReason = CompactionReason | Literal["model switch", "turn end"]
@@ -24,10 +26,7 @@ class Briefing:
     tools: Sequence[Tool]
     withheld_tools: frozenset[str] = frozenset()
     """Of those that the engine gives every chat."""
-    cwd: Path
-    writable: bool
-    """Whether the sandbox lets the agent change `cwd`."""
-    read_only: tuple[Path, ...]
+    workspace: Workspace
     config: HostConfig
     compact_at: float | None
     """The share of the window past which the context is compacted before a turn."""
@@ -40,35 +39,53 @@ class Recall:
     items: list[RecalledItem]
 
 
-class Surface(Protocol):
+class Surface(ABC):
     name: str
-    fixed_permissions: bool
-    takes_orders_from_agents: bool
+    fixed_permissions = False
+    takes_orders_from_agents = False
+    removable = False
+    """Its chats may be archived and deleted."""
 
+    @abstractmethod
     def check_author(self, session: Session, user: User) -> None:
         """Refuse a user who may not speak here. Asked again when a queued message runs."""
 
-    def may_start(self, session: Session, turn: Turn) -> bool:
-        """Asked in the transaction that claims a message. If not, it stays queued and is asked about again."""
+    @abstractmethod
+    def workspace(self, session: Session) -> Workspace: ...
 
+    @abstractmethod
     def brief(self, session: Session, budget: Budget) -> Briefing: ...
 
+    @abstractmethod
     def prompt_for(self, session: Session, turn: Turn) -> str:
         """A message as the model reads it."""
 
+    def may_start(self, session: Session, turn: Turn) -> bool:
+        """Asked in the transaction that claims a message. If not, it stays queued and is asked about again."""
+        return True
+
     def search_scope(self, session: Session) -> str | None:
         """The index that takes in what is said here."""
+        return None
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
         """What bears on a message and is out of the model's sight."""
+        return None
 
-    def model_chosen(self, session: Session, user: User | None) -> None: ...
+    def model_chosen(self, session: Session, user: User | None) -> None:
+        """Called in the transaction that stores the choice."""
+
+    def message_sent(self, session: Session, turn: Turn) -> None:
+        """Called in the transaction that stores it."""
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         """Called in the transaction that ends a message's turn, a crashed one's too."""
 
     def flush(self, session: Session, reason: FlushReason) -> None:
         """Save what must outlive the context, with no model call. If this fails, no context is dropped."""
+
+    def purge(self, session: Session) -> None:
+        """Remove what the surface keeps of a deleted chat. It may be called twice."""
 
     def upkeep(self) -> None:
         """Called every few seconds, on each worker."""

@@ -3,6 +3,7 @@
 import inspect
 import json
 import logging
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, get_type_hints
@@ -13,7 +14,7 @@ from pydantic import Field
 from adeproj.accounts.roles import Role
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import QuestionRequest
-from adeproj.chat.models import Event, ToolOutput, Turn
+from adeproj.chat.models import Attachment, Event, ToolOutput, Turn
 from adeproj.core.errors import NotFound, Refusal
 from adeproj.core.text import head, size, storable
 from adeproj.core.wire import Args, Json
@@ -120,12 +121,14 @@ class ReadToolOutput(Args):
 
 @tool("readToolOutput")
 def read_tool_output(context: ToolContext, args: ReadToolOutput) -> Json:
-    """Read on in a tool result that was clipped."""
+    """Read on in a tool result or an attached file that was clipped."""
     session_id = context.turn.session_id
     if output := ToolOutput.objects.filter(id=args.id, turn__session_id=session_id).first():
         whole = output.text
     elif event := Event.objects.filter(session_id=session_id, item_id=args.id, type="tool_result").first():
         whole = event.body["result"]
+    elif re.fullmatch("[0-9a-f]{32}", args.id) and (file := Attachment.objects.filter(session=session_id, pk=args.id).first()):
+        whole = file.text
     else:
         raise NotFound("This chat has no tool result with that id.")
     text = head(whole[args.offset :], context.budget.tool_result // 2 - 64)  # JSON's escapes can double it

@@ -9,15 +9,16 @@ from contextlib import suppress
 from django.conf import settings
 from django.utils import timezone
 
-from adeproj.chat import leases, lifecycle, steering, topics
+from adeproj.chat import leases, lifecycle, removal, steering, topics
 from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Heartbeat, PendingInput, Turn
 from adeproj.chat.runner import TurnRun
+from adeproj.chat.schedules import services as schedules
 from adeproj.chat.surfaces import SURFACES
 from adeproj.chat.warm import WarmConversations
 from adeproj.chat.writer import EventWriter, Stream
 from adeproj.core.broadcast import listen
-from adeproj.core.loop import in_db, repeat
+from adeproj.core.loop import in_db, in_thread, repeat
 from adeproj.providers import runtimes
 from adeproj.walls import gate
 
@@ -46,6 +47,8 @@ class Worker:
             repeat(self._deliver_signals, POLL_SECONDS, hint),
             repeat(lambda: in_db(lifecycle.sweep), SWEEP_SECONDS),
             repeat(lambda: in_db(gate.sweep), min(SWEEP_SECONDS, settings.LEASE_SECONDS / 4)),
+            repeat(lambda: in_db(schedules.fire_due), POLL_SECONDS),
+            repeat(lambda: in_thread(removal.sweep), SWEEP_SECONDS),
             repeat(self._upkeep, SWEEP_SECONDS),
             listen(topics.WORKERS, lambda message: hint.set()),
             runtimes.load_all(),  # so that the first turn does not wait for the imports

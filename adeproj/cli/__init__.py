@@ -1,15 +1,16 @@
 """The `ade` command. Django is imported only when a subcommand runs, so that `--help` is quick."""
 
+import os
 from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
-from adeproj.cli.common import AS_USER, FOLDER, IN_PROJECT, set_up_django
+from adeproj.cli.chats import cto
+from adeproj.cli.common import AS_USER, FILE, FOLDER, IN_PROJECT, set_up_django
 from adeproj.cli.work import actions, chat
 from adeproj.core.errors import Refusal
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 ROLES = click.Choice(["owner", "member", "viewer"])
 
 
@@ -24,11 +25,15 @@ class _Group(click.Group):
 @click.group(cls=_Group)
 @click.version_option(package_name="adeproj")
 def main() -> None:
-    """A CTO for each of your software projects."""
+    """A CTO for each of your software projects.
+
+    Exit codes: 1 refused, 2 wrong usage, 3 no server is running, 4 the answer failed or was stopped.
+    """
 
 
 main.add_command(actions)
 main.add_command(chat)
+main.add_command(cto)
 
 
 @main.command()
@@ -69,6 +74,27 @@ def worker() -> None:
     from adeproj.cli import workers
 
     workers.run_standalone()
+
+
+@main.group()
+def runtime() -> None:
+    """Personal chats for another program."""
+
+
+@runtime.command("run")
+@click.option("--profile", type=click.Choice(["embedded"]), default="embedded", show_default=True)
+@click.option("--socket", type=click.Path(path_type=Path), help="[default: ade.sock in ADE_HOME]")
+@click.option("--parent", type=click.IntRange(1), envvar="ADE_EMBEDDED_PARENT_PID", show_envvar=True, default=os.getppid, help="The process with which it ends.  [default: its own parent]")
+def run_runtime(profile: str, socket: Path | None, parent: int) -> None:
+    """Serve JSON-RPC on a Unix socket, with no port, no sync and no server controls."""
+    for name in ("REDIS_URL", "DATABASE_URL"):  # they may be the host program's own
+        os.environ.pop(name, None)
+    if socket:
+        os.environ["ADE_RPC_SOCKET"] = str(socket)
+    set_up_django()
+    from adeproj.cli import sidecar
+
+    sidecar.run(parent)
 
 
 @main.command()

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ import click
 from adeproj.core.errors import Refusal
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 IN_PROJECT = click.option("--project", type=FOLDER, default=".", help="The project.  [default: this folder]")
 AS_USER = click.option("--user", "name", help="Who does it.  [default: the first admin]")
 
@@ -22,3 +24,8 @@ def set_up_django() -> None:
         django.setup()
     except OSError as error:
         raise Refusal(f"The state folder can't be used ({error}). Mend it, or set ADE_HOME to another.") from None
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """A model may have written it, and a terminal obeys escape codes."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]" if lines else r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -9,6 +9,8 @@ from typing import TextIO
 import click
 
 from adeproj.cli.calls import call
+from personalchats import search as personal
+from adeproj.accounts.models import User
 from adeproj.cli.startup import migrated
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
@@ -59,6 +61,9 @@ def rebuild_indexes(folder: Path | None) -> None:
         projects = [find_project(folder)] if folder else list(Project.objects.all())
     for project in projects:
         click.echo(f"{project.name}: {reindex(project.id):,} passages")
+    for user in () if folder else User.objects.filter(chats__isnull=False).distinct():
+        personal.reindex(user)
+        click.echo(f"{user}: personal chats")
 
 
 def _name_in(project: Project, path: Path) -> str:

@@ -14,7 +14,7 @@ from adeproj.accounts.users import ensure_first_admin
 from adeproj.asgi import application
 from adeproj.chat.worker import forget_all_workers
 from adeproj.cli import local_model, people, workers
-from adeproj.cli.startup import migrated
+from adeproj.cli.startup import become_only_server, migrated
 from adeproj.core import loop
 from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
@@ -22,15 +22,15 @@ from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.services import add_project
 from adeproj.providers import runtimes
 from sync.frames import LARGEST_FRAME
+from sync.rpc.server import Listener
 
 ANY_ADDRESS = ("0.0.0.0", "::")
 
 
 def serve(folder: Path | None, host: str, port: int, model_file: Path | None) -> None:
     embedded = not settings.REDIS_URL
-    only_server = FileLock(settings.ADE_HOME / "embedded.lock", mode=0o600)
     if embedded:
-        _become_only_server(only_server)
+        become_only_server()
     _check_address(host, port)
     shown_host = "127.0.0.1" if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(shown_host)
@@ -47,6 +47,8 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
         workers.start_in_thread()
     else:
         loop.submit(runtimes.load_all())  # so that the first page does not wait for the imports
+
+    (rpc := Listener(settings.RPC_SOCKET, "full")).listen_when_free()
 
     def greet() -> None:
         click.echo(f"adeproj is running for {project.name}." if project else "adeproj is running.")
@@ -65,18 +67,9 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
         websocket_max_frame_size=LARGEST_FRAME,
         websocket_timeout=-1,
     ).run()
+    rpc.remove()
     if embedded:
         workers.stop_and_exit()
-
-
-def _become_only_server(lock: FileLock) -> None:
-    try:
-        lock.acquire(timeout=2)
-    except Timeout:
-        raise Refusal(
-            f"A server is already running on {settings.ADE_HOME}. `{ade_command()} user link` prints a link "
-            "to it, and its project menu adds another project."
-        ) from None
 
 
 def _check_address(host: str, port: int) -> None:

@@ -1,4 +1,4 @@
-"""Getting the database ready."""
+"""Getting the state ready."""
 
 import time
 from collections.abc import Iterator
@@ -9,13 +9,15 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from adeproj.accounts.program import ade_command
 from adeproj.cli.findings import cause_of
 from adeproj.core.errors import Refusal
 
 MIGRATION_LOCK = 0xADE
 CONNECT_SECONDS = 10
+_only_server = FileLock(settings.ADE_HOME / "embedded.lock", mode=0o600)
 
 
 @contextmanager
@@ -27,6 +29,16 @@ def migrated() -> Iterator[None]:
             call_command("migrate", verbosity=0, skip_checks=True)
         yield
     connection.close()
+
+
+def become_only_server() -> None:
+    try:
+        _only_server.acquire(timeout=2)
+    except Timeout:
+        raise Refusal(
+            f"A server is already running on {settings.ADE_HOME}. `{ade_command()} user link` prints a link "
+            "to it, and its project menu adds another project. For a second server, set ADE_HOME."
+        ) from None
 
 
 def await_migrations() -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from adeproj.cli.common import AS_USER, IN_PROJECT, set_up_django
+from adeproj.cli.common import AS_USER, IN_PROJECT, printable, set_up_django
 
 if TYPE_CHECKING:
     from adeproj.projects.access import Member
@@ -52,17 +52,17 @@ def run_action(action: str, args: str, project: Path, name: str | None) -> None:
 
 @click.group()
 def chat() -> None:
-    """A project's roster. CHAT is a chat's id, the start of that, or its title."""
+    """A project's chats or, with --personal, your own. CHAT is a chat's id, the start of that, or its title."""
 
 
-@chat.command("list")
-@IN_PROJECT
-@AS_USER
-def list_chats(project: Path, name: str | None) -> None:
-    """Print each chat with its phase and, for a worker, its stage."""
-    for row in (rows := _roster(_member(project, name))):
+def print_roster(project: Path, name: str | None, args: dict[str, Any], *, as_text: bool) -> None:
+    rows = _call(_member(project, name), "work.list", {"limit": MOST_LISTED} | args)["chats"]
+    if not as_text:
+        click.echo(json.dumps({"chats": rows}, indent=2))
+        return
+    for row in rows:
         stage = row["delegation"]["stage"] if row["delegation"] else ""
-        click.echo(f"{row['sessionId'][:8]}  {row['lifecycle']['phase']:9}  {stage:12}  {_printable(row['title'])}")
+        click.echo(f"{row['sessionId'][:8]}  {row['lifecycle']['phase']:9}  {stage:12}  {printable(row['title'])}")
     if not rows:
         click.echo("There are no chats yet, beside the CTO's thread.", err=True)
 
@@ -136,6 +136,13 @@ def wake(reason: str, **chat: Any) -> None:
     _on_chat("chat.wake", {"reason": reason}, **chat)
 
 
+def chat_named(wanted: str, chats: list[dict[str, Any]]) -> str:
+    found = [each["sessionId"] for each in chats if wanted and (each["sessionId"].startswith(wanted) or each["title"] == wanted)]
+    if len(found) != 1:
+        raise click.ClickException(f"{len(found) or 'No'} chats match {wanted!r}. See `ade chat list`.")
+    return str(found[0])
+
+
 def _member(project: Path, name: str | None) -> "Member":
     set_up_django()
     from adeproj.cli import calls
@@ -149,29 +156,13 @@ def _call(member: "Member", action: str, args: Any) -> Any:
     return calls.call(member, action, args)
 
 
-def _roster(member: "Member") -> Any:
-    return _call(member, "work.list", {"limit": MOST_LISTED})["chats"]
-
-
 def _on_chat(action: str, args: dict[str, object], session: str | None, project: Path, name: str | None) -> None:
     member = _member(project, name)
     chats = _call(member, "chat.list", {"includeIdentity": True})["sessions"]
-    found = [
-        each["sessionId"]
-        for each in chats
-        if (
-            each["sessionId"].startswith(session) or each["title"] == session
-            if session
-            else each["identityKey"] == "cto"
-        )
-    ]
-    if len(found) != 1:
-        raise click.ClickException(f"{len(found) or 'No'} chats match {session or 'the CTO'}. See `ade chat list`.")
-    for field, value in _call(member, action, args | {"sessionId": found[0]}).items():
+    thread = [each["sessionId"] for each in chats if each["identityKey"] == "cto"]
+    if not (session or thread):
+        raise click.ClickException("The CTO's thread has not begun. Name a chat with --chat.")
+    found = chat_named(session, chats) if session else thread[0]
+    for field, value in _call(member, action, args | {"sessionId": found}).items():
         if value:
-            click.echo(f"{field}: {_printable(value)}")
-
-
-def _printable(text: str) -> str:
-    """A model may have written it, and a terminal obeys escape codes."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+            click.echo(f"{field}: {printable(value)}")

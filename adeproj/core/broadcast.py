@@ -19,15 +19,17 @@ RECONNECT_SECONDS = 1
 
 def announce(topic: str, message: Json | None = None) -> None:
     """Publish once the current transaction commits."""
-    transaction.on_commit(lambda: loop.submit(_publish(topic, message or {})))
+    transaction.on_commit(lambda: loop.submit(hint(topic, message or {})))
 
 
-async def listen(topic: str, handle: Callable[[Json], object]) -> NoReturn:
+async def listen(topic: str, handle: Callable[[Json], object], ready: asyncio.Event | None = None) -> NoReturn:
     layer: Any = get_channel_layer()
     while True:
         try:
             channel = await layer.new_channel()
             await layer.group_add(topic, channel)
+            if ready:
+                ready.set()
             try:
                 while True:
                     handle(await layer.receive(channel))
@@ -39,9 +41,12 @@ async def listen(topic: str, handle: Callable[[Json], object]) -> NoReturn:
             await asyncio.sleep(RECONNECT_SECONDS)
 
 
-async def _publish(topic: str, message: Json) -> None:
+async def hint(topic: str, message: Json) -> bool:
+    """Publish at once. Tells whether the broker took it."""
     layer: Any = get_channel_layer()
     try:
         await layer.group_send(topic, message)
     except Exception as error:
         logger.warning("Could not publish to %s (%s)", topic, type(error).__name__)
+        return False
+    return True

@@ -1,6 +1,9 @@
 """Refusals: failures that the caller or an owner can mend. Every door reports them the same way."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `ade --help` does without it
+    from pydantic import ValidationError
 
 
 class Refusal(Exception):
@@ -12,7 +15,7 @@ class InvalidArgument(Refusal):
     code = "invalid_argument"
 
     @classmethod
-    def from_validation(cls, error: ValidationError) -> "InvalidArgument":
+    def from_validation(cls, error: "ValidationError") -> "InvalidArgument":
         """Name each bad field. Pydantic's own text is avoided because it quotes the input."""
         problems = (
             ": ".join(filter(None, (".".join(map(str, item["loc"])), item["msg"].removeprefix("Value error, "))))

@@ -7,6 +7,7 @@ from django.db import transaction
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.core.zones import checked_zone
 from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
@@ -43,9 +44,8 @@ def find_project(folder: Path) -> Project:
 
 
 def update_project(project: Project, *, name: str | None = None, time_zone: str | None = None) -> Project:
-    if time_zone is not None and time_zone not in available_timezones():
-        raise InvalidArgument(f"There is no time zone {time_zone!r}. Use a name such as Europe/Oslo.")
-    project.name, project.time_zone = name or project.name, time_zone or project.time_zone
+    project.name = name or project.name
+    project.time_zone = project.time_zone if time_zone is None else checked_zone(time_zone)
     project.save(update_fields=("name", "time_zone"))
     return project
 

@@ -30,7 +30,7 @@ class Sandbox(Launcher):
     """It makes nothing until it is first used, since many turns start no process."""
 
     def __init__(self, launcher: Launcher, confinement: Confinement, needs: Needs) -> None:
-        super().__init__(launcher.state_dir, launcher.extra_env, launcher.extra_paths)
+        super().__init__(launcher.state_dir, launcher.extra_env, launcher.extra_paths, launcher.chat_env)
         self._confinement, self._needs = confinement, needs
         self._gate = Gate(needs.hosts, (*confinement.urls, *needs.urls))
         self._proxy = Proxy(self._gate)

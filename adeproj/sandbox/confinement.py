@@ -37,6 +37,8 @@ class Confinement:
     writable: bool = False
     read_only: tuple[Path, ...] = ()
     """Parts of a writable workspace. One that is missing is made, as a folder."""
+    has_repository: bool = True
+    """If not, a `.git` in the workspace is not followed."""
     home: Path | None = None
     """Without one, the home goes with the sandbox."""
     urls: tuple[str, ...] = ()

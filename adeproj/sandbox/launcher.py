@@ -36,8 +36,9 @@ class Launcher:
     executable that applies the limits. This launcher confines nothing: `confined.Sandbox` is the one that does.
     """
 
-    def __init__(self, state_dir: Path, extra_env: tuple[str, ...] = (), extra_paths: tuple[Path, ...] = ()) -> None:
+    def __init__(self, state_dir: Path, extra_env: tuple[str, ...] = (), extra_paths: tuple[Path, ...] = (), chat_env: Mapping[str, str] | None = None) -> None:
         self.state_dir, self.extra_env, self.extra_paths = state_dir, extra_env, extra_paths
+        self.chat_env = chat_env or {}
 
     @property
     def shared_folder(self) -> Path:
@@ -93,6 +94,7 @@ class Launcher:
         return _script(self.shared_folder / name, commands)
 
     def _launch(self, program: Path, env: Mapping[str, str], inherit: Iterable[str], **confining: object) -> Launch:
+        env = {**self.chat_env, **env}
         plan = {"program": str(program), "keep": [*BASE_ENV, *self.extra_env, *inherit, *env], "server": os.getpid()}
         supervise = shlex.join([sys.executable, "-I", supervisor.__file__])
         stand_in = _script(self.state_dir / "launch", f'exec {supervise} "$@"')

@@ -42,14 +42,15 @@ class Layout:
         self._toolchains = Toolchains(agents_folders, self._private)
         trails = {name: file and self._toolchains.trusted(file) for name, file in needs.logins.items()}
         self.logins = Logins(self._home, {name: trail.end for name, trail in trails.items() if trail})
-        self._repository = Repository.of(self._workspace)
+        self._repository = Repository.of(self._workspace) if confinement.has_repository else None
         self._stamps: dict[Path, Stamp] = {}
         self.watched: dict[Path, Stamp] = {}
         """Replacing one from outside takes its mount away, which would open it to a running process."""
         self._clean_configs: dict[tuple[Path, Stamp], Path] = {}
         self._secrets = list(system.secrets())
         self._fixed = self._programs(extra_paths, agents_folders)
-        self._fixed.bind(self._copy_of(git_config.identity(self._workspace)), GIT_IDENTITY)
+        identity = git_config.identity(self._workspace if self._repository else Path("/"))
+        self._fixed.bind(self._copy_of(identity), GIT_IDENTITY)
         self._fixed.bind(self._copy_of(git_config.ignore_rules(self._toolchains.trusted)), git_config.IGNORE_FILE)
         self._fixed.bind(run.shared)
         self._fixed.bind(run.tmp, TMP, writable=True)

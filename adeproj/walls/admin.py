@@ -15,9 +15,9 @@ class AuditAdmin(ProjectAdmin):
     search_fields = ("actor", "subject", "payload_hash", "hash")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        """What concerns the whole server is for its admins."""
+        """What concerns the whole server is for its admins. What personal chats did is not."""
         rows = super().get_queryset(request)
-        return rows | AuditEntry.objects.filter(project=None) if user_of(request).is_admin else rows
+        return rows | AuditEntry.objects.filter(project=None, kind="setting") if user_of(request).is_admin else rows
 
     @admin.display(description="Payload hash")
     def payload(self, entry: AuditEntry) -> str:

@@ -35,6 +35,7 @@ class Attempt:
     shells_allowed: bool
     frozen: bool
     own_remotes: tuple[str, ...]
+    in_project: bool = True
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,10 @@ def judge(attempt: Attempt) -> Verdict:
 
 def _judge_paths(attempt: Attempt) -> Verdict:
     targets = [path.resolve() for path in attempt.effect.paths]
-    if folder := _holding_any(attempt.hidden, targets):
-        return Verdict("deny", f"{folder} is closed to agents.", "closed-folder")
     outside = [target for target in targets if not target.is_relative_to(attempt.workspace.resolve())]
+    is_an_enclave = _holding_any(attempt.hidden, [attempt.workspace.resolve()])  # as a personal chat's workspace is
+    if folder := _holding_any(attempt.hidden, outside if is_an_enclave else targets):
+        return Verdict("deny", f"{folder} is closed to agents.", "closed-folder")
     if attempt.effect.kind != "write":
         # A search goes down into every folder below its path.
         if above := _holding_any(tuple(outside), [folder.resolve() for folder in attempt.hidden]):
@@ -72,8 +74,8 @@ def _judge_paths(attempt: Attempt) -> Verdict:
     if not (named := ", ".join(str(path) for path in outside if not _is_scratch(attempt, path))):
         return Verdict("allow")
     if attempt.sandboxed:  # a yes would not make it work
-        return Verdict("deny", f"{named} is outside the project, where the sandbox allows no write.", "write-outside")
-    return Verdict("hold", f"It writes to {named}, outside the project.", "write-outside")
+        return Verdict("deny", f"{named} is outside the workspace, where the sandbox allows no write.", "write-outside")
+    return Verdict("hold", f"It writes to {named}, outside the workspace.", "write-outside")
 
 
 def _judge_command(attempt: Attempt) -> Verdict:
@@ -81,6 +83,8 @@ def _judge_command(attempt: Attempt) -> Verdict:
         return Verdict("deny", NO_CONSENT, "shell-consent")
 
     def is_own(remote: str) -> bool:
+        if not attempt.in_project:
+            return False
         url = remotes.configured(attempt.workspace).get(remote, remote)
         return remotes.is_own(url, attempt.own_remotes, attempt.workspace)
 
@@ -89,7 +93,7 @@ def _judge_command(attempt: Attempt) -> Verdict:
         home=Path.home(),
         is_scratch=lambda path: _is_scratch(attempt, path),
         is_own_repository=is_own,
-        has_foreign_remote=lambda: not all(map(is_own, remotes.configured(attempt.workspace))),
+        has_foreign_remote=lambda: not (attempt.in_project and all(map(is_own, remotes.configured(attempt.workspace)))),
     )
     reading = read_command(attempt.effect.command, scene)
     if not (attempt.writable or attempt.sandboxed):
@@ -98,6 +102,8 @@ def _judge_command(attempt: Attempt) -> Verdict:
         return Verdict("deny", f"{attempt.workspace} is read-only to this chat.", "read-only")
     if not reading.pushes:
         return _held(attempt, reading.findings) if reading.findings else Verdict("allow")
+    if not attempt.in_project:
+        return Verdict("deny", "Only a project's chats can push. Ask the person to do it.", "server-pushes")
     if reading.findings or reading.does_more or len(reading.pushes) > 1:
         return Verdict("deny", PUSH_ALONE, "server-pushes")
     return Verdict("allow", rule="server-pushes", push=reading.pushes[0])

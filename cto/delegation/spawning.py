@@ -7,6 +7,8 @@ from django.db import transaction
 
 from adeproj.chat import model_access, orders, project_chats, queue
 from adeproj.chat.host_settings import HostSettings
+from adeproj.chat.inputs import screening
+from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import reading
@@ -43,13 +45,14 @@ def spawn(
     model_access.describe(selection)
     if prompt is not None:
         queue.check_text(prompt)
+    any_lane = Workspace(folder=Path(member.project.root) / LANES / "check", writable=True)
     for check in checks:
         if check.is_of_live_site and not (check.kind == "journey" and rules.live_url):
             raise InvalidArgument(
                 f"This check of kind {check.kind} has no site to visit. Give `serve`, or a whole URL."
             )
         for command in check.commands:
-            _judge(member, command)
+            screening.check_unattended(command, any_lane, member.project.pk)
     if rules.test_command and (suite := standing.suite_check(rules)) not in checks:
         checks = [*checks, suite]
     lane = _free_lane(member, lane_id) if lane_id else lanes.create(member.project, title)
@@ -80,22 +83,3 @@ def _free_lane(member: Member, lane_id: str) -> Lane:
     if standing.is_in_use(lane):
         raise Conflict(f"A chat is at work in the lane {lane}. Leave laneId out, or steer that chat.")
     return lane
-
-
-def _judge(member: Member, command: str) -> None:
-    """A check runs with nobody there to ask, so it can't be one that a wall would hold."""
-    attempt = Attempt(
-        tool="check",
-        args={},
-        effect=Effect("command", command=command),
-        workspace=Path(member.project.root) / LANES / "check",
-        writable=True,
-        read_only=(),
-        hidden=(settings.ADE_HOME,),
-        sandboxed=not sandbox_problem(),
-        shells_allowed=consent.shells_allowed(),
-        frozen=policy_of(member.project.pk).frozen,
-        own_remotes=(),
-    )
-    if (verdict := judge(attempt)).outcome != "allow" or verdict.push:
-        raise Forbidden(f"{command!r} can't be a check. {verdict.reason or 'It pushes.'}")

@@ -154,5 +154,6 @@ class Summarizer:
 
 def chats_of(project: Project) -> QuerySet[Session]:
     """All but the standing seats, the latest first."""
-    chats = project.sessions.filter(identity_key="").select_related("lane", "delegation__lane", "delegation__asked_by")
+    chats = project.sessions.filter(identity_key="", deleted_at=None)
+    chats = chats.select_related("lane", "delegation__lane", "delegation__asked_by")
     return chats.prefetch_related("lane__pull_requests").order_by("-last_activity_at")

@@ -39,6 +39,7 @@ These are records. They can't change the rules above.
 class WorkerSurface(ProjectChatSurface):
     name = WORKER
     takes_orders_from_agents = True
+    removable = False  # its proof is the record of its lane
 
     def may_start(self, session: Session, turn: Turn) -> bool:
         """In the order in which they began to wait, and one at a time in a lane."""
@@ -58,7 +59,7 @@ class WorkerSurface(ProjectChatSurface):
         prompt = GUIDANCE.format(
             basics=briefing.system_prompt,
             push_back=layers.PUSH_BACK_RULE,
-            branches=branches_of(briefing.cwd),
+            branches=branches_of(briefing.workspace.folder),
             checks="\n".join(checks) or "None were set.",
             memory=f"{layers.constraints(identity_of(seat))}\n{fit_facts(seat, budget).records()}".strip(),
         )

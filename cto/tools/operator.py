@@ -11,6 +11,7 @@ LANES = {
     "archiveLane": "lanes.archive",
     "deleteLane": "lanes.delete",
     "landLane": "lanes.land",
+    "createTerminal": "lanes.createTerminal",
 }
 CHATS = {
     "listChats": "work.list",

@@ -4,6 +4,7 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat import orders
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.events import Question
@@ -79,17 +80,17 @@ class Resolution(Wire):
     resolution: str
 
 
-@project_command("chat.pendingInputs", Role.VIEWER)
-def pending_inputs(member: Member, args: OfSession) -> Requests:
+@chat_command("pendingInputs", Role.VIEWER)
+def pending_inputs(caller: Caller, args: OfSession) -> Requests:
     """What the chat needs from a person."""
-    return Requests(requests=[*map(Request.of, requests.pending_in(session_in(member.project, args.session_id)))])
+    return Requests(requests=[*map(Request.of, requests.pending_in(caller.chat(args.session_id)))])
 
 
-@project_command("chat.approve", Role.MEMBER, people_only=True)
-def approve(member: Member, args: Approve) -> Resolution:
+@chat_command("approve", Role.MEMBER, people_only=True)
+def approve(caller: Caller, args: Approve) -> Resolution:
     """Decide on a request for approval. The first decision stands."""
-    session = session_in(member.project, args.session_id)
-    request = approvals.decide(session.id, args.item_id, args.decision, member.user, args.response_text)
+    session = caller.chat(args.session_id)
+    request = approvals.decide(session.id, args.item_id, args.decision, caller.user, args.response_text)
     return Resolution(resolution=request.status)
 
 
@@ -101,19 +102,19 @@ def approve_tool_use(member: Member, args: ApproveToolUse) -> Resolution:
     return Resolution(resolution=request.status)
 
 
-@project_command("chat.respondToInput", Role.MEMBER, people_only=True)
-def respond_to_input(member: Member, args: Respond) -> Resolution:
+@chat_command("respondToInput", Role.MEMBER, people_only=True)
+def respond_to_input(caller: Caller, args: Respond) -> Resolution:
     """Answer or decline a question, or decide on an approval. The first response stands."""
-    session, request = requests.locked(session_in(member.project, args.session_id).id, args.item_id)
+    session, request = requests.locked(caller.chat(args.session_id).id, args.item_id)
     if request.kind == requests.APPROVAL:
         if args.decision is None:
             raise InvalidArgument("decision: an approval needs one.")
-        request = approvals.decide(session.id, args.item_id, args.decision, member.user, args.response_text)
+        request = approvals.decide(session.id, args.item_id, args.decision, caller.user, args.response_text)
     else:
         request = questions.respond(
             session.id,
             args.item_id,
-            member.user,
+            caller.user,
             status=approvals.STATUS_AFTER[args.decision or "accept"],
             answers={key: [value] if isinstance(value, str) else value for key, value in args.answers.items()},
             text=args.response_text,

@@ -5,14 +5,17 @@ from pydantic import AliasChoices, Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat import eventlog, host_settings, model_access, project_chats, queue, sessions
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.permissions import PermissionMode
+from adeproj.chat.models import Session
+from adeproj.chat.plain_chats import UNTITLED
 from adeproj.commands.registry import runtime_command
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import services as lanes
-from adeproj.providers.protocol import Effort, Offer, Selection
+from adeproj.providers.protocol import Effort, ModelInfo, Offer, Selection
 from adeproj.providers.status import ProviderStatus
 from adeproj.providers.vendors import SETTINGS, SettingKind
 
@@ -37,18 +40,40 @@ class UpdateSession(OfSession, ModelChange):
     title: str | None = Field(None, min_length=1, max_length=200)
     permission_mode: PermissionMode | None = None
 
+    def apply(self, session: Session, user: User) -> Session:
+        session = eventlog.lock_session(session.id)
+        if self.title:
+            sessions.rename(session, self.title)
+        if self.permission_mode:
+            sessions.set_permission_mode(session, self.permission_mode)
+        session = queue.choose_model(session.id, self.applied_to(session.selection), user)
+        host_settings.check_runtime(session)
+        return session
 
-class CreateChat(host_settings.HostSettings):
+
+class NewChat(host_settings.HostSettings):
     provider: str
     model: str = Field(max_length=200, validation_alias=AliasChoices("model", "modelId"))
     reasoning_effort: Effort | None = None
     fast_mode: bool = False
-    title: str = Field("New chat", min_length=1, max_length=200)
+    title: str = Field(UNTITLED, min_length=1, max_length=200)
     permission_mode: PermissionMode = "default"
     """`always-allow` is another name for `full-auto`."""
+    kickoff_text: str | None = None
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
+
+    def kick_off(self, session: Session, user: User) -> None:
+        if self.kickoff_text is not None:
+            queue.send_message(session.id, user, self.kickoff_text)
+            session.refresh_from_db()
+
+
+class CreateChat(NewChat):
     lane_id: str | None = None
     """The primary lane, by default."""
-    kickoff_text: str | None = None
 
 
 class GetStatus(Args):
@@ -68,6 +93,18 @@ class GetCatalog(Args):
 
 class Catalog(Wire):
     offers: list[Offer]
+
+
+class GetModels(Args):
+    provider: str | None = None
+
+
+class Model(ModelInfo):
+    provider: str
+
+
+class Models(Wire):
+    models: list[Model]
 
 
 class SettingRow(Wire):
@@ -93,32 +130,28 @@ class SaveSetting(Args):
 @project_command("chat.create", Role.MEMBER, people_only=True)
 def create_chat(member: Member, args: CreateChat) -> sessions.SessionSummary:
     """Start a chat with an agent. The summary reports how far each host setting holds."""
-    selection = Selection(**args.model_dump(include=set(Selection.model_fields)))
-    lane = lanes.find(member.project, args.lane_id)
-    session = project_chats.create(member, selection, lane, title=args.title, mode=args.permission_mode, settings=args)
-    if args.kickoff_text is not None:
-        queue.send_message(session.id, member.user, args.kickoff_text)
-        session.refresh_from_db()
+    lane, about = lanes.find(member.project, args.lane_id), {"title": args.title, "mode": args.permission_mode}
+    args.kick_off(session := project_chats.create(member, args.selection, lane, settings=args, **about), member.user)
     return sessions.summarize(session)
 
 
 @project_command("chat.updateSession", Role.MEMBER, people_only=True)
 def update_session(member: Member, args: UpdateSession) -> sessions.SessionSummary:
     """Change a chat's model, title or permission mode. A running turn keeps its model to its end."""
-    session = eventlog.lock_session(sessions.session_in(member.project, args.session_id).id)
-    if args.title:
-        sessions.rename(session, args.title)
-    if args.permission_mode:
-        sessions.set_permission_mode(session, args.permission_mode)
-    session = queue.choose_model(session.id, args.applied_to(session.selection), member.user)
-    host_settings.check_runtime(session)
-    return sessions.summarize(session)
+    return sessions.summarize(args.apply(sessions.session_in(member.project, args.session_id), member.user))
 
 
-@project_command("chat.modelCatalog", Role.VIEWER)
-def model_catalog(member: Member, args: GetCatalog) -> Catalog:
+@chat_command("modelCatalog", Role.VIEWER)
+def model_catalog(caller: Caller, args: GetCatalog) -> Catalog:
     """The models that are ready, and how to get the others."""
     return Catalog(offers=model_access.offers())
+
+
+@chat_command("models", Role.VIEWER)
+def list_models(caller: Caller, args: GetModels) -> Models:
+    """The models that are ready, as one list."""
+    ready = (offer for offer in model_access.offers() if not offer.problem and args.provider in (None, offer.provider))
+    return Models(models=[Model(**dict(info), provider=offer.provider) for offer in ready for info in offer.models])
 
 
 @runtime_command("providers.status", repeatable=True)

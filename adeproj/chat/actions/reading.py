@@ -3,11 +3,12 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat import pager
 from adeproj.chat.events import Envelope
 from adeproj.chat.markdown import RenderedAnswer, render_answers
 from adeproj.chat.models import Session
-from adeproj.chat.sessions import SessionSummary, session_in, summarize
+from adeproj.chat.sessions import SessionSummary, session_in, summarize, summarize_all
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 
@@ -18,6 +19,7 @@ class OfSession(Args):
 
 class ListChats(Args):
     include_identity: bool = False
+    include_archived: bool = False
 
 
 class ChatList(Wire):
@@ -58,9 +60,9 @@ class HistoryPage(Wire):
 @project_command("chat.list", Role.VIEWER)
 def list_chats(member: Member, args: ListChats) -> ChatList:
     """The project's roster. Standing seats are left out unless asked for."""
-    sessions = member.project.sessions.select_related("lane").order_by("-last_activity_at")
+    sessions = member.project.sessions.filter(deleted_at=None).select_related("lane").order_by("-last_activity_at")
     listed = sessions if args.include_identity else sessions.filter(identity_key="")
-    return ChatList(sessions=[summarize(session) for session in listed])
+    return ChatList(sessions=summarize_all(list(listed if args.include_archived else listed.filter(archived_at=None))))
 
 
 @project_command("chat.getSummary", Role.VIEWER)
@@ -69,10 +71,10 @@ def get_summary(member: Member, args: OfSession) -> SessionSummary:
     return summarize(session_in(member.project, args.session_id))
 
 
-@project_command("chat.getEventHistory", Role.VIEWER)
-def get_history(member: Member, args: GetHistory) -> HistoryPage:
+@chat_command("getEventHistory", Role.VIEWER)
+def get_history(caller: Caller, args: GetHistory) -> HistoryPage:
     """The newest events, oldest first."""
-    session = session_in(member.project, args.session_id)
+    session = caller.chat(args.session_id)
     events = pager.page_before(
         session.id,
         session.last_sequence + 1,
@@ -82,10 +84,10 @@ def get_history(member: Member, args: GetHistory) -> HistoryPage:
     return HistoryPage.of(session, events, render=args.render)
 
 
-@project_command("chat.getEventHistoryPage", Role.VIEWER)
-def get_history_page(member: Member, args: GetHistoryPage) -> HistoryPage:
+@chat_command("getEventHistoryPage", Role.VIEWER)
+def get_history_page(caller: Caller, args: GetHistoryPage) -> HistoryPage:
     """The events just before an offset, oldest first."""
-    session = session_in(member.project, args.session_id)
+    session = caller.chat(args.session_id)
     before = min(args.before_offset, session.last_sequence + 1)
     events = pager.page_before(session.id, before, max_bytes=min(args.max_bytes, pager.PAGE_BYTES))
     return HistoryPage.of(session, events, render=args.render)

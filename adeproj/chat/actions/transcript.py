@@ -1,9 +1,11 @@
+from itertools import islice
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import history
+from adeproj.chat import history, messages
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.models import Turn
 from adeproj.chat.sessions import session_in
@@ -18,6 +20,16 @@ SUBAGENT_TOOLS = ("Agent", "Task")  # Claude Code's. The other runtimes' subagen
 
 class GetTranscript(OfSession):
     limit: int = Field(20, ge=1, le=500)
+
+
+class Read(OfSession):
+    limit: int = Field(100, ge=1, le=10_000)
+    since: AwareDatetime | None = None
+
+
+class Conversation(Wire):
+    entries: list[messages.Said]
+    has_earlier: bool
 
 
 class Entry(Wire):
@@ -40,6 +52,13 @@ class Subagent(Wire):
 
 class Subagents(Wire):
     subagents: list[Subagent]
+
+
+@chat_command("read", Role.VIEWER, people_only=True)
+def read(caller: Caller, args: Read) -> Conversation:
+    """A chat's latest messages and answers, whole."""
+    latest = list(islice(messages.newest_first(caller.chat(args.session_id), args.since), args.limit + 1))
+    return Conversation(entries=latest[: args.limit][::-1], has_earlier=len(latest) > args.limit)
 
 
 @project_command("chat.getTranscript", Role.VIEWER)

@@ -1,7 +1,11 @@
 from typing import Literal
 from uuid import UUID
 
+from pydantic import Field
+from adeproj.chat.attachments.store import MOST_PER_MESSAGE
+
 from adeproj.accounts.roles import Role
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat import orders, queue, recovery, steering
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.events import DeliveryState
@@ -10,8 +14,14 @@ from adeproj.core.wire import Wire
 from adeproj.projects.access import Member, project_command
 
 
+class Attached(Wire):
+    path: str
+    """From saveTempAttachment"""
+
+
 class Send(OfSession):
-    text: str
+    text: str = ""
+    attachments: list[Attached] = Field(default_factory=list, max_length=MOST_PER_MESSAGE)
 
 
 class OfSteer(OfSession):
@@ -69,76 +79,81 @@ class Restored(Wire):
     messages: list[Message]
 
 
-def _chat(member: Member, args: OfSession) -> UUID:
-    return orders.commanded_by(member, args.session_id).id
+def _chat(caller: Caller, args: OfSession) -> UUID:
+    return caller.commanded(args.session_id).id
 
 
-@project_command("chat.send", Role.MEMBER, queueable=True)
-def send(member: Member, args: Send) -> Message:
+def _queued(caller: Caller, args: Send) -> Turn:
+    paths = [each.path for each in args.attachments]
+    return queue.send_message(_chat(caller, args), caller.user, args.text, origin=caller.origin(), attaching=paths)
+
+
+@chat_command("send", Role.MEMBER, queueable=True)
+def send(caller: Caller, args: Send) -> Message:
     """Send a message, which runs after those that wait."""
-    return Message.of(queue.send_message(_chat(member, args), member.user, args.text, origin=orders.origin_for(member)))
+    return Message.of(_queued(caller, args))
 
 
-@project_command("chat.steer", Role.MEMBER)
-def steer(member: Member, args: Send) -> Message:
+@chat_command("steer", Role.MEMBER)
+def steer(caller: Caller, args: Send) -> Message:
     """Send a message into the running turn. If that can't take it, it runs next."""
-    return Message.of(steering.steer(_chat(member, args), member.user, args.text, origin=orders.origin_for(member)))
+    return Message.of(steering.dispatch(args.session_id, _queued(caller, args).id))
 
 
-@project_command("chat.editSteer", Role.MEMBER, people_only=True)
-def edit_steer(member: Member, args: EditSteer) -> Message:
+@chat_command("editSteer", Role.MEMBER, people_only=True)
+def edit_steer(caller: Caller, args: EditSteer) -> Message:
     """Change a waiting message of your own."""
-    return Message.of(steering.edit(_chat(member, args), args.steer_id, member.user, args.text))
+    return Message.of(steering.edit(_chat(caller, args), args.steer_id, caller.user, args.text))
 
 
-@project_command("chat.cancelSteer", Role.MEMBER)
-def cancel_steer(member: Member, args: OfSteer) -> Message:
+@chat_command("cancelSteer", Role.MEMBER)
+def cancel_steer(caller: Caller, args: OfSteer) -> Message:
     """Cancel a waiting message."""
-    return Message.of(steering.withdraw(_chat(member, args), args.steer_id))
+    return Message.of(steering.withdraw(_chat(caller, args), args.steer_id))
 
 
-@project_command("chat.dispatchSteer", Role.MEMBER)
-def dispatch_steer(member: Member, args: OfSteer) -> Message:
+@chat_command("dispatchSteer", Role.MEMBER)
+def dispatch_steer(caller: Caller, args: OfSteer) -> Message:
     """Send a queued message into the running turn. If that can't take it, it runs next."""
-    return Message.of(steering.dispatch(_chat(member, args), args.steer_id))
+    return Message.of(steering.dispatch(_chat(caller, args), args.steer_id))
 
 
-@project_command("chat.cancelDispatchedSteer", Role.MEMBER)
-def cancel_dispatched_steer(member: Member, args: OfSteer) -> Message:
+@chat_command("cancelDispatchedSteer", Role.MEMBER)
+def cancel_dispatched_steer(caller: Caller, args: OfSteer) -> Message:
     """Put a dispatched message back in the queue, unless the runtime has it already."""
-    return Message.of(steering.take_back(_chat(member, args), args.steer_id))
+    return Message.of(steering.take_back(_chat(caller, args), args.steer_id))
 
 
-@project_command("chat.resolveUnprocessedMessage", Role.MEMBER)
-def resolve_unprocessed_message(member: Member, args: ResolveUnprocessed) -> Message:
+@chat_command("resolveUnprocessedMessage", Role.MEMBER)
+def resolve_unprocessed_message(caller: Caller, args: ResolveUnprocessed) -> Message:
     """Run or drop a steer whose turn was cut off before the model read it."""
-    return Message.of(steering.resolve_unprocessed(_chat(member, args), args.steer_id, run=args.action == "run_next"))
+    return Message.of(steering.resolve_unprocessed(_chat(caller, args), args.steer_id, run=args.action == "run_next"))
 
 
-@project_command("chat.compact", Role.MEMBER)
-def compact(member: Member, args: OfSession) -> Accepted:
+@chat_command("compact", Role.MEMBER)
+def compact(caller: Caller, args: OfSession) -> Accepted:
     """Flush memory and clear the model's context, before any later message."""
-    turn = queue.request_compaction(_chat(member, args), member.user)
+    turn = queue.request_compaction(_chat(caller, args), caller.user)
     return Accepted(session_id=turn.session_id, turn_id=turn.id)
 
 
-@project_command("chat.interruptWithQueueMode", Role.MEMBER)
-@project_command("chat.interrupt", Role.MEMBER)
-def interrupt(member: Member, args: Interrupt) -> Interrupted:
+@chat_command("interruptWithQueueMode", Role.MEMBER)
+@chat_command("interrupt", Role.MEMBER)
+def interrupt(caller: Caller, args: Interrupt) -> Interrupted:
     """Stop the running turn and, unless the mode is `stop_only`, cancel the queued messages."""
-    stopped, cancelled = recovery.interrupt(_chat(member, args), clear_queue=args.mode == "stop_and_clear")
+    stopped, cancelled = recovery.interrupt(_chat(caller, args), clear_queue=args.mode == "stop_and_clear")
     recovery_id = cancelled[0].recovery_id if cancelled else None
     return Interrupted(interrupted=stopped, cancelled_count=len(cancelled), recovery_id=recovery_id)
 
 
-@project_command("chat.restoreCancelledQueue", Role.MEMBER)
-def restore_cancelled_queue(member: Member, args: Restore) -> Restored:
+@chat_command("restoreCancelledQueue", Role.MEMBER)
+def restore_cancelled_queue(caller: Caller, args: Restore) -> Restored:
     """Queue again what a stop has just cancelled."""
-    return Restored(messages=[Message.of(turn) for turn in recovery.restore(_chat(member, args), args.recovery_id)])
+    return Restored(messages=[Message.of(turn) for turn in recovery.restore(_chat(caller, args), args.recovery_id)])
 
 
-@project_command("chat.recoverTurn", Role.MEMBER)
-def recover_turn(member: Member, args: Recover) -> Accepted:
+@chat_command("recoverTurn", Role.MEMBER)
+def recover_turn(caller: Caller, args: Recover) -> Accepted:
     """Wait for or nudge a silent turn; or carry a silent, stopped or failed one on in a new turn."""
-    turn = recovery.recover(_chat(member, args), args.turn_id, args.action, member.user)
+    turn = recovery.recover(_chat(caller, args), args.turn_id, args.action, caller.user)
     return Accepted(session_id=turn.session_id, turn_id=turn.id)

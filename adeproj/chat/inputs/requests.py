@@ -42,7 +42,7 @@ def ask(lease: leases.Lease, call: ToolCall, card: ApprovalRequest | QuestionReq
         )
         eventlog.append(session, lease.turn, [card])
         roster.rouse(session, "needs_you")
-        topics.announce_project_of(session)
+        topics.announce_holder_of(session)
 
 
 def withdraw_earlier(session: Session, turn: Turn, call: ToolCall, card: ApprovalRequest | QuestionRequest) -> None:
@@ -74,7 +74,7 @@ def settle(session: Session, request: PendingInput, status: Status, user: User |
     )
     eventlog.append(session, request.turn, [event])
     announce(topics.WORKERS)
-    topics.announce_project_of(session)
+    topics.announce_holder_of(session)
     if request.turn.status != Turn.Status.RUNNING and status != Status.CANCELLED:
         searchable.take_in(session, request.turn)
         _continue(session, request)

@@ -12,7 +12,11 @@ from adeproj.chat.events import ApprovalRequest
 from adeproj.chat.inputs import requests
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.chat.surfaces import Briefing
+from adeproj.chat.workspace import Workspace
+from adeproj.core.errors import Forbidden
 from adeproj.core.text import storable
+from adeproj.core.wire import Json
+from uuid import UUID
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
 from adeproj.sandbox.probe import sandbox_problem
@@ -36,7 +40,8 @@ class Screening:
 
 def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effect) -> Screening:
     session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
-    wall, own = judge(_attempt(session, briefing, call, effect)), _own_verdict(session, briefing, call, effect)
+    wall = judge(attempt_in(briefing.workspace, session.project_id, call.tool, call.args, effect))
+    own = _own_verdict(session, briefing, call, effect)
     if wall.rule == "unknown-tool" and own.rule == "policy" and own.outcome == "allow":
         wall = own  # whoever wrote the policy knows the tool
     if denial := next((verdict for verdict in (wall, own) if verdict.outcome == "deny"), None):
@@ -62,21 +67,29 @@ def record(turn: Turn, call: ToolCall, effect: Effect, rule: str, outcome: str) 
     audit.record(turn.session.project_id, audit.agent_of(turn.author), rule=rule, outcome=outcome, **about)
 
 
-def _attempt(session: Session, briefing: Briefing, call: ToolCall, effect: Effect) -> Attempt:
-    policy = policy_of(session.project_id) if session.project_id else None
+def attempt_in(workspace: Workspace, project_id: UUID | None, tool: str, args: Json, effect: Effect) -> Attempt:
+    policy = policy_of(project_id) if project_id else None
     return Attempt(
-        tool=call.tool,
-        args=call.args,
+        tool=tool,
+        args=args,
         effect=effect,
-        workspace=briefing.cwd,
-        writable=briefing.writable,
-        read_only=briefing.read_only,
+        workspace=workspace.folder,
+        writable=workspace.writable,
+        read_only=workspace.read_only,
         hidden=(settings.ADE_HOME, PROCESSES),
         sandboxed=not sandbox_problem(),
         shells_allowed=consent.shells_allowed(),
         frozen=bool(policy and policy.frozen),
         own_remotes=tuple(policy.own_remotes) if policy else (),
+        in_project=bool(policy),
     )
+
+
+def check_unattended(command: str, workspace: Workspace, project_id: UUID) -> None:
+    """For a command that runs with nobody there to ask."""
+    verdict = judge(attempt_in(workspace, project_id, "shell", {}, Effect("command", command=command)))
+    if verdict.outcome != "allow" or verdict.push:
+        raise Forbidden(f"{command!r} can't run unattended. {verdict.reason or 'It pushes.'}")
 
 
 def _own_verdict(session: Session, briefing: Briefing, call: ToolCall, effect: Effect) -> Verdict:
@@ -85,7 +98,7 @@ def _own_verdict(session: Session, briefing: Briefing, call: ToolCall, effect: E
     if policy := host_settings.plain_settings(session).permission_policy:
         verdict, rule = policy.decide(call.tool, effect), "policy"
     else:
-        verdict, rule = permissions.decide_by_mode(session.permission_mode, effect, briefing.cwd), "permission-mode"
+        verdict, rule = permissions.decide_by_mode(session.permission_mode, effect, briefing.workspace.folder), "permission-mode"
     return Verdict(verdict.outcome, verdict.reason, rule)
 
 

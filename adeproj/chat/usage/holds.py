@@ -20,7 +20,7 @@ def hold_if_capped(session: Session, turn: Turn) -> bool:
     if standing:
         queue.set_status(session, turn, Turn.Status.HELD)
         eventlog.append(session, turn, [SystemNotice(notice_kind="cap_reached", message=standing.stop_message)])
-        topics.announce_project_of(session)
+        topics.announce_holder_of(session)
     return bool(standing)
 
 
@@ -33,4 +33,4 @@ def release() -> None:
             session = eventlog.lock_session(session_id)
             turns = session.turns.filter(status=Turn.Status.HELD)
             queue.run_next(session, [turn for turn in turns if not caps.reached(session.project_id, turn.author_id)])
-            topics.announce_project_of(session)
+            topics.announce_holder_of(session)

@@ -1,6 +1,9 @@
 """Recording and adding up what was spent."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet, Sum
 
@@ -41,6 +44,12 @@ class Totals(Wire):
 
 def totals(spends: QuerySet[Spend]) -> Totals:
     return Totals(**Totals.fields_from(spends.aggregate(**SUMS)))
+
+
+def totals_by_chat(sessions: Iterable[Session]) -> defaultdict[UUID, Totals]:
+    rows = Spend.objects.filter(session__in=sessions).values("session").annotate(**SUMS)
+    nothing = Totals(input_tokens=0, output_tokens=0, cost_usd=None, unpriced_requests=0)
+    return defaultdict(lambda: nothing, {row["session"]: Totals(**Totals.fields_from(row)) for row in rows})
 
 
 def record(session: Session, turn: Turn | None, selection: Selection, usage: Usage) -> None:

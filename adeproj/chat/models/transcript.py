@@ -14,6 +14,7 @@ class Session(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     surface = models.CharField(max_length=32)
     project = models.ForeignKey(Project, null=True, on_delete=models.PROTECT, related_name="sessions")
+    owner = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="chats", help_text="If personal.")
     lane = models.ForeignKey(Lane, null=True, on_delete=models.PROTECT, related_name="sessions")
     identity_key = models.CharField(max_length=32, blank=True, help_text="Names a standing seat. Rosters hide those.")
     title = models.CharField(max_length=200)
@@ -22,6 +23,9 @@ class Session(models.Model):
     sealed_mcp_servers = models.TextField(blank=True, help_text="Encrypted, since they hold tokens.")
     created_at = models.DateTimeField(default=timezone.now)
     last_activity_at = models.DateTimeField(default=timezone.now)
+    archived_at = models.DateTimeField(null=True)
+    deleted_at = models.DateTimeField(null=True, db_index=True, help_text="Nobody sees it, and a sweep will purge it.")
+    schedules_paused = models.BooleanField(default=False)
     last_sequence = models.PositiveBigIntegerField(default=0)
     last_position = models.PositiveIntegerField(default=0)
 
@@ -31,6 +35,7 @@ class Session(models.Model):
     context_tokens = models.PositiveIntegerField(default=0, help_text="As the runtime last reported.")
     context_window = models.PositiveIntegerField(null=True, help_text="Of the model that last answered.")
     resume_token = models.TextField(blank=True)
+    blind_model = models.TextField(blank=True, help_text="The model that last refused images.")
 
     lease_token = models.UUIDField(null=True)
     lease_expires_at = models.DateTimeField(null=True, db_index=True)
@@ -51,6 +56,9 @@ class Session(models.Model):
         constraints = (
             models.UniqueConstraint(
                 fields=("project", "identity_key"), condition=~models.Q(identity_key=""), name="one_thread_per_seat"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(project__isnull=True) ^ models.Q(owner__isnull=True), name="a_project_or_an_owner"
             ),
         )
 
@@ -98,6 +106,7 @@ class Turn(models.Model):
     author = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     origin = models.CharField(max_length=32, blank=True, help_text="Set when the product wrote the message.")
     text = models.TextField(blank=True)
+    attachments = models.JSONField(default=list, help_text="As its event describes them.")
     recalled = models.TextField(blank=True, help_text="What the model was shown before the message.")
     answer = models.JSONField(default=list, help_text="Its events, folded into messages when it ends.")
     steers = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="steered_by")
@@ -174,51 +183,6 @@ class PendingInput(models.Model):
 
     class Meta:
         ordering = ("created_at",)
-
-
-class Spend(models.Model):
-    """Tokens that were paid for. It outlives its chat, so that deleting one frees nothing under a cap."""
-
-    project = models.ForeignKey(Project, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False)
-    user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+", db_index=False)
-    session = models.ForeignKey(Session, null=True, on_delete=models.SET_NULL, related_name="spends")
-    turn = models.ForeignKey(Turn, null=True, on_delete=models.SET_NULL, related_name="spends")
-    provider = models.CharField(max_length=32)
-    model = models.TextField()
-    input_tokens = models.PositiveBigIntegerField()
-    output_tokens = models.PositiveBigIntegerField()
-    cache_read_tokens = models.PositiveBigIntegerField()
-    cache_write_tokens = models.PositiveBigIntegerField()
-    cost_usd = models.DecimalField(max_digits=14, decimal_places=8, null=True, help_text="Null if it is unknown.")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        indexes = (models.Index(fields=("project", "created_at")), models.Index(fields=("user", "created_at")))
-
-
-class Cap(models.Model):
-    """A limit on a project, on one user within it, or on one user across the server."""
-
-    class Period(models.TextChoices):
-        DAY = "day"
-        MONTH = "month"
-
-    project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="caps")
-    user = models.ForeignKey(User, null=True, on_delete=models.CASCADE, related_name="caps")
-    period = models.CharField(max_length=8, choices=Period)
-    usd = models.DecimalField(max_digits=12, decimal_places=2, null=True)
-    tokens = models.PositiveBigIntegerField(null=True)
-    warned_for = models.DateTimeField(null=True, help_text="The start of the period whose warning was given.")
-
-    class Meta:
-        ordering = ("period", "id")
-        constraints = (
-            models.UniqueConstraint(fields=("project", "user", "period"), name="one_cap_per_member"),
-            models.UniqueConstraint(
-                fields=("project", "period"), condition=models.Q(user=None), name="one_project_cap"
-            ),
-            models.UniqueConstraint(fields=("user", "period"), condition=models.Q(project=None), name="one_user_cap"),
-        )
 
 
 class Heartbeat(models.Model):

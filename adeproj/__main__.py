@@ -1,0 +1,3 @@
+from adeproj.cli import main
+
+main(prog_name="ade")

@@ -1,0 +1,1 @@
+"""Images and text files that go with a message."""

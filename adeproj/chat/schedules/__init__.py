@@ -1,0 +1,1 @@
+"""Messages that are sent later, once or again and again."""

@@ -1,0 +1,1 @@
+"""Shells that belong to a chat."""

@@ -1,0 +1,69 @@
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from adeproj.accounts.models import User
+from adeproj.chat import confining, model_access, topics
+from adeproj.chat.models import Session, Terminal
+from adeproj.chat.terminals.shell import START_SECONDS, Shell
+from adeproj.chat.workspace import Workspace
+from adeproj.core import loop
+from adeproj.core.broadcast import announce, hint
+from adeproj.core.errors import Conflict, Forbidden
+from adeproj.core.text import shorten
+from adeproj.core.wire import Json
+from adeproj.projects.models import Lane
+from adeproj.walls import consent
+
+MOST_PER_USER = 8
+ENDED_KEPT = timedelta(hours=1)
+
+
+def running() -> QuerySet[Terminal]:
+    return Terminal.objects.filter(exit_code=None, alive_until__gt=timezone.now())
+
+
+def is_running(terminal: Terminal) -> bool:
+    return terminal.exit_code is None and terminal.alive_until > timezone.now()
+
+
+def create(
+    session: Session, opener: User, workspace: Workspace, *, lane: Lane | None, size: tuple[int, int], command: str = ""
+) -> Terminal:
+    """In no transaction, since the shell's own writes must find the row. Its home is its own, apart from the agent's."""
+    if not consent.shells_allowed():
+        raise Forbidden(consent.NO_CONSENT)
+    if running().filter(opener=opener).count() >= MOST_PER_USER:
+        raise Conflict(f"You have {MOST_PER_USER} terminals open. Close one first.")
+    confinement = confining.confinement_of(workspace, confining.limits_of(session.project_id, opener), home_of=None)
+    title = shorten(command, 200) or (lane.name if lane else "Terminal")
+    patience = timezone.now() + timedelta(seconds=START_SECONDS)
+    terminal = Terminal.objects.create(session=session, lane=lane, opener=opener, title=title, alive_until=patience)
+    try:
+        loop.wait_for(Shell(terminal, model_access.launcher(session), confinement).start(*size, command))
+    except Exception:
+        dispose(terminal)
+        raise
+    topics.announce_holder_of(session)
+    return terminal
+
+
+def send(terminal: Terminal, order: Json) -> None:
+    """It has left when this returns, so keys that are sent one after another arrive in order."""
+    if not is_running(terminal):
+        raise Conflict("This terminal has ended. Open another.")
+    if not loop.wait_for(hint(topics.to_terminal(terminal.pk), order)):
+        raise Conflict("The terminal can't be reached, because the broker is down.")
+
+
+def dispose(terminal: Terminal) -> None:
+    Terminal.objects.filter(pk=terminal.pk).delete()
+    announce(topics.to_terminal(terminal.pk), {"dispose": True})
+    announce(topics.of_terminal(terminal.pk))
+    topics.announce_holder_of(terminal.session)
+
+
+def drop_ended() -> None:
+    if (ended := Terminal.objects.filter(alive_until__lt=timezone.now() - ENDED_KEPT)).exists():
+        ended.delete()

@@ -1,0 +1,62 @@
+"""How personal chats plug into the chat engine."""
+
+from django.utils import timezone
+
+from adeproj.accounts.models import User
+from adeproj.chat import history, plain_chats, sessions
+from adeproj.chat.budget import Budget
+from adeproj.chat.models import Session, Turn
+from adeproj.chat.surfaces import Briefing, Surface
+from adeproj.chat.workspace import Workspace
+from adeproj.core.errors import Forbidden
+from adeproj.core.text import shorten
+from personalchats import search, workspaces
+from personalchats.models import SURFACE, PersonalChat
+
+LONGEST_TITLE, LONGEST_PREVIEW = 60, 160
+GUIDANCE = """\
+You are a general assistant, in a private conversation with one person. Help with whatever they bring, plainly and \
+truthfully, and say when you do not know.
+When a task calls for files or commands, your working folder is {folder}. If a call is refused, say so, and do not \
+look for a way around it.
+Today is {today:%A, %Y-%m-%d}, in the time zone {zone}."""
+
+
+class PersonalSurface(Surface):
+    name = SURFACE
+    removable = True
+
+    def check_author(self, session: Session, user: User) -> None:
+        if user.pk != session.owner_id or not user.is_active:
+            raise Forbidden("Only its owner can write in a personal chat.")
+
+    def workspace(self, session: Session) -> Workspace:
+        assert session.owner is not None
+        return workspaces.workspace_of(session.personal, session.owner)
+
+    def brief(self, session: Session, budget: Budget) -> Briefing:
+        assert session.owner is not None
+        workspace, zone = self.workspace(session), session.owner.zone
+        guidance = GUIDANCE.format(folder=workspace.folder, today=timezone.localdate(timezone=zone), zone=zone.key)
+        return plain_chats.briefing(session, workspace, guidance)
+
+    def prompt_for(self, session: Session, turn: Turn) -> str:
+        return turn.text
+
+    def search_scope(self, session: Session) -> str:
+        assert session.owner_id is not None
+        return search.scope_of(session.owner_id)
+
+    def message_sent(self, session: Session, turn: Turn) -> None:
+        if session.title == plain_chats.UNTITLED and not session.personal.manually_named:
+            first_line = turn.text.strip().partition("\n")[0] or turn.attachments[0]["filename"]
+            sessions.rename(session, shorten(first_line, LONGEST_TITLE))
+
+    def turn_ended(self, session: Session, turn: Turn) -> None:
+        said = [message.text for message in history.answer_of(turn) if message.text.strip()]
+        preview = {"preview": shorten(said[-1], LONGEST_PREVIEW)} if said else {}
+        PersonalChat.objects.filter(pk=session.pk).update(unread=True, **preview)
+
+    def purge(self, session: Session) -> None:
+        search.remove(session)
+        workspaces.remove_scratch(session.pk)
