@@ -27,6 +27,12 @@ class QuotaExhausted(ProviderError):
     code = "quota_exhausted"
 
 
+class CannotSeeImages(ProviderError):
+    """The request holds images, and the model or the agent takes none. It can be run again without them."""
+
+    code = "cannot_see_images"
+
+
 class McpServerDown(ProviderError):
     def __init__(self, name: str) -> None:
         super().__init__(f"The MCP server {name} did not start, or does not answer. Check its settings.")

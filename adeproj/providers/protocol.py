@@ -1,7 +1,7 @@
 """What a runtime offers, and what it is handed."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -14,7 +14,7 @@ from pydantic_core import core_schema
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
 from adeproj.providers.host_config import HostConfig
-from adeproj.providers.transcript import Message
+from adeproj.providers.transcript import Image, Message
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
 
@@ -136,6 +136,8 @@ class TurnRequest:
     setup: Setup
     history: list[Message]
     prompt: str
+    images: Sequence[Image] = ()
+    """Those of the prompt. Earlier messages bring theirs in `history`."""
     resume_token: str = ""
     """Set when the runtime's own session still holds exactly `history`."""
 

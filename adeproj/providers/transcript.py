@@ -4,6 +4,7 @@ It holds no reasoning, signature or vendor id, and a call cannot be apart from i
 continue what any other began.
 """
 
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -20,9 +21,18 @@ class ToolUse(Wire):
     status: ToolStatus
 
 
+@dataclass(frozen=True)
+class Image:
+    """A PNG or a JPEG, of at most 2000 px a side and under 3.5 MB."""
+
+    media_type: str
+    data: bytes = field(repr=False)
+
+
 class UserMessage(Wire):
     role: Literal["user"] = "user"
     text: str
+    images: list[Image] = Field(default_factory=list, exclude=True)
 
 
 class AssistantMessage(Wire):
