@@ -8,23 +8,24 @@ from django.db import transaction
 from django.utils.text import slugify
 from pydantic import AliasChoices, Field, model_validator
 
-from adeproj.chat.actions import terminals
-from adeproj.providers import runtimes
 from adeproj.chat import model_access, plain_chats, roster
+from adeproj.chat.actions import terminals
 from adeproj.chat.actions.models import NewChat, UpdateSession
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.actions.terminals import Size, TerminalSummary
+from adeproj.chat.actions.terminals import TerminalSummary
 from adeproj.chat.callers import Caller
 from adeproj.chat.models import Session
-from adeproj.chat.surfaces import surface_of
 from adeproj.core.wire import Args, Wire
+from adeproj.providers import runtimes
 from personalchats import export, search, workspaces
 from personalchats.door import personal_command, share
 from personalchats.models import SURFACE, PersonalChat
 from personalchats.summaries import PersonalSummary, summaries_of, summary_of
 
 share("models", "modelCatalog", "read", "getEventHistory", "getEventHistoryPage", "compact")
-share("send", "steer", "editSteer", "cancelSteer", "dispatchSteer", "cancelDispatchedSteer", "resolveUnprocessedMessage")
+share(
+    "send", "steer", "editSteer", "cancelSteer", "dispatchSteer", "cancelDispatchedSteer", "resolveUnprocessedMessage"
+)
 share("interrupt", "interruptWithQueueMode", "restoreCancelledQueue", "recoverTurn")
 share("pendingInputs", "approve", "respondToInput")
 share("createScheduledWork", "cancelScheduledWork", "setScheduledWorkPaused", "listScheduledWork")

@@ -13,21 +13,20 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.accounts.roles import Role
 from adeproj.chat.callers import reader_at
-from sync.personal_feed import follow_personal_chats
-from sync.terminal_feed import follow_terminal
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.registry import COMMANDS
 from adeproj.core.errors import InvalidArgument, NotFound, Refusal, Unauthenticated
 from adeproj.core.loop import in_db
 from adeproj.core.wire import Json, iso
-from adeproj.projects.access import admit, projects_of
+from adeproj.projects.access import projects_of
 from sync import frames
 from sync.credentials import Identify, identifier
 from sync.origin import origin_of
+from sync.personal_feed import follow_personal_chats
 from sync.project_feed import follow_project
 from sync.session_feed import follow_session
+from sync.terminal_feed import follow_terminal
 
 logger = logging.getLogger(__name__)
 

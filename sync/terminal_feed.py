@@ -54,7 +54,11 @@ class TerminalFeed(Feed):
     def _move_on(self) -> None:
         while update := self._early.get(self.view.version + 1):
             self.view.take(update)
-        self._early = {version: self._early[version] for version in sorted(self._early)[-MOST_EARLY:] if version > self.view.version}
+        self._early = {
+            version: self._early[version]
+            for version in sorted(self._early)[-MOST_EARLY:]
+            if version > self.view.version
+        }
         self.notify()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Subquery
@@ -24,7 +25,7 @@ def activities_of(sessions: Iterable[Session]) -> dict[UUID, Activity]:
     turns = Turn.objects.filter(session=OuterRef("pk"))
     messages = turns.filter(kind=Turn.Kind.MESSAGE)
     cards = PendingInput.objects.filter(turn__session=OuterRef("pk"), status=PendingInput.Status.PENDING)
-    rows = Session.objects.filter(pk__in=[session.pk for session in sessions]).values(
+    rows: Iterable[Any] = Session.objects.filter(pk__in=[session.pk for session in sessions]).values(
         "pk",
         busy=Exists(turns.filter(status__in=Turn.OPEN)),
         running=Exists(messages.filter(status=Turn.Status.RUNNING)),
@@ -33,4 +34,4 @@ def activities_of(sessions: Iterable[Session]) -> dict[UUID, Activity]:
         has_cards=Exists(cards),
         last_ending=Subquery(messages.filter(status__in=Turn.RAN).reverse().values("status")[:1]),
     )
-    return {row["pk"]: Activity(**{name: row[name] for name in row if name != "pk"}) for row in map(dict, rows)}
+    return {row.pop("pk"): Activity(**row) for row in rows}

@@ -1,4 +1,4 @@
-"""Commands that work alike on a project's chats and on personal ones. The door, never the chat, says which are meant."""
+"""Commands that work alike on a project's chats and on personal ones. Only the door says which are meant."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,6 @@ from adeproj.chat.sessions import session_in
 from adeproj.commands.registry import COMMANDS, Command, Handler
 from adeproj.core.errors import NotFound
 from adeproj.projects.access import Member, admit, project_command, projects_of
-
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,9 @@ def chat_command(action: str, least_role: Role, **options: bool) -> Callable[[Ha
     def register(handler: Handler) -> Handler:
         project_command(name := f"chat.{action}", least_role, **options)(handler)
         SHARED[action] = COMMANDS[name]
-        COMMANDS[name] = replace(SHARED[action], handler=wraps(handler)(lambda member, args: handler(Caller(member.user, member), args)))
+        COMMANDS[name] = replace(
+            SHARED[action], handler=wraps(handler)(lambda member, args: handler(Caller(member.user, member), args))
+        )
         return handler
 
     return register

@@ -47,7 +47,7 @@ def confinement_of(workspace: Workspace, limits: Limits, *, home_of: Session | N
         writable=workspace.writable,
         read_only=workspace.read_only,
         has_repository=workspace.has_repository,
-        home=home_of and settings.ADE_HOME / HOMES / str(home_of.id),
+        home=settings.ADE_HOME / HOMES / str(home_of.id) if home_of else None,
         other_workspaces=(*limits.other_projects, settings.RPC_SOCKET),  # whoever reaches that socket is an admin
         allowlist=limits.allowlist,
     )

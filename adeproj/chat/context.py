@@ -64,7 +64,9 @@ def load(lease: leases.Lease, budget: Budget, *, with_images: bool) -> Context:
     surface, past = surface_of(session), list(history.past_turns(session, since=session.context_from))
     shown = showing.show([*past, turn], text_limit=limit, with_images=with_images)
     exchanges = {
-        each.position: history.exchange(history.message_of(session, each, shown[each.pk]), from_json(each.answer), limit)
+        each.position: history.exchange(
+            history.message_of(session, each, shown[each.pk]), from_json(each.answer), limit
+        )
         for each in past
     }
     asked = history.message_of(session, turn, shown[turn.pk])
@@ -74,7 +76,13 @@ def load(lease: leases.Lease, budget: Budget, *, with_images: bool) -> Context:
     common = [*outward.tools_for(session), *QUESTION_TOOLS, tools.read_tool_output]
     taken = {tool.spec.name for tool in briefing.tools} | briefing.withheld_tools
     briefing = replace(briefing, tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)])
-    return Context(briefing=briefing, exchanges=exchanges, prompt=asked.text, images=asked.images, reported_tokens=session.context_tokens)
+    return Context(
+        briefing=briefing,
+        exchanges=exchanges,
+        prompt=asked.text,
+        images=asked.images,
+        reported_tokens=session.context_tokens,
+    )
 
 
 def recall(lease: leases.Lease, budget: Budget) -> bool:

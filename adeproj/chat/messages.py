@@ -36,7 +36,14 @@ def newest_first(session: Session, since: datetime | None = None) -> Iterator[Sa
 def _said_in(session: Session, turn: Turn) -> list[Said]:
     of_turn = {"turn_id": turn.pk, "status": turn.status}
     asked = [
-        Said(role="user", text=each.text, timestamp=each.created_at, author=each.author_name, attachments=each.attachments, **of_turn)
+        Said(
+            role="user",
+            text=each.text,
+            timestamp=each.created_at,
+            author=each.author_name,
+            attachments=each.attachments,
+            **of_turn,
+        )
         for each in turn.with_steers()
     ]
     answer = from_json(turn.answer) if turn.ended_at else history.answer_so_far(session, turn)

@@ -44,7 +44,8 @@ def save_setting(name: str, value: str | None) -> None:
 
 
 def launcher(chat: Session | None = None) -> Launcher:
-    about = chat and {"ADE_CHAT_SESSION_ID": str(chat.pk), "ADE_CHAT_SCOPE": "personal" if chat.owner_id else "project"}
+    scope = "personal" if chat and chat.owner_id else "project"
+    about = {"ADE_CHAT_SESSION_ID": str(chat.pk), "ADE_CHAT_SCOPE": scope} if chat else {}
     return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV), tuple(settings.SANDBOX_PATHS), about)
 
 

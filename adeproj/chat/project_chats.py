@@ -7,14 +7,12 @@ from adeproj.accounts.roles import Role
 from adeproj.chat import host_settings, plain_chats
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.permissions import PLAN_MODE
 from adeproj.chat.surfaces import Briefing, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import Member, admit
 from adeproj.projects.lanes.reading import checkout_of
 from adeproj.projects.models import Lane
-from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 
 GUIDANCE = """\
@@ -43,7 +41,9 @@ class ProjectChatSurface(Surface):
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         workspace = self.workspace(session)
-        return plain_chats.briefing(session, workspace, GUIDANCE.format(project=session.project, folder=workspace.folder))
+        return plain_chats.briefing(
+            session, workspace, GUIDANCE.format(project=session.project, folder=workspace.folder)
+        )
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         return f"[{turn.author_name}] {turn.text}"

@@ -54,7 +54,11 @@ def restore(session_id: uuid.UUID, recovery_id: uuid.UUID) -> list[Turn]:
         raise Conflict(f"A queue can be restored once, within {RESTORE_WINDOW.seconds} seconds of the stop.")
     recent.update(recovery_id=None)
     return [
-        queue.add_message(session, Turn(author=old.author, text=old.text, origin=old.origin, attachments=old.attachments), replaces=old)
+        queue.add_message(
+            session,
+            Turn(author=old.author, text=old.text, origin=old.origin, attachments=old.attachments),
+            replaces=old,
+        )
         for old in cancelled
     ]
 

@@ -32,7 +32,9 @@ def delete(session: Session, user: User) -> None:
 def sweep() -> None:
     store.drop_unsent()
     terminals.drop_ended()
-    for session in Session.objects.filter(deleted_at__isnull=False, lease_token=None).exclude(turns__status__in=Turn.OPEN):
+    for session in Session.objects.filter(deleted_at__isnull=False, lease_token=None).exclude(
+        turns__status__in=Turn.OPEN
+    ):
         try:
             _purge(session)
         except OSError:  # a process may still be writing, so the next sweep tries again

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from adeproj.chat import topics
 from adeproj.chat.activity import Activity, activities_of
-from adeproj.chat.models import PendingInput, Session, Turn
+from adeproj.chat.models import Session, Turn
 from adeproj.core.wire import Timestamp, Wire
 
 STALE_AFTER = timedelta(hours=3)

@@ -181,7 +181,11 @@ class TurnRun:
             config=briefing.config,
         )
         request = TurnRequest(
-            setup=setup, history=current.history, prompt=current.prompt, images=current.images, resume_token=self._resume_token
+            setup=setup,
+            history=current.history,
+            prompt=current.prompt,
+            images=current.images,
+            resume_token=self._resume_token,
         )
         await conversation.run(request, self.host)
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from adeproj.chat import host_settings, roster
 from adeproj.chat.activity import Activity, activities_of
-from adeproj.chat.models import Session, Turn
+from adeproj.chat.models import Session
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.usage import ledger
 from adeproj.core.errors import InvalidArgument, NotFound

@@ -127,7 +127,9 @@ def read_tool_output(context: ToolContext, args: ReadToolOutput) -> Json:
         whole = output.text
     elif event := Event.objects.filter(session_id=session_id, item_id=args.id, type="tool_result").first():
         whole = event.body["result"]
-    elif re.fullmatch("[0-9a-f]{32}", args.id) and (file := Attachment.objects.filter(session=session_id, pk=args.id).first()):
+    elif re.fullmatch("[0-9a-f]{32}", args.id) and (
+        file := Attachment.objects.filter(session=session_id, pk=args.id).first()
+    ):
         whole = file.text
     else:
         raise NotFound("This chat has no tool result with that id.")

@@ -84,7 +84,14 @@ def runtime() -> None:
 @runtime.command("run")
 @click.option("--profile", type=click.Choice(["embedded"]), default="embedded", show_default=True)
 @click.option("--socket", type=click.Path(path_type=Path), help="[default: ade.sock in ADE_HOME]")
-@click.option("--parent", type=click.IntRange(1), envvar="ADE_EMBEDDED_PARENT_PID", show_envvar=True, default=os.getppid, help="The process with which it ends.  [default: its own parent]")
+@click.option(
+    "--parent",
+    type=click.IntRange(1),
+    envvar="ADE_EMBEDDED_PARENT_PID",
+    show_envvar=True,
+    default=os.getppid,
+    help="The process with which it ends.  [default: its own parent]",
+)
 def run_runtime(profile: str, socket: Path | None, parent: int) -> None:
     """Serve JSON-RPC on a Unix socket, with no port, no sync and no server controls."""
     for name in ("REDIS_URL", "DATABASE_URL"):  # they may be the host program's own

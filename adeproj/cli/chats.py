@@ -44,11 +44,15 @@ class Scope:
         self.project_id = None if personal else remote.project_at(connection, project or Path())
 
     def call(self, action: str, args: Json) -> Json:
-        return self.connection.command(f"{'chat' if self.project_id else 'personalChats'}.{action}", args, self.project_id)
+        return self.connection.command(
+            f"{'chat' if self.project_id else 'personalChats'}.{action}", args, self.project_id
+        )
 
     def chat(self, wanted: str) -> Chat:
         everything = {"includeArchived": True} | ({"includeIdentity": True} if self.project_id else {})
-        return Chat(self.connection, work.chat_named(wanted, self.call("list", everything)["sessions"]), self.project_id)
+        return Chat(
+            self.connection, work.chat_named(wanted, self.call("list", everything)["sessions"]), self.project_id
+        )
 
 
 def _one_scope(personal: bool, **project_flags: object) -> None:
@@ -90,7 +94,9 @@ def list_chats(personal: bool, project: Path | None, args: Json, name: str | Non
 @click.option("--prompt", help="The first message. - reads it from the standard input.")
 @WAIT
 @PLAIN
-def create(personal: bool, project: Path | None, args: Json, prompt: str | None, wait: bool, as_text: bool, **flags: Any) -> None:
+def create(
+    personal: bool, project: Path | None, args: Json, prompt: str | None, wait: bool, as_text: bool, **flags: Any
+) -> None:
     """Start a chat. With --text, only its id is printed."""
     _one_scope(personal, project=project, lane=flags["lane"])
     if wait and prompt is None:
@@ -99,7 +105,9 @@ def create(personal: bool, project: Path | None, args: Json, prompt: str | None,
     args = {name: value for name, value in flags.items() if value is not None} | args
     with remote.connected() as connection:
         scope = Scope(connection, personal, project)
-        created = scope.call("create", args if {"provider", "model"} <= args.keys() else _first_ready(scope, args) | args)
+        created = scope.call(
+            "create", args if {"provider", "model"} <= args.keys() else _first_ready(scope, args) | args
+        )
         if not wait:
             click.echo(created["sessionId"] if as_text else json.dumps(created, indent=2))
             return
@@ -112,7 +120,9 @@ def create(personal: bool, project: Path | None, args: Json, prompt: str | None,
 def _first_ready(scope: Scope, args: Json) -> Json:
     ready = scope.call("models", {"provider": args.get("provider")})["models"]
     if not (fitting := [each for each in ready if args.get("model") in (None, each["model"])]):
-        raise click.ClickException("No such model is ready. `ade doctor` says what each needs, or give --provider and --model.")
+        raise click.ClickException(
+            "No such model is ready. `ade doctor` says what each needs, or give --provider and --model."
+        )
     return {"provider": fitting[0]["provider"], "model": fitting[0]["model"]}
 
 
@@ -142,7 +152,9 @@ def read(session: str, personal: bool, project: Path | None, args: Json, as_text
 @click.option("--text", required=True, metavar="MESSAGE", help="- reads it from the standard input.")
 @click.option("--attach", "files", type=FILE, multiple=True, help="An image or a text file.")
 @WAIT
-def send(session: str, personal: bool, project: Path | None, args: Json, text: str, files: tuple[Path, ...], wait: bool) -> None:
+def send(
+    session: str, personal: bool, project: Path | None, args: Json, text: str, files: tuple[Path, ...], wait: bool
+) -> None:
     """Send a message."""
     _one_scope(personal, project=project)
     with remote.connected() as connection:

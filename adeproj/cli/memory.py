@@ -8,9 +8,8 @@ from typing import TextIO
 
 import click
 
-from adeproj.cli.calls import call
-from personalchats import search as personal
 from adeproj.accounts.models import User
+from adeproj.cli.calls import call
 from adeproj.cli.startup import migrated
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
@@ -21,6 +20,7 @@ from adeproj.projects.services import find_project
 from cto.memory import import_files, portable
 from cto.memory.reindex import reindex
 from cto.mirror.sync import fresh_seat
+from personalchats import search as personal
 
 BATCH_ITEMS, BATCH_CHARACTERS = 1000, 500_000  # each batch holds up the project's other writes
 

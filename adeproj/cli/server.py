@@ -7,9 +7,7 @@ import click
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server
 from django.conf import settings
-from filelock import FileLock, Timeout
 
-from adeproj.accounts.program import ade_command
 from adeproj.accounts.users import ensure_first_admin
 from adeproj.asgi import application
 from adeproj.chat.worker import forget_all_workers

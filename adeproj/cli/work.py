@@ -137,7 +137,11 @@ def wake(reason: str, **chat: Any) -> None:
 
 
 def chat_named(wanted: str, chats: list[dict[str, Any]]) -> str:
-    found = [each["sessionId"] for each in chats if wanted and (each["sessionId"].startswith(wanted) or each["title"] == wanted)]
+    found = [
+        each["sessionId"]
+        for each in chats
+        if wanted and (each["sessionId"].startswith(wanted) or each["title"] == wanted)
+    ]
     if len(found) != 1:
         raise click.ClickException(f"{len(found) or 'No'} chats match {wanted!r}. See `ade chat list`.")
     return str(found[0])

@@ -47,7 +47,9 @@ class Connection:
     def request(self, method: str, params: Json) -> Any:
         key = next(self._ids)
         with suppress(OSError):  # the read tells why
-            self._socket.sendall(json.dumps({"jsonrpc": "2.0", "id": key, "method": method, "params": params}).encode() + b"\n")
+            self._socket.sendall(
+                json.dumps({"jsonrpc": "2.0", "id": key, "method": method, "params": params}).encode() + b"\n"
+            )
         while (message := self._read()).get("id", 0) not in (key, None):
             if "method" in message:
                 self._pushed.append(message)

@@ -1,5 +1,4 @@
 from pathlib import Path
-from zoneinfo import available_timezones
 
 from django.conf import settings
 from django.db import transaction

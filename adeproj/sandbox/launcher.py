@@ -36,7 +36,13 @@ class Launcher:
     executable that applies the limits. This launcher confines nothing: `confined.Sandbox` is the one that does.
     """
 
-    def __init__(self, state_dir: Path, extra_env: tuple[str, ...] = (), extra_paths: tuple[Path, ...] = (), chat_env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        state_dir: Path,
+        extra_env: tuple[str, ...] = (),
+        extra_paths: tuple[Path, ...] = (),
+        chat_env: Mapping[str, str] | None = None,
+    ) -> None:
         self.state_dir, self.extra_env, self.extra_paths = state_dir, extra_env, extra_paths
         self.chat_env = chat_env or {}
 

@@ -2,25 +2,20 @@
 
 from pathlib import Path
 
-from django.conf import settings
 from django.db import transaction
 
 from adeproj.chat import model_access, orders, project_chats, queue
 from adeproj.chat.host_settings import HostSettings
 from adeproj.chat.inputs import screening
 from adeproj.chat.workspace import Workspace
-from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
+from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane
 from adeproj.providers import runtimes
-from adeproj.providers.protocol import Effect, Selection
-from adeproj.sandbox.probe import sandbox_problem
+from adeproj.providers.protocol import Selection
 from adeproj.sandbox.repository import LANES
-from adeproj.walls import consent
-from adeproj.walls.judge import Attempt, judge
-from adeproj.walls.policy import policy_of
 from cto.delegation import standing
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import WORKER, Delegation, WorkSettings

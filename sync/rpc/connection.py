@@ -17,7 +17,9 @@ _LENGTH = b"content-length:"
 class Connection:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, profile: Profile) -> None:
         self._reader, self._writer, self._framed = reader, writer, False
-        self._methods = Methods(profile, lambda method, params: self._send({"jsonrpc": "2.0", "method": method, "params": params}))
+        self._methods = Methods(
+            profile, lambda method, params: self._send({"jsonrpc": "2.0", "method": method, "params": params})
+        )
         self._room = asyncio.Semaphore(MOST_AT_ONCE)
 
     async def serve(self) -> None:
@@ -73,7 +75,9 @@ class Connection:
         return [reply for request in parsed if (reply := await self._reply_to(request, answered))]
 
     async def _reply_to(self, request: object, answered: asyncio.Event) -> Json | None:
-        if not (isinstance(request, dict) and request.get("jsonrpc") == "2.0" and isinstance(request.get("method"), str)):
+        if not (
+            isinstance(request, dict) and request.get("jsonrpc") == "2.0" and isinstance(request.get("method"), str)
+        ):
             key = request.get("id") if isinstance(request, dict) else None
             return _failure(key, RpcError(INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method.'))
         key = request.get("id")

@@ -74,7 +74,9 @@ class EventBuffer(Feed):
         chats = await in_db(self._chats)
         self._listen_to({key for key, _, busy in chats if busy})
         for key, head, _ in chats:
-            while self._heads.get(key, 0) < head and (page := await in_db(pager.page_after, key, self._heads.get(key, 0))):
+            while self._heads.get(key, 0) < head and (
+                page := await in_db(pager.page_after, key, self._heads.get(key, 0))
+            ):
                 self._heads[key] = page[-1].sequence
                 for envelope in page:
                     self._add("runtime", envelope.dump())

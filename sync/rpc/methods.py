@@ -21,7 +21,7 @@ from adeproj.core.broadcast import listen
 from adeproj.core.errors import Refusal, Unauthenticated
 from adeproj.core.loop import in_db, in_thread
 from adeproj.core.wire import Args, Json, Wire
-from adeproj.providers.status import CACHE_SECONDS
+from adeproj.providers.status import CACHE_LIFE
 from personalchats import door
 from sync.rpc.event_buffer import POLL_SECONDS, Category, EventBuffer, buffer_of
 
@@ -32,7 +32,12 @@ Notify = Callable[[str, Json], Awaitable[None]]
 PROTOCOL_VERSION = "2025-06-18"
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS, INTERNAL = -32700, -32600, -32601, -32602, -32603
 REFUSED, DENIED = -32000, -32010
-_CODES = {"invalid_argument": INVALID_PARAMS, "unsupported_command": NO_METHOD, "forbidden_command": DENIED, "auth_failed": DENIED}
+_CODES = {
+    "invalid_argument": INVALID_PARAMS,
+    "unsupported_command": NO_METHOD,
+    "forbidden_command": DENIED,
+    "auth_failed": DENIED,
+}
 
 
 class RpcError(Exception):
@@ -137,10 +142,15 @@ class Methods:
 
     def _info(self) -> Json:
         personal = {"version": 1, "actions": door.actions(), "pushEvents": True, "mcpServers": True}
-        providers = {"status": True, "cacheTtlMs": CACHE_SECONDS * 1000}
+        providers = {"status": True, "cacheTtlMs": CACHE_LIFE.seconds * 1000}
         return {
             "protocolVersion": PROTOCOL_VERSION,
-            "runtimeInfo": {"name": "adeproj", "version": version("adeproj"), "pid": os.getpid(), "profile": self._profile},
+            "runtimeInfo": {
+                "name": "adeproj",
+                "version": version("adeproj"),
+                "pid": os.getpid(),
+                "profile": self._profile,
+            },
             "capabilities": {"personalChats": personal, "providers": providers, "commands": self._profile == "full"},
         }
 

@@ -60,7 +60,7 @@ def test_the_command_line_raises_a_hand_and_settles(embedded, model):
 
     assert "phase: needs_you" in ade("chat", "ask", "Which bell?", "--chat", chat.session_id[:8])
     assert cto.call("cto.getAttention")["awaitingInput"]
-    assert ade("chat", "list").split() == [chat.session_id[:8], "needs_you", "Bells", "[2J"]
+    assert ade("chat", "list", "--text").split() == [chat.session_id[:8], "needs_you", "Bells", "[2J"]
     assert "outcome: Brass" in ade("chat", "settle", chat.session_id, "--outcome", "Brass")
     assert "snoozedUntil" in ade("chat", "snooze", chat.session_id, "--minutes", "5")
     assert "wokeReason: manual" in ade("chat", "wake", chat.session_id)

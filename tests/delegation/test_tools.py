@@ -28,6 +28,9 @@ NEVER_FOR_AGENTS = {
     *("usage.setCap", "usage.listCaps", "work.getSettings", "work.updateSettings", "work.setGitHubToken"),
     *("cto.updateIdentity", "cto.ensureSession", "cto.forget", "cto.previewForget", "cto.completeOnboardingStep"),
     *("cto.dismissOnboarding", "cto.resetOnboarding", "cto.importMemory", "cto.importHistory", "cto.setNotesFile"),
+    *("chat.archive", "chat.unarchive", "chat.delete", "chat.read", "chat.saveTempAttachment", "chat.getImageDataUrl"),
+    *("chat.createScheduledWork", "chat.cancelScheduledWork", "chat.setScheduledWorkPaused"),
+    *("chat.terminalCreate", "chat.terminalWrite", "chat.terminalResize"),
 }
 
 

@@ -16,13 +16,14 @@ VIEWERS_MAY = {
     *("chat.getLifecycle", "chat.getTranscript", "chat.listSubagents", "lanes.list", "lanes.inspect", "lanes.diff"),
     *("git.status", "git.listRecentCommits", "git.listBranches", "git.stashList", "git.getConflictState"),
     *("prs.list", "prs.getStatus", "prs.getDiff", "tests.listSuites", "tests.listRuns", "tests.getLog"),
+    *("chat.read", "chat.models", "chat.getImageDataUrl", "chat.listScheduledWork", "chat.terminalList", "chat.terminalRead"),
     *("work.list", "work.get", "work.getProof", "work.getSettings", "work.getRecentEvents", "work.getHealthSummary"),
 }
 ONLY_OWNERS_MAY = {
     *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
-    *("work.updateSettings", "work.setGitHubToken"),
+    *("work.updateSettings", "work.setGitHubToken", "chat.delete"),
 }
-ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query"}
+ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query", "account.get", "account.update"}
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_every_command_holds_its_role(post, project):
             member, viewer = 403 if name in ONLY_OWNERS_MAY else 400, 400 if name in VIEWERS_MAY else 403
             assert statuses == [member, viewer, 404, 401], name
         else:
-            assert statuses == [400 if name in ANYONE_MAY_TRY else 403] * 3 + [401], name
+            assert statuses == [400 if name in ANYONE_MAY_TRY or name.startswith("personalChats.") else 403] * 3 + [401], name
     assert post("projects.update", {"id": str(project.id), "name": "mine"}, user=people["member"]).status_code == 403
 
 
@@ -62,7 +63,7 @@ def test_every_command_holds_its_role(post, project):
         ("cto.getState", {"args": {"recentLimit": 501}}, 400, "recentLimit: Input should be less than or equal to 500"),
         ("cto.saveMemory", {"args": {"fact": "a\x00"}}, 400, "NUL"),
         ("cto.saveMemory", {"args": {"fact": "x" * 2001}}, 400, "the limit is 2000"),
-        ("cto.saveMemory", {"args": {"fact": "x" * 3_000_000}}, 400, "too large"),
+        ("cto.saveMemory", {"args": {"fact": "x" * 17_000_000}}, 400, "too large"),
         ("cto.updateMemory", {"args": {"memory": "", "baseRevision": 9}}, 409, "no revision 9"),
         ("cto.updateIdentity", {"args": {"patch": {"personality": "grumpy"}}}, 400, "'hands_on'"),
         ("cto.updateIdentity", {"args": {"patch": {"nmae": "x"}}}, 400, "can't be set: nmae"),

@@ -38,7 +38,9 @@ def save_attachment(caller: Caller, args: Upload) -> AttachmentRef:
     except (binascii.Error, ValueError):
         raise InvalidArgument("The data is not base64.") from None
     claimed = (args.mime or (start[1] if start else "")).lower()
-    return store.describe(store.save(caller.user, caller.project_id, data, filename=args.filename, claimed_type=claimed))
+    return store.describe(
+        store.save(caller.user, caller.project_id, data, filename=args.filename, claimed_type=claimed)
+    )
 
 
 @chat_command("getImageDataUrl", Role.VIEWER, people_only=True)

@@ -5,11 +5,11 @@ from pydantic import AliasChoices, Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat import eventlog, host_settings, model_access, project_chats, queue, sessions
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.permissions import PermissionMode
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Session
+from adeproj.chat.permissions import PermissionMode
 from adeproj.chat.plain_chats import UNTITLED
 from adeproj.commands.registry import runtime_command
 from adeproj.core.wire import Args, Timestamp, Wire

@@ -3,8 +3,8 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat import pager
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.events import Envelope
 from adeproj.chat.markdown import RenderedAnswer, render_answers
 from adeproj.chat.models import Session

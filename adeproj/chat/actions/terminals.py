@@ -10,7 +10,6 @@ from adeproj.chat.models import Terminal
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.terminals import services
 from adeproj.chat.terminals.screen import MOST_COLUMNS, MOST_ROWS, View
-from adeproj.core.errors import NotFound
 from adeproj.core.wire import Args, Timestamp, Wire
 
 Columns = Annotated[int, Field(ge=2, le=MOST_COLUMNS)]

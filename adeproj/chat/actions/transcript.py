@@ -5,8 +5,8 @@ from pydantic import AwareDatetime, Field
 
 from adeproj.accounts.roles import Role
 from adeproj.chat import history, messages
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.actions.reading import OfSession
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Turn
 from adeproj.chat.sessions import session_in
 from adeproj.core.text import clip, shorten

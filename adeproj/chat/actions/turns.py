@@ -2,16 +2,15 @@ from typing import Literal
 from uuid import UUID
 
 from pydantic import Field
-from adeproj.chat.attachments.store import MOST_PER_MESSAGE
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.callers import Caller, chat_command
-from adeproj.chat import orders, queue, recovery, steering
+from adeproj.chat import queue, recovery, steering
 from adeproj.chat.actions.reading import OfSession
+from adeproj.chat.attachments.store import MOST_PER_MESSAGE
+from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.events import DeliveryState
 from adeproj.chat.models import Turn
 from adeproj.core.wire import Wire
-from adeproj.projects.access import Member, project_command
 
 
 class Attached(Wire):

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from uuid import UUID
 
 from django.conf import settings
 
@@ -16,7 +17,6 @@ from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Forbidden
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
-from uuid import UUID
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
 from adeproj.sandbox.probe import sandbox_problem
@@ -98,7 +98,10 @@ def _own_verdict(session: Session, briefing: Briefing, call: ToolCall, effect: E
     if policy := host_settings.plain_settings(session).permission_policy:
         verdict, rule = policy.decide(call.tool, effect), "policy"
     else:
-        verdict, rule = permissions.decide_by_mode(session.permission_mode, effect, briefing.workspace.folder), "permission-mode"
+        verdict, rule = (
+            permissions.decide_by_mode(session.permission_mode, effect, briefing.workspace.folder),
+            "permission-mode",
+        )
     return Verdict(verdict.outcome, verdict.reason, rule)
 
 

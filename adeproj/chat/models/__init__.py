@@ -2,4 +2,16 @@ from adeproj.chat.models.belongings import Attachment, Schedule, Terminal
 from adeproj.chat.models.spending import Cap, Spend
 from adeproj.chat.models.transcript import Event, Heartbeat, PendingInput, Session, ToolOutput, Turn
 
-__all__ = ["Attachment", "Cap", "Event", "Heartbeat", "PendingInput", "Schedule", "Session", "Spend", "Terminal", "ToolOutput", "Turn"]
+__all__ = [
+    "Attachment",
+    "Cap",
+    "Event",
+    "Heartbeat",
+    "PendingInput",
+    "Schedule",
+    "Session",
+    "Spend",
+    "Terminal",
+    "ToolOutput",
+    "Turn",
+]

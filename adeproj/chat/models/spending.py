@@ -49,5 +49,3 @@ class Cap(models.Model):
             ),
             models.UniqueConstraint(fields=("user", "period"), condition=models.Q(project=None), name="one_user_cap"),
         )
-
-

@@ -60,7 +60,9 @@ def fire_due() -> None:
     for key, session_id in list(_due().values_list("pk", "session")):
         with transaction.atomic():
             session = eventlog.lock_session(session_id)
-            if schedule := _due().filter(pk=key).select_related("creator").first():  # another worker may have been first
+            if (
+                schedule := _due().filter(pk=key).select_related("creator").first()
+            ):  # another worker may have been first
                 _fire(session, schedule)
 
 
@@ -81,7 +83,8 @@ def _fire(session: Session, schedule: Schedule) -> None:
         schedule.problem = f"It can no longer be sent for {schedule.creator}. {refusal}"
         schedule.save()
         return
-    if not session.turns.filter(pk=schedule.last_turn_id, status__in=(*Turn.OPEN, Turn.Status.HELD)).exists():
+    unfinished = session.turns.filter(status__in=(*Turn.OPEN, Turn.Status.HELD))
+    if schedule.last_turn_id not in unfinished.values_list("pk", flat=True):
         turn = queue.add_message(session, Turn(author=schedule.creator, text=schedule.prompt, origin=queue.SCHEDULED))
         schedule.last_turn_id, schedule.last_at = turn.pk, turn.created_at
     _move_on(schedule)

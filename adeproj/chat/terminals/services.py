@@ -31,7 +31,7 @@ def is_running(terminal: Terminal) -> bool:
 def create(
     session: Session, opener: User, workspace: Workspace, *, lane: Lane | None, size: tuple[int, int], command: str = ""
 ) -> Terminal:
-    """In no transaction, since the shell's own writes must find the row. Its home is its own, apart from the agent's."""
+    """In no transaction, since the shell must find the row. It has a home apart from the agent's."""
     if not consent.shells_allowed():
         raise Forbidden(consent.NO_CONSENT)
     if running().filter(opener=opener).count() >= MOST_PER_USER:

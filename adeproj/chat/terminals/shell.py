@@ -54,7 +54,9 @@ class Shell:
             raise Conflict("A terminal needs bash, which is not installed on the server.")
         prompt = _SCRATCH_PROMPT if self._confinement.workspace.name == str(self._terminal.session_id) else _PROMPT
         self._started = asyncio.Event()
-        life = asyncio.create_task(self._live([str(columns), str(rows), bash, "-c", _START, bash, first_command, prompt]))
+        life = asyncio.create_task(
+            self._live([str(columns), str(rows), bash, "-c", _START, bash, first_command, prompt])
+        )
         _running.add(life)
         life.add_done_callback(_running.discard)
         started = asyncio.create_task(self._started.wait())
@@ -70,7 +72,10 @@ class Shell:
         async with self._process(arguments) as process:
             listening = asyncio.Event()
             orders = listen(topics.to_terminal(self._terminal.pk), lambda order: self._obey(process, order), listening)
-            duties = [asyncio.create_task(orders), asyncio.create_task(repeat(lambda: self._keep(process), SAVE_SECONDS))]
+            duties = [
+                asyncio.create_task(orders),
+                asyncio.create_task(repeat(lambda: self._keep(process), SAVE_SECONDS)),
+            ]
             try:
                 await listening.wait()
                 await self._pass_on_output(process)
@@ -90,7 +95,9 @@ class Shell:
         sandbox = Sandbox(self._launcher, self._confinement, Needs()) if confined else None
         command = ["-I", "-m", "adeproj.sandbox.terminal.bridge", *arguments]
         try:
-            starting = (sandbox or self._launcher).running(Path(sys.executable), command, cwd=self._confinement.workspace, env=ENV)
+            starting = (sandbox or self._launcher).running(
+                Path(sys.executable), command, cwd=self._confinement.workspace, env=ENV
+            )
             async with starting as process:
                 yield process
         finally:

@@ -28,7 +28,9 @@ class Bridge:
 
     def step(self) -> None:
         wait = max(self._next_update - time.monotonic(), 0) if self._changed else IDLE_SECONDS
-        readable, writable, _ = select.select([STDIN, self._terminal], [self._terminal] if self._typed else [], [], wait)
+        readable, writable, _ = select.select(
+            [STDIN, self._terminal], [self._terminal] if self._typed else [], [], wait
+        )
         if STDIN in readable:
             self._take_orders()
         if writable:

@@ -126,7 +126,9 @@ def _runs(line: Line, columns: int, cursor: int) -> list[dict[str, Any]]:
         char = line[column]
         return char.fg, char.bg, [name for name in _STYLES if getattr(char, name)] + ["cursor"] * (column == cursor)
 
-    used = (column for column in line if line[column].data != " " or line[column].bg != "default" or line[column].reverse)
+    used = (
+        column for column in line if line[column].data != " " or line[column].bg != "default" or line[column].reverse
+    )
     width = min(max([cursor, *used]) + 1, columns)
     return [
         {"text": "".join(line[column].data for column in run), "fg": _colour(fg), "bg": _colour(bg), "styles": styles}

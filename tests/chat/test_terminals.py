@@ -1,0 +1,63 @@
+from tests.support.personal import Personal, Terminal, new_user
+from tests.support.socket_client import Socket
+from tests.support.waiting import until
+from tests.support.work import use_tool
+
+
+def test_a_terminal_is_a_pty_that_resizes_takes_ctrl_c_and_ends(product, model):
+    terminal = Terminal(chat := Personal(product), cols=200, rows=20)
+    assert f"20 200\n{chat.root}\n" in terminal.run("stty size; pwd")
+    terminal.call("Resize", cols=91, rows=31)
+    assert "31 91" in terminal.run("stty size")
+    terminal.call("Write", data="yes flood\r")
+    terminal.shows("flood\nflood")
+    terminal.call("Write", data="\x03")
+    assert "status 130" in terminal.run("echo status $?")
+    terminal.call("Write", data="exit 3\r")
+    assert until(lambda: terminal.call("Read")["exitCode"], "it ends") == 3
+    assert "has ended" in chat.refusal("chat.terminalWrite", {"ptyId": terminal.id, "data": "x"})
+
+
+def test_closing_one_ends_all_that_runs_in_it_and_it_sees_no_state_or_key(embedded, model, sandbox_works):
+    terminal = Terminal(Personal(embedded, new_user(embedded)), cols=200)
+    shown = terminal.run(f"env; ls {embedded.home}/secret-key; setsid sleep 7002 & true")
+    assert "No such file" in shown and "dummy-" not in shown
+    until(lambda: "sleep 7002" in embedded.command_lines(), "it runs")
+    terminal.call("Dispose")
+    until(lambda: "sleep 7002" not in embedded.command_lines(), "it has ended")
+
+
+def test_a_socket_that_joins_late_gets_the_screen_and_every_line_that_scrolled_off(product, model):
+    terminal = Terminal(Personal(product), rows=5)
+    terminal.run("seq 1 20")
+    with Socket(product) as socket:
+        socket.hello(product.token)
+        socket.send("terminal_subscribe", {"ptyId": terminal.id, "chatScope": "personal"})
+        frames = [socket.receive("terminal_screen")]
+        terminal.call("Write", data="seq 21 400; exit\r")
+        while frames[-1]["running"]:
+            frames.append(socket.receive("terminal_screen"))
+    lines = [*(line for frame in frames for line in frame["scrolledOff"]), *frames[-1]["screen"]["lines"]]
+    texts = ["".join(run["text"] for run in line) for line in lines]
+    assert [int(text) for text in texts if text.isdigit()] == list(range(1, 401))
+
+
+def test_with_no_chat_named_a_new_one_owns_it(embedded, model):
+    token = new_user(embedded)
+    opened = embedded.call("personalChats.terminalCreate", token=token)
+    assert [each["sessionId"] for each in embedded.call("personalChats.list", token=token)["sessions"]] == [opened["sessionId"]]
+    embedded.call("personalChats.terminalDispose", {"ptyId": opened["ptyId"]}, token=token)
+
+
+def test_the_cto_opens_one_in_a_lane_and_its_command_is_judged(embedded, model, sandbox_works):
+    cto = embedded.new_project().open()
+    cto.call("lanes.create", {"name": "Bells"})
+    assert "unattended" in use_tool(cto, model, "createTerminal", laneId="Bells", startupCommand="npm publish")["error"]
+    in_lane = Terminal(cto, use_tool(cto, model, "createTerminal", laneId="Bells", startupCommand="touch a && git status -s"))
+    in_lane.shows("?? a")
+    assert "Read-only file system" in (own := Terminal(cto)).run("touch a")
+    typing = {"ptyId": in_lane.id, "data": "ls\r"}
+    assert "Only a person" in use_tool(cto, model, "runAction", action="chat.terminalWrite", args=typing)["error"]
+    assert "member role" in cto.refusal("chat.terminalWrite", typing, token=cto.add_user("onlooker", "viewer"))
+    for terminal in (in_lane, own):
+        terminal.call("Dispose")
