@@ -15,7 +15,7 @@ class RunFolder:
 
     def __init__(self, state_dir: Path) -> None:
         parent = state_dir / "run" / socket.gethostname()  # on shared storage, a lock may hold for one host only
-        for folder in (parent.parent, parent):
+        for folder in (state_dir, parent.parent, parent):
             folder.mkdir(0o700, parents=True, exist_ok=True)
         guard = _locked(parent, wait=True)
         try:

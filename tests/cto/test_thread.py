@@ -7,7 +7,7 @@ from adeproj.accounts.roles import Role
 from adeproj.chat import lifecycle, queue
 from adeproj.chat.models import Session
 from adeproj.projects.access import admit
-from cto import attention, seats
+from cto import attention
 from cto.models import Seat
 from cto.thread import ensure_thread
 from tests.support.model_server import Reply
@@ -120,5 +120,5 @@ def test_the_attention_probe_creates_nothing(project):
 
 
 def test_a_failed_probe_is_unknown_and_never_idle(project, monkeypatch):
-    monkeypatch.setattr(seats, "thread_of", lambda project_id: 1 / 0)
+    monkeypatch.setattr(attention, "held_in", lambda project_id: 1 / 0)
     assert attention.probe_attention(project.id).status == "unknown"

@@ -43,7 +43,8 @@ def find(project: Project, wanted: str | None) -> Lane:
 @contextmanager
 def repository_lock(project: Project) -> Iterator[None]:
     """git fails where it could wait, so the server's own changes to one repository take turns."""
-    with FileLock(settings.ADE_HOME / "locks" / f"{project.pk}.lock"):
+    (locks := settings.ADE_HOME / "locks").mkdir(0o700, exist_ok=True)
+    with FileLock(locks / f"{project.pk}.lock"):
         yield
 
 
