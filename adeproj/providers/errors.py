@@ -1,6 +1,8 @@
 """How a runtime fails. The text is shown in the chat, so it says what to do."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
@@ -53,6 +55,16 @@ _OVERFLOW = re.compile(
     r"|exceeds the (available )?context (size|window)|ran out of room",
     re.IGNORECASE,
 )
+_NO_IMAGES = re.compile(
+    r"image inputs? (is|are) not supported"  # llama.cpp
+    r"|not a multimodal model|at most 0 image"  # vLLM
+    r"|missing data required for image input|does not support multimodal"  # Ollama
+    r"|image_url is only supported by certain models"  # OpenAI
+    r"|no endpoints found that support image"  # OpenRouter
+    r"|unknown variant .image_url"  # DeepSeek
+    r"|does(n.t| not) support (the )?image",  # Anthropic, and several of the above
+    re.IGNORECASE,
+)
 _QUOTA = re.compile(
     r"insufficient.quota|exceeded your current quota|credit balance|billing.error|usage.?limit|hit your .{0,20}limit",
     re.IGNORECASE,
@@ -63,6 +75,17 @@ _CREDENTIALS = re.compile(
 )
 _BUSY = re.compile(r"rate.?limit|too many requests|overloaded|temporarily unavailable", re.IGNORECASE)
 _DROPPED = re.compile(r"ECONNRESET|connection (dropped|reset)|stream disconnected", re.IGNORECASE)
+
+
+@contextmanager
+def image_refusals(*, sent_images: bool) -> Iterator[None]:
+    """An agent's own tool can show the model an image too. Running the turn again without ours would not cure that."""
+    try:
+        yield
+    except CannotSeeImages as error:
+        if sent_images:
+            raise
+        raise ProviderError(str(error)) from error
 
 
 def classified(
@@ -78,6 +101,8 @@ def classified(
     said, detail = f"{tag} {detail}", shorten(detail, 500)
     if UNREACHABLE in said:  # the sandbox's proxy says so with a status that would pass for an overload
         return ProviderError(f"{who} could not answer: {detail}")
+    if _NO_IMAGES.search(said):  # whatever the status: llama.cpp and Ollama answer 500
+        return CannotSeeImages(f"{who} can't see images. It said: {detail}")
     if _OVERFLOW.search(said):
         return ContextOverflow(detail)
     if status == 402 or _QUOTA.search(said):  # before the rate limit, whose status it often shares

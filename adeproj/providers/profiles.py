@@ -31,6 +31,7 @@ class Profile:
     """How far the project's tests take the real program."""
     takes_steers: bool = True
     warns_before_compaction: bool = True
+    images: Support
     strict_mcp: Support
     instructions: Support
     setting_sources: Support
@@ -60,6 +61,7 @@ class Profile:
 _CONFORMS = "The conformance suite"
 _SHELL_GOES_AROUND = "A shell that is allowed can do what a denied tool would."
 _AS_SYSTEM_PROMPT = Support("applied", "Sent as the system prompt.")
+_IMAGES_SENT = Support("applied", "Sent with their messages. A refusal is recognised by the vendor's words.")
 _CONFINED = "It runs under bubblewrap, with no network but the server's proxy"
 _LOGIN = "its login is in the sandbox, where its shell can read and change it"
 _IN_REACH = "Its shell can reach the model and the chat's MCP servers, and read the user's settings that it loads."
@@ -77,6 +79,9 @@ _ACP_AGENT = Profile(
     tested="Untested",
     takes_steers=False,
     warns_before_compaction=False,
+    images=Support(
+        "best-effort", "Sent over ACP, if the agent says that it takes them.", "It may leave them out, and not say so."
+    ),
     strict_mcp=Support("best-effort", "The servers are passed over ACP.", "The agent's own servers load too."),
     instructions=Support("best-effort", "Put before the message.", "The agent's own system prompt stays."),
     setting_sources=Support("ignored", "The agent loads its usual files."),
@@ -99,6 +104,7 @@ PROFILES = {
             key_label="an Anthropic API key",
             docs_url="https://code.claude.com/docs",
             tested=_CONFORMS,
+            images=replace(_IMAGES_SENT, residual="Claude Code turns a large image into a JPEG of about 500 kB."),
             strict_mcp=Support("enforced", "Started with --strict-mcp-config."),
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
@@ -117,6 +123,11 @@ PROFILES = {
             key_label="an OpenAI API key",
             docs_url="https://developers.openai.com/codex",
             tested=_CONFORMS,
+            images=Support(
+                "applied",
+                "Sent with their messages, unless Codex lists the model as text-only.",
+                "Codex hides the words of an HTTP 500, so a refusal with that status is not recognised.",
+            ),
             strict_mcp=Support(
                 "best-effort",
                 "Each server that its configuration lists is switched off by name.",
@@ -143,6 +154,7 @@ PROFILES = {
             vendors=("anthropic", "openai", "local"),
             docs_url="https://ai.pydantic.dev/models/overview/",
             tested=_CONFORMS,
+            images=_IMAGES_SENT,
             strict_mcp=Support("enforced", "It connects to the given servers, and knows no others."),
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support("ignored", "It has no settings files."),
@@ -164,6 +176,7 @@ PROFILES = {
             tested=_CONFORMS,
             takes_steers=True,
             warns_before_compaction=True,  # its own compaction is switched off
+            images=Support("applied", "Sent over ACP, unless OpenCode lists the model as text-only."),
             strict_mcp=Support(
                 "best-effort",
                 "The project's configuration is left out, unless `settingSources` is `project` or `all`.",
@@ -201,6 +214,11 @@ PROFILES = {
             login_command="droid",
             docs_url="https://docs.factory.ai/cli/getting-started/overview",
             tested="An answer, an approval, a denial and a server tool",
+            images=Support(
+                "best-effort",
+                "Sent over ACP to Claude, GPT and Gemini, and to custom models that its settings let see images.",
+                "Droid encodes them anew. Its other models count as text-only, since it does not say which are.",
+            ),
         ),
         replace(
             _ACP_AGENT,
@@ -211,6 +229,11 @@ PROFILES = {
             login_command="pi",
             docs_url="https://github.com/earendil-works/pi",
             tested="An answer, a command and a stop",
+            images=Support(
+                "best-effort",
+                "Sent over ACP, if `pi --list-models` says that the model takes them.",
+                "Pi hides the vendor's errors, so an empty answer counts as a refusal. One that it retries is missed.",
+            ),
             strict_mcp=Support("unsupported", "It takes no MCP servers, so it lacks the server's own tools too."),
             policy=Support("unsupported", "It never asks, so no call is judged."),
         ),

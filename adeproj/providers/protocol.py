@@ -14,7 +14,7 @@ from pydantic_core import core_schema
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
 from adeproj.providers.host_config import HostConfig
-from adeproj.providers.transcript import Image, Message
+from adeproj.providers.transcript import Image, Message, images_in
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
 
@@ -140,6 +140,10 @@ class TurnRequest:
     """Those of the prompt. Earlier messages bring theirs in `history`."""
     resume_token: str = ""
     """Set when the runtime's own session still holds exactly `history`."""
+
+    @property
+    def has_images(self) -> bool:
+        return bool(self.images or images_in(self.history))
 
 
 class Host(Protocol):

@@ -8,6 +8,7 @@ SETTINGS = {
     "strictMcpConfig": "strict_mcp",
     "instructions": "instructions",
     "settingSources": "setting_sources",
+    "images": "images",
 }
 OPENING = """\
 # Capabilities
@@ -18,6 +19,7 @@ What each [runtime](runtimes.md) can be held to. `make docs` writes this page fr
 `enforced` and `applied` hold, and each `enforced` has a test on the real program. `best-effort` leaves the gap that is
 named. `ignored` has no effect, and `unsupported` is refused. The `sandbox` rows are for a machine where one can run.
 Elsewhere it is `best-effort` for every runtime, and the report gives the reason.
+`images` is not a setting: its rows say how a message's images reach the model.
 """
 
 

@@ -1,6 +1,8 @@
 """A scripted model on loopback. It speaks three wire formats, and is as strict about history as the vendors are."""
 
+import base64
 import json
+import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -12,6 +14,7 @@ from tests.support import dialects, wire_formats
 SYSTEM_ROLES = ("system", "developer")
 WINDOWS = {"alpha": 128_000, "beta": 128_000, "tiny": 8192}
 ANY_REQUEST_IS_A_TURN = "gamma"
+ENCODED_IMAGE = re.compile(r'(?:"data:image/\w+;base64,|"data": ")([\w+/=]+)"')
 TOO_LONG = (
     400,
     {"error": {"code": "context_length_exceeded", "message": "prompt is too long: 300000 tokens > 200000"}},
@@ -60,6 +63,15 @@ class Request:
         return json.dumps([*dropwhile(lambda m: m.get("role") in SYSTEM_ROLES, self._messages)], ensure_ascii=False)
 
     @property
+    def images(self):
+        return [base64.b64decode(encoded) for encoded in ENCODED_IMAGE.findall(self.text)]
+
+    @property
+    def size(self):
+        """In characters, without the images, which vendors don't count as text."""
+        return len(ENCODED_IMAGE.sub("", self.text))
+
+    @property
     def tools(self):
         return dialects.tool_names(self.body)
 
@@ -89,6 +101,8 @@ class ModelServer(ThreadingHTTPServer):
             hold.set()
         self.requests, self.rejections, self._script, self._holds = [], [], [], []
         self.summary = Reply("The model's own summary.")
+        self.image_refusal = None
+        """The error for every request that holds an image."""
 
     def on(self, cue, *replies):
         """Give these replies, once each, to the next requests of a turn that contain the cue."""
@@ -107,7 +121,9 @@ class ModelServer(ThreadingHTTPServer):
             if problem := wire_formats.BY_PATH[request.path].problem(request.body):
                 self.rejections.append(problem)
                 return Reply(error=(400, {"error": {"message": problem}}))
-            if len(request.text) / 4 > WINDOWS.get(request.body["model"], 1e9):
+            if self.image_refusal and request.images:
+                return Reply(error=self.image_refusal)
+            if request.size / 4 > WINDOWS.get(request.body["model"], 1e9):
                 return Reply(error=TOO_LONG)
             if not request.is_turn:
                 return self.summary
@@ -135,7 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
         if wire is None:
             return self._send_json(404, {})
         reply = self.server.reply_to(request)
-        tokens = reply.input_tokens or len(request.text) // 4
+        tokens = reply.input_tokens or request.size // 4
         if reply.error:
             return self._send_json(*reply.error, retry_after=reply.retry_after)
         if not body.get("stream"):

@@ -18,6 +18,12 @@ class Adaptation:
     """A call's arguments come with its `in_progress` update, which does not wait for the permission."""
     seconds_to_take_tools_in = 0.5
     """ACP does not tell when the list has arrived, and a prompt on its pipe can overtake it."""
+    declares_images_at_start = False
+    """It must be told, as it starts, that the model is to be shown images."""
+    hides_model_errors = False
+    """A request that the vendor refuses ends the turn as if all were well."""
+    opens_clean_sessions = True
+    """A second session in its process holds nothing of the first."""
     server_vendors: tuple[str, ...] = ()
     """The vendors that it can reach with the server's own keys."""
 
@@ -27,11 +33,15 @@ class Adaptation:
     def arguments(self) -> list[str]:
         return []
 
-    def environment(self, setup: Setup) -> dict[str, str]:
+    def environment(self, setup: Setup, *, images: bool) -> dict[str, str]:
         return {}
 
     def set_system_prompt(self, prompt: str) -> None:
         raise NotImplementedError
+
+    async def passes_images_to(self, model: str) -> bool:
+        """An agent that takes images may still leave them out for some models. ACP itself does not tell."""
+        return True
 
     async def mcp_servers_down(self) -> list[str]:
         """ACP itself does not tell."""

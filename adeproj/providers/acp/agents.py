@@ -1,6 +1,8 @@
 from dataclasses import dataclass, field
 
+from adeproj.providers.acp import pi
 from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.acp.droid import Droid
 from adeproj.providers.acp.opencode import OpenCode
 
 
@@ -49,6 +51,7 @@ AGENTS = {
         ("droid", "exec", "--output-format", "acp"),
         (".factory/auth.v2.file", ".factory/auth.encrypted", ".factory/auth.json"),
         ("FACTORY_API_KEY",),
+        Droid,
         quiet={"FACTORY_DROID_AUTO_UPDATE_ENABLED": "false", "FACTORY_OTEL_ENABLED": "false"},
         folder=".factory",
         settings=("settings.json", "config.json", "mcp.json", "AGENTS.md", "droids", "commands", "skills", "hooks"),
@@ -58,10 +61,11 @@ AGENTS = {
     "pi": Agent(
         ("pi-acp",),
         (".pi/agent/auth.json", ".pi/agent/models.json"),
-        ("PI_CODING_AGENT_DIR",),
-        quiet={"PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"},
+        (pi.FOLDER_VARIABLE,),
+        pi.Pi,
+        quiet=pi.QUIET,
         folder=".pi/agent",
         settings=("settings.json", "models.json", "AGENTS.md", "SYSTEM.md", "extensions", "skills", "prompts", "bin"),
-        folder_variable="PI_CODING_AGENT_DIR",
+        folder_variable=pi.FOLDER_VARIABLE,
     ),
 }

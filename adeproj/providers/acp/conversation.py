@@ -4,6 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import acp
 from acp import schema
@@ -11,11 +12,11 @@ from acp import schema
 from adeproj.providers.acp import process
 from adeproj.providers.acp.agents import AGENTS
 from adeproj.providers.acp.stream import TurnStream
-from adeproj.providers.errors import ProviderError, classified
+from adeproj.providers.errors import CannotSeeImages, ProviderError, classified, image_refusals
 from adeproj.providers.events import SteerRead, Usage, new_item_id
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import Host, Setup, TurnRequest
-from adeproj.providers.transcript import quoted_before
+from adeproj.providers.transcript import Part, quoted_before
 from adeproj.sandbox.launcher import Launcher
 
 START_SECONDS = 180
@@ -35,17 +36,25 @@ class AcpConversation:
         self._resources = AsyncExitStack()
         self._agent: process.Running | None = None
         self._setup: Setup | None = None
+        self._started_for_images = False
 
     async def run(self, request: TurnRequest, host: Host) -> None:
+        with image_refusals(sent_images=request.has_images):
+            await self._run(request, host)
+
+    async def _run(self, request: TurnRequest, host: Host) -> None:
         up_to_date = bool(request.resume_token) and request.resume_token == self.resume_token
         self.resume_token, name = "", self._profile.display_name
         try:
-            agent, text = await self._prepare(request, up_to_date=up_to_date)
-            agent.client.turn = TurnStream(host, request.setup, agent.adaptation)
+            agent, parts = await self._prepare(request, up_to_date=up_to_date)
+            agent.client.turn = turn = TurnStream(host, request.setup, agent.adaptation)
             try:
-                await self._run_turn(agent, host, text)
+                await self._run_turn(agent, host, parts)
             finally:
                 agent.client.turn = None
+            if request.has_images and turn.is_empty and agent.adaptation.hides_model_errors:
+                self.resume_token = ""
+                raise CannotSeeImages(f"{name} gave no answer, so its model has probably refused the images.")
         except acp.RequestError as error:
             raise classified(name, str(error), tag=str(error.data), login=self._profile.login_command) from error
         except ConnectionError as error:
@@ -58,7 +67,7 @@ class AcpConversation:
         self._agent, self.resume_token = None, ""
         await self._resources.aclose()
 
-    async def _prepare(self, request: TurnRequest, *, up_to_date: bool) -> tuple[process.Running, str]:
+    async def _prepare(self, request: TurnRequest, *, up_to_date: bool) -> tuple[process.Running, list[Part]]:
         """An agent with a session, and what to tell it."""
         setup, before, agent = request.setup, self._setup, self._agent
         if not self._profile.takes_mcp_servers:
@@ -67,22 +76,34 @@ class AcpConversation:
             before and replace(before, system_prompt=setup.system_prompt, context_window=setup.context_window) == setup
         )
         async with asyncio.timeout(START_SECONDS):
-            if agent is None or not same or agent.process.returncode is not None:
+            if agent is None or not same or not self._can_reuse(agent, request, up_to_date=up_to_date):
                 await self.close()
-                starting = process.started(AGENTS[self._profile.name], self._program, setup, self._launcher)
+                self._started_for_images = images = request.has_images
+                starting = process.started(
+                    AGENTS[self._profile.name], self._program, setup, self._launcher, images=images
+                )
                 self._agent = agent = await self._resources.enter_async_context(starting)
                 up_to_date = False
             self._setup = setup
             if not up_to_date:
                 await agent.open_session(setup)
-        text = request.prompt if up_to_date else quoted_before(request.history, request.prompt)
+            if request.has_images and not await agent.shows_images_to_model():
+                raise CannotSeeImages(f"{self._profile.display_name} can't show images to {setup.selection.model}.")
+        parts = quoted_before([] if up_to_date else request.history, request.prompt, request.images)
         if agent.adaptation.takes_system_prompt:
             agent.adaptation.set_system_prompt(setup.system_prompt)
         elif not (up_to_date and before and before.system_prompt == setup.system_prompt):
-            text = f"Your instructions, which replace any in an earlier message:\n{setup.system_prompt}\n\n{text}"
-        return agent, text
+            parts.insert(0, f"Your instructions, which replace any in an earlier message:\n{setup.system_prompt}\n\n")
+        return agent, parts
 
-    async def _run_turn(self, agent: process.Running, host: Host, text: str) -> None:
+    def _can_reuse(self, agent: process.Running, request: TurnRequest, *, up_to_date: bool) -> bool:
+        if agent.process.returncode is not None or not (up_to_date or agent.adaptation.opens_clean_sessions):
+            return False
+        if agent.adaptation.declares_images_at_start and request.has_images != self._started_for_images:
+            return up_to_date and not request.has_images
+        return True
+
+    async def _run_turn(self, agent: process.Running, host: Host, parts: list[Part]) -> None:
         listening = asyncio.Event()
         watching = asyncio.create_task(agent.adaptation.watch(agent.client.session_id, host, listening))
         watching.add_done_callback(lambda _: listening.set())
@@ -90,7 +111,7 @@ class AcpConversation:
         steering = asyncio.create_task(self._pass_steers_on(agent, host, prompts, listening))
         try:
             await listening.wait()
-            prompts.insert(0, _prompt(agent, text))
+            prompts.insert(0, _prompt(agent, parts))
             await _until_answered(prompts, watching)
             steering.cancel()
             await asyncio.wait([watching], timeout=SETTLE_SECONDS)  # for the last request's usage
@@ -119,7 +140,7 @@ class AcpConversation:
         while self._profile.takes_steers:
             steer = await host.steers.get()
             host.emit(SteerRead(steer_id=steer.id))
-            prompts.append(_prompt(agent, steer.text))
+            prompts.append(_prompt(agent, [steer.text]))
 
     async def _interrupt(self, agent: process.Running, prompts: list[Prompt]) -> None:
         with suppress(Exception):
@@ -131,9 +152,14 @@ class AcpConversation:
             await self.close()
 
 
-def _prompt(agent: process.Running, text: str) -> Prompt:
-    block = schema.TextContentBlock(type="text", text=text)
-    return asyncio.create_task(agent.connection.prompt(session_id=agent.client.session_id, prompt=[block]))
+def _prompt(agent: process.Running, parts: list[Part]) -> Prompt:
+    blocks: list[Any] = [
+        schema.TextContentBlock(type="text", text=part)
+        if isinstance(part, str)
+        else schema.ImageContentBlock(type="image", data=part.base64, mime_type=part.media_type)
+        for part in parts
+    ]
+    return asyncio.create_task(agent.connection.prompt(session_id=agent.client.session_id, prompt=blocks))
 
 
 async def _until_answered(prompts: list[Prompt], watching: asyncio.Task[ProviderError | None]) -> None:

@@ -25,7 +25,7 @@ _SWITCHED_OFF = ("AUTOUPDATE", "AUTOCOMPACT", "LSP_DOWNLOAD", "MODELS_FETCH", "C
 
 
 class OpenCode(Adaptation):
-    takes_system_prompt = reports_usage = sends_input_before_running = True
+    takes_system_prompt = reports_usage = sends_input_before_running = declares_images_at_start = True
     seconds_to_take_tools_in = 0  # it opens a session only once it has them
     server_vendors = ("anthropic", "openai", "local")
 
@@ -39,7 +39,7 @@ class OpenCode(Adaptation):
     def arguments(self) -> list[str]:
         return ["--hostname", "127.0.0.1", "--port", str(self._port)]
 
-    def environment(self, setup: Setup) -> dict[str, str]:
+    def environment(self, setup: Setup, *, images: bool) -> dict[str, str]:
         # Subagents' permission requests don't come over ACP, and its own question tool needs its terminal.
         asks = {"*": "ask", "external_directory": "allow", "doom_loop": "allow", "task": "deny", "question": "deny"}
         permission = {"*": "deny"} if setup.bare else asks
@@ -54,7 +54,7 @@ class OpenCode(Adaptation):
             },
             "instructions": [str(self._prompt_file)],
             "experimental": {"continue_loop_on_deny": True, "mcp_timeout": TOOL_MILLISECONDS},
-            "provider": _provider(setup),
+            "provider": _provider(setup, images=images),
         }
         off = _SWITCHED_OFF if setup.config.loads("project") else (*_SWITCHED_OFF, "PROJECT_CONFIG")
         return {
@@ -70,6 +70,16 @@ class OpenCode(Adaptation):
     def set_system_prompt(self, prompt: str) -> None:
         """It reads the file for each request, so a new prompt needs no restart, which would take seconds."""
         write_atomically(self._prompt_file, prompt)
+
+    async def passes_images_to(self, model: str) -> bool:
+        async with self._client() as client:
+            providers = (await client.get("/config/providers")).raise_for_status().json()["providers"]
+        return any(
+            listed["capabilities"]["input"]["image"]
+            for provider in providers
+            for name, listed in provider["models"].items()
+            if f"{provider['id']}/{name}" == model
+        )
 
     async def mcp_servers_down(self) -> list[str]:
         async with self._client() as client:
@@ -107,7 +117,7 @@ class OpenCode(Adaptation):
         return httpx.AsyncClient(base_url=address, auth=auth, timeout=None, trust_env=False, transport=transport)
 
 
-def _provider(setup: Setup) -> Json:
+def _provider(setup: Setup, *, images: bool) -> Json:
     """For a vendor to which the server has its own key or address. Others use OpenCode's own logins."""
     vendor, name, credentials = setup.selection.vendor, setup.selection.name, setup.credentials
     prefix = vendors.prefix_of(vendor)
@@ -117,10 +127,12 @@ def _provider(setup: Setup) -> Json:
     options = {"apiKey": key or "none"}
     if address:
         options["baseURL"] = f"{address.rstrip('/')}/v1" if vendor == "anthropic" else address
+    # Only when there are some: told so, its `read` tool sends images too, which fails the turn of a text-only model.
+    model: Json = {"modalities": {"input": ["text", "image"], "output": ["text"]}} if images else {}
     if vendor != "local":
-        return {vendor: {"options": options, "models": {name: {}}}}
-    limit = {"context": setup.context_window, "output": min(setup.context_window // 4, 32_000)}
-    return {vendor: {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {name: {"limit": limit}}}}
+        return {vendor: {"options": options, "models": {name: model}}}
+    model["limit"] = {"context": setup.context_window, "output": min(setup.context_window // 4, 32_000)}
+    return {vendor: {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {name: model}}}
 
 
 def _usage(step: Json) -> Usage:

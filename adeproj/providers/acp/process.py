@@ -34,6 +34,8 @@ class Client:
 
     turn: TurnStream | None = None
     session_id = ""
+    model = ""
+    """The session's, by the agent's name for it."""
 
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
         if self.turn and session_id == self.session_id:
@@ -66,6 +68,10 @@ class Running:
     adaptation: Adaptation
     mcp_servers: list[Any]
     lease: tool_lease.ToolLease | None
+    takes_images: bool
+
+    async def shows_images_to_model(self) -> bool:
+        return self.takes_images and await self.adaptation.passes_images_to(self.client.model)
 
     async def open_session(self, setup: Setup) -> None:
         session = await self.connection.new_session(cwd=str(setup.cwd), mcp_servers=self.mcp_servers)
@@ -79,9 +85,10 @@ class Running:
             raise McpServerDown(min(down))
 
     async def _choose_model(self, session: schema.NewSessionResponse, selection: Selection) -> None:
-        if selection.name == OWN_DEFAULT and selection.vendor == selection.provider:
-            return
         picker = next((each for each in session.config_options or [] if each.category == "model"), None)
+        if selection.name == OWN_DEFAULT and selection.vendor == selection.provider:
+            self.client.model = str(picker.current_value) if picker else ""
+            return
         entries: list[Any] = getattr(picker, "options", [])
         values = [option.value for entry in entries for option in getattr(entry, "options", [entry])]
         names = [selection.model, *([selection.name] if selection.vendor == selection.provider else [])]
@@ -89,12 +96,15 @@ class Running:
         if picker is None or value is None:
             choices = ", ".join([OWN_DEFAULT, *values[:40]])
             raise ModelNotReady(f"{selection.provider} has no model {selection.model}. It has: {choices}.")
+        self.client.model = value
         with suppress(ValidationError):  # Droid obeys, and answers with less than the protocol asks for
             await self.connection.set_config_option(config_id=picker.id, session_id=session.session_id, value=value)
 
 
 @asynccontextmanager
-async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher) -> AsyncIterator[Running]:
+async def started(
+    agent: Agent, program: Path, setup: Setup, launcher: Launcher, *, images: bool
+) -> AsyncIterator[Running]:
     """All that it holds is on one stack, so every way out releases the lease."""
     async with AsyncExitStack() as stack:
         folder = Path(tempfile.mkdtemp(prefix="acp-", dir=launcher.shared_folder))
@@ -106,15 +116,17 @@ async def started(agent: Agent, program: Path, setup: Setup, launcher: Launcher)
             lease = await stack.enter_async_context(tool_lease.leased(setup.toolset, setup.tools, client.run_tool))
             url, headers = launcher.reach("tools", Route(lease.url, {"Authorization": lease.authorization}))
             servers[setup.toolset] = HttpServer(type="http", url=url, headers=headers)
-        arguments, env = [*agent.command[1:], *adaptation.arguments()], agent.quiet | adaptation.environment(setup)
+        arguments = [*agent.command[1:], *adaptation.arguments()]
+        env = agent.quiet | adaptation.environment(setup, images=images)
         process = await stack.enter_async_context(
             launcher.running(program, arguments, cwd=setup.cwd, env=env, inherit=agent.variables)
         )
         connection = acp.connect_to_agent(client, process.stdin, process.stdout)  # type: ignore[arg-type]
         stack.push_async_callback(connection.close)
-        await connection.initialize(protocol_version=acp.PROTOCOL_VERSION)
+        offered = (await connection.initialize(protocol_version=acp.PROTOCOL_VERSION)).agent_capabilities
+        takes_images = bool(offered and offered.prompt_capabilities and offered.prompt_capabilities.image)
         over_acp = [_over_acp(*entry) for entry in servers.items()]
-        yield Running(process, connection, client, adaptation, over_acp, lease)
+        yield Running(process, connection, client, adaptation, over_acp, lease, takes_images)
 
 
 def _over_acp(name: str, server: StdioServer | HttpServer) -> schema.HttpMcpServer | schema.McpServerStdio:

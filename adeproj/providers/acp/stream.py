@@ -53,6 +53,10 @@ class TurnStream:
             case schema.UsageUpdate(used=tokens) if tokens:
                 self.host.emit(ContextUse(tokens=tokens))
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._item_id or self._calls)
+
     async def allows(self, update: schema.ToolCallUpdate) -> bool:
         native_id, call = update.tool_call_id, self._heard(update)
         if self._is_ours(call):

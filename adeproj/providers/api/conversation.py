@@ -1,6 +1,6 @@
 """The tool loop. It keeps nothing between turns: each one is built from the neutral transcript."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pydantic_core
 from pydantic_ai import messages as ai
@@ -13,10 +13,10 @@ from adeproj.core.wire import Json
 from adeproj.providers.api import clients, mcp_servers
 from adeproj.providers.api.toolbox import Toolbox
 from adeproj.providers.calls import acceptable_tool_name
-from adeproj.providers.errors import ProviderError
+from adeproj.providers.errors import ProviderError, image_refusals
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, Usage, new_item_id
 from adeproj.providers.protocol import Host, TurnRequest
-from adeproj.providers.transcript import Message, UserMessage
+from adeproj.providers.transcript import Image, Message, UserMessage, parts_of
 from adeproj.sandbox.launcher import Launcher
 
 MAX_REQUESTS_PER_TURN = 200
@@ -30,7 +30,8 @@ class ApiConversation:
 
     async def run(self, request: TurnRequest, host: Host) -> None:
         async with mcp_servers.connected(request.setup, self._launcher) as mcp_tools:
-            await _loop(request, Toolbox(request.setup, host, self._launcher, mcp_tools))
+            with image_refusals(sent_images=request.has_images):
+                await _loop(request, Toolbox(request.setup, host, self._launcher, mcp_tools))
 
     async def close(self) -> None:
         pass
@@ -38,7 +39,7 @@ class ApiConversation:
 
 async def _loop(request: TurnRequest, toolbox: Toolbox) -> None:
     messages = list(_converted(request.history))
-    parts: list[ai.ModelRequestPart] = [ai.UserPromptPart(request.prompt)]
+    parts: list[ai.ModelRequestPart] = [_user_prompt(request.prompt, request.images)]
     for _ in range(MAX_REQUESTS_PER_TURN):
         messages.append(ai.ModelRequest(parts, instructions=request.setup.system_prompt))
         response = await _stream(messages, toolbox)
@@ -50,6 +51,17 @@ async def _loop(request: TurnRequest, toolbox: Toolbox) -> None:
         if not parts:
             return
     raise ProviderError(f"The model was still calling tools after {MAX_REQUESTS_PER_TURN} rounds, and was stopped.")
+
+
+def _user_prompt(text: str, images: Sequence[Image]) -> ai.UserPromptPart:
+    if not images:
+        return ai.UserPromptPart(text)
+    return ai.UserPromptPart(
+        [
+            part if isinstance(part, str) else ai.BinaryContent(part.data, media_type=part.media_type)
+            for part in parts_of(text, images)
+        ]
+    )
 
 
 def _steers(host: Host) -> Iterator[ai.UserPromptPart]:
@@ -134,7 +146,7 @@ def _arguments(part: ai.ToolCallPart) -> Json:
 def _converted(history: list[Message]) -> Iterator[ai.ModelMessage]:
     for message in history:
         if isinstance(message, UserMessage):
-            yield ai.ModelRequest([ai.UserPromptPart(message.text)])
+            yield ai.ModelRequest([_user_prompt(message.text, message.images)])
             continue
         uses = [(acceptable_tool_name(use.tool), use) for use in message.tool_uses]
         text = [ai.TextPart(message.text)] if message.text.strip() else []

@@ -15,10 +15,10 @@ from adeproj.core.wire import Json, Wire
 from adeproj.providers.claude import needs, options
 from adeproj.providers.claude.meter import Totals
 from adeproj.providers.claude.stream import TurnStream, raise_if_failed
-from adeproj.providers.errors import McpServerDown, ProviderError
+from adeproj.providers.errors import CannotSeeImages, McpServerDown, ProviderError, image_refusals
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import Host, Setup, ToolSpec, TurnRequest
-from adeproj.providers.transcript import quoted_before
+from adeproj.providers.transcript import Part, quoted_before
 from adeproj.sandbox.launcher import Launcher
 
 INTERRUPT_SECONDS = 5
@@ -49,8 +49,9 @@ class ClaudeConversation:
         try:
             client, resumed = await self._connect(request, up_to_date=up_to_date)
             totals = Bookmark.model_validate_json(request.resume_token).totals if resumed else {}
-            self._turn = turn = TurnStream(host, request.setup, totals)
-            await client.query(request.prompt if resumed else quoted_before(request.history, request.prompt))
+            self._turn = turn = TurnStream(host, request.setup, totals, sent_images=request.has_images)
+            parts = quoted_before([] if resumed else request.history, request.prompt, request.images)
+            await client.query(_user_message(parts))
             steering = asyncio.create_task(_pass_steers_on(client, turn))
             try:
                 result = await _read_result(client, turn)
@@ -61,9 +62,16 @@ class ClaudeConversation:
                 steering.cancel()
                 await self._interrupt(client, turn)
                 raise
+            except CannotSeeImages:
+                steering.cancel()
+                self._turn = None  # so that no call of the answer that it has begun can run
+                await self._interrupt(client, turn)
+                await self.close()
+                raise
             finally:
                 steering.cancel()
-            raise_if_failed(result)
+            with image_refusals(sent_images=request.has_images):
+                raise_if_failed(result)
             self._remember(result, turn)
         except sdk.ClaudeSDKError as error:
             raise ProviderError(f"Claude Code stopped: {shorten(str(error), 300)}") from error
@@ -183,13 +191,18 @@ async def _read_result(client: sdk.ClaudeSDKClient, turn: TurnStream | None) -> 
 
 
 async def _pass_steers_on(client: sdk.ClaudeSDKClient, turn: TurnStream) -> None:
-    async def as_stream(message: Json) -> AsyncIterator[Json]:
-        yield message
-
     while True:
         steer, native_id = await turn.host.steers.get(), str(uuid.uuid4())
         turn.unread_steers[native_id] = steer.id
-        content = {"role": "user", "content": steer.text}
-        await client.query(
-            as_stream({"type": "user", "uuid": native_id, "message": content, "parent_tool_use_id": None})
-        )
+        await client.query(_user_message([steer.text], uuid=native_id))
+
+
+async def _user_message(parts: list[Part], **fields: str) -> AsyncIterator[Json]:
+    content = parts[0] if len(parts) == 1 and isinstance(parts[0], str) else [_block(part) for part in parts]
+    yield {"type": "user", "message": {"role": "user", "content": content}, "parent_tool_use_id": None, **fields}
+
+
+def _block(part: Part) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image", "source": {"type": "base64", "media_type": part.media_type, "data": part.base64}}

@@ -1,5 +1,6 @@
 """One turn of Claude Code's output, as our events."""
 
+import re
 from pathlib import Path
 
 import claude_agent_sdk as sdk
@@ -7,22 +8,23 @@ import claude_agent_sdk as sdk
 from adeproj.core.wire import Json
 from adeproj.providers.calls import SERVER_TOOL, CallBook, command_effect, mcp_tool_name, paths_in
 from adeproj.providers.claude.meter import Meter, Totals
-from adeproj.providers.errors import classified
+from adeproj.providers.errors import CannotSeeImages, classified
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, new_item_id
 from adeproj.providers.profiles import PROFILES
 from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
 
 WRITING_TOOLS = ("Write", "Edit", "NotebookEdit")
 READING_TOOLS = ("Read", "Glob", "Grep")
+_IMAGES_LEFT_OUT = re.compile(r"can.t read images|image.{0,40} could not be processed", re.IGNORECASE)
 
 
 class TurnStream:
-    def __init__(self, host: Host, setup: Setup, totals: Totals) -> None:
+    def __init__(self, host: Host, setup: Setup, totals: Totals, *, sent_images: bool) -> None:
         self.host, self.meter = host, Meter(setup.selection.name, totals)
         self.unread_steers: dict[str, str] = {}
         """Our ids, by the program's."""
         self._own_prefix = mcp_tool_name(setup.toolset, "")
-        self._workspace = setup.cwd
+        self._workspace, self._sent_images = setup.cwd, sent_images
         self._calls = CallBook(host)
         self._allowed: set[str] = set()
         self._due: list[ToolCall] = []
@@ -58,6 +60,10 @@ class TurnStream:
                 self._read_delta(message.event)
             case sdk.AssistantMessage(error=None):
                 self._read_message(message)
+            # It goes on without the images. Once the model has answered, they are a tool's and not ours.
+            case sdk.AssistantMessage(content=[sdk.TextBlock(text=said)]) if _IMAGES_LEFT_OUT.search(said):
+                if self._sent_images and not self._streamed_message:
+                    raise CannotSeeImages("The model refused the images that Claude Code sent it.")
             case sdk.UserMessage(uuid=str(native_id)) if native_id in self.unread_steers:
                 self._mark_read(native_id)
             case sdk.UserMessage(content=list(blocks)):

@@ -1,6 +1,7 @@
 """A warm `codex app-server` process for one chat."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -9,9 +10,10 @@ from adeproj.core.wire import Json
 from adeproj.providers.codex import thread_setup
 from adeproj.providers.codex.rpc import Rejected, Rpc
 from adeproj.providers.codex.stream import TurnStream, failure
-from adeproj.providers.errors import ProviderBusy, ProviderError
+from adeproj.providers.errors import CannotSeeImages, ProviderBusy, ProviderError, image_refusals
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import Host, Setup, TurnRequest
+from adeproj.providers.transcript import Image, parts_of
 from adeproj.sandbox.launcher import Launcher
 
 INTERRUPT_SECONDS = 5
@@ -33,9 +35,12 @@ class CodexConversation:
         up_to_date = request.resume_token and (request.resume_token, request.setup) == (self.resume_token, self._setup)
         self.resume_token = ""
         rpc = self._rpc if up_to_date and self._rpc and self._rpc.alive else await self._start(request)
+        if request.has_images:
+            await _require_image_input(rpc, request.setup.selection.name)
         self._turn = turn = TurnStream(host, request.setup, self._thread_tokens)
         try:
-            await self._run_turn(rpc, turn, request)
+            with image_refusals(sent_images=request.has_images):
+                await self._run_turn(rpc, turn, request)
         finally:
             self._turn = None
             rpc.abandon_requests()
@@ -78,7 +83,7 @@ class CodexConversation:
             await rpc.call("thread/inject_items", {"threadId": self._thread_id, "items": items})
 
     async def _run_turn(self, rpc: Rpc, turn: TurnStream, request: TurnRequest) -> None:
-        params = self._input(request.prompt) | {"effort": request.setup.selection.reasoning_effort}
+        params = self._input(request.prompt, request.images) | {"effort": request.setup.selection.reasoning_effort}
         turn_id = (await rpc.call("turn/start", params))["turn"]["id"]
         steering = asyncio.create_task(self._pass_steers_on(rpc, turn, turn_id))
         try:
@@ -114,8 +119,8 @@ class CodexConversation:
         """A thread that may still hold a steer no longer matches the transcript."""
         self.resume_token = "" if turn.unread_steers else new_item_id()
 
-    def _input(self, text: str) -> Json:
-        return {"threadId": self._thread_id, "input": [{"type": "text", "text": text}]}
+    def _input(self, text: str, images: Sequence[Image] = ()) -> Json:
+        return {"threadId": self._thread_id, "input": [*map(thread_setup.input_item, parts_of(text, images))]}
 
     def _on_notification(self, method: str, params: Json) -> None:
         if self._turn and params.get("threadId") == self._thread_id:
@@ -125,3 +130,10 @@ class CodexConversation:
         if self._turn is None:
             raise ProviderError("No turn is running.")
         return await self._turn.answer(method, params)
+
+
+async def _require_image_input(rpc: Rpc, model: str) -> None:
+    """Codex would leave the images out for a model that it lists as text-only."""
+    for listed in (await rpc.call("model/list", {"includeHidden": True}))["data"]:
+        if listed["model"] == model and "image" not in listed.get("inputModalities", ["image"]):
+            raise CannotSeeImages(f"Codex lists {model} as a model that can't see images.")

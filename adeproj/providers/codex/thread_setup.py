@@ -7,7 +7,7 @@ from adeproj.core.wire import Json
 from adeproj.providers.calls import acceptable_tool_name
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Setup
-from adeproj.providers.transcript import Message, UserMessage
+from adeproj.providers.transcript import Message, Part, UserMessage, parts_of
 from adeproj.providers.vendors import BASE_URLS
 
 KEY_VARIABLE = "ADE_CODEX_API_KEY"
@@ -66,13 +66,27 @@ def dynamic_tools(setup: Setup) -> list[Json]:
 
 def history_items(history: list[Message]) -> Iterator[Json]:
     for message in history:
+        if isinstance(message, UserMessage):
+            if message.text.strip() or message.images:
+                content = [_history_content(part) for part in parts_of(message.text, message.images)]
+                yield {"type": "message", "role": "user", "content": content}
+            continue
         if message.text.strip():
-            kind = "input_text" if isinstance(message, UserMessage) else "output_text"
-            yield {"type": "message", "role": message.role, "content": [{"type": kind, "text": message.text}]}
-        for use in [] if isinstance(message, UserMessage) else message.tool_uses:
+            yield {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": message.text}]}
+        for use in message.tool_uses:
             name = acceptable_tool_name(use.tool)
             yield {"type": "function_call", "call_id": use.id, "name": name, "arguments": json.dumps(use.args)}
             yield {"type": "function_call_output", "call_id": use.id, "output": use.result}
+
+
+def input_item(part: Part) -> Json:
+    return {"type": "text", "text": part} if isinstance(part, str) else {"type": "image", "url": part.data_url}
+
+
+def _history_content(part: Part) -> Json:
+    if isinstance(part, str):
+        return {"type": "input_text", "text": part}
+    return {"type": "input_image", "image_url": part.data_url}
 
 
 def _trust(setup: Setup) -> str:
