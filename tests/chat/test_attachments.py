@@ -63,7 +63,11 @@ def test_a_photo_reaches_the_model_upright_small_and_without_its_metadata():
     photo = sniff(picture("JPEG", (4000, 1000), exif=exif), "a")
     shown = Image.open(io.BytesIO(photo.rendition))
     assert (shown.size, dict(shown.getexif()), photo.rendition_type) == ((500, 2000), {}, "image/jpeg")
-    assert [sniff(picture(kind), "a").rendition_type for kind in ("PNG", "GIF", "WEBP")] == ["", "image/png", "image/png"]
+    assert [sniff(picture(kind), "a").rendition_type for kind in ("PNG", "GIF", "WEBP")] == [
+        "",
+        "image/png",
+        "image/png",
+    ]
 
 
 def test_the_cto_sees_an_image_and_a_file_and_only_its_team_reads_them_back(cto, model):

@@ -36,7 +36,9 @@ def fired():
     return texts
 
 
-@pytest.mark.parametrize(("day", "daily", "hours"), [((2027, 3, 28), "03:00+0200", 23), ((2027, 10, 31), "02:30+0200", 25)])
+@pytest.mark.parametrize(
+    ("day", "daily", "hours"), [((2027, 3, 28), "03:00+0200", 23), ((2027, 10, 31), "02:30+0200", 25)]
+)
 def test_case_20_across_a_change_of_the_clocks(call, owner, time_machine, day, daily, hours):
     users.set_time_zone(owner, BERLIN.key)
     midnight = datetime(*day, tzinfo=BERLIN)
@@ -71,7 +73,10 @@ def test_a_pause_skips_what_recurs_and_delays_what_comes_once(call, time_machine
     assert (fired(), call("listScheduledWork")["nextWakeAt"]) == (["once"], "2027-01-04T14:00:00.000Z")
     call("cancelScheduledWork", scheduleId=hourly["id"])
     time_machine.shift(timedelta(days=1))
-    assert (fired(), {item["status"] for item in call("listScheduledWork")["items"]}) == ([], {"completed", "cancelled"})
+    assert (fired(), {item["status"] for item in call("listScheduledWork")["items"]}) == (
+        [],
+        {"completed", "cancelled"},
+    )
 
 
 def test_it_ends_when_its_creator_may_no_longer_write(call, project, time_machine):
@@ -121,5 +126,5 @@ def test_case_15_a_send_from_a_schedule_waits_for_a_yes(embedded, model, mailbox
     model.on("Mail the report", Reply(calls=[("sendEmail", email)]))
     cto.call("chat.createScheduledWork", {"prompt": "Mail the report", "delaySeconds": 1})
     until(lambda: len(cto.events("done")) == 2, "it is answered")
-    assert ([each["status"] for each in cto.call("walls.listRequests")["requests"]], mailbox.messages) == (["held"], [])
+    assert ([each["status"] for each in cto.call("walls.listRequests")["requests"]], mailbox.received) == (["held"], [])
     assert "scheduled earlier" in model.turns("Mail the report")[0].conversation

@@ -45,7 +45,9 @@ def test_a_socket_that_joins_late_gets_the_screen_and_every_line_that_scrolled_o
 def test_with_no_chat_named_a_new_one_owns_it(embedded, model):
     token = new_user(embedded)
     opened = embedded.call("personalChats.terminalCreate", token=token)
-    assert [each["sessionId"] for each in embedded.call("personalChats.list", token=token)["sessions"]] == [opened["sessionId"]]
+    assert [each["sessionId"] for each in embedded.call("personalChats.list", token=token)["sessions"]] == [
+        opened["sessionId"]
+    ]
     embedded.call("personalChats.terminalDispose", {"ptyId": opened["ptyId"]}, token=token)
 
 
@@ -53,9 +55,12 @@ def test_the_cto_opens_one_in_a_lane_and_its_command_is_judged(embedded, model, 
     cto = embedded.new_project().open()
     cto.call("lanes.create", {"name": "Bells"})
     assert "unattended" in use_tool(cto, model, "createTerminal", laneId="Bells", startupCommand="npm publish")["error"]
-    in_lane = Terminal(cto, use_tool(cto, model, "createTerminal", laneId="Bells", startupCommand="touch a && git status -s"))
+    in_lane = Terminal(
+        cto, use_tool(cto, model, "createTerminal", laneId="Bells", startupCommand="touch a && git status -s")
+    )
     in_lane.shows("?? a")
-    assert "Read-only file system" in (own := Terminal(cto)).run("touch a")
+    own = Terminal(cto)
+    assert "Read-only file system" in own.run("touch a")
     typing = {"ptyId": in_lane.id, "data": "ls\r"}
     assert "Only a person" in use_tool(cto, model, "runAction", action="chat.terminalWrite", args=typing)["error"]
     assert "member role" in cto.refusal("chat.terminalWrite", typing, token=cto.add_user("onlooker", "viewer"))

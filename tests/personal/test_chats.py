@@ -1,6 +1,6 @@
 import sqlite3
-from contextlib import closing
 import stat
+from contextlib import closing
 
 import pytest
 
@@ -102,7 +102,10 @@ def test_a_title_comes_from_the_first_message_and_never_replaces_a_chosen_one(ow
     assert (summary["title"], summary["lastOutputPreview"], summary["unread"]) == ("Plan a trip", "Understood.", True)
     assert not call(owner, "markRead", sessionId=plain)["unread"]
     said = call(owner, "read", sessionId=plain, limit=3)
-    assert ([each["text"] for each in said["entries"]], said["hasEarlier"]) == (["Go by train.", "And back", "Understood."], True)
+    assert ([each["text"] for each in said["entries"]], said["hasEarlier"]) == (
+        ["Go by train.", "And back", "Understood."],
+        True,
+    )
     exported = call(owner, "export", sessionId=plain)
     assert (exported["filename"], "to the coast\n\n## Assistant" in exported["markdown"]) == ("plan-a-trip.md", True)
 

@@ -17,7 +17,9 @@ def ade(embedded, model):
 
     def run(line, status=0, **options):
         command = [embedded.program, *shlex.split(line.removeprefix("ade "))]
-        done = subprocess.run(command, **{"env": env, "input": ""} | options, text=True, capture_output=True, timeout=90)
+        done = subprocess.run(
+            command, **{"env": env, "input": ""} | options, text=True, capture_output=True, timeout=90
+        )
         assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
         return done.stderr if status else done.stdout
 
@@ -32,7 +34,11 @@ def test_a_chat_is_made_listed_read_and_written_to(ade, model):
     other = json.loads(ade(f"ade chat create --personal --provider claude --model anthropic/claude-opus-5 {servers}"))
     assert other["mcpCapability"]["level"] == "enforced"
     ade(f'ade chat send {chat} --personal --text "Make it a three-day itinerary"')
-    read = until(lambda: (text := ade(f"ade chat read {chat} --personal --text")).count("assistant: ") == 2 and text, "both are answered", 90)
+    read = until(
+        lambda: (text := ade(f"ade chat read {chat} --personal --text")).count("assistant: ") == 2 and text,
+        "both are answered",
+        90,
+    )
     assert read.index("plan a trip") < read.index("Understood.") < read.index("three-day itinerary")
     assert "Help me plan a trip" in ade("ade chat list --personal --text")
     assert "terminalCreate\n" in ade("ade chat actions --personal --text")

@@ -28,7 +28,12 @@ ANY_ID = str(uuid.UUID(int=1))
 SAMPLES = {
     **dict.fromkeys(("text", "data", "prompt", "itemId", "note"), "words"),
     **dict.fromkeys(("steerId", "turnId", "recoveryId", "scheduleId"), ANY_ID),
-    **{"cols": 80, "rows": 24, "paused": True, "beforeOffset": 1, "delaySeconds": 60, "override": "clear"},
+    "cols": 80,
+    "rows": 24,
+    "paused": True,
+    "beforeOffset": 1,
+    "delaySeconds": 60,
+    "override": "clear",
 }
 CHOICES = {
     "recoverTurn": {"action": "wait"},

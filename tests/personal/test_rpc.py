@@ -11,20 +11,20 @@ from pathlib import Path
 
 import psutil
 import pytest
-
 from django.db import transaction
+
 from adeproj.chat import eventlog
 from adeproj.chat.models import Turn
-from adeproj.providers.events import Text
-from tests.support.turns import database_of
-from tests.support.product import ALPHA
 from adeproj.client import Chat, Connection, Refused
 from adeproj.core.sockets import short_address
+from adeproj.providers.events import Text
 from sync.rpc import event_buffer
 from tests.support.dialects import shell
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, new_user
-from tests.support.waiting import all_gone, until
+from tests.support.product import ALPHA
+from tests.support.turns import database_of
+from tests.support.waiting import until
 
 MANUAL = Path(__file__).parents[2] / "docs/embedding.md"
 
@@ -41,7 +41,8 @@ def test_it_speaks_json_rpc_by_lines_or_by_length(embedded):
         client.sendall((message if isinstance(message, str) else json.dumps(message)).encode() + b"\n")
         return json.loads(replies.readline())
 
-    assert stat.S_IMODE((path := embedded.home / "ade.sock").stat().st_mode) == 0o600
+    path = embedded.home / "ade.sock"
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
     with socket.socket(socket.AF_UNIX) as client, client.makefile("rb") as replies, short_address(path) as address:
         client.connect(address)
         assert exchange(request(1, "runtime/info"))["error"]["code"] == -32600
@@ -91,7 +92,9 @@ def test_a_reader_that_the_buffer_overran_is_told_of_the_gap(embedded, db):
     with connect(embedded, token) as rpc:
         chat = Personal(embedded, token)
         flood(chat, event_buffer.MOST_EVENTS + 5)
-        page = until(lambda: (now := rpc.request("personalChats.streamEvents", {}))["oldestCursor"] == 7 and now, "it overruns")
+        page = until(
+            lambda: (now := rpc.request("personalChats.streamEvents", {}))["oldestCursor"] == 7 and now, "it overruns"
+        )
         assert (page["gap"], page["events"][0]["id"]) == (True, 7)
         assert not rpc.request("personalChats.streamEvents", {"cursor": 6})["gap"]
 
@@ -108,7 +111,14 @@ def test_the_manuals_example_runs(new_product, model):
     example = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     assert len(example.splitlines()) <= 10
     model.on("Plan a weekend", Reply(["Go to ", "the coast."]))
-    done = subprocess.run([sys.executable, "-c", example], env=product.env, cwd=product.folder, text=True, capture_output=True, timeout=120)
+    done = subprocess.run(
+        [sys.executable, "-c", example],
+        env=product.env,
+        cwd=product.folder,
+        text=True,
+        capture_output=True,
+        timeout=120,
+    )
     assert (done.stdout.strip(), done.returncode) == ("Go to the coast.", 0), done.stderr
 
 

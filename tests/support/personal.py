@@ -47,7 +47,9 @@ class Personal(Cto):
 
     def _request(self, action, args):
         has_none = action in ("chat.list", "chat.search", "chat.saveTempAttachment", "chat.getImageDataUrl")
-        return action.replace("chat.", "personalChats."), ({} if has_none else {"sessionId": self.session_id}) | (args or {})
+        return action.replace("chat.", "personalChats."), ({} if has_none else {"sessionId": self.session_id}) | (
+            args or {}
+        )
 
 
 class Terminal:

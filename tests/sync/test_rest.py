@@ -16,14 +16,28 @@ VIEWERS_MAY = {
     *("chat.getLifecycle", "chat.getTranscript", "chat.listSubagents", "lanes.list", "lanes.inspect", "lanes.diff"),
     *("git.status", "git.listRecentCommits", "git.listBranches", "git.stashList", "git.getConflictState"),
     *("prs.list", "prs.getStatus", "prs.getDiff", "tests.listSuites", "tests.listRuns", "tests.getLog"),
-    *("chat.read", "chat.models", "chat.getImageDataUrl", "chat.listScheduledWork", "chat.terminalList", "chat.terminalRead"),
+    *(
+        "chat.read",
+        "chat.models",
+        "chat.getImageDataUrl",
+        "chat.listScheduledWork",
+        "chat.terminalList",
+        "chat.terminalRead",
+    ),
     *("work.list", "work.get", "work.getProof", "work.getSettings", "work.getRecentEvents", "work.getHealthSummary"),
 }
 ONLY_OWNERS_MAY = {
     *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
     *("work.updateSettings", "work.setGitHubToken", "chat.delete"),
 }
-ANYONE_MAY_TRY = {"projects.list", "projects.update", "providers.status", "search.query", "account.get", "account.update"}
+ANYONE_MAY_TRY = {
+    "projects.list",
+    "projects.update",
+    "providers.status",
+    "search.query",
+    "account.get",
+    "account.update",
+}
 
 
 @pytest.fixture
@@ -47,7 +61,9 @@ def test_every_command_holds_its_role(post, project):
             member, viewer = 403 if name in ONLY_OWNERS_MAY else 400, 400 if name in VIEWERS_MAY else 403
             assert statuses == [member, viewer, 404, 401], name
         else:
-            assert statuses == [400 if name in ANYONE_MAY_TRY or name.startswith("personalChats.") else 403] * 3 + [401], name
+            assert statuses == [400 if name in ANYONE_MAY_TRY or name.startswith("personalChats.") else 403] * 3 + [
+                401
+            ], name
     assert post("projects.update", {"id": str(project.id), "name": "mine"}, user=people["member"]).status_code == 403
 
 
