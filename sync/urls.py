@@ -7,6 +7,7 @@ from sync import health, pages, rest, screenshots
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="cto")),
     path("cto", pages.cto, name="cto"),
+    path("work", pages.cto, name="work"),
     path("sign-in", pages.sign_in, name="sign-in"),
     path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
     path("sign-out", pages.sign_out, name="sign-out"),

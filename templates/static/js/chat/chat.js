@@ -12,6 +12,7 @@ import { Timeline } from "./timeline.js";
 
 const TICK_MS = 500;
 const ENDINGS = { completed: "has answered", interrupted: "was interrupted", failed: "could not answer" };
+const READ_ONLY = "You can read this thread. An owner can let you write in it.";
 const REQUESTS = { approval_request: "needs an approval", question_request: "has a question" };
 
 /** One live chat: its timeline and, for those who may write, its composer. */
@@ -31,21 +32,22 @@ export class Chat {
   #retrying = false;
 
   /**
-   * Takes `socket`, `projectId`, `sessionId`, `canWrite`, `draftKey`, `commands(chat)`, `assistant()` (a name and an
-   * avatar), `banners` to show above the composer, an `outbox` to show below the thread, `openModelSettings()`,
-   * `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one, `onErased()`, `onLatest()` for when the
-   * reader goes back to the end, and `onRefused(reason)` for when the server will not let this person follow.
+   * Takes `socket`, `projectId`, `sessionId`, `canWrite` or else `whyReadOnly`, `draftKey`, `commands(chat)`,
+   * `assistant()` (a name and an avatar), `banners` to show above the composer, an `outbox` to show below the thread,
+   * `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one,
+   * `toolCard(call, result)` for what to show below a tool's row, `onErased()`, `onLatest()` for when the reader goes
+   * back to the end, and `onRefused(reason)` for when the server will not let this person follow.
    */
   constructor(options) {
     this.#options = options;
-    const { canWrite, assistant, recalledItem, openModelSettings, banners } = options;
+    const { canWrite, assistant, recalledItem, toolCard, openModelSettings, banners } = options;
     const { signal } = this.#life;
     const actions = {
       openModelSettings,
       call: (action, args) => this.#call(action, args),
       retry: (message) => this.#composer.report(() => this.#retry(message)),
     };
-    const host = { assistant, recalledItem };
+    const host = { assistant, recalledItem, toolCard };
     const fetchPage = (beforeOffset) => this.#call("chat.getEventHistoryPage", { beforeOffset, render: true });
     const onJump = () => {
       this.showLatest();
@@ -57,7 +59,7 @@ export class Chat {
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
     this.#finder = new Finder({ ...live, host, fetchPage, onLeave: onJump });
-    const readOnly = h("p", { class: "read-only" }, "You can read this thread. An owner can let you write in it.");
+    const readOnly = h("p", { class: "read-only" }, options.whyReadOnly ?? READ_ONLY);
     const dock = h("div", { class: "dock column" }, banners, canWrite ? this.#writingTools() : readOnly);
     this.element = h("div", { class: "chat" }, this.#finder.element, dock, this.#announcer);
 
@@ -97,10 +99,10 @@ export class Chat {
     this.#sought = null;
     this.#finder.leave();
     this.#scroller.toEnd();
-    this.#options.onLatest();
+    this.#options.onLatest?.();
   }
 
-  /** Goes to a card that waits, however far back it is. Held messages are at the end. */
+  /** Goes to a card that waits, however far back it is, and tells whether there is one. Held messages are at the end. */
   async showWhatWaits() {
     this.showLatest();
     const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
@@ -109,6 +111,7 @@ export class Chat {
     const waiting = card?.element ?? this.#options.outbox?.unfold();
     if (waiting) this.#scroller.reveal(waiting);
     else this.#scroller.toEnd();
+    return Boolean(waiting);
   }
 
   close() {
@@ -175,7 +178,7 @@ export class Chat {
 
   #stopOnEscape(event) {
     if (event.key !== "Escape" || event.defaultPrevented || event.isComposing || event.repeat) return;
-    const covered = document.querySelector("dialog[open], :popover-open") || this.element.closest("[inert]");
+    const covered = document.querySelector("dialog[open], :popover-open") || this.element.closest("[inert], [hidden]");
     // A stop withdraws the turn's cards, so one key too many must not do it while a card waits.
     const answering = event.target.closest(".message-editor") || this.element.querySelector(".card:not(.settled, [hidden])");
     if (this.busy && !covered && !answering) this.#queueBar.stop("stop_only");
@@ -213,7 +216,7 @@ export class Chat {
     this.#announcer.textContent = "Something was forgotten, so the thread is loaded again.";
     this.#scroller.toEnd();
     this.#subscribe();
-    this.#options.onErased();
+    this.#options.onErased?.();
   }
 
   #onEvent(envelope) {
@@ -237,7 +240,7 @@ export class Chat {
 
   #onDone(event) {
     if (event.contextWindow) this.gauge.show(event);
-    this.#options.onTurnEnded();
+    this.#options.onTurnEnded?.();
     // A page that stays open for weeks starts over from the newest events, at a moment when no one will notice.
     if (this.#timeline.full && this.#scroller.following && !this.busy && !this.#timeline.pendingCards.length) {
       this.#timeline.clear();

@@ -1,8 +1,8 @@
 import { boot } from "../core/boot.js";
 import { fill, h, keepingFocus } from "../core/dom.js";
-import { timeElement } from "../core/format.js";
+import { timeElement, withCode } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { Outcome, button, copyButton, initial } from "../core/widgets.js";
+import { Outcome, button, copyButton, fold, hint, initial } from "../core/widgets.js";
 import { revealed } from "./cards/call-detail.js";
 import { messageEditor } from "./message-editor.js";
 
@@ -14,12 +14,17 @@ const STATES = {
   unprocessed: { tag: "Not read", note: "The turn was cut off before the model was known to have read this." },
   failed: { tag: "Cancelled" },
 };
+const firstLine = ({ text }) => revealed(text.split("\n")[0]);
 /** The server wrote these for the model, so they are never shown as a person's words. */
 const SYSTEM_LINES = {
   continuation: () => "Carrying on where the turn was cut off",
-  draft_outcome: ({ text }) => revealed(text.split("\n")[0]),
+  draft_outcome: firstLine,
   nudge: ({ author }) => `${author} asked for a word on progress`,
 };
+/** The server's reports: a headline, and all that the model was told in a fold. */
+const REPORTS = { verdict: "The server’s report to the CTO", failed_checks: "The server’s report to the worker" };
+/** No person typed these, though they were sent for one. */
+const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"] };
 const EDITABLE = ["queued", "held"];
 
 /** A message to the model, with what can be done to it while it waits. The event with the highest sequence counts. */
@@ -47,31 +52,48 @@ export class Message {
   #draw() {
     const { origin, author, deliveryState } = this.event;
     const { tag, note } = STATES[deliveryState] ?? {};
-    const line = SYSTEM_LINES[origin]?.(this.event);
+    const line = (origin in REPORTS ? firstLine : SYSTEM_LINES[origin])?.(this.event);
     const label = tag && !(line && deliveryState === "inline") && h("span", { class: `tag is-${deliveryState}` }, tag);
     const controls = this.#call && !this.#editor ? this.#controls().filter(Boolean) : [];
     const footer = (note || controls.length > 0) && [
       h("div", { class: "message-controls" }, note && h("p", { class: "hint" }, note), controls, this.#outcome.element),
     ];
-    this.element.className = line ? "system-message" : `message from-person ${origin === "opening" ? "opening" : ""}`;
+    this.element.className = line ? "system-message" : `message from-person ${origin in SENDERS ? origin : ""}`;
     this.element.dataset.delivery = deliveryState;
-    const tone = origin === "draft_outcome" && !/^(Sent|Denied)/.test(line) ? "warning" : "";
-    const content = line ? h("p", { class: `divider ${tone}` }, h("span", {}, line), label) : this.#words(label);
+    const content = !line ? this.#words(label) : origin in REPORTS ? this.#report(line, label) : this.#line(line, label);
     keepingFocus(this.element, () => fill(this.element, content, footer));
+  }
+
+  #line(line, label) {
+    const tone = this.event.origin === "draft_outcome" && !/^(Sent|Carried out|Denied)/.test(line) ? "warning" : "";
+    return h("p", { class: `divider ${tone}` }, h("span", {}, line), label);
+  }
+
+  #report(line, label) {
+    const { origin, text } = this.event;
+    const passed = origin === "verdict" && line.startsWith("Verified");
+    const report = fold(
+      [icon(passed ? "check" : "alert"), h("span", {}, withCode(line)), label],
+      hint(REPORTS[origin]),
+      h("pre", { class: "plain", tabIndex: 0 }, revealed(text)),
+    );
+    report.classList.add("report", passed ? "passed" : "not-passed");
+    report.open = Boolean(this.element.querySelector(".report[open]"));
+    return report;
   }
 
   #words(label) {
     const { text, author, origin } = this.event;
-    const opening = origin === "opening";
-    const avatar = opening ? h("span", { class: "avatar neutral" }, icon("spark")) : initial(author);
+    const [sender, iconName] = SENDERS[origin] ?? [];
+    const avatar = sender ? h("span", { class: "avatar neutral" }, icon(iconName)) : initial(author);
     return [
       h("div", { class: "message-avatar" }, avatar),
       h(
         "header",
         { class: "byline" },
-        h("strong", {}, opening ? "Opening turn" : author),
+        h("strong", {}, sender ?? author),
         timeElement(this.#sentAt),
-        opening && h("span", {}, `sent for ${author}`),
+        sender && h("span", {}, `sent for ${author}`),
         label,
         copyButton("Copy message", () => text),
       ),

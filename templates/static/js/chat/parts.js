@@ -40,8 +40,14 @@ export class ToolUse {
   #input = h("div");
   #output = h("div");
   element = fold([this.#name, this.#gist, this.#state], this.#input, this.#output);
+  /** What the page shows of the call's effect, below its row. */
+  card = null;
+  #cardOf;
+  #call;
+  #result;
 
-  constructor() {
+  constructor(cardOf) {
+    this.#cardOf = cardOf;
     this.element.classList.add("tool");
     this.#setState("running");
   }
@@ -50,15 +56,18 @@ export class ToolUse {
     this.#name.textContent = event.tool.replace(/^mcp__.+?__/, "");
     this.#name.title = event.tool;
     if (event.type === "tool_call") {
+      this.#call = event;
       this.#gist.textContent =
         Object.values(event.args)
           .find((value) => typeof value === "string")
           ?.slice(0, 200) ?? "";
       fill(this.#input, labelled("Input", JSON.stringify(event.args, null, 2)));
     } else {
+      this.#result = event;
       fill(this.#output, event.result && labelled("Result", event.result));
       this.#setState(event.result.startsWith(HELD_DRAFT) ? "drafted" : event.status);
     }
+    if (this.#call && this.#result?.status === "completed") this.card ??= this.#cardOf?.(this.#call, this.#result);
   }
 
   #setState(state) {

@@ -28,7 +28,7 @@ export class Turn {
   #isLast = false;
   #stale = true;
 
-  /** The host gives `assistant`, `recalledItem` and, for those who may act, `call`, `retry` and `openModelSettings`. */
+  /** The host gives `assistant`, `recalledItem`, `toolCard` and, to act with, `call`, `retry` and `openModelSettings`. */
   constructor(id, host) {
     this.id = id;
     this.#host = host;
@@ -117,7 +117,7 @@ export class Turn {
     } else {
       const part = this.#partFor(event, sequence);
       part?.apply(envelope);
-      if (!(part instanceof Card)) return;
+      if (!(part instanceof Card || part?.card)) return;
     }
     this.#stale = true;
   }
@@ -134,7 +134,7 @@ export class Turn {
       for (const card of this.#partsOf(Card)) card.turnEnded = Boolean(this.done);
       for (const failure of this.#partsOf(Failure)) failure.current = this.#isLast || !this.conversational;
       const replied = this.delivery === "delivered";
-      if (replied) this.#reply.draw(this.#shownParts().map((part) => part.element));
+      if (replied) this.#reply.draw(this.#shownParts().flatMap((part) => [part.element, part.card ?? []].flat()));
       arrange(this.element, [this.#message?.element, replied && this.#reply.element].filter(Boolean));
     }
     this.tick();
@@ -164,7 +164,7 @@ export class Turn {
         return [`reasoning ${itemId}`, () => new Reasoning()];
       case "tool_call":
       case "tool_result":
-        return [`tool ${itemId}`, () => new ToolUse()];
+        return [`tool ${itemId}`, () => new ToolUse(this.#host.toolCard)];
       case "approval_request":
       case "question_request":
       case "pending_input_resolved":

@@ -48,6 +48,20 @@ export function keepingFocus(container, redraw) {
   if (focused) (focused.isConnected ? focused : container).focus({ preventScroll: true });
 }
 
+/** A part of the page that is drawn again only when what it shows has changed. */
+export function region(tag, props = {}) {
+  const element = h(tag, { tabIndex: -1, ...props });
+  let drawn;
+  return {
+    element,
+    show(state, content) {
+      const next = JSON.stringify([state]);
+      if (next !== drawn) keepingFocus(element, () => fill(element, content()));
+      drawn = next;
+    },
+  };
+}
+
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }

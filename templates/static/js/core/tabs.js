@@ -31,14 +31,14 @@ export class Tabs {
     this.panels = this.#pages.map((page) => page.panel);
   }
 
-  select(title) {
+  select(title, { focus = true } = {}) {
     this.current = title;
     for (const page of this.#pages) {
       const selected = page.title === title;
       page.tab.setAttribute("aria-selected", selected);
       page.tab.tabIndex = selected ? 0 : -1;
       page.panel.hidden = !selected;
-      if (selected) page.tab.focus();
+      if (selected && focus) page.tab.focus();
     }
     this.#onSelect();
   }

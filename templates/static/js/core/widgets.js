@@ -70,6 +70,24 @@ export function loading(label, hint) {
   return h("div", { class: "centered loading", role: "status" }, h("div", {}, lines));
 }
 
+/** A small dialog, which is gone once closed. `content(close)` gives what it holds. */
+export function openModal(title, content) {
+  const dialog = h("dialog", { class: "modal", "aria-label": title, onclose: () => dialog.remove() });
+  const close = () => dialog.close();
+  fill(dialog, h("header", {}, h("h2", {}, title), iconButton("close", "Close", close)), content(close));
+  document.body.append(dialog);
+  dialog.showModal();
+  dialog.querySelector("input, textarea")?.focus();
+}
+
+/** An address from elsewhere is a link only if it is one of the web's. */
+export function outsideLink(url, ...content) {
+  if (!/^https?:\/\//i.test(url ?? "")) return h("span", {}, content);
+  return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, content);
+}
+
+export const hint = (...text) => h("p", { class: "hint" }, text);
+
 export function initial(name) {
   const element = h("span", { class: "avatar", "aria-hidden": "true" }, [...name][0]?.toUpperCase());
   const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 7);

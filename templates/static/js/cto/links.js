@@ -1,4 +1,4 @@
-// Addresses within the page: of a message in a project's thread, and of a fact in its memory.
+// Addresses within the page: of a message in a project's thread, of a fact in its memory, and of its work.
 
 import { h } from "../core/dom.js";
 import { projectUrl } from "../shell/shell.js";
@@ -14,12 +14,13 @@ export function sourceUrl(projectId, { kind, key, place }) {
   return place && messageUrl(projectId, place);
 }
 
-/** What the address asks for: a `place` with the `words` to mark there, a `factId`, or neither. */
+/** What the address asks for: a `place` with the `words` to mark there, a `factId`, or a `chat` or `lane` and a `tab`. */
 export function destination() {
   const query = new URLSearchParams(location.search);
   const number = (name) => (/^[1-9]\d{0,8}$/.test(query.get(name)) ? Number(query.get(name)) : null);
   const place = query.get("turn") && number("at") ? { turnId: query.get("turn"), sequence: number("at") } : null;
-  return { place, words: history.state?.words ?? [], factId: number("fact") };
+  const work = { chat: query.get("chat"), lane: query.get("lane"), tab: query.get("tab") };
+  return { place, words: history.state?.words ?? [], factId: number("fact"), ...work };
 }
 
 export function navigate(url, words = []) {

@@ -6,24 +6,28 @@ import { keep, recall } from "../core/storage.js";
 import { Outcome, button, pane } from "../core/widgets.js";
 import { Palette } from "../search/palette.js";
 import { addProjectForm, openAddProject } from "../shell/add-project.js";
-import { Shell, projectUrl } from "../shell/shell.js";
-import { destination } from "./links.js";
+import { Shell, isWorkAddress, projectUrl, workUrl } from "../shell/shell.js";
+import { Board } from "../work/board.js";
+import { WorkPage } from "../work/page.js";
+import { destination, navigate } from "./links.js";
 import { CtoPage } from "./page.js";
 
 const socket = new Socket();
 const palette = new Palette({ owns: (projectId) => projects.find(({ id }) => id === projectId)?.role === "owner" });
 const shell = new Shell(document.getElementById("app"), {
   onChoose: choose,
+  onOpen: navigate,
   onAdd: () => openAddProject(adopt),
   onSearch: () => palette.open(),
 });
 const waiting = new Map();
 let projects = [];
 let page = null;
+let board = null;
 let started = false;
 
 function choose(id) {
-  if (id === page?.project.id) return;
+  if (id === page?.project.id && !isWorkAddress()) return;
   history.pushState(null, "", projectUrl(id));
   route();
 }
@@ -34,15 +38,22 @@ function adopt(project) {
   choose(project.id);
 }
 
+const pageKind = () => (isWorkAddress() ? WorkPage : CtoPage);
+
 function route() {
   const asked = new URLSearchParams(location.search).get("project");
   const find = (id) => projects.find((project) => project.id === id);
   const project = asked ? find(asked) : (find(recall("project")) ?? projects[0]);
   page?.close();
-  page = project ? new CtoPage({ project, shell, socket, onRefused: checkAccess }) : null;
+  if (board?.project !== project) {
+    board?.close();
+    board = project && new Board(project, socket);
+    board?.addEventListener("change", showAttention);
+  }
+  page = project ? new (pageKind())({ project, board, shell, socket, onRefused: checkAccess }) : null;
   if (project) {
     keep("project", project.id);
-    if (!asked) history.replaceState(null, "", projectUrl(project.id));
+    if (!asked) history.replaceState(null, "", (isWorkAddress() ? workUrl : projectUrl)(project.id));
     page.goTo(destination());
   } else {
     shell.setHeading(h("h1", {}, "adeproj"));
@@ -52,18 +63,19 @@ function route() {
   showAttention();
 }
 
-/** Within the project that is on show, the page stays and moves. */
+/** Within the view that is on show, the page stays and moves. */
 async function followAddress() {
   const asked = new URLSearchParams(location.search).get("project");
-  if (asked === page?.project.id) return page.goTo(destination());
+  if (asked === page?.project.id && page instanceof pageKind()) return page.goTo(destination());
   if (!projects.some(({ id }) => id === asked)) await checkAccess(); // a search also finds a project just joined
   route();
 }
 
 function showAttention() {
-  shell.showProjects(projects, page?.project.id, waiting);
+  shell.showProjects(projects, page?.project.id, waiting, board?.waiting.length ?? 0);
   page?.setWaitingSince(waiting.get(page.project.id));
-  document.title = `${waiting.size ? "● " : ""}${page ? `${page.project.name} · ` : ""}adeproj`;
+  const names = [page instanceof WorkPage && "Work", page?.project.name, "adeproj"];
+  document.title = `${waiting.size ? "● " : ""}${names.filter(Boolean).join(" · ")}`;
 }
 
 function unknownProject() {

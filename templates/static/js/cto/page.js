@@ -5,14 +5,17 @@ import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
 import { attentionDot, projectUrl } from "../shell/shell.js";
 import { wallsBanner } from "../walls/banner.js";
 import { Outbox } from "../walls/outbox.js";
+import { delegationCard } from "../work/delegation-card.js";
 import { capBanner } from "./cap-banner.js";
 import { threadCommands } from "./commands.js";
 import { ctoAvatar } from "./identity-fields.js";
+import { navigate } from "./links.js";
 import { recalledItem } from "./memory/recalled-item.js";
 import { modelBanner } from "./model-banner.js";
 import { onboardingCard } from "./onboarding.js";
 import { Seat } from "./seat.js";
 import { SettingsSheet } from "./settings/sheet.js";
+import { waitingBanner } from "./waiting-banner.js";
 
 const WAKE_DELAYS_MS = [400, 1200];
 const REFRESH_DELAY_MS = 300;
@@ -22,14 +25,17 @@ export class CtoPage {
   #shell;
   #socket;
   #seat;
+  #board;
   #life = new AbortController();
   #onRefused;
   #modelBanner = h("div");
   #capBanner = h("div", { role: "status" });
   #wallsBanner = h("div", { role: "status" });
+  #waitingBanner;
   #outbox;
+  #waitingSince;
   #attention = Object.assign(
-    button("", () => this.#chat?.showWhatWaits(), "small waiting"),
+    button("", () => this.#showWhatWaits(), "small waiting"),
     { hidden: true },
   );
   #gear = iconButton("sliders", "Settings", () => this.#openSettings());
@@ -42,8 +48,9 @@ export class CtoPage {
   #refreshTimer;
 
   /** `onRefused()` is for when the server no longer lets this person follow the thread. */
-  constructor({ project, shell, socket, onRefused }) {
+  constructor({ project, board, shell, socket, onRefused }) {
     this.project = project;
+    this.#board = board;
     this.#shell = shell;
     this.#socket = socket;
     this.#onRefused = onRefused;
@@ -53,6 +60,7 @@ export class CtoPage {
     this.#seat.addEventListener("model-status", () => this.#drawModelBanner(), { signal });
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
+    this.#waitingBanner = waitingBanner(this.#seat, board, signal);
     this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
@@ -61,6 +69,9 @@ export class CtoPage {
   }
 
   setWaitingSince(since) {
+    if (since === this.#waitingSince) return;
+    this.#waitingSince = since;
+    if (this.#seat.state) this.#refreshSoon();
     const words = h("span", { class: "wide-only", "aria-hidden": "true" }, "Needs you");
     this.#attention.hidden = !since;
     fill(this.#attention, since && [attentionDot(since), words]);
@@ -128,13 +139,14 @@ export class CtoPage {
       draftKey: `draft:${this.project.id}`,
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
-      banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner],
+      banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
       outbox: this.#outbox,
       openModelSettings,
       retryOpening: () => this.#retryOpening(),
       onTurnEnded: () => this.#refreshSoon(),
       onRefused: this.#onRefused,
       recalledItem: (item) => recalledItem(seat, item),
+      toolCard: (call, result) => delegationCard(this.#board, call, result, this.#life.signal),
       onErased: () => seat.dispatchEvent(new Event("forgotten")),
       onLatest: () => this.#dropDestination(),
     });
@@ -143,6 +155,12 @@ export class CtoPage {
     this.#chat = chat;
     chat.focus();
     if (this.#destination) this.#arrive();
+  }
+
+  async #showWhatWaits() {
+    if ((await this.#chat?.showWhatWaits()) || this.#seat.raisedHand) return;
+    const work = this.#board.waiting[0] ?? this.#board.entries.find((entry) => entry.needsPerson);
+    if (work && !this.#life.signal.aborted) navigate(work.url);
   }
 
   #arrive() {

@@ -1,14 +1,16 @@
 import { command } from "../core/api.js";
 
 /**
- * What the page knows of one project's CTO. Emits `change`, `model-status`, `caps` and `walls` as each is read
- * again, and `forgotten` when copies of memory must go.
+ * What the page knows of one project's CTO. Emits `change`, `model-status`, `caps`, `walls` and `hand` as each is
+ * read again, and `forgotten` when copies of memory must go.
  */
 export class Seat extends EventTarget {
   state = null;
   modelStatus = {};
   caps = { caps: [], heldMessages: 0, members: [] };
   walls = { requests: [] };
+  /** The note with which the CTO asks for a person. */
+  raisedHand = null;
   #reads = 0;
   #shown = 0;
   #capReads = 0;
@@ -45,6 +47,7 @@ export class Seat extends EventTarget {
     if (read < this.#shown) return;
     [this.state, this.#shown] = [state, read];
     this.dispatchEvent(new Event("change"));
+    if (state.sessionId) this.#readHand(read);
   }
 
   async refreshCaps() {
@@ -90,6 +93,13 @@ export class Seat extends EventTarget {
   async offers() {
     const { offers } = await this.call("chat.modelCatalog");
     return offers.sort((a, b) => Boolean(a.problem) - Boolean(b.problem));
+  }
+
+  async #readHand(read) {
+    const lifecycle = await this.call("chat.getLifecycle", { sessionId: this.state.sessionId }).catch(() => null);
+    if (!lifecycle || read !== this.#shown) return;
+    this.raisedHand = lifecycle.attentionNote;
+    this.dispatchEvent(new Event("hand"));
   }
 
   async #readModelStatus(read) {

@@ -1,6 +1,6 @@
 import { command } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { actionForm, field, iconButton } from "../core/widgets.js";
+import { actionForm, field, openModal } from "../core/widgets.js";
 
 export function addProjectForm(onAdded) {
   const root = h("input", { required: true, placeholder: "/srv/code/shop", spellcheck: false, autocapitalize: "off" });
@@ -10,20 +10,10 @@ export function addProjectForm(onAdded) {
 }
 
 export function openAddProject(onAdded) {
-  const dialog = h("dialog", { class: "modal", "aria-label": "Add a project", onclose: () => dialog.remove() });
-  dialog.append(
-    h(
-      "header",
-      {},
-      h("h2", {}, "Add a project"),
-      iconButton("close", "Close", () => dialog.close()),
-    ),
+  openModal("Add a project", (close) =>
     addProjectForm((project) => {
-      dialog.close();
+      close();
       return onAdded(project);
     }),
   );
-  document.body.append(dialog);
-  dialog.showModal();
-  dialog.querySelector("input").focus();
 }

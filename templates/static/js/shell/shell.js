@@ -10,10 +10,16 @@ const SEARCH_KEYS = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘K" : "Ctrl 
 
 export const projectUrl = (id) => `/cto?project=${id}`;
 
+export const workUrl = (id, place = {}) => `/work?${new URLSearchParams({ project: id, ...place })}`;
+
+export const isWorkAddress = () => location.pathname === "/work";
+
 /** The frame around every page: the sidebar, which is a drawer on phones, and the header. */
 export class Shell {
   #root;
   #onChoose;
+  #onOpen;
+  #drawn;
   #projects = h("ul", { class: "projects" });
   #heading = h("div", { class: "heading" });
   #tools = h("div", { class: "tools" });
@@ -28,9 +34,10 @@ export class Shell {
     this.#content,
   );
 
-  constructor(root, { onChoose, onAdd, onSearch }) {
+  constructor(root, { onChoose, onOpen, onAdd, onSearch }) {
     this.#root = root;
     this.#onChoose = onChoose;
+    this.#onOpen = onOpen;
     const add = () => {
       this.#setDrawer(false);
       onAdd();
@@ -72,26 +79,47 @@ export class Shell {
   }
 
   /** `waiting` maps a project's id to the time since which its CTO has waited for a person. */
-  showProjects(projects, currentId, waiting) {
+  showProjects(projects, currentId, waiting, workWaiting) {
+    const state = JSON.stringify([projects, currentId, [...waiting], workWaiting, isWorkAddress()]);
+    if (state === this.#drawn) return;
+    this.#drawn = state;
     const row = ({ id, name, root }) => {
-      const onclick = (event) => {
-        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        this.#setDrawer(false);
-        this.#onChoose(id);
-      };
-      const props = { class: "nav-item", href: projectUrl(id), title: root, onclick };
+      const props = { href: projectUrl(id), title: root, "aria-current": id === currentId ? "true" : null };
       const dot = waiting.has(id) && attentionDot(waiting.get(id));
-      const current = { "aria-current": id === currentId ? "page" : null };
-      return h("li", {}, h("a", { ...props, ...current }, initial(name), h("span", { class: "label" }, name), dot));
+      const item = this.#item(props, () => this.#onChoose(id), initial(name), label(name), dot);
+      return h("li", {}, item, id === currentId && this.#views(id, workWaiting));
     };
-    const focused = this.#projects.contains(document.activeElement) && document.activeElement.href;
+    const keyOf = (link) => `${link.href} ${link.title}`;
+    const focused = this.#projects.contains(document.activeElement) && keyOf(document.activeElement);
     fill(this.#projects, projects.map(row));
-    [...this.#projects.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
+    [...this.#projects.querySelectorAll("a")].find((link) => keyOf(link) === focused)?.focus();
     this.#menu.classList.toggle(
       "flagged",
-      [...waiting.keys()].some((id) => id !== currentId),
+      [...waiting.keys()].some((id) => id !== currentId || isWorkAddress()),
     );
+  }
+
+  #views(id, workWaiting) {
+    const view = (href, isCurrent, ...content) =>
+      this.#item({ href, "aria-current": isCurrent ? "page" : null }, () => this.#onOpen(href), content);
+    const words = h("span", { class: "visually-hidden" }, " waiting for a person");
+    const count = workWaiting > 0 && h("span", { class: "tag caution" }, workWaiting, words);
+    return h(
+      "div",
+      { class: "views" },
+      view(projectUrl(id), !isWorkAddress(), icon("chat"), label("Thread")),
+      view(workUrl(id), isWorkAddress(), icon("branch"), label("Work"), count),
+    );
+  }
+
+  #item(props, go, ...content) {
+    const onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      this.#setDrawer(false);
+      go();
+    };
+    return h("a", { class: "nav-item", onclick, ...props }, content);
   }
 
   #setDrawer(open) {
@@ -103,9 +131,11 @@ export class Shell {
   }
 }
 
+const label = (text) => h("span", { class: "label" }, text);
+
 export function attentionDot(since) {
-  const label = `Waiting for an answer since ${shortTime(since)}`;
-  return h("span", { class: "attention-dot", role: "img", title: label, "aria-label": label });
+  const title = `Waiting for an answer since ${shortTime(since)}`;
+  return h("span", { class: "attention-dot", role: "img", title, "aria-label": title });
 }
 
 function searchButton(onclick) {
@@ -132,6 +162,6 @@ function account() {
       h("input", { type: "hidden", name: "csrfmiddlewaretoken", value: boot.csrfToken }),
       h("button", { class: "nav-item" }, icon("signOut"), "Sign out"),
     ),
-    h("p", { class: "whoami" }, initial(boot.user.name), h("span", { class: "label" }, boot.user.name)),
+    h("p", { class: "whoami" }, initial(boot.user.name), label(boot.user.name)),
   );
 }

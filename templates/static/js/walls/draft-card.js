@@ -1,15 +1,16 @@
 import { fill, h, keepingFocus } from "../core/dom.js";
 import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { Outcome, button, callout, field } from "../core/widgets.js";
+import { Outcome, button, callout, field, hint } from "../core/widgets.js";
 import { draftEditor } from "./draft-editor.js";
 import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
 import { endingOf, isOpen } from "./status.js";
 
 const MAY_BE_OWN = "If this repository is the project’s own, an owner can list it under Settings → Walls.";
+/** A person can ask for these on the Work page, and the server can't tell that from an outside agent of theirs. */
+const FROM_THE_PAGE = ["land", "delete_lane", "pull_request", "push"];
 const [LONG_CHARACTERS, LONG_LINES] = [500, 10];
-const hint = (...text) => h("p", { class: "hint" }, text);
 
 /** An outward act that waits for a yes, or is on its way. */
 export class DraftCard {
@@ -45,18 +46,24 @@ export class DraftCard {
 
   #draw() {
     const request = this.#request;
-    const { name, icon: iconName } = kindOf(request);
+    const { name, icon: iconName, local } = kindOf(request);
     const { status, askedFor, via, editedBy, createdAt } = request;
-    const state = status === "held" ? "waiting for a yes" : isOpen(request) ? "being sent" : endingOf(request);
-    const author = via === "api" ? `Drafted by an outside agent of ${askedFor}` : `Drafted for ${askedFor}`;
+    const state = status === "held" ? "waiting for a yes" : isOpen(request) ? `being ${this.#sent}` : endingOf(request);
+    const direct = FROM_THE_PAGE.includes(request.kind) ? `Asked for in ${askedFor}’s name` : null;
+    const author = via === "api" ? (direct ?? `Drafted by an outside agent of ${askedFor}`) : `Drafted for ${askedFor}`;
+    const unchanged = local ? " Nothing has been done yet." : " Nothing has left.";
     const title = h("strong", {}, `${name}, ${state.toLowerCase()}`);
     this.element.setAttribute("aria-label", `${name} draft`);
     const content = [
       h("div", { class: "card-title" }, icon(iconName), title, timeElement(createdAt)),
-      hint(author, editedBy && `, and edited by ${editedBy}`, ".", status === "held" && " Nothing has left."),
+      hint(author, editedBy && `, and edited by ${editedBy}`, ".", status === "held" && unchanged),
       status === "held" ? this.#held() : this.#decided(),
     ];
     keepingFocus(this.element, () => fill(this.element, content));
+  }
+
+  get #sent() {
+    return kindOf(this.#request).local ? "carried out" : "sent";
   }
 
   get #payload() {
@@ -68,7 +75,7 @@ export class DraftCard {
     const overtaken = `${editedBy} has changed it to this meanwhile. Saving yours replaces it.`;
     return [
       alreadySent && callout("warning", repeatWarning(alreadySent)),
-      problem && callout("danger", `Not sent. ${problem}`),
+      problem && callout("danger", `Not ${this.#sent}. ${problem}`),
       this.#editor && payloadHash !== this.#editedHash && [callout("warning", overtaken), this.#payload],
       this.#editor ?? [this.#payload, this.#decisions()],
     ];
@@ -95,7 +102,7 @@ export class DraftCard {
     const isLong = body && (payload[body].length > LONG_CHARACTERS || payload[body].split("\n").length > LONG_LINES);
     return [
       via === "chat" && field("Note (optional)", this.#note),
-      isLong && hint(`It goes to ${[payload.to].flat().join(", ")}.`),
+      isLong && hint(`It goes to ${[payload.to ?? payload.repository].flat().join(", ")}.`),
       h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
       kind === "push" && !payload.force && !ownRemotes.includes(payload.to) && hint(MAY_BE_OWN),
       frozen && hint("It can’t be approved while everything outward is frozen."),

@@ -1,7 +1,30 @@
 // How each kind of outward act is shown. A kind that this page does not know is shown field by field.
 
-const FORCE = ({ overwrites }) => `Yes. It discards ${overwrites ? `what ends at ${overwrites}` : "whatever is there"}`;
+import { counted } from "../core/format.js";
 
+const FORCE = ({ overwrites }) => `Yes. It discards ${overwrites ? `what ends at ${overwrites}` : "whatever is there"}`;
+const LANDS = "Yes. It takes a lane’s work to a branch that is not the lane’s";
+const STEPS = {
+  open: "Open a pull request",
+  retitle: "Change the title",
+  describe: "Replace the description",
+  comment: "Add a comment",
+  request_reviewers: "Ask for reviews",
+  approve: "Approve it, as the token’s owner",
+  request_changes: "Ask for changes",
+  close: "Close it unmerged",
+};
+const WITHOUT_TEXT = ["retitle", "request_reviewers", "close"];
+export const METHODS = { merge: "Merge commit", squash: "Squash", rebase: "Rebase" };
+export const CHECKS = { passed: "All passed", pending: "Still running", failed: "Some failed", none: "None reported" };
+
+/** The server names only the first few. */
+function lost(names, count, noun) {
+  const more = count > names.length ? [`and ${count - names.length} more`] : [];
+  return count > 0 && [`${counted(count, noun)}:`, ...names, ...more].join("\n");
+}
+
+/** What is `local` is carried out, not sent. */
 const KINDS = {
   email: {
     name: "Email",
@@ -29,12 +52,60 @@ const KINDS = {
       Commit: `${push.commit}, with its history`,
       Title: push.title,
       Force: push.force && FORCE(push),
+      Lands: push.lands && LANDS,
+    }),
+  },
+  pull_request: {
+    name: "Pull request",
+    icon: "branch",
+    headline: ({ step, number, title, repository }) => `${STEPS[step]}: ${number ? `#${number}` : title} → ${repository}`,
+    rows: (pull) => ({
+      Step: `${STEPS[pull.step]}${pull.draft ? ", as a draft" : ""}`,
+      Repository: pull.repository,
+      "Pull request": pull.number && `#${pull.number}`,
+      Title: pull.title,
+      From: pull.head,
+      Into: pull.base,
+      Reviewers: pull.reviewers.join(", "),
+      Commit: pull.commit,
+    }),
+    body: "body",
+    editable: { body: "Body" },
+  },
+  land: {
+    name: "Landing",
+    icon: "branch",
+    local: true,
+    headline: ({ title, into }) => `Land ${title} → ${into}`,
+    rows: (land) => ({
+      Work: land.title,
+      Commit: land.commit,
+      Into: land.repository ? `${land.into} at ${land.repository}` : `${land.into}, in the project’s own folder`,
+      How: land.repository ? `Pull request #${land.number}: ${METHODS[land.method].toLowerCase()}` : "A local merge",
+      Proof: land.proof,
+      "GitHub’s checks": land.repository && CHECKS[land.checks],
+    }),
+  },
+  delete_lane: {
+    name: "Lane deletion",
+    icon: "eraser",
+    local: true,
+    headline: ({ name }) => `Delete the lane ${name}`,
+    rows: ({ name, loses }) => ({
+      Lane: `${name}, with its folder and its branches`,
+      "Lost files": lost(loses.files, loses.fileCount, "uncommitted file"),
+      "Lost commits": lost(loses.commits, loses.commitCount, "unpushed commit"),
     }),
   },
 };
 
+function variantOf(kind, { force, step }) {
+  if (kind === "push" && force) return { name: "Force-push" };
+  return kind === "pull_request" && WITHOUT_TEXT.includes(step) ? { editable: null } : {};
+}
+
 export const kindOf = ({ kind, payload }) =>
-  (kind === "push" && payload.force ? { ...KINDS.push, name: "Force-push" } : KINDS[kind]) ?? {
+  (KINDS[kind] && { ...KINDS[kind], ...variantOf(kind, payload) }) ?? {
     name: kind,
     icon: "shield",
     headline: () => kind,

@@ -15,11 +15,14 @@ export class Outbox {
   #toggle = button("", () => (this.#folded ? this.unfold().focus() : this.#foldNow()), "small");
   #bar = h("div", { class: "dock-bar" }, this.#count, this.#toggle);
   #returnFocus;
+  #only;
   #folded = false;
   #hashes = "";
   #settling;
 
-  constructor(seat, { signal, returnFocus }) {
+  /** `only(request)` narrows it to some of them. */
+  constructor(seat, { signal, returnFocus, only = () => true }) {
+    this.#only = only;
     this.#returnFocus = returnFocus;
     this.#seat = seat;
     seat.addEventListener("walls", () => this.#draw(), { signal });
@@ -44,7 +47,7 @@ export class Outbox {
 
   #draw() {
     const known = this.#cards;
-    const shown = this.#seat.walls.requests.filter((each) => isOpen(each) || known.get(each.id)?.lingers);
+    const shown = this.#seat.walls.requests.filter(this.#only).filter((each) => isOpen(each) || known.get(each.id)?.lingers);
     if (shown.some(({ id }) => !known.has(id))) this.#folded = false;
     this.#cards = new Map(shown.map(({ id }) => [id, known.get(id) ?? new DraftCard(this.#seat, () => this.#draw())]));
     for (const request of shown) this.#cards.get(request.id).show(request);

@@ -14,6 +14,6 @@ export function payloadView(request, from) {
       {},
       lines.map(([name, value]) => [h("dt", {}, name), h("dd", {}, revealed(value))]),
     ),
-    body && h("p", { class: "card-text", dir: "auto" }, revealed(request.payload[body])),
+    request.payload[body] && h("p", { class: "card-text", dir: "auto" }, revealed(request.payload[body])),
   );
 }

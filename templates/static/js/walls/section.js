@@ -2,11 +2,10 @@ import { command } from "../core/api.js";
 import { boot } from "../core/boot.js";
 import { fill, h, keepingFocus } from "../core/dom.js";
 import { withCode } from "../core/format.js";
-import { Outcome, block, button, callout } from "../core/widgets.js";
+import { Outcome, block, button, callout, hint } from "../core/widgets.js";
 import { history } from "./history.js";
 import { listForm, webhookForm } from "./setting-forms.js";
 
-const hint = (...text) => h("p", { class: "hint" }, text);
 const ENFORCED =
   "Agents can write only their own lane, and can’t read the server’s state or this machine’s credentials. " +
   "They reach the model, their own tools and the hosts below, and nothing else.";

@@ -1,5 +1,11 @@
+import { kindOf } from "./kinds.js";
+
 const ENDINGS = { sent: "Sent", maybe_sent: "May have been sent", denied: "Denied", failed: "Failed" };
+const LOCAL_ENDINGS = { ...ENDINGS, sent: "Carried out", maybe_sent: "May have been carried out" };
 
 export const isOpen = ({ status }) => !(status in ENDINGS);
 
-export const endingOf = ({ status, problem }) => (status === "sent" && problem ? "Partly sent" : ENDINGS[status]);
+export function endingOf(request) {
+  if (kindOf(request).local) return LOCAL_ENDINGS[request.status];
+  return request.status === "sent" && request.problem ? "Partly sent" : ENDINGS[request.status];
+}

@@ -64,7 +64,8 @@ export class Card {
   #settled(shape) {
     const { event, timestamp } = this.#response;
     const { verdict, agreed, content } = shape.settled(this.#request, event);
-    const title = event.author ? `${verdict} by ${event.author}` : "Withdrawn";
+    const decider = event.byAgent ? `the CTO, for ${event.author}` : event.author;
+    const title = event.author ? `${verdict} by ${decider}` : "Withdrawn";
     return [
       h(
         "div",

@@ -1,0 +1,61 @@
+import { h, region } from "../core/dom.js";
+import { withCode } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { hint } from "../core/widgets.js";
+import { link } from "../cto/links.js";
+import { workUrl } from "../shell/shell.js";
+import { attemptOf, pullLink, shortHash, standingTags } from "./labels.js";
+
+/** Runtimes put their own prefix before a tool's name. */
+const isTool = (name, { tool }) => new RegExp(`(^|[^A-Za-z])${name}$`).test(tool);
+const spawns = (call) => isTool("spawnChat", call) || (isTool("runAction", call) && call.args.action === "work.spawn");
+
+/** The live card of the delegation that a tool call began, if it began one. */
+export function delegationCard(board, call, { result }, signal) {
+  // Not parsed, since a small window cuts a result short.
+  const sessionId = spawns(call) && result.match(/"sessionId":\s*"([\da-f-]{36})"/)?.[1];
+  if (!sessionId) return null;
+  const url = workUrl(board.project.id, { chat: sessionId });
+  const card = region("div", { class: "delegation", role: "group", "aria-label": "Delegation" });
+  const show = (chat) => card.show(chat && { ...chat, lastActivityAt: null }, () => content(chat, url));
+  let older;
+  const draw = async () => {
+    const listed = board.entries.find(({ key }) => key === sessionId)?.chat;
+    if (listed || !board.loaded) return show(listed);
+    // Any news would bring it into the roster, so one read will do.
+    const chat = await (older ??= board.call("work.get", { sessionId }).catch(() => null));
+    if (chat && !board.entries.some(({ key }) => key === sessionId)) show(chat);
+  };
+  show(undefined);
+  draw();
+  board.addEventListener("change", draw, { signal });
+  return card.element;
+}
+
+function content(chat, url) {
+  const title = h("div", { class: "delegation-title" }, icon("branch"), link(url, chat?.title ?? "Delegated work"));
+  if (!chat?.delegation) return title;
+  const { delegation, lane, lifecycle } = chat;
+  const { proof, liveProof, problem } = delegation;
+  const latest = liveProof ?? proof;
+  title.append(...standingTags(chat).filter(Boolean));
+  return [
+    title,
+    h(
+      "p",
+      { class: "meta" },
+      h("span", {}, attemptOf(delegation)),
+      latest && h("span", {}, link(`${url}&tab=proof`, verdictOf(latest)), " at ", shortHash(latest.commit)),
+      lane.pullRequest && h("span", {}, pullLink(lane.pullRequest)),
+    ),
+    latest && latest.verdict !== "verified" && hint(withCode(latest.reason)),
+    latest?.flaggedTests.length > 0 && h("p", { class: "hint trouble" }, "It changed tests. See the proof."),
+    [problem, lifecycle.attentionNote !== problem && lifecycle.attentionNote].map(
+      (words) => words && h("p", { class: "hint trouble" }, words),
+    ),
+  ];
+}
+
+function verdictOf({ verdict, live, stale }) {
+  return `${stale ? "Earlier proof" : live ? "Live proof" : "Proof"}: ${verdict}`;
+}

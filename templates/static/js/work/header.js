@@ -1,0 +1,99 @@
+import { h, region } from "../core/dom.js";
+import { modelName, shortTime } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { Outcome, button, callout, hint } from "../core/widgets.js";
+import { link } from "../cto/links.js";
+import { workUrl } from "../shell/shell.js";
+import { Outbox } from "../walls/outbox.js";
+import { endingOf, isOpen } from "../walls/status.js";
+import { attemptOf, isUnderWay, pullLink, standingTags, tag } from "./labels.js";
+
+/** Above the tabs: what this work is, where it stands, and whatever of it waits for a person. */
+export class Header {
+  #title = region("div", { class: "work-title" });
+  #notices = region("div", { class: "stack tight" });
+  #failure = region("div", { role: "status" });
+  #outcome = new Outcome();
+  #land = button("Land", () => this.#outcome.of(() => this.ask("lanes.land", { laneId: this.#laneId })));
+  #context;
+  #laneId;
+  #outbox;
+  #asked = [];
+
+  constructor(context, laneId) {
+    const { seat, signal } = context;
+    [this.#context, this.#laneId] = [context, laneId];
+    const back = link(workUrl(seat.project.id), icon("arrowLeft"));
+    Object.assign(back, { className: "icon-button back", title: "All work", ariaLabel: "All work" });
+    this.#outbox = new Outbox(seat, {
+      signal,
+      only: ({ id, payload }) => payload.laneId === laneId || this.#asked.includes(id),
+      returnFocus: () => this.#title.element.focus(),
+    });
+    const notices = [this.#outcome.element, this.#failure.element, this.#notices.element, this.#outbox.element];
+    this.element = [
+      h("header", { class: "work-header" }, back, this.#title.element, this.#land),
+      h("div", { class: "work-notices" }, notices),
+    ];
+    seat.addEventListener("walls", () => this.#showFailure(), { signal });
+    this.#outbox.unfold();
+  }
+
+  /** Runs a command that the gate may hold. Its draft's card then shows here. */
+  async ask(action, args) {
+    const { board, seat } = this.#context;
+    const { status, requestId, what } = await board.change(action, args);
+    this.#asked.push(requestId);
+    await seat.refreshWalls();
+    if (status !== "held") return `Done: the ${what}.`;
+    this.#outbox.unfold()?.focus();
+    return "";
+  }
+
+  show({ chat, lane }) {
+    const { delegation, lifecycle } = chat ?? {};
+    const shown = [chat?.title, chat?.model, delegation, lifecycle, lane];
+    this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
+    this.#notices.show([lifecycle?.attentionNote, delegation?.problem], () => notices(lifecycle, delegation));
+    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting"].includes(delegation?.stage);
+    this.#land.hidden = !this.#context.seat.canWrite || isOver || isUnderWay(delegation);
+    this.#land.classList.toggle("primary", delegation?.stage === "verified");
+  }
+
+  /** A card goes once its draft has ended, also if that ended badly. */
+  #showFailure() {
+    const last = this.#context.seat.walls.requests.find(({ id }) => id === this.#asked.at(-1));
+    const words = last?.problem && !isOpen(last) && `${endingOf(last)}. ${last.problem}`;
+    this.#failure.show(words, () => words && callout("danger", words));
+  }
+}
+
+function facts(chat, lane) {
+  const { delegation, lifecycle } = chat ?? {};
+  const where = lane.isPrimary ? "In the project’s own folder" : `Lands on ${lane.baseBranch}`;
+  const words = [
+    delegation && attemptOf(delegation),
+    chat && modelName(chat.model),
+    delegation && `For ${delegation.askedBy}`,
+    !delegation && where,
+    lane.pullRequest && pullLink(lane.pullRequest),
+    lifecycle?.snoozedUntil && `Snoozed until ${shortTime(lifecycle.snoozedUntil)}`,
+  ];
+  return h(
+    "p",
+    { class: "meta" },
+    chat ? standingTags(chat) : lane.landedAt && tag("Landed", "good"),
+    delegation && lifecycle.phase === "settled" && tag("Settled"),
+    lane.deletedAt ? tag("Lane deleted") : lane.archivedAt && tag("Archived"),
+    words.map((each) => each && h("span", {}, each)),
+  );
+}
+
+function notices(lifecycle, delegation) {
+  const [note, problem] = [lifecycle?.attentionNote, delegation?.problem];
+  const words = (text) => h("p", { class: "card-text", dir: "auto" }, text);
+  return [
+    note && callout("warning", words(note), hint("Its hand stays raised until a person writes to it or settles it.")),
+    problem && !(note && problem.startsWith(note)) && callout("warning", words(problem)),
+  ];
+}

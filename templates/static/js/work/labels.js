@@ -1,0 +1,72 @@
+// The server's states, in words and colours.
+
+import { h } from "../core/dom.js";
+import { icon } from "../core/icons.js";
+import { outsideLink } from "../core/widgets.js";
+
+const STAGES = {
+  waiting: ["No task yet"],
+  queued: ["Queued"],
+  working: ["Working", "accent"],
+  stopped: ["Stopped"],
+  verifying: ["Checking", "accent"],
+  going_live: ["Going live", "accent"],
+  verified: ["Verified", "good"],
+  failed: ["Failed", "bad"],
+  inconclusive: ["Inconclusive", "caution"],
+  stale: ["Stale proof", "caution"],
+  landed: ["Landed", "good"],
+};
+const PHASES = {
+  needs_you: ["Needs you", "caution"],
+  starting: ["Starting", "accent"],
+  running: ["Running", "accent"],
+  stale: ["Silent for hours", "caution"],
+  ready: ["Ready"],
+  stopped: ["Stopped"],
+  failed: ["Failed", "bad"],
+  settled: ["Settled"],
+  ended: ["Ended"],
+};
+const PULL_STATES = { open: ["Open", "accent"], merged: ["Merged", "good"], closed: ["Closed"] };
+const WAKINGS = {
+  timer: "its snooze ran out",
+  needs_you: "it needed a person",
+  error: "a turn failed",
+  turn_complete: "a turn ended",
+  manual: "by hand",
+};
+const MARKS = { passed: "check", failed: "close", inconclusive: "question", pending: "clock" };
+const UNDER_WAY = ["queued", "working", "verifying", "going_live"];
+
+export const tag = (words, tone = "") => h("span", { class: `tag ${tone}` }, words);
+
+/** A verdict is also a stage. */
+export const stageTag = (stage) => tag(...STAGES[stage]);
+
+export const pullTag = (state) => tag(...PULL_STATES[state]);
+
+export const isUnderWay = (delegation) => UNDER_WAY.includes(delegation?.stage);
+
+export const shortHash = (commit) => h("code", { title: commit }, commit.slice(0, 10));
+
+export const wakingOf = ({ wokeReason }) => wokeReason && `Woken: ${WAKINGS[wokeReason]}`;
+
+export const attemptOf = ({ attempt, maxAttempts }) => `Attempt ${attempt} of ${Math.max(attempt, maxAttempts)}`;
+
+export const pullLink = ({ url, number, state }) => outsideLink(url, `PR #${number}, ${state}`);
+
+/** A delegation's stage, or else a plain chat's phase. */
+export function standingTags({ delegation, lifecycle }) {
+  if (!delegation) return [tag(...PHASES[lifecycle.phase])];
+  const { stage, needsLiveProof, done } = delegation;
+  const isBlocked = stage === "working" && ["needs_you", "stale"].includes(lifecycle.phase);
+  return [
+    isBlocked ? tag(...PHASES[lifecycle.phase]) : stageTag(stage),
+    stage === "landed" && needsLiveProof && (done ? tag("Live", "good") : tag("Not proven live", "caution")),
+  ];
+}
+
+/** How a check came out. */
+export const mark = (outcome) =>
+  h("span", { class: `mark is-${outcome}`, role: "img", "aria-label": outcome, title: outcome }, icon(MARKS[outcome]));

@@ -1,0 +1,115 @@
+import { arrange, h, region } from "../core/dom.js";
+import { button, iconButton, loading, pane } from "../core/widgets.js";
+import { link } from "../cto/links.js";
+import { Seat } from "../cto/seat.js";
+import { attentionDot, projectUrl } from "../shell/shell.js";
+import { Detail } from "./detail.js";
+import { Roster } from "./roster.js";
+import { WorkSettings } from "./settings.js";
+import { openStartWork } from "./start-work.js";
+
+const PITCH =
+  "Each task gets a worker and a lane of its own. When the worker stops, the server checks its commit, " +
+  "and the proof shows here.";
+
+/** One project's work: the roster, and beside it the chat or lane that the address names. */
+export class WorkPage {
+  #life = new AbortController();
+  #context;
+  #roster;
+  #placeholder = region("div", { class: "work-placeholder" });
+  #element = h("div", { class: "work" });
+  #attention;
+  #waitingSince;
+  #detail = null;
+  #drafts;
+
+  constructor({ project, board, shell, socket, onRefused }) {
+    const { signal } = this.#life;
+    const seat = new Seat(project);
+    const settings = new WorkSettings(seat, signal);
+    this.project = project;
+    this.#context = { board, seat, settings, socket, onRefused };
+    this.#roster = new Roster(board);
+    this.#attention = Object.assign(link(projectUrl(project.id)), { className: "button small waiting", hidden: true });
+    const readAgain = () => Promise.allSettled([seat.refreshWalls(), settings.refresh()]);
+    socket.on("cto_changed", ({ projectId }) => projectId === project.id && readAgain(), signal);
+    socket.on("hello_ok", readAgain, signal);
+    board.addEventListener("read", () => this.#onRead(), { signal });
+    settings.addEventListener("change", () => this.#draw(), { signal });
+    shell.setHeading(h("h1", {}, "Work"), h("span", { class: "project-name" }, project.name), this.#attention);
+    shell.setTools(
+      seat.canWrite && button("Start work", () => openStartWork(board), "small start-work"),
+      iconButton("sliders", "Settings", () => settings.open()),
+    );
+    shell.show(this.#element);
+    readAgain();
+  }
+
+  /** What waits and is not in the roster is in the thread. */
+  setWaitingSince(since) {
+    const { loaded, entries } = this.#context.board;
+    this.#attention.hidden = !since || !loaded || entries.some((entry) => entry.needsPerson);
+    if (since === this.#waitingSince) return;
+    this.#waitingSince = since;
+    const words = h("span", { class: "wide-only" }, "The thread needs you");
+    if (since) this.#attention.replaceChildren(attentionDot(since), words);
+  }
+
+  goTo({ chat, lane, tab }) {
+    const left = this.#detail?.key;
+    if ((chat ?? lane) !== left) {
+      this.#detail?.close();
+      this.#detail = (chat ?? lane) ? new Detail(this.#context, { chat, lane, tab }) : null;
+    }
+    this.#draw();
+    // On a narrow screen one of the two is hidden, and the focus with it.
+    if (!this.#detail) this.#roster.focus(left);
+    else if (!this.#roster.element.checkVisibility()) this.#detail.element.focus();
+  }
+
+  close() {
+    this.#life.abort();
+    this.#detail?.close();
+  }
+
+  #onRead() {
+    const { board, seat } = this.#context;
+    const drafts = JSON.stringify(board.drafts);
+    if (drafts !== this.#drafts) seat.refreshWalls().catch(() => (this.#drafts = null));
+    this.#drafts = drafts;
+    this.#draw();
+    this.#detail?.refresh();
+  }
+
+  #draw() {
+    const { board, settings } = this.#context;
+    const isEmpty = !board.entries.length;
+    this.#roster.draw(this.#detail?.key);
+    this.#element.dataset.shows = this.#detail || isEmpty ? "detail" : "roster";
+    const state = [board.loaded, !board.loaded && board.error?.message, isEmpty, settings.current?.testCommand];
+    this.#placeholder.show(state, () => this.#nothingChosen());
+    const main = this.#detail?.element ?? this.#placeholder.element;
+    arrange(this.#element, isEmpty ? [main] : [this.#roster.element, main]);
+  }
+
+  #nothingChosen() {
+    const { board, seat, settings } = this.#context;
+    if (!board.loaded && !board.error) return loading("Loading the work");
+    if (!board.loaded) return pane("alert", "The work didn’t load", h("p", {}, board.error.message));
+    const hasNoTests = seat.isOwner && settings.current?.testCommand === "";
+    const thread = link(projectUrl(this.project.id), seat.canWrite ? "Ask the CTO" : "Read the thread");
+    return pane(
+      "branch",
+      board.entries.length ? "Choose a chat or a lane" : "No work yet",
+      h("p", {}, PITCH),
+      h(
+        "div",
+        { class: "actions" },
+        seat.canWrite && button("Start a task", () => openStartWork(board), "primary"),
+        Object.assign(thread, { className: "button" }),
+      ),
+      hasNoTests && button("Set a test command, so that work can be verified", () => settings.open(), "small quiet"),
+    );
+  }
+}

@@ -1,0 +1,80 @@
+import { h, region } from "../core/dom.js";
+import { Outcome, block, button, callout, field, hint, outsideLink } from "../core/widgets.js";
+import { CHECKS, METHODS } from "../walls/kinds.js";
+import { mark, pullTag, shortHash, tag } from "./labels.js";
+
+const FRESH_MS = 15_000;
+/** Kept across chats and tabs, so that no amount of clicking asks GitHub more often. */
+const readings = new Map();
+
+function statusOf(board, { url, number }) {
+  const key = `${board.project.id} ${number} ${url}`;
+  if (!(performance.now() - readings.get(key)?.at < FRESH_MS)) {
+    const answer = board.call("prs.getStatus", { number }).catch((error) => ({ problem: error.message }));
+    readings.set(key, { at: performance.now(), answer });
+  }
+  return readings.get(key).answer;
+}
+
+/** The lane's pull request and GitHub's checks of it, or the way to one. */
+export function pullPanel({ board, seat, settings, ask }) {
+  const [about, checks] = [region("div", { class: "stack tight" }), region("div", { class: "stack tight" })];
+  const [controls, outcome] = [region("div", { class: "actions pull-actions" }), new Outcome()];
+  const act = (label, action, args, kind) => button(label, () => outcome.of(() => ask(action, args())), kind);
+
+  function controlsOf({ laneId, pullRequest: pull }, isReadable) {
+    const propose = (label, kind) => act(label, "prs.createFromLane", () => ({ laneId }), kind);
+    if (pull?.state !== "open") return propose(pull ? "Open another pull request" : "Open pull request", pull ? "" : "primary");
+    const options = Object.entries(METHODS).map(([value, label]) => h("option", { value }, label));
+    const method = h("select", {}, options);
+    const land = act("Land pull request", "prs.land", () => ({ number: pull.number, method: method.value }));
+    return [isReadable && [field("Method", method), land], propose("Push the latest commit")];
+  }
+
+  return {
+    content: [about.element, checks.element, controls.element, outcome.element],
+    async show({ lane }) {
+      const github = settings.current?.github;
+      if (!github) return;
+      const pull = lane.pullRequest;
+      const isReady = Boolean(github.repository && github.hasToken);
+      // The server reads a number in the project's own repository, where it may be another's.
+      const isReadable = isReady && pull?.repository.toLowerCase() === github.repository.toLowerCase();
+      const canAct = seat.canWrite && isReady && !lane.deletedAt;
+      controls.show([canAct, isReadable, pull], () => canAct && controlsOf(lane, isReadable));
+      const status = isReadable ? await statusOf(board, pull) : null;
+      const { title, branch, base, commit, draft } = status ?? {};
+      about.show([pull, github, title, branch, base, commit, draft], () => [
+        pull ? headingOf(pull, status) : h("h3", {}, "No pull request"),
+        !isReady && whyNotReady(github, () => settings.open()),
+        isReady && !pull && hint(`Opening one pushes the lane’s branch to ${github.repository}.`),
+      ]);
+      checks.show(status, () => status && checksOf(status));
+    },
+  };
+}
+
+function whyNotReady({ repository, site }, openSettings) {
+  if (!repository) return hint(`None of the project’s own repositories is on ${site}, so a lane lands by a local merge.`);
+  return [hint("There is no GitHub token."), h("div", { class: "actions" }, button("Open settings", openSettings))];
+}
+
+function headingOf({ url, number, state, repository }, status) {
+  return [
+    h("h3", { dir: "auto" }, outsideLink(url, `#${number} ${status?.title ?? ""}`.trim())),
+    h(
+      "p",
+      { class: "meta" },
+      pullTag(state),
+      status?.draft && tag("Draft"),
+      h("span", {}, repository),
+      status?.commit && [h("span", {}, `${status.branch} → ${status.base}`), h("span", {}, shortHash(status.commit))],
+    ),
+  ];
+}
+
+function checksOf({ problem, overall, checks }) {
+  if (problem) return callout("warning", `Its checks can’t be read. ${problem}`);
+  const rows = checks.map(({ name, state, url }) => h("li", {}, mark(state), outsideLink(url, name)));
+  return block("Checks on GitHub", hint(CHECKS[overall]), h("ul", { class: "folds check-list" }, rows));
+}

@@ -1,0 +1,104 @@
+import { arrange, h, keepingFocus, region, setText } from "../core/dom.js";
+import { shortTime, timeElement } from "../core/format.js";
+import { button, fold } from "../core/widgets.js";
+import { link } from "../cto/links.js";
+import { attemptOf, isUnderWay, standingTags, tag, wakingOf } from "./labels.js";
+
+const OPEN_GROUPS = ["Needs you", "Under way", "Stopped or failed", "Ready", "Lanes with no chat"];
+const FOLDED_GROUPS = ["Snoozed", "Settled", "Ended", "Archived"];
+
+function groupOf({ chat, lane, needsPerson }) {
+  const { phase, snoozedUntil } = chat?.lifecycle ?? {};
+  if (snoozedUntil) return "Snoozed";
+  if (needsPerson) return "Needs you";
+  if (["starting", "running", "stale"].includes(phase) || isUnderWay(chat?.delegation)) return "Under way";
+  if (lane.archivedAt && !lane.deletedAt) return "Archived";
+  if (!chat) return "Lanes with no chat";
+  if (phase === "settled") return "Settled";
+  if (phase === "ended") return "Ended";
+  return phase === "ready" && chat.delegation?.stage !== "failed" ? "Ready" : "Stopped or failed";
+}
+
+/** The chats and lanes, by phase. Rows are kept and moved, so that none loses the focus. */
+export class Roster {
+  element = h("nav", { class: "roster", "aria-label": "Roster", tabIndex: -1 });
+  #board;
+  #groups = new Map([...OPEN_GROUPS, ...FOLDED_GROUPS].map((title) => [title, group(title)]));
+  #rows = new Map();
+  #older = button("Show older chats", () => this.#board.showOlder(), "small quiet");
+  #revealed;
+
+  constructor(board) {
+    this.#board = board;
+  }
+
+  draw(selectedKey) {
+    const { entries, hasOlder } = this.#board;
+    this.#rows = new Map(entries.map((entry) => [entry.key, this.#rows.get(entry.key) ?? row(entry.url)]));
+    for (const entry of entries) this.#rows.get(entry.key).show(entry, entry.key === selectedKey);
+    keepingFocus(this.element, () => {
+      const shown = [];
+      for (const [title, { element, list, count }] of this.#groups) {
+        const keys = entries.filter((entry) => groupOf(entry) === title).map(({ key }) => key);
+        arrange(
+          list,
+          keys.map((key) => this.#rows.get(key).element),
+        );
+        setText(count, String(keys.length));
+        if (keys.length) shown.push(element);
+        if (keys.includes(selectedKey) && this.#revealed !== selectedKey) element.open = true;
+      }
+      arrange(this.element, hasOlder ? [...shown, this.#older] : shown);
+    });
+    if (entries.length) this.#revealed = selectedKey;
+  }
+
+  focus(key) {
+    this.#rows.get(key)?.element.firstChild.focus();
+  }
+}
+
+function group(title) {
+  const [list, count] = [h("ul"), h("span", { class: "count" })];
+  const element = FOLDED_GROUPS.includes(title)
+    ? fold([title, count], list)
+    : h("div", {}, h("h2", {}, title, count), list);
+  element.setAttribute("role", "group");
+  element.setAttribute("aria-label", title);
+  return { element, list, count };
+}
+
+function row(url) {
+  const body = region("div", { tabIndex: null });
+  const anchor = link(url, body.element);
+  return {
+    element: h("li", {}, anchor),
+    show(entry, selected) {
+      if (selected) anchor.setAttribute("aria-current", "true");
+      else anchor.removeAttribute("aria-current");
+      body.show(entry, () => rowContent(entry));
+    },
+  };
+}
+
+function rowContent({ title, chat, lane, hasDraft }) {
+  const { delegation, lifecycle } = chat ?? {};
+  const note = hasDraft ? "A draft waits for a yes" : chat && noteOf(lifecycle);
+  return [
+    h("p", { class: "row-title" }, h("strong", { dir: "auto" }, title), chat && timeElement(chat.lastActivityAt)),
+    h(
+      "p",
+      { class: "meta" },
+      chat ? standingTags(chat) : lane.landedAt ? tag("Landed", "good") : h("span", {}, `From ${lane.baseBranch}`),
+      delegation?.attempt > 1 && h("span", {}, attemptOf(delegation)),
+      lane.pullRequest && h("span", {}, `PR #${lane.pullRequest.number}`),
+    ),
+    note && h("p", { class: "hint row-note", dir: "auto" }, note),
+  ];
+}
+
+function noteOf(lifecycle) {
+  const { snoozedUntil, attentionNote, phase, outcome } = lifecycle;
+  if (snoozedUntil) return `Until ${shortTime(snoozedUntil)}`;
+  return attentionNote ?? (phase === "settled" ? outcome : wakingOf(lifecycle));
+}

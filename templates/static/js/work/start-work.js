@@ -1,0 +1,40 @@
+import { command, newCommandId } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { actionForm, field, openModal } from "../core/widgets.js";
+import { navigate } from "../cto/links.js";
+import { workUrl } from "../shell/shell.js";
+
+const CHECK_HINT = "The server runs it on the worker’s commit, beside the project’s test command.";
+
+/** Hands a task to a worker, in a new lane unless one is given. */
+export function openStartWork(board, lane) {
+  const task = h("textarea", { required: true, rows: 5, dir: "auto", placeholder: "Fix the flaky checkout test" });
+  const check = h("input", { class: "mono", spellcheck: false, autocapitalize: "none", autocomplete: "off" });
+  const projectId = board.project.id;
+  let attempt;
+  async function spawn() {
+    const checks = check.value.trim() ? [{ kind: "command", command: check.value.trim() }] : [];
+    const args = { initialPrompt: task.value.trim(), checks, laneId: lane?.laneId };
+    // A reply that was lost must not bring a second worker.
+    if (attempt?.of !== JSON.stringify(args)) attempt = { of: JSON.stringify(args), commandId: newCommandId() };
+    try {
+      return await command("work.spawn", args, { projectId, commandId: attempt.commandId });
+    } catch (error) {
+      if (error.refused) attempt = null;
+      throw error;
+    }
+  }
+  async function action() {
+    const { sessionId } = await spawn();
+    await board.refresh();
+    navigate(workUrl(projectId, { chat: sessionId }));
+  }
+  const place = lane ? `the lane ${lane.name}` : "a lane of its own";
+  openModal("Start work", () =>
+    actionForm(
+      { label: "Start", action },
+      field("Task", task, `A worker on the CTO’s model takes it, in ${place}.`),
+      field("Check command (optional)", check, CHECK_HINT),
+    ),
+  );
+}
