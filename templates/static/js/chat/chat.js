@@ -1,6 +1,7 @@
 import { command, newCommandId } from "../core/api.js";
 import { setServerTime } from "../core/clock.js";
 import { h } from "../core/dom.js";
+import { workUrl } from "../shell/shell.js";
 import { Composer } from "./composer.js";
 import { ContextGauge } from "./context-gauge.js";
 import { Finder } from "./finder.js";
@@ -47,7 +48,8 @@ export class Chat {
       call: (action, args) => this.#call(action, args),
       retry: (message) => this.#composer.report(() => this.#retry(message)),
     };
-    const host = { assistant, recalledItem, toolCard };
+    const proofUrl = (chat) => workUrl(options.projectId, { chat, tab: "proof" });
+    const host = { assistant, recalledItem, toolCard, proofUrl };
     const fetchPage = (beforeOffset) => this.#call("chat.getEventHistoryPage", { beforeOffset, render: true });
     const onJump = () => {
       this.showLatest();

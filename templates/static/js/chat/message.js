@@ -1,10 +1,11 @@
 import { boot } from "../core/boot.js";
 import { fill, h, keepingFocus } from "../core/dom.js";
-import { timeElement, withCode } from "../core/format.js";
+import { timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { Outcome, button, copyButton, fold, hint, initial } from "../core/widgets.js";
+import { Outcome, button, copyButton, initial } from "../core/widgets.js";
 import { revealed } from "./cards/call-detail.js";
 import { messageEditor } from "./message-editor.js";
+import { isReport, reportView } from "./report.js";
 
 const STATES = {
   queued: { tag: "Queued" },
@@ -21,8 +22,6 @@ const SYSTEM_LINES = {
   draft_outcome: firstLine,
   nudge: ({ author }) => `${author} asked for a word on progress`,
 };
-/** The server's reports: a headline, and all that the model was told in a fold. */
-const REPORTS = { verdict: "The server’s report to the CTO", failed_checks: "The server’s report to the worker" };
 /** No person typed these, though they were sent for one. */
 const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"] };
 const EDITABLE = ["queued", "held"];
@@ -34,12 +33,13 @@ export class Message {
   #sequence = 0;
   #sentAt = null;
   #call;
+  #proofUrl;
   #outcome = new Outcome();
   #editor = null;
 
   /** Without `call`, the reader may only watch. */
-  constructor(call) {
-    this.#call = call;
+  constructor({ call, proofUrl }) {
+    [this.#call, this.#proofUrl] = [call, proofUrl];
   }
 
   apply({ sequence, timestamp, event }) {
@@ -52,7 +52,7 @@ export class Message {
   #draw() {
     const { origin, author, deliveryState } = this.event;
     const { tag, note } = STATES[deliveryState] ?? {};
-    const line = (origin in REPORTS ? firstLine : SYSTEM_LINES[origin])?.(this.event);
+    const line = (isReport(this.event) ? firstLine : SYSTEM_LINES[origin])?.(this.event);
     const label = tag && !(line && deliveryState === "inline") && h("span", { class: `tag is-${deliveryState}` }, tag);
     const controls = this.#call && !this.#editor ? this.#controls().filter(Boolean) : [];
     const footer = (note || controls.length > 0) && [
@@ -60,7 +60,7 @@ export class Message {
     ];
     this.element.className = line ? "system-message" : `message from-person ${origin in SENDERS ? origin : ""}`;
     this.element.dataset.delivery = deliveryState;
-    const content = !line ? this.#words(label) : origin in REPORTS ? this.#report(line, label) : this.#line(line, label);
+    const content = !line ? this.#words(label) : isReport(this.event) ? this.#report(label) : this.#line(line, label);
     keepingFocus(this.element, () => fill(this.element, content, footer));
   }
 
@@ -69,17 +69,9 @@ export class Message {
     return h("p", { class: `divider ${tone}` }, h("span", {}, line), label);
   }
 
-  #report(line, label) {
-    const { origin, text } = this.event;
-    const passed = origin === "verdict" && line.startsWith("Verified");
-    const report = fold(
-      [icon(passed ? "check" : "alert"), h("span", {}, withCode(line)), label],
-      hint(REPORTS[origin]),
-      h("pre", { class: "plain", tabIndex: 0 }, revealed(text)),
-    );
-    report.classList.add("report", passed ? "passed" : "not-passed");
-    report.open = Boolean(this.element.querySelector(".report[open]"));
-    return report;
+  #report(label) {
+    const open = Boolean(this.element.querySelector(".report[open]"));
+    return Object.assign(reportView(this.event, label, this.#proofUrl), { open });
   }
 
   #words(label) {

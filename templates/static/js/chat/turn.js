@@ -28,7 +28,10 @@ export class Turn {
   #isLast = false;
   #stale = true;
 
-  /** The host gives `assistant`, `recalledItem`, `toolCard` and, to act with, `call`, `retry` and `openModelSettings`. */
+  /**
+   * The host gives `assistant`, `recalledItem`, `toolCard`, `proofUrl` and, for those who may act, `call`, `retry` and
+   * `openModelSettings`.
+   */
   constructor(id, host) {
     this.id = id;
     this.#host = host;
@@ -108,7 +111,7 @@ export class Turn {
     if (!(this.latest?.sequence > sequence)) this.latest = envelope;
     if (!LONE_EVENTS.includes(event.type)) this.conversational = true;
     if (event.type === "user_message" && event.steerId === this.id) {
-      (this.#message ??= new Message(this.#host.call)).apply(envelope);
+      (this.#message ??= new Message(this.#host)).apply(envelope);
     } else if (event.type === "status") {
       if (!(this.#status?.sequence > sequence)) this.#status = envelope;
       if (event.turnStatus === "started") this.#started = envelope;
@@ -170,7 +173,7 @@ export class Turn {
       case "pending_input_resolved":
         return [`card ${itemId}`, () => new Card(this.#host.call)];
       case "user_message":
-        return [sequence, () => new Message()];
+        return [sequence, () => new Message({ proofUrl: this.#host.proofUrl })];
       case "memory_recalled":
         return ["recalled", () => new Recalled(this.#host.recalledItem)];
       case "transcript_erased":

@@ -73,7 +73,9 @@ export class DraftCard {
   #held() {
     const { problem, alreadySent, payloadHash, editedBy } = this.#request;
     const overtaken = `${editedBy} has changed it to this meanwhile. Saving yours replaces it.`;
+    const warning = kindOf(this.#request).warning?.(this.#request.payload);
     return [
+      warning && callout("warning", warning),
       alreadySent && callout("warning", repeatWarning(alreadySent)),
       problem && callout("danger", `Not ${this.#sent}. ${problem}`),
       this.#editor && payloadHash !== this.#editedHash && [callout("warning", overtaken), this.#payload],

@@ -24,7 +24,7 @@ function lost(names, count, noun) {
   return count > 0 && [`${counted(count, noun)}:`, ...names, ...more].join("\n");
 }
 
-/** What is `local` is carried out, not sent. */
+/** What is `local` is carried out, not sent. A `warning` shows while the draft is held. */
 const KINDS = {
   email: {
     name: "Email",
@@ -77,6 +77,8 @@ const KINDS = {
     icon: "branch",
     local: true,
     headline: ({ title, into }) => `Land ${title} → ${into}`,
+    warning: ({ proof, checks }) =>
+      !proof.startsWith("Verified") ? "This commit is not verified." : checks === "failed" && "Its checks on GitHub failed.",
     rows: (land) => ({
       Work: land.title,
       Commit: land.commit,
@@ -91,6 +93,7 @@ const KINDS = {
     icon: "eraser",
     local: true,
     headline: ({ name }) => `Delete the lane ${name}`,
+    warning: () => "This work is saved nowhere else, and can’t be brought back.",
     rows: ({ name, loses }) => ({
       Lane: `${name}, with its folder and its branches`,
       "Lost files": lost(loses.files, loses.fileCount, "uncommitted file"),

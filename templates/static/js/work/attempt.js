@@ -2,7 +2,7 @@ import { revealed } from "../chat/cards/call-detail.js";
 import { fill, h, region } from "../core/dom.js";
 import { timeElement, withCode } from "../core/format.js";
 import { Outcome, callout, fold, hint } from "../core/widgets.js";
-import { mark, shortHash, stageTag, tag } from "./labels.js";
+import { changedTestsTag, mark, shortHash, stageTag, tag } from "./labels.js";
 
 /** One verdict. What its checks found is read when it is first opened. */
 export function attemptView(board, open) {
@@ -37,7 +37,7 @@ function titleOf({ verdict, live, attempt, commit, stale, at, flaggedTests }) {
     stageTag(verdict),
     shortHash(commit),
     stale && Object.assign(tag("Stale"), { title: "The lane has moved on to another commit" }),
-    flaggedTests.length > 0 && tag("Changed tests", "caution"),
+    changedTestsTag({ flaggedTests }),
     timeElement(at),
   ];
 }
@@ -61,8 +61,8 @@ function resultView({ description, outcome, summary, output, seconds, screenshot
   const result = fold(
     [mark(outcome), h("span", { class: "check-name" }, withCode(description)), h("span", { class: "hint" }, `${seconds.toFixed(1)} s`)],
     hint(withCode(summary)),
-    output.trim() && h("pre", { class: "plain", tabIndex: 0, role: "group", "aria-label": "Output" }, output),
     screenshotUrls.length > 0 && h("div", { class: "screenshots" }, screenshotUrls.map(screenshot)),
+    output.trim() && h("pre", { class: "plain", tabIndex: 0, role: "group", "aria-label": "Output" }, output),
   );
   return Object.assign(result, { open: outcome !== "passed" || screenshotUrls.length > 0 });
 }

@@ -19,8 +19,8 @@ export function changesPanel({ board }) {
     return (stored ??= proofId ? await board.call("work.getProof", { proofId }) : {});
   }
 
-  function draw({ diff, commit }) {
-    const state = JSON.stringify([diff, commit]);
+  function draw({ diff, commit }, flaggedTests) {
+    const state = JSON.stringify([diff, commit, flaggedTests]);
     if (state === drawn) return;
     drawn = state;
     summary.show([diff?.files, diff?.truncated, commit], () => overview(diff, commit));
@@ -34,7 +34,8 @@ export function changesPanel({ board }) {
       const fits = lines.length > 0 && lines.length <= room;
       if (fits) room -= lines.length;
       files.set(file.path, known.get(file.path) ?? fileView(fits));
-      files.get(file.path).show({ ...file, lines, isCut: file.path === cutPath });
+      const isFlagged = flaggedTests.some(({ path }) => path === file.path);
+      files.get(file.path).show({ ...file, lines, isFlagged, isCut: file.path === cutPath });
     }
     const elements = [...files.values()].map((file) => file.element);
     keepingFocus(list, () => arrange(list, elements));
@@ -46,7 +47,7 @@ export function changesPanel({ board }) {
       if (reading) return;
       reading = true;
       try {
-        draw(await read(subject));
+        draw(await read(subject), subject.chat?.delegation?.proof?.flaggedTests ?? []);
         problem.show();
       } catch (error) {
         problem.fail(error);
@@ -86,7 +87,7 @@ function fileView(open) {
       const [isNew, isGone] = ["new", "deleted"].map((word) => file.lines[1]?.startsWith(`${word} file`));
       const state = isNew !== isGone && tag(isNew ? "New" : "Deleted");
       const size = file.added === null ? tag("Binary") : counts(file);
-      fill(title, h("span", { class: "path" }, revealed(file.path)), state, size);
+      fill(title, h("span", { class: "path" }, revealed(file.path)), file.isFlagged && tag("Test", "caution"), state, size);
       drawLines();
     },
   };

@@ -49,7 +49,6 @@ function content(chat, url) {
       lane.pullRequest && h("span", {}, pullLink(lane.pullRequest)),
     ),
     latest && latest.verdict !== "verified" && hint(withCode(latest.reason)),
-    latest?.flaggedTests.length > 0 && h("p", { class: "hint trouble" }, "It changed tests. See the proof."),
     [problem, lifecycle.attentionNote !== problem && lifecycle.attentionNote].map(
       (words) => words && h("p", { class: "hint trouble" }, words),
     ),

@@ -1,7 +1,7 @@
 import { fill, h } from "../core/dom.js";
 import { Tabs } from "../core/tabs.js";
 import { loading, pane } from "../core/widgets.js";
-import { link } from "../cto/links.js";
+import { link, navigate } from "../cto/links.js";
 import { workUrl } from "../shell/shell.js";
 import { changesPanel } from "./changes.js";
 import { Header } from "./header.js";
@@ -73,7 +73,10 @@ export class Detail {
   #fail(error) {
     if ((this.#header && !error.refused) || this.#life.signal.aborted) return;
     if (error.refused) this.close();
-    const back = Object.assign(link(workUrl(this.#context.board.project.id), "See all work"), { className: "button" });
+    const allWork = workUrl(this.#context.board.project.id);
+    // A lane that was on show has just been deleted, which is no error.
+    if (this.#header && this.#address.lane) return navigate(allWork);
+    const back = Object.assign(link(allWork, "See all work"), { className: "button" });
     const what = this.#address.chat ? "chat" : "lane";
     const title = error.refused ? `This ${what} isn’t here` : `This ${what} didn’t load`;
     const reason = error.code && error.refused ? "The link may be wrong, or another project’s." : error.message;
@@ -82,7 +85,7 @@ export class Detail {
 
   #build() {
     this.#header = new Header(this.#context, this.#subject.lane.laneId);
-    const context = { ...this.#context, ask: (action, args) => this.#header.ask(action, args) };
+    const context = { ...this.#context, ask: (...request) => this.#header.ask(...request) };
     this.#panels = PANELS.filter(({ fits }) => fits(this.#subject)).map((each) => ({ ...each, ...each.make(context) }));
     const first = this.#panels.find(({ id }) => id === this.#firstTab) ?? this.#panels[0];
     this.#tabs = new Tabs("Views of this work", this.#panels, () => this.#onTab());

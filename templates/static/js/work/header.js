@@ -14,7 +14,7 @@ export class Header {
   #notices = region("div", { class: "stack tight" });
   #failure = region("div", { role: "status" });
   #outcome = new Outcome();
-  #land = button("Land", () => this.#outcome.of(() => this.ask("lanes.land", { laneId: this.#laneId })));
+  #land = button("Land", () => this.#outcome.of(() => this.ask("lanes.land", { laneId: this.#laneId }, "Landed.")));
   #context;
   #laneId;
   #outbox;
@@ -39,13 +39,13 @@ export class Header {
     this.#outbox.unfold();
   }
 
-  /** Runs a command that the gate may hold. Its draft's card then shows here. */
-  async ask(action, args) {
+  /** Runs a command that the gate may hold. Its draft's card then shows here. Otherwise it gives `done`. */
+  async ask(action, args, done = "Done.") {
     const { board, seat } = this.#context;
-    const { status, requestId, what } = await board.change(action, args);
+    const { status, requestId } = await board.change(action, args);
     this.#asked.push(requestId);
     await seat.refreshWalls();
-    if (status !== "held") return `Done: the ${what}.`;
+    if (status !== "held") return done;
     this.#outbox.unfold()?.focus();
     return "";
   }
@@ -56,7 +56,9 @@ export class Header {
     this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
     this.#notices.show([lifecycle?.attentionNote, delegation?.problem], () => notices(lifecycle, delegation));
     const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting"].includes(delegation?.stage);
-    this.#land.hidden = !this.#context.seat.canWrite || isOver || isUnderWay(delegation);
+    const { board, seat } = this.#context;
+    const isAsked = board.drafts.some((each) => each.kind === "land" && each.payload.laneId === lane.laneId && isOpen(each));
+    this.#land.hidden = !seat.canWrite || isOver || isAsked || isUnderWay(delegation);
     this.#land.classList.toggle("primary", delegation?.stage === "verified");
   }
 
@@ -73,18 +75,19 @@ function facts(chat, lane) {
   const where = lane.isPrimary ? "In the project’s own folder" : `Lands on ${lane.baseBranch}`;
   const words = [
     delegation && attemptOf(delegation),
-    chat && modelName(chat.model),
-    delegation && `For ${delegation.askedBy}`,
     !delegation && where,
     lane.pullRequest && pullLink(lane.pullRequest),
     lifecycle?.snoozedUntil && `Snoozed until ${shortTime(lifecycle.snoozedUntil)}`,
   ];
+  // The transcript has these too, so a phone does without.
+  const extras = [chat && modelName(chat.model), delegation && `For ${delegation.askedBy}`];
   return h(
     "p",
     { class: "meta" },
     chat ? standingTags(chat) : lane.landedAt && tag("Landed", "good"),
     delegation && lifecycle.phase === "settled" && tag("Settled"),
     lane.deletedAt ? tag("Lane deleted") : lane.archivedAt && tag("Archived"),
+    extras.map((each) => each && h("span", { class: "wide-only" }, each)),
     words.map((each) => each && h("span", {}, each)),
   );
 }

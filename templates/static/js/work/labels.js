@@ -30,10 +30,10 @@ const PHASES = {
 };
 const PULL_STATES = { open: ["Open", "accent"], merged: ["Merged", "good"], closed: ["Closed"] };
 const WAKINGS = {
-  timer: "its snooze ran out",
-  needs_you: "it needed a person",
-  error: "a turn failed",
-  turn_complete: "a turn ended",
+  timer: "when its snooze ran out",
+  needs_you: "because it needed a person",
+  error: "because a turn failed",
+  turn_complete: "because a turn ended",
   manual: "by hand",
 };
 const MARKS = { passed: "check", failed: "close", inconclusive: "question", pending: "clock" };
@@ -44,13 +44,15 @@ export const tag = (words, tone = "") => h("span", { class: `tag ${tone}` }, wor
 /** A verdict is also a stage. */
 export const stageTag = (stage) => tag(...STAGES[stage]);
 
+export const changedTestsTag = ({ flaggedTests }) => flaggedTests.length > 0 && tag("Changed tests", "caution");
+
 export const pullTag = (state) => tag(...PULL_STATES[state]);
 
 export const isUnderWay = (delegation) => UNDER_WAY.includes(delegation?.stage);
 
 export const shortHash = (commit) => h("code", { title: commit }, commit.slice(0, 10));
 
-export const wakingOf = ({ wokeReason }) => wokeReason && `Woken: ${WAKINGS[wokeReason]}`;
+export const wakingOf = ({ wokeReason }) => wokeReason && `Woken ${WAKINGS[wokeReason]}`;
 
 export const attemptOf = ({ attempt, maxAttempts }) => `Attempt ${attempt} of ${Math.max(attempt, maxAttempts)}`;
 
@@ -59,10 +61,11 @@ export const pullLink = ({ url, number, state }) => outsideLink(url, `PR #${numb
 /** A delegation's stage, or else a plain chat's phase. */
 export function standingTags({ delegation, lifecycle }) {
   if (!delegation) return [tag(...PHASES[lifecycle.phase])];
-  const { stage, needsLiveProof, done } = delegation;
+  const { stage, needsLiveProof, done, proof } = delegation;
   const isBlocked = stage === "working" && ["needs_you", "stale"].includes(lifecycle.phase);
   return [
     isBlocked ? tag(...PHASES[lifecycle.phase]) : stageTag(stage),
+    proof && changedTestsTag(proof),
     stage === "landed" && needsLiveProof && (done ? tag("Live", "good") : tag("Not proven live", "caution")),
   ];
 }

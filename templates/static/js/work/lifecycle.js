@@ -6,7 +6,7 @@ import { wakingOf } from "./labels.js";
 
 const SETTLERS = { user: "a person", operator: "the CTO", server: "the server" };
 const OVERRIDES = [
-  ["clear", "As declared"],
+  ["clear", "No override"],
   ["active", "Always active"],
   ["settled", "Always settled"],
 ];
@@ -57,7 +57,12 @@ export function lifecycleControls({ board, seat: { canWrite } }) {
     ];
   }
 
-  const overrideField = h("fieldset", { class: "field", disabled: !canWrite }, h("p", { class: "field-title" }, "Override"), override.element);
+  const overrideField = h(
+    "fieldset",
+    { class: "field", disabled: !canWrite },
+    h("p", { class: "field-title" }, "Override"),
+    override.element,
+  );
   return {
     element: h(
       "div",

@@ -33,7 +33,7 @@ function laneControls({ board, seat, ask }) {
     openModal("Delete this lane?", (close) => {
       const remove = () => {
         close();
-        outcome.of(() => ask("lanes.delete", { laneId: lane.laneId }));
+        outcome.of(() => ask("lanes.delete", { laneId: lane.laneId }, "Deleted."));
       };
       const choices = h("div", { class: "actions" }, button("Delete", remove, "danger"), button("Cancel", close));
       return h("div", { class: "stack tight" }, h("strong", {}, lane.name), h("p", {}, DELETION), choices);

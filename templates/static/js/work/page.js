@@ -109,7 +109,7 @@ export class WorkPage {
         seat.canWrite && button("Start a task", () => openStartWork(board), "primary"),
         Object.assign(thread, { className: "button" }),
       ),
-      hasNoTests && button("Set a test command, so that work can be verified", () => settings.open(), "small quiet"),
+      hasNoTests && button("Set a test command, so that work can be verified", () => settings.open(), "small"),
     );
   }
 }

@@ -31,7 +31,8 @@ export function proofPanel({ board, seat }) {
       sessionId = chat.sessionId;
       again.hidden = !seat.canWrite || stage === "waiting" || Boolean(lane.deletedAt && !(lane.landedAt && needsLiveProof));
       again.ariaDisabled = isUnderWay(delegation);
-      standing.show([stage, done], () => [h("h3", {}, done ? "Done, and proven" : "Not proven done"), hint(STANDINGS[stage] ?? USUAL)]);
+      const headline = headlineOf(delegation);
+      standing.show([stage, headline], () => [h("h3", {}, headline), hint(STANDINGS[stage] ?? USUAL)]);
       notes.show([needsLiveProof && !done, proofs.length ? null : checks], () => [
         needsLiveProof && !done && callout("warning", NOT_LIVE),
         !proofs.length && plannedChecks(checks),
@@ -44,6 +45,11 @@ export function proofPanel({ board, seat }) {
       keepingFocus(list, () => arrange(list, latestFirst));
     },
   };
+}
+
+function headlineOf(delegation) {
+  if (!delegation.done) return isUnderWay(delegation) ? "Not proven yet" : "Not proven";
+  return delegation.proof.flaggedTests.length ? "It passes, but it changed tests" : "Done, and proven";
 }
 
 function plannedChecks(checks) {

@@ -7,6 +7,8 @@ const FRESH_MS = 15_000;
 /** Kept across chats and tabs, so that no amount of clicking asks GitHub more often. */
 const readings = new Map();
 
+const isReady = ({ repository, hasToken }) => Boolean(repository && hasToken);
+
 function statusOf(board, { url, number }) {
   const key = `${board.project.id} ${number} ${url}`;
   if (!(performance.now() - readings.get(key)?.at < FRESH_MS)) {
@@ -20,15 +22,26 @@ function statusOf(board, { url, number }) {
 export function pullPanel({ board, seat, settings, ask }) {
   const [about, checks] = [region("div", { class: "stack tight" }), region("div", { class: "stack tight" })];
   const [controls, outcome] = [region("div", { class: "actions pull-actions" }), new Outcome()];
-  const act = (label, action, args, kind) => button(label, () => outcome.of(() => ask(action, args())), kind);
+  const act = (...request) => outcome.of(() => ask(...request));
 
   function controlsOf({ laneId, pullRequest: pull }, isReadable) {
-    const propose = (label, kind) => act(label, "prs.createFromLane", () => ({ laneId }), kind);
-    if (pull?.state !== "open") return propose(pull ? "Open another pull request" : "Open pull request", pull ? "" : "primary");
+    const propose = (label, done, kind) => button(label, () => act("prs.createFromLane", { laneId }, done), kind);
+    if (!pull) return propose("Open pull request", "Opened.", "primary");
+    if (pull.state !== "open") return propose("Open another pull request", "Opened.");
     const options = Object.entries(METHODS).map(([value, label]) => h("option", { value }, label));
     const method = h("select", {}, options);
-    const land = act("Land pull request", "prs.land", () => ({ number: pull.number, method: method.value }));
-    return [isReadable && [field("Method", method), land], propose("Push the latest commit")];
+    const land = button("Land pull request", () => act("prs.land", { number: pull.number, method: method.value }, "Landed."));
+    return [isReadable && [field("Method", method), land], propose("Push the latest commit", "Pushed.")];
+  }
+
+  function draw(github, pull, status) {
+    const { title, branch, base, commit, draft } = status ?? {};
+    about.show([pull, github, title, branch, base, commit, draft], () => [
+      pull ? headingOf(pull, status) : h("h3", {}, "No pull request"),
+      !isReady(github) && whyNotReady(github, () => settings.open()),
+      isReady(github) && !pull && hint(`Opening one pushes the lane’s branch to ${github.repository}.`),
+    ]);
+    checks.show(status, () => status && checksOf(status));
   }
 
   return {
@@ -37,19 +50,12 @@ export function pullPanel({ board, seat, settings, ask }) {
       const github = settings.current?.github;
       if (!github) return;
       const pull = lane.pullRequest;
-      const isReady = Boolean(github.repository && github.hasToken);
       // The server reads a number in the project's own repository, where it may be another's.
-      const isReadable = isReady && pull?.repository.toLowerCase() === github.repository.toLowerCase();
-      const canAct = seat.canWrite && isReady && !lane.deletedAt;
+      const isReadable = isReady(github) && pull?.repository.toLowerCase() === github.repository.toLowerCase();
+      const canAct = seat.canWrite && isReady(github) && !lane.deletedAt;
       controls.show([canAct, isReadable, pull], () => canAct && controlsOf(lane, isReadable));
-      const status = isReadable ? await statusOf(board, pull) : null;
-      const { title, branch, base, commit, draft } = status ?? {};
-      about.show([pull, github, title, branch, base, commit, draft], () => [
-        pull ? headingOf(pull, status) : h("h3", {}, "No pull request"),
-        !isReady && whyNotReady(github, () => settings.open()),
-        isReady && !pull && hint(`Opening one pushes the lane’s branch to ${github.repository}.`),
-      ]);
-      checks.show(status, () => status && checksOf(status));
+      if (isReadable && !about.element.firstChild) draw(github, pull, { isUnread: true });
+      draw(github, pull, isReadable ? await statusOf(board, pull) : null);
     },
   };
 }
@@ -73,8 +79,9 @@ function headingOf({ url, number, state, repository }, status) {
   ];
 }
 
-function checksOf({ problem, overall, checks }) {
+function checksOf({ isUnread, problem, overall, checks }) {
+  if (isUnread) return hint("Asking GitHub…");
   if (problem) return callout("warning", `Its checks can’t be read. ${problem}`);
   const rows = checks.map(({ name, state, url }) => h("li", {}, mark(state), outsideLink(url, name)));
-  return block("Checks on GitHub", hint(CHECKS[overall]), h("ul", { class: "folds check-list" }, rows));
+  return block("Checks on GitHub", hint(CHECKS[overall]), rows.length > 0 && h("ul", { class: "folds check-list" }, rows));
 }

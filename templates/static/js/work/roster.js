@@ -26,7 +26,7 @@ export class Roster {
   #groups = new Map([...OPEN_GROUPS, ...FOLDED_GROUPS].map((title) => [title, group(title)]));
   #rows = new Map();
   #older = button("Show older chats", () => this.#board.showOlder(), "small quiet");
-  #revealed;
+  #revealed = {};
 
   constructor(board) {
     this.#board = board;
@@ -46,15 +46,20 @@ export class Roster {
         );
         setText(count, String(keys.length));
         if (keys.length) shown.push(element);
-        if (keys.includes(selectedKey) && this.#revealed !== selectedKey) element.open = true;
+        if (keys.includes(selectedKey)) this.#reveal(element, selectedKey);
       }
       arrange(this.element, hasOlder ? [...shown, this.#older] : shown);
     });
-    if (entries.length) this.#revealed = selectedKey;
   }
 
   focus(key) {
     this.#rows.get(key)?.element.firstChild.focus();
+  }
+
+  /** Once for each move of the selected row, so that a person can still fold its group. */
+  #reveal(group, key) {
+    if (this.#revealed.group !== group || this.#revealed.key !== key) group.open = true;
+    this.#revealed = { group, key };
   }
 }
 

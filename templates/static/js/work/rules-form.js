@@ -7,7 +7,7 @@ const MODES = {
   default: "Ask before edits and commands",
   plan: "Plan only: they change nothing",
 };
-const LANDING = "It needs a test command. Otherwise, each landing waits for a yes.";
+const LANDING = "This needs a test command. While it is off, each landing waits for a yes.";
 const LIVE = "With an address, work on the user interface is done only when that site serves the merged commit.";
 
 const text = (props) => h("input", { spellcheck: false, autocapitalize: "none", autocomplete: "off", ...props });
@@ -54,7 +54,7 @@ export function rulesForm(isOwner, save) {
     block(
       "Checks",
       null,
-      field("Test command", inputs.testCommand, "A check of all work that begins from now on."),
+      field("Test command", inputs.testCommand, "The server runs it on each worker’s commit, for work that begins from now on."),
       suggestion,
       field("Setup command", inputs.setupCommand, "Installs dependencies in each clean checkout."),
       field("Time limit for a check, in seconds", inputs.checkSeconds),
@@ -76,6 +76,7 @@ export function rulesForm(isOwner, save) {
       ),
     ),
   );
+  element.className = "rules";
   return {
     element,
     show(settings) {

@@ -1,0 +1,30 @@
+import { h } from "../core/dom.js";
+import { withCode } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { fold, hint } from "../core/widgets.js";
+import { link } from "../cto/links.js";
+import { revealed } from "./cards/call-detail.js";
+
+const READERS = { verdict: "the CTO", failed_checks: "the worker" };
+// The server quotes whatever others wrote, so only its own words can begin a line of a verdict.
+const [CHAT, CHANGED_TESTS] = [/^sessionId ([\da-f-]{36}),/m, /^Tests that it changed: /m];
+
+export const isReport = ({ origin }) => origin in READERS;
+
+/** What the server found: a headline, and all that the model was told in a fold. */
+export function reportView({ origin, text }, label, proofUrl) {
+  const verdict = origin === "verdict" ? text : "";
+  const sessionId = verdict.match(CHAT)?.[1];
+  const report = fold(
+    [
+      icon(verdict.startsWith("Verified") ? "check" : "alert"),
+      h("span", {}, withCode(revealed(text.split("\n")[0]))),
+      CHANGED_TESTS.test(verdict) && h("span", { class: "tag caution" }, "Changed tests"),
+      label,
+    ],
+    h("div", { class: "spread" }, hint(`The server’s report to ${READERS[origin]}`), sessionId && link(proofUrl(sessionId), "See the proof")),
+    h("pre", { class: "plain", tabIndex: 0 }, revealed(text)),
+  );
+  report.classList.add("report");
+  return report;
+}
