@@ -1,6 +1,7 @@
 """A person at a browser."""
 
 import re
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
@@ -12,7 +13,7 @@ REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
 """
 SIDEWAYS = """
-[document.documentElement, ...document.querySelectorAll(".app, .viewport, .centered, .sheet-body, dialog")]
+[document.documentElement, ...document.querySelectorAll(".app, .viewport, .centered, .sheet-body, dialog, .work-panels > *")]
   .filter((element) => element.scrollWidth > element.clientWidth)
   .map((element) => element.className || element.tagName)
 """
@@ -44,6 +45,8 @@ class Visitor:
         self.turns = page.locator(".turn")
         self.settings = page.get_by_role("dialog", name="Settings")
         self.palette = page.get_by_role("dialog", name="Search")
+        self.roster = page.get_by_role("navigation", name="Roster")
+        self.work = page.get_by_role("region", name="Selected work")
 
     @property
     def problems(self):
@@ -53,13 +56,13 @@ class Visitor:
         """The browser itself logs every request that fails, also those that a test makes fail."""
         self._tolerated += texts
 
-    def open(self, cto, user=None):
+    def open(self, cto, user=None, view="cto", **place):
         key = (cto.product.home, user)
         if key not in _cookies:
             self.page.request.get(sign_in_link(cto.product, user), max_redirects=0)
             _cookies[key] = self.page.context.cookies()
         self.page.context.add_cookies(_cookies[key])
-        self.page.goto(f"{cto.product.url}/cto?project={cto.project_id}")
+        self.page.goto(f"{cto.product.url}/{view}?{urlencode({'project': cto.project_id, **place})}")
         return self
 
     def open_thread(self, cto, user=None):
@@ -69,6 +72,16 @@ class Visitor:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name)
+
+    def group(self, name):
+        return self.page.get_by_role("group", name=name, exact=True)
+
+    def open_tab(self, title):
+        self.work.get_by_role("tab", name=title).click()
+        return self.work.get_by_role("tabpanel", name=title)
 
     def section(self, title):
         return self.settings.get_by_role("tabpanel", name=title)
