@@ -160,18 +160,26 @@ def test_the_proof_shows_screenshots_changed_tests_and_staleness_and_markup_stay
     expect(visitor.roster).to_contain_text("Stale proof")
 
 
-def test_a_lane_is_renamed_proposed_archived_and_deleted_with_a_yes(new_visitor, cto, github):
+def test_a_lane_is_made_renamed_proposed_archived_and_deleted_with_a_yes(new_visitor, cto, github):
     repository = put_on_github(cto, github)
     check = {"name": MARKUP, "conclusion": None, "html_url": "javascript:alert(1)"}
     repository.check_runs.default_factory = lambda: [check]
-    lane = cto.call("lanes.create", {"name": "Gifts"})
+    visitor = new_visitor()
+    visitor.page.clock.install()
+    visitor.tolerate("status of 400")
+    visitor.open(cto, view="work").button("New lane").click()
+    visitor.page.get_by_label("Name").fill("Gifts")
+    visitor.page.get_by_label("Base branch").fill("nowhere")
+    visitor.button("Create lane").click()
+    expect(visitor.page.get_by_role("dialog", name="New lane")).to_contain_text("There is no branch 'nowhere'")
+    visitor.page.get_by_label("Base branch").clear()
+    visitor.button("Create lane").click()
+    expect(visitor.group("Lanes with no chat")).to_contain_text("GiftsFrom main")
+    (lane,) = (each for each in cto.call("lanes.list")["lanes"] if not each["isPrimary"])
     folder = Worker(cto, {"sessionId": None, "lane": lane}).folder
     git(folder, "commit", "-q", "--allow-empty", "-m", "Begin")
     (folder / "notes.txt").write_text("Only here\n")
-    visitor = new_visitor()
-    visitor.page.clock.install()
-    visitor.open(cto, view="work").link("Gifts").click()
-    visitor.open_tab("Manage").get_by_label("Lane name").fill("Gift cards")
+    visitor.work.get_by_label("Lane name").fill("Gift cards")
     visitor.button("Rename").click()
     expect(visitor.group("Lanes with no chat")).to_contain_text("Gift cards")
 
@@ -238,7 +246,7 @@ def test_an_owner_sets_the_rules_and_a_viewer_only_watches(new_visitor, cto, mod
         expect(viewer.open_tab(tab)).to_contain_text(words)
         expect(viewer.work.get_by_role("button")).to_have_count(0)
     expect(viewer.page.get_by_role("radio", name="Always active")).to_be_disabled()
-    expect(viewer.button("Start work")).to_have_count(0)
+    expect(viewer.button("Start work").or_(viewer.button("New lane"))).to_have_count(0)
     viewer.button("Settings").click()
     expect(viewer.settings.get_by_label("Test command")).to_have_value(TEST)
     expect(viewer.settings.get_by_label("Test command")).to_be_disabled()

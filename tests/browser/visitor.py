@@ -13,7 +13,7 @@ REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
 """
 SIDEWAYS = """
-[document.documentElement, ...document.querySelectorAll(".app, .viewport, .centered, .sheet-body, dialog, .work-panels > *")]
+[...document.querySelectorAll("html, .app, .viewport, .centered, .sheet-body, dialog, .work-panels > *")]
   .filter((element) => element.scrollWidth > element.clientWidth)
   .map((element) => element.className || element.tagName)
 """

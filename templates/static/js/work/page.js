@@ -4,6 +4,7 @@ import { link } from "../cto/links.js";
 import { Seat } from "../cto/seat.js";
 import { attentionDot, projectUrl } from "../shell/shell.js";
 import { Detail } from "./detail.js";
+import { openNewLane } from "./new-lane.js";
 import { Roster } from "./roster.js";
 import { WorkSettings } from "./settings.js";
 import { openStartWork } from "./start-work.js";
@@ -30,7 +31,7 @@ export class WorkPage {
     const settings = new WorkSettings(seat, signal);
     this.project = project;
     this.#context = { board, seat, settings, socket, onRefused };
-    this.#roster = new Roster(board);
+    this.#roster = new Roster(this.#context);
     this.#attention = Object.assign(link(projectUrl(project.id)), { className: "button small waiting", hidden: true });
     const readAgain = () => Promise.allSettled([seat.refreshWalls(), settings.refresh()]);
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && readAgain(), signal);
@@ -108,6 +109,7 @@ export class WorkPage {
         { class: "actions" },
         seat.canWrite && button("Start a task", () => openStartWork(board), "primary"),
         Object.assign(thread, { className: "button" }),
+        seat.canWrite && !board.entries.length && button("New lane", () => openNewLane(board)),
       ),
       hasNoTests && button("Set a test command, so that work can be verified", () => settings.open(), "small"),
     );

@@ -1,8 +1,10 @@
 import { arrange, h, keepingFocus, region, setText } from "../core/dom.js";
 import { shortTime, timeElement } from "../core/format.js";
+import { icon } from "../core/icons.js";
 import { button, fold } from "../core/widgets.js";
 import { link } from "../cto/links.js";
 import { attemptOf, isUnderWay, standingTags, tag, wakingOf } from "./labels.js";
+import { openNewLane } from "./new-lane.js";
 
 const OPEN_GROUPS = ["Needs you", "Under way", "Stopped or failed", "Ready", "Lanes with no chat"];
 const FOLDED_GROUPS = ["Snoozed", "Settled", "Ended", "Archived"];
@@ -26,10 +28,12 @@ export class Roster {
   #groups = new Map([...OPEN_GROUPS, ...FOLDED_GROUPS].map((title) => [title, group(title)]));
   #rows = new Map();
   #older = button("Show older chats", () => this.#board.showOlder(), "small quiet");
+  #newLane = button([icon("plus"), "New lane"], () => openNewLane(this.#board), "small quiet new-lane");
   #revealed = {};
 
-  constructor(board) {
+  constructor({ board, seat }) {
     this.#board = board;
+    this.#newLane.hidden = !seat.canWrite;
   }
 
   draw(selectedKey) {
@@ -48,7 +52,8 @@ export class Roster {
         if (keys.length) shown.push(element);
         if (keys.includes(selectedKey)) this.#reveal(element, selectedKey);
       }
-      arrange(this.element, hasOlder ? [...shown, this.#older] : shown);
+      if (hasOlder) shown.push(this.#older);
+      arrange(this.element, [...shown, this.#newLane]);
     });
   }
 
