@@ -103,6 +103,12 @@ def test_a_worker_is_started_steered_answered_and_stopped_on_a_phone(new_visitor
     visitor.expect_fit()
     assert worker.work["delegation"]["stage"] == "stopped"
 
+    model.on("Go on, please", Reply("Back at it", hold=model.hold()))
+    visitor.open_tab("Chat")
+    visitor.say("Go on, please")
+    expect(visitor.turn("Go on, please")).to_contain_text("Back at it")
+    expect(visitor.work.locator(".work-title")).to_contain_text("Working")
+
 
 def test_a_chat_is_settled_overridden_snoozed_and_woken(new_visitor, cto):
     chat = cto.new_chat(title="Why is it slow?")
@@ -220,16 +226,24 @@ def test_a_lane_is_made_renamed_proposed_archived_and_deleted_with_a_yes(new_vis
 def test_an_owner_sets_the_rules_and_a_viewer_only_watches(new_visitor, cto, model):
     owner = new_visitor().open(cto, view="work")
     owner.button("Settings").click()
+    owner.tolerate("status of 409")
+    owner.settings.get_by_label("Verified lanes land by themselves").check()
+    owner.button("Save settings").click()
+    expect(owner.settings.locator(".rules").get_by_role("status")).to_contain_text("test command")
     owner.button("Use make test, from the project scan").click()
     expect(owner.settings.get_by_label("Test command")).to_have_value("make test")
     owner.settings.get_by_label("Test command").fill(TEST)
     owner.settings.get_by_label("Attempts for each task").fill("1")
+    owner.settings.get_by_label("Workers at once").fill("2")
+    owner.settings.get_by_label("Live URL").fill(live_url := cto.product.url)
     owner.button("Save settings").click()
     owner.settings.get_by_label("GitHub token").fill(TOKEN)
     owner.button("Save token").click()
     expect(owner.settings.get_by_text("Saved.", exact=True)).to_have_count(2)
     expect(owner.settings.get_by_label("GitHub token")).to_have_value("")
     owner.button("Close settings").click()
+    saved = cto.call("work.getSettings")
+    assert (saved["landVerified"], saved["maxWorkers"], saved["liveUrl"]) == (True, 2, live_url)
 
     model.on("] Mend", runs(commits(41)))
     worker = Worker.spawn(cto, "Mend the total")
