@@ -1,10 +1,7 @@
 """Approvals and the four shapes of question."""
 
 import re
-import sqlite3
-from contextlib import closing
 from pathlib import Path
-from uuid import UUID
 
 from playwright.sync_api import expect
 
@@ -27,10 +24,9 @@ def waiting_card(visitor, name):
     return visitor.thread.get_by_role("group", name=name, exact=True).and_(visitor.page.locator(":not(.settled)"))
 
 
-def test_each_decision_on_an_approval(visitor, cto, model, tmp_path):
-    with closing(sqlite3.connect(cto.product.home / "ade.sqlite3")) as database, database:
-        # Only the thread has a page, and no command makes it ask about ordinary calls.
-        database.execute("UPDATE chat_session SET permission_mode = 'default' WHERE id = ?", [UUID(cto.session_id).hex])
+def test_each_decision_on_an_approval(new_visitor, cto, model, tmp_path):
+    chat = cto.new_chat(permissionMode="default")
+    visitor = new_visitor().open(cto, view="work", chat=chat.session_id)
     once, always, declined, stopped = (
         Path("/tmp", f"{tmp_path.name}-{name}") for name in ("once", "always", "declined", "stopped")
     )
@@ -58,7 +54,7 @@ def test_each_decision_on_an_approval(visitor, cto, model, tmp_path):
     expect(visitor.thread).to_contain_text("Keep it inside the project.")
     expect(visitor.button("Continue")).to_be_in_viewport()
     visitor.expect_fit()
-    assert [event["status"] for event in cto.events("tool_result")][:4] == [*["completed"] * 3, "failed"]
+    assert [event["status"] for event in chat.events("tool_result")][:4] == [*["completed"] * 3, "failed"]
 
 
 def test_a_viewer_watches_a_question_that_is_answered_elsewhere(visitor, new_visitor, cto, model):
