@@ -28,7 +28,10 @@ export class Turn {
   #isLast = false;
   #stale = true;
 
-  /** The host gives `assistant`, `recalledItem` and, for those who may act, `call`, `retry` and `openModelSettings`. */
+  /**
+   * The host gives `assistant`, `recalledItem`, `toolCard`, `proofUrl` and, for those who may act, `call`, `retry` and
+   * `openModelSettings`.
+   */
   constructor(id, host) {
     this.id = id;
     this.#host = host;
@@ -108,7 +111,7 @@ export class Turn {
     if (!(this.latest?.sequence > sequence)) this.latest = envelope;
     if (!LONE_EVENTS.includes(event.type)) this.conversational = true;
     if (event.type === "user_message" && event.steerId === this.id) {
-      (this.#message ??= new Message(this.#host.call)).apply(envelope);
+      (this.#message ??= new Message(this.#host)).apply(envelope);
     } else if (event.type === "status") {
       if (!(this.#status?.sequence > sequence)) this.#status = envelope;
       if (event.turnStatus === "started") this.#started = envelope;
@@ -117,7 +120,7 @@ export class Turn {
     } else {
       const part = this.#partFor(event, sequence);
       part?.apply(envelope);
-      if (!(part instanceof Card)) return;
+      if (!(part instanceof Card || part?.card)) return;
     }
     this.#stale = true;
   }
@@ -134,7 +137,7 @@ export class Turn {
       for (const card of this.#partsOf(Card)) card.turnEnded = Boolean(this.done);
       for (const failure of this.#partsOf(Failure)) failure.current = this.#isLast || !this.conversational;
       const replied = this.delivery === "delivered";
-      if (replied) this.#reply.draw(this.#shownParts().map((part) => part.element));
+      if (replied) this.#reply.draw(this.#shownParts().flatMap((part) => [part.element, part.card ?? []].flat()));
       arrange(this.element, [this.#message?.element, replied && this.#reply.element].filter(Boolean));
     }
     this.tick();
@@ -164,13 +167,13 @@ export class Turn {
         return [`reasoning ${itemId}`, () => new Reasoning()];
       case "tool_call":
       case "tool_result":
-        return [`tool ${itemId}`, () => new ToolUse()];
+        return [`tool ${itemId}`, () => new ToolUse(this.#host.toolCard)];
       case "approval_request":
       case "question_request":
       case "pending_input_resolved":
         return [`card ${itemId}`, () => new Card(this.#host.call)];
       case "user_message":
-        return [sequence, () => new Message()];
+        return [sequence, () => new Message({ proofUrl: this.#host.proofUrl })];
       case "memory_recalled":
         return ["recalled", () => new Recalled(this.#host.recalledItem)];
       case "transcript_erased":
