@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adeproj.core.text import shorten
@@ -36,7 +36,8 @@ class Room:
             folder.mkdir(parents=True)
 
     async def run_shell(self, command: str) -> Run:
-        return await self.run(shell(command), seconds=self.bench.seconds)
+        run = await self.run(shell(command), seconds=self.bench.seconds)
+        return replace(run, output=run.output.replace(f"{self.checkout}/", ""))  # a path that no reader can open
 
     async def run(
         self, command: Sequence[str], *, seconds: float, stdin: bytes = b"", needs: Needs | None = None
