@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from adeproj.core.text import shorten, storable
 from adeproj.core.wire import Timestamp, Wire
-from adeproj.projects.git import GitError, git
+from adeproj.projects.git import GitError, git, succeeds
 from cto import seats
 from cto.models import Seat
 
@@ -70,7 +70,7 @@ def _scan(root: Path) -> ProjectScan:
         top_level=top_level[:40],
         uncommitted_files=_count_uncommitted(root),
         recent_commits=[shorten(line, 100) for line in log.splitlines()],
-        suggested_test_command=_test_command(root, top_level),
+        suggested_test_command=_test_command(root, files, top_level),
         readme=shorten(_read(root, next((name for name in top_level if name.lower().startswith("readme")), "")), 700),
     )
 
@@ -82,10 +82,19 @@ def _count_uncommitted(root: Path) -> int | None:
         return None
 
 
-def _test_command(root: Path, top_level: list[str]) -> str | None:
+def _test_command(root: Path, files: list[PurePosixPath], top_level: list[str]) -> str | None:
     if "Makefile" in top_level and "\ntest:" in f"\n{_read(root, 'Makefile')}":
         return "make test"
+    if _mentions(root, "TestCase", "*test*.py") and not _mentions(root, "pytest", "*.py", "*.toml", "*.txt", "*.ini"):
+        if "manage.py" in top_level:
+            return "python3 manage.py test"
+        is_apart = "tests/" in top_level and PurePosixPath("tests/__init__.py") not in files
+        return "python3 -m unittest discover -s tests" if is_apart else "python3 -m unittest"
     return next((command for manifest, command in TEST_COMMANDS.items() if manifest in top_level), None)
+
+
+def _mentions(root: Path, word: str, *patterns: str) -> bool:
+    return succeeds(root, "grep", "--cached", "--quiet", "--fixed-strings", word, "--", *patterns)
 
 
 def _read(root: Path, name: str) -> str:

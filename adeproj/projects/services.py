@@ -36,7 +36,9 @@ def add_project(folder: Path, owner: User) -> Project:
 
 
 def find_project(folder: Path) -> Project:
-    project = Project.objects.filter(root=str(repository_root(folder))).first()
+    """By its own folder, or that of one of its lanes."""
+    root = str(repository_root(folder))
+    project = Project.objects.filter(root=root).first() or Project.objects.filter(lanes__path=root).first()
     if project is None:
         raise NotFound(f"{folder} is not a project yet. Add it with `ade serve --project {folder}`.")
     return project

@@ -57,6 +57,10 @@ def propose(member: Member, act: Act) -> Draft:
             twin.decided_by, twin.problem = None, ""
             move(twin, Status.APPROVED, audit.agent_of(member.user), rule)
         return twin
+    for earlier in held_in(policy.pk).filter(kind=act.kind):
+        if act.outdates(act_of(earlier)):
+            earlier.decided_by, earlier.problem = None, ""
+            move(earlier, Status.WITHDRAWN, audit.agent_of(member.user), "outdated")
     if not rule and held_in(policy.pk).count() >= MOST_HELD:
         raise Conflict(
             f"{MOST_HELD} drafts are waiting for a person already. No more are taken until some are decided."
@@ -125,6 +129,8 @@ def _as_shown(member: Member, draft_id: UUID, payload_hash: str) -> tuple[Policy
     draft = Draft.objects.filter(project=member.project, pk=draft_id).first()
     if draft is None:
         raise NotFound("This project has no such draft.")
+    if draft.status == Status.WITHDRAWN:
+        raise Conflict("A later draft has taken the place of this one.")
     if draft.status != Status.HELD:
         verb = "denied" if draft.status == Status.DENIED else "approved"
         raise Conflict(f"{draft.decided_by} has already {verb} this." if draft.decided_by else "This needed no yes.")

@@ -36,6 +36,7 @@ class Draft(models.Model):
         SENT = "sent"
         MAYBE_SENT = "maybe_sent", "May have been sent"
         DENIED = "denied"
+        WITHDRAWN = "withdrawn"  # a later one took its place
         FAILED = "failed"  # it needed no yes, so nobody is there to try it again
 
     OPEN = (Status.HELD, Status.APPROVED, Status.SENDING)

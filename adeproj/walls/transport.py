@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from adeproj.walls.models import Policy
 
 TIMEOUT_SECONDS = 600
 REMOTE = "target"
+_NO_LOGIN = re.compile("could not read (Username|Password)|Authentication failed")
 _OWN_LOGIN = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL")
 
 
@@ -55,6 +57,9 @@ def link_to(address: str, policy: Policy) -> Iterator[Link]:
             objects.snapshot(objects.store_of(root), Path(empty))
             yield Link(Path(empty).resolve(), _environment(url, policy))
     except GitError as error:
+        if _NO_LOGIN.search(str(error)):
+            mend = "An owner can save a token under Work, Settings." if forge.repository_at(url) else ""
+            raise GitError(f"{address} did not accept the server's credentials. {mend}".strip()) from None
         raise GitError(mask(str(error).replace(url, address))) from None
 
 

@@ -1,6 +1,6 @@
 """What needs a yes: landing a lane, and deleting work that is nowhere else."""
 
-from typing import Literal
+from typing import Literal, Self
 from uuid import UUID
 
 from adeproj.projects.lanes.unsaved import Unsaved
@@ -40,6 +40,11 @@ class Land(Act):
         if not self.repository and Lane.objects.filter(pk=str(self.lane_id), deleted_at__isnull=False).exists():
             raise NotSent("Its lane has been deleted.")
 
+    def outdates(self, earlier: Self) -> bool:
+        return (self.lane_id or (self.repository, self.number)) == (
+            earlier.lane_id or (earlier.repository, earlier.number)
+        )
+
     def standing_yes(self, policy: Policy) -> str | None:
         lane = self.lane_id and Lane.objects.get(pk=self.lane_id)
         if not lane or self.into != lane.base_branch or self.checks in ("pending", "failed"):
@@ -69,6 +74,9 @@ class DeleteLane(Act):
             raise NotSent("The lane has been deleted already.")
         if standing.is_in_use(lane):
             raise NotSent(standing.IN_USE.format(lane))
+
+    def outdates(self, earlier: Self) -> bool:
+        return self.lane_id == earlier.lane_id
 
     def standing_yes(self, policy: Policy) -> str | None:
         return None if self.loses else "nothing-lost"

@@ -31,6 +31,8 @@ def deliver(delegation: Delegation, proof: Verification) -> None:
     lane, problem, delegation.waits_for_id = delegation.lane, "", None
     if delegation.open_pr and forge.is_ready(lane.project_id) and proof.commit != lane.landed_commit:
         try:
+            if not lane.pull_requests.exists() and (carried := reports.what_it_carries(lane, proof.commit)):
+                raise Conflict(f"{carried} Push {lane.base_branch} first, or open the pull request by hand.")
             answer = propose(member_for(delegation), lane, proof.commit, title=delegation.session.title)
             if answer.status == Draft.Status.HELD:
                 problem, delegation.waits_for_id = f"The {answer.what} waits for a yes.", answer.request_id

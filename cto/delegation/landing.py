@@ -46,6 +46,7 @@ def of_lane(lane: Lane, method: Method = "merge") -> Land:
         return act
     if commit == reading.landed_commit_of(lane) or reading.fork_point(lane, commit) == commit:
         raise Conflict(f"The lane {lane} has no commit that {lane.base_branch} lacks.")
+    merging.merge_of(lane, commit)  # a conflict is told now, and not after a yes
     return Land(title=lane.name, commit=commit, into=lane.base_branch, proof=_proof(lane, commit), lane_id=lane.pk)
 
 
@@ -55,11 +56,13 @@ def of_pull(github: GitHub, number: int, lane: Lane | None, method: Method) -> L
         take_note(lane, github.repository, pull)
     if pull.state != PullRequest.State.OPEN:
         raise Conflict(f"Pull request #{number} is {pull.state}.")
+    is_known = lane and commit_of(Path(lane.project.root), pull.commit)
+    carried = reports.what_it_carries(lane, pull.commit) if lane and is_known else ""
     return Land(
         title=pull.title,
         commit=pull.commit,
         into=pull.base,
-        proof=_proof(lane, pull.commit),
+        proof=f"{_proof(lane, pull.commit)} {carried}".strip(),
         lane_id=lane.pk if lane else None,
         repository=github.repository,
         number=number,
@@ -101,15 +104,17 @@ def watch(delegation: Delegation) -> timedelta | None:
 
 def after_landing(lane: Lane, **signal: object) -> None:
     rules = WorkSettings.of(lane.project_id)
+    has_more = reading.has_checkout(lane) and reading.head_of(lane) != lane.landed_commit
+    rest = " The lane has other commits, which have not landed." if has_more else ""
     for delegation in lane.delegations.select_related("session"):
         proof, outcome = standing.latest_proof(delegation), f"Landed on {lane.base_branch} as {lane.merge_commit[:10]}"
-        reports.note(lane.project_id, delegation, f"{outcome}: {delegation.session.title}.")
+        reports.note(lane.project_id, delegation, f"{outcome}: {delegation.session.title}.{rest}")
         with transaction.atomic():
             session = eventlog.lock_session(delegation.pk)
             Delegation.objects.filter(pk=delegation.pk).update(problem="")
             if proof and standing.needs_live_proof(proof, rules):
                 jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
-            else:
+            elif not has_more:
                 roster.settle(session, "server", outcome[:200])
 
 

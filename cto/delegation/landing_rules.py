@@ -10,16 +10,26 @@ _NOT_WITHDRAWN = (*Turn.RAN, *standing.BUSY)
 
 
 def may_land_by_itself(proof: Verification | None, rules: WorkSettings) -> bool:
-    """The CTO chooses the other checks, so only the owners' own test command, with its tests intact, counts here."""
-    if not (proof and rules.land_verified and rules.test_command):
-        return False
-    ran_the_suite = any(Check.parse(result["check"]) == standing.suite_check(rules) for result in proof.results)
-    is_sound = proof.verdict == Verification.Verdict.VERIFIED and ran_the_suite
-    return is_sound and not (proof.flagged_tests or proof.uncommitted or _may_be_unwanted(proof))
+    return proof is not None and _is_allowed(proof, rules) and not obstacle_to(proof, rules)
 
 
-def _may_be_unwanted(proof: Verification) -> bool:
-    """Somebody has denied its landing, or has written to its worker since: that may be a correction."""
+def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
+    """Why verified work needs a yes, although an owner lets such work land by itself."""
+    if not _is_allowed(proof, rules):
+        return None
+    # The CTO chooses the other checks, so only the owners' own command, with its tests intact, counts here.
+    if not any(Check.parse(result["check"]) == standing.suite_check(rules) for result in proof.results):
+        return "the project's present test command was not among its checks"
+    if proof.flagged_tests:
+        return "it changed tests"
+    if proof.uncommitted:
+        return "files in its lane are neither committed nor ignored by git"
     denied = Draft.objects.filter(project=proof.delegation.lane.project_id, kind="land", status=Draft.Status.DENIED)
+    if denied.filter(payload__commit=proof.commit).exists():
+        return "its landing was denied"
     later = standing.messages_of(proof.delegation).filter(position__gt=proof.through, status__in=_NOT_WITHDRAWN)
-    return denied.filter(payload__commit=proof.commit).exists() or later.exists()
+    return "somebody has written to its worker since, which may be a correction" if later.exists() else None
+
+
+def _is_allowed(proof: Verification, rules: WorkSettings) -> bool:
+    return bool(rules.land_verified and rules.test_command) and proof.verdict == Verification.Verdict.VERIFIED

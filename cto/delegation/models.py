@@ -54,6 +54,7 @@ class Delegation(Job):
     asked_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     turn = models.ForeignKey(Turn, null=True, on_delete=models.SET_NULL, related_name="+", help_text="The CTO's.")
     checks = models.JSONField(help_text="Fixed before the worker starts.")
+    test_command = models.TextField(blank=True, help_text="The project's, which is checked beside them.")
     start_commit = models.CharField(max_length=64)
     open_pr = models.BooleanField()
     checked_through = models.PositiveIntegerField(default=0, help_text="The worker's last turn that was looked at.")

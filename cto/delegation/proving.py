@@ -13,6 +13,7 @@ from adeproj.projects.git import is_ancestor
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
 from adeproj.walls import consent
+from cto.delegation import standing
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check, Result
@@ -66,13 +67,15 @@ def run_on(lane: Lane, user: User, claim: Claim, checks: list[Check], *, commit:
 
 def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Found:
     lane, root = delegation.lane, Path(delegation.lane.project.root)
-    checks, fork = [*map(Check.parse, delegation.checks)], reading.fork_point(lane, commit)
+    checks, fork = standing.checks_of(delegation), reading.fork_point(lane, commit)
     # What an earlier worker did in the lane is not this one's work.
     start = delegation.start_commit
     base = start if is_ancestor(root, fork, start) and is_ancestor(root, start, commit) else fork
     diff = reading.diff_of(root, base, commit)
     left_out = [change.path for change in reading.changes_in(lane.folder)][:MOST_NAMED]
     due = [check for check in checks if diff.files and not check.is_of_live_site]
+    if delegation.verifications.filter(commit=lane.landed_commit, verdict=Verdict.VERIFIED).exists():
+        due = _after_landing(due)
     results = run_on(lane, delegation.asked_by, claim, due, commit=commit, base=base) if due else []
     verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
     suite_command = WorkSettings.of(lane.project_id).test_command
@@ -94,10 +97,16 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
 def verdict_of(results: list[Result]) -> tuple[Verification.Verdict, str]:
     for verdict in (Verdict.FAILED, Verdict.INCONCLUSIVE):
         if found := [result for result in results if result.outcome == verdict.value]:
-            return verdict, " ".join(f"{result.check.describe()}: {result.summary}" for result in found)
+            return verdict, " ".join(f"Expected: {result.check.describe()}. {result.summary}" for result in found)
     if not results:
         return Verdict.INCONCLUSIVE, "It has no check that can run yet, and the project has no test command."
     return Verdict.VERIFIED, "Its check passed." if len(results) == 1 else f"All {len(results)} checks passed."
+
+
+def _after_landing(checks: list[Check]) -> list[Check]:
+    """What was proved to go from red to green is now in the base, and has only to stay green."""
+    kept = [Check(kind="command", command=each.command) if each.kind == "red_green" else each for each in checks]
+    return [check for at, check in enumerate(kept) if check not in kept[:at]]
 
 
 def _without_a_diff(checks: list[Check], left_out: list[str]) -> tuple[Verification.Verdict, str]:

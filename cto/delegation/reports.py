@@ -13,6 +13,8 @@ from adeproj.chat.models import Turn
 from adeproj.core.masking import mask
 from adeproj.core.text import clip, one_line, shorten
 from adeproj.core.wire import Json
+from adeproj.projects.lanes import reading
+from adeproj.projects.models import Lane
 from cto import seats
 from cto.delegation import landing_rules, standing
 from cto.delegation.checks.schema import Check
@@ -39,6 +41,12 @@ def for_pull_request(proof: Verification) -> str:
     """In a code block, so that no command or file name becomes a mention or a link."""
     checks = "\n".join([*(f"{result['outcome']}: {_described(result)}" for result in proof.results), *_warnings(proof)])
     return f"**{proof.verdict.title()}** by adeproj on a clean checkout of {proof.commit}.\n\n{_fenced(mask(checks))}"
+
+
+def what_it_carries(lane: Lane, commit: str) -> str:
+    """What its pull request would hold beside the lane's own work."""
+    titles = ", ".join(_quoted(shorten(each.title, 80)) for each in reading.unpushed_base_of(lane, commit))
+    return titles and f"It brings along commits of {lane.base_branch} that were not pushed: {titles}."
 
 
 def how_it_broke(turn: Turn) -> str:
@@ -95,6 +103,8 @@ def _what_follows(delegation: Delegation, proof: Verification) -> str:
         landing = "It has landed."
     elif landing_rules.may_land_by_itself(proof, rules):
         landing = "It has not landed yet. The server lands it by itself, once any checks on GitHub have passed."
+    elif obstacle := landing_rules.obstacle_to(proof, rules):
+        landing += f" It does not land by itself: {obstacle}."
     live = " It changes the user interface, so it is not done until it has been verified on the live site."
     return landing + (live if standing.needs_live_proof(proof, rules) else "")
 

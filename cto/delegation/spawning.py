@@ -50,8 +50,6 @@ def spawn(
             )
         for command in check.commands:
             _judge(member, command)
-    if rules.test_command and (suite := standing.suite_check(rules)) not in checks:
-        checks = [*checks, suite]
     lane = _free_lane(member, lane_id) if lane_id else lanes.create(member.project, title)
     start = reading.head_of(lane)
     with transaction.atomic():
@@ -65,6 +63,7 @@ def spawn(
             asked_by=member.user,
             turn_id=member.turn_id,
             checks=[check.dump() for check in checks],
+            test_command=rules.test_command,
             start_commit=start,
             open_pr=open_pr,
         )

@@ -24,6 +24,13 @@ def suite_check(rules: WorkSettings) -> Check:
     return Check(kind="command", command=rules.test_command)
 
 
+def checks_of(delegation: Delegation) -> list[Check]:
+    checks = [*map(Check.parse, delegation.checks)]
+    if delegation.test_command and (suite := Check(kind="command", command=delegation.test_command)) not in checks:
+        checks.append(suite)
+    return checks
+
+
 def messages_of(delegation: Delegation) -> QuerySet[Turn]:
     return Turn.objects.filter(session=delegation.pk, kind=Turn.Kind.MESSAGE)
 

@@ -12,8 +12,7 @@ from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.projects.git import GitError
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane, Project
-from cto.delegation import standing
-from cto.delegation.checks.schema import Check
+from cto.delegation import landing_rules, standing
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 Verdict = Verification.Verdict
@@ -90,6 +89,8 @@ class Progress(Wire):
     proof: ProofSummary | None
     live_proof: ProofSummary | None
     problem: str | None
+    needs_yes_because: str | None
+    """Why it does not land by itself, where verified work does."""
 
     @classmethod
     def of(cls, delegation: Delegation, head: str, rules: WorkSettings) -> "Progress":
@@ -107,10 +108,11 @@ class Progress(Wire):
             attempt=standing.attempt_of(delegation),
             max_attempts=rules.max_attempts,
             asked_by=delegation.asked_by.username,
-            checks=[Check.parse(check).describe() for check in delegation.checks],
+            checks=[check.describe() for check in standing.checks_of(delegation)],
             proof=proof and ProofSummary.of(proof, head),
             live_proof=live and ProofSummary.of(live, head),
             problem=delegation.problem or None,
+            needs_yes_because=landing_rules.obstacle_to(proof, rules) if proof and stage == "verified" else None,
         )
 
 

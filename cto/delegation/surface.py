@@ -14,8 +14,7 @@ from cto import seats
 from cto.context import layers
 from cto.context.facts import fit_facts
 from cto.context.recall import recall_for
-from cto.delegation import jobs
-from cto.delegation.checks.schema import Check
+from cto.delegation import jobs, standing
 from cto.delegation.models import WORKER, Delegation, WorkSettings
 from cto.identity.services import identity_of
 
@@ -54,7 +53,7 @@ class WorkerSurface(ProjectChatSurface):
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         briefing, seat = super().brief(session, budget), seats.seat_of(seats.project_id_of(session))
-        checks = [f"- {Check.parse(check).in_full()}" for check in session.delegation.checks]
+        checks = [f"- {check.in_full()}" for check in standing.checks_of(session.delegation)]
         prompt = GUIDANCE.format(
             basics=briefing.system_prompt,
             push_back=layers.PUSH_BACK_RULE,

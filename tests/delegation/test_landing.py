@@ -6,10 +6,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.delegation.desk import commit
 from tests.support.model_server import Reply
 from tests.support.repos import git
 from tests.support.waiting import until
-from tests.support.work import TEST, Worker, commits, decide, put_on_github, reports, runs
+from tests.support.work import RED_GREEN, TEST, Worker, commits, decide, put_on_github, reports, runs
 
 
 @pytest.fixture
@@ -117,8 +118,34 @@ def test_closing_its_pull_request_does_not_land_work_locally(cto, model, github)
 def test_work_with_a_file_left_out_does_not_land_by_itself(cto, model):
     cto.call("work.updateSettings", {"testCommand": TEST, "landVerified": True})
     model.on("] Mend", runs(f"{commits(42)} && touch rest"))
-    assert (worker := Worker.spawn(cto, "Mend the total")).verdict()["stage"] == "verified"
+    assert (
+        "neither committed nor ignored" in (worker := Worker.spawn(cto, "Mend the total")).verdict()["needsYesBecause"]
+    )
     assert cto.call("lanes.land", worker.lane)["status"] == "held"
+    assert "It does not land by itself: files" in str(reports(cto))
+
+
+def test_a_lane_that_goes_on_after_its_landing_stays_in_sight_and_has_only_to_stay_green(cto, model):
+    model.on("] Mend", runs(commits(42)))
+    (worker := Worker.spawn(cto, "Mend the total", checks=[RED_GREEN])).verdict()
+    answer = cto.call("lanes.land", worker.lane)
+    commit(worker.folder, notes="The total is right")
+    assert decide(cto, answer)["status"] == "sent"
+    assert worker.work["lifecycle"]["phase"] == "ready"
+    cto.call("work.verify", {"sessionId": worker.session_id})
+    assert worker.verdict()["stage"] == "verified"
+
+
+def test_commits_that_nobody_pushed_do_not_leave_unseen_in_a_pull_request(cto, model, github):
+    repository = put_on_github(cto, github)
+    commit(cto.root, diary="Not for now")
+    model.on("] Mend", runs(commits(42)))
+    carried = 'commits of main that were not pushed: "Change diary"'
+    worker = Worker.spawn(cto, "Mend the total", checks=[RED_GREEN])
+    assert carried in worker.verdict()["problem"]
+    assert [*repository.branches] == ["main"]
+    cto.call("prs.createFromLane", worker.lane)
+    assert carried in decide(cto, cto.call("lanes.land", worker.lane), "deny")["payload"]["proof"]
 
 
 def test_a_push_that_a_freeze_held_leads_to_a_pull_request_once_it_is_approved(cto, model, github):

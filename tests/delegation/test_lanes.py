@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from adeproj.projects.services import add_project
+from adeproj.projects.services import add_project, find_project
 from tests.delegation.desk import Desk, commit, head
 from tests.support.repos import git, make_remote
 
@@ -91,14 +91,40 @@ def test_a_local_landing_waits_for_a_yes_and_takes_only_the_commit_that_was_show
 
 
 @pytest.mark.parametrize(
-    ("committed", "cause"), [(True, "conflicts with main in bell"), (False, "would be overwritten")]
+    ("committed", "cause"), [(True, "conflicts with main in bell"), (False, "has uncommitted changes to bell")]
 )
 def test_a_landing_that_clashes_changes_nothing(desk, committed, cause):
     lane, _ = desk.new_lane(bell="ring")
+    answer = desk.call("lanes.land", lane)
     (desk.root / "bell").write_text("dong\n")
     before = commit(desk.root, bell="dong") if committed else head(desk.root)
-    assert cause in desk.approve(desk.call("lanes.land", lane)).problem
+    assert cause in desk.approve(answer).problem
     assert (head(desk.root), (desk.root / "bell").read_text()) == (before, "dong\n")
+
+
+def test_a_conflict_is_told_before_anyone_is_asked_for_a_yes(desk):
+    lane, _ = desk.new_lane(bell="ring")
+    commit(desk.root, bell="dong")
+    assert "conflicts with main in bell" in desk.refusal("lanes.land", lane)
+
+
+@pytest.mark.parametrize("action", ["lanes.land", "lanes.delete"])
+def test_a_later_draft_for_a_lane_takes_the_place_of_the_earlier(desk, action):
+    (lane, folder), (other, _) = desk.new_lane(bell="ring"), desk.new_lane("Horns", horn="honk")
+    desk.call(action, other)
+    desk.call(action, lane)
+    commit(folder, bell="ring ring")
+    desk.call(action, lane)
+    _, earlier, _ = drafts = desk.call("walls.listRequests")["requests"]
+    assert [draft["status"] for draft in drafts] == ["held", "withdrawn", "held"]
+    yes = {"id": earlier["id"], "payloadHash": earlier["payloadHash"], "decision": "approve"}
+    assert "taken the place" in desk.refusal("walls.decide", yes)
+
+
+def test_a_lanes_diff_names_its_new_files_and_its_folder_finds_the_project(desk):
+    lane, folder = desk.new_lane(bell="ring")
+    (folder / "horn").touch()
+    assert (desk.call("lanes.diff", lane)["untracked"], find_project(folder)) == (["horn"], desk.project)
 
 
 @pytest.mark.parametrize(

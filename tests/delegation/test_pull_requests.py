@@ -113,6 +113,7 @@ def test_what_is_missing_or_wrong_is_named(desk, repository, proposed):
     assert "has no commit that main lacks" in desk.refusal("prs.createFromLane", desk.new_lane("Empty")[0])
     desk.call("work.setGitHubToken", token="wrong")
     assert "Bad credentials" in desk.refusal("prs.list")
+    assert "did not accept the server's credentials" in desk.refusal("git.push", desk.new_lane("Horns", horn="honk")[0])
     desk.call("work.setGitHubToken", token=None)
     assert "no GitHub token" in desk.refusal("prs.list")
 

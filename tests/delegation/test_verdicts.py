@@ -72,7 +72,12 @@ def test_only_the_commit_counts_and_a_bent_test_is_flagged(cto, model):
 
 def test_work_with_no_checks_is_inconclusive_and_a_check_that_a_wall_would_hold_is_refused(cto, model):
     model.on("Mend it", runs(commits(42)))
-    assert Worker.spawn(cto, "Mend it").verdict()["stage"] == "inconclusive"
+    worker = Worker.spawn(cto, "Mend it")
+    assert worker.verdict()["stage"] == "inconclusive"
+    for command, verdict in (("false", "failed"), (TEST, "verified")):  # an owner sets a test command, and mends it
+        cto.call("work.updateSettings", {"testCommand": command})
+        cto.call("work.verify", {"sessionId": worker.session_id})
+        assert ((progress := worker.verdict())["stage"], progress["checks"]) == (verdict, [f"`{command}` passes"])
     assert "can't be a check" in cto.refusal("work.spawn", {"checks": [{"kind": "command", "command": "npm publish"}]})
     assert len(cto.call("lanes.list")["lanes"]) == 2
 

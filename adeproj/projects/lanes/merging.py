@@ -33,28 +33,26 @@ def try_merge(root: Path, ours: str, theirs: str) -> Trial:
     return Trial(tree, conflicts)
 
 
+def merge_of(lane: Lane, commit: str) -> tuple[str, str]:
+    """The commit of its base branch now, and after a local merge. No branch is moved."""
+    root = Path(lane.project.root)
+    if not (tip := commit_of(root, f"refs/heads/{lane.base_branch}")):
+        raise Conflict(f"The branch {lane.base_branch} is gone.")
+    merged = _merged(lane, tip, commit)
+    if git(root, "diff", "--name-only", tip, merged, "--", ".ade"):
+        raise Conflict("It changes .ade, where the server keeps memory and lanes. Merge it yourself.")
+    return tip, merged
+
+
 def merge_locally(lane: Lane, commit: str) -> None:
     """Into its base branch. Where that is checked out, a file with changes of its own stops it."""
     root, ref = Path(lane.project.root), f"refs/heads/{lane.base_branch}"
     with services.repository_lock(lane.project):
         if operation := reading.operation_in(root):  # to abort it would put the branch back
             raise Conflict(f"A {operation} is under way in the primary lane. Finish or abort it first.")
-        if not (tip := commit_of(root, ref)):
-            raise Conflict(f"The branch {lane.base_branch} is gone.")
-        fork, merged = reading.fork_point(lane, commit), _merged(lane, tip, commit)
-        if git(root, "diff", "--name-only", tip, merged, "--", ".ade"):
-            raise Conflict("It changes .ade, where the server keeps memory and lanes. Merge it yourself.")
+        fork, (tip, merged) = reading.fork_point(lane, commit), merge_of(lane, commit)
         if reading.current_branch(root) == lane.base_branch:
-            git(
-                root,
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                merged,
-                writes="checkout",
-            )
+            _fast_forward(root, tip, merged)
         elif elsewhere := git(root, "for-each-ref", "--format=%(worktreepath)", ref):
             raise Conflict(f"{lane.base_branch} is checked out at {elsewhere}, which the server does not change.")
         else:
@@ -65,6 +63,18 @@ def merge_locally(lane: Lane, commit: str) -> None:
 def record_landing(lane: Lane, commit: str, *, fork: str, merged: str) -> None:
     services.update(lane, landed_commit=commit, base_commit=fork, merge_commit=merged, landed_at=timezone.now())
     landed.send(Lane, lane=lane)
+
+
+def _fast_forward(root: Path, tip: str, merged: str) -> None:
+    try:
+        git(root, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", merged, writes="checkout")
+    except GitError:
+        touched = git(root, "diff", "--name-only", "--no-renames", "-z", tip, merged, "--").split("\0")
+        if clashes := ", ".join(change.path for change in reading.changes_in(root) if change.path in touched):
+            raise Conflict(
+                f"The project's folder has uncommitted changes to {clashes}. Commit or stash them, and approve again."
+            ) from None
+        raise
 
 
 def _merged(lane: Lane, tip: str, commit: str) -> str:

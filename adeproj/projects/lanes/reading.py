@@ -11,6 +11,7 @@ from adeproj.projects.models import Lane, PullRequest
 from adeproj.sandbox.repository import Repository, branches_of
 
 LONGEST_PATCH = 400_000
+MOST_UNPUSHED = 10
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
 Operation = Literal["rebase", "merge", "cherry-pick", "revert"]
 _MARKS: dict[str, Operation] = {
@@ -104,6 +105,14 @@ def fork_point(lane: Lane, commit: str) -> str:
         return lane.base_commit or commit
     start = landed_commit_of(lane) or lane.base_commit
     return git(Path(lane.project.root), "merge-base", commit, start, *_base_tips(lane))
+
+
+def unpushed_base_of(lane: Lane, commit: str) -> list[Commit]:
+    """The commits that it took from its base branch, and which the remote's lacks. They are in no diff of the lane."""
+    root = Path(lane.project.root)
+    pushed = commit_of(root, f"refs/remotes/origin/{lane.base_branch}")
+    known = [f"^{each}" for each in (pushed, landed_commit_of(lane)) if each]
+    return commits_in(root, fork_point(lane, commit), *known, limit=MOST_UNPUSHED) if pushed else []
 
 
 def own_branches(lane: Lane) -> dict[str, str]:

@@ -1,5 +1,5 @@
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from adeproj.core.errors import Refusal
 from adeproj.core.wire import Args, Json
@@ -36,6 +36,10 @@ class Act(Args):
     @abstractmethod
     def check(self, policy: Policy) -> None:
         """Raise `NotSent` if it can't leave as things are set up now."""
+
+    def outdates(self, earlier: Self) -> bool:
+        """Whether it takes the place of that one, which is held."""
+        return False
 
     def standing_yes(self, policy: Policy) -> str | None:
         """The rule under which it needs no person."""

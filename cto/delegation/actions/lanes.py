@@ -19,6 +19,8 @@ from cto.delegation.summaries import LaneSummary
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 MOST_COMMITS = 30
 
+MOST_UNTRACKED = 100
+
 
 class ListLanes(Args):
     include_archived: bool = False
@@ -51,6 +53,11 @@ class Archive(ChangeLane):
     archived: bool = True
 
 
+class LaneDiff(reading.Diff):
+    untracked: list[str]
+    """The first of the files that git neither tracks nor ignores."""
+
+
 @project_command("lanes.list", Role.VIEWER)
 def list_lanes(member: Member, args: ListLanes) -> Lanes:
     """The project's lanes, which are git worktrees. A read with no laneId is of the primary one."""
@@ -70,10 +77,12 @@ def inspect_lane(member: Member, args: ReadLane) -> Inspection:
 
 
 @project_command("lanes.diff", Role.VIEWER)
-def diff(member: Member, args: ReadLane) -> reading.Diff:
-    """What a lane has changed in tracked files, committed or not."""
+def diff(member: Member, args: ReadLane) -> LaneDiff:
+    """What a lane has changed, committed or not."""
     head = reading.head_of(lane := args.lane(member))
-    return reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached")
+    tracked = reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached")
+    untracked = [change.path for change in reading.changes_in(lane.folder) if change.state == "??"]
+    return LaneDiff(**dict(tracked), untracked=untracked[:MOST_UNTRACKED])
 
 
 @project_command("lanes.create", Role.MEMBER, slow=True)

@@ -128,7 +128,7 @@ def get_proof(member: Member, args: OfProof) -> Proof:
 
 @project_command("work.verify", Role.MEMBER, slow=True)
 def verify(member: Member, args: OfSession) -> Work:
-    """Have the server check a worker's lane again; or the live site, once it has landed."""
+    """Check a worker's lane again, with the present test command; or the live site, once it has landed."""
     delegation = Delegation.objects.filter(pk=_chat(member, args.session_id).pk).first()
     if delegation is None:
         raise Conflict("That chat is no worker, so it has no checks.")
@@ -136,11 +136,12 @@ def verify(member: Member, args: OfSession) -> Work:
         raise Conflict("The worker has not stopped. It is checked when it does.")
     orders.origin_for(member)  # each verdict wakes the CTO
     lane, proof = delegation.lane, standing.latest_proof(delegation)
+    rules = WorkSettings.of(lane.project_id)
     has_landed = lane.landed_commit and (lane.deleted_at or head_of(lane) == lane.landed_commit)
-    if has_landed and proof and standing.needs_live_proof(proof, WorkSettings.of(lane.project_id)):
+    if has_landed and proof and standing.needs_live_proof(proof, rules):
         jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
     else:
         checkout_of(lane)
-        jobs.make_due(Delegation, delegation.pk, recheck=True)
+        jobs.make_due(Delegation, delegation.pk, recheck=True, test_command=rules.test_command)
     announce_project(lane.project_id)
     return Summarizer(member.project).work(_chat(member, delegation.pk))

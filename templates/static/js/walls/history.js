@@ -25,7 +25,8 @@ export function history(seat) {
 function row(request) {
   const { status, decidedBy, changedAt, problem, note } = request;
   const tag = h("span", { class: `tag ${problem ? "caution" : status === "sent" ? "accent" : ""}` }, endingOf(request));
-  const who = decidedBy ? `${status === "denied" ? "Denied" : "Approved"} by ${decidedBy}` : "It needed no yes";
+  const unasked = status === "withdrawn" ? "A later draft took its place" : "It needed no yes";
+  const who = decidedBy ? `${status === "denied" ? "Denied" : "Approved"} by ${decidedBy}` : unasked;
   return fold(
     [h("span", {}, revealed(kindOf(request).headline(request.payload))), tag],
     h("p", { class: "meta" }, h("span", {}, who), timeElement(changedAt)),

@@ -36,7 +36,7 @@ function titleOf({ verdict, live, attempt, commit, stale, at, flaggedTests }) {
     h("strong", {}, live ? "Live site" : `Attempt ${attempt}`),
     stageTag(verdict),
     shortHash(commit),
-    stale && Object.assign(tag("Stale"), { title: "The lane has moved on to another commit" }),
+    stale && verdict === "verified" && Object.assign(tag("Stale"), { title: "The lane has moved on to another commit" }),
     changedTestsTag({ flaggedTests }),
     timeElement(at),
   ];

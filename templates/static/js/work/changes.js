@@ -23,7 +23,7 @@ export function changesPanel({ board }) {
     const state = JSON.stringify([diff, commit, flaggedTests]);
     if (state === drawn) return;
     drawn = state;
-    summary.show([diff?.files, diff?.truncated, commit], () => overview(diff, commit));
+    summary.show([diff?.files, diff?.truncated, diff?.untracked, commit], () => overview(diff, commit));
     const patches = linesByPath(diff?.patch ?? "");
     const cutPath = diff?.truncated && [...patches.keys()].at(-1);
     const known = files;
@@ -67,7 +67,12 @@ function overview(diff, storedCommit) {
   const title = diff.files.length
     ? [`${counted(diff.files.length, "file")} changed`, counts({ added: sum("added"), removed: sum("removed") })]
     : "No changes";
-  return [h("div", { class: "spread" }, h("h3", {}, title), source), diff.truncated && callout("warning", TRUNCATED)];
+  const untracked = (diff.untracked ?? []).map((path) => h("li", {}, revealed(path)));
+  return [
+    h("div", { class: "spread" }, h("h3", {}, title), source),
+    diff.truncated && callout("warning", TRUNCATED),
+    untracked.length > 0 && callout("warning", h("strong", {}, "New, and not added to git"), h("ul", { class: "paths" }, untracked)),
+  ];
 }
 
 const counts = ({ added, removed }) =>

@@ -30,7 +30,7 @@ export class Header {
       only: ({ id, payload }) => payload.laneId === laneId || this.#asked.includes(id),
       returnFocus: () => this.#title.element.focus(),
     });
-    const notices = [this.#outcome.element, this.#failure.element, this.#notices.element, this.#outbox.element];
+    const notices = [this.#outcome.element, this.#failure.element, this.#outbox.element, this.#notices.element];
     this.element = [
       h("header", { class: "work-header" }, back, this.#title.element, this.#land),
       h("div", { class: "work-notices" }, notices),
@@ -54,10 +54,11 @@ export class Header {
     const { delegation, lifecycle } = chat ?? {};
     const shown = [chat?.title, chat?.model, delegation, lifecycle, lane];
     this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
-    this.#notices.show([lifecycle?.attentionNote, delegation?.problem], () => notices(lifecycle, delegation));
+    this.#notices.show([lifecycle?.attentionNote, delegation?.problem, delegation?.needsYesBecause], () => notices(lifecycle, delegation));
     const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting"].includes(delegation?.stage);
     const { board, seat } = this.#context;
-    const isAsked = board.drafts.some((each) => each.kind === "land" && each.payload.laneId === lane.laneId && isOpen(each));
+    const commit = !delegation?.proof?.stale && delegation?.proof?.commit;
+    const isAsked = board.drafts.some((each) => each.kind === "land" && each.payload.commit === commit && isOpen(each));
     this.#land.hidden = !seat.canWrite || isOver || isAsked || isUnderWay(delegation);
     this.#land.classList.toggle("primary", delegation?.stage === "verified");
   }
@@ -98,5 +99,6 @@ function notices(lifecycle, delegation) {
   return [
     note && callout("warning", words(note), hint("Its hand stays raised until a person writes to it or settles it.")),
     problem && !(note && problem.startsWith(note)) && callout("warning", words(problem)),
+    delegation?.needsYesBecause && hint(`It does not land by itself: ${delegation.needsYesBecause}.`),
   ];
 }
