@@ -23,6 +23,8 @@ EMAIL_URL = os.environ.get("EMAIL_URL", "").strip()
 EMAIL_FROM = os.environ.get("EMAIL_FROM", "").strip()
 GITHUB_URL = os.environ.get("GITHUB_URL", "").strip().rstrip("/") or "https://github.com"
 GITHUB_TOKEN = os.environ.get("GITHUB_TOKEN", "").strip()
+LINEAR_API_URL = os.environ.get("LINEAR_API_URL", "").strip().rstrip("/") or "https://api.linear.app"
+LINEAR_LIVE_STATUS = os.environ.get("ADE_LINEAR_LIVE_STATUS_ROUNDTRIP") == "1"
 SANDBOX_PATHS = [Path(path).expanduser() for path in os.environ.get("ADE_SANDBOX_PATHS", "").split(os.pathsep) if path]
 LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))
@@ -77,6 +79,7 @@ INSTALLED_APPS = [
     "adeproj.walls",
     "adeproj.search",
     "adeproj.chat",
+    "linear",
     "cto",
     "cto.delegation",
     "personalchats",

@@ -1,1 +1,1 @@
-"""The Linear integration."""
+"""A project's connection to Linear: reads, writes, and work reflected back."""

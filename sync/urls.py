@@ -2,15 +2,17 @@ from django.urls import path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from sync import files, health, pages, rest
+from sync import files, health, oauth_callback, pages, rest
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="cto")),
     path("cto", pages.cto, name="cto"),
     path("work", pages.cto, name="work"),
+    path("linear", pages.cto, name="linear"),
     path("sign-in", pages.sign_in, name="sign-in"),
     path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
     path("sign-out", pages.sign_out, name="sign-out"),
+    path("oauth/callback", oauth_callback.from_linear),
     path("healthz", health.healthz),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),
     path("api/v1/commands/<str:action>", rest.CommandView.as_view()),

@@ -9,7 +9,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.utils import timezone
 
-from adeproj.chat import leases, lifecycle, removal, steering, topics
+from adeproj.chat import jobs, leases, lifecycle, removal, steering, topics
 from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Heartbeat, PendingInput, Turn
 from adeproj.chat.runner import TurnRun
@@ -49,6 +49,7 @@ class Worker:
             repeat(lambda: in_db(gate.sweep), min(SWEEP_SECONDS, settings.LEASE_SECONDS / 4)),
             repeat(lambda: in_db(schedules.fire_due), POLL_SECONDS),
             repeat(lambda: in_thread(removal.sweep), SWEEP_SECONDS),
+            repeat(lambda: in_db(jobs.sweep), SWEEP_SECONDS),
             repeat(self._upkeep, SWEEP_SECONDS),
             listen(topics.WORKERS, lambda message: hint.set()),
             runtimes.load_all(),  # so that the first turn does not wait for the imports

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from django.conf import settings
 from django.db import transaction
 
 from adeproj.accounts import tokens, users
@@ -10,10 +9,9 @@ from adeproj.accounts.models import User
 from adeproj.accounts.program import ade_command
 from adeproj.accounts.roles import Role
 from adeproj.cli.startup import migrated
+from adeproj.core.address import server_url
 from adeproj.core.errors import Conflict
 from adeproj.projects import services as projects
-
-ADDRESS_FILE = "address"
 
 
 def add(name: str, folder: Path | None, role: str, *, admin: bool) -> str:
@@ -44,9 +42,7 @@ def token_for(name: str | None) -> str:
 
 
 def sign_in_link(user: User) -> str:
-    recorded = settings.ADE_HOME / ADDRESS_FILE
-    address = settings.PUBLIC_URL or (recorded.read_text() if recorded.exists() else "http://127.0.0.1:8787")
-    return f"{address}/sign-in/{tokens.create_sign_in_code(user)}"
+    return f"{server_url()}/sign-in/{tokens.create_sign_in_code(user)}"
 
 
 def _named(name: str | None) -> User:

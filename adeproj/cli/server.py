@@ -14,6 +14,7 @@ from adeproj.chat.worker import forget_all_workers
 from adeproj.cli import local_model, people, workers
 from adeproj.cli.startup import become_only_server, migrated
 from adeproj.core import loop
+from adeproj.core.address import ADDRESS_FILE
 from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
 from adeproj.projects.search_path import drop_lanes_from_path
@@ -32,7 +33,7 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
     _check_address(host, port)
     shown_host = "127.0.0.1" if host in ANY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(shown_host)
-    write_atomically(settings.ADE_HOME / people.ADDRESS_FILE, f"http://{shown_host}:{port}")
+    write_atomically(settings.ADE_HOME / ADDRESS_FILE, f"http://{shown_host}:{port}")
     with migrated():
         admin = ensure_first_admin()
         project = add_project(folder, admin) if folder else None

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from adeproj.accounts.roles import Role
+from adeproj.chat import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
 from adeproj.projects.access import Member, admit
@@ -17,7 +18,7 @@ from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
 from adeproj.walls.shell import reading as shell
-from cto.delegation import jobs, reports, standing
+from cto.delegation import reports, standing
 from cto.delegation.models import Delegation, Verification
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, roster
+from adeproj.chat import eventlog, jobs, roster
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
 from adeproj.projects.git import commit_of, is_ancestor
@@ -18,7 +18,7 @@ from adeproj.projects.models import Lane, PullRequest
 from adeproj.walls import transport
 from adeproj.walls.asking import ask
 from adeproj.walls.policy import policy_of
-from cto.delegation import delivery, jobs, landing_rules, live, reports, standing
+from cto.delegation import delivery, landing_rules, live, reports, standing
 from cto.delegation.acts import Land, Method
 from cto.delegation.models import Delegation, Verification, WorkSettings
 

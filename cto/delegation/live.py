@@ -6,14 +6,14 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, roster
+from adeproj.chat import eventlog, jobs, roster
+from adeproj.chat.jobs import Claim
 from adeproj.core.errors import Refusal
 from adeproj.projects.git import commit_of, is_ancestor
 from adeproj.projects.models import Lane
-from cto.delegation import jobs, proving, reports
+from cto.delegation import proving, reports
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.checks.sites import hashes_in
-from cto.delegation.jobs import Claim
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 Verdict = Verification.Verdict

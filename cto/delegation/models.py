@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from adeproj.accounts.models import User
+from adeproj.chat.jobs import Job
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.models import Lane, Project
 from adeproj.walls.models import Draft
@@ -34,20 +35,10 @@ class WorkSettings(models.Model):
         return cls.objects.get_or_create(pk=project_id)[0]
 
 
-class Job(models.Model):
-    """A row on which the server has work to do, in one process at a time."""
-
-    due_at = models.DateTimeField(null=True, db_index=True)
-    claim = models.UUIDField(null=True)
-    claimed_until = models.DateTimeField(default=timezone.now)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        abstract = True
-
-
 class Delegation(Job):
     """A worker's chat, and what the server holds it to."""
+
+    task = "delegation.advance"
 
     session = models.OneToOneField(Session, primary_key=True, on_delete=models.CASCADE, related_name="delegation")
     lane = models.ForeignKey(Lane, on_delete=models.CASCADE, related_name="delegations")
@@ -112,6 +103,7 @@ class TestRun(Job):
     """The project's test command, on a clean checkout of a lane's commit."""
 
     __test__ = False
+    task = "delegation.run_tests"
 
     class Status(models.TextChoices):
         RUNNING = "running"

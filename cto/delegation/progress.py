@@ -6,14 +6,14 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, queue, recovery
+from adeproj.chat import eventlog, jobs, queue, recovery
+from adeproj.chat.jobs import Claim
 from adeproj.chat.models import Turn
 from adeproj.chat.orders import ORDER
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.lanes import reading
 from adeproj.projects.topics import announce_project
-from cto.delegation import delivery, jobs, landing, live, proving, reports, standing
-from cto.delegation.jobs import Claim
+from cto.delegation import delivery, landing, live, proving, reports, standing
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 Verdict = Verification.Verdict

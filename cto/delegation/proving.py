@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from adeproj.accounts.models import User
 from adeproj.chat import confining, model_access
+from adeproj.chat.jobs import Claim
 from adeproj.core.errors import Forbidden
 from adeproj.core.text import storable
 from adeproj.projects.git import is_ancestor
@@ -18,7 +19,6 @@ from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.checks.tests_touched import flagged_tests, is_test_file
-from cto.delegation.jobs import Claim
 from cto.delegation.models import Delegation, Screenshot, Verification, WorkSettings
 
 Verdict = Verification.Verdict

@@ -5,12 +5,13 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
+from adeproj.chat import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
-from cto.delegation import jobs, proving
+from cto.delegation import proving
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import TestRun, WorkSettings
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.db.models import Min
 
+from adeproj.chat import jobs
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.orders import ORDER
@@ -14,7 +15,7 @@ from cto import seats
 from cto.context import layers
 from cto.context.facts import fit_facts
 from cto.context.recall import recall_for
-from cto.delegation import jobs, standing
+from cto.delegation import standing
 from cto.delegation.models import WORKER, Delegation, WorkSettings
 from cto.identity.services import identity_of
 
@@ -73,6 +74,3 @@ class WorkerSurface(ProjectChatSurface):
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         jobs.make_due(Delegation, session.pk)
-
-    def upkeep(self) -> None:
-        jobs.sweep()

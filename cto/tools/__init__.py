@@ -9,6 +9,7 @@ from adeproj.walls import forge
 from adeproj.walls.policy import policy_of
 from cto.delegation.models import WorkSettings
 from cto.tools import actions, memory, operator
+from linear import credentials
 
 _OWN = (memory.save_memory, memory.search_memory, memory.read_memory, actions.list_actions, actions.run_action)
 _tool_for = cache(actions.tool_for)
@@ -22,6 +23,7 @@ def offered(project_id: UUID, budget: Budget) -> list[Tool]:
         groups += [operator.WITH_A_REMOTE] if policy_of(project_id).own_remotes else []
         groups += [operator.WITH_A_TEST_COMMAND] if WorkSettings.of(project_id).test_command else []
         groups += [operator.WITH_GITHUB] if forge.is_ready(project_id) else []
+        groups += [operator.WITH_LINEAR] if credentials.is_connected(project_id) else []
     return [*_OWN, *(_tool_for(name, action) for group in groups for name, action in group.items())]
 
 

@@ -85,3 +85,13 @@ WITH_GITHUB = {
     "landPullRequest": "prs.land",
     "closePullRequest": "prs.close",
 }
+WITH_LINEAR = {
+    "listLinearIssues": "cto.searchLinearIssues",
+    "getLinearIssue": "cto.getLinearIssue",
+    "commentOnLinearIssue": "cto.commentOnLinearIssue",
+    "updateLinearIssueState": "cto.updateLinearIssueState",
+    "updateLinearIssueAssignee": "cto.updateLinearIssueAssignee",
+    "addLinearIssueLabel": "cto.addLinearIssueLabel",
+    "removeLinearIssueLabel": "cto.removeLinearIssueLabel",
+    "startWorkOnLinearIssue": "work.startFromIssue",
+}

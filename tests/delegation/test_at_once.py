@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from celery import Celery
 
-from cto.delegation.jobs import TASKS
+from adeproj.chat.jobs import TASKS
 from cto.delegation.models import Delegation
 from tests.support.model_server import Reply
 from tests.support.repos import git

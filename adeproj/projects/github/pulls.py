@@ -3,6 +3,8 @@
 from itertools import islice
 from typing import Literal
 
+from django.dispatch import Signal
+
 from adeproj.core.wire import Json, Wire
 from adeproj.projects.github.client import GitHub, Refused
 from adeproj.projects.models import Lane, PullRequest
@@ -10,6 +12,8 @@ from adeproj.projects.topics import announce_project
 
 CheckState = Literal["passed", "pending", "failed"]
 _PASSING = ("success", "neutral", "skipped")
+changed = Signal()
+"""With `lane`, whose pull request was opened, closed or merged."""
 
 
 class Pull(Wire):
@@ -84,6 +88,7 @@ def remember(lane: Lane, repository: str, pull: Pull) -> None:
         latest = {"url": pull.url, "state": pull.state}
         lane.pull_requests.update_or_create(repository=repository, number=pull.number, defaults=latest)
         announce_project(lane.project_id)
+        changed.send(Lane, lane=lane)
 
 
 def _state(result: str | None) -> CheckState:

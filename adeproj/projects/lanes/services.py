@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import slugify
 from filelock import FileLock
@@ -21,6 +22,8 @@ from adeproj.sandbox.repository import LANES, Repository, branches_of
 from adeproj.sandbox.writing import without_links
 
 WHERE_TO_LOOK = "listLanes gives their ids."
+removed = Signal()
+"""With `lane`."""
 
 
 def lanes_of(project: Project) -> QuerySet[Lane]:
@@ -83,6 +86,7 @@ def remove(lane: Lane) -> None:
     """With its folder and its branches. The caller has seen to it that nothing is lost without a yes."""
     update(lane, deleted_at=timezone.now())
     _remove_worktree(lane)
+    removed.send(Lane, lane=lane)
 
 
 def _add_worktree(lane: Lane, branch: str) -> None:

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
+from adeproj.chat import jobs
 from adeproj.core.text import head
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
@@ -13,7 +14,7 @@ from adeproj.projects.models import Lane
 from adeproj.walls import forge
 from adeproj.walls.acts.pull_request import Body, PullRequestStep, Step, Title
 from adeproj.walls.asking import Answer, ask
-from cto.delegation import delivery, jobs, landing
+from cto.delegation import delivery, landing
 from cto.delegation.actions.lane_args import ChangeLane
 from cto.delegation.acts import Method
 from cto.delegation.models import Delegation

@@ -4,7 +4,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import orders
+from adeproj.chat import jobs, orders
 from adeproj.chat.actions.inputs import Request
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.inputs.requests import pending_in
@@ -17,7 +17,7 @@ from adeproj.projects.lanes.reading import Diff, checkout_of, head_of
 from adeproj.projects.topics import announce_project
 from adeproj.providers.protocol import Effort, Selection
 from cto import seats
-from cto.delegation import jobs, live, spawning, standing
+from cto.delegation import live, spawning, standing
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.models import Delegation, Verification, WorkSettings
 from cto.delegation.summaries import ProofSummary, Summarizer, Work, chats_of

@@ -7,24 +7,37 @@ from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from celery import current_app
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection, models, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from adeproj.chat.leases import next_expiry
 from adeproj.core import loop
 from adeproj.core.errors import Conflict, Refusal
-from cto.delegation.models import Delegation, Job, TestRun
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-TASKS: dict[type[Job], str] = {Delegation: "delegation.advance", TestRun: "delegation.run_tests"}
 RENEW_SECONDS = 1
 AFTER_A_FAULT = timedelta(minutes=1)
+
+
+class Job(models.Model):
+    """A row on which the server has work to do, in one process at a time."""
+
+    task: ClassVar[str]
+    """The Celery task that takes the row's key."""
+
+    due_at = models.DateTimeField(null=True, db_index=True)
+    claim = models.UUIDField(null=True)
+    claimed_until = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
 
 
 class ClaimLost(Exception):
@@ -101,7 +114,7 @@ def run(table: type[Job], key: uuid.UUID, step: Callable[[uuid.UUID, Claim], tim
 
 
 def sweep() -> None:
-    for table in TASKS:
+    for table in Job.__subclasses__():
         for key in _due(table).values_list("pk", flat=True):
             _wake(table, key)
 
@@ -118,6 +131,6 @@ async def _keep(claim: Claim) -> None:
 
 def _wake(table: type[Job], key: uuid.UUID) -> None:
     try:
-        current_app.send_task(TASKS[table], [str(key)])
+        current_app.send_task(table.task, [str(key)])
     except Exception as error:
         logger.warning("The broker did not take %s %s (%s)", table.__name__, key, type(error).__name__)

@@ -1,0 +1,1 @@
+"""Linear's HTTP interface. Nothing here reads the database."""

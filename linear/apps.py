@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class LinearConfig(AppConfig):
+    name = "linear"
+
+    def ready(self) -> None:
+        from adeproj.projects.github import pulls  # noqa: PLC0415
+        from adeproj.projects.lanes import merging, services  # noqa: PLC0415
+        from linear import acts, reflection, tasks  # noqa: F401, PLC0415
+
+        for signal in (merging.landed, pulls.changed, services.removed):
+            signal.connect(reflection.lane_changed)
