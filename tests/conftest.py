@@ -16,6 +16,7 @@ from cto.thread import ensure_thread
 from tests.support import services
 from tests.support.forks import Forks
 from tests.support.github import GitHubSite
+from tests.support.fake_linear.site import LinearSite
 from tests.support.model_server import ModelServer
 from tests.support.product import ADE, Product, model_env
 from tests.support.repos import make_repo
@@ -136,8 +137,14 @@ def github(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def third_parties(mail_server, github):
-    return {"EMAIL_URL": mail_server.url, "GITHUB_URL": github.url}
+def linear_site():
+    with LinearSite() as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def third_parties(mail_server, github, linear_site):
+    return {"EMAIL_URL": mail_server.url, "GITHUB_URL": github.url, "LINEAR_API_URL": linear_site.url}
 
 
 @pytest.fixture(scope="session")

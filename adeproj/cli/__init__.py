@@ -8,6 +8,7 @@ import click
 
 from adeproj.cli.chats import cto
 from adeproj.cli.common import AS_USER, FILE, FOLDER, IN_PROJECT, set_up_django
+from adeproj.cli.linear import linear
 from adeproj.cli.work import actions, chat
 from adeproj.core.errors import Refusal
 
@@ -34,6 +35,7 @@ def main() -> None:
 main.add_command(actions)
 main.add_command(chat)
 main.add_command(cto)
+main.add_command(linear)
 
 
 @main.command()

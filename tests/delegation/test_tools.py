@@ -31,6 +31,9 @@ NEVER_FOR_AGENTS = {
     *("chat.archive", "chat.unarchive", "chat.delete", "chat.read", "chat.saveTempAttachment", "chat.getImageDataUrl"),
     *("chat.createScheduledWork", "chat.cancelScheduledWork", "chat.setScheduledWorkPaused"),
     *("chat.terminalCreate", "chat.terminalWrite", "chat.terminalResize"),
+    *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
+    *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth", "cto.getLinearSettings"),
+    *("cto.completeLinearMobileOAuth", "cto.updateLinearSettings", "cto.resolveLinearIssues"),
 }
 
 
@@ -56,10 +59,16 @@ def test_a_new_command_is_kept_from_agents_or_given_to_them_on_purpose():
 
 def test_only_tools_that_can_work_are_offered(desk):
     offered = {tool.spec.name for tool in tools.offered(desk.project.pk, Budget(128_000))}
-    assert set(TOOLS) - offered == {*operator.WITH_GITHUB, *operator.WITH_A_REMOTE, *operator.WITH_A_TEST_COMMAND}
+    assert set(TOOLS) - offered == {
+        *operator.WITH_GITHUB,
+        *operator.WITH_A_REMOTE,
+        *operator.WITH_A_TEST_COMMAND,
+        *operator.WITH_LINEAR,
+    }
 
 
-def test_all_schemas_together_stay_under_8000_tokens(cto, model, github):
+def test_all_schemas_together_stay_under_8000_tokens(cto, model, github, linear_site):
+    cto.call("cto.setLinearToken", {"token": linear_site.new_workspace().key})
     put_on_github(cto, github)
     cto.call("work.updateSettings", {"testCommand": TEST})
     cto.call("walls.setWebhook", {"url": "https://example.com/hook"})

@@ -25,10 +25,16 @@ VIEWERS_MAY = {
         "chat.terminalRead",
     ),
     *("work.list", "work.get", "work.getProof", "work.getSettings", "work.getRecentEvents", "work.getHealthSummary"),
+    *("cto.getLinearConnectionStatus", "cto.getLinearSettings", "cto.getLinearQuickView", "cto.searchLinearIssues"),
+    *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),
+    *("cto.getLinearUsers", "cto.getLinearLabels", "cto.getLinearIssuePickerData"),
 }
 ONLY_OWNERS_MAY = {
     *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
     *("work.updateSettings", "work.setGitHubToken", "chat.delete"),
+    *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
+    *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth"),
+    *("cto.completeLinearMobileOAuth", "cto.updateLinearSettings"),
 }
 ANYONE_MAY_TRY = {
     "projects.list",
