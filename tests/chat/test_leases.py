@@ -57,4 +57,4 @@ def test_no_context_is_dropped_if_the_flush_fails(thread, owner, converse, monke
     with pytest.raises(ZeroDivisionError):
         context.compact(lifecycle.claim(thread.id), "manual")
     thread.refresh_from_db()
-    assert list(history.exchanges_in_context(thread, 1000)) == [1]
+    assert [turn.position for turn in history.past_turns(thread, since=thread.context_from)] == [1]
