@@ -1,17 +1,17 @@
 """Erasing from a chat. Its turns are what models and the index read, and its events are what people see."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from adeproj.accounts.models import User
 from adeproj.chat import eventlog, queue
 from adeproj.chat.attachments.store import key_of
 from adeproj.chat.events import TranscriptErased
-from adeproj.chat.models import Event, PendingInput, Session, ToolOutput, Turn
+from adeproj.chat.models import Attachment, Event, PendingInput, Session, ToolOutput, Turn
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
 from adeproj.search.erasing import ERASED, Eraser
@@ -49,6 +49,7 @@ def erase(session: Session, erasure: Erasure, author: User) -> None:
     if session.turns.filter(status=Turn.Status.RUNNING, kind=Turn.Kind.MESSAGE).exists():
         raise Conflict(f"An answer is being written in “{session}”, which could repeat it. Wait for that, or stop it.")
     _erase_attachments(session, erasure)
+    _erase_schedules(session, erasure.words)
     _erase_turns(session, erasure)
     _erase_events(session, erasure)
     session.resume_token = ""
@@ -58,22 +59,52 @@ def erase(session: Session, erasure: Erasure, author: User) -> None:
     eventlog.append(session, reset, [TranscriptErased(author=author.username)])
 
 
+def erase_from_files(files: QuerySet[Attachment], words: Eraser) -> None:
+    for key, text, filename in _holding(files, words):
+        files.filter(pk=key).update(text=words.scrubbed(text), filename=words.scrubbed(filename)[:200])
+
+
+def turns_with_files_holding(session: Session, words: Eraser) -> set[UUID]:
+    keys = {key for key, _, _ in _holding(session.attachments.all(), words)}
+    sent = session.turns.values_list("pk", "attachments") if keys else ()
+    return {turn_id for turn_id, refs in sent if any(key_of(each["path"]) in keys for each in refs)}
+
+
+def _holding(files: QuerySet[Attachment], words: Eraser) -> Iterator[tuple[UUID, str, str]]:
+    rows = files.values_list("pk", "text", "filename").iterator(5)
+    return ((key, text, filename) for key, text, filename in rows if words.finds([text, filename]))
+
+
 def _erase_attachments(session: Session, erasure: Erasure) -> None:
     """What an image shows can't be searched for, so it goes only with its whole message."""
     whole = session.turns.filter(pk__in=erasure.whole_turns).values_list("attachments", flat=True)
     session.attachments.filter(pk__in=[key_of(each["path"]) for refs in whole for each in refs]).delete()
-    for file in session.attachments.exclude(text="").only("text", "session").iterator(5):
-        if (text := erasure.words.scrubbed(file.text)) != file.text:
-            session.attachments.filter(pk=file.pk).update(text=text)
+    erase_from_files(session.attachments.all(), erasure.words)
+
+
+def _erase_schedules(session: Session, words: Eraser) -> None:
+    """Or the next one to be sent would bring the words back."""
+    for key, prompt, reason in list(session.schedules.values_list("pk", "prompt", "reason")):
+        if words.finds([prompt, reason]):
+            session.schedules.filter(pk=key).update(prompt=words.scrubbed(prompt), reason=words.scrubbed(reason)[:200])
+
+
+def _renamed(refs: list[Json], words: Eraser) -> list[Json]:
+    """Their other fields say where the files are."""
+    return [each | {"filename": words.scrubbed(each["filename"])} for each in refs]
 
 
 def _erase_turns(session: Session, erasure: Erasure) -> None:
     session.turns.exclude(recalled="").update(recalled="")
     session.turns.filter(pk__in=erasure.whole_turns).update(text=ERASED, answer=[], attachments=[])
-    for key, text, answer in list(session.turns.values_list("pk", "text", "answer")):
-        scrubbed = erasure.words.scrubbed(text), [_scrubbed_message(message, erasure) for message in answer]
-        if scrubbed != (text, answer):
-            Turn.objects.filter(pk=key).update(text=scrubbed[0], answer=scrubbed[1])
+    for turn in list(session.turns.values("pk", "text", "attachments", "answer")):
+        scrubbed = {
+            "text": erasure.words.scrubbed(turn["text"]),
+            "attachments": _renamed(turn["attachments"], erasure.words),
+            "answer": [_scrubbed_message(message, erasure) for message in turn["answer"]],
+        }
+        if {**turn, **scrubbed} != turn:
+            Turn.objects.filter(pk=turn["pk"]).update(**scrubbed)
     quoting = session.events.filter(type="tool_call", body__tool__in=list(erasure.quoting_tools)).values("turn")
     ToolOutput.objects.filter(Q(turn__in=erasure.whole_turns) | Q(turn__in=quoting)).delete()
     for output in ToolOutput.objects.filter(turn__session=session).iterator(20):
@@ -119,7 +150,8 @@ def _body(event: Event, erasure: Erasure) -> Json:
         return {**event.body, "items": [item for item in event.body["items"] if not erasure.is_recalled_copy(item)]}
     if event.turn_id in erasure.whole_turns:
         return _scrubbed(event.body, _EVERYTHING) | ({"attachments": []} if "attachments" in event.body else {})
-    return _scrubbed_call(event.body, erasure)
+    files = {"attachments": _renamed(refs, erasure.words)} if (refs := event.body.get("attachments")) else {}
+    return _scrubbed_call(event.body, erasure) | files
 
 
 def _joined_deltas(deltas: list[Event], erasure: Erasure) -> list[Json]:

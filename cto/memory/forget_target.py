@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Literal
 
-from adeproj.chat import searchable
+from adeproj.chat import erasure, searchable
 from adeproj.chat.events import Place
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Turn
@@ -91,7 +91,8 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
     saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, turn__isnull=False).exclude(after="")
     saved_in = {row.turn_id for row in saves if said.finds(row.after) or row.fact_id in fact_ids}
     sources = [turn for turn in everything if turn.pk in saved_in or turn.steers_id in saved_in]
-    spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in
+    attached = erasure.turns_with_files_holding(thread, said) if thread else set()
+    spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in | attached
     turns = [turn for turn in everything if turn.pk in spoken or turn in sources]
     flushed = {without_bullet(line) for turn in turns for line in flush.lines_from(seat, turn)}
     return Target(

@@ -7,7 +7,7 @@ from django.db import connection, transaction
 
 from adeproj.accounts.models import User
 from adeproj.chat import erasure, eventlog, searchable
-from adeproj.chat.models import Session, Turn
+from adeproj.chat.models import Attachment, Session, Turn
 from adeproj.commands.models import Receipt
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
@@ -39,6 +39,7 @@ def forget(project_id: UUID, user: User, *, fact: Fact | None, text: str, erase_
         if thread := seats.thread_of(project_id):
             _erase_thread(thread, target, user, from_sight=erase_messages)
         _erase_workers(project_id, target, user, from_sight=erase_messages)
+        erasure.erase_from_files(Attachment.objects.filter(project=project_id, session=None), target.said)
         draft_erasure.erase(project_id, target.said.scrubbed)
         _erase_receipts(seat, copies)
         MirrorFile.objects.filter(seat=seat).update(last_edit="")
@@ -138,7 +139,7 @@ def _erase_summaries(seat: Seat, target: Target, copies: Eraser, user: User) -> 
 
 
 def _erase_receipts(seat: Seat, copies: Eraser) -> None:
-    for receipt in Receipt.objects.filter(action__regex=r"^(cto|walls)\.", project_id=str(seat.pk)).iterator():
+    for receipt in Receipt.objects.filter(action__regex=r"^(chat|cto|walls)\.", project_id=str(seat.pk)).iterator():
         if copies.finds(receipt.body):
             Receipt.objects.filter(pk=receipt.pk).update(body=copies.scrubbed(receipt.body))
 

@@ -1,13 +1,19 @@
 import subprocess
+import uuid
 
 import pytest
 
+from adeproj.chat import lifecycle
+from adeproj.chat.models import Attachment, Event, Schedule, Turn
+from adeproj.commands.dispatch import dispatch
+from adeproj.commands.models import Receipt
 from cto import seats
 from cto.memory import session_log
 from cto.memory.flush import flush
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
 from tests.support.model_server import Reply
+from tests.support.personal import upload
 from tests.support.product import CLAUDE
 from tests.support.waiting import until
 
@@ -161,3 +167,22 @@ def test_forgetting_a_search_row_takes_the_credential_behind_its_mask(call, thre
         "Is [forgotten] still good?",
     ]
     assert "sk-ant" not in str(list(thread.events.values("body")))
+
+
+def test_forgetting_reaches_attached_files_their_names_and_schedules(call, owner, project, thread):
+    def once(action, **args):
+        request = {"args": args, "projectId": str(project.pk), "commandId": str(uuid.uuid4())}
+        return dispatch(owner, f"chat.{action}", request).body["result"]
+
+    sent, _unsent = (once("saveTempAttachment", **upload(f"Buy {WORD}".encode(), f"{WORD} plan.txt")) for _ in "12")
+    once("send", sessionId=str(thread.pk), text="Read this", attachments=[sent])
+    lifecycle.finish(lifecycle.claim(thread.pk), lifecycle.Outcome(status="completed"))
+    once("createScheduledWork", sessionId=str(thread.pk), prompt=f"Call {WORD}", reason=WORD, delaySeconds=60)
+    assert [said["snippet"] for said in call("cto.previewForget", text=WORD)["messages"]] == ["Read this"]
+    call("cto.forget", text=WORD, eraseMessages=True)
+    for table in (Attachment, Schedule, Turn, Event, Receipt):
+        assert WORD not in str(list(table.objects.values())), table
+    call("cto.forget", text="attachments", eraseMessages=True)
+    (shown,) = thread.events.get(type="user_message").body["attachments"]
+    assert shown == sent | {"filename": "[forgotten] plan.txt"}
+    assert thread.schedules.get().prompt == "Call [forgotten]"
