@@ -45,7 +45,8 @@ def test_the_type_is_sniffed_whatever_the_name_says(owner):
         (lambda: upload(b"", "empty.txt"), "empty.txt has 0 bytes"),
         (lambda: upload(picture(size=(400, 400))[:-200], "cut.png"), "cut.png is a damaged image"),
         (lambda: upload(b"PK\x03\x04\0\0", "a.zip"), "a.zip is neither"),
-        (lambda: upload("Blåbær".encode("utf-16"), "wide.txt"), "UTF-8"),
+        (lambda: upload("Blåbær".encode("utf-16"), "wide.txt"), "save it as UTF-8"),
+        (lambda: upload("Blåbær".encode("cp1252"), "old.txt"), "save it as UTF-8"),
         (lambda: upload(b"<html>", "a.png") | {"mime": "image/png"}, "is no image"),
         (lambda: {"data": "not base64!"}, "not base64"),
     ],
@@ -68,6 +69,18 @@ def test_a_photo_reaches_the_model_upright_small_and_without_its_metadata():
         "image/png",
         "image/png",
     ]
+
+
+def test_a_photo_with_malformed_metadata_is_taken_and_shown_upright():
+    (exif := Image.Exif()).update({0x0112: 6, 0x010F: "Maker"})
+    maker, resolution = b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02"  # tags of the type text, which a resolution is not
+    photo = sniff(picture("JPEG", exif=exif).replace(maker, resolution), "a")
+    assert Image.open(io.BytesIO(photo.rendition)).size == (30, 40)
+
+
+def test_a_place_in_a_photos_xmp_does_not_reach_the_model():
+    photo = sniff(picture("JPEG", xmp=b"<exif:GPSLatitude>69,39N</exif:GPSLatitude>"), "a")
+    assert b"69,39N" not in (photo.rendition or photo.image)
 
 
 def test_the_cto_sees_an_image_and_a_file_and_only_its_team_reads_them_back(cto, model):
