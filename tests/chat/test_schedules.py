@@ -5,7 +5,7 @@ import pytest
 
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
-from adeproj.chat.models import Turn
+from adeproj.chat.models import Schedule, Turn
 from adeproj.chat.schedules.services import fire_due
 from adeproj.commands.dispatch import dispatch
 from adeproj.projects.services import set_role
@@ -79,6 +79,15 @@ def test_a_pause_skips_what_recurs_and_delays_what_comes_once(call, time_machine
     )
 
 
+def test_one_that_crashes_is_put_off_and_holds_up_no_other(call, time_machine):
+    broken = call("createScheduledWork", prompt="broken", cron="* * * * *")["item"]
+    Schedule.objects.filter(pk=broken["id"]).update(time_zone="Dropped/Zone")
+    call("createScheduledWork", prompt="sound", delaySeconds=90)
+    time_machine.shift(100)
+    assert fired() == ["sound"]
+    assert Schedule.objects.get(pk=broken["id"]).next_at > datetime.now(UTC)
+
+
 def test_it_ends_when_its_creator_may_no_longer_write(call, project, time_machine):
     set_role(project, member := users.add_user("member"), Role.MEMBER)
     call("createScheduledWork", member, prompt="Report", delaySeconds=1)
@@ -126,5 +135,8 @@ def test_case_15_a_send_from_a_schedule_waits_for_a_yes(embedded, model, mailbox
     model.on("Mail the report", Reply(calls=[("sendEmail", email)]))
     cto.call("chat.createScheduledWork", {"prompt": "Mail the report", "delaySeconds": 1})
     until(lambda: len(cto.events("done")) == 2, "it is answered")
-    assert ([each["status"] for each in cto.call("walls.listRequests")["requests"]], mailbox.envelopes) == (["held"], [])
+    assert ([each["status"] for each in cto.call("walls.listRequests")["requests"]], mailbox.envelopes) == (
+        ["held"],
+        [],
+    )
     assert "scheduled earlier" in model.turns("Mail the report")[0].conversation

@@ -1,5 +1,6 @@
 """Functions that take a `Session` expect the caller to hold its lock, which is also what makes a schedule fire once."""
 
+import logging
 from datetime import timedelta
 from uuid import UUID
 
@@ -13,8 +14,11 @@ from adeproj.chat.schedules.cron import next_after
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound, Refusal
 
+logger = logging.getLogger(__name__)
+
 Status = Schedule.Status
 MOST_PER_CHAT = 50
+RETRY_AFTER = timedelta(minutes=1)
 
 
 def waiting_in(session: Session) -> QuerySet[Schedule]:
@@ -58,12 +62,19 @@ def set_paused(session: Session, *, paused: bool) -> None:
 
 def fire_due() -> None:
     for key, session_id in list(_due().values_list("pk", "session")):
-        with transaction.atomic():
-            session = eventlog.lock_session(session_id)
-            if (
-                schedule := _due().filter(pk=key).select_related("creator").first()
-            ):  # another worker may have been first
-                _fire(session, schedule)
+        try:
+            _fire_if_still_due(key, session_id)
+        except Exception:  # it is first in line, so it would hold up all the others
+            logger.exception("Schedule %s failed", key)
+            _due().filter(pk=key).update(next_at=timezone.now() + RETRY_AFTER)
+
+
+@transaction.atomic
+def _fire_if_still_due(key: UUID, session_id: UUID) -> None:
+    """Another worker may have been first."""
+    session = eventlog.lock_session(session_id)
+    if schedule := _due().filter(pk=key).select_related("creator").first():
+        _fire(session, schedule)
 
 
 def _due() -> QuerySet[Schedule]:
