@@ -157,6 +157,8 @@ def send(
 ) -> None:
     """Send a message."""
     _one_scope(personal, project=project)
+    if "text" in args:
+        raise click.UsageError("The message has its own option, --text.")
     with remote.connected() as connection:
         target, text = (scope := Scope(connection, personal, project)).chat(session), remote.message_from(text)
         uploads = ({"filename": file.name, "data": base64.b64encode(file.read_bytes()).decode()} for file in files)

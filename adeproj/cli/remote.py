@@ -45,7 +45,10 @@ def project_at(connection: Connection, folder: Path) -> str:
 
 
 def message_from(text: str) -> str:
-    return sys.stdin.read() if text == "-" else text
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
+    except UnicodeDecodeError:
+        raise click.ClickException("The standard input is not UTF-8 text.") from None
 
 
 def print_answer(pieces: Iterable[str]) -> None:

@@ -68,6 +68,8 @@ def test_mistakes_have_their_own_status_and_say_what_to_do(ade, embedded, tmp_pa
     assert "can't go with --lane" in ade("chat create --personal --lane primary", 2)
     assert "NAME=JSON" in ade("chat create --personal --arg-json title=Trip", 2)
     assert "No chats match" in ade("chat read nothing --personal", 1)
+    assert "own option" in ade("""chat send nothing --personal --text Hi --arg-json text='"Hello"'""", 2)
+    assert "not UTF-8" in ade("chat create --personal --prompt -", 1, input="Blåbær", encoding="cp1252")
     assert not (tmp_path / "none").exists()
 
 
