@@ -57,7 +57,7 @@ class EventBuffer(Feed):
         self._heads = {key: head for key, head, _ in await in_db(self._chats)}
         duties = (
             listen(topics.of_user(self._user_id), self._on_hint),
-            listen(topics.of_terminals(self._user_id), lambda message: self._add("pty", message["event"])),
+            listen(topics.of_terminals(self._user_id), self._on_terminal),
             repeat(self._catch_up, POLL_SECONDS, self._behind),
         )
         self._duties = [asyncio.create_task(duty) for duty in duties]
@@ -65,13 +65,17 @@ class EventBuffer(Feed):
     def _on_hint(self, message: Json) -> None:
         self._behind.set()
 
+    def _on_terminal(self, message: Json) -> None:
+        self._heads.setdefault(UUID(message["event"]["sessionId"]), 0)  # so that its chat's deletion is noticed
+        self._add("pty", message["event"])
+
     def _chats(self) -> list[tuple[UUID, int, bool]]:
         busy = Exists(Turn.objects.filter(session=OuterRef("pk"), status__in=Turn.OPEN))
         chats = Session.objects.filter(owner=self._user_id, deleted_at=None).annotate(busy=busy)
         return list(chats.values_list("pk", "last_sequence", "busy"))
 
     async def _catch_up(self) -> None:
-        chats = await in_db(self._chats)
+        known, chats = set(self._heads), await in_db(self._chats)
         self._listen_to({key for key, _, busy in chats if busy})
         for key, head, _ in chats:
             while self._heads.get(key, 0) < head and (
@@ -80,7 +84,7 @@ class EventBuffer(Feed):
                 self._heads[key] = page[-1].sequence
                 for envelope in page:
                     self._add("runtime", envelope.dump())
-        for key in self._heads.keys() - {key for key, _, _ in chats}:
+        for key in known - {key for key, _, _ in chats}:
             self._blank(key)
 
     def _listen_to(self, busy: set[UUID]) -> None:

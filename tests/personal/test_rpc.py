@@ -87,6 +87,14 @@ def test_events_are_pushed_and_can_be_polled_by_their_owner_alone(product, model
         assert rpc.request("providers.status", {})["providers"]["claude"]["installed"]
 
 
+def test_the_buffer_drops_what_the_terminal_of_a_deleted_chat_printed(embedded, model):
+    with connect(embedded, token := new_user(embedded)) as rpc:
+        Terminal(chat := Personal(embedded, token)).run("echo Quokka")
+        assert rpc.request("personalChats.streamEvents", {})["events"]
+        chat.call("chat.delete")
+        until(lambda: not rpc.request("personalChats.streamEvents", {})["events"], "its output is gone")
+
+
 def test_a_reader_that_the_buffer_overran_is_told_of_the_gap(embedded, db):
     token = new_user(embedded)
     with connect(embedded, token) as rpc:
