@@ -24,6 +24,7 @@ class Runtime:
             env={**os.environ, **(env or {}), **own},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
+            start_new_session=True,  # Ctrl+C is for the host to handle
         )
         assert self.process.stdout is not None
         with self.process.stdout:

@@ -119,15 +119,18 @@ def test_the_manuals_example_runs(new_product, model):
     example = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     assert len(example.splitlines()) <= 10
     model.on("Plan a weekend", Reply(["Go to ", "the coast."]))
+    ctrl_c = "    import os, signal; signal.signal(2, signal.SIG_IGN); os.killpg(0, 2)\n"  # which this host survives
+    still_answers = "    print(*chat.ask('And after that?'))"
     done = subprocess.run(
-        [sys.executable, "-c", example],
+        [sys.executable, "-c", example + ctrl_c + still_answers],
+        process_group=0,
         env=product.env,
         cwd=product.folder,
         text=True,
         capture_output=True,
         timeout=120,
     )
-    assert (done.stdout.strip(), done.returncode) == ("Go to the coast.", 0), done.stderr
+    assert (done.stdout.strip(), done.returncode) == ("Go to the coast.Understood.", 0), done.stderr
 
 
 def test_an_embedded_runtime_has_no_port_or_controls_and_ends_with_its_parent(new_product, model):
