@@ -17,7 +17,7 @@ from adeproj.chat.callers import Caller
 from adeproj.chat.models import Session
 from adeproj.core.wire import Args, Wire
 from adeproj.providers import runtimes
-from personalchats import export, search, workspaces
+from personalchats import export, host_powers, search, workspaces
 from personalchats.door import personal_command, share
 from personalchats.models import SURFACE, PersonalChat
 from personalchats.summaries import PersonalSummary, summaries_of, summary_of
@@ -87,6 +87,7 @@ class Exported(Wire):
 def create(caller: Caller, args: Create) -> PersonalSummary:
     """Start a personal chat. The summary reports how far each host setting holds."""
     folder = None if args.requested_cwd is None else workspaces.checked_folder(args.requested_cwd, caller.user)
+    host_powers.check(args, caller.user)
     session = Session(surface=SURFACE, owner=caller.user, title=args.title, permission_mode=args.permission_mode)
     PersonalChat.objects.create(
         session=plain_chats.begin(session, args.selection, args, caller.user),

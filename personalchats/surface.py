@@ -10,7 +10,7 @@ from adeproj.chat.surfaces import Briefing, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Forbidden
 from adeproj.core.text import shorten
-from personalchats import search, workspaces
+from personalchats import host_powers, search, workspaces
 from personalchats.models import SURFACE, PersonalChat
 
 LONGEST_TITLE, LONGEST_PREVIEW = 60, 160
@@ -38,7 +38,9 @@ class PersonalSurface(Surface):
         assert session.owner is not None
         workspace, zone = self.workspace(session), session.owner.zone
         guidance = GUIDANCE.format(folder=workspace.folder, today=timezone.localdate(timezone=zone), zone=zone.key)
-        return plain_chats.briefing(session, workspace, guidance)
+        briefing = plain_chats.briefing(session, workspace, guidance)
+        host_powers.check(briefing.config, session.owner)
+        return briefing
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         return turn.text

@@ -72,10 +72,14 @@ class Reports(Wire):
     permission_capability: PermissionReport | None = None
 
 
+def check_servers(config: HostConfig, user: User) -> None:
+    if not user.is_admin and any(isinstance(server, StdioServer) for server in config.mcp_servers.values()):
+        raise Forbidden("Only an admin of this server may add an MCP server that launches a command.")
+
+
 def store(session: Session, settings: HostSettings, creator: User) -> None:
     """On a session that has yet to be saved."""
-    if not creator.is_admin and any(isinstance(server, StdioServer) for server in settings.mcp_servers.values()):
-        raise Forbidden("Only an admin of this server may add an MCP server that launches a command.")
+    check_servers(settings, creator)
     given = settings.model_dump(mode="json", exclude_unset=True, include=set(HostSettings.model_fields))
     servers = given.pop("mcpServers", None)
     session.host_settings, session.sealed_mcp_servers = given, vault.seal(json.dumps(servers)) if servers else ""

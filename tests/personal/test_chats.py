@@ -5,8 +5,11 @@ from contextlib import closing
 import pytest
 
 from adeproj.accounts import users
+from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session
+from adeproj.chat.surfaces import surface_of
 from adeproj.commands.dispatch import dispatch
+from adeproj.core.errors import Forbidden
 from tests.support.dialects import shell, write_file
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, new_user, upload
@@ -89,6 +92,24 @@ def test_project_fields_are_stripped_and_host_settings_reported(owner, project):
     assert [made[f"{each}Capability"]["level"] for each in reports] == ["enforced", "applied", "applied", "enforced"]
     assert Session.objects.get().project is None
     assert "titel" in call(owner, "create", **ALPHA, titel="Typo")
+
+
+@pytest.mark.parametrize(
+    "power",
+    [
+        {"settingSources": "user"},
+        {"settingSources": "all"},
+        {"strictMcpConfig": False},
+        {"mcpServers": {"notes": {"command": "notes-server"}}},
+    ],
+)
+def test_a_power_over_the_host_needs_an_admin_at_each_turn(owner, power):
+    assert "Only an admin" in call(users.add_user("other"), "create", **CLAUDE, **power)
+    made = call(admin := users.add_user("second", admin=True), "create", **CLAUDE, **power)
+    users.update_user(admin, admin=False, active=True)
+    session = Session.objects.get(pk=made["sessionId"])
+    with pytest.raises(Forbidden, match="Only an admin"):
+        surface_of(session).brief(session, Budget(100_000))
 
 
 def test_a_title_comes_from_the_first_message_and_never_replaces_a_chosen_one(owner):
