@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.text import slugify
 from pydantic import AliasChoices, Field, model_validator
 
-from adeproj.chat import model_access, plain_chats, roster
+from adeproj.chat import eventlog, model_access, plain_chats, removal, roster
 from adeproj.chat.actions import terminals
 from adeproj.chat.actions.models import NewChat, UpdateSession
 from adeproj.chat.actions.reading import OfSession
@@ -105,11 +105,17 @@ def create(caller: Caller, args: Create) -> PersonalSummary:
 @personal_command("terminalCreate", slow=True)
 def create_terminal(caller: Caller, args: CreateTerminal) -> TerminalSummary:
     """Open a shell in a chat's workspace, confined as its agent is. With no chat named, a new one owns it."""
-    if args.chat_session_id is None:
-        model = model_access.first_choice() or runtimes.DEFAULT_SELECTION
+    if args.chat_session_id:
+        return terminals.create_terminal(caller, terminals.CreateTerminal.model_validate(args.dump()))
+    model = model_access.first_choice() or runtimes.DEFAULT_SELECTION
+    with transaction.atomic():
+        args.chat_session_id = create(caller, Create(**dict(model), title="Terminal")).session_id
+    try:
+        return create_terminal(caller, args)
+    except Exception:
         with transaction.atomic():
-            args.chat_session_id = create(caller, Create(**dict(model), title="Terminal")).session_id
-    return terminals.create_terminal(caller, terminals.CreateTerminal.model_validate(args.dump()))
+            removal.delete(eventlog.lock_session(args.chat_session_id), caller.user)
+        raise
 
 
 @personal_command("list", repeatable=True)

@@ -1,3 +1,6 @@
+from adeproj.chat.models import Session
+from adeproj.commands.dispatch import dispatch
+from adeproj.walls import consent
 from tests.support.personal import Personal, Terminal, new_user
 from tests.support.socket_client import Socket
 from tests.support.waiting import until
@@ -49,6 +52,12 @@ def test_with_no_chat_named_a_new_one_owns_it(embedded, model):
         opened["sessionId"]
     ]
     embedded.call("personalChats.terminalDispose", {"ptyId": opened["ptyId"]}, token=token)
+
+
+def test_a_refused_one_leaves_no_new_chat(owner, monkeypatch):
+    monkeypatch.setattr(consent, "is_needed", lambda: True)
+    assert "no shell" in dispatch(owner, "personalChats.terminalCreate", {}).body["error"]["message"]
+    assert not Session.objects.filter(deleted_at=None).exists()
 
 
 def test_the_cto_opens_one_in_a_lane_and_its_command_is_judged(embedded, model, sandbox_works):
