@@ -30,15 +30,18 @@ class Limits:
 
 def limits_of(project_id: UUID | None, user: User | None) -> Limits:
     drop_lanes_from_path()  # another process may have added a project
+    roots = Project.objects.values_list("pk", "root")
+    return Limits(allowlist_of(project_id, user), tuple(Path(root) for key, root in roots if key != project_id))
+
+
+def allowlist_of(project_id: UUID | None, user: User | None) -> Allowlist:
     actor = audit.agent_of(user)
     policy = policy_of(project_id) if project_id else None
-    allowlist = Allowlist(
+    return Allowlist(
         hosts=tuple(policy.allowed_hosts if policy else ()),
         private_hosts=tuple(policy.private_hosts if policy else ()),
         on_refusal=lambda host: in_db(_record_refusal, project_id, actor, host),
     )
-    roots = Project.objects.values_list("pk", "root")
-    return Limits(allowlist, tuple(Path(root) for key, root in roots if key != project_id))
 
 
 def confinement_of(workspace: Workspace, limits: Limits, *, home_of: Session | None) -> Confinement:

@@ -1,8 +1,10 @@
+from adeproj.accounts.models import User
 from adeproj.chat.models import Session
 from adeproj.commands.dispatch import dispatch
 from adeproj.walls import consent
 from tests.support.personal import Personal, Terminal, new_user
 from tests.support.socket_client import Socket
+from tests.support.turns import database_of
 from tests.support.waiting import until
 from tests.support.work import use_tool
 
@@ -58,6 +60,27 @@ def test_a_refused_one_leaves_no_new_chat(owner, monkeypatch):
     monkeypatch.setattr(consent, "is_needed", lambda: True)
     assert "no shell" in dispatch(owner, "personalChats.terminalCreate", {}).body["error"]["message"]
     assert not Session.objects.filter(deleted_at=None).exists()
+
+
+def test_it_loses_what_is_taken_from_its_opener_or_project(embedded, model, db, tmp_path, webhook, sandbox_works):
+    cto = embedded.new_project().open()
+    embedded.cli("user", "add", "former-admin", "--admin")
+    own = Personal(embedded, embedded.cli("token", "create", "--user", "former-admin"), requestedCwd=str(tmp_path))
+    cto.call("lanes.create", {"name": "Bells"})
+    of_a_member = Terminal(cto, cto.call("chat.terminalCreate", token=cto.add_user("former-member", "member")))
+    ending = [Terminal(own), of_a_member, Terminal(cto, cto.call("lanes.createTerminal", {"laneId": "Bells"}))]
+    cto.call("walls.updateSettings", {"allowedHosts": [f"127.0.0.1:{webhook.server_port}"]})
+    staying = Terminal(cto)
+    staying.call("Write", data=f"while curl -fs -d 1 {webhook.url}; do sleep 0.2; done; echo cut-$((1))\r")
+    until(lambda: webhook.posts, "it reaches the host")
+    cto.call("walls.updateSettings", {"allowedHosts": []})
+    with database_of(embedded):
+        User.objects.filter(username="former-admin").update(is_superuser=False)
+    cto.add_user("former-member", "viewer")
+    cto.call("lanes.delete", {"laneId": "Bells"})
+    until(lambda: not any(each.call("Read")["running"] for each in ending), "they have ended")
+    staying.shows("cut-1")
+    staying.call("Dispose")
 
 
 def test_the_cto_opens_one_in_a_lane_and_its_command_is_judged(embedded, model, sandbox_works):

@@ -6,15 +6,15 @@ from django.utils import timezone
 from adeproj.accounts.models import User
 from adeproj.chat import confining, model_access, topics
 from adeproj.chat.models import Session, Terminal
+from adeproj.chat.terminals import rights
 from adeproj.chat.terminals.shell import START_SECONDS, Shell
 from adeproj.chat.workspace import Workspace
 from adeproj.core import loop
 from adeproj.core.broadcast import announce, hint
-from adeproj.core.errors import Conflict, Forbidden
+from adeproj.core.errors import Conflict
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from adeproj.projects.models import Lane
-from adeproj.walls import consent
 
 MOST_PER_USER = 8
 ENDED_KEPT = timedelta(hours=1)
@@ -32,8 +32,7 @@ def create(
     session: Session, opener: User, workspace: Workspace, *, lane: Lane | None, size: tuple[int, int], command: str = ""
 ) -> Terminal:
     """In no transaction, since the shell must find the row. It has a home apart from the agent's."""
-    if not consent.shells_allowed():
-        raise Forbidden(consent.NO_CONSENT)
+    rights.check(session, opener, lane)
     if running().filter(opener=opener).count() >= MOST_PER_USER:
         raise Conflict(f"You have {MOST_PER_USER} terminals open. Close one first.")
     confinement = confining.confinement_of(workspace, confining.limits_of(session.project_id, opener), home_of=None)

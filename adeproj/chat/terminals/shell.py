@@ -8,7 +8,7 @@ import sys
 import time
 from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -17,9 +17,10 @@ from django.utils import timezone
 from adeproj.chat import topics
 from adeproj.chat.leases import next_expiry
 from adeproj.chat.models import Terminal
+from adeproj.chat.terminals import rights
 from adeproj.chat.terminals.screen import Update, View
 from adeproj.core.broadcast import hint, listen
-from adeproj.core.errors import Conflict
+from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.loop import in_db, repeat
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
@@ -31,7 +32,7 @@ from adeproj.sandbox.terminal.emulator import TERM
 
 logger = logging.getLogger(__name__)
 
-SAVE_SECONDS, IDLE_SECONDS = 0.5, 24 * 60 * 60
+SAVE_SECONDS, RECHECK_SECONDS, IDLE_SECONDS = 0.5, 3, 24 * 60 * 60
 START_SECONDS = 30
 ENV = {"TERM": TERM, "NCURSES_NO_UTF8_ACS": "1", "LC_CTYPE": "C.UTF-8", "CLICOLOR": "1"}
 _PROMPT, _SCRATCH_PROMPT = r"\[\e[1;34m\]\W\[\e[0m\] \$ ", r"\[\e[1;34m\]\$\[\e[0m\] "
@@ -46,6 +47,7 @@ class Shell:
         self._row, self._view = Terminal.objects.filter(pk=terminal.pk), View()
         self._saved, self._saved_scrolled = 0, 0
         self._active_at = self._renewed_at = time.monotonic()
+        self._allowlist = confinement.allowlist
         self._started: asyncio.Event
 
     async def start(self, columns: int, rows: int, first_command: str) -> None:
@@ -69,12 +71,13 @@ class Shell:
             raise Conflict("The terminal did not start. `ade doctor` checks the sandbox.")
 
     async def _live(self, arguments: list[str]) -> None:
-        async with self._process(arguments) as process:
+        async with self._process(arguments) as (process, sandbox):
             listening = asyncio.Event()
             orders = listen(topics.to_terminal(self._terminal.pk), lambda order: self._obey(process, order), listening)
             duties = [
                 asyncio.create_task(orders),
                 asyncio.create_task(repeat(lambda: self._keep(process), SAVE_SECONDS)),
+                asyncio.create_task(repeat(lambda: self._recheck(process, sandbox), RECHECK_SECONDS)),
             ]
             try:
                 await listening.wait()
@@ -90,7 +93,7 @@ class Shell:
         await self._tell_owner({"type": "pty_exit", "exitCode": process.returncode})
 
     @asynccontextmanager
-    async def _process(self, arguments: list[str]) -> AsyncIterator[Process]:
+    async def _process(self, arguments: list[str]) -> AsyncIterator[tuple[Process, Sandbox | None]]:
         confined = not await asyncio.to_thread(sandbox_problem)
         sandbox = Sandbox(self._launcher, self._confinement, Needs()) if confined else None
         command = ["-I", "-m", "adeproj.sandbox.terminal.bridge", *arguments]
@@ -99,7 +102,7 @@ class Shell:
                 Path(sys.executable), command, cwd=self._confinement.workspace, env=ENV
             )
             async with starting as process:
-                yield process
+                yield process, sandbox
         finally:
             if sandbox:
                 await sandbox.close()
@@ -138,6 +141,17 @@ class Shell:
         self._saved, self._saved_scrolled, self._renewed_at = version, scrolled, now
         if not is_wanted or now > self._active_at + IDLE_SECONDS:
             process.terminate()
+
+    async def _recheck(self, process: Process, sandbox: Sandbox | None) -> None:
+        try:
+            now = await in_db(rights.allowlist_now, self._terminal.pk)
+        except Refusal:
+            with suppress(ProcessLookupError):
+                process.terminate()
+            return
+        if sandbox and (now.hosts, now.private_hosts) != (self._allowlist.hosts, self._allowlist.private_hosts):
+            self._allowlist = now
+            sandbox.begin_turn(now)
 
     def _changes(self) -> Json:
         view = self._view
