@@ -41,3 +41,7 @@ def test_shrinking_loses_no_line():
 def test_no_output_breaks_it(chunks):
     screen = shown(*chunks).screen
     assert len(screen.lines) == screen.rows
+
+
+def test_a_sequence_on_which_pyte_fails_costs_no_text():
+    assert texts(shown(b"one \x1b[5Jtwo \x1b[3Kthree").screen.lines)[0] == "one two three"

@@ -96,8 +96,8 @@ class Emulator:
         for piece in re.split("(?=\x1b)", _MISREAD.sub("", text)):
             try:
                 self._stream.feed(piece)
-            except (TypeError, ValueError, AssertionError):  # pyte does not know the sequence, but the text is good
-                with suppress(TypeError, ValueError, AssertionError):
+            except Exception:  # pyte fails in many ways on a sequence that it does not know, but the text is good
+                with suppress(Exception):
                     self._stream.feed(re.sub(r"^\x1b\[[^@-~]*.", "", piece))
 
     def resize(self, columns: int, lines: int) -> None:
