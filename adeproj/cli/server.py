@@ -41,12 +41,11 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
         if embedded:
             forget_all_workers()
     model = local_model.start(model_file) if model_file else None  # first, since queued turns may need it
+    (rpc := Listener(settings.RPC_SOCKET, "full")).listen_when_free()  # it may refuse, so before any turn runs
     if embedded:
         workers.start_in_thread()
     else:
         loop.submit(runtimes.load_all())  # so that the first page does not wait for the imports
-
-    (rpc := Listener(settings.RPC_SOCKET, "full")).listen_when_free()
 
     def greet() -> None:
         click.echo(f"adeproj is running for {project.name}." if project else "adeproj is running.")

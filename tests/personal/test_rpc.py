@@ -153,3 +153,11 @@ def test_an_embedded_runtime_has_no_port_or_controls_and_ends_with_its_parent(ne
             parent.kill()
     until(lambda: guest.poll() is not None, "it has ended")
     assert (guest.poll(), path.exists()) == (0, False)
+
+
+def test_a_socket_that_cannot_be_made_stops_the_server_with_its_cause(new_product, tmp_path):
+    (taken := tmp_path / "file").touch()
+    product = new_product(ADE_RPC_SOCKET=str(taken))
+    done = product.run("serve", "--port", str(product.port))
+    _starting, refusal = done.stderr.splitlines()
+    assert (done.returncode, f"Can't listen on {taken}" in refusal) == (1, True)
