@@ -47,5 +47,6 @@ def _purge(session: Session) -> None:
     bare = {"ok": True, "result": {"sessionId": str(session.pk)}}
     with transaction.atomic():
         quoting = Q(body__result__sessionId=str(session.pk)) | Q(body__result__item__sessionId=str(session.pk))
-        Receipt.objects.filter(quoting).update(body=bare)
+        paths = [f"{store.FOLDER}{key}" for key in session.attachments.values_list("pk", flat=True)]
+        Receipt.objects.filter(quoting | Q(body__result__path__in=paths)).update(body=bare)
         Session.objects.filter(pk=session.pk).delete()

@@ -150,7 +150,7 @@ def test_the_ctos_thread_can_be_neither_archived_nor_deleted(owner, project, thr
 def test_deleting_a_chat_mid_answer_ends_it_and_leaves_none_of_its_words(product, model):
     chat = Personal(product, new_user(product))
     assert chat.call("chat.search", {"query": "anything"})["rows"] == []
-    file = chat.call("chat.saveTempAttachment", upload(b"Quokka notes", "notes.txt"))
+    file = chat.call("chat.saveTempAttachment", upload(b"Quokka notes", "quokka.txt"), commandId="file")
     chat.ending(chat.call("chat.send", {"text": "Quokka plans", "attachments": [file]})["turnId"])
     chat.call("chat.createScheduledWork", {"prompt": "Quokka again", "delaySeconds": 999}, commandId="once")
     Terminal(chat).run("sleep 7001 & echo Quokka > saved")
