@@ -5,7 +5,7 @@ import pytest
 
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
-from adeproj.chat.models import Turn
+from adeproj.chat.models import Schedule, Turn
 from adeproj.chat.schedules.services import fire_due
 from adeproj.commands.dispatch import dispatch
 from adeproj.projects.services import set_role
@@ -77,6 +77,15 @@ def test_a_pause_skips_what_recurs_and_delays_what_comes_once(call, time_machine
         [],
         {"completed", "cancelled"},
     )
+
+
+def test_one_that_crashes_is_put_off_and_holds_up_no_other(call, time_machine):
+    broken = call("createScheduledWork", prompt="broken", cron="* * * * *")["item"]
+    Schedule.objects.filter(pk=broken["id"]).update(time_zone="Dropped/Zone")
+    call("createScheduledWork", prompt="sound", delaySeconds=90)
+    time_machine.shift(100)
+    assert fired() == ["sound"]
+    assert Schedule.objects.get(pk=broken["id"]).next_at > datetime.now(UTC)
 
 
 def test_it_ends_when_its_creator_may_no_longer_write(call, project, time_machine):

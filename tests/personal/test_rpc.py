@@ -87,6 +87,14 @@ def test_events_are_pushed_and_can_be_polled_by_their_owner_alone(product, model
         assert rpc.request("providers.status", {})["providers"]["claude"]["installed"]
 
 
+def test_the_buffer_drops_what_the_terminal_of_a_deleted_chat_printed(embedded, model):
+    with connect(embedded, token := new_user(embedded)) as rpc:
+        Terminal(chat := Personal(embedded, token)).run("echo Quokka")
+        assert rpc.request("personalChats.streamEvents", {})["events"]
+        chat.call("chat.delete")
+        until(lambda: not rpc.request("personalChats.streamEvents", {})["events"], "its output is gone")
+
+
 def test_a_reader_that_the_buffer_overran_is_told_of_the_gap(embedded, db):
     token = new_user(embedded)
     with connect(embedded, token) as rpc:
@@ -111,15 +119,18 @@ def test_the_manuals_example_runs(new_product, model):
     example = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     assert len(example.splitlines()) <= 10
     model.on("Plan a weekend", Reply(["Go to ", "the coast."]))
+    ctrl_c = "    import os, signal; signal.signal(2, signal.SIG_IGN); os.killpg(0, 2)\n"  # which this host survives
+    still_answers = "    print(*chat.ask('And after that?'))"
     done = subprocess.run(
-        [sys.executable, "-c", example],
+        [sys.executable, "-c", example + ctrl_c + still_answers],
+        process_group=0,
         env=product.env,
         cwd=product.folder,
         text=True,
         capture_output=True,
         timeout=120,
     )
-    assert (done.stdout.strip(), done.returncode) == ("Go to the coast.", 0), done.stderr
+    assert (done.stdout.strip(), done.returncode) == ("Go to the coast.Understood.", 0), done.stderr
 
 
 def test_an_embedded_runtime_has_no_port_or_controls_and_ends_with_its_parent(new_product, model):
@@ -142,3 +153,11 @@ def test_an_embedded_runtime_has_no_port_or_controls_and_ends_with_its_parent(ne
             parent.kill()
     until(lambda: guest.poll() is not None, "it has ended")
     assert (guest.poll(), path.exists()) == (0, False)
+
+
+def test_a_socket_that_cannot_be_made_stops_the_server_with_its_cause(new_product, tmp_path):
+    (taken := tmp_path / "file").touch()
+    product = new_product(ADE_RPC_SOCKET=str(taken))
+    done = product.run("serve", "--port", str(product.port))
+    _starting, refusal = done.stderr.splitlines()
+    assert (done.returncode, f"Can't listen on {taken}" in refusal) == (1, True)
