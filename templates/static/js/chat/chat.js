@@ -1,6 +1,7 @@
-import { command, newCommandId } from "../core/api.js";
+import { newCommandId } from "../core/api.js";
 import { setServerTime } from "../core/clock.js";
 import { h } from "../core/dom.js";
+import { projectScope } from "../core/scope.js";
 import { workUrl } from "../shell/shell.js";
 import { Composer } from "./composer.js";
 import { ContextGauge } from "./context-gauge.js";
@@ -10,16 +11,18 @@ import { helpNote } from "./notes.js";
 import { QueueBar } from "./queue-bar.js";
 import { Scroller } from "./scroller.js";
 import { Timeline } from "./timeline.js";
+import { ChatTools } from "./tools.js";
 
 const TICK_MS = 500;
 const ENDINGS = { completed: "has answered", interrupted: "was interrupted", failed: "could not answer" };
 const READ_ONLY = "You can read this thread. An owner can let you write in it.";
 const REQUESTS = { approval_request: "needs an approval", question_request: "has a question" };
 
-/** One live chat: its timeline and, for those who may write, its composer. */
+/** One live chat: its timeline, schedules and terminals and, for those who may write, its composer. */
 export class Chat {
   gauge = new ContextGauge();
   #options;
+  #scope;
   #life = new AbortController();
   #announcer = h("p", { class: "visually-hidden", role: "status" });
   #timeline;
@@ -33,7 +36,8 @@ export class Chat {
   #retrying = false;
 
   /**
-   * Takes `socket`, `projectId`, `sessionId`, `canWrite` or else `whyReadOnly`, `draftKey`, `commands(chat)`,
+   * Takes `socket`, a `projectId` or else a `scope`, `sessionId`, `canWrite` or else `whyReadOnly`, `draftKey`,
+   * `commands(chat)`, `settings` for the composer, `toolsElsewhere` if the page places `tools.buttons` itself,
    * `assistant()` (a name and an avatar), `banners` to show above the composer, an `outbox` to show below the thread,
    * `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one,
    * `toolCard(call, result)` for what to show below a tool's row, `onErased()`, `onLatest()` for when the reader goes
@@ -41,7 +45,8 @@ export class Chat {
    */
   constructor(options) {
     this.#options = options;
-    const { canWrite, assistant, recalledItem, toolCard, openModelSettings, banners } = options;
+    this.#scope = options.scope ?? projectScope(options.projectId);
+    const { socket, canWrite, assistant, recalledItem, toolCard, openModelSettings, banners } = options;
     const { signal } = this.#life;
     const actions = {
       openModelSettings,
@@ -61,9 +66,13 @@ export class Chat {
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
     this.#finder = new Finder({ ...live, host, fetchPage, onLeave: onJump });
-    const readOnly = h("p", { class: "read-only" }, options.whyReadOnly ?? READ_ONLY);
-    const dock = h("div", { class: "dock column" }, banners, canWrite ? this.#writingTools() : readOnly);
-    this.element = h("div", { class: "chat" }, this.#finder.element, dock, this.#announcer);
+    const returnFocus = () => this.focus();
+    this.tools = new ChatTools({ socket, scope: this.#scope, call: actions.call, canWrite, returnFocus, signal });
+    const tools = !options.toolsElsewhere && this.tools.buttons;
+    const readOnly = () => [h("p", { class: "read-only" }, options.whyReadOnly ?? READ_ONLY), tools];
+    const dock = h("div", { class: "dock column" }, banners, canWrite ? this.#writingTools(tools) : readOnly());
+    this.element = h("div", { class: "chat" }, this.#finder.element, dock, this.tools.panel.element, this.#announcer);
+    this.#composer?.takeFilesDroppedOn(this.element);
 
     const ticker = setInterval(() => this.#timeline.tick(), TICK_MS);
     signal.addEventListener("abort", () => clearInterval(ticker));
@@ -122,7 +131,7 @@ export class Chat {
     this.#options.socket.send("chat_unsubscribe", { sessionId: this.#options.sessionId });
   }
 
-  #writingTools() {
+  #writingTools(tools) {
     const help = {
       name: "help",
       description: "List the commands and keys",
@@ -137,6 +146,9 @@ export class Chat {
     this.#composer = new Composer({
       draftKey: this.#options.draftKey,
       commands,
+      tools,
+      settings: this.#options.settings,
+      upload: (file) => this.#scope.call("chat.saveTempAttachment", file),
       send: (message) => this.#send(message),
       stop: () => this.#queueBar.stop("stop_only"),
     });
@@ -159,20 +171,20 @@ export class Chat {
   }
 
   #call(action, args, commandId) {
-    const { projectId, sessionId } = this.#options;
-    return command(action, { sessionId, ...args }, { projectId, commandId });
+    return this.#scope.call(action, { sessionId: this.#options.sessionId, ...args }, commandId);
   }
 
-  async #send({ text, commandId, steer }) {
-    await this.#call(steer ? "chat.steer" : "chat.send", { text }, commandId);
+  async #send({ text, attachments, commandId, steer }) {
+    await this.#call(steer ? "chat.steer" : "chat.send", { text, attachments }, commandId);
     this.showLatest();
   }
 
-  async #retry({ text, origin }) {
+  async #retry({ text, attachments = [], origin }) {
     if (this.#retrying) return;
     this.#retrying = true;
     try {
-      await (origin === "opening" ? this.#options.retryOpening() : this.#send({ text, commandId: newCommandId() }));
+      const again = { text, attachments: attachments.map(({ path }) => ({ path })), commandId: newCommandId() };
+      await (origin === "opening" ? this.#options.retryOpening() : this.#send(again));
     } finally {
       this.#retrying = false;
     }
@@ -180,6 +192,7 @@ export class Chat {
 
   #stopOnEscape(event) {
     if (event.key !== "Escape" || event.defaultPrevented || event.isComposing || event.repeat) return;
+    if (this.tools.panel.element.contains(event.target)) return;
     const covered = document.querySelector("dialog[open], :popover-open") || this.element.closest("[inert], [hidden]");
     // A stop withdraws the turn's cards, so one key too many must not do it while a card waits.
     const answering = event.target.closest(".message-editor") || this.element.querySelector(".card:not(.settled, [hidden])");
@@ -187,10 +200,10 @@ export class Chat {
   }
 
   #subscribe() {
-    const { socket, projectId, sessionId } = this.#options;
+    const { socket, sessionId } = this.#options;
     this.#subscribed = false;
     const request = { sessionId, render: true, afterSequence: this.#timeline.resumeAfter };
-    socket.send("chat_subscribe", request, { projectId, requestId: sessionId });
+    this.#scope.subscribe(socket, "chat_subscribe", request, sessionId);
   }
 
   #onSnapshot({ events, rendered, session, capturedAt }) {

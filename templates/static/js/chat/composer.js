@@ -2,11 +2,13 @@ import { newCommandId } from "../core/api.js";
 import { h, isComposing, isSendKey, isTouchOnly } from "../core/dom.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, iconButton } from "../core/widgets.js";
+import { filePicker, takeDroppedFiles, takePastedFiles } from "./attachments/sources.js";
+import { Tray } from "./attachments/tray.js";
 import { CommandMenu } from "./command-menu.js";
 
 const CONFIRMATION_MS = 5000;
 
-/** The text box. Text leaves it only once the server has taken it. */
+/** The text box. Text and files leave it only once the server has taken them. */
 export class Composer {
   #input = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message" });
   #send = iconButton("arrowUp", "Send", () => this.#submit(), "send");
@@ -15,19 +17,30 @@ export class Composer {
   #keys = h("p", { class: "keys", "aria-hidden": "true" });
   #outcome = new Outcome();
   #menu;
+  #tray;
   #options;
   #busy = false;
   #submitting = false;
   #attempt;
   #fading;
 
-  /** Takes `draftKey`, `commands`, `send({ text, commandId, steer })` and `stop()`. */
+  /**
+   * Takes `draftKey`, `commands`, `upload(file)`, `send({ text, attachments, commandId, steer })` and `stop()`. It may
+   * take `settings` to show inside the box, `tools` to show below it, and `onTaken()` for when the draft has gone.
+   */
   constructor(options) {
     this.#options = options;
     this.#menu = new CommandMenu(this.#input, options.commands, (item) => this.#pick(item));
     const draft = recall(options.draftKey);
     this.#input.value = draft?.text ?? "";
     this.#attempt = draft?.attempt ?? null;
+    this.#tray = new Tray({
+      attachments: draft?.attachments ?? [],
+      upload: options.upload,
+      onChange: () => this.#changed(),
+      returnFocus: () => this.focus(),
+    });
+    takePastedFiles(this.#input, (files) => this.#attach(files));
     this.#input.oninput = () => this.#edited();
     this.#input.onkeydown = (event) => this.#onKey(event);
     this.#input.onblur = () => this.#menu.close();
@@ -35,14 +48,19 @@ export class Composer {
     const controls = [this.#stop, this.#steer, this.#send];
     for (const control of controls) control.onmousedown = (event) => event.preventDefault();
     this.#steer.title = "Into the running turn, instead of after it";
+    const picker = filePicker((files) => this.#attach(files));
     const box = h(
       "div",
-      { class: "composer-box" },
+      { class: options.settings ? "composer-box two-rows" : "composer-box" },
       this.#menu.element,
+      this.#tray.element,
+      !options.settings && picker,
       this.#input,
+      options.settings && [picker, options.settings],
       h("div", { class: "composer-controls" }, controls),
     );
-    this.element = h("div", { class: "composer" }, this.#outcome.element, box, this.#keys);
+    const footer = h("div", { class: "composer-footer" }, this.#keys, options.tools);
+    this.element = h("div", { class: "composer" }, this.#outcome.element, box, footer);
     this.#drawControls();
     requestAnimationFrame(() => this.#resize());
   }
@@ -60,6 +78,18 @@ export class Composer {
 
   focus() {
     if (!isTouchOnly()) this.#input.focus();
+  }
+
+  /** Puts a beginning before what is typed, for the writer to finish. */
+  prefill(text, replaceable) {
+    const earlier = replaceable.find((each) => this.#input.value.startsWith(each)) ?? "";
+    this.#input.value = text + this.#input.value.slice(earlier.length);
+    this.#input.focus();
+    this.#edited();
+  }
+
+  takeFilesDroppedOn(zone) {
+    takeDroppedFiles(zone, (files) => this.#attach(files));
   }
 
   clearConfirmation() {
@@ -81,6 +111,16 @@ export class Composer {
     }
   }
 
+  get #isEmpty() {
+    return !this.#input.value.trim() && this.#tray.isEmpty;
+  }
+
+  #attach(files) {
+    this.#outcome.show();
+    this.#tray.add(files);
+    this.focus();
+  }
+
   #onKey(event) {
     if (isComposing(event)) return;
     if (this.#menu.handleKey(event)) return event.preventDefault();
@@ -97,7 +137,7 @@ export class Composer {
 
   async #submit({ picked, steer = false } = {}) {
     const typed = this.#input.value;
-    if (this.#submitting || !typed.trim()) return;
+    if (this.#submitting || this.#isEmpty) return;
     this.#menu.close();
     this.#submitting = true;
     this.#drawControls();
@@ -106,6 +146,7 @@ export class Composer {
     // What was typed in the meantime stays.
     if (taken && this.#input.value.startsWith(typed)) this.#input.value = this.#input.value.slice(typed.length);
     this.#changed();
+    if (taken) this.#options.onTaken?.();
   }
 
   async #act(text, steer) {
@@ -115,12 +156,15 @@ export class Composer {
     }
     if (call) return call.command.run(call.argument);
     if (/^\/\w+$/.test(text)) throw new Error(`There is no command ${text}. /help lists them.`);
-    // A send whose reply was lost may have been stored, so the same text goes again under the same id.
-    if (this.#attempt?.text !== text) this.#attempt = { text, steer, commandId: newCommandId() };
+    const attachments = (await this.#tray.uploaded()).map(({ path }) => ({ path }));
+    // A send whose reply was lost may have been stored, so the same message goes again under the same id.
+    const isSame = JSON.stringify([this.#attempt?.text, this.#attempt?.attachments]) === JSON.stringify([text, attachments]);
+    if (!isSame) this.#attempt = { text, attachments, steer, commandId: newCommandId() };
     this.#saveDraft();
     try {
       await this.#options.send(this.#attempt);
       this.#attempt = null;
+      this.#tray.dropSent(attachments);
     } catch (error) {
       if (error.refused) this.#attempt = null;
       throw error;
@@ -140,8 +184,8 @@ export class Composer {
   }
 
   #saveDraft() {
-    const text = this.#input.value;
-    keep(this.#options.draftKey, text ? { text, attempt: this.#attempt } : null);
+    const [text, { attachments }] = [this.#input.value, this.#tray];
+    keep(this.#options.draftKey, text || attachments.length ? { text, attachments, attempt: this.#attempt } : null);
   }
 
   #resize() {
@@ -154,7 +198,7 @@ export class Composer {
   }
 
   #drawControls() {
-    const empty = !this.#input.value.trim();
+    const empty = this.#isEmpty;
     this.#stop.hidden = !this.#busy;
     this.#send.hidden = this.#busy && empty;
     this.#steer.hidden = !this.#busy || empty || this.#menu.parse(this.#input.value.trim()) !== null;

@@ -3,6 +3,7 @@ import { fill, h, keepingFocus } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, copyButton, initial } from "../core/widgets.js";
+import { attachedFiles } from "./attachments/view.js";
 import { revealed } from "./cards/call-detail.js";
 import { messageEditor } from "./message-editor.js";
 import { isReport, reportView } from "./report.js";
@@ -23,7 +24,7 @@ const SYSTEM_LINES = {
   nudge: ({ author }) => `${author} asked for a word on progress`,
 };
 /** No person typed these, though they were sent for one. */
-const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"] };
+const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"], schedule: ["Schedule", "clock"] };
 const EDITABLE = ["queued", "held"];
 
 /** A message to the model, with what can be done to it while it waits. The event with the highest sequence counts. */
@@ -75,7 +76,7 @@ export class Message {
   }
 
   #words(label) {
-    const { text, author, origin } = this.event;
+    const { text, attachments, author, origin } = this.event;
     const [sender, iconName] = SENDERS[origin] ?? [];
     const avatar = sender ? h("span", { class: "avatar neutral" }, icon(iconName)) : initial(author);
     return [
@@ -87,10 +88,11 @@ export class Message {
         timeElement(this.#sentAt),
         sender && h("span", {}, `sent for ${author}`),
         label,
-        copyButton("Copy message", () => text),
+        text && copyButton("Copy message", () => text),
       ),
+      attachedFiles(attachments),
       // An edit stays open even if the message has gone meanwhile, so that its words are not lost.
-      this.#editor ?? h("div", { class: "bubble", dir: "auto" }, text),
+      this.#editor ?? (text && h("div", { class: "bubble", dir: "auto" }, text)),
     ];
   }
 

@@ -3,12 +3,15 @@
 import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 
-const KEYS = [
+export const KEYS = [
   ["Enter", "Send, or queue while an answer runs"],
   ["Shift+Enter", "Add a line"],
   ["Ctrl+Enter", "Send now, into the running turn"],
-  ["Ctrl+K", "Search messages and memory"],
+  ["Ctrl+K", "Search"],
   ["Esc", "Stop the answer"],
+  ["Ctrl+`", "Show or hide the terminal"],
+  ["Ctrl+Shift+C", "Copy from the terminal"],
+  ["Ctrl+Shift+V", "Paste into the terminal"],
 ];
 
 export function note(iconName, title, ...content) {
@@ -18,6 +21,10 @@ export function note(iconName, title, ...content) {
 
 export function helpNote(commands) {
   const usage = ({ name, argument, description }) => [`/${name} ${argument ?? ""}`.trim(), description];
+  return note("question", "Commands and keys", helpList([...commands.map(usage), ...KEYS]));
+}
+
+export function helpList(entries) {
   const row = ([term, meaning]) => [h("dt", {}, h("code", {}, term)), h("dd", {}, meaning)];
-  return note("question", "Commands and keys", h("dl", { class: "help" }, [...commands.map(usage), ...KEYS].map(row)));
+  return h("dl", { class: "help" }, entries.map(row));
 }

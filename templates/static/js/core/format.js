@@ -24,6 +24,11 @@ export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${coun
 
 export const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;
 
+export function fileSize(bytes) {
+  if (bytes < 1024) return counted(bytes, "byte");
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+}
+
 /** Rounded, but never down to nothing or up to all. */
 export function percent(share) {
   if (share > 0 && share < 0.01) return "<1%";

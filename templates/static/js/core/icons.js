@@ -21,13 +21,17 @@ const PATHS = {
   compass: `${RING}M15.5 8.5l-2 5-5 2 2-5z`,
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   eraser: "M8.5 19.5L4 15 14.5 4.5 20.5 10.5l-9 9zM9 10l6 6M11.5 19.5H20",
+  expand: "M14 4.5h5.5V10M10 19.5H4.5V14M19.5 4.5L14 10M4.5 19.5L10 14",
+  file: "M6 3.5h8l4.5 4.5v12.5H6zM13.5 3.5v5h5M9 13h6M9 16.5h6",
   folder: "M3.5 6h6l2 2.5h9V19h-17z",
   import: "M12 4v10M8 10.5l4 4 4-4M4.5 15v4.5h15V15",
+  keyboard: "M3 6.5h18v11H3zM7 10.5v.01M10.3 10.5v.01M13.7 10.5v.01M17 10.5v.01M8 14h8",
   list: "M9 6.5h11M9 12h11M9 17.5h11M4.5 6.5v.01M4.5 12v.01M4.5 17.5v.01",
   mail: "M3.5 5.5h17v13h-17zM4 6.5l8 6.5 8-6.5",
   menu: "M4 7h16M4 12h16M4 17h16",
   minus: `${RING}M8 12h8`,
   more: `${circle(5.5, 12, 0.8)}${circle(12, 12, 0.8)}${circle(18.5, 12, 0.8)}`,
+  paperclip: "M17 7.5v8a5 5 0 0 1-10 0V7a3.3 3.3 0 0 1 6.6 0v8.3a1.6 1.6 0 0 1-3.2 0V8",
   pencil: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
   pin: "M8 4h8M9.5 4v6l-3 4.5h11l-3-4.5V4M12 14.5v6",
   plus: "M12 5v14M5 12h14",
@@ -41,6 +45,8 @@ const PATHS = {
   spark: "M12 3.5l2.2 6.3 6.3 2.2-6.3 2.2-2.2 6.3-2.2-6.3L3.5 12l6.3-2.2z",
   spinner: "M12 4a8 8 0 1 1-8 8",
   stop: "M7.5 7.5h9v9h-9z",
+  terminal: "M3.5 5h17v14h-17zM7.5 9.5l3 2.5-3 2.5M13 15h3.5",
+  trash: "M4.5 7h15M9.5 7V4.5h5V7M6.5 7l1 13h9l1-13M10.3 11v5.5M13.7 11v5.5",
 };
 
 export function icon(name) {

@@ -80,6 +80,18 @@ export function openModal(title, content) {
   dialog.querySelector("input, textarea")?.focus();
 }
 
+/** The same along the side of the page, for more content. */
+export function openSheet(title, ...content) {
+  const onmousedown = (event) => event.target === dialog && dialog.close();
+  const dialog = h("dialog", { class: "sheet", "aria-label": title, onmousedown, onclose: () => dialog.remove() });
+  const close = iconButton("close", "Close", () => dialog.close());
+  const body = h("div", { class: "sheet-body" }, h("section", { class: "stack" }, content));
+  fill(dialog, h("header", {}, h("h2", {}, title), close), body);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
 /** An address from elsewhere is a link only if it is one of the web's. */
 export function outsideLink(url, ...content) {
   if (!/^https?:\/\//i.test(url ?? "")) return h("span", {}, content);
