@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.decorators import login_required
@@ -10,21 +12,41 @@ from django.views.decorators.http import require_GET, require_POST
 from adeproj.accounts.models import User
 from adeproj.accounts.program import ade_command
 from adeproj.accounts.tokens import redeem_sign_in_code
+from adeproj.projects.access import projects_of
+from adeproj.providers.api import llama_record
+from adeproj.providers.runtimes import DEFAULT_SELECTION
 from cto.identity.personalities import PRESETS
 
 
 @login_required(redirect_field_name=None)
 @never_cache
-def cto(request: HttpRequest) -> HttpResponse:
+def home(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
-    boot = {
-        "user": {"name": request.user.username, "isAdmin": request.user.is_admin},
-        "csrfToken": get_token(request),
-        "personalities": [
-            {"id": key, "label": preset.label, "description": preset.description} for key, preset in PRESETS.items()
-        ],
-    }
-    return render(request, "cto.html", {"boot": boot})
+    return redirect("cto" if projects_of(request.user).exists() else "chats")
+
+
+@login_required(redirect_field_name=None)
+@never_cache
+def cto(request: HttpRequest) -> HttpResponse:
+    personalities = [
+        {"id": key, "label": preset.label, "description": preset.description} for key, preset in PRESETS.items()
+    ]
+    return _app_page(request, "cto.html", personalities=personalities)
+
+
+@login_required(redirect_field_name=None)
+@never_cache
+def chats(request: HttpRequest, session_id: UUID | None = None) -> HttpResponse:
+    """The same page for every id, so that it tells nobody whether a chat exists."""
+    runs_its_own_model = bool(llama_record.read(settings.ADE_HOME))
+    preferred = "local/" if runs_its_own_model else DEFAULT_SELECTION.model
+    return _app_page(request, "chats.html", preferredModelPrefix=preferred)
+
+
+def _app_page(request: HttpRequest, template: str, **data: object) -> HttpResponse:
+    assert isinstance(request.user, User)
+    user = {"name": request.user.username, "isAdmin": request.user.is_admin}
+    return render(request, template, {"boot": {"user": user, "csrfToken": get_token(request), **data}})
 
 
 @require_GET  # a link checker's HEAD must not use the link up
@@ -32,8 +54,8 @@ def cto(request: HttpRequest) -> HttpResponse:
 def sign_in(request: HttpRequest, code: str = "") -> HttpResponse:
     if code and (user := redeem_sign_in_code(code)):
         auth.login(request, user)
-    if request.user.is_authenticated:
-        return redirect("cto")
+    if isinstance(request.user, User):
+        return redirect("cto" if request.user.is_admin else "home")  # there an admin can add the first project
     context = {"link_failed": bool(code), "ade_command": ade_command()}
     return render(request, "sign_in.html", context, status=403 if code else 200)
 

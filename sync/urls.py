@@ -1,13 +1,14 @@
 from django.urls import path
-from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from sync import files, health, pages, rest
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="cto")),
+    path("", pages.home, name="home"),
     path("cto", pages.cto, name="cto"),
     path("work", pages.cto, name="work"),
+    path("chats", pages.chats, name="chats"),
+    path("chats/<uuid:session_id>", pages.chats, name="chats"),
     path("sign-in", pages.sign_in, name="sign-in"),
     path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
     path("sign-out", pages.sign_out, name="sign-out"),

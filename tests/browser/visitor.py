@@ -13,7 +13,7 @@ REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
 """
 SIDEWAYS = """
-[...document.querySelectorAll("html, .app, .viewport, .centered, .sheet-body, dialog, .work-panels > *")]
+[...document.querySelectorAll("html, .app, .viewport, .centered, .hero, .composer-box, .sheet-body, dialog, .work-panels > *")]
   .filter((element) => element.scrollWidth > element.clientWidth)
   .map((element) => element.className || element.tagName)
 """
@@ -57,12 +57,15 @@ class Visitor:
         self._tolerated += texts
 
     def open(self, cto, user=None, view="cto", **place):
-        key = (cto.product.home, user)
+        return self.visit(cto.product, f"/{view}?{urlencode({'project': cto.project_id, **place})}", user)
+
+    def visit(self, product, path, user=None):
+        key = (product.home, user)
         if key not in _cookies:
-            self.page.request.get(sign_in_link(cto.product, user), max_redirects=0)
+            self.page.request.get(sign_in_link(product, user), max_redirects=0)
             _cookies[key] = self.page.context.cookies()
         self.page.context.add_cookies(_cookies[key])
-        self.page.goto(f"{cto.product.url}/{view}?{urlencode({'project': cto.project_id, **place})}")
+        self.page.goto(product.url + path)
         return self
 
     def open_thread(self, cto, user=None):

@@ -94,6 +94,11 @@ export class Chat {
     this.#composer?.focus();
   }
 
+  /** Runs an action, and shows above the composer how it went. */
+  report(action) {
+    return this.#composer.report(action);
+  }
+
   addNote(element) {
     this.#timeline.addNote(element);
     this.showLatest();

@@ -45,5 +45,9 @@ export function cost(usd) {
 /** A model's name without its vendor. */
 export const modelName = (model) => model.slice(model.indexOf("/") + 1);
 
+const EFFORTS = { minimal: "Minimal", low: "Low", medium: "Medium", high: "High", xhigh: "Extra high", max: "Maximum" };
+
+export const effortName = (effort) => EFFORTS[effort] ?? effort;
+
 /** The server's messages quote commands in backticks. */
 export const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));

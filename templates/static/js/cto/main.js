@@ -2,10 +2,13 @@ import { Socket } from "../chat/socket.js";
 import { command, refusals } from "../core/api.js";
 import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
+import { icon } from "../core/icons.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, pane } from "../core/widgets.js";
 import { Palette } from "../search/palette.js";
+import { projectSearch } from "../search/projects.js";
 import { addProjectForm, openAddProject } from "../shell/add-project.js";
+import { ProjectList } from "../shell/project-list.js";
 import { Shell, isWorkAddress, projectUrl, workUrl } from "../shell/shell.js";
 import { Board } from "../work/board.js";
 import { WorkPage } from "../work/page.js";
@@ -13,11 +16,18 @@ import { destination, navigate } from "./links.js";
 import { CtoPage } from "./page.js";
 
 const socket = new Socket();
-const palette = new Palette({ owns: (projectId) => projects.find(({ id }) => id === projectId)?.role === "owner" });
-const shell = new Shell(document.getElementById("app"), {
+const palette = new Palette(projectSearch((id) => projects.find((project) => project.id === id)?.role === "owner"));
+const projectList = new ProjectList({
   onChoose: choose,
   onOpen: navigate,
-  onAdd: () => openAddProject(adopt),
+  onAdd() {
+    shell.closeDrawer();
+    openAddProject(adopt);
+  },
+});
+const shell = new Shell(document.getElementById("app"), {
+  navigation: projectList.elements,
+  otherPage: h("a", { class: "nav-item", href: "/chats" }, icon("chat"), "Chats"),
   onSearch: () => palette.open(),
 });
 const waiting = new Map();
@@ -72,7 +82,8 @@ async function followAddress() {
 }
 
 function showAttention() {
-  shell.showProjects(projects, page?.project.id, waiting, board?.waiting.length ?? 0);
+  projectList.show(projects, page?.project.id, waiting, board?.waiting.length ?? 0);
+  shell.flagged = [...waiting.keys()].some((id) => id !== page?.project.id || isWorkAddress());
   page?.setWaitingSince(waiting.get(page.project.id));
   const names = [page instanceof WorkPage && "Work", page?.project.name, "adeproj"];
   document.title = `${waiting.size ? "● " : ""}${names.filter(Boolean).join(" · ")}`;
@@ -113,9 +124,10 @@ async function checkAccess() {
 }
 
 function noProjects() {
-  if (!boot.user.isAdmin) return pane("folder", "No projects yet", h("p", {}, "Ask an admin to add you to a project."));
+  const chat = h("p", {}, h("a", { href: "/chats" }, "Start a chat"), " of your own, which needs no project.");
+  if (!boot.user.isAdmin) return pane("folder", "No projects yet", h("p", {}, "Ask an admin to add you to one."), chat);
   const pitch = h("p", {}, "Each project gets a CTO: one lasting thread for the whole team, with a memory.");
-  return pane("folder", "Add your first project", pitch, addProjectForm(adopt));
+  return pane("folder", "Add your first project", pitch, addProjectForm(adopt), chat);
 }
 
 async function start() {

@@ -17,7 +17,7 @@ export const KINDS = {
 
 export const kindIcon = (kind) => h("span", { class: "kind-icon", "data-kind": kind }, icon(KINDS[kind].icon));
 
-export function byline({ kind, author, at, projectName, supersededBy, withdrawn }) {
+export function byline({ kind, author, at, projectName, title, archived, supersededBy, withdrawn }) {
   const outdated = supersededBy ? "Superseded" : withdrawn && "Withdrawn";
   return h(
     "span",
@@ -26,6 +26,8 @@ export function byline({ kind, author, at, projectName, supersededBy, withdrawn 
     author && h("span", {}, author),
     timeElement(at),
     projectName && h("span", {}, projectName),
+    title && h("span", { dir: "auto" }, title),
+    archived && h("span", { class: "tag" }, "Archived"),
     outdated && h("span", { class: "tag caution" }, outdated),
   );
 }

@@ -1,15 +1,12 @@
-import { command } from "../core/api.js";
 import { fill, h, isComposing } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { button, iconButton } from "../core/widgets.js";
-import { openForget } from "../cto/memory/forget.js";
 import { Filters } from "./filters.js";
 import { Results } from "./results.js";
 
 const TYPING_PAUSE_MS = 90;
 const PAGE = 25;
-const MOST_ROWS = 200;
 const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 6, PageUp: -6 };
 const KEYS = [
   ["↑ ↓", "Move"],
@@ -17,13 +14,12 @@ const KEYS = [
   ["Esc", "Close"],
 ];
 
-/** The search over all that this person may see, in every project. */
+/** The search that Ctrl+K opens. */
 export class Palette {
   #input = h("input", {
     role: "combobox",
     "aria-label": "Search",
     "aria-haspopup": "grid",
-    placeholder: "Search everything",
     maxLength: 2000,
     autocomplete: "off",
     autocapitalize: "off",
@@ -32,7 +28,8 @@ export class Palette {
     oninput: () => this.#searchSoon(),
     onkeydown: (event) => this.#onKey(event),
   });
-  #filters = new Filters(() => this.#searchSoon());
+  #source;
+  #filters;
   #notice = h("div", { class: "palette-notice" });
   #more = button("Show more", () => this.#showMore(), "small quiet");
   #count = h("span", { role: "status" });
@@ -45,11 +42,19 @@ export class Palette {
   #searching = null;
   #shownFor = null;
 
-  /** `owns(projectId)` tells whether this person may have things forgotten there. */
-  constructor({ owns }) {
+  /**
+   * The source gives a `placeholder`, an `invitation` (a title and a line), `mostRows`, `urlOf(row)` and
+   * `find({ query, typing, limit })`, which resolves to `{ rows, more }`. It may be `filterable`, and may give
+   * `mayForget(row)` and `forget(row, onForgotten)`.
+   */
+  constructor(source) {
+    this.#source = source;
+    this.#input.placeholder = source.placeholder;
+    this.#filters = source.filterable ? new Filters(() => this.#searchSoon()) : null;
     this.#results = new Results({
       input: this.#input,
-      mayForget: (row) => owns(row.projectId),
+      urlOf: source.urlOf,
+      mayForget: (row) => source.mayForget?.(row),
       forget: (row) => this.#forget(row),
     });
     this.#body = h("div", { class: "palette-body", tabIndex: -1 }, this.#results.element, this.#notice, this.#more);
@@ -59,7 +64,7 @@ export class Palette {
       "dialog",
       { class: "palette", "aria-label": "Search", onmousedown: (event) => event.target === this.#dialog && close() },
       h("header", {}, icon("search"), icon("spinner"), this.#input, iconButton("close", "Close search", close)),
-      this.#filters.element,
+      this.#filters?.element,
       this.#body,
       h("footer", {}, keys, this.#count),
     );
@@ -72,7 +77,8 @@ export class Palette {
     });
   }
 
-  open() {
+  open(query = this.#input.value) {
+    this.#input.value = query;
     this.#draw([]); // the last rows may have been forgotten since
     this.#dialog.showModal();
     this.#input.focus();
@@ -81,7 +87,7 @@ export class Palette {
     this.#search();
   }
 
-  /** For when memory has changed. */
+  /** For when what it searches has changed. */
   refresh() {
     if (this.#dialog.open && !this.#timer) this.#search();
   }
@@ -97,30 +103,31 @@ export class Palette {
     clearTimeout(this.#timer);
     this.#timer = null;
     const asked = ++this.#asked;
-    const args = { query: this.#input.value, typing: true, ...this.#filters.args };
+    const args = { query: this.#input.value, typing: true, ...this.#filters?.args };
     const settle = (draw) => (outcome) => {
       if (asked !== this.#asked) return;
       this.#searching = null;
       this.#dialog.classList.remove("is-working");
       draw(outcome);
     };
-    if (!args.query.trim()) return settle(() => this.#draw([], invitation()))();
+    if (!args.query.trim()) return settle(() => this.#draw([], notice("search", ...this.#source.invitation)))();
     this.#dialog.classList.add("is-working");
-    this.#searching = command("search.query", { ...args, limit: this.#limit }).then(
-      settle((found) => this.#showFound(found, JSON.stringify(args))),
+    this.#searching = this.#source.find({ ...args, limit: this.#limit }).then(
+      settle((found) => this.#showFound(found, args)),
       settle((error) => this.#showFailure(error)),
     );
   }
 
-  #showFound({ query, rows, more }, search) {
+  #showFound({ rows, more }, args) {
+    const [{ query }, search] = [args, JSON.stringify(args)];
     const keepPlace = search === this.#shownFor;
     this.#shownFor = search;
-    const clear = this.#filters.clearButton(() => this.#input.focus());
+    const clear = this.#filters?.clearButton(() => this.#input.focus());
     const advice = clear ? "The filters may be hiding it." : "Try other words, or fewer.";
     this.#draw(rows, !rows.length && notice("search", `Nothing matches “${query.trim()}”`, advice, clear), keepPlace);
-    this.#more.hidden = !more || this.#limit >= MOST_ROWS;
+    this.#more.hidden = !more || this.#limit >= this.#source.mostRows;
     this.#count.textContent = more ? `The best ${rows.length} results` : counted(rows.length, "result");
-    this.#filters.suggestAuthors(rows.map((row) => row.author));
+    this.#filters?.suggestAuthors(rows.map((row) => row.author));
   }
 
   #showFailure(error) {
@@ -143,7 +150,7 @@ export class Palette {
   #showMore() {
     if (document.activeElement === this.#more) this.#input.focus();
     this.#more.hidden = true;
-    this.#limit = Math.min(this.#limit * 2, MOST_ROWS);
+    this.#limit = Math.min(this.#limit * 2, this.#source.mostRows);
     this.#search();
   }
 
@@ -164,14 +171,12 @@ export class Palette {
     }
   }
 
-  #forget({ projectId, projectName, kind, factId, text }) {
-    const what = kind === "fact" ? { factId, text } : { text };
-    const onForgotten = () => {
+  #forget(row) {
+    this.#source.forget(row, () => {
       this.#draw([]);
       this.#input.focus();
       this.#search();
-    };
-    openForget({ id: projectId, name: projectName }, what, onForgotten);
+    });
   }
 }
 
@@ -181,10 +186,3 @@ const notice = (iconName, title, advice, wayOut) => [
   h("p", { class: "hint" }, advice),
   wayOut,
 ];
-
-const invitation = () =>
-  notice(
-    "search",
-    "Find anything that was said or saved",
-    "Messages, answers, facts and imports, in all your projects.",
-  );

@@ -1,7 +1,7 @@
 import { fill, h, uniqueId } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { iconButton } from "../core/widgets.js";
-import { navigate, sourceUrl, wantsNewTab } from "../cto/links.js";
+import { navigate, wantsNewTab } from "../cto/links.js";
 import { byline, kindIcon, successor, wholeText } from "./found.js";
 
 const identityOf = (row) => `${row.projectId} ${row.kind} ${row.key}`;
@@ -13,7 +13,7 @@ export class Results {
   #items = [];
   #current = null;
 
-  /** Takes the `input` that keeps the focus, `mayForget(row)` and `forget(row)`. */
+  /** Takes the `input` that keeps the focus, `urlOf(row)`, `mayForget(row)` and `forget(row)`. */
   constructor(options) {
     this.#options = options;
     options.input.setAttribute("aria-controls", this.element.id);
@@ -56,8 +56,8 @@ export class Results {
   }
 
   #itemOf(row) {
-    const { mayForget, forget } = this.#options;
-    const item = { row, url: sourceUrl(row.projectId, row), whole: null };
+    const { urlOf, mayForget, forget } = this.#options;
+    const item = { row, url: urlOf(row), whole: null };
     const onclick = (event) => {
       if (item.url && wantsNewTab(event)) return;
       event.preventDefault();

@@ -17,10 +17,6 @@ export const isWorkAddress = () => location.pathname === "/work";
 /** The frame around every page: the sidebar, which is a drawer on phones, and the header. */
 export class Shell {
   #root;
-  #onChoose;
-  #onOpen;
-  #drawn;
-  #projects = h("ul", { class: "projects" });
   #heading = h("div", { class: "heading" });
   #tools = h("div", { class: "tools" });
   #link = h("p", { class: "link-state", role: "status" });
@@ -34,29 +30,26 @@ export class Shell {
     this.#content,
   );
 
-  constructor(root, { onChoose, onOpen, onAdd, onSearch }) {
+  /** The sidebar holds the page's own `navigation`, and a link to the `otherPage`. */
+  constructor(root, { navigation, otherPage, onSearch }) {
     this.#root = root;
-    this.#onChoose = onChoose;
-    this.#onOpen = onOpen;
-    const add = () => {
-      this.#setDrawer(false);
-      onAdd();
-    };
     this.#tools.before(searchButton(onSearch));
     const logo = h("img", { src: new URL("../../favicon.svg", import.meta.url), alt: "", width: 24, height: 24 });
     const sidebar = h(
       "nav",
       { class: "sidebar", "aria-label": "Main" },
       h("div", { class: "brand" }, logo, h("span", {}, "adeproj"), this.#close),
-      h("div", { class: "sidebar-title" }, "Projects", boot.user.isAdmin && iconButton("plus", "Add a project", add)),
-      this.#projects,
-      account(),
+      navigation,
+      account(otherPage),
     );
+    // Before the link acts, since the page behind an open drawer can't take the focus.
+    sidebar.addEventListener("click", ({ target }) => target.closest("a") && this.closeDrawer(), { capture: true });
     root.append(sidebar, h("div", { class: "scrim", onclick: () => this.#setDrawer(false) }), this.#main);
     this.#menu.setAttribute("aria-expanded", false);
     NARROW.addEventListener("change", () => this.#setDrawer(false));
     document.addEventListener("keydown", (event) => {
-      if (event.key !== "Escape" || !this.#main.inert) return;
+      if (event.key !== "Escape" || event.defaultPrevented || !this.#main.inert) return;
+      if (document.querySelector("dialog[open]")) return;
       event.preventDefault();
       this.#setDrawer(false);
     });
@@ -78,48 +71,13 @@ export class Shell {
     fill(this.#tools, tools);
   }
 
-  /** `waiting` maps a project's id to the time since which its CTO has waited for a person. */
-  showProjects(projects, currentId, waiting, workWaiting) {
-    const state = JSON.stringify([projects, currentId, [...waiting], workWaiting, isWorkAddress()]);
-    if (state === this.#drawn) return;
-    this.#drawn = state;
-    const row = ({ id, name, root }) => {
-      const props = { href: projectUrl(id), title: root, "aria-current": id === currentId ? "true" : null };
-      const dot = waiting.has(id) && attentionDot(waiting.get(id));
-      const item = this.#item(props, () => this.#onChoose(id), initial(name), label(name), dot);
-      return h("li", {}, item, id === currentId && this.#views(id, workWaiting));
-    };
-    const keyOf = (link) => `${link.href} ${link.title}`;
-    const focused = this.#projects.contains(document.activeElement) && keyOf(document.activeElement);
-    fill(this.#projects, projects.map(row));
-    [...this.#projects.querySelectorAll("a")].find((link) => keyOf(link) === focused)?.focus();
-    this.#menu.classList.toggle(
-      "flagged",
-      [...waiting.keys()].some((id) => id !== currentId || isWorkAddress()),
-    );
+  /** Whether something in the closed drawer wants a look. */
+  set flagged(flagged) {
+    this.#menu.classList.toggle("flagged", flagged);
   }
 
-  #views(id, workWaiting) {
-    const view = (href, isCurrent, ...content) =>
-      this.#item({ href, "aria-current": isCurrent ? "page" : null }, () => this.#onOpen(href), content);
-    const words = h("span", { class: "visually-hidden" }, " waiting for a person");
-    const count = workWaiting > 0 && h("span", { class: "tag caution" }, workWaiting, words);
-    return h(
-      "div",
-      { class: "views" },
-      view(projectUrl(id), !isWorkAddress(), icon("chat"), label("Thread")),
-      view(workUrl(id), isWorkAddress(), icon("branch"), label("Work"), count),
-    );
-  }
-
-  #item(props, go, ...content) {
-    const onclick = (event) => {
-      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-      event.preventDefault();
-      this.#setDrawer(false);
-      go();
-    };
-    return h("a", { class: "nav-item", onclick, ...props }, content);
+  closeDrawer() {
+    this.#setDrawer(false);
   }
 
   #setDrawer(open) {
@@ -131,7 +89,17 @@ export class Shell {
   }
 }
 
-const label = (text) => h("span", { class: "label" }, text);
+export const label = (text) => h("span", { class: "label" }, text);
+
+/** A link of the sidebar that `go()` follows within the page. */
+export function navItem(props, go, ...content) {
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go();
+  };
+  return h("a", { class: "nav-item", onclick, ...props }, content);
+}
 
 export function attentionDot(since) {
   const title = `Waiting for an answer since ${shortTime(since)}`;
@@ -151,10 +119,11 @@ async function signOut(event) {
   event.target.submit();
 }
 
-function account() {
+function account(otherPage) {
   return h(
     "div",
     { class: "account" },
+    otherPage,
     h("a", { class: "nav-item", href: "/admin/" }, icon("shield"), "Admin"),
     h(
       "form",

@@ -7,7 +7,7 @@ const TAGS = { paused: ["Paused", "caution"], completed: ["Sent", "good"], cance
 
 /** A chat's schedules. Takes the `schedules` (a `Latest`), `call(action, args)`, `canWrite` and a `signal` that ends it. */
 export function openSchedules({ schedules, call, canWrite, signal }) {
-  const list = region("div", { class: "stack" });
+  const list = region("div", { class: "schedule-list" });
   const outcome = new Outcome();
 
   async function change(action, args) {

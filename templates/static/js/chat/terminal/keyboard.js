@@ -14,6 +14,7 @@ export class Keyboard {
   input = h("textarea", {
     class: "terminal-input",
     "aria-label": "Terminal input",
+    placeholder: " ", // so that CSS can tell when it is empty
     rows: 1,
     wrap: "off",
     autocapitalize: "off",

@@ -1,9 +1,8 @@
 import { fill, h, keepingFocus } from "../../../core/dom.js";
-import { modelName, tokens, withCode } from "../../../core/format.js";
+import { effortName, modelName, tokens, withCode } from "../../../core/format.js";
 import { radioGroup } from "../../../core/radio-group.js";
 import { actionForm, callout, field } from "../../../core/widgets.js";
 
-const EFFORTS = { minimal: "Minimal", low: "Low", medium: "Medium", high: "High", xhigh: "Extra high", max: "Maximum" };
 const UNLISTED = "";
 
 const keyOf = ({ provider, vendor }) => `${provider} ${vendor}`;
@@ -121,7 +120,7 @@ export class ModelPicker {
     const known = [...this.#offer.models, this.#offer === this.#offerInUse && this.#seat.modelStatus.info];
     const info = known.find((each) => each?.model === this.#model.value);
     const efforts = info?.reasoningEfforts ?? [];
-    const options = efforts.map((value) => h("option", { value }, EFFORTS[value] ?? value));
+    const options = efforts.map((value) => h("option", { value }, effortName(value)));
     fill(this.#effort, h("option", { value: "" }, "The model’s default"), options);
     this.#effort.value = efforts.includes(wantedEffort) ? wantedEffort : "";
     this.#typed.required = this.#model.value === UNLISTED;
