@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.person import Person
 from tests.browser.visitor import SCREENS, Visitor
 from tests.conftest import products
 from tests.support.services import find_program
@@ -54,3 +55,8 @@ def cto(embedded, model):
 def visitor(new_visitor, cto):
     """The owner, with the thread on screen."""
     return new_visitor().open_thread(cto)
+
+
+@pytest.fixture
+def person(embedded, new_visitor, model):
+    return Person(embedded, new_visitor)
