@@ -4,7 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.waiting import until
+FIRST_ROWS = 24
+"""Until the page has fitted it to its panel."""
 
 
 def screen_of(visitor):
@@ -20,7 +21,9 @@ def test_the_terminal_has_colours_keys_a_size_and_full_screen_programs(person, s
     visitor = person.visit()
     page, keyboard, screen = visitor.page, visitor.page.keyboard, screen_of(visitor)
     visitor.button("Terminal").click()
+    lines = screen.locator(".terminal-lines > *")
     expect(screen.locator(".cursor")).to_be_visible()
+    expect(lines).not_to_have_count(FIRST_ROWS)
     expect(page.get_by_label("Terminal input")).to_be_focused()
 
     run(visitor, r"printf '\e[31m<b>%s</b>\e[0m\n' red")
@@ -38,7 +41,6 @@ def test_the_terminal_has_colours_keys_a_size_and_full_screen_programs(person, s
     run(visitor, "echo status-$?")
     expect(screen).to_contain_text("status-130")
 
-    lines = screen.locator(".terminal-lines > *")
     rows_before = lines.count()
     visitor.button("Fill the page").click()
     expect(lines).not_to_have_count(rows_before)
@@ -56,6 +58,7 @@ def test_the_terminal_has_colours_keys_a_size_and_full_screen_programs(person, s
     expect(visitor.composer).to_be_visible()
     keyboard.press("Control+Backquote")
     expect(screen).to_contain_text("status-130")
+    expect(lines).to_have_count(rows_before)
     run(visitor, "exit 3")
     expect(page.get_by_text("Ended with exit code 3.")).to_be_visible()
     visitor.button("Close Terminal 1").click()
@@ -110,7 +113,7 @@ def test_in_the_ctos_thread_a_viewer_only_looks(visitor, new_visitor, cto, sandb
 
     expect(screen_of(viewer)).to_contain_text("shared-2")
     expect(viewer.page.get_by_role("textbox")).to_have_count(0)
-    for name in ("New terminal", "Close Terminal 1", "Attach files"):
+    for name in ("New terminal", "Close primary", "Attach files"):
         expect(visitor.button(name)).to_be_visible()
         expect(viewer.button(name)).to_have_count(0)
     viewer.button("Schedules").click()
@@ -118,7 +121,9 @@ def test_in_the_ctos_thread_a_viewer_only_looks(visitor, new_visitor, cto, sandb
     expect(sheet).to_contain_text("Weekly report")
     expect(sheet.get_by_role("button")).to_have_accessible_name("Close")
 
-    visitor.button("Close Terminal 1").click()
-    until(lambda: not cto.call("chat.terminalList")["terminals"], "it is closed")
+    visitor.button("Close primary").click()
+    expect(viewer.page.get_by_text("No terminal is open in this chat.")).to_be_attached()
     visitor.link("Chats").click()
     expect(visitor.page.get_by_role("heading", name="What can I help with?")).to_be_visible()
+    visitor.page.goto(cto.product.url)
+    expect(visitor.page).to_have_url(re.compile("/cto"))

@@ -12,6 +12,11 @@ def test_with_no_model_the_page_says_what_to_do_and_recovers(new_visitor, new_pr
     visitor = new_visitor()
     page = visitor.page
     page.goto(sign_in_link(product))
+    page.goto(product.url)
+    visitor.button("Connect a model").click()
+    expect(page.get_by_label("Local server address", exact=True)).to_be_visible()
+    visitor.button("Close").click()
+    visitor.link("Projects").click()
     page.get_by_label("Repository path").fill(str(make_repo(tmp_path / "shop")))
     visitor.button("Add project").click()
     visitor.button("Start the thread").click()

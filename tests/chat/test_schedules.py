@@ -126,5 +126,8 @@ def test_case_15_a_send_from_a_schedule_waits_for_a_yes(embedded, model, mailbox
     model.on("Mail the report", Reply(calls=[("sendEmail", email)]))
     cto.call("chat.createScheduledWork", {"prompt": "Mail the report", "delaySeconds": 1})
     until(lambda: len(cto.events("done")) == 2, "it is answered")
-    assert ([each["status"] for each in cto.call("walls.listRequests")["requests"]], mailbox.envelopes) == (["held"], [])
+    assert ([each["status"] for each in cto.call("walls.listRequests")["requests"]], mailbox.envelopes) == (
+        ["held"],
+        [],
+    )
     assert "scheduled earlier" in model.turns("Mail the report")[0].conversation

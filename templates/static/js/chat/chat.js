@@ -107,6 +107,7 @@ export class Chat {
 
   /** Takes a `place`, however far back, and the `words` to mark there. */
   showPlace(request) {
+    this.#uncover();
     if (this.#timeline.newest === null) this.#sought = request;
     else this.#finder.show(request);
   }
@@ -120,6 +121,7 @@ export class Chat {
 
   /** Goes to a card that waits, however far back it is, and tells whether there is one. Held messages are at the end. */
   async showWhatWaits() {
+    this.#uncover();
     this.showLatest();
     const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
     await this.#history.loadWhile(() => this.#timeline.pendingCards.length < Math.min(requests.length, 1));
@@ -134,6 +136,11 @@ export class Chat {
     this.#life.abort();
     this.#finder.leave();
     this.#options.socket.send("chat_unsubscribe", { sessionId: this.#options.sessionId });
+  }
+
+  /** On a phone, or when it is enlarged, the terminal takes the thread's place. */
+  #uncover() {
+    if (this.tools.panel.isOpen && !this.#finder.element.offsetHeight) this.tools.toggleTerminal();
   }
 
   #writingTools(tools) {

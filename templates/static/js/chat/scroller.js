@@ -29,14 +29,19 @@ export class Scroller {
     content.addEventListener("click", (event) => {
       if (event.target.closest("details:not([open]) > summary")) this.following = false;
     });
-    const observer = new ResizeObserver(() => (this.following ? this.toEnd() : this.#track()));
+    const observer = new ResizeObserver((entries) => {
+      if (this.following) this.toEnd();
+      else this.#track();
+      if (live && this.nearTop && entries.some(({ target }) => target === this.#viewport)) onNearTop();
+    });
     observer.observe(content);
     observer.observe(this.#viewport);
     signal.addEventListener("abort", () => observer.disconnect());
   }
 
+  /** A hidden viewport is always at its top, and would have the whole history loaded. */
   get nearTop() {
-    return this.#viewport.scrollTop < NEAR_EDGE_PX;
+    return this.#viewport.clientHeight > 0 && this.#viewport.scrollTop < NEAR_EDGE_PX;
   }
 
   get nearEnd() {

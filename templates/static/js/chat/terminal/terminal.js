@@ -10,7 +10,7 @@ const RESIZE_PAUSE_MS = 120;
 export class Terminal {
   #life = new AbortController();
   #screen = new Screen();
-  #status = h("p", { class: "terminal-status", role: "status" });
+  #status = h("p", { class: "terminal-status", role: "status" }, "Starting…");
   #outcome = new Outcome();
   element = h("div", { class: "terminal" }, this.#screen.element, this.#status, this.#outcome.element);
   #options;

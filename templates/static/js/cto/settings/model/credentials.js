@@ -58,7 +58,7 @@ function editable(afterSave) {
     return value === null ? "Removed." : "Saved.";
   }
 
-  const hint = h("p", { class: "hint" }, "They serve every project. Keys are stored encrypted and never shown again.");
+  const hint = h("p", { class: "hint" }, "They serve every project and chat. Keys are stored encrypted and never shown again.");
   return {
     element: block(TITLE, null, hint, main, fold("Gateways and other settings", more)),
     showOffers(latest) {
