@@ -14,9 +14,9 @@ from adeproj.projects.services import add_project
 from adeproj.sandbox.probe import sandbox_problem
 from cto.thread import ensure_thread
 from tests.support import services
+from tests.support.fake_linear.site import LinearSite
 from tests.support.forks import Forks
 from tests.support.github import GitHubSite
-from tests.support.fake_linear.site import LinearSite
 from tests.support.model_server import ModelServer
 from tests.support.product import ADE, Product, model_env
 from tests.support.repos import make_repo

@@ -100,5 +100,9 @@ def is_stale(proof: Verification, head: str) -> bool:
 def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:
     """A new word from a person or the CTO starts the count again."""
     messages = messages_of(delegation)
-    last = messages.filter(origin__in=("", ORDER), status__in=Turn.RAN).values_list("position", flat=True).last()
+    last = (
+        messages.filter(origin__in=("", ORDER, queue.SCHEDULED), status__in=Turn.RAN)
+        .values_list("position", flat=True)
+        .last()
+    )
     return messages.filter(position__gt=last or 0)

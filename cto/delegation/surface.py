@@ -9,6 +9,7 @@ from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.orders import ORDER
 from adeproj.chat.project_chats import ProjectChatSurface
+from adeproj.chat.queue import SCHEDULED
 from adeproj.chat.surfaces import Briefing, Recall
 from adeproj.sandbox.repository import branches_of
 from cto import seats
@@ -19,6 +20,7 @@ from cto.delegation import standing
 from cto.delegation.models import WORKER, Delegation, WorkSettings
 from cto.identity.services import identity_of
 
+SPEAKERS = {"": "{}", ORDER: "the CTO, for {}", SCHEDULED: "{}, on a schedule"}
 GUIDANCE = """\
 {basics}
 - {push_back}
@@ -66,11 +68,11 @@ class WorkerSurface(ProjectChatSurface):
         return replace(briefing, system_prompt=prompt)
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
-        speaker = f"the CTO, for {turn.author_name}" if turn.origin == ORDER else "the server"
-        return f"[{speaker if turn.origin else turn.author_name}] {turn.text}"
+        speaker = SPEAKERS.get(turn.origin, "the server").format(turn.author_name)
+        return f"[{speaker}] {turn.text}"
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
-        return recall_for(session, turn, budget) if turn.origin in ("", ORDER) else None
+        return recall_for(session, turn, budget) if turn.origin in SPEAKERS else None
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         jobs.make_due(Delegation, session.pk)

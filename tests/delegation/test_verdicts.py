@@ -78,7 +78,9 @@ def test_work_with_no_checks_is_inconclusive_and_a_check_that_a_wall_would_hold_
         cto.call("work.updateSettings", {"testCommand": command})
         cto.call("work.verify", {"sessionId": worker.session_id})
         assert ((progress := worker.verdict())["stage"], progress["checks"]) == (verdict, [f"`{command}` passes"])
-    assert "can't be a check" in cto.refusal("work.spawn", {"checks": [{"kind": "command", "command": "npm publish"}]})
+    assert "can't run unattended" in cto.refusal(
+        "work.spawn", {"checks": [{"kind": "command", "command": "npm publish"}]}
+    )
     assert len(cto.call("lanes.list")["lanes"]) == 2
 
 

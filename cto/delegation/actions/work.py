@@ -99,7 +99,7 @@ def spawn(member: Member, args: Spawn) -> Work:
 @project_command("work.list", Role.VIEWER)
 def list_work(member: Member, args: ListWork) -> Roster:
     """The project's chats, latest first, with their phases and verdicts."""
-    chats = chats_of(member.project)
+    chats = chats_of(member.project).filter(archived_at=None)
     return Roster(total=chats.count(), chats=[*map(Summarizer(member.project).work, chats[: args.limit])])
 
 

@@ -24,6 +24,11 @@ export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${coun
 
 export const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 }).format;
 
+export function fileSize(bytes) {
+  if (bytes < 1024) return counted(bytes, "byte");
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+}
+
 /** Rounded, but never down to nothing or up to all. */
 export function percent(share) {
   if (share > 0 && share < 0.01) return "<1%";
@@ -39,6 +44,10 @@ export function cost(usd) {
 
 /** A model's name without its vendor. */
 export const modelName = (model) => model.slice(model.indexOf("/") + 1);
+
+const EFFORTS = { minimal: "Minimal", low: "Low", medium: "Medium", high: "High", xhigh: "Extra high", max: "Maximum" };
+
+export const effortName = (effort) => EFFORTS[effort] ?? effort;
 
 /** The server's messages quote commands in backticks. */
 export const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
