@@ -38,7 +38,7 @@ class PersonalSurface(Surface):
         assert session.owner is not None
         workspace, zone = self.workspace(session), session.owner.zone
         guidance = GUIDANCE.format(folder=workspace.folder, today=timezone.localdate(timezone=zone), zone=zone.key)
-        briefing = plain_chats.briefing(session, workspace, guidance)
+        briefing = plain_chats.briefing(session, workspace, guidance, budget)
         host_powers.check(briefing.config, session.owner)
         return briefing
 

@@ -1,16 +1,26 @@
 """What chats that their creator sets up have in common, in a project or not."""
 
+import json
+
 from adeproj.accounts.models import User
-from adeproj.chat import host_settings, roster
+from adeproj.chat import history, host_settings, roster
+from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session
 from adeproj.chat.permissions import PLAN_MODE
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.workspace import Workspace
+from adeproj.core.text import clip, last_lines, size
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 
 COMPACT_AT = 0.8
 UNTITLED = "New chat"
+MOST_RECAPPED = 200
+RECAP = """
+
+The start of this conversation is out of your sight, your own answers with it. If you need more of it, say so. You \
+were told this there: first the opening message, and then the latest of the others, each perhaps cut short.
+"""
 
 
 def begin(session: Session, selection: Selection, settings: host_settings.HostSettings, creator: User) -> Session:
@@ -21,9 +31,10 @@ def begin(session: Session, selection: Selection, settings: host_settings.HostSe
     return session
 
 
-def briefing(session: Session, workspace: Workspace, guidance: str) -> Briefing:
+def briefing(session: Session, workspace: Workspace, guidance: str, budget: Budget) -> Briefing:
     instructions = host_settings.plain_settings(session).instructions
     prompt = instructions.applied_to(guidance) if instructions else guidance
+    prompt += _recap(session, budget.share(0.06, at_most=24_000)) if session.context_from else ""
     return Briefing(
         system_prompt=f"{prompt}\n\n{PLAN_MODE}" if session.permission_mode == "plan" else prompt,
         tools=(),
@@ -31,3 +42,14 @@ def briefing(session: Session, workspace: Workspace, guidance: str) -> Briefing:
         config=host_settings.config_of(session),
         compact_at=COMPACT_AT,
     )
+
+
+def _recap(session: Session, room: int) -> str:
+    """Such a chat has no memory, and its first message is often its task."""
+    turns = history.past_turns(session, since=0).filter(position__lt=session.context_from)
+    if (first := turns.first()) is None:
+        return ""
+    opening = json.dumps(clip(first.text, room // 2), ensure_ascii=False)
+    latest = list(turns.exclude(pk=first.pk).reverse().values_list("text", flat=True)[:MOST_RECAPPED])
+    lines = (json.dumps(clip(text, room // 12), ensure_ascii=False) for text in reversed(latest))
+    return RECAP + "\n".join([opening, *last_lines(lines, room - size(opening))])

@@ -42,7 +42,7 @@ class ProjectChatSurface(Surface):
     def brief(self, session: Session, budget: Budget) -> Briefing:
         workspace = self.workspace(session)
         return plain_chats.briefing(
-            session, workspace, GUIDANCE.format(project=session.project, folder=workspace.folder)
+            session, workspace, GUIDANCE.format(project=session.project, folder=workspace.folder), budget
         )
 
     def prompt_for(self, session: Session, turn: Turn) -> str:

@@ -168,3 +168,23 @@ def test_deleting_a_chat_mid_answer_ends_it_and_leaves_none_of_its_words(product
 def dump_of(product):
     with closing(sqlite3.connect(product.home / "ade.sqlite3")) as database:
         return "\n".join(database.iterdump())
+
+
+def test_after_a_compaction_the_model_still_has_the_first_message_and_the_latest(owner):
+    key = call(owner, "create", **ALPHA)["sessionId"]
+    for text in ("Plan a trip for two", *(f"Add stop {number}." for number in range(100))):
+        take_turn(key, owner, text)
+    session = Session.objects.get(pk=key)
+    assert "Plan a trip" not in surface_of(session).brief(session, Budget(4000)).system_prompt
+    session.context_from = session.turns.last().position
+    prompt = surface_of(session).brief(session, Budget(4000)).system_prompt
+    assert [words in prompt for words in ("for two", "stop 0.", "stop 98.", "stop 99.")] == [True, False, True, False]
+
+
+def test_deleting_a_project_leaves_it_whole(owner, project, thread):
+    key = call(owner, "create", **ALPHA, laneId=str(thread.lane_id))["sessionId"]
+    take_turn(key, owner, "Plan a trip")
+    project.sessions.all().delete()
+    project.delete()
+    assert [str(each.pk) for each in Session.objects.all()] == [key]
+    assert [row["sessionId"] for row in call(owner, "search", query="trip")["rows"]] == [key]
