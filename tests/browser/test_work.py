@@ -110,6 +110,27 @@ def test_a_worker_is_started_steered_answered_and_stopped_on_a_phone(new_visitor
     expect(visitor.work.locator(".work-title")).to_contain_text("Working")
 
 
+def test_stopping_a_worker_cancels_what_is_queued_behind_it(new_visitor, cto, model):
+    model.on("] Tidy up", Reply("Looking around", hold=model.hold()))
+    model.on("Go on", Reply("Back at it", hold=model.hold()))
+    worker = Worker.spawn(cto, "Tidy up")
+    visitor = new_visitor().open(cto, view="work", chat=worker.session_id)
+
+    def expect_cancelled(running, queued, stop):
+        expect(visitor.turns.last).to_contain_text(running)
+        visitor.say(queued)
+        expect(visitor.page.get_by_text("1 message queued")).to_be_visible()
+        stop()
+        expect(visitor.turn(running)).to_contain_text("Interrupted")
+        expect(visitor.turn(queued)).to_contain_text("Cancelled")
+        assert worker.reaches("stopped")
+        assert not model.turns(queued)
+
+    expect_cancelled("Looking around", "Paint it red", visitor.button("Stop").click)
+    visitor.say("Go on")
+    expect_cancelled("Back at it", "Paint it blue", lambda: visitor.composer.press("Escape"))
+
+
 def test_a_chat_is_settled_overridden_snoozed_and_woken(new_visitor, cto):
     chat = cto.new_chat(title="Why is it slow?")
     visitor = new_visitor().open(cto, view="work", chat=chat.session_id, tab="manage")

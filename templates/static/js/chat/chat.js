@@ -41,7 +41,7 @@ export class Chat {
    * `assistant()` (a name and an avatar), `banners` to show above the composer, an `outbox` to show below the thread,
    * `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one,
    * `toolCard(call, result)` for what to show below a tool's row, `onErased()`, `onLatest()` for when the reader goes
-   * back to the end, and `onRefused(reason)` for when the server will not let this person follow.
+   * back to the end, `stopClearsQueue`, and `onRefused(reason)` for when the server will not let this person follow.
    */
   constructor(options) {
     this.#options = options;
@@ -162,7 +162,7 @@ export class Chat {
       settings: this.#options.settings,
       upload: (file) => this.#scope.call("chat.saveTempAttachment", file),
       send: (message) => this.#send(message),
-      stop: () => this.#queueBar.stop("stop_only"),
+      stop: () => this.#stop(),
     });
     document.addEventListener("keydown", (event) => this.#stopOnEscape(event), { signal: this.#life.signal });
     return [this.#queueBar.element, this.#composer.element];
@@ -202,13 +202,17 @@ export class Chat {
     }
   }
 
+  #stop() {
+    return this.#queueBar.stop(this.#options.stopClearsQueue ? "stop_and_clear" : "stop_only");
+  }
+
   #stopOnEscape(event) {
     if (event.key !== "Escape" || event.defaultPrevented || event.isComposing || event.repeat) return;
     if (this.tools.panel.element.contains(event.target)) return;
     const covered = document.querySelector("dialog[open], :popover-open") || this.element.closest("[inert], [hidden]");
     // A stop withdraws the turn's cards, so one key too many must not do it while a card waits.
     const answering = event.target.closest(".message-editor") || this.element.querySelector(".card:not(.settled, [hidden])");
-    if (this.busy && !covered && !answering) this.#queueBar.stop("stop_only");
+    if (this.busy && !covered && !answering) this.#stop();
   }
 
   #subscribe() {

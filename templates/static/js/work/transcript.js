@@ -24,6 +24,7 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
         whyReadOnly: ended ? ENDED : "You can read this chat. An owner can let you write in it.",
         draftKey: `draft:${sessionId}`,
         commands: () => [],
+        stopClearsQueue: true, // or a queued message would set the worker going again at once
         assistant: () => ({
           name: delegation ? "Worker" : "Agent",
           avatar: h("span", { class: "avatar cto neutral" }, icon("code")),
