@@ -30,6 +30,23 @@ export function newCommandId() {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** Of version 4. */
+export const newUuid = () => newCommandId().replace(/(.{8})(.{4}).(.{3}).(.{3})(.{12})/, "$1-$2-4$3-8$4-$5");
+
+/** A command that happens once, if it is tried again with the same arguments after its reply was lost. */
+export function retriable(action, projectId) {
+  let attempt;
+  return async (args) => {
+    if (attempt?.of !== JSON.stringify(args)) attempt = { of: JSON.stringify(args), commandId: newCommandId() };
+    try {
+      return await command(action, args, { projectId, commandId: attempt.commandId });
+    } catch (error) {
+      if (error.refused) attempt = null;
+      throw error;
+    }
+  };
+}
+
 /** Tries again after each delay, unless the server refused or the result is no longer wanted. */
 export async function withRetries(delays, attempt, wanted) {
   for (const delay of delays) {

@@ -25,6 +25,7 @@ const PATHS = {
   file: "M6 3.5h8l4.5 4.5v12.5H6zM13.5 3.5v5h5M9 13h6M9 16.5h6",
   folder: "M3.5 6h6l2 2.5h9V19h-17z",
   import: "M12 4v10M8 10.5l4 4 4-4M4.5 15v4.5h15V15",
+  issue: `${RING}M12 7.5a4.5 4.5 0 0 1 0 9z`,
   keyboard: "M3 6.5h18v11H3zM7 10.5v.01M10.3 10.5v.01M13.7 10.5v.01M17 10.5v.01M8 14h8",
   list: "M9 6.5h11M9 12h11M9 17.5h11M4.5 6.5v.01M4.5 12v.01M4.5 17.5v.01",
   mail: "M3.5 5.5h17v13h-17zM4 6.5l8 6.5 8-6.5",

@@ -5,15 +5,22 @@ import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, pane } from "../core/widgets.js";
+import { LinearPage } from "../linear/page.js";
 import { Palette } from "../search/palette.js";
 import { projectSearch } from "../search/projects.js";
 import { addProjectForm, openAddProject } from "../shell/add-project.js";
 import { ProjectList } from "../shell/project-list.js";
-import { Shell, isWorkAddress, projectUrl, workUrl } from "../shell/shell.js";
+import { Shell, currentView, linearUrl, projectUrl, workUrl } from "../shell/shell.js";
 import { Board } from "../work/board.js";
 import { WorkPage } from "../work/page.js";
 import { destination, navigate } from "./links.js";
 import { CtoPage } from "./page.js";
+
+const VIEWS = {
+  thread: { Page: CtoPage, url: projectUrl },
+  work: { Page: WorkPage, url: workUrl, title: "Work" },
+  linear: { Page: LinearPage, url: linearUrl, title: "Linear" },
+};
 
 const socket = new Socket();
 const palette = new Palette(projectSearch((id) => projects.find((project) => project.id === id)?.role === "owner"));
@@ -37,7 +44,7 @@ let board = null;
 let started = false;
 
 function choose(id) {
-  if (id === page?.project.id && !isWorkAddress()) return;
+  if (id === page?.project.id && currentView() === "thread") return;
   history.pushState(null, "", projectUrl(id));
   route();
 }
@@ -48,7 +55,7 @@ function adopt(project) {
   choose(project.id);
 }
 
-const pageKind = () => (isWorkAddress() ? WorkPage : CtoPage);
+const pageKind = () => VIEWS[currentView()].Page;
 
 function route() {
   const asked = new URLSearchParams(location.search).get("project");
@@ -63,7 +70,7 @@ function route() {
   page = project ? new (pageKind())({ project, board, shell, socket, onRefused: checkAccess }) : null;
   if (project) {
     keep("project", project.id);
-    if (!asked) history.replaceState(null, "", (isWorkAddress() ? workUrl : projectUrl)(project.id));
+    if (!asked) history.replaceState(null, "", VIEWS[currentView()].url(project.id));
     page.goTo(destination());
   } else {
     shell.setHeading(h("h1", {}, "adeproj"));
@@ -83,9 +90,9 @@ async function followAddress() {
 
 function showAttention() {
   projectList.show(projects, page?.project.id, waiting, board?.waiting.length ?? 0);
-  shell.flagged = [...waiting.keys()].some((id) => id !== page?.project.id || isWorkAddress());
-  page?.setWaitingSince(waiting.get(page.project.id));
-  const names = [page instanceof WorkPage && "Work", page?.project.name, "adeproj"];
+  shell.flagged = [...waiting.keys()].some((id) => id !== page?.project.id || currentView() !== "thread");
+  page?.setWaitingSince?.(waiting.get(page.project.id));
+  const names = [page && VIEWS[currentView()].title, page?.project.name, "adeproj"];
   document.title = `${waiting.size ? "● " : ""}${names.filter(Boolean).join(" · ")}`;
 }
 

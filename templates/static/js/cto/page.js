@@ -2,6 +2,7 @@ import { Chat } from "../chat/chat.js";
 import { withRetries } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
+import { linkIssueKeys } from "../linear/mentions.js";
 import { attentionDot, projectUrl } from "../shell/shell.js";
 import { wallsBanner } from "../walls/banner.js";
 import { Outbox } from "../walls/outbox.js";
@@ -150,6 +151,7 @@ export class CtoPage {
       onErased: () => seat.dispatchEvent(new Event("forgotten")),
       onLatest: () => this.#dropDestination(),
     });
+    linkIssueKeys(chat.element, this.project.id);
     this.#show("thread", chat.element);
     this.#shell.setTools(chat.gauge.element, this.#memory, this.#gear);
     this.#chat = chat;

@@ -2,7 +2,7 @@ import { boot } from "../core/boot.js";
 import { fill, h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { iconButton, initial } from "../core/widgets.js";
-import { attentionDot, isWorkAddress, label, navItem, projectUrl, workUrl } from "./shell.js";
+import { attentionDot, currentView, label, linearUrl, navItem, projectUrl, workUrl } from "./shell.js";
 
 /** The sidebar's projects, with the views of the one on show. */
 export class ProjectList {
@@ -20,7 +20,7 @@ export class ProjectList {
 
   /** `waiting` maps a project's id to the time since which its CTO has waited for a person. */
   show(projects, currentId, waiting, workWaiting) {
-    const state = JSON.stringify([projects, currentId, [...waiting], workWaiting, isWorkAddress()]);
+    const state = JSON.stringify([projects, currentId, [...waiting], workWaiting, currentView()]);
     if (state === this.#drawn) return;
     this.#drawn = state;
     const row = ({ id, name, root }) => {
@@ -36,15 +36,16 @@ export class ProjectList {
   }
 
   #views(id, workWaiting) {
-    const view = (href, isCurrent, ...content) =>
-      navItem({ href, "aria-current": isCurrent ? "page" : null }, () => this.#onOpen(href), content);
+    const view = (name, href, ...content) =>
+      navItem({ href, "aria-current": name === currentView() ? "page" : null }, () => this.#onOpen(href), content);
     const words = h("span", { class: "visually-hidden" }, " waiting for a person");
     const count = workWaiting > 0 && h("span", { class: "tag caution" }, workWaiting, words);
     return h(
       "div",
       { class: "views" },
-      view(projectUrl(id), !isWorkAddress(), icon("chat"), label("Thread")),
-      view(workUrl(id), isWorkAddress(), icon("branch"), label("Work"), count),
+      view("thread", projectUrl(id), icon("chat"), label("Thread")),
+      view("work", workUrl(id), icon("branch"), label("Work"), count),
+      view("linear", linearUrl(id), icon("issue"), label("Linear")),
     );
   }
 }

@@ -12,7 +12,10 @@ export const projectUrl = (id) => `/cto?project=${id}`;
 
 export const workUrl = (id, place = {}) => `/work?${new URLSearchParams({ project: id, ...place })}`;
 
-export const isWorkAddress = () => location.pathname === "/work";
+export const linearUrl = (id, place = {}) => `/linear?${new URLSearchParams({ project: id, ...place })}`;
+
+/** Which of a project's views the address names. */
+export const currentView = () => ({ "/work": "work", "/linear": "linear" })[location.pathname] ?? "thread";
 
 /** The frame around every page: the sidebar, which is a drawer on phones, and the header. */
 export class Shell {

@@ -104,7 +104,7 @@ export class DraftCard {
     const isLong = body && (payload[body].length > LONG_CHARACTERS || payload[body].split("\n").length > LONG_LINES);
     return [
       via === "chat" && field("Note (optional)", this.#note),
-      isLong && hint(`It goes to ${[payload.to ?? payload.repository].flat().join(", ")}.`),
+      isLong && hint(`It goes to ${[payload.to ?? payload.repository ?? payload.identifier].flat().join(", ")}.`),
       h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
       kind === "push" && !payload.force && !ownRemotes.includes(payload.to) && hint(MAY_BE_OWN),
       frozen && hint("It can’t be approved while everything outward is frozen."),

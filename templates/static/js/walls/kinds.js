@@ -14,6 +14,7 @@ const STEPS = {
   request_changes: "Ask for changes",
   close: "Close it unmerged",
 };
+const ISSUE_STEPS = { state: "Move to", assignee: "Assign to", add_label: "Add the label", remove_label: "Remove the label" };
 const WITHOUT_TEXT = ["retitle", "request_reviewers", "close"];
 export const METHODS = { merge: "Merge commit", squash: "Squash", rebase: "Rebase" };
 export const CHECKS = { passed: "All passed", pending: "Still running", failed: "Some failed", none: "None reported" };
@@ -71,6 +72,20 @@ const KINDS = {
     }),
     body: "body",
     editable: { body: "Body" },
+  },
+  linear_comment: {
+    name: "Linear comment",
+    icon: "issue",
+    headline: ({ body, identifier }) => `${body} → ${identifier}`,
+    rows: ({ identifier }) => ({ Issue: identifier }),
+    body: "body",
+    editable: { body: "Comment" },
+  },
+  linear_change: {
+    name: "Linear change",
+    icon: "issue",
+    headline: ({ identifier, step, target }) => `${identifier}: ${ISSUE_STEPS[step]} ${target}`,
+    rows: ({ identifier, step, target }) => ({ Issue: identifier, [ISSUE_STEPS[step]]: target }),
   },
   land: {
     name: "Landing",

@@ -8,7 +8,11 @@ import { attemptOf, pullLink, shortHash, standingTags } from "./labels.js";
 
 /** Runtimes put their own prefix before a tool's name. */
 const isTool = (name, { tool }) => new RegExp(`(^|[^A-Za-z])${name}$`).test(tool);
-const spawns = (call) => isTool("spawnChat", call) || (isTool("runAction", call) && call.args.action === "work.spawn");
+const SPAWNERS = { spawnChat: "work.spawn", startWorkOnLinearIssue: "work.startFromIssue" };
+const spawns = (call) =>
+  Object.entries(SPAWNERS).some(
+    ([tool, action]) => isTool(tool, call) || (isTool("runAction", call) && call.args.action === action),
+  );
 
 /** The live card of the delegation that a tool call began, if it began one. */
 export function delegationCard(board, call, { result }, signal) {

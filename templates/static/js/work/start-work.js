@@ -1,4 +1,4 @@
-import { command, newCommandId } from "../core/api.js";
+import { retriable } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { actionForm, field, openModal } from "../core/widgets.js";
 import { navigate } from "../cto/links.js";
@@ -11,21 +11,10 @@ export function openStartWork(board, lane) {
   const task = h("textarea", { required: true, rows: 5, dir: "auto", placeholder: "Fix the flaky checkout test" });
   const check = h("input", { class: "mono", spellcheck: false, autocapitalize: "none", autocomplete: "off" });
   const projectId = board.project.id;
-  let attempt;
-  async function spawn() {
-    const checks = check.value.trim() ? [{ kind: "command", command: check.value.trim() }] : [];
-    const args = { initialPrompt: task.value.trim(), checks, laneId: lane?.laneId };
-    // A reply that was lost must not bring a second worker.
-    if (attempt?.of !== JSON.stringify(args)) attempt = { of: JSON.stringify(args), commandId: newCommandId() };
-    try {
-      return await command("work.spawn", args, { projectId, commandId: attempt.commandId });
-    } catch (error) {
-      if (error.refused) attempt = null;
-      throw error;
-    }
-  }
+  const spawn = retriable("work.spawn", projectId);
   async function action() {
-    const { sessionId } = await spawn();
+    const checks = check.value.trim() ? [{ kind: "command", command: check.value.trim() }] : [];
+    const { sessionId } = await spawn({ initialPrompt: task.value.trim(), checks, laneId: lane?.laneId });
     await board.refresh();
     navigate(workUrl(projectId, { chat: sessionId }));
   }

@@ -2,6 +2,7 @@ import { Chat } from "../chat/chat.js";
 import { fill, h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { recalledItem } from "../cto/memory/recalled-item.js";
+import { linkIssueKeys } from "../linear/mentions.js";
 
 const ENDED = "This chat’s lane was deleted, so it has ended.";
 
@@ -32,6 +33,7 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
         recalledItem: (item) => recalledItem(seat, item),
         onRefused,
       });
+      linkIssueKeys(live.element, seat.project.id);
       fill(content, live.element);
     },
   };

@@ -2,9 +2,11 @@ import { command } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { timeElement } from "../../core/format.js";
 import { actionForm, field, fold } from "../../core/widgets.js";
+import { connectionLine } from "../../linear/settings/connection-line.js";
 
 export function setupSection(seat, afterReset) {
   const history = h("ol", { class: "sessions" });
+  const linear = connectionLine(seat);
   const reset = async () => {
     await seat.call("cto.resetOnboarding");
     afterReset();
@@ -19,6 +21,7 @@ export function setupSection(seat, afterReset) {
       seat.canWrite && actionForm({ label: "Re-run setup", action: reset, kind: "" }, explanation),
       fold("Session history", history),
       seat.project.role === "owner" && timeZoneForm(seat.project),
+      linear.element,
     ],
     refresh() {
       const entries = seat.state.recentSessions.map(({ createdAt, summary }) =>
@@ -28,6 +31,7 @@ export function setupSection(seat, afterReset) {
         history,
         entries.length ? entries : h("li", { class: "hint" }, "An entry is added at each compaction and model switch."),
       );
+      linear.refresh();
     },
   };
 }
