@@ -78,7 +78,9 @@ export class IssueList {
   }
 
   #glance() {
-    const { value, error } = this.#quickView;
+    const { value } = this.#quickView;
+    const isCutOff = value?.connection.connected === false;
+    const error = this.#quickView.error ?? (isCutOff && new Error(value.connection.message ?? "Linear is not connected."));
     const trouble = this.#trouble(error, value?.warnings, () => this.#quickView.refreshPastCache());
     if (!value?.viewer) return [trouble, !error && this.#loading];
     const isWhole = !value.warnings.length;

@@ -1,5 +1,6 @@
+import { refusals } from "../core/api.js";
 import { arrange, h, region } from "../core/dom.js";
-import { Outcome, button, iconButton, loading, pane } from "../core/widgets.js";
+import { button, iconButton, loading, pane } from "../core/widgets.js";
 import { Seat } from "../cto/seat.js";
 import { linearUrl } from "../shell/shell.js";
 import { directoryOf } from "./directory.js";
@@ -18,7 +19,6 @@ export class LinearPage {
   #placeholder = region("div", { class: "work-placeholder" });
   #element = h("div", { class: "work linear" });
   #refresh = iconButton("retry", "Refresh", () => this.#refreshAll());
-  #refreshing = new Outcome();
   #account = null;
   #wanted = null;
   #list = null;
@@ -32,12 +32,11 @@ export class LinearPage {
     this.#connection = new Reading(seat, "cto.getLinearConnectionStatus");
     this.#connection.addEventListener("change", () => this.#onConnection(), { signal });
     this.#connection.follow(this.#context);
+    for (const code of ["linear_not_accepted", "linear_not_connected"]) {
+      refusals.addEventListener(code, () => this.#connection.refreshPastCache(), { signal });
+    }
     shell.setHeading(h("h1", {}, "Linear"), h("span", { class: "project-name" }, project.name));
-    shell.setTools(
-      h("div", { class: "visually-hidden" }, this.#refreshing.element),
-      this.#refresh,
-      iconButton("sliders", "Settings", () => this.#openSettings()),
-    );
+    shell.setTools(this.#refresh, iconButton("sliders", "Settings", () => this.#openSettings()));
     shell.show(this.#element);
   }
 
@@ -118,13 +117,11 @@ export class LinearPage {
   }
 
   /** Each part shows its own failure. */
-  #refreshAll() {
-    this.#refreshing.of(async () => {
-      this.#refresh.ariaBusy = true;
-      await Promise.all([this.#list.refresh(), this.#issue?.refresh()]);
-      await this.#connection.refresh();
-      this.#refresh.ariaBusy = false;
-    });
+  async #refreshAll() {
+    if (this.#refresh.ariaBusy) return;
+    this.#refresh.ariaBusy = "true";
+    await Promise.all([this.#list.refresh(), this.#issue?.refresh(), this.#connection.refreshPastCache()]);
+    this.#refresh.ariaBusy = null;
   }
 
   #openSettings() {
