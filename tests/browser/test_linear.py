@@ -52,7 +52,7 @@ def test_an_owner_connects_by_oauth_searches_starts_work_and_sees_the_status(new
     visitor.settings.get_by_label("Client id").fill(workspace.organization["id"])
     visitor.button("Save client").click()
     expect(visitor.settings).to_contain_text(f"{cto.product.url}/oauth/callback")
-    expect(callback := visitor.settings.get_by_label("Linear answers to")).to_have_value("loopback")
+    expect(callback := visitor.settings.get_by_label("Callback", exact=True)).to_have_value("loopback")
     callback.select_option("server")
     with visitor.page.context.expect_page() as consent:
         visitor.button("Connect with OAuth").click()
@@ -199,3 +199,5 @@ def test_the_ctos_writes_are_held_as_drafts_and_keys_in_the_thread_become_links(
     assert (workspace.said, workspace.issues[0]["state"]["name"]) == ([], "Next")
     comment.get_by_role("button", name="Approve").click()
     until(lambda: workspace.said == ["We are on it."], "it is posted")
+    change.get_by_role("button", name="Deny").click()
+    expect(change).to_be_hidden()

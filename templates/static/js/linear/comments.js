@@ -12,7 +12,10 @@ export function commentsPart(context) {
   const form = context.seat.canWrite ? commentForm(context) : h("p", { class: "read-only" }, READ_ONLY);
   return {
     element: block("Comments", null, list.element, form),
-    show: ({ comments }) => list.show(comments, () => (comments.length ? comments.map(commentView) : hint("None yet."))),
+    show: ({ comments, warnings }) =>
+      list.show([comments, warnings], () =>
+        comments.length ? comments.map(commentView) : !warnings.length && hint("None yet."),
+      ),
   };
 }
 

@@ -21,7 +21,7 @@ const PRIORITIES = [
 
 /** The words and filters. `onSearch(criteria)` gets null when there are none. */
 export function searchForm(seat, onSearch, signal) {
-  const words = h("input", { type: "search", maxLength: 500, placeholder: "Words, or a key", "aria-label": "Search issues" });
+  const words = h("input", { type: "search", maxLength: 500, placeholder: "Search issues", "aria-label": "Search issues" });
   const [team, project, state, assignee, priority] = [[], [], STATE_TYPES, [], PRIORITIES].map((choices) =>
     offer(h("select"), choices),
   );

@@ -2,7 +2,8 @@ import { fill, h } from "../../core/dom.js";
 import { Outcome, button, field, hint, outsideLink } from "../../core/widgets.js";
 
 const POLL_MS = 1000;
-const CALLBACKS = { server: "This server, from any browser", loopback: "Port 19836, from a browser on its machine" };
+const CALLBACKS = { server: "This server’s own address", loopback: "Port 19836" };
+const CALLBACK_HINT = "Port 19836 works only in a browser on the server’s machine.";
 const ENDINGS = { failed: "Linear gave no access.", expired: "The sign-in took more than ten minutes. Start again." };
 
 /** Opens Linear's consent in another tab, and follows the sign-in to its end. A new one takes an earlier one's place. */
@@ -37,7 +38,7 @@ export function signInForm({ seat, settings, connection, signal }) {
   callback.addEventListener("change", () => (isChosen = true));
   const connect = button("Connect with OAuth", () => outcome.of(start), "primary");
   const actions = h("div", { class: "actions" }, connect, outcome.element);
-  const element = h("div", { class: "stack tight" }, field("Linear answers to", callback), actions, waiting);
+  const element = h("div", { class: "stack tight" }, field("Callback", callback, CALLBACK_HINT), actions, waiting);
   return {
     element,
     show() {
