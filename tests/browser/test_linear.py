@@ -161,6 +161,7 @@ def test_a_viewer_only_reads_and_follows_changes_and_markup_stays_text(new_visit
     viewer.button("Settings").click()
     expect(viewer.settings.get_by_label("Standing yes")).to_be_disabled()
     expect(viewer.settings.get_by_role("button")).to_have_text(["", "Check again"])
+    viewer.tolerate("status of 400")  # the open issue may be read once more
     project.call("cto.clearLinearToken")
     expect(viewer.page.get_by_text("Ask one of this project’s owners")).to_be_visible()
 
