@@ -2,6 +2,7 @@ import { Chat } from "../chat/chat.js";
 import { fill, h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { recalledItem } from "../cto/memory/recalled-item.js";
+import { linkIssueKeys } from "../linear/mentions.js";
 
 const ENDED = "This chat’s lane was deleted, so it has ended.";
 
@@ -24,6 +25,7 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
         whyReadOnly: ended ? ENDED : "You can read this chat. An owner can let you write in it.",
         draftKey: `draft:${sessionId}`,
         commands: () => [],
+        stopClearsQueue: true, // or a queued message would set the worker going again at once
         assistant: () => ({
           name: delegation ? "Worker" : "Agent",
           avatar: h("span", { class: "avatar cto neutral" }, icon("code")),
@@ -31,6 +33,7 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
         recalledItem: (item) => recalledItem(seat, item),
         onRefused,
       });
+      linkIssueKeys(live.element, seat.project.id);
       fill(content, live.element);
     },
   };
