@@ -44,7 +44,8 @@ def test_the_terminal_has_colours_keys_a_size_and_full_screen_programs(person, s
     rows_before = lines.count()
     visitor.button("Fill the page").click()
     expect(lines).not_to_have_count(rows_before)
-    assert (rows := lines.count()) > rows_before
+    rows = lines.count()
+    assert rows > rows_before
     run(visitor, "echo size-$(stty size)")
     expect(screen).to_contain_text(f"size-{rows} ")
 

@@ -15,7 +15,6 @@ from tests.support.personal import picture
 from tests.support.waiting import until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-TO_THE_TOP = "element => element.scrollTo(0, 0)"
 KEEP_SCROLLING_UP = "element => setInterval(() => element.scrollTo(0, 0), 20)"
 HAND_OVER_A_FILE = """(element, [how, name, bytes]) => {
   const data = new DataTransfer();
@@ -218,13 +217,13 @@ def test_paging_back_through_60000_events_drops_a_page_that_comes_late(person, m
     other.say("Something else")
     long.say("Question 0")
     repeat_its_turn(long, copies=305, events_each=200)
-    visitor = person.visit(long)
+    visitor = person.visit(other)
     page, bubbles, held = visitor.page, visitor.thread.locator(".bubble"), []
-    expect(bubbles.last).to_have_text("Question 305")
-
     page.route("**/personalChats.getEventHistoryPage", lambda route: held.append(route), times=1)
-    with page.expect_request("**/personalChats.getEventHistoryPage"):
-        visitor.thread.evaluate(TO_THE_TOP)
+    visitor.link("Long").click()
+    expect(bubbles.last).to_have_text("Question 305")
+    visitor.thread.evaluate(KEEP_SCROLLING_UP)
+    expect(page.get_by_text("Loading earlier messages")).to_be_attached()
     visitor.link("Other").click()
     expect(bubbles).to_have_text(["Something else"])
     with page.expect_request_finished(lambda request: request.url.endswith("getEventHistoryPage")):

@@ -13,7 +13,8 @@ REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${event.violatedDirective}`));
 """
 SIDEWAYS = """
-[...document.querySelectorAll("html, .app, .viewport, .centered, .hero, .composer-box, .sheet-body, dialog, .work-panels > *")]
+[...document.querySelectorAll(
+  "html, .app, .viewport, .centered, .hero, .composer-box, .sheet-body, dialog, .work-panels > *")]
   .filter((element) => element.scrollWidth > element.clientWidth)
   .map((element) => element.className || element.tagName)
 """
