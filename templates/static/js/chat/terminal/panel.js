@@ -22,6 +22,7 @@ export class TerminalPanel {
     const props = { class: "terminal-panel", "aria-label": "Terminals", hidden: true };
     this.element = h("section", props, header, this.#outcome.element, this.#body);
     this.#enlarge.setAttribute("aria-pressed", false);
+    this.#body.addEventListener("keydown", () => this.#outcome.show(), { capture: true }); // it covers the first lines
     options.terminals.addEventListener("change", () => this.#draw());
   }
 
@@ -91,6 +92,7 @@ export class TerminalPanel {
     const name = title === "Terminal" ? `Terminal ${index + 1}` : title;
     const choose = () => {
       this.#chosen = ptyId;
+      this.#outcome.show();
       this.#draw();
       this.#focus();
     };
