@@ -66,6 +66,10 @@ class _Brief(GenerateJsonSchema):
     def get_default_value(self, schema: core_schema.WithDefaultSchema) -> object:
         return NoDefault if schema.get("default") in (None, "") else super().get_default_value(schema)
 
+    def str_schema(self, schema: core_schema.StringSchema) -> Json:
+        """A refusal names the limit, in the rare case that it is met."""
+        return {key: item for key, item in super().str_schema(schema).items() if key not in ("minLength", "maxLength")}
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 

@@ -123,7 +123,7 @@ def test_in_the_ctos_thread_a_viewer_only_looks(visitor, new_visitor, cto, sandb
     expect(sheet.get_by_role("button")).to_have_accessible_name("Close")
 
     held, height = [], screen_of(visitor).bounding_box()["height"]
-    visitor.page.route("**/chat.terminalDispose", lambda route: held.append(route))  # noqa: PLW0108
+    visitor.page.route("**/chat.terminalDispose", lambda route: held.append(route))
     visitor.button("Close primary").click()
     expect(visitor.page.get_by_text("Working…")).to_be_visible()
     assert screen_of(visitor).bounding_box()["height"] == height

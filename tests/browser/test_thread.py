@@ -121,6 +121,7 @@ def test_two_authors_a_viewer_and_a_removal(visitor, new_visitor, cto):
     teammate.button("Close search").click()
     expect(reader.open_settings("Usage")).to_contain_text("An owner can set one.")
 
+    teammate.tolerate("status of 404")  # its reads are refused from then on
     visitor.page.goto(f"{cto.product.url}/admin/projects/membership/")
     visitor.page.get_by_role("link", name="teammate").first.click()
     visitor.page.get_by_role("link", name="Delete").click()

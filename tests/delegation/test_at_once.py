@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from celery import Celery
 
-from adeproj.chat.jobs import TASKS
 from cto.delegation.models import Delegation
 from tests.support.model_server import Reply
 from tests.support.repos import git
@@ -57,7 +56,7 @@ def test_case_10_a_delegation_that_is_delivered_again_has_one_worktree_and_one_r
 
         def deliver_again():
             nonlocal most_at_once
-            sender.send_task(TASKS[Delegation], [worker.session_id])
+            sender.send_task(Delegation.task, [worker.session_id])
             most_at_once = max(most_at_once, sum(line == ["sleep", "5.5"] for line in product.commands()))
             return reports(cto)
 

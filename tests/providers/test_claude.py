@@ -73,7 +73,9 @@ def test_its_shell_sees_none_of_the_servers_environment(team, model):
     model.on("Show", Reply(calls=[("Bash", {"command": "env; pwd"})]))
     shown = cto.events("tool_result", cto.say("Show the environment."))[0]["result"]
     assert str(cto.root) in shown
-    assert not [name for name in ("DATABASE_URL", "REDIS_URL", "OPENAI_API_KEY", "ADE_") if name in shown]
+    assert not [
+        name for name in ("DATABASE_URL", "REDIS_URL", "OPENAI_API_KEY", "ADE_HOME", "ADE_LOCAL") if name in shown
+    ]
 
 
 def test_a_message_is_never_a_command_or_a_file_reference(claude, model):

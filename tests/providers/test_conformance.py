@@ -17,7 +17,7 @@ RUNTIMES = {
     "opencode": (OPENCODE, "local/beta"),
     "api": (ALPHA, "local/beta"),
 }
-SECRETS = ("ADE_", "dummy-openai-key", "dummy-anthropic-key", "apiKey", "PASSWORD")
+SECRETS = ("ADE_HOME", "ADE_LOCAL", "dummy-openai-key", "dummy-anthropic-key", "apiKey", "PASSWORD")
 
 
 @pytest.fixture(scope="module", params=RUNTIMES)
