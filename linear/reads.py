@@ -63,8 +63,10 @@ def identity(linear: Linear) -> Identity:
 
 def issue(linear: Linear, wanted: str) -> Issue:
     """By its id, its key or its address."""
-    if address := re.match(rf"https://linear\.app/[^/]+/issue/({IDENTIFIER})", wanted):
-        wanted = address[1]
+    if address := re.match(rf"https://linear\.app/([^/]+)/issue/({IDENTIFIER})", wanted):
+        if address[1].lower() != (own := identity(linear).organization).url_key.lower():
+            raise Missing(f"That address is of another Linear workspace. This project's is {own.url_key!r}.")
+        wanted = address[2]
     try:
         found = linear.read(documents.ISSUE, OneIssue, id=wanted).issue
     except Missing:

@@ -98,3 +98,9 @@ def test_a_yes_does_not_carry_over_to_another_workspace(cto, model, linear_site)
     (draft,) = held(cto)
     yes = {"id": draft["id"], "payloadHash": draft["payloadHash"], "decision": "approve"}
     assert "another Linear workspace" in cto.refusal("walls.decide", yes)
+
+
+def test_the_address_of_another_workspaces_issue_does_not_name_ours_with_the_same_key(desk, workspace):
+    foreign = workspace.issues[0]["url"].replace("bike-shop", "boat-shop")
+    assert "another Linear workspace" in desk.refusal("cto.commentOnLinearIssue", issueId=foreign, body="Hello")
+    assert workspace.said == []
