@@ -15,7 +15,7 @@ from adeproj.projects.topics import announce_project
 from adeproj.walls import audit
 from adeproj.walls.policy import locked_policy
 from linear.api import documents, http, tokens
-from linear.api.errors import LinearError, NotAccepted, NotConnected
+from linear.api.errors import LinearError, NotAccepted, NotConnected, Refused, Unreachable
 from linear.api.shapes import Identity
 from linear.models import Credential, OAuthClient, Setup
 
@@ -84,6 +84,10 @@ def renewed(stale: Credential) -> Credential:
             if row.delete()[0]:
                 _say_farewell(stale.project_id, ENDED)
                 raise NotConnected(ENDED) from None
+        except Refused:
+            raise
+        except LinearError as unclear:  # what the caller wanted of Linear has surely not happened
+            raise Unreachable(f"This project's sign-in could not be renewed. {unclear}") from None
         finally:
             row.update(refreshing_until=now)
     return of_project(stale.project_id)

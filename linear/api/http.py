@@ -1,7 +1,6 @@
 """One request to Linear, and what its answer means."""
 
 import time
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -54,22 +53,28 @@ def post(path: str, **request: Any) -> httpx.Response:
         raise LinearError("Linear gave no answer.") from None
     if response.is_server_error:
         raise LinearError(f"Linear failed with HTTP {response.status_code}.")
+    is_limited = _envelope_of(response).has("RATELIMITED", "ratelimited")
+    if is_limited or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+        raise _limit_in(response.headers)
     return response
 
 
 def execute(authorization: str, document: str, variables: Json) -> Envelope:
     """What it gives has data, and may have errors beside it."""
     body = {"query": document, "variables": variables}
-    response, envelope = post("/graphql", json=body, headers={"Authorization": authorization}), Envelope()
-    with suppress(ValueError, ValidationError):
-        envelope = Envelope.model_validate(storable(response.json()))
-    if response.status_code == httpx.codes.TOO_MANY_REQUESTS or envelope.has("RATELIMITED", "ratelimited"):
-        raise _limit_in(response.headers)
+    envelope = _envelope_of(response := post("/graphql", json=body, headers={"Authorization": authorization}))
     if response.status_code == httpx.codes.UNAUTHORIZED or envelope.has("AUTHENTICATION_ERROR", "authentication error"):
         raise NotAccepted("Linear does not accept this project's credentials. An owner can connect it again.")
     if not envelope.data:
         raise envelope.failure()
     return envelope
+
+
+def _envelope_of(response: httpx.Response) -> Envelope:
+    try:
+        return Envelope.model_validate(storable(response.json()))
+    except (ValueError, ValidationError):
+        return Envelope()
 
 
 def _limit_in(headers: httpx.Headers) -> RateLimited:

@@ -12,8 +12,13 @@ from django.utils import timezone
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
 from adeproj.projects.services import set_role
+from adeproj.walls.acts.base import NotSent
+from adeproj.walls.policy import policy_of
+from linear.acts import IssueComment
 from linear.loopback import CALLBACK, PORT
 from linear.models import Credential, SignIn
+from linear.senders.issues import send
+from tests.support.fake_linear.site import rate_limit
 from tests.support.waiting import until
 
 STATUS = "cto.getLinearConnectionStatus"
@@ -146,6 +151,14 @@ def test_disconnecting_revokes_or_says_that_it_could_not(desk, workspace, linear
     grant, workspace.down = sign_in(desk, workspace, linear_site), down
     status = desk.call("cto.clearLinearToken")
     assert (status["tokenStored"], bool(grant.refresh), bool(status["message"])) == (False, down, down)
+
+
+@pytest.mark.parametrize(("reply", "said"), [((503, {}, {}), "HTTP 503"), (rate_limit(10**6), "rate limited")])
+def test_a_write_whose_token_could_not_be_renewed_surely_did_not_leave(desk, workspace, linear_site, reply, said):
+    sign_in(desk, workspace, linear_site, before_refresh=lambda: reply).access = ""
+    about = {"workspace_id": workspace.organization["id"], "issue_id": workspace.issues[0]["id"], "identifier": "ENG-1"}
+    with pytest.raises(NotSent, match=said):
+        send(IssueComment(**about, body="Hello"), policy_of(desk.project.pk))
 
 
 def test_case_18_five_processes_meet_an_expired_token_and_one_refreshes(product, workspace, linear_site, forks):
