@@ -79,7 +79,9 @@ def renewed(stale: Credential) -> Credential:
         try:
             spent = vault.unseal(stale.sealed_refresh_token)
             granted = tokens.grant(grant_type="refresh_token", refresh_token=spent, **client_form(stale))
-            row.update(**_stored(granted), refreshing_until=now)
+            if not row.update(**_stored(granted), refreshing_until=now):  # it was disconnected meanwhile
+                holder = {"project_id": stale.project_id, "viewer_id": stale.viewer_id, **stale.client}
+                _revoke(Credential(**holder, **_stored(granted)))
         except tokens.InvalidGrant:
             if row.delete()[0]:
                 _say_farewell(stale.project_id, ENDED)
@@ -125,14 +127,19 @@ def _replace(owner: Member, new: Credential | None) -> None:
             new.save(force_insert=True)
         _say_farewell(owner.project.pk, "")
         record_change(owner, "linear-credentials", "changed" if new else "removed")
+    if old and old.is_oauth:
+        _revoke(old)
+
+
+def _revoke(old: Credential) -> None:
     # One person's two sign-ins to one application may share a grant, which revoking the old one would end.
-    is_same_grant = old and new and (old.client_id, old.viewer_id) == (new.client_id, new.viewer_id)
-    if old and old.is_oauth and not is_same_grant:
-        try:
-            for sealed in filter(None, (old.sealed_refresh_token, old.sealed_token)):
-                tokens.revoke(vault.unseal(sealed))
-        except (LinearError, vault.SealedElsewhere):
-            _say_farewell(owner.project.pk, NOT_REVOKED)
+    if Credential.objects.filter(project=old.project_id, client_id=old.client_id, viewer_id=old.viewer_id).exists():
+        return
+    try:
+        for sealed in filter(None, (old.sealed_refresh_token, old.sealed_token)):
+            tokens.revoke(vault.unseal(sealed))
+    except (LinearError, vault.SealedElsewhere):
+        _say_farewell(old.project_id, NOT_REVOKED)
 
 
 def _say_farewell(project_id: UUID, words: str) -> None:

@@ -15,6 +15,7 @@ from adeproj.projects.services import set_role
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.policy import policy_of
 from linear.acts import IssueComment
+from linear.api import tokens
 from linear.loopback import CALLBACK, PORT
 from linear.models import Credential, SignIn
 from linear.senders.issues import send
@@ -159,6 +160,21 @@ def test_a_write_whose_token_could_not_be_renewed_surely_did_not_leave(desk, wor
     about = {"workspace_id": workspace.organization["id"], "issue_id": workspace.issues[0]["id"], "identifier": "ENG-1"}
     with pytest.raises(NotSent, match=said):
         send(IssueComment(**about, body="Hello"), policy_of(desk.project.pk))
+
+
+def test_tokens_that_are_renewed_during_a_disconnection_are_revoked_too(desk, workspace, linear_site, monkeypatch):
+    grant, post = sign_in(desk, workspace, linear_site), tokens.post
+
+    def disconnect_before_the_answer_arrives(path, **request):
+        response = post(path, **request)
+        if path == "/oauth/token":
+            desk.call("cto.clearLinearToken")
+        return response
+
+    grant.access = ""
+    monkeypatch.setattr(tokens, "post", disconnect_before_the_answer_arrives)
+    assert "not connected" in desk.refusal("cto.searchLinearIssues")
+    assert (grant.refreshes, grant.access, grant.refresh) == (1, "", "")
 
 
 def test_case_18_five_processes_meet_an_expired_token_and_one_refreshes(product, workspace, linear_site, forks):
