@@ -17,11 +17,12 @@ from adeproj.walls.policy import locked_policy
 from linear.api import documents, http, tokens
 from linear.api.errors import LinearError, NotAccepted, NotConnected, Refused, Unreachable
 from linear.api.shapes import Identity
-from linear.models import Credential, OAuthClient, Setup
+from linear.models import Credential, OAuthClient, Setup, SignIn
 
 NOT_CONNECTED = "This project is not connected to Linear. An owner can connect it under Linear, Settings."
 ENDED = "Linear has ended this project's sign-in. An owner can connect it again."
 NOT_REVOKED = "Its sign-in could not be revoked, so revoke it in Linear, under Security & access."
+OVERTAKEN = "The project's connection was changed after this sign-in began."
 RENEW_WITHIN = timedelta(minutes=2)
 LONGEST_REFRESH = timedelta(seconds=45)  # beyond a request's timeouts
 POLL_SECONDS = 0.1
@@ -125,6 +126,8 @@ def _replace(owner: Member, new: Credential | None) -> None:
         rows.delete()
         if new:
             new.save(force_insert=True)
+        waiting = SignIn.objects.filter(project=owner.project, expires_at__gt=timezone.now())
+        waiting.exclude(sealed_verifier="").update(sealed_verifier="", status=SignIn.Status.FAILED, problem=OVERTAKEN)
         _say_farewell(owner.project.pk, "")
         record_change(owner, "linear-credentials", "changed" if new else "removed")
     if old and old.is_oauth:

@@ -177,6 +177,15 @@ def test_tokens_that_are_renewed_during_a_disconnection_are_revoked_too(desk, wo
     assert (grant.refreshes, grant.access, grant.refresh) == (1, "", "")
 
 
+@pytest.mark.parametrize("mode", ["manual", None])
+def test_a_sign_in_that_was_left_waiting_does_not_undo_a_later_choice(desk, workspace, mode):
+    left = answer_to(desk.call("cto.startLinearMobileOAuth"))
+    desk.call(*(("cto.setLinearToken", {"token": workspace.key}) if mode else ("cto.clearLinearToken",)))
+    assert desk.call("cto.getLinearOAuthSession", sessionId=left["sessionId"])["status"] == "failed"
+    assert "changed after this sign-in began" in desk.refusal("cto.completeLinearMobileOAuth", left)
+    assert desk.call(STATUS)["authMode"] == mode
+
+
 def test_case_18_five_processes_meet_an_expired_token_and_one_refreshes(product, workspace, linear_site, forks):
     cto = product.new_project()
     grant = sign_in(cto, workspace, linear_site)
