@@ -88,8 +88,9 @@ def _catch_up(link: IssueLink, claim: jobs.Claim) -> None:
 
 
 def _steps(link: IssueLink) -> Iterator[tuple[str, Callable[[Linear], None]]]:
-    yield "launch", partial(_start, link)
-    yield "branch", partial(_say, link, f"Work on this has begun, on the branch `{link.branch}`.")
+    if link.lane.landed_at or not link.lane.deleted_at:  # else it was given up, and nothing would move the issue back
+        yield "launch", partial(_start, link)
+        yield "branch", partial(_say, link, f"Work on this has begun, on the branch `{link.branch}`.")
     for pull in link.lane.pull_requests.all():
         yield f"pull {pull.url}", partial(_say, link, f"Pull request #{pull.number} is for this issue: {pull.url}")
     if link.lane.landed_at:

@@ -1,0 +1,40 @@
+"""The job that tells Linear how a lane stands, one run at a time."""
+
+import uuid
+
+import pytest
+from django.utils import timezone
+
+from adeproj.projects.lanes import merging, services
+from adeproj.projects.models import Lane
+from linear import reads, reflection, tasks
+from linear.client import Linear
+from linear.models import IssueLink
+
+
+@pytest.fixture
+def lane(desk):
+    desk.call("cto.updateLinearSettings", liveStatus=True)
+    lane, linear = Lane.objects.get(pk=desk.new_lane()[0]["laneId"]), Linear(desk.project.pk)
+    reflection.link(linear, reads.issue(linear, "ENG-1"), lane, uuid.uuid4(), by_a_person=True)
+    return lane
+
+
+def run_job(lane):
+    IssueLink.objects.update(due_at=timezone.now())
+    tasks.reflect(str(lane.pk))
+    return IssueLink.objects.get()
+
+
+def land(lane):
+    merging.record_landing(lane, lane.base_commit, fork=lane.base_commit, merged=lane.base_commit)
+
+
+@pytest.mark.parametrize(("has_landed", "state"), [(False, "Next"), (True, "Shipped")])
+def test_work_that_was_given_up_before_linear_heard_of_it_does_not_begin_there(lane, workspace, has_landed, state):
+    if has_landed:
+        land(lane)
+    services.remove(lane)
+    (issue,), link = workspace.issues, run_job(lane)
+    assert (issue["state"]["name"], link.problem) == (state, "")
+    assert (bool(issue["assignee"]), bool(workspace.said)) == (has_landed, has_landed)
