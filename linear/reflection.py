@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
@@ -14,7 +15,7 @@ from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from adeproj.walls.policy import FROZEN, policy_of
 from linear import choices, reads, writes
-from linear.api.errors import Missing, NotConnected, RateLimited
+from linear.api.errors import Missing, NotAccepted, NotConnected, RateLimited, Refused, Unreachable
 from linear.api.shapes import Issue
 from linear.cards import cards_of
 from linear.client import Linear
@@ -79,12 +80,28 @@ def _catch_up(link: IssueLink, claim: jobs.Claim) -> None:
     linear = Linear(project_id, fresh=True)
     if linear.credential.workspace_id != link.workspace_id:
         raise NotConnected("The project is now connected to another workspace.")
+    refusals: list[Refused] = []
     for name, step in steps.items():
-        step(linear)
-        note(name, "done")
+        with _set_aside(refusals):
+            step(linear)
+            note(name, "done")
     for card in cards:
-        writes.attach(linear, link.issue_id, card.url, card.title, card.subtitle)
-        note(card.url, card.subtitle)
+        with _set_aside(refusals):
+            writes.attach(linear, link.issue_id, card.url, card.title, card.subtitle)
+            note(card.url, card.subtitle)
+    if refusals:
+        raise refusals[0]
+
+
+@contextmanager
+def _set_aside(refusals: list[Refused]) -> Iterator[None]:
+    """Linear may refuse one step for good, and take the others."""
+    try:
+        yield
+    except (Missing, NotAccepted, NotConnected, RateLimited, Unreachable):  # these would meet every step
+        raise
+    except Refused as refusal:
+        refusals.append(refusal)
 
 
 def _steps(link: IssueLink) -> Iterator[tuple[str, Callable[[Linear], None]]]:

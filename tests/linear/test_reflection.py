@@ -10,6 +10,7 @@ from adeproj.projects.models import Lane
 from linear import reads, reflection, tasks
 from linear.client import Linear
 from linear.models import IssueLink
+from tests.support.fake_linear.site import failure
 
 
 @pytest.fixture
@@ -38,3 +39,11 @@ def test_work_that_was_given_up_before_linear_heard_of_it_does_not_begin_there(l
     (issue,), link = workspace.issues, run_job(lane)
     assert (issue["state"]["name"], link.problem) == (state, "")
     assert (bool(issue["assignee"]), bool(workspace.said)) == (has_landed, has_landed)
+
+
+def test_a_step_that_linear_refuses_holds_up_no_other(lane, workspace):
+    workspace.failures += [("CreateComment", failure(400, "FORBIDDEN"))]
+    land(lane)
+    assert "Forbidden" in run_job(lane).problem
+    assert (workspace.issues[0]["state"]["name"], len(workspace.attachments), workspace.said) == ("Shipped", 3, [])
+    assert (run_job(lane).problem, len(workspace.said)) == ("", 1)
