@@ -117,7 +117,8 @@ def _steps(link: IssueLink) -> Iterator[tuple[str, Callable[[Linear], None]]]:
 def _start(link: IssueLink, linear: Linear) -> None:
     """It takes the issue from nobody, and moves none back."""
     issue = reads.issue(linear, link.issue_id)
-    fields = {} if issue.assignee_id else {"assigneeId": linear.credential.viewer_id}
+    may_be_assigned = issue.assignee_id or linear.warnings  # a field that failed comes as null
+    fields = {} if may_be_assigned else {"assigneeId": linear.credential.viewer_id}
     if issue.state_type in NOT_BEGUN and (state := choices.first_of_type(linear, issue, "started")):
         fields["stateId"] = state.id
     if fields:

@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 from django.utils import timezone
+from graphql import GraphQLError
 
 from adeproj.projects.lanes import merging, services
 from adeproj.projects.models import Lane
@@ -47,3 +48,13 @@ def test_a_step_that_linear_refuses_holds_up_no_other(lane, workspace):
     assert "Forbidden" in run_job(lane).problem
     assert (workspace.issues[0]["state"]["name"], len(workspace.attachments), workspace.said) == ("Shipped", 3, [])
     assert (run_job(lane).problem, len(workspace.said)) == ("", 1)
+
+
+def test_an_assignee_whom_linear_left_out_of_its_answer_keeps_the_issue(lane, workspace):
+    def unreadable(info):
+        raise GraphQLError("The user could not be loaded")
+
+    (issue,) = workspace.issues
+    issue["assignee"] = unreadable
+    run_job(lane)
+    assert (issue["state"]["name"], issue["assignee"]) == ("Doing", unreadable)
