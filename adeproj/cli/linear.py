@@ -13,6 +13,7 @@ import click
 
 from adeproj.cli.common import AS_USER, IN_PROJECT, printable, set_up_django
 from adeproj.cli.remote import message_from
+from adeproj.core.errors import Refusal
 
 Json = dict[str, Any]
 ISSUE = click.argument("issue")
@@ -48,7 +49,10 @@ def subcommand(function: Callable[..., None]) -> click.Command:
         from adeproj.cli import calls
 
         member = calls.member_of(project, name)
-        function(Desk(lambda action, given: calls.call(member, action, given), as_json), **args)
+        try:
+            function(Desk(lambda action, given: calls.call(member, action, given), as_json), **args)
+        except Refusal as refusal:  # it may quote Linear
+            raise click.ClickException(printable(str(refusal))) from None
 
     with_json = click.option("--json", "as_json", is_flag=True, help="Print the whole result.")
     return linear.command()(with_json(AS_USER(IN_PROJECT(run))))

@@ -26,6 +26,10 @@ def test_ade_linear_connects_reads_writes_and_starts_work(embedded, model, works
     ade("label", "ENG-1", "Bug", "--remove")
     ade("assign", "ENG-1", "none")
     assert (issue["labels"]["nodes"], issue["assignee"]) == ([], None)
+    workspace.failures += [("Issue", (400, {"errors": [{"message": "No \x1b]0;title\x07"}]}, {}))]
+    command = [embedded.program, "linear", "show", "ENG-1"]
+    refused = subprocess.run(command, env=embedded.env, cwd=cto.root, text=True, capture_output=True)
+    assert (refused.returncode, refused.stderr.split()[-2:]) == (1, ["No", "]0;title"])
     assert "Mend the total" in ade("start", "ENG-1")
     until(lambda: model.turns("Linear issue ENG-1") and workspace.attachments, "the server takes it up")
     assert ade("disconnect") == "Not connected."
