@@ -15,13 +15,14 @@ from adeproj.projects.topics import announce_project
 from adeproj.walls import audit
 from adeproj.walls.policy import locked_policy
 from linear.api import documents, http, tokens
-from linear.api.errors import LinearError, NotAccepted, NotConnected
+from linear.api.errors import LinearError, NotAccepted, NotConnected, Refused, Unreachable
 from linear.api.shapes import Identity
-from linear.models import Credential, OAuthClient, Setup
+from linear.models import Credential, OAuthClient, Setup, SignIn
 
 NOT_CONNECTED = "This project is not connected to Linear. An owner can connect it under Linear, Settings."
 ENDED = "Linear has ended this project's sign-in. An owner can connect it again."
 NOT_REVOKED = "Its sign-in could not be revoked, so revoke it in Linear, under Security & access."
+OVERTAKEN = "The project's connection was changed after this sign-in began."
 RENEW_WITHIN = timedelta(minutes=2)
 LONGEST_REFRESH = timedelta(seconds=45)  # beyond a request's timeouts
 POLL_SECONDS = 0.1
@@ -79,11 +80,17 @@ def renewed(stale: Credential) -> Credential:
         try:
             spent = vault.unseal(stale.sealed_refresh_token)
             granted = tokens.grant(grant_type="refresh_token", refresh_token=spent, **client_form(stale))
-            row.update(**_stored(granted), refreshing_until=now)
+            if not row.update(**_stored(granted), refreshing_until=now):  # it was disconnected meanwhile
+                holder = {"project_id": stale.project_id, "viewer_id": stale.viewer_id, **stale.client}
+                _revoke(Credential(**holder, **_stored(granted)))
         except tokens.InvalidGrant:
             if row.delete()[0]:
                 _say_farewell(stale.project_id, ENDED)
                 raise NotConnected(ENDED) from None
+        except Refused:
+            raise
+        except LinearError as unclear:  # what the caller wanted of Linear has surely not happened
+            raise Unreachable(f"This project's sign-in could not be renewed. {unclear}") from None
         finally:
             row.update(refreshing_until=now)
     return of_project(stale.project_id)
@@ -119,16 +126,23 @@ def _replace(owner: Member, new: Credential | None) -> None:
         rows.delete()
         if new:
             new.save(force_insert=True)
+        waiting = SignIn.objects.filter(project=owner.project, expires_at__gt=timezone.now())
+        waiting.exclude(sealed_verifier="").update(sealed_verifier="", status=SignIn.Status.FAILED, problem=OVERTAKEN)
         _say_farewell(owner.project.pk, "")
         record_change(owner, "linear-credentials", "changed" if new else "removed")
+    if old and old.is_oauth:
+        _revoke(old)
+
+
+def _revoke(old: Credential) -> None:
     # One person's two sign-ins to one application may share a grant, which revoking the old one would end.
-    is_same_grant = old and new and (old.client_id, old.viewer_id) == (new.client_id, new.viewer_id)
-    if old and old.is_oauth and not is_same_grant:
-        try:
-            for sealed in filter(None, (old.sealed_refresh_token, old.sealed_token)):
-                tokens.revoke(vault.unseal(sealed))
-        except (LinearError, vault.SealedElsewhere):
-            _say_farewell(owner.project.pk, NOT_REVOKED)
+    if Credential.objects.filter(project=old.project_id, client_id=old.client_id, viewer_id=old.viewer_id).exists():
+        return
+    try:
+        for sealed in filter(None, (old.sealed_refresh_token, old.sealed_token)):
+            tokens.revoke(vault.unseal(sealed))
+    except (LinearError, vault.SealedElsewhere):
+        _say_farewell(old.project_id, NOT_REVOKED)
 
 
 def _say_farewell(project_id: UUID, words: str) -> None:

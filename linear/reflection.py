@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
@@ -14,7 +15,7 @@ from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from adeproj.walls.policy import FROZEN, policy_of
 from linear import choices, reads, writes
-from linear.api.errors import Missing, NotConnected, RateLimited
+from linear.api.errors import Missing, NotAccepted, NotConnected, RateLimited, Refused, Unreachable
 from linear.api.shapes import Issue
 from linear.cards import cards_of
 from linear.client import Linear
@@ -79,17 +80,34 @@ def _catch_up(link: IssueLink, claim: jobs.Claim) -> None:
     linear = Linear(project_id, fresh=True)
     if linear.credential.workspace_id != link.workspace_id:
         raise NotConnected("The project is now connected to another workspace.")
+    refusals: list[Refused] = []
     for name, step in steps.items():
-        step(linear)
-        note(name, "done")
+        with _set_aside(refusals):
+            step(linear)
+            note(name, "done")
     for card in cards:
-        writes.attach(linear, link.issue_id, card.url, card.title, card.subtitle)
-        note(card.url, card.subtitle)
+        with _set_aside(refusals):
+            writes.attach(linear, link.issue_id, card.url, card.title, card.subtitle)
+            note(card.url, card.subtitle)
+    if refusals:
+        raise refusals[0]
+
+
+@contextmanager
+def _set_aside(refusals: list[Refused]) -> Iterator[None]:
+    """Linear may refuse one step for good, and take the others."""
+    try:
+        yield
+    except (Missing, NotAccepted, NotConnected, RateLimited, Unreachable):  # these would meet every step
+        raise
+    except Refused as refusal:
+        refusals.append(refusal)
 
 
 def _steps(link: IssueLink) -> Iterator[tuple[str, Callable[[Linear], None]]]:
-    yield "launch", partial(_start, link)
-    yield "branch", partial(_say, link, f"Work on this has begun, on the branch `{link.branch}`.")
+    if link.lane.landed_at or not link.lane.deleted_at:  # else it was given up, and nothing would move the issue back
+        yield "launch", partial(_start, link)
+        yield "branch", partial(_say, link, f"Work on this has begun, on the branch `{link.branch}`.")
     for pull in link.lane.pull_requests.all():
         yield f"pull {pull.url}", partial(_say, link, f"Pull request #{pull.number} is for this issue: {pull.url}")
     if link.lane.landed_at:
@@ -99,7 +117,8 @@ def _steps(link: IssueLink) -> Iterator[tuple[str, Callable[[Linear], None]]]:
 def _start(link: IssueLink, linear: Linear) -> None:
     """It takes the issue from nobody, and moves none back."""
     issue = reads.issue(linear, link.issue_id)
-    fields = {} if issue.assignee_id else {"assigneeId": linear.credential.viewer_id}
+    may_be_assigned = issue.assignee_id or linear.warnings  # a field that failed comes as null
+    fields = {} if may_be_assigned else {"assigneeId": linear.credential.viewer_id}
     if issue.state_type in NOT_BEGUN and (state := choices.first_of_type(linear, issue, "started")):
         fields["stateId"] = state.id
     if fields:

@@ -12,8 +12,14 @@ from django.utils import timezone
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
 from adeproj.projects.services import set_role
+from adeproj.walls.acts.base import NotSent
+from adeproj.walls.policy import policy_of
+from linear.acts import IssueComment
+from linear.api import tokens
 from linear.loopback import CALLBACK, PORT
 from linear.models import Credential, SignIn
+from linear.senders.issues import send
+from tests.support.fake_linear.site import rate_limit
 from tests.support.waiting import until
 
 STATUS = "cto.getLinearConnectionStatus"
@@ -146,6 +152,38 @@ def test_disconnecting_revokes_or_says_that_it_could_not(desk, workspace, linear
     grant, workspace.down = sign_in(desk, workspace, linear_site), down
     status = desk.call("cto.clearLinearToken")
     assert (status["tokenStored"], bool(grant.refresh), bool(status["message"])) == (False, down, down)
+
+
+@pytest.mark.parametrize(("reply", "said"), [((503, {}, {}), "HTTP 503"), (rate_limit(10**6), "rate limited")])
+def test_a_write_whose_token_could_not_be_renewed_surely_did_not_leave(desk, workspace, linear_site, reply, said):
+    sign_in(desk, workspace, linear_site, before_refresh=lambda: reply).access = ""
+    about = {"workspace_id": workspace.organization["id"], "issue_id": workspace.issues[0]["id"], "identifier": "ENG-1"}
+    with pytest.raises(NotSent, match=said):
+        send(IssueComment(**about, body="Hello"), policy_of(desk.project.pk))
+
+
+def test_tokens_that_are_renewed_during_a_disconnection_are_revoked_too(desk, workspace, linear_site, monkeypatch):
+    grant, post = sign_in(desk, workspace, linear_site), tokens.post
+
+    def disconnect_before_the_answer_arrives(path, **request):
+        response = post(path, **request)
+        if path == "/oauth/token":
+            desk.call("cto.clearLinearToken")
+        return response
+
+    grant.access = ""
+    monkeypatch.setattr(tokens, "post", disconnect_before_the_answer_arrives)
+    assert "not connected" in desk.refusal("cto.searchLinearIssues")
+    assert (grant.refreshes, grant.access, grant.refresh) == (1, "", "")
+
+
+@pytest.mark.parametrize("mode", ["manual", None])
+def test_a_sign_in_that_was_left_waiting_does_not_undo_a_later_choice(desk, workspace, mode):
+    left = answer_to(desk.call("cto.startLinearMobileOAuth"))
+    desk.call(*(("cto.setLinearToken", {"token": workspace.key}) if mode else ("cto.clearLinearToken",)))
+    assert desk.call("cto.getLinearOAuthSession", sessionId=left["sessionId"])["status"] == "failed"
+    assert "changed after this sign-in began" in desk.refusal("cto.completeLinearMobileOAuth", left)
+    assert desk.call(STATUS)["authMode"] == mode
 
 
 def test_case_18_five_processes_meet_an_expired_token_and_one_refreshes(product, workspace, linear_site, forks):
