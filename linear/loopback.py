@@ -28,7 +28,7 @@ def start(owner: Member) -> tuple[SignIn, str]:
                 server = _Server(("127.0.0.1", PORT), _Handler)
             except OSError:
                 sign_in.delete()
-                raise Conflict(f"Port {PORT} is in use, perhaps by another sign-in. End that, and try again.") from None
+                raise Conflict(f"Port {PORT} is in use, perhaps by a sign-in that waits in another process.") from None
             _listening.set()
             threading.Thread(target=_listen, args=(server,), name="linear-sign-in", daemon=True).start()
     return sign_in, url

@@ -74,7 +74,7 @@ def connect(desk: Desk, oauth: bool, client_id: str | None) -> None:
         key = click.prompt("API key", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
         desk.show("cto.setLinearToken", {"token": key}, _status)
         return
-    if client_id:
+    if client_id and client_id != desk.call("cto.getLinearSettings", {})["clientId"]:
         desk.call("cto.setLinearOAuthClient", {"clientId": client_id})
     started = desk.call("cto.startLinearOAuth", {"callback": "loopback"})
     click.echo(f"Open this in a browser on this machine:\n{started['authorizeUrl']}", err=True)
@@ -176,7 +176,7 @@ def move(desk: Desk, issue: str, state: str) -> None:
 @click.argument("assignee")
 def assign(desk: Desk, issue: str, assignee: str) -> None:
     """Assign an issue to a user, to `me`, or to `none`."""
-    desk.write("cto.updateLinearIssueAssignee", issue, assignee=None if assignee == "none" else assignee)
+    desk.write("cto.updateLinearIssueAssignee", issue, assignee=assignee)
 
 
 @subcommand

@@ -27,7 +27,7 @@ class SetState(OfIssue):
 
 class Assign(OfIssue):
     assignee: reads.Name | None
-    """Name, id or me"""
+    """Name, id, me or none"""
 
 
 class WithLabel(OfIssue):
@@ -48,8 +48,8 @@ def set_state(member: Member, args: SetState) -> Written:
 
 @project_command("cto.updateLinearIssueAssignee", Role.MEMBER, slow=True)
 def assign(member: Member, args: Assign) -> Written:
-    """Assign a Linear issue; null: to nobody."""
-    return _change(member, args, "assignee", args.assignee)
+    """Assign a Linear issue."""
+    return _change(member, args, "assignee", None if args.assignee == "none" else args.assignee)
 
 
 @project_command("cto.addLinearIssueLabel", Role.MEMBER, slow=True)

@@ -46,8 +46,9 @@ def start_from_issue(member: Member, args: StartFromIssue) -> Work:
         instructions=args.instructions.strip(),
         quoted=_quoted(issue, reads.comments(linear, issue.id)),
     )
+    words = shorten("".join(each if each.isprintable() else " " for each in issue.title), 80)
     # The title reaches the CTO in reports, so the issue's words are quoted there too.
-    title = f"{issue.identifier} {json.dumps(shorten(issue.title, 80), ensure_ascii=False)}"
+    title = f"{issue.identifier} {json.dumps(words, ensure_ascii=False)}"
     started = work.spawn(member, work.Spawn(title=title, initial_prompt=task, checks=args.checks))
     lane = Lane.objects.get(pk=started.lane.lane_id)
     reflection.link(linear, issue, lane, started.session_id, by_a_person=not member.turn_id)
