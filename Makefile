@@ -2,6 +2,7 @@ PROJECT ?= $(CURDIR)
 PORT ?= 8787
 EXTRAS ?= claude
 MODEL :=
+CHOSEN := not online and not exhaustive
 path = "$(patsubst ~/%,$(HOME)/%,$1)"
 UV := $(shell command -v uv || echo .tools/bin/uv)
 OPENCODE := .tools/agents/node_modules/.bin/opencode
@@ -10,7 +11,7 @@ NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 # One more than there are cores, since tests also wait.
 WORKERS = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 
-.PHONY: run test lint docs install
+.PHONY: run test test-all lint docs install
 
 run: $(UV)
 	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
@@ -19,8 +20,11 @@ run: $(UV)
 # Without bytecode, each of pytest's processes compiles all that it imports.
 test: export PYTHONDONTWRITEBYTECODE =
 test: install $(OPENCODE) $(DROID_AND_PI)
-	tests/offline .venv/bin/pytest -m "not online" --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	tests/offline .venv/bin/pytest -m "$(CHOSEN)" --numprocesses $(WORKERS) --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
+
+test-all: CHOSEN := not online
+test-all: test
 
 # mypy and Django load the settings, which must not touch the user's own state.
 lint: export ADE_HOME = $(CURDIR)/.tools/state

@@ -14,6 +14,7 @@ from adeproj.projects.services import add_project
 from adeproj.sandbox.probe import sandbox_problem
 from cto.thread import ensure_thread
 from tests.support import services
+from tests.support.exhaustive import is_exhaustive
 from tests.support.fake_linear.site import LinearSite
 from tests.support.forks import Forks
 from tests.support.github import GitHubSite
@@ -25,6 +26,18 @@ from tests.support.turns import take_turn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests run in one process. So do all that share the team's servers, which then start only once."""
+    for item in items:
+        is_team = "team" in item.fixturenames or (
+            getattr(item, "callspec", None) and item.callspec.params.get("product") == "team"
+        )
+        item.add_marker(pytest.mark.xdist_group("team" if is_team else f"{item.path.parent.name}-{item.path.stem}"))
+        if is_exhaustive(item.nodeid):
+            item.add_marker("exhaustive")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -87,7 +100,7 @@ def prepared(request, tmp_path_factory):
     @functools.cache
     def prepare(mode):
         env = {"DATABASE_URL": request.getfixturevalue("new_database")()} if mode == "team" else {}
-        product = Product(tmp_path_factory.mktemp("prepared"), env)
+        product = Product(tmp_path_factory.mktemp("prepared"), env, forks=request.getfixturevalue("forks"))
         product.token = product.run("token", "create").stdout.strip()
         return product
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from django.db import connection
@@ -18,16 +19,20 @@ logger = logging.getLogger(__name__)
 # Few threads, because each holds a connection and SQLite lets one write at a time.
 _database_threads = ThreadPoolExecutor(4, thread_name_prefix="ade-db")
 _waiting_threads = ThreadPoolExecutor(32, thread_name_prefix="ade-wait")
-_loop = asyncio.new_event_loop()
-_thread = threading.Thread(target=_loop.run_forever, name="ade-loop", daemon=True)
 _starting = threading.Lock()
 
 
 def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
     with _starting:
-        if not _thread.is_alive():
-            _thread.start()
-    return asyncio.run_coroutine_threadsafe(work, _loop)
+        loop = _running_loop()
+    return asyncio.run_coroutine_threadsafe(work, loop)
+
+
+@cache
+def _running_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="ade-loop", daemon=True).start()
+    return loop
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:

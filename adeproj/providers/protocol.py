@@ -64,11 +64,18 @@ class _Brief(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
     def get_default_value(self, schema: core_schema.WithDefaultSchema) -> object:
-        return NoDefault if schema.get("default") in (None, "") else super().get_default_value(schema)
+        return (
+            NoDefault
+            if schema.get("default") in (None, "") or schema.get("default") is False
+            else super().get_default_value(schema)
+        )
 
     def str_schema(self, schema: core_schema.StringSchema) -> Json:
         """A refusal names the limit, in the rare case that it is met."""
         return {key: item for key, item in super().str_schema(schema).items() if key not in ("minLength", "maxLength")}
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> Json:
+        return {key: item for key, item in super().model_schema(schema).items() if key != "title"}
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -83,9 +90,7 @@ class ToolSpec:
     @classmethod
     def of(cls, name: str, description: str, args: type[Args]) -> "ToolSpec":
         schema = args.model_json_schema(schema_generator=_Brief)
-        return cls(
-            name, description, {key: item for key, item in schema.items() if key not in ("title", "description")}
-        )
+        return cls(name, description, {key: item for key, item in schema.items() if key != "description"})
 
 
 @dataclass(frozen=True)

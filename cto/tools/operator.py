@@ -92,6 +92,5 @@ WITH_LINEAR = {
     "updateLinearIssueState": "cto.updateLinearIssueState",
     "updateLinearIssueAssignee": "cto.updateLinearIssueAssignee",
     "addLinearIssueLabel": "cto.addLinearIssueLabel",
-    "removeLinearIssueLabel": "cto.removeLinearIssueLabel",
     "startWorkOnLinearIssue": "work.startFromIssue",
 }

@@ -40,12 +40,13 @@ def cto(embedded, model, django_db_blocker):
         yield embedded.new_project().open()
 
 
-def test_facts_planted_across_a_thousand_turns_reach_the_model_when_asked_about(cto, model):
+@pytest.mark.parametrize("turns", [200, 1000])
+def test_facts_planted_across_a_long_thread_reach_the_model_when_asked_about(cto, model, turns):
     """The server runs the facts, the compactions, the switches and the questions. The chatter is only stored."""
     chance = random.Random(7)
     pairs = [(told, asked, service) for told, asked in PLANTED.items() for service in SERVICES]
-    planted = dict(zip(range(0, 1000, 20), chance.sample(pairs, len(pairs)), strict=True))
-    for start in range(0, 1000, 10):
+    planted = dict(zip(range(0, turns, 20), chance.sample(pairs, turns // 20), strict=True))
+    for start in range(0, turns, 10):
         if start in planted:
             cto.send(planted[start][0].format(planted[start][2], 7000 + start))
         chatter = [number for number in range(start, start + 10) if number not in planted]
@@ -56,7 +57,11 @@ def test_facts_planted_across_a_thousand_turns_reach_the_model_when_asked_about(
             cto.call("chat.updateSession", ALPHA | {"model": "local/alpha" if start % 200 == 190 else "local/beta"})
     cto.settle()
     kinds = [event["type"] for event in cto.events()]
-    assert [kinds.count(kind) for kind in ("done", "context_compact", "system_notice")] == [1001, 20, 10]
+    assert [kinds.count(kind) for kind in ("done", "context_compact", "system_notice")] == [
+        turns + 1,
+        turns // 50,
+        turns // 100,
+    ]
     assert cto.call("cto.listFacts")["facts"] == []
 
     model.reset()

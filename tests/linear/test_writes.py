@@ -82,7 +82,10 @@ def test_a_standing_yes_covers_changes_but_no_comment_and_no_freeze(cto, model, 
     statuses = [use_tool(cto, model, name, **ISSUE, **args)["status"] for name, args in tools.items()]
     assert (statuses, issue["state"]["name"], workspace.said) == (["sent", "sent", "sent", "held"], "Shipped", [])
     cto.call("walls.updateSettings", {"frozen": True})
-    assert use_tool(cto, model, "removeLinearIssueLabel", **ISSUE, label="Bug")["status"] == "held"
+    assert (
+        use_tool(cto, model, "runAction", action="cto.removeLinearIssueLabel", args=ISSUE | {"label": "Bug"})["status"]
+        == "held"
+    )
 
 
 @pytest.mark.parametrize(("failure", "status"), [(rate_limit(10**6), "held"), ((502, {}, {}), "maybe_sent")])

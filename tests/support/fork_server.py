@@ -1,6 +1,6 @@
-"""Imports the third-party libraries once, and forks `ade` processes, since those imports are most of a start.
+"""Does the imports once, and forks `ade` processes, since the imports are most of a start.
 
-Nothing of adeproj is imported before a fork, so each process reads its own settings and has its own state.
+Each fork reads the settings again, from its own environment. The servers that tests share are started as users do it.
 Each line of input is a request, and gets one line in reply.
 """
 
@@ -11,6 +11,11 @@ import json
 import os
 import sys
 from importlib.metadata import entry_points
+
+import django
+from django.conf import settings
+from django.db import connections
+from django.utils.functional import empty
 
 # None of them may open an event loop, which the forks would share. That rules out daphne.server.
 LIBRARIES = (
@@ -25,6 +30,10 @@ LIBRARIES = (
     *("celery.app.base", "celery.worker", "kombu.transport.redis", "redis.asyncio", "psycopg", "psycopg_pool"),
     *("django.contrib.admin", "django.core.management", "django.db.migrations", "django.test"),
     *("httpx", "markdown_it", "numpy", "regex", "requests", "yaml"),
+)
+OWN = (
+    *(f"adeproj.providers.{name}.runtime" for name in ("acp", "api", "claude", "codex")),
+    *("adeproj.urls", "adeproj.chat.worker", "sync.consumer", "sync.rpc.server"),
 )
 
 
@@ -43,22 +52,31 @@ def serve_requests():
     sys.exit()
 
 
-def become_ade(command, env, folder, log):
-    with open(os.devnull) as nothing, open(log, "ab") as output:  # noqa: PTH123
-        for descriptor, file in enumerate((nothing, output, output)):
+def read_settings_again():
+    del sys.modules["adeproj.settings"], connections["default"], connections.settings
+    settings._wrapped, connections._settings = empty, None
+    sys.modules["adeproj.chat.worker"].this_worker.__init__()  # for a name of its own
+
+
+def become_ade(command, env, folder, log, error_log):
+    with open(os.devnull) as nothing, open(log, "ab") as output, open(error_log, "ab") as errors:  # noqa: PTH123
+        for descriptor, file in enumerate((nothing, output, errors)):
             os.dup2(file.fileno(), descriptor)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
     sys.argv = command
+    read_settings_again()
     (script,) = entry_points(group="console_scripts", name="ade")
     sys.exit(script.load()())
 
 
 if __name__ == "__main__":
     gc.disable()
-    for library in LIBRARIES:
-        importlib.import_module(library)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"
+    django.setup()
+    for module in (*LIBRARIES, *OWN):
+        importlib.import_module(module)
     inspect.getmodule(inspect.currentframe())  # fills a cache of all modules' files, which pydantic needs
     gc.freeze()  # or a collection in a fork would copy every page
     gc.enable()

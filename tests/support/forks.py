@@ -20,8 +20,8 @@ class Forks:
         self._server = subprocess.Popen([sys.executable, "-I", FORK_SERVER], env=env, cwd=home, text=True, **pipes)
         self._asking = threading.Lock()
 
-    def start(self, command, env, folder, log):
-        return Fork(self, self.ask(command=command, env=env, folder=folder, log=log))
+    def start(self, command, env, folder, log, error_log=None):
+        return Fork(self, self.ask(command=command, env=env, folder=folder, log=log, error_log=error_log or log))
 
     def ask(self, **request):
         with self._asking:

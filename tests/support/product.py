@@ -103,7 +103,11 @@ class Product:
 
     def run(self, *args):
         command = [self.program, *args]
-        return subprocess.run(command, env=self.env, cwd=self.folder, text=True, capture_output=True, timeout=90)
+        if not self._forks:
+            return subprocess.run(command, env=self.env, cwd=self.folder, text=True, capture_output=True, timeout=90)
+        outputs = [self.folder / f"output-{next(self._numbers)}" for _ in range(2)]
+        status = self._forks.start(command, self.env, self.folder, *outputs).wait(90)
+        return subprocess.CompletedProcess(command, status, *(each.read_text() for each in outputs))
 
     def cli(self, *args):
         """What a command that succeeds prints."""
