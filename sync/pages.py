@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
+from adeproj.accounts import devices
 from adeproj.accounts.models import User
 from adeproj.accounts.program import ade_command
 from adeproj.accounts.tokens import redeem_sign_in_code
@@ -43,10 +44,17 @@ def chats(request: HttpRequest, session_id: UUID | None = None) -> HttpResponse:
     return _app_page(request, "chats.html", preferredModelPrefix=preferred)
 
 
+@login_required(redirect_field_name=None)
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    return _app_page(request, "account.html")
+
+
 def _app_page(request: HttpRequest, template: str, **data: object) -> HttpResponse:
     assert isinstance(request.user, User)
     user = {"name": request.user.username, "isAdmin": request.user.is_admin}
-    return render(request, template, {"boot": {"user": user, "csrfToken": get_token(request), **data}})
+    boot = {"user": user, "csrfToken": get_token(request), "deviceId": devices.browser_of(request).pk}
+    return render(request, template, {"boot": boot | data})
 
 
 @require_GET  # a link checker's HEAD must not use the link up

@@ -10,6 +10,7 @@ urlpatterns = [
     path("linear", pages.cto, name="linear"),
     path("chats", pages.chats, name="chats"),
     path("chats/<uuid:session_id>", pages.chats, name="chats"),
+    path("account", pages.account, name="account"),
     path("sign-in", pages.sign_in, name="sign-in"),
     path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
     path("sign-out", pages.sign_out, name="sign-out"),

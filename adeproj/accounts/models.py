@@ -19,12 +19,36 @@ class User(AbstractUser):
         return self.is_superuser
 
 
-class Token(models.Model):
-    """A bearer token. Only its hash is kept."""
+class Device(models.Model):
+    """Something that acts as a user until it is revoked."""
 
-    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="tokens")
-    digest = models.CharField(max_length=64, unique=True)
+    class Kind(models.TextChoices):
+        TOKEN = "token"
+        BROWSER = "browser"
+        PHONE = "phone"
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="devices")
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.TOKEN)
+    name = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True, null=True, help_text="Of a token, or of an app's secret.")
+    session_key = models.CharField(max_length=40, unique=True, null=True, help_text="A browser's.")
+    peer_id = models.CharField(max_length=200, blank=True, help_text="What a paired app calls itself.")
     created_at = models.DateTimeField(default=timezone.now)
+    last_seen_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("id",)
+
+
+class PairingCode(models.Model):
+    user = models.OneToOneField(User, on_delete=models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class WrongPairingCode(models.Model):
+    address = models.CharField(max_length=64)
+    tried_at = models.DateTimeField(default=timezone.now)
 
 
 class SignInLink(models.Model):

@@ -1,6 +1,7 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from adeproj.accounts import rights
 from adeproj.accounts.models import User
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.core.zones import checked_zone
@@ -25,6 +26,7 @@ def update_user(user: User, *, admin: bool, active: bool) -> None:
     if not (admin and active) and not others.exists():
         raise Conflict("The server needs at least one active admin.")
     User.objects.filter(pk=user.pk).update(is_superuser=admin, is_active=active)
+    rights.tell_all(user.pk)
 
 
 def ensure_first_admin() -> User:

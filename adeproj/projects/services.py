@@ -3,6 +3,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
+from adeproj.accounts import rights
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
@@ -10,6 +11,7 @@ from adeproj.core.zones import checked_zone
 from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
+from adeproj.projects.topics import announce_project
 
 
 def repository_root(folder: Path) -> Path:
@@ -32,6 +34,7 @@ def add_project(folder: Path, owner: User) -> Project:
         Lane.objects.create(project=project, name="primary", path=str(root), is_primary=True)
     drop_lanes_from_path()
     Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
+    rights.tell_sockets(owner.pk)
     return project
 
 
@@ -54,9 +57,12 @@ def update_project(project: Project, *, name: str | None = None, time_zone: str 
 @transaction.atomic
 def set_role(project: Project, user: User, role: Role | None) -> None:
     """With no role, the user leaves the project."""
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # or two owners could remove each other
     if role is None:
         project.memberships.filter(user=user).delete()
     else:
         Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
     if not project.memberships.filter(role=Role.OWNER).exists():
         raise Conflict(f"{project.name} needs at least one owner.")
+    rights.tell_all(user.pk)
+    announce_project(project.pk)

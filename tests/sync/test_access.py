@@ -67,7 +67,7 @@ def test_a_demoted_admin_loses_the_admins_commands_at_once(connect, teammate):
 @pytest.mark.parametrize(
     ("kind", "revoke"),
     [
-        ("bootstrap", lambda user: user.tokens.all().delete()),
+        ("bootstrap", lambda user: user.devices.all().delete()),
         ("session", lambda user: SignIn.objects.all().delete()),
         ("session", lambda user: users.update_user(user, admin=True, active=False)),
     ],

@@ -36,7 +36,7 @@ export class Shell {
   /** The sidebar holds the page's own `navigation`, and a link to the `otherPage`. */
   constructor(root, { navigation, otherPage, onSearch }) {
     this.#root = root;
-    this.#tools.before(searchButton(onSearch));
+    if (onSearch) this.#tools.before(searchButton(onSearch));
     const logo = h("img", { src: new URL("../../favicon.svg", import.meta.url), alt: "", width: 24, height: 24 });
     const sidebar = h(
       "nav",
@@ -122,6 +122,12 @@ async function signOut(event) {
   event.target.submit();
 }
 
+function accountLink() {
+  const { name } = boot.user;
+  const props = { href: "/account", "aria-current": location.pathname === "/account" ? "page" : null };
+  return h("a", { class: "nav-item", "aria-label": `Account of ${name}`, ...props }, initial(name), label(name));
+}
+
 function account(otherPage) {
   return h(
     "div",
@@ -134,6 +140,6 @@ function account(otherPage) {
       h("input", { type: "hidden", name: "csrfmiddlewaretoken", value: boot.csrfToken }),
       h("button", { class: "nav-item" }, icon("signOut"), "Sign out"),
     ),
-    h("p", { class: "whoami" }, initial(boot.user.name), label(boot.user.name)),
+    h("div", { class: "whoami" }, accountLink()),
   );
 }

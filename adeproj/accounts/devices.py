@@ -1,0 +1,70 @@
+"""A user's tokens, browsers and phones."""
+
+import re
+from datetime import timedelta
+
+from django.contrib.sessions.models import Session as SignIn
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from adeproj.accounts import rights
+from adeproj.accounts.models import Device, User
+from adeproj.core.errors import NotFound
+
+SEEN_WITHIN = timedelta(minutes=5)
+"""So that reading does not write each time."""
+# In this order, since each names the later ones too.
+_BROWSERS = {"Edg": "Edge", "Firefox|FxiOS": "Firefox", "Chrome|CriOS": "Chrome", "Safari": "Safari"}
+_SYSTEMS = {
+    "iPhone": "iPhone",
+    "iPad": "iPad",
+    "Android": "Android",
+    "Windows": "Windows",
+    "Mac": "macOS",
+    "X11": "Linux",
+}
+
+
+def devices_of(user: User) -> QuerySet[Device]:
+    signed_in = SignIn.objects.filter(expire_date__gt=timezone.now()).values("session_key")
+    return user.devices.filter(Q(session_key=None) | Q(session_key__in=signed_in))
+
+
+def find_device(user: User, device_id: int) -> Device:
+    if device := devices_of(user).filter(pk=device_id).first():
+        return device
+    raise NotFound("You have no such device. It may have been revoked.")
+
+
+def browser_of(request: HttpRequest) -> Device:
+    """Of a request that is signed in."""
+    agent = request.headers.get("User-Agent", "")
+    browser, system = (
+        next((name for pattern, name in names.items() if re.search(pattern, agent)), None)
+        for names in (_BROWSERS, _SYSTEMS)
+    )
+    about = {
+        "user": request.user,
+        "kind": Device.Kind.PHONE if "Mobile" in agent else Device.Kind.BROWSER,
+        "name": " on ".join(filter(None, (browser or "A browser", system))),
+    }
+    device, _ = Device.objects.get_or_create(session_key=request.session.session_key, defaults=about)
+    mark_seen(device)
+    return device
+
+
+def mark_seen(device: Device) -> None:
+    now = timezone.now()
+    if device.last_seen_at is None or device.last_seen_at < now - SEEN_WITHIN:
+        device.last_seen_at = now
+        Device.objects.filter(pk=device.pk).update(last_seen_at=now)
+
+
+@transaction.atomic
+def revoke(devices: QuerySet[Device]) -> None:
+    for device in devices:
+        SignIn.objects.filter(session_key=device.session_key).delete()
+        device.delete()
+        rights.tell_sockets(device.user_id)
