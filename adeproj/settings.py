@@ -1,6 +1,7 @@
 """Settings for both modes. `docs/configuration.md` describes the environment variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,6 +28,7 @@ LINEAR_API_URL = os.environ.get("LINEAR_API_URL", "").strip().rstrip("/") or "ht
 LINEAR_LIVE_STATUS = os.environ.get("ADE_LINEAR_LIVE_STATUS_ROUNDTRIP") == "1"
 SANDBOX_PATHS = [Path(path).expanduser() for path in os.environ.get("ADE_SANDBOX_PATHS", "").split(os.pathsep) if path]
 LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
+HEARTBEAT_SECONDS = float(os.environ.get("ADE_HEARTBEAT_SECONDS", "30"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))
 WARM_SECONDS = float(os.environ.get("ADE_WARM_SECONDS", "600"))
 
@@ -59,6 +61,21 @@ CONTENT_SECURITY_POLICY = {
 }
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "sign-in"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+    for rule in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+# By name, since behind a proxy everyone has one address. Links and pairing codes still work for a locked name.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_CALLABLE = "sync.entry.pages.locked_out"
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 
 # Django
 
@@ -70,6 +87,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
     "rest_framework",
     "drf_spectacular",
     "adeproj.app_configs.WiringConfig",
@@ -95,6 +113,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "adeproj.urls"
 ASGI_APPLICATION = "adeproj.asgi.application"

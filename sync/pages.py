@@ -1,18 +1,14 @@
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib import auth
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET, require_POST
 
 from adeproj.accounts import devices
 from adeproj.accounts.models import User
-from adeproj.accounts.program import ade_command
-from adeproj.accounts.tokens import redeem_sign_in_code
 from adeproj.projects.access import projects_of
 from adeproj.providers.api import llama_record
 from adeproj.providers.runtimes import DEFAULT_SELECTION
@@ -26,7 +22,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return redirect("cto" if projects_of(request.user).exists() else "chats")
 
 
-@login_required(redirect_field_name=None)
+@login_required
 @never_cache
 def cto(request: HttpRequest) -> HttpResponse:
     personalities = [
@@ -35,7 +31,7 @@ def cto(request: HttpRequest) -> HttpResponse:
     return _app_page(request, "cto.html", personalities=personalities)
 
 
-@login_required(redirect_field_name=None)
+@login_required
 @never_cache
 def chats(request: HttpRequest, session_id: UUID | None = None) -> HttpResponse:
     """The same page for every id, so that it tells nobody whether a chat exists."""
@@ -44,10 +40,11 @@ def chats(request: HttpRequest, session_id: UUID | None = None) -> HttpResponse:
     return _app_page(request, "chats.html", preferredModelPrefix=preferred)
 
 
-@login_required(redirect_field_name=None)
+@login_required
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
-    return _app_page(request, "account.html")
+    assert isinstance(request.user, User)
+    return _app_page(request, "account.html", hasPassword=request.user.has_usable_password())
 
 
 def _app_page(request: HttpRequest, template: str, **data: object) -> HttpResponse:
@@ -55,20 +52,3 @@ def _app_page(request: HttpRequest, template: str, **data: object) -> HttpRespon
     user = {"name": request.user.username, "isAdmin": request.user.is_admin}
     boot = {"user": user, "csrfToken": get_token(request), "deviceId": devices.browser_of(request).pk}
     return render(request, template, {"boot": boot | data})
-
-
-@require_GET  # a link checker's HEAD must not use the link up
-@never_cache
-def sign_in(request: HttpRequest, code: str = "") -> HttpResponse:
-    if code and (user := redeem_sign_in_code(code)):
-        auth.login(request, user)
-    if isinstance(request.user, User):
-        return redirect("cto" if request.user.is_admin else "home")  # there an admin can add the first project
-    context = {"link_failed": bool(code), "ade_command": ade_command()}
-    return render(request, "sign_in.html", context, status=403 if code else 200)
-
-
-@require_POST
-def sign_out(request: HttpRequest) -> HttpResponse:
-    auth.logout(request)
-    return redirect(settings.LOGIN_URL)

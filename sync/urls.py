@@ -2,6 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from sync import files, health, oauth_callback, pages, rest
+from sync.entry import pages as entry
 
 urlpatterns = [
     path("", pages.home, name="home"),
@@ -11,9 +12,12 @@ urlpatterns = [
     path("chats", pages.chats, name="chats"),
     path("chats/<uuid:session_id>", pages.chats, name="chats"),
     path("account", pages.account, name="account"),
-    path("sign-in", pages.sign_in, name="sign-in"),
-    path("sign-in/<str:code>", pages.sign_in, name="sign-in"),
-    path("sign-out", pages.sign_out, name="sign-out"),
+    path("account/password", entry.password, name="password"),
+    path("sign-in", entry.sign_in, name="sign-in"),
+    path("sign-in/<str:code>", entry.sign_in_by_link),
+    path("sign-out", entry.sign_out, name="sign-out"),
+    path("pair", entry.pair, name="pair"),
+    path("join/<str:code>", entry.join),
     path("oauth/callback", oauth_callback.from_linear),
     path("healthz", health.healthz),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),

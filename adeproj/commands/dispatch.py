@@ -1,13 +1,15 @@
 """Validates, authorizes, de-duplicates and runs a command, for every door."""
 
+import json
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from pydantic import Field
 
+from adeproj.accounts import vault
 from adeproj.accounts.models import User
 from adeproj.commands.models import Receipt
 from adeproj.commands.registry import COMMANDS, Command
@@ -43,6 +45,9 @@ def dispatch(user: User, action: str, request: object) -> Reply:
         return _dispatch(user, action, request)
     except Refusal as refusal:
         return Reply.refusing(refusal)
+    except (InterfaceError, OperationalError):
+        logger.exception("%s could not use the database", action)
+        return Reply.failure(503, "host_unavailable", "The server can't reach its database. Try again in a moment.")
     except Exception:
         logger.exception("%s failed", action)
         return Reply.failure(500, "command_failed", "The server failed to do this. Its log has the details.")
@@ -76,13 +81,13 @@ def _once(user: User, command: Command, invocation: Invocation, run: Callable[[]
             raise Conflict(f"This commandId was already used for {receipt.action}.")
         if not receipt.status:
             raise Conflict("This command is still running, or was cut off. Look at its effect before you repeat it.")
-        return Reply(receipt.status, receipt.body)
+        return Reply(receipt.status, json.loads(vault.unseal(receipt.body)) if command.secret else receipt.body)
     try:
         with transaction_for(command):
             reply = _success(run())
     except Refusal as refusal:
         reply = Reply.refusing(refusal)
-    receipt.status, receipt.body = reply.status, reply.body
+    receipt.status, receipt.body = reply.status, vault.seal(json.dumps(reply.body)) if command.secret else reply.body
     receipt.save()
     return reply
 

@@ -23,6 +23,8 @@ class Command:
     """Running it again is harmless, so it gets no receipt and no transaction of its own."""
     slow: bool
     """It waits on git or the network, so it runs in no transaction."""
+    secret: bool = False
+    """Its result is a credential, so its receipt is encrypted."""
     for_agents: bool
     """The CTO may run it, with the rights of its turn's author."""
     admit: Callable[[User, str | None], object]
@@ -52,6 +54,7 @@ def declare(
     queueable: bool,
     repeatable: bool,
     slow: bool = False,
+    secret: bool = False,
     for_agents: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Register `handler(caller, args) -> result`. Its annotations are its schema."""
@@ -68,6 +71,7 @@ def declare(
             queueable=queueable,
             repeatable=repeatable,
             slow=slow,
+            secret=secret,
             for_agents=for_agents,
             admit=admit,
             handler=handler,
@@ -79,7 +83,9 @@ def declare(
     return register
 
 
-def runtime_command(name: str, *, admin: bool = False, repeatable: bool = False) -> Callable[[Handler], Handler]:
+def runtime_command(
+    name: str, *, admin: bool = False, repeatable: bool = False, secret: bool = False
+) -> Callable[[Handler], Handler]:
     """A command that needs no project. Its handler gets the user."""
 
     def admit(user: User, project_id: str | None) -> User:
@@ -88,4 +94,4 @@ def runtime_command(name: str, *, admin: bool = False, repeatable: bool = False)
         return user
 
     role = "admin" if admin else "user"
-    return declare(name, scope="runtime", least_role=role, admit=admit, queueable=False, repeatable=repeatable)
+    return declare(name, scope="runtime", least_role=role, admit=admit, queueable=False, repeatable=repeatable, secret=secret)

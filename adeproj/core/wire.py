@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, ValidationError
 from pydantic.alias_generators import to_camel
 
 from adeproj.core.errors import InvalidArgument
@@ -16,6 +16,7 @@ def iso(moment: datetime) -> str:
 
 
 Timestamp = Annotated[datetime, PlainSerializer(iso, return_type=str, when_used="json")]
+RowId = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Wire(BaseModel):

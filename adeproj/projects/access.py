@@ -58,6 +58,7 @@ def project_command(
     queueable: bool = False,
     repeatable: bool = False,
     slow: bool = False,
+    secret: bool = False,
     people_only: bool = False,
 ) -> Callable[[Handler], Handler]:
     """A command within a project. Its handler gets a `Member`. Whatever a viewer may do changes nothing."""
@@ -69,5 +70,6 @@ def project_command(
         queueable=queueable,
         repeatable=repeatable or least_role is Role.VIEWER,
         slow=slow,
+        secret=secret,
         for_agents=not people_only and least_role is not Role.OWNER,
     )

@@ -11,6 +11,7 @@ from adeproj.core.wire import Args, Wire
 from adeproj.projects import services
 from adeproj.projects.access import admit, memberships_of
 from adeproj.projects.models import Project
+from adeproj.projects.team import actions as _team  # noqa: F401
 
 
 class ProjectRow(Wire):

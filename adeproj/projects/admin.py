@@ -36,7 +36,7 @@ class UserAdmin(ServiceAdmin):
 
     def signing_in(self, user: User) -> str:
         return format_html(
-            "There are no passwords. For a one-time link, run <code>{} user link {}</code> on the server. "
+            "Users set their own passwords. For a one-time link, run <code>{} user link {}</code> on the server. "
             "To see a project, a user also needs a membership.",
             ade_command(),
             user.username or "NAME",

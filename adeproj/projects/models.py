@@ -39,6 +39,20 @@ class Membership(models.Model):
         return f"{self.user} in {self.project}"
 
 
+class Invitation(models.Model):
+    """A link that makes one person a member. It is deleted when it is used."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="invitations")
+    inviter = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16, choices=Role)
+    note = models.CharField(max_length=100, blank=True, help_text="Whom it is meant for.")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ("id",)
+
+
 class Lane(models.Model):
     """A checkout in which chats work. The primary lane is the project's own folder."""
 

@@ -62,7 +62,9 @@ def set_role(project: Project, user: User, role: Role | None) -> None:
         project.memberships.filter(user=user).delete()
     else:
         Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
-    if not project.memberships.filter(role=Role.OWNER).exists():
+    if not project.memberships.filter(role=Role.OWNER, user__is_active=True).exists():
         raise Conflict(f"{project.name} needs at least one owner.")
+    if role is not Role.OWNER:
+        project.invitations.filter(inviter=user).delete()
     rights.tell_all(user.pk)
     announce_project(project.pk)

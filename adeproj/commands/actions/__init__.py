@@ -1,0 +1,1 @@
+from adeproj.commands.actions import account, devices  # noqa: F401

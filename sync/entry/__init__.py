@@ -1,0 +1,1 @@
+"""The ways into a browser's session: a link, a password, a pairing code or an invitation."""

@@ -1,0 +1,117 @@
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from adeproj.accounts import pairing
+from adeproj.accounts.models import User
+from adeproj.accounts.program import ade_command
+from adeproj.accounts.tokens import redeem_sign_in_code
+from adeproj.core.errors import Conflict, Refusal
+from adeproj.projects.team import invitations
+from sync.entry import sessions
+from sync.entry.forms import NewAccountForm, PairingForm, SignInForm, plain
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@form_page
+@never_cache
+def sign_in(request: HttpRequest) -> HttpResponse:
+    form = SignInForm(request, request.POST or None)
+    if form.is_valid():
+        sessions.begin(request, form.get_user())
+    if request.user.is_authenticated and not form.errors:
+        return _onward(request)
+    return _sign_in_page(request, form)
+
+
+@require_GET  # a link checker's HEAD must not use the link up
+@never_cache
+def sign_in_by_link(request: HttpRequest, code: str) -> HttpResponse:
+    if user := redeem_sign_in_code(code):
+        sessions.begin(request, user, by_link=True)
+    if request.user.is_authenticated:
+        return _onward(request)
+    return _sign_in_page(request, SignInForm(), "This link has expired, or has already been used.", 403)
+
+
+def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
+    problem = "There were too many wrong passwords for this name. Try again in 10 minutes, or use a pairing code."
+    return _sign_in_page(request, SignInForm(), problem, 429)
+
+
+def _sign_in_page(request: HttpRequest, form: SignInForm, problem: str = "", status: int = 200) -> HttpResponse:
+    context = {"form": plain(form), "problem": problem, "ade_command": ade_command(), "next": request.GET.get("next")}
+    return render(request, "entry/sign_in.html", context, status=status)
+
+
+def _onward(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    wanted = request.GET.get("next", "")
+    if wanted.startswith("/") and wanted.isprintable() and url_has_allowed_host_and_scheme(wanted, None):
+        return redirect(wanted)
+    return redirect("cto" if request.user.is_admin else "home")  # there an admin can add the first project
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    sessions.end(request)
+    return redirect(settings.LOGIN_URL)
+
+
+@form_page
+@never_cache
+def pair(request: HttpRequest) -> HttpResponse:
+    form, problem, status = PairingForm(request.POST or None), "", 200
+    try:
+        if form.is_valid():
+            sessions.begin(request, pairing.redeem(form.cleaned_data["code"], request.META["REMOTE_ADDR"]))
+            return _onward(request)
+    except Refusal as refusal:
+        problem, status = str(refusal), refusal.status
+    return render(request, "entry/pair.html", {"form": plain(form), "problem": problem}, status=status)
+
+
+@form_page
+@never_cache
+def join(request: HttpRequest, code: str) -> HttpResponse:
+    """Looking at it uses nothing up, since chat apps fetch the links that people paste."""
+    form = NewAccountForm(request.POST or None)
+    try:
+        invitation = invitations.find(code)
+        if request.method == "POST" and (request.user.is_authenticated or form.is_valid()):
+            with transaction.atomic():
+                user = request.user if isinstance(request.user, User) else _saved(form)
+                project = invitations.accept(code, user)
+            sessions.begin(request, user)
+            return redirect(f"/cto?project={project.pk}")
+    except Refusal as refusal:
+        return render(request, "entry/not_joined.html", {"problem": str(refusal)}, status=refusal.status)
+    return render(request, "entry/join.html", {"form": plain(form), "invitation": invitation})
+
+
+def _saved(form: NewAccountForm) -> User:
+    try:
+        return form.save()
+    except IntegrityError:
+        raise Conflict("Someone has just taken this name. Open the link again, and choose another.") from None
+
+
+@login_required
+@form_page
+@never_cache
+def password(request: HttpRequest) -> HttpResponse:
+    assert isinstance(user := request.user, User)
+    needs_old = user.has_usable_password() and not sessions.may_reset_password(request)
+    form = (PasswordChangeForm if needs_old else SetPasswordForm)(user, request.POST or None)
+    if not form.is_valid():
+        return render(request, "entry/password.html", {"form": plain(form), "ade_command": ade_command()})
+    form.save()
+    sessions.keep_only_this(request, user)
+    return redirect("/account#password-saved")
