@@ -11,7 +11,7 @@ from django.urls import path, re_path  # noqa: E402
 
 from adeproj.core.http_handler import PooledHandler  # noqa: E402
 from sync import mcp  # noqa: E402
-from sync.consumer import SyncConsumer  # noqa: E402
+from sync.socket.consumer import SyncConsumer  # noqa: E402
 
 http = URLRouter([re_path(r"^mcp/?$", mcp.application), re_path("", PooledHandler())])  # type: ignore[arg-type,list-item]
 sockets = URLRouter([path("sync", SyncConsumer.as_asgi())])  # type: ignore[arg-type,list-item]

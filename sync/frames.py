@@ -1,64 +1,37 @@
-"""The frames of `/sync`."""
+"""The envelope of `/sync`. `from_client` and `from_server` have what it carries."""
 
 import base64
+import gzip
 import json
 import zlib
-from typing import Any, Literal
-from uuid import UUID
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, ValidationError
+from pydantic_core import from_json
 
-from adeproj.chat import pager
 from adeproj.core.errors import InvalidArgument
+from adeproj.core.text import storable
 from adeproj.core.wire import Json, Wire
 
 LARGEST_FRAME = 16 * 1024 * 1024
 LARGEST_INFLATED_PAYLOAD = 4 * 1024 * 1024
+GZIP_FROM = 4 * 1024
 
 
 class Frame(Wire):
     version: Literal[1] = 1
     type: str
-    request_id: str | None = None
+    request_id: str | None = Field(None, max_length=200)
     project_id: str | None = None
     compression: Literal["none", "gzip"] = "none"
     payload: Any = None
 
 
-class Credential(Wire):
-    kind: Literal["bootstrap", "session"]
-    """`session` is the cookie of a signed-in page."""
-    token: str = ""
-
-
-class Hello(Wire):
-    auth: Credential
-    peer: Json = Field(default_factory=dict)
-
-
-class CommandRequest(Wire):
-    command_id: str
-    action: str
-    args: Any = Field(default_factory=dict)
-
-
-class ChatUnsubscribe(Wire):
-    session_id: UUID
-
-
-class Scoped(Wire):
-    chat_scope: Literal["project", "personal"] = "project"
-    """A frame with no project is not personal for that."""
-
-
-class OfTerminal(Scoped):
-    pty_id: UUID
-
-
-class ChatSubscribe(ChatUnsubscribe, Scoped):
-    after_sequence: int | None = Field(None, ge=0)
-    max_bytes: int = Field(pager.PAGE_BYTES, ge=1)
-    render: bool = False
+class Payload(Wire):
+    frame_type: ClassVar[str]
 
 
 def decode(data: str | bytes) -> Frame:
@@ -67,16 +40,46 @@ def decode(data: str | bytes) -> Frame:
     except ValidationError as error:
         raise InvalidArgument.from_validation(error) from None
     if frame.compression == "gzip":
-        try:
-            inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-            frame.payload = json.loads(inflater.decompress(base64.b64decode(frame.payload), LARGEST_INFLATED_PAYLOAD))
-        except (TypeError, ValueError, RecursionError, zlib.error):
-            raise InvalidArgument(
-                "The payload is not base64 of gzipped JSON, or inflates to more than 4 MiB."
-            ) from None
+        frame.payload = _inflated(frame.payload)
+    if frame.type != "command" and storable(frame.payload) != frame.payload:  # a command is refused in its result
+        raise InvalidArgument("The frame holds a NUL or a broken Unicode character.")
     return frame
 
 
-def encode(kind: str, payload: Json, request_id: str | None = None) -> str:
-    frame = {"version": 1, "type": kind, "compression": "none", "payloadEncoding": "json", "payload": payload}
-    return json.dumps(frame | ({"requestId": request_id} if request_id else {}), separators=(",", ":"))
+def _inflated(payload: Any) -> Any:
+    try:
+        inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
+        text = inflater.decompress(base64.b64decode(payload), LARGEST_INFLATED_PAYLOAD + 1)
+        if len(text) <= LARGEST_INFLATED_PAYLOAD and inflater.eof:
+            return from_json(text)
+    except (TypeError, ValueError, zlib.error):
+        pass
+    raise InvalidArgument("The payload is not base64 of gzipped JSON, or inflates to more than 4 MiB.")
+
+
+@dataclass
+class Outgoing:
+    """A frame that is encoded once, however many sockets it goes to."""
+
+    payload: Payload
+    request_id: str | None = None
+
+    @cached_property
+    def plain(self) -> str:
+        return self._around({"compression": "none", "payloadEncoding": "json", "payload": self.payload.dump()})
+
+    @cached_property
+    def packed(self) -> str:
+        if len(self.plain) < GZIP_FROM:
+            return self.plain
+        inner = self.payload.model_dump_json().encode()
+        payload = base64.b64encode(gzip.compress(inner, compresslevel=3)).decode()
+        fields = {"compression": "gzip", "payloadEncoding": "base64", "uncompressedBytes": len(inner)}
+        return self._around(fields | {"payload": payload})
+
+    def _around(self, fields: Json) -> str:
+        address = {"requestId": self.request_id} if self.request_id else {}
+        return json.dumps({"version": 1, "type": self.payload.frame_type, **address, **fields}, separators=(",", ":"))
+
+
+Send = Callable[[Outgoing], Awaitable[None]]

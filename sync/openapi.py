@@ -10,12 +10,8 @@ from pydantic import create_model
 from adeproj.commands.dispatch import Invocation
 from adeproj.commands.registry import COMMANDS, Command
 from adeproj.core.wire import Wire
+from sync.from_server import Problem
 from sync.rest import CommandView
-
-
-class Problem(Wire):
-    code: str
-    message: str
 
 
 class Failure(Wire):

@@ -9,9 +9,9 @@ from adeproj.chat import topics
 from adeproj.chat.models import Session
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, repeat
-from sync import frames
+from sync.frames import Outgoing, Send
+from sync.from_server import PersonalChatsChanged
 from sync.hub import Feed, Hub
-from sync.session_feed import Send
 
 PROBE_SECONDS = 5
 
@@ -42,4 +42,4 @@ async def follow_personal_chats(user_id: int, send: Send) -> NoReturn:
         while True:
             await changed.wait()
             changed = feed.changed
-            await send(frames.encode("personal_chats_changed", {}))
+            await send(Outgoing(PersonalChatsChanged()))

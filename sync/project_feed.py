@@ -11,9 +11,9 @@ from adeproj.core.wire import Json
 from adeproj.projects import topics
 from cto.attention import Attention, probe_attention
 from cto.seats import changes_of
-from sync import frames
+from sync.frames import Outgoing, Send
+from sync.from_server import CtoAttention, CtoChanged
 from sync.hub import Feed, Hub
-from sync.session_feed import Send
 
 PROBE_SECONDS = 5
 
@@ -59,8 +59,8 @@ async def follow_project(project_id: UUID, send: Send) -> NoReturn:
             changed = feed.changed
             if feed.attention and feed.attention != attention:
                 attention = feed.attention
-                await send(frames.encode("cto_attention", {"projectId": str(project_id), **attention.dump()}))
+                await send(Outgoing(CtoAttention(project_id=project_id, **dict(attention))))
             if feed.changes != changes:
                 changes = feed.changes
-                await send(frames.encode("cto_changed", {"projectId": str(project_id)}))
+                await send(Outgoing(CtoChanged(project_id=project_id)))
             await changed.wait()

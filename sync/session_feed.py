@@ -3,7 +3,7 @@
 import asyncio
 import copy
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine
 from typing import Any, NoReturn
 from uuid import UUID
 
@@ -16,12 +16,12 @@ from adeproj.chat.models import Session
 from adeproj.chat.sessions import summarize
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, repeat
-from adeproj.core.wire import Json, iso
-from sync import frames
+from adeproj.core.wire import Json
+from sync.frames import Outgoing, Send
+from sync.from_client import ChatSubscribe
+from sync.from_server import ChatEvent, ChatRender, ChatSnapshot
 from sync.hub import Feed, Hub
 from sync.live_answer import LiveAnswer
-
-Send = Callable[[str], Awaitable[None]]
 
 HEAD_CHECK_SECONDS = 2
 RENDER_SECONDS = 0.1
@@ -36,7 +36,7 @@ class SessionFeed(Feed):
         self.head = -1
         self.answers: dict[str, LiveAnswer] = {}
         self.renders_wanted = False
-        self._recent: deque[str] = deque(maxlen=RECENT_EVENTS)
+        self._recent: deque[Outgoing] = deque(maxlen=RECENT_EVENTS)
         self._behind = asyncio.Event()
         self._unrendered: list[Envelope] = []
         self._render_due = asyncio.Event()
@@ -53,7 +53,7 @@ class SessionFeed(Feed):
             self.head = sequence
             self._behind.set()
 
-    def frames_after(self, sequence: int) -> list[str] | None:
+    def frames_after(self, sequence: int) -> list[Outgoing] | None:
         """None if they are no longer in memory."""
         count = self.head - sequence
         return None if count > len(self._recent) else [self._recent[index] for index in range(-count, 0)]
@@ -74,7 +74,7 @@ class SessionFeed(Feed):
                 if envelope.event["type"] == "transcript_erased":
                     self._recent.clear()
                     self.answers, self._unrendered = {}, []
-                self._recent.append(frames.encode("chat_event", envelope.dump()))
+                self._recent.append(Outgoing(ChatEvent(**dict(envelope))))
                 if self.renders_wanted and envelope.event["type"] in ("text", "done"):
                     self._unrendered.append(envelope)
                     self._render_due.set()
@@ -116,7 +116,7 @@ def _joined_late(session_id: UUID, delta: Envelope) -> LiveAnswer:
 hub = Hub(SessionFeed)
 
 
-async def follow_session(request: frames.ChatSubscribe, request_id: str | None, send: Send) -> NoReturn:
+async def follow_session(request: ChatSubscribe, request_id: str | None, send: Send) -> NoReturn:
     """Send the snapshot, and then every later event. A socket that falls behind is served from the database."""
     session_id = request.session_id
     with hub.watch(session_id) as feed:
@@ -124,26 +124,26 @@ async def follow_session(request: frames.ChatSubscribe, request_id: str | None, 
         shown = dict(feed.answers)  # the snapshot is newer than these
         cursor, head, snapshot = await in_db(_snapshot, request)
         feed.begin_at(head)
-        await send(frames.encode("chat_subscribe", snapshot, request_id))
+        await send(Outgoing(snapshot, request_id))
         closed_blocks: dict[str, int] = {}
         while True:
             changed = feed.changed
             while cursor < feed.head:
                 recent = feed.frames_after(cursor)
-                count, texts = (len(recent), recent) if recent else await in_db(_stored_frames, request, cursor)
+                count, frames = (len(recent), recent) if recent else await in_db(_stored_frames, request, cursor)
                 cursor += count
-                for text in texts:
-                    await send(text)
+                for frame in frames:
+                    await send(frame)
             for item_id, answer in feed.answers.items() if request.render else ():
                 if shown.get(item_id) is not answer:
                     update = answer.since(0 if answer.final else closed_blocks.get(item_id, 0))
                     shown[item_id], closed_blocks[item_id] = answer, answer.closed
-                    await send(frames.encode("chat_render", {"sessionId": str(session_id), **update.dump()}))
+                    await send(Outgoing(ChatRender(session_id=session_id, **dict(update))))
             shown = {item_id: answer for item_id, answer in shown.items() if item_id in feed.answers}
             await changed.wait()
 
 
-def _snapshot(request: frames.ChatSubscribe) -> tuple[int, int, Json]:
+def _snapshot(request: ChatSubscribe) -> tuple[int, int, ChatSnapshot]:
     """The last sequence in the snapshot, the last in the session, and the snapshot."""
     session = Session.objects.get(pk=request.session_id)
     max_bytes, after = min(request.max_bytes, pager.PAGE_BYTES), request.after_sequence
@@ -152,20 +152,20 @@ def _snapshot(request: frames.ChatSubscribe) -> tuple[int, int, Json]:
     else:
         events = pager.page_after(session.id, min(after, session.last_sequence), max_bytes=max_bytes)
     cursor = events[-1].sequence if events else session.last_sequence
-    snapshot = {
-        "sessionId": str(session.id),
-        "capturedAt": iso(timezone.now()),
-        "truncated": after is None and bool(events) and events[0].sequence > 1,
-        "events": [envelope.dump() for envelope in events],
-        "session": summarize(session).dump(),
-        "rendered": [answer.dump() for answer in render_answers(session.id, events)] if request.render else [],
-    }
+    snapshot = ChatSnapshot(
+        session_id=session.id,
+        captured_at=timezone.now(),
+        truncated=after is None and bool(events) and events[0].sequence > 1,
+        events=events,
+        session=summarize(session),
+        rendered=render_answers(session.id, events) if request.render else [],
+    )
     return cursor, session.last_sequence, snapshot
 
 
-def _stored_frames(request: frames.ChatSubscribe, after: int) -> tuple[int, list[str]]:
+def _stored_frames(request: ChatSubscribe, after: int) -> tuple[int, list[Outgoing]]:
     events = pager.page_after(request.session_id, after)
-    texts = [frames.encode("chat_event", envelope.dump()) for envelope in events]
+    frames = [Outgoing(ChatEvent(**dict(envelope))) for envelope in events]
     for answer in render_answers(request.session_id, events) if request.render else ():
-        texts.append(frames.encode("chat_render", {"sessionId": str(request.session_id), **answer.dump()}))
-    return len(events), texts
+        frames.append(Outgoing(ChatRender(session_id=request.session_id, **dict(answer))))
+    return len(events), frames

@@ -12,9 +12,9 @@ from adeproj.chat.terminals.services import is_running
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, repeat
 from adeproj.core.wire import Json
-from sync import frames
+from sync.frames import Outgoing, Send
+from sync.from_server import TerminalScreen
 from sync.hub import Feed, Hub
-from sync.session_feed import Send
 
 CHECK_SECONDS = 0.5
 MOST_EARLY = 100
@@ -78,14 +78,14 @@ async def follow_terminal(terminal_id: UUID, request_id: str | None, send: Send)
         while sent[1]:
             changed, view = feed.changed, feed.view
             if (view.version, feed.running) != sent:
-                payload = {
-                    "ptyId": str(terminal_id),
-                    "screen": view.screen,
-                    "scrolledOff": view.scrolled_off_since(scrolled),
-                    "running": feed.running,
-                    "exitCode": feed.exit_code,
-                }
+                payload = TerminalScreen(
+                    pty_id=terminal_id,
+                    screen=view.screen,
+                    scrolled_off=view.scrolled_off_since(scrolled),
+                    running=feed.running,
+                    exit_code=feed.exit_code,
+                )
                 sent, scrolled = (view.version, feed.running), view.scrolled
-                await send(frames.encode("terminal_screen", payload, request_id))
+                await send(Outgoing(payload, request_id))
             else:
                 await changed.wait()

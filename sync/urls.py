@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from sync import files, health, oauth_callback, pages, rest
+from sync import files, frame_schema, health, oauth_callback, pages, rest
 from sync.entry import pages as entry
 
 urlpatterns = [
@@ -21,6 +21,7 @@ urlpatterns = [
     path("oauth/callback", oauth_callback.from_linear),
     path("healthz", health.healthz),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),
+    path("api/v1/frames.json", frame_schema.view),
     path("api/v1/commands/<str:action>", rest.CommandView.as_view()),
     path("api/v1/screenshots/<uuid:key>", files.ScreenshotView.as_view(), name="screenshot"),
     path("api/v1/attachments/<uuid:key>", files.AttachmentView.as_view(), name="attachment"),

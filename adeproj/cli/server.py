@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 from daphne.endpoints import build_endpoint_description_strings
-from daphne.server import Server
 from django.conf import settings
 
 from adeproj.accounts.users import ensure_first_admin
@@ -17,6 +16,7 @@ from adeproj.core import loop
 from adeproj.core.address import ADDRESS_FILE
 from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
+from adeproj.core.paced_server import PacedServer
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.services import add_project
 from adeproj.providers import runtimes
@@ -57,7 +57,7 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
             click.echo("Team mode: turns run in `ade worker`.")
         click.echo(f"\nSign in as {admin.username} (the link works once):\n{link}\n")
 
-    Server(
+    PacedServer(
         application,
         endpoints=[f"{endpoint}:backlog=512" for endpoint in build_endpoint_description_strings(host, port)],
         ready_callable=greet,

@@ -73,6 +73,10 @@ async def repeat(step: Callable[[], Awaitable[object]], seconds: float, hint: as
             await step()
         except Exception:
             logger.exception("A periodic step failed")
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await hint.wait()
+        await nap(seconds, hint)
+
+
+async def nap(seconds: float, until: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await until.wait()

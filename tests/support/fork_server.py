@@ -33,7 +33,7 @@ LIBRARIES = (
 )
 OWN = (
     *(f"adeproj.providers.{name}.runtime" for name in ("acp", "api", "claude", "codex")),
-    *("adeproj.urls", "adeproj.chat.worker", "sync.consumer", "sync.rpc.server"),
+    *("adeproj.urls", "adeproj.chat.worker", "sync.socket.consumer", "sync.rpc.server"),
 )
 
 

@@ -1,0 +1,122 @@
+"""What a socket follows, for as long as its user may."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import NoReturn
+from uuid import UUID
+
+from adeproj.accounts import rights
+from adeproj.accounts.models import User
+from adeproj.chat.callers import reader_at
+from adeproj.core.broadcast import listen
+from adeproj.core.errors import Conflict, NotFound, Unauthenticated
+from adeproj.core.loop import in_db, nap
+from adeproj.projects.access import memberships_of
+from sync.frames import Frame, Outgoing
+from sync.from_client import ChatSubscribe, TerminalSubscribe
+from sync.from_server import AccessChanged, Error
+from sync.personal_feed import follow_personal_chats
+from sync.presence_feed import follow_presence
+from sync.project_feed import follow_project
+from sync.session_feed import follow_session
+from sync.socket.credentials import Identify
+from sync.socket.link import Close, Link
+from sync.terminal_feed import follow_terminal
+
+ACCESS_CHECK_SECONDS = 3
+MOST_SUBSCRIPTIONS = 256
+REMOVED = "You are no longer a member of this project, so the subscription has ended."
+
+
+@dataclass(frozen=True)
+class _Held:
+    project_id: UUID | None
+    """The project on whose membership it rests."""
+    request_id: str | None
+
+
+class Subscriptions:
+    def __init__(self, link: Link, identify: Identify, user_id: int) -> None:
+        self._link, self._identify = link, identify
+        self._held: dict[UUID, _Held] = {}
+        """By session or terminal."""
+        self._roles: dict[UUID, str] | None = None
+        self._check_due, self._checked, self._listening = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        link.start("rights", listen(rights.topic_of(user_id), self._on_change, self._listening))
+        link.start("access", self._watch_access())
+        link.start("personal", follow_personal_chats(user_id, self._send))
+
+    async def follow_chat(self, user: User, request: ChatSubscribe, frame: Frame) -> None:
+        key = request.session_id
+        reader = await in_db(reader_at, user, request.chat_scope, frame.project_id)
+        await in_db(reader.chat, key)
+        self._hold(key, _Held(reader.project_id, frame.request_id))
+        self._link.start(key, follow_session(request, frame.request_id, self._send))
+        if reader.project_id:
+            self._link.start(("presence", key), follow_presence(key, user.username, self._send))
+
+    async def follow_terminal(self, user: User, request: TerminalSubscribe, frame: Frame) -> None:
+        reader = await in_db(reader_at, user, request.chat_scope, frame.project_id)
+        await in_db(reader.terminal, request.pty_id)
+        self._hold(request.pty_id, _Held(reader.project_id, frame.request_id))
+        self._link.start(request.pty_id, follow_terminal(request.pty_id, frame.request_id, self._send))
+
+    def drop(self, key: UUID) -> None:
+        self._held.pop(key, None)
+        self._link.stop(key)
+        self._link.stop(("presence", key))
+
+    def _hold(self, key: UUID, held: _Held) -> None:
+        if key not in self._held and len(self._held) >= MOST_SUBSCRIPTIONS:
+            raise Conflict(f"A socket can follow {MOST_SUBSCRIPTIONS} chats and terminals. Unsubscribe from one.")
+        self._held[key] = held
+        if held.project_id and held.project_id not in (self._roles or {}):
+            self._on_change()  # they were admitted just before a removal, or have only just joined
+
+    async def _send(self, frame: Outgoing) -> None:
+        await self._checked.wait()
+        await self._link.deliver(frame)
+
+    def _on_change(self, _: object = None) -> None:
+        """Nothing more is sent until it is known what changed."""
+        self._checked.clear()
+        self._check_due.set()
+
+    async def _watch_access(self) -> None:
+        await nap(ACCESS_CHECK_SECONDS, self._listening)  # so that no change falls between the first look and that
+        try:
+            await self._keep_checking()
+        except Unauthenticated as refusal:
+            self._checked.clear()
+            await end_for(self._link, refusal)
+
+    async def _keep_checking(self) -> NoReturn:
+        while True:
+            self._check_due.clear()
+            notices = await self._check()
+            if not self._check_due.is_set():
+                self._checked.set()
+            for notice in notices:
+                await self._link.deliver(notice)
+            await nap(ACCESS_CHECK_SECONDS, self._check_due)
+
+    async def _check(self) -> list[Outgoing]:
+        held = dict(self._held)  # one that is admitted during the query may rest on a newer membership
+        roles = await in_db(lambda: dict(memberships_of(self._identify()).values_list("project", "role")))
+        known, self._roles = self._roles, roles
+        notices = [Outgoing(AccessChanged())] if known not in (None, roles) else []
+        for key, each in held.items():
+            if each.project_id and each.project_id not in roles:
+                self.drop(key)
+                ended = Error(code=NotFound.code, message=REMOVED, project_id=each.project_id, session_id=key)
+                notices.append(Outgoing(ended, each.request_id))
+        for project_id in (known or {}).keys() - roles.keys():
+            self._link.stop(("project", project_id))
+        for project_id in roles.keys() - (known or {}).keys():
+            self._link.start(("project", project_id), follow_project(project_id, self._send))
+        return notices
+
+
+async def end_for(link: Link, refusal: Unauthenticated, request_id: str | None = None) -> None:
+    await link.deliver(Outgoing(Error(code=refusal.code, message=str(refusal)), request_id))
+    await link.end(Close.AUTH)
