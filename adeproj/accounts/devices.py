@@ -32,10 +32,12 @@ def devices_of(user: User) -> QuerySet[Device]:
     return user.devices.filter(Q(session_key=None) | Q(session_key__in=signed_in))
 
 
-def find_device(user: User, device_id: int) -> Device:
-    if device := devices_of(user).filter(pk=device_id).first():
-        return device
-    raise NotFound("You have no such device. It may have been revoked.")
+def revoke_one(user: User, device_id: int) -> Device:
+    chosen = user.devices.filter(pk=device_id)
+    if not (device := chosen.first()):
+        raise NotFound(f"{user.username} has no such device. It may have been revoked.")
+    revoke(chosen)
+    return device
 
 
 def browser_of(request: HttpRequest) -> Device:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.accounts import devices, rights, tokens
+from adeproj.accounts import devices, tokens
 from adeproj.accounts.models import Device, PairingCode, User, WrongPairingCode
 from adeproj.core.errors import Refusal
 
@@ -62,6 +62,4 @@ def pair_app(user: User, peer_id: str, name: str) -> tuple[Device, str]:
     if peer_id:
         devices.revoke(user.devices.filter(peer_id=peer_id))
     device = Device(user=user, kind=Device.Kind.PHONE, name=name, peer_id=peer_id)
-    secret = tokens.issue(device)
-    rights.tell_sockets(user.pk)
-    return device, secret
+    return device, tokens.issue(device)

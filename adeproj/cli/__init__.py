@@ -199,9 +199,31 @@ def token() -> None:
 
 @token.command()
 @click.option("--user", "name", help="Whose token.  [default: the first admin]")
-def create(name: str | None) -> None:
+@click.option("--name", "purpose", default="", help="What it is for.")
+def create(name: str | None, purpose: str) -> None:
     """Print a new token."""
     set_up_django()
     from adeproj.cli import people
 
-    click.echo(people.token_for(name))
+    click.echo(people.token_for(name, purpose))
+
+
+@token.command("list")
+@click.option("--user", "name", help="Whose.  [default: the first admin]")
+def list_devices(name: str | None) -> None:
+    """List a user's tokens, browsers and phones."""
+    set_up_django()
+    from adeproj.cli import people
+
+    click.echo(people.devices_of(name))
+
+
+@token.command()
+@click.argument("device_id", metavar="ID", type=click.IntRange(0, 2**63 - 1))
+@click.option("--user", "name", help="Whose.  [default: the first admin]")
+def revoke(device_id: int, name: str | None) -> None:
+    """End the access of one that `ade token list` shows."""
+    set_up_django()
+    from adeproj.cli import people
+
+    click.echo(people.revoke(name, device_id))

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.accounts import tokens, users
-from adeproj.accounts.models import User
+from adeproj.accounts import devices, tokens, users
+from adeproj.accounts.models import Device, User
 from adeproj.accounts.program import ade_command
 from adeproj.accounts.roles import Role
 from adeproj.cli.startup import migrated
 from adeproj.core.address import server_url
-from adeproj.core.errors import Conflict
+from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects import services as projects
 
 
@@ -36,9 +36,26 @@ def link_for(name: str | None) -> str:
         return sign_in_link(_named(name))
 
 
-def token_for(name: str | None) -> str:
+def token_for(name: str | None, purpose: str) -> str:
+    if len(purpose) > 100 or not purpose.isprintable():
+        raise InvalidArgument("A token's name is one line of at most 100 characters.")
     with migrated():
-        return tokens.create_token(_named(name))
+        return tokens.create_token(_named(name), purpose)
+
+
+def devices_of(name: str | None) -> str:
+    with migrated():
+        return "\n".join(map(_device_line, devices.devices_of(_named(name)))) or "There are none."
+
+
+def revoke(name: str | None, device_id: int) -> str:
+    with migrated():
+        return f"Revoked: {_device_line(devices.revoke_one(_named(name), device_id))}"
+
+
+def _device_line(device: Device) -> str:
+    seen = f"last used {device.last_seen_at:%Y-%m-%d}" if device.last_seen_at else "never used"
+    return f"{device.pk:>4}  {device.kind:<7}  added {device.created_at:%Y-%m-%d}  {seen:<20}  {device.name}".rstrip()
 
 
 def sign_in_link(user: User) -> str:

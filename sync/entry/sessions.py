@@ -4,7 +4,7 @@ from django.contrib import auth
 from django.db import transaction
 from django.http import HttpRequest
 
-from adeproj.accounts import devices, rights
+from adeproj.accounts import devices
 from adeproj.accounts.models import Device, User
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -18,7 +18,6 @@ def begin(request: HttpRequest, user: User, *, by_link: bool = False) -> None:
         request.session[_LINK_USED_AT] = time.time()
     request.session.save()  # after another user's session was flushed, the new one has no key yet
     devices.browser_of(request)
-    rights.tell_sockets(user.pk)
 
 
 def end(request: HttpRequest) -> None:

@@ -50,7 +50,7 @@ def list_devices(user: User, args: Args) -> DeviceList:
 @runtime_command("devices.revoke")
 def revoke_device(user: User, args: OfDevice) -> DeviceList:
     """End a device's access at once, on its open sockets too."""
-    devices.revoke(user.devices.filter(pk=devices.find_device(user, args.id).pk))
+    devices.revoke_one(user, args.id)
     return list_devices(user, Args())
 
 

@@ -1,9 +1,13 @@
 import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { Shell } from "../shell/shell.js";
+import { devicesSection } from "./devices.js";
+import { passwordSection } from "./password.js";
 
 /** By title, what makes the content of each part. */
 const SECTIONS = {
+  Devices: devicesSection,
+  Password: passwordSection,
 };
 
 const shell = new Shell(document.getElementById("app"), {

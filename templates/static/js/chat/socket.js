@@ -52,7 +52,7 @@ export class Socket extends EventTarget {
     }
     if (type === "chat_subscribe" || type === "heartbeat") this.#failures = 0;
     // A refused origin looks the same as a lapsed sign-in. A command tells them apart, and leaves only on the second.
-    if (type === "hello_error") command("projects.list").catch(() => {});
+    if (type === "hello_error" || payload.code === "auth_failed") command("projects.list").catch(() => {});
     this.dispatchEvent(new CustomEvent(type, { detail: type === "error" ? { ...payload, requestId } : payload }));
   }
 

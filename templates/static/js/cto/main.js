@@ -51,7 +51,6 @@ function choose(id) {
 
 function adopt(project) {
   projects = [...projects.filter(({ id }) => id !== project.id), project];
-  socket.connect(); // a connection follows the projects that it found when it began
   choose(project.id);
 }
 
@@ -98,7 +97,7 @@ function showAttention() {
 
 function unknownProject() {
   const open = button(`Open ${projects[0].name}`, () => choose(projects[0].id), "primary");
-  return pane("folder", "This project isn’t one of yours", h("p", {}, "Ask one of its owners to add you."), open);
+  return pane("folder", "This project isn’t one of yours", h("p", {}, "Ask one of its owners for an invitation."), open);
 }
 
 function removedFrom({ name }) {
@@ -106,12 +105,11 @@ function removedFrom({ name }) {
   return pane(
     "folder",
     `You are no longer a member of ${name}`,
-    h("p", {}, "One of its owners can add you again."),
+    h("p", {}, "One of its owners can invite you again."),
     open,
   );
 }
 
-/** No frame says that a role has changed, so the list is asked for again. */
 async function checkAccess() {
   const known = projects;
   const latest = await command("projects.list").catch(() => null);
@@ -132,7 +130,7 @@ async function checkAccess() {
 
 function noProjects() {
   const chat = h("p", {}, h("a", { href: "/chats" }, "Start a chat"), " of your own, which needs no project.");
-  if (!boot.user.isAdmin) return pane("folder", "No projects yet", h("p", {}, "Ask an admin to add you to one."), chat);
+  if (!boot.user.isAdmin) return pane("folder", "No projects yet", h("p", {}, "Ask a project’s owner for an invitation."), chat);
   const pitch = h("p", {}, "Each project gets a CTO: one lasting thread for the whole team, with a memory.");
   return pane("folder", "Add your first project", pitch, addProjectForm(adopt), chat);
 }
@@ -153,10 +151,10 @@ socket.on("down", () => (shell.connected = false));
 socket.on("hello_ok", () => {
   shell.connected = true;
   Outcome.forgetUnreachable();
+  if (started) checkAccess();
 });
-socket.on("heartbeat", checkAccess);
-document.addEventListener("visibilitychange", () => !document.hidden && checkAccess());
-for (const code of ["not_found", "forbidden"]) refusals.addEventListener(code, checkAccess);
+socket.on("access_changed", checkAccess);
+for (const code of ["not_found", "forbidden_command"]) refusals.addEventListener(code, checkAccess);
 socket.on("cto_attention", ({ projectId, status, since }) => {
   if (status === "unknown") return;
   if (status === "idle") waiting.delete(projectId);

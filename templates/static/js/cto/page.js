@@ -14,6 +14,7 @@ import { navigate } from "./links.js";
 import { recalledItem } from "./memory/recalled-item.js";
 import { modelBanner } from "./model-banner.js";
 import { onboardingCard } from "./onboarding.js";
+import { presence } from "./presence.js";
 import { Seat } from "./seat.js";
 import { SettingsSheet } from "./settings/sheet.js";
 import { waitingBanner } from "./waiting-banner.js";
@@ -34,6 +35,7 @@ export class CtoPage {
   #wallsBanner = h("div", { role: "status" });
   #waitingBanner;
   #outbox;
+  #presence;
   #waitingSince;
   #attention = Object.assign(
     button("", () => this.#showWhatWaits(), "small waiting"),
@@ -62,6 +64,7 @@ export class CtoPage {
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
     this.#waitingBanner = waitingBanner(this.#seat, board, signal);
+    this.#presence = presence(socket, this.#seat, signal, () => this.#openSettings("Team"));
     this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
@@ -153,7 +156,7 @@ export class CtoPage {
     });
     linkIssueKeys(chat.element, this.project.id);
     this.#show("thread", chat.element);
-    this.#shell.setTools(chat.gauge.element, this.#memory, this.#gear);
+    this.#shell.setTools(this.#presence, chat.gauge.element, this.#memory, this.#gear);
     this.#chat = chat;
     chat.focus();
     if (this.#destination) this.#arrive();

@@ -7,6 +7,7 @@ import { identitySection } from "./identity.js";
 import { modelSection } from "./model/section.js";
 import { promptSection } from "./prompt.js";
 import { setupSection } from "./setup.js";
+import { teamSection } from "./team.js";
 import { usageSection } from "./usage/section.js";
 
 /** The settings. Each section gives its `content`, and a `refresh()` that leaves an edit in progress alone. */
@@ -30,6 +31,7 @@ export class SettingsSheet {
       frame("Prompt", promptSection(seat)),
       frame("Usage", usageSection(seat)),
       frame("Walls", wallsSection(seat)),
+      frame("Team", teamSection(seat)),
       frame("Setup", setupSection(seat, afterReset)),
     ];
     const readOnly =

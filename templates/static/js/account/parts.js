@@ -1,0 +1,22 @@
+import { h } from "../core/dom.js";
+import { actionForm, copyButton, openModal } from "../core/widgets.js";
+
+/** A link or token that the server can't show again. */
+export const shownOnce = (text, copyLabel) =>
+  h("div", { class: "command secret" }, h("code", {}, text), copyButton(copyLabel, () => text));
+
+export function personRow(badge, name, details, ...controls) {
+  const about = h("div", { class: "about" }, h("strong", {}, name), details && h("p", { class: "hint" }, details));
+  return h("li", {}, badge, about, controls);
+}
+
+/** Named for screen readers, since a list repeats its buttons. */
+export function rowButton(label, subject, onclick) {
+  return h("button", { type: "button", class: "button small", "aria-label": `${label} ${subject}`, onclick }, label);
+}
+
+export function confirmed({ title, consequence, label }, action) {
+  openModal(title, (close) =>
+    actionForm({ label, kind: "danger", action: () => action().then(close) }, h("p", {}, consequence)),
+  );
+}
