@@ -42,7 +42,7 @@ class Hello(Payload):
 class Heartbeat(Payload):
     frame_type = "heartbeat"
     kind: Literal["ping", "pong"]
-    sent_at: str | None = None
+    sent_at: Any = None
     db_version: int = 0
 
 

@@ -7,12 +7,12 @@ import pytest
 from channels.testing import WebsocketCommunicator
 from django.contrib.sessions.models import Session as SignIn
 
-from adeproj.accounts import tokens, users
+from adeproj.accounts import devices, tokens, users
 from adeproj.accounts.roles import Role
 from adeproj.asgi import application
 from adeproj.core.loop import in_db
 from adeproj.projects.services import set_role
-from sync import consumer
+from sync.socket import subscriptions
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -74,7 +74,7 @@ def test_a_demoted_admin_loses_the_admins_commands_at_once(connect, teammate):
     ids=["token revoked", "signed out", "deactivated"],
 )
 def test_a_socket_ends_with_its_credential(connect, teammate, monkeypatch, kind, revoke, silent):
-    monkeypatch.setattr(consumer, "ACCESS_CHECK_SECONDS", 0.05 if silent else 3600)
+    monkeypatch.setattr(subscriptions, "ACCESS_CHECK_SECONDS", 0.05 if silent else 3600)
 
     async def scenario():
         async with connect(kind) as socket:
@@ -87,7 +87,7 @@ def test_a_socket_ends_with_its_credential(connect, teammate, monkeypatch, kind,
 
 
 def test_a_removed_member_is_told_that_the_subscription_has_ended(connect, project, thread, teammate, monkeypatch):
-    monkeypatch.setattr(consumer, "ACCESS_CHECK_SECONDS", 0.05)
+    monkeypatch.setattr(subscriptions, "ACCESS_CHECK_SECONDS", 3600)  # so it is told at once, or never
     ids = {"projectId": str(project.id), "sessionId": str(thread.id)}
 
     async def scenario():
@@ -95,9 +95,24 @@ def test_a_removed_member_is_told_that_the_subscription_has_ended(connect, proje
             await socket.send_json_to({"type": "chat_subscribe", "requestId": "mine", "payload": ids, **ids})
             await receive(socket, "chat_subscribe")
             await in_db(set_role, project, teammate, None)
+            await receive(socket, "access_changed")
             ended = await receive(socket, "error")
             assert ended["requestId"] == "mine"
             assert ended["payload"].items() >= (ids | {"code": "not_found"}).items()
             assert (await run(socket, "projects.list"))["result"] == {"projects": []}
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("kind", ["bootstrap", "session"])
+def test_revoking_a_device_closes_its_socket_at_once(connect, client, teammate, monkeypatch, kind):
+    monkeypatch.setattr(subscriptions, "ACCESS_CHECK_SECONDS", 3600)
+    client.get("/account")
+
+    async def scenario():
+        async with connect(kind) as socket:
+            await in_db(devices.revoke, teammate.devices.all())
+            assert (await receive(socket, "error"))["payload"]["code"] == "auth_failed"
+            assert await socket.receive_output(30) == {"type": "websocket.close", "code": 4003}
 
     asyncio.run(scenario())

@@ -125,7 +125,7 @@ def test_a_cookie_needs_the_csrf_token(owner):
 
 def test_a_sign_in_link_works_once(owner):
     link = f"/sign-in/{tokens.create_sign_in_code(owner)}"
-    assert Client().get("/cto").url == "/sign-in"
+    assert Client().get("/cto").url == "/sign-in?next=/cto"
     page = Client().get(link, follow=True)
     assert page.request["PATH_INFO"] == "/cto"
     assert "default-src 'none'" in page["Content-Security-Policy"]

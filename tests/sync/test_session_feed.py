@@ -1,5 +1,4 @@
 import asyncio
-import json
 
 import pytest
 from django.db import transaction
@@ -9,7 +8,8 @@ from adeproj.core.loop import in_db
 from adeproj.providers.events import Text
 from cto import seats
 from cto.memory import facts
-from sync import frames, project_feed, session_feed
+from sync import project_feed, session_feed
+from sync.from_client import ChatSubscribe
 
 
 @pytest.mark.django_db(transaction=True)
@@ -21,12 +21,12 @@ def test_case_12_a_client_whose_group_membership_lapsed_still_gets_everything(th
 
     async def watch():
         received = asyncio.Queue()
-        request = frames.ChatSubscribe(session_id=thread.id)
+        request = ChatSubscribe(session_id=thread.id)
         following = asyncio.create_task(session_feed.follow_session(request, None, received.put))
         await received.get()
         await in_db(lambda: [queue.send_message(thread.id, owner, "hello") for _ in range(50)])
         async with asyncio.timeout(30):
-            sequences = [json.loads(await received.get())["payload"]["sequence"] for _ in range(50)]
+            sequences = [(await received.get()).payload.sequence for _ in range(50)]
         following.cancel()
         return sequences
 
@@ -45,11 +45,11 @@ def test_case_12_a_stalled_client_holds_up_nobody_and_catches_up_from_the_databa
         eventlog.append(eventlog.lock_session(thread.id), thread.turns.get(), deltas)
 
     async def sequences(frames):
-        return [json.loads(await frames.get())["payload"]["sequence"] for _ in range(last - 1)]
+        return [(await frames.get()).payload.sequence for _ in range(last - 1)]
 
     async def watch():
         stalled, reading = asyncio.Queue(1), asyncio.Queue()  # a send to the first blocks while it is full
-        request = frames.ChatSubscribe(session_id=thread.id)
+        request = ChatSubscribe(session_id=thread.id)
         tasks = [asyncio.create_task(session_feed.follow_session(request, None, to.put)) for to in (stalled, reading)]
         async with asyncio.timeout(30):
             await reading.get()
@@ -83,6 +83,6 @@ def test_a_change_whose_broadcast_is_lost_still_reaches_the_page(project, monkey
             await in_db(facts.save_fact, project.id, "Bells are free", seats.BY_SERVER)
             second = await received.get()
         following.cancel()
-        return [json.loads(frame)["type"] for frame in (first, second)]
+        return [frame.payload.frame_type for frame in (first, second)]
 
     assert asyncio.run(watch()) == ["cto_attention", "cto_changed"]

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import InvalidStatus
 
 from tests.support.model_server import Reply
 from tests.support.socket_client import Socket
@@ -89,9 +89,7 @@ def test_bad_frames_are_named_and_leave_the_socket_open(embedded):
 def test_a_bad_token_is_closed(embedded):
     with Socket(embedded) as socket:
         assert socket.hello("wrong")["code"] == "auth_failed"
-        with pytest.raises(ConnectionClosed) as closed:
-            socket.receive("hello_ok")
-    assert closed.value.rcvd.code == 4003
+        assert socket.close_code() == 4003
 
 
 def test_a_member_of_one_project_cannot_follow_anothers_thread(embedded, model):
