@@ -26,6 +26,7 @@ from linear.api.shapes import (
 from linear.client import Linear
 
 IDENTIFIER = r"[A-Za-z][A-Za-z0-9]{0,9}-[1-9][0-9]{0,8}"
+ADDRESS = re.compile(rf"https://linear\.app/([^/]+)/issue/({IDENTIFIER})")
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 
 
@@ -63,7 +64,7 @@ def identity(linear: Linear) -> Identity:
 
 def issue(linear: Linear, wanted: str) -> Issue:
     """By its id, its key or its address."""
-    if address := re.match(rf"https://linear\.app/([^/]+)/issue/({IDENTIFIER})", wanted):
+    if address := ADDRESS.match(wanted):
         if address[1].lower() != (own := identity(linear).organization).url_key.lower():
             raise Missing(f"That address is of another Linear workspace. This project's is {own.url_key!r}.")
         wanted = address[2]
@@ -76,15 +77,20 @@ def issue(linear: Linear, wanted: str) -> Issue:
 
 
 def search(linear: Linear, args: Search) -> Page[Issue]:
-    """With no words, the latest changed come first. A key finds its issue, without using up Linear's searches."""
+    """With no words, the latest changed come first. A key or address finds its issue, and uses up no search."""
     variables = {"filter": args.filter(), "includeArchived": args.include_archived}
-    is_a_key = re.fullmatch(IDENTIFIER, args.query or "") and not (args.after or args.filter())
-    if is_a_key and (exact := named(linear, [str(args.query)])):
+    if not (args.after or args.filter()) and (exact := _exactly(linear, args.query or "")):
         return Page(nodes=exact, page_info=PageInfo(has_next_page=False, end_cursor=None))
     document, words = (documents.SEARCH, {"term": args.query}) if args.query else (documents.ISSUES, {})
     page = linear.page(document, Issue, args.first, args.after, **variables, **words)
     linear.take_note_of(page.nodes)
     return page
+
+
+def _exactly(linear: Linear, query: str) -> list[Issue]:
+    if ADDRESS.match(query):
+        return [issue(linear, query)]
+    return named(linear, [query]) if re.fullmatch(IDENTIFIER, query) else []
 
 
 def named(linear: Linear, identifiers: list[str]) -> list[Issue]:

@@ -41,7 +41,7 @@ class Scope:
 
     def __init__(self, connection: Connection, personal: bool, project: Path | None) -> None:
         self.connection = connection
-        self.project_id = None if personal else remote.project_at(connection, project or Path())
+        self.project_id = None if personal else remote.project_at(connection, project or Path(), ", or give --personal")
 
     def call(self, action: str, args: Json) -> Json:
         return self.connection.command(
@@ -50,9 +50,8 @@ class Scope:
 
     def chat(self, wanted: str) -> Chat:
         everything = {"includeArchived": True} | ({"includeIdentity": True} if self.project_id else {})
-        return Chat(
-            self.connection, work.chat_named(wanted, self.call("list", everything)["sessions"]), self.project_id
-        )
+        chats = self.call("list", everything)["sessions"]
+        return Chat(self.connection, work.chat_named(wanted, chats, personal=not self.project_id), self.project_id)
 
 
 def _one_scope(personal: bool, **project_flags: object) -> None:

@@ -36,11 +36,11 @@ def connected() -> Iterator[Connection]:
         raise NoAnswer(printable(str(failure))) from None
 
 
-def project_at(connection: Connection, folder: Path) -> str:
+def project_at(connection: Connection, folder: Path, other_way: str = "") -> str:
     folder, projects = folder.resolve(), connection.command("projects.list", {})["projects"]
     around = [project for project in projects if folder.is_relative_to(project["root"])]
     if not around:
-        raise click.ClickException(f"{folder} is in none of your projects. Name one with --project.")
+        raise click.ClickException(f"{folder} is in none of your projects. Name one with --project{other_way}.")
     return str(max(around, key=lambda project: len(project["root"]))["id"])
 
 

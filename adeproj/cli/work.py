@@ -136,14 +136,15 @@ def wake(reason: str, **chat: Any) -> None:
     _on_chat("chat.wake", {"reason": reason}, **chat)
 
 
-def chat_named(wanted: str, chats: list[dict[str, Any]]) -> str:
+def chat_named(wanted: str, chats: list[dict[str, Any]], *, personal: bool = False) -> str:
     found = [
         each["sessionId"]
         for each in chats
         if wanted and (each["sessionId"].startswith(wanted) or each["title"] == wanted)
     ]
     if len(found) != 1:
-        raise click.ClickException(f"{len(found) or 'No'} chats match {wanted!r}. See `ade chat list`.")
+        listing = "ade chat list --personal" if personal else "ade chat list"
+        raise click.ClickException(f"{len(found) or 'No'} chats match {wanted!r}. See `{listing}`.")
     return str(found[0])
 
 

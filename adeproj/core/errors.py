@@ -18,10 +18,16 @@ class InvalidArgument(Refusal):
     def from_validation(cls, error: "ValidationError") -> "InvalidArgument":
         """Name each bad field. Pydantic's own text is avoided because it quotes the input."""
         problems = (
-            ": ".join(filter(None, (".".join(map(str, item["loc"])), item["msg"].removeprefix("Value error, "))))
+            ": ".join(filter(None, (".".join(map(str, item["loc"])), _in_plain_words(item["msg"]))))
             for item in error.errors()
         )
         return cls("; ".join(problems))
+
+
+def _in_plain_words(message: str) -> str:
+    if message.endswith(" should have at least 1 character"):
+        return "It can't be empty"
+    return message.removeprefix("Value error, ")
 
 
 class MissingProject(Refusal):

@@ -5,6 +5,7 @@ from django.utils import timezone
 from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
+from adeproj.chat.markdown import render_blocks
 from adeproj.core.text import shorten
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
@@ -77,6 +78,8 @@ class IssueInFull(Comments):
     issue: shapes.Issue
     work: list[Work]
     """The lanes that were started from it."""
+    rendered: dict[str, list[str]]
+    """By id, its description and comments as blocks of safe HTML. An agent gets none."""
 
 
 class Projects(Found):
@@ -155,7 +158,10 @@ def get_issue(member: Member, args: ReadIssue) -> IssueInFull:
     issue = reads.issue(linear := Reader(member, args), args.issue_id)
     links = IssueLink.objects.filter(lane__project=member.project, issue_id=issue.id).select_related("lane")
     work = [*map(Work.of, links.order_by("created_at"))]
-    return linear.answer(IssueInFull, issue=issue, comments=reads.comments(linear, issue.id), work=work)
+    comments = reads.comments(linear, issue.id)
+    texts = {} if member.turn_id else {issue.id: issue.description or "", **{each.id: each.body for each in comments}}
+    rendered = {key: [html for _, html in render_blocks(text)] for key, text in texts.items()}
+    return linear.answer(IssueInFull, issue=issue, comments=comments, work=work, rendered=rendered)
 
 
 @project_command("cto.getLinearIssueComments", Role.VIEWER, slow=True)

@@ -195,6 +195,8 @@ def test_files_are_picked_pasted_and_dropped_and_bad_ones_say_why(person, model,
         visitor.button("Attach files").click()
     chooser.value.set_files([tmp_path / name for name in files])
     expect(chips).to_contain_text(["bytes", "The limit is 10 MiB", "neither a PNG"])
+    visitor.composer.press("Enter")
+    expect(page.locator(".outcome.failed")).to_contain_text(re.compile("huge.txt wasn.t attached, so nothing was sent"))
     visitor.composer.evaluate(HAND_OVER_A_FILE, ["paste", "pasted.png", list(picture())])
     visitor.thread.evaluate(HAND_OVER_A_FILE, ["drop", "notes.txt", list(b"Pack the tent")])
     expect(chips.filter(has_text="bytes")).to_have_count(3)

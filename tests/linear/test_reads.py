@@ -58,6 +58,7 @@ def test_an_issue_comes_with_all_its_comments_by_its_id_its_key_or_its_address(d
     }
     for wanted in (issue["id"], "eng-1", issue["url"]):
         assert desk.call("cto.getLinearIssue", issueId=wanted)["issue"].items() >= expected.items()
+    assert found(desk, query=issue["url"]) == ["ENG-1"]
     first, *_, last = comments = desk.call("cto.getLinearIssueComments", issueId="ENG-1")["comments"]
     assert (len(comments), first["body"], first["userDisplayName"], last["userName"]) == (121, "Note 0", "holder", "CI")
     assert "has no issue 'ENG-9'" in desk.refusal("cto.getLinearIssue", issueId="ENG-9")

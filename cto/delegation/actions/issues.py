@@ -40,7 +40,7 @@ def start_from_issue(member: Member, args: StartFromIssue) -> Work:
     issue = reads.issue(linear := Linear(member.project.pk, fresh=True), args.issue_id)
     open_lanes = Lane.objects.filter(project=member.project, landed_at=None, deleted_at=None, archived_at=None)
     if not args.again and (link := IssueLink.objects.filter(lane__in=open_lanes, issue_id=issue.id).first()):
-        raise Conflict(f"{issue.identifier} has a lane already, on {link.branch}. Give `again` to start another.")
+        raise Conflict(f"{issue.identifier} has a lane already, on {link.branch}. The `again` option starts another.")
     task = TASK.format(
         identifier=issue.identifier,
         instructions=args.instructions.strip(),

@@ -38,6 +38,8 @@ export class Answer {
   }
 }
 
+export const markdownOf = (blocks) => h("div", { class: "markdown" }, blocks.map(blockOf));
+
 /** The one place where markup enters the page. The server has sanitized it. */
 function blockOf(html) {
   const block = h("div", { class: "block", dir: "auto" });

@@ -25,6 +25,10 @@ const SYSTEM_LINES = {
 };
 /** No person typed these, though they were sent for one. */
 const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"], schedule: ["Schedule", "clock"] };
+const FENCE = /^(```[^\n`]*\n[^]*?^```[ \t]*$\n?)/m;
+/** A person's words are shown as typed. Only what they fenced is set apart. */
+const withCodeBlocks = (text) =>
+  text.split(FENCE).map((part, at) => (at % 2 ? h("pre", { class: "plain", tabIndex: 0 }, h("code", {}, part)) : part));
 const EDITABLE = ["queued", "held"];
 
 /** A message to the model, with what can be done to it while it waits. The event with the highest sequence counts. */
@@ -92,7 +96,7 @@ export class Message {
       ),
       attachedFiles(attachments),
       // An edit stays open even if the message has gone meanwhile, so that its words are not lost.
-      this.#editor ?? (text && h("div", { class: "bubble", dir: "auto" }, text)),
+      this.#editor ?? (text && h("div", { class: "bubble", dir: "auto" }, withCodeBlocks(text))),
     ];
   }
 

@@ -151,7 +151,7 @@ export class CtoPage {
       onErased: () => seat.dispatchEvent(new Event("forgotten")),
       onLatest: () => this.#dropDestination(),
     });
-    linkIssueKeys(chat.element, this.project.id);
+    linkIssueKeys(chat.element, this.project.id, { socket: this.#socket, signal: this.#life.signal });
     this.#show("thread", chat.element);
     this.#shell.setTools(chat.gauge.element, this.#memory, this.#gear);
     this.#chat = chat;

@@ -1,9 +1,9 @@
+import { markdownOf } from "../chat/answer.js";
 import { newUuid } from "../core/api.js";
 import { h, isComposing, region } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
 import { keep, recall } from "../core/storage.js";
 import { actionForm, block, field, hint, initial } from "../core/widgets.js";
-import { issueText } from "./text.js";
 
 const READ_ONLY = "You can read this issue. An owner can let you change it.";
 
@@ -12,17 +12,17 @@ export function commentsPart(context) {
   const form = context.seat.canWrite ? commentForm(context) : h("p", { class: "read-only" }, READ_ONLY);
   return {
     element: block("Comments", null, list.element, form),
-    show: ({ comments, warnings }) =>
+    show: ({ comments, warnings, rendered }) =>
       list.show([comments, warnings], () =>
-        comments.length ? comments.map(commentView) : !warnings.length && hint("None yet."),
+        comments.length ? comments.map((each) => commentView(each, rendered[each.id])) : !warnings.length && hint("None yet."),
       ),
   };
 }
 
-function commentView({ userName, createdAt, body }) {
+function commentView({ userName, createdAt }, blocks) {
   const author = userName || "Someone";
   const byline = h("header", { class: "byline" }, h("strong", {}, author), timeElement(createdAt));
-  return h("article", { class: "issue-comment" }, initial(author), h("div", {}, byline, issueText(body)));
+  return h("article", { class: "issue-comment" }, initial(author), h("div", {}, byline, markdownOf(blocks)));
 }
 
 /** The text outlasts a failure and a reload. So does the id of its last try, with which Linear posts it once. */

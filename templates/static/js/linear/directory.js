@@ -38,10 +38,10 @@ class Directory {
   }
 
   /** A promise, shared by a batch, if an answer for this key is on its way. */
-  ask(key) {
+  ask(key, { anew = false } = {}) {
     const entry = this.#entries.get(key);
     if (this.connected === false) return null;
-    if (entry?.asked || performance.now() - entry?.at < REMEMBERED_MS) return entry.asked;
+    if (entry?.asked || (!anew && performance.now() - entry?.at < REMEMBERED_MS)) return entry.asked;
     if (!this.#batch || this.#batch.keys.length === MOST_IN_A_BATCH) this.#batch = this.#newBatch();
     this.#batch.keys.push(key);
     this.#entries.set(key, { ...entry, asked: this.#batch.answered });

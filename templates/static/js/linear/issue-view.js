@@ -1,3 +1,4 @@
+import { markdownOf } from "../chat/answer.js";
 import { fill, h, keepingFocus, region } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
@@ -10,7 +11,6 @@ import { lanesPart } from "./lanes.js";
 import { propertiesPart } from "./properties.js";
 import { Reading } from "./reading.js";
 import { openStartWork } from "./start-work.js";
-import { issueText } from "./text.js";
 
 const POLL_MS = 30_000;
 
@@ -98,7 +98,7 @@ function descriptionPart() {
   const { element, show } = region("div", { role: "group", "aria-label": "Description" });
   return {
     element,
-    show: ({ issue: { description } }) =>
-      show(description, () => (description ? issueText(description) : hint("It has no description."))),
+    show: ({ issue: { id, description }, rendered }) =>
+      show(description, () => (description ? markdownOf(rendered[id]) : hint("It has no description."))),
   };
 }

@@ -4,6 +4,7 @@ import { linearUrl } from "../shell/shell.js";
 import { directoryOf } from "./directory.js";
 import { stateTag } from "./labels.js";
 
+const FOLLOW_MS = 3000;
 const PROSE = ".bubble, .markdown > .block";
 /** A person's message is not rendered, so its code and addresses are passed over by their look. */
 const PASSED_OVER = /```[^]*?(?:```|$)|`[^`\n]+`|https?:\/\/\S+/;
@@ -11,13 +12,14 @@ const KEY = /(?<![\w-])[A-Z][A-Z\d]{0,9}-[1-9]\d{0,8}(?![\w-]|\.\w)/;
 const MENTION = new RegExp(`${PASSED_OVER.source}|(?<key>${KEY.source})`, "g");
 
 /** Turns each issue's key into a link with its title and state, in the messages that come into a chat's element. */
-export function linkIssueKeys(chat, projectId) {
+export function linkIssueKeys(chat, projectId, { socket, signal }) {
   const directory = directoryOf(projectId);
   const awaited = new WeakSet();
   const drawings = new WeakMap();
+  let following = null;
 
-  function ask(key) {
-    const answered = directory.ask(key);
+  function ask(key, options) {
+    const answered = directory.ask(key, options);
     if (!answered || awaited.has(answered)) return;
     awaited.add(answered);
     answered.then(() => {
@@ -50,6 +52,14 @@ export function linkIssueKeys(chat, projectId) {
       }
     }
   }
+
+  function follow() {
+    following = null;
+    for (const key of chat.querySelectorAll(".issue-key")) ask(key.textContent, { anew: true });
+  }
+
+  // The server's cache answers these, unless it has written to Linear meanwhile.
+  socket.on("cto_changed", (changed) => changed.projectId === projectId && (following ??= setTimeout(follow, FOLLOW_MS)), signal);
 
   // An observer runs before the next paint, so a link does not flicker while its paragraph streams in.
   new MutationObserver((records) => {

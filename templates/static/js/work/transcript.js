@@ -33,7 +33,7 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
         recalledItem: (item) => recalledItem(seat, item),
         onRefused,
       });
-      linkIssueKeys(live.element, seat.project.id);
+      linkIssueKeys(live.element, seat.project.id, { socket, signal });
       fill(content, live.element);
     },
   };

@@ -45,18 +45,18 @@ export class Tray {
     this.#options.onChange();
   }
 
-  /** Waits for the uploads. A message must not leave without a file that its writer still saw on its way. */
+  /** Waits for the uploads. A message must not leave without a file that its writer chose. */
   async uploaded() {
-    const pending = this.#items.filter((item) => !item.saved && !item.problem);
-    await Promise.all(pending.map((item) => item.upload));
-    if (pending.some((item) => item.problem)) throw new Error("A file wasn’t attached, so nothing was sent.");
+    await Promise.all(this.#items.map((item) => item.upload));
+    const refused = this.#items.find((item) => item.problem);
+    if (refused) throw new Error(`${refused.name} wasn’t attached, so nothing was sent. Remove it to go on.`);
     return this.attachments;
   }
 
   /** What was added in the meantime stays. */
   dropSent(attachments) {
     const sent = attachments.map(({ path }) => path);
-    this.#items = this.#items.filter((item) => !item.problem && !sent.includes(item.saved?.path));
+    this.#items = this.#items.filter((item) => !sent.includes(item.saved?.path));
     this.#layOut();
   }
 
