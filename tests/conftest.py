@@ -31,12 +31,13 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests run in one process. So do all that share the team's servers, which then start only once."""
+    test_ids = {item.nodeid for item in items}
     for item in items:
-        is_team = "team" in item.fixturenames or (
-            getattr(item, "callspec", None) and item.callspec.params.get("product") == "team"
-        )
+        mode = item.callspec.params.get("product") if hasattr(item, "callspec") else None
+        is_team = "team" in item.fixturenames or mode == "team"
         item.add_marker(pytest.mark.xdist_group("team" if is_team else f"{item.path.parent.name}-{item.path.stem}"))
-        if is_exhaustive(item.nodeid):
+        has_twin = item.nodeid.replace("embedded", "team") in test_ids
+        if is_exhaustive(item.nodeid, mode if has_twin else None):
             item.add_marker("exhaustive")
 
 

@@ -8,6 +8,7 @@ from tests.browser.visitor import SCREENS, Visitor
 from tests.conftest import products
 from tests.support.services import find_program
 
+FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
 expect.set_options(timeout=20_000)
 
 
@@ -24,7 +25,7 @@ def browser():
     # The whole browser builds its toolbars for each visitor, at a cost greater than the page's.
     program = shutil.which("chromium-headless-shell") or find_program("chromium", "apt-get install chromium")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        chromium = playwright.chromium.launch(executable_path=program, args=FLAGS)
         yield chromium
         chromium.close()
 
@@ -35,7 +36,7 @@ def new_visitor(browser):
     visitors = []
 
     def make(screen="desktop", **options):
-        visitors.append(Visitor(browser.new_context(**SCREENS[screen], **options)))
+        visitors.append(Visitor(browser.new_context(**SCREENS[screen], reduced_motion="reduce", **options)))
         return visitors[-1]
 
     yield make

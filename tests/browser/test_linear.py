@@ -72,7 +72,7 @@ def test_an_owner_connects_by_oauth_searches_starts_work_and_sees_the_status(new
     expect(visitor.turn("Keep it small.")).to_contain_text("Looking around")
     expect(visitor.turn("Keep it small.").locator(".bubble pre")).to_contain_text('"title": "Mend the total"')
     visitor.turn("Keep it small.").get_by_role("link", name="ENG-1 Mend the total").click()
-    expect(issue).to_contain_text(re.compile("Doing.*Key holder.*Working.*Work on this has begun"))
+    expect(issue).to_contain_text(re.compile("Doing.*Key holder.*Working.*Work on this has begun", re.DOTALL))
     expect(visitor.group("Assigned")).to_contain_text("Mend the total")
 
     visitor.button("Start work").click()

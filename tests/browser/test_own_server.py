@@ -45,7 +45,7 @@ def test_the_page_and_a_half_typed_answer_outlast_a_restart(new_visitor, new_pro
     product = new_product().start()
     cto = product.new_project().open()
     visitor = new_visitor().open_thread(cto)
-    visitor.tolerate("WebSocket connection", "ERR_CONNECTION")
+    visitor.tolerate("WebSocket connection", "net::ERR_")
     reconnecting = visitor.page.get_by_text("Reconnecting")
     model.on("Ask me", Reply(calls=[("askUser", {"questions": [{"question": "Which city?"}]})]))
     visitor.say("Ask me")

@@ -1,4 +1,4 @@
-"""What `make test` leaves to `make test-all`: costly repeats of a scenario that it runs in another variant."""
+"""What `make test` leaves to `make test-all`, so that it ends within 15 minutes on two cores."""
 
 import re
 
@@ -8,17 +8,32 @@ REPEATS = (
     r"test_conformance.*(another_folder|declined_call|unreported).*\[opencode",
     r"test_conformance.*\[codex-scripted-tools-",
     r"test_host_settings.*does_not_start.*\[opencode",
-    r"test_images_reach_the_model.*\[(opencode|droid|pi)-",
-    r"test_each_runtime_delegates.*\[opencode",
+    r"test_images.*\[(opencode|droid|pi)-",
+    r"(test_each_runtime_delegates|test_case_5_).*\[opencode",
     # The other screen, or the other mode.
     r"test_journey.*\[phone",
     r"browser/test_walls.*\[desktop",
-    r"test_case_8_.*\[embedded",
-    r"test_case_18_.*\[embedded",
+    r"test_case_(8|18)_.*\[embedded",
     # The same thread, five times as long.
     r"test_long_thread.*\[1000",
 )
+SIDE_ROADS = (
+    # Of the pages. The commands behind them are tested without a browser.
+    r"browser/test_memory.*(a_thousand_facts|history_pages)",
+    r"browser/test_search.*(far_back|what_it_recalled)",
+    r"browser/test_settings.*effort_is_offered",
+    r"browser/test_thread.*(a_draft_survives|slash_commands|paging_back)",
+    r"browser/test_turn_control.*a_silent_turn",
+    r"browser/test_walls.*an_owner_sets",
+    r"browser/test_work.*(is_settled|a_lane_is_made|an_owner_sets)",
+    r"browser/test_own_server.*with_no_model",
+    r"browser/test_linear.*on_a_phone",
+)
+IN_BOTH_MODES = r"chat/test_turns|live_events|racing_|test_case_2_|many_writers"
+"""The way of a turn, and the races, where the two differ most. Other tests of `product` run in team mode."""
 
 
-def is_exhaustive(test_id):
-    return any(re.search(pattern, test_id) for pattern in REPEATS)
+def is_exhaustive(test_id, mode):
+    if mode == "embedded" and not re.search(IN_BOTH_MODES, test_id):
+        return True
+    return any(re.search(pattern, test_id) for pattern in REPEATS + SIDE_ROADS)
