@@ -15,7 +15,7 @@ from adeproj.accounts.tokens import device_for_token, user_for_token
 from adeproj.core.errors import Unauthenticated
 from sync.from_client import Credential, PairingRequest
 from sync.from_server import PairingResult
-from sync.socket.origin import origin_of
+from sync.origin import origin_of
 
 Identify = Callable[[], User]
 """The user as the database has them now. Raises `Unauthenticated`."""

@@ -14,7 +14,7 @@ from django.utils import timezone
 from adeproj.core.wire import iso
 from sync.frames import LARGEST_FRAME, Outgoing
 from sync.from_client import Heartbeat
-from sync.socket.origin import origin_of
+from sync.origin import origin_of
 
 logger = logging.getLogger(__name__)
 

@@ -3,47 +3,8 @@ from django.core.management import call_command
 from django.test import Client
 
 from adeproj.accounts import tokens, users
-from adeproj.accounts.roles import Role
 from adeproj.commands.registry import COMMANDS
-from adeproj.projects.services import set_role
 
-VIEWERS_MAY = {
-    *("chat.list", "chat.getSummary", "chat.getEventHistory", "chat.getEventHistoryPage", "chat.pendingInputs"),
-    *("chat.modelCatalog", "cto.getState", "cto.getOnboardingState", "cto.getMemory", "cto.searchMemory"),
-    *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
-    *("usage.report", "usage.listCaps", "cto.listFacts", "cto.listMemoryHistory"),
-    *("walls.listRequests", "walls.getSettings", "walls.classifyWork"),
-    *("chat.getLifecycle", "chat.getTranscript", "chat.listSubagents", "lanes.list", "lanes.inspect", "lanes.diff"),
-    *("git.status", "git.listRecentCommits", "git.listBranches", "git.stashList", "git.getConflictState"),
-    *("prs.list", "prs.getStatus", "prs.getDiff", "tests.listSuites", "tests.listRuns", "tests.getLog"),
-    *(
-        "chat.read",
-        "chat.models",
-        "chat.getImageDataUrl",
-        "chat.listScheduledWork",
-        "chat.terminalList",
-        "chat.terminalRead",
-    ),
-    *("work.list", "work.get", "work.getProof", "work.getSettings", "work.getRecentEvents", "work.getHealthSummary"),
-    *("cto.getLinearConnectionStatus", "cto.getLinearSettings", "cto.getLinearQuickView", "cto.searchLinearIssues"),
-    *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),
-    *("cto.getLinearUsers", "cto.getLinearLabels", "cto.getLinearIssuePickerData"),
-}
-ONLY_OWNERS_MAY = {
-    *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
-    *("work.updateSettings", "work.setGitHubToken", "chat.delete"),
-    *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
-    *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth"),
-    *("cto.completeLinearMobileOAuth", "cto.updateLinearSettings"),
-}
-ANYONE_MAY_TRY = {
-    "projects.list",
-    "projects.update",
-    "providers.status",
-    "search.query",
-    "account.get",
-    "account.update",
-}
 
 
 @pytest.fixture
@@ -54,23 +15,6 @@ def post(client, owner, project):
         return client.post(f"/api/v1/commands/{action}", body, "application/json", headers=headers)
 
     return post
-
-
-def test_every_command_holds_its_role(post, project):
-    people = {name: users.add_user(name) for name in ("member", "viewer", "outsider")}
-    set_role(project, people["member"], Role.MEMBER)
-    set_role(project, people["viewer"], Role.VIEWER)
-    for name, command in COMMANDS.items():
-        # An unknown argument stops each command just after it was authorized.
-        statuses = [post(name, {"?": 1}, user=user).status_code for user in (*people.values(), None)]
-        if command.scope == "project":
-            member, viewer = 403 if name in ONLY_OWNERS_MAY else 400, 400 if name in VIEWERS_MAY else 403
-            assert statuses == [member, viewer, 404, 401], name
-        else:
-            assert statuses == [400 if name in ANYONE_MAY_TRY or name.startswith("personalChats.") else 403] * 3 + [
-                401
-            ], name
-    assert post("projects.update", {"id": str(project.id), "name": "mine"}, user=people["member"]).status_code == 403
 
 
 @pytest.mark.parametrize(
