@@ -26,6 +26,8 @@ GITHUB_URL = os.environ.get("GITHUB_URL", "").strip().rstrip("/") or "https://gi
 GITHUB_TOKEN = os.environ.get("GITHUB_TOKEN", "").strip()
 LINEAR_API_URL = os.environ.get("LINEAR_API_URL", "").strip().rstrip("/") or "https://api.linear.app"
 LINEAR_LIVE_STATUS = os.environ.get("ADE_LINEAR_LIVE_STATUS_ROUNDTRIP") == "1"
+TELEGRAM_API_URL = os.environ.get("TELEGRAM_API_URL", "").strip().rstrip("/") or "https://api.telegram.org"
+PUSH_ORIGINS = os.environ.get("ADE_PUSH_ORIGINS", "").replace(",", " ").split()
 SANDBOX_PATHS = [Path(path).expanduser() for path in os.environ.get("ADE_SANDBOX_PATHS", "").split(os.pathsep) if path]
 LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
 HEARTBEAT_SECONDS = float(os.environ.get("ADE_HEARTBEAT_SECONDS", "30"))
@@ -54,6 +56,8 @@ CONTENT_SECURITY_POLICY = {
         "img-src": [SELF],
         "font-src": [SELF],
         "connect-src": [SELF],
+        "manifest-src": [SELF],
+        "worker-src": [SELF],
         "form-action": [SELF],
         "base-uri": [NONE],
         "frame-ancestors": [NONE],
@@ -102,6 +106,8 @@ INSTALLED_APPS = [
     "cto.delegation",
     "personalchats",
     "sync",
+    "sync.push",
+    "sync.telegram",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -4,7 +4,7 @@ import logging
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Min
+from django.db.models import Count, Min, QuerySet
 
 from adeproj.chat.models import PendingInput, Session
 from adeproj.chat.usage.holds import held_in
@@ -21,6 +21,18 @@ class Attention(Wire):
     """On `unknown`, keep showing the last state."""
     awaiting_input: bool = False
     since: Timestamp | None = None
+    count: int = 0
+    """How many things wait."""
+
+
+def cards_in(project_id: UUID) -> QuerySet[PendingInput]:
+    """Those of the chats that nobody sits in front of."""
+    unattended = Session.objects.filter(project=project_id, surface__in=(seats.IDENTITY_KEY, WORKER))
+    return PendingInput.objects.filter(status=PendingInput.Status.PENDING, turn__session__in=unattended)
+
+
+def raised_hands_in(project_id: UUID) -> QuerySet[Session]:
+    return Session.objects.filter(project=project_id).exclude(attention_requested_at=None)
 
 
 def probe_attention(project_id: UUID) -> Attention:
@@ -28,16 +40,16 @@ def probe_attention(project_id: UUID) -> Attention:
 
     It reads only: drawing a badge must not create a seat or a thread.
     """
+    sources = (
+        *((rows, "created_at") for rows in (cards_in(project_id), held_in(project_id), drafts.held_in(project_id))),
+        (raised_hands_in(project_id), "attention_requested_at"),
+    )
     try:
-        chats = Session.objects.filter(project=project_id)
-        unattended = chats.filter(surface__in=(seats.IDENTITY_KEY, WORKER))
-        cards = PendingInput.objects.filter(status=PendingInput.Status.PENDING, turn__session__in=unattended)
-        waiting = (cards.first(), held_in(project_id).first(), drafts.held_in(project_id).defer("payload").first())
-        hand = chats.aggregate(since=Min("attention_requested_at"))["since"]
+        found = [rows.aggregate(since=Min(moment), count=Count("pk")) for rows, moment in sources]
     except Exception:
         logger.exception("The attention probe of project %s failed", project_id)
         return Attention(status="unknown")
-    since = min(filter(None, (hand, *(each.created_at for each in waiting if each))), default=None)
-    if since is None:
+    if not (count := sum(each["count"] for each in found)):
         return Attention(status="idle")
-    return Attention(status="awaiting-input", awaiting_input=True, since=since)
+    since = min(each["since"] for each in found if each["count"])
+    return Attention(status="awaiting-input", awaiting_input=True, since=since, count=count)

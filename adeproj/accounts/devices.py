@@ -27,16 +27,24 @@ _SYSTEMS = {
 }
 
 
-def devices_of(user: User) -> QuerySet[Device]:
+def live_devices() -> QuerySet[Device]:
     signed_in = SignIn.objects.filter(expire_date__gt=timezone.now()).values("session_key")
-    return user.devices.filter(Q(session_key=None) | Q(session_key__in=signed_in))
+    return Device.objects.filter(Q(session_key=None) | Q(session_key__in=signed_in), user__is_active=True)
+
+
+def devices_of(user: User) -> QuerySet[Device]:
+    return live_devices().filter(user=user)
+
+
+def find_device(user: User, device_id: int) -> Device:
+    if device := user.devices.filter(pk=device_id).first():
+        return device
+    raise NotFound(f"{user.username} has no such device. It may have been revoked.")
 
 
 def revoke_one(user: User, device_id: int) -> Device:
-    chosen = user.devices.filter(pk=device_id)
-    if not (device := chosen.first()):
-        raise NotFound(f"{user.username} has no such device. It may have been revoked.")
-    revoke(chosen)
+    device = find_device(user, device_id)
+    revoke(user.devices.filter(pk=device_id))
     return device
 
 

@@ -45,6 +45,7 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
     (rpc := Listener(settings.RPC_SOCKET, "full")).listen_when_free()  # it may refuse, so before any turn runs
     if embedded:
         workers.start_in_thread()
+        workers.start_messengers()
     else:
         loop.submit(runtimes.load_all())  # so that the first page does not wait for the imports
 

@@ -14,6 +14,8 @@ from adeproj.chat.worker import this_worker
 from adeproj.cli.startup import await_migrations
 from adeproj.core import loop
 from adeproj.core.errors import Refusal
+from sync.push import sending as push
+from sync.telegram import running as telegram
 
 
 def start_in_thread() -> threading.Thread:
@@ -28,6 +30,12 @@ def start_in_thread() -> threading.Thread:
     thread.start()
     loop.wait_for(this_worker.start())
     return thread
+
+
+def start_messengers() -> None:
+    """Not for an embedded runtime, which reaches out to nobody."""
+    for duty in (push.keep_sending(), telegram.take_turns()):
+        loop.submit(duty)
 
 
 def stop_and_exit(status: int = 0) -> NoReturn:
@@ -47,6 +55,7 @@ def run_standalone() -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     thread = start_in_thread()
+    start_messengers()
     click.echo(f"Worker {this_worker.name} is running.")
     while thread.is_alive() and not stop.wait(1):
         pass

@@ -1,0 +1,1 @@
+"""Web Push to people's browsers and phones."""

@@ -1,0 +1,26 @@
+from django.db import models
+from django.utils import timezone
+
+from adeproj.accounts.models import Device
+
+
+class Subscription(models.Model):
+    """It ends with its device, so a browser that signs out or is revoked gets nothing more."""
+
+    device = models.OneToOneField(Device, on_delete=models.CASCADE, related_name="+")
+    endpoint = models.TextField(unique=True)
+    keys = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Delivery(models.Model):
+    """It stays once it is sent, so that the same news is not pushed again."""
+
+    subscription = models.ForeignKey(Subscription, on_delete=models.CASCADE, related_name="deliveries")
+    key = models.CharField(max_length=100)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    due_at = models.DateTimeField(null=True, default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("subscription", "key"), name="one_push_per_news"),)

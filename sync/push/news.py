@@ -1,0 +1,68 @@
+"""What is worth a push. Its words are fixed, so that nothing from a chat reaches a lock screen."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.chat.models import PendingInput
+from adeproj.core.wire import Wire
+from adeproj.projects.access import projects_of
+from adeproj.projects.models import Project
+from adeproj.walls import drafts
+from cto import attention
+from cto.delegation.models import WORKER, Verification
+from cto.delegation.reports import is_final
+
+ENDINGS = {"verified": "is verified", "failed": "failed its checks", "inconclusive": "could not be verified"}
+
+
+class News(Wire):
+    key: str
+    title: str
+    body: str
+    url: str
+    """A path on this server."""
+
+
+def news_for(user: User, since: datetime) -> list[News]:
+    projects = projects_of(user, Role.MEMBER)
+    return [*(each for project in projects for each in _in_project(project, user, since)), *_personal(user, since)]
+
+
+def waiting_count(user: User) -> int:
+    in_projects = sum(attention.probe_attention(project.pk).count for project in projects_of(user))
+    return in_projects + _personal_cards(user).values("turn__session").distinct().count()
+
+
+def _in_project(project: Project, user: User, since: datetime) -> Iterator[News]:
+    def news(key: object, body: str, url: str) -> News:
+        return News(key=str(key), title=project.name, body=body, url=url)
+
+    thread, work = f"/cto?project={project.pk}", f"/work?project={project.pk}"
+    cards = attention.cards_in(project.pk).filter(created_at__gt=since)
+    for item, chat, surface in cards.values_list("item_id", "turn__session", "turn__session__surface"):
+        if surface == WORKER:
+            yield news(item, "A worker needs an answer.", f"{work}&chat={chat}")
+        else:
+            yield news(item, "The CTO needs an answer.", f"{thread}&card={item}")
+    for key in drafts.held_in(project.pk).filter(created_at__gt=since).values_list("pk", flat=True):
+        yield news(key, "A draft waits for a yes.", f"{thread}&card={key}")
+    for chat in attention.raised_hands_in(project.pk).filter(attention_requested_at__gt=since):
+        url = thread if chat.identity_key else f"{work}&chat={chat.pk}"
+        yield news(f"{chat.pk} {chat.attention_requested_at}", "An agent asks for a person.", url)
+    proofs = Verification.objects.filter(delegation__asked_by=user, delegation__lane__project=project)
+    for proof in filter(is_final, proofs.filter(created_at__gt=since).defer("results", "diff")):
+        url = f"{work}&chat={proof.delegation_id}&tab=proof"
+        yield news(proof.pk, f"Work that you asked for {ENDINGS[proof.verdict]}.", url)
+
+
+def _personal(user: User, since: datetime) -> Iterator[News]:
+    for item, chat in _personal_cards(user).filter(created_at__gt=since).values_list("item_id", "turn__session"):
+        yield News(key=item, title="adeproj", body="One of your chats needs an answer.", url=f"/chats/{chat}?card={item}")
+
+
+def _personal_cards(user: User) -> QuerySet[PendingInput]:
+    return PendingInput.objects.filter(status=PendingInput.Status.PENDING, turn__session__owner=user)

@@ -1,0 +1,1 @@
+"""The CTO's thread through a Telegram bot."""

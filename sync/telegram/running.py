@@ -1,0 +1,80 @@
+"""Every worker asks for the bot's lease, and the one that has it runs the bot."""
+
+import asyncio
+import uuid
+from contextlib import aclosing
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.accounts import vault
+from adeproj.chat.leases import next_expiry
+from adeproj.core.broadcast import listen
+from adeproj.core.loop import in_db, nap, repeat
+from sync.telegram import answers, cards, outbox, updates
+from sync.telegram.api import Api, TelegramError
+from sync.telegram.models import Bot
+
+BOT_CHANGED = "telegram"
+LOOK_SECONDS = 1
+
+
+async def take_turns() -> None:
+    changed = asyncio.Event()
+    await asyncio.gather(
+        listen(BOT_CHANGED, lambda _: changed.set()),
+        repeat(lambda: _run_while_held(changed), settings.LEASE_SECONDS / 4, changed),
+    )
+
+
+async def _run_while_held(changed: asyncio.Event) -> None:
+    if not (bot := await in_db(_claim)):
+        return
+    arrived, to_send = asyncio.Event(), asyncio.Event()
+
+    async def poll() -> None:
+        try:
+            await updates.fetch(api, bot)
+            arrived.set()
+        except TelegramError as error:
+            await in_db(Bot.objects.filter(pk=bot.pk).update, problem=str(error))
+            await asyncio.sleep(error.retry_after)
+
+    async def act() -> None:
+        await updates.act_on_stored(api, bot)
+        to_send.set()
+
+    async def speak() -> None:
+        await in_db(_collect_news, bot)
+        await outbox.send_due(api)
+
+    async with aclosing(Api(vault.unseal(bot.sealed_token))) as api:
+        steps = (repeat(poll, 0.1), repeat(act, 5 * LOOK_SECONDS, arrived), repeat(speak, LOOK_SECONDS, to_send))
+        duties = [asyncio.create_task(step) for step in steps]
+        try:
+            while await asyncio.wait_for(in_db(_renew, bot), settings.LEASE_SECONDS / 2):
+                changed.clear()
+                await nap(settings.LEASE_SECONDS / 4, changed)
+        finally:
+            for duty in duties:
+                duty.cancel()
+    changed.set()  # there may be a new bot
+
+
+def _claim() -> Bot | None:
+    free, holder = Bot.objects.filter(held_until__lte=timezone.now()), uuid.uuid4()
+    if free.exists() and free.update(holder=holder, held_until=next_expiry()):
+        return Bot.objects.filter(holder=holder).first()
+    return None
+
+
+def _renew(bot: Bot) -> bool:
+    return bool(Bot.objects.filter(holder=bot.holder).update(held_until=next_expiry()))
+
+
+def _collect_news(bot: Bot) -> None:
+    for link in bot.links.filter(user__is_active=True).select_related("user"):
+        with transaction.atomic():
+            answers.pass_on(link)
+            cards.keep_current(link)
