@@ -118,6 +118,11 @@ class PersonalChatsChanged(Payload):
     frame_type = "personal_chats_changed"
 
 
+class PersonalAttention(Payload):
+    frame_type = "personal_attention"
+    count: int
+
+
 class AccessChanged(Payload):
     frame_type = "access_changed"
 
@@ -125,5 +130,5 @@ class AccessChanged(Payload):
 PAYLOADS: tuple[type[Payload], ...] = (
     *(PairingResult, HelloOk, HelloError, Heartbeat, Error, CommandAck, CommandResult),
     *(ChatSnapshot, ChatEvent, ChatRender, ChatPresence, TerminalScreen),
-    *(CtoAttention, CtoChanged, PersonalChatsChanged, AccessChanged),
+    *(CtoAttention, CtoChanged, PersonalChatsChanged, PersonalAttention, AccessChanged),
 )

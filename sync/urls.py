@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from sync import files, frame_schema, health, oauth_callback, pages, rest
+from sync import files, frame_schema, health, installable, oauth_callback, pages, rest
 from sync.entry import pages as entry
 
 urlpatterns = [
@@ -19,6 +19,8 @@ urlpatterns = [
     path("pair", entry.pair, name="pair"),
     path("join/<str:code>", entry.join),
     path("oauth/callback", oauth_callback.from_linear),
+    path("manifest.webmanifest", installable.manifest),
+    path("worker.js", installable.service_worker),
     path("healthz", health.healthz),
     path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(urlconf="sync.openapi")),
     path("api/v1/frames.json", frame_schema.view),

@@ -83,6 +83,7 @@ class Verification(models.Model):
     uncommitted = models.JSONField(default=list, help_text="Files that the worker left out, so no check saw them.")
     changes_interface = models.BooleanField(default=False)
     passed_on = models.BooleanField(default=False, help_text="To the worker, or to the CTO.")
+    reported_at = models.DateTimeField(null=True, help_text="To the CTO, which ends the delegation.")
     tried_landing = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

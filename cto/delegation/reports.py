@@ -58,7 +58,7 @@ def how_it_broke(turn: Turn) -> str:
 def tell_cto(delegation: Delegation, proof: Verification) -> None:
     """Once, since the mark commits with the message."""
     seats.lock_seat(project_id := delegation.lane.project_id)
-    if not Verification.objects.filter(pk=proof.pk, passed_on=False).update(passed_on=True):
+    if not Verification.objects.filter(pk=proof.pk, passed_on=False).update(passed_on=True, reported_at=timezone.now()):
         return
     where = " on the live site" if proof.live else ""
     headline = f"{proof.verdict.title()}{where}: {one_line(delegation.session.title)}, at {proof.commit[:10]}."

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from django.db.models import QuerySet
-
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat.models import PendingInput
+from adeproj.chat.inputs.requests import pending_for
 from adeproj.core.wire import Wire
 from adeproj.projects.access import projects_of
 from adeproj.projects.models import Project
 from adeproj.walls import drafts
 from cto import attention
 from cto.delegation.models import WORKER, Verification
-from cto.delegation.reports import is_final
 
 ENDINGS = {"verified": "is verified", "failed": "failed its checks", "inconclusive": "could not be verified"}
 
@@ -34,7 +31,7 @@ def news_for(user: User, since: datetime) -> list[News]:
 
 def waiting_count(user: User) -> int:
     in_projects = sum(attention.probe_attention(project.pk).count for project in projects_of(user))
-    return in_projects + _personal_cards(user).values("turn__session").distinct().count()
+    return in_projects + pending_for(user.pk).count()
 
 
 def _in_project(project: Project, user: User, since: datetime) -> Iterator[News]:
@@ -54,15 +51,11 @@ def _in_project(project: Project, user: User, since: datetime) -> Iterator[News]
         url = thread if chat.identity_key else f"{work}&chat={chat.pk}"
         yield news(f"{chat.pk} {chat.attention_requested_at}", "An agent asks for a person.", url)
     proofs = Verification.objects.filter(delegation__asked_by=user, delegation__lane__project=project)
-    for proof in filter(is_final, proofs.filter(created_at__gt=since).defer("results", "diff")):
+    for proof in proofs.filter(reported_at__gt=since).only("delegation", "verdict"):
         url = f"{work}&chat={proof.delegation_id}&tab=proof"
         yield news(proof.pk, f"Work that you asked for {ENDINGS[proof.verdict]}.", url)
 
 
 def _personal(user: User, since: datetime) -> Iterator[News]:
-    for item, chat in _personal_cards(user).filter(created_at__gt=since).values_list("item_id", "turn__session"):
+    for item, chat in pending_for(user.pk).filter(created_at__gt=since).values_list("item_id", "turn__session"):
         yield News(key=item, title="adeproj", body="One of your chats needs an answer.", url=f"/chats/{chat}?card={item}")
-
-
-def _personal_cards(user: User) -> QuerySet[PendingInput]:
-    return PendingInput.objects.filter(status=PendingInput.Status.PENDING, turn__session__owner=user)

@@ -9,6 +9,7 @@ from tests.conftest import products
 from tests.support.services import find_program
 
 FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
+QUICK = {"reduced_motion": "reduce", "service_workers": "block"}
 expect.set_options(timeout=20_000)
 
 
@@ -36,7 +37,7 @@ def new_visitor(browser):
     visitors = []
 
     def make(screen="desktop", **options):
-        visitors.append(Visitor(browser.new_context(**SCREENS[screen], reduced_motion="reduce", **options)))
+        visitors.append(Visitor(browser.new_context(**QUICK | SCREENS[screen] | options)))
         return visitors[-1]
 
     yield make

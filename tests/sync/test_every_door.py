@@ -41,7 +41,7 @@ ONLY_OWNERS_MAY = {
 }
 ANYONE_MAY_TRY = (
     *("projects.list", "projects.update", "projects.leave", "providers.status", "search.query"),
-    *("account.", "devices.", "personalChats."),
+    *("account.", "devices.", "push.", "telegram.getStatus", "telegram.startLink", "telegram.unlink", "personalChats."),
 )
 UNKNOWN_ARGUMENT = {"?": 1}
 """It stops each command just after it was authorized."""

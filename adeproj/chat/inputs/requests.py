@@ -134,3 +134,8 @@ def _continue(session: Session, request: PendingInput) -> None:
     text = f"You were cut off while you waited. {outcome}"
     request.continued_in = queue.continue_turn(session, request.turn.author_id, text)
     request.save(update_fields=("continued_in",))
+
+
+def pending_for(owner_id: int) -> QuerySet[PendingInput]:
+    """In their personal chats."""
+    return PendingInput.objects.filter(status=PendingInput.Status.PENDING, turn__session__owner=owner_id)

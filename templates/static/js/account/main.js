@@ -2,11 +2,15 @@ import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { Shell } from "../shell/shell.js";
 import { devicesSection } from "./devices.js";
+import { notificationsSection } from "./notifications.js";
 import { passwordSection } from "./password.js";
+import { telegramSection } from "./telegram.js";
 
 /** By title, what makes the content of each part. */
 const SECTIONS = {
   Devices: devicesSection,
+  Notifications: notificationsSection,
+  Telegram: telegramSection,
   Password: passwordSection,
 };
 

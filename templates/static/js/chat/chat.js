@@ -2,6 +2,9 @@ import { newCommandId } from "../core/api.js";
 import { setServerTime } from "../core/clock.js";
 import { h } from "../core/dom.js";
 import { projectScope } from "../core/scope.js";
+import { ChatCopy } from "../phone/chat-copy.js";
+import { unsentList } from "../phone/unsent-list.js";
+import { isAway, unsent } from "../phone/unsent.js";
 import { workUrl } from "../shell/shell.js";
 import { Composer } from "./composer.js";
 import { ContextGauge } from "./context-gauge.js";
@@ -29,11 +32,14 @@ export class Chat {
   #history;
   #scroller;
   #finder;
+  #copy;
   #sought = null;
   #composer = null;
   #queueBar = null;
   #subscribed = false;
   #retrying = false;
+  #markLoaded;
+  #loaded = new Promise((resolve) => (this.#markLoaded = resolve));
 
   /**
    * Takes `socket`, a `projectId` or else a `scope`, `sessionId`, `canWrite` or else `whyReadOnly`, `draftKey`,
@@ -62,7 +68,9 @@ export class Chat {
     };
     this.#timeline = new Timeline({ ...host, ...(canWrite && actions) });
     this.#history = new History({ timeline: this.#timeline, scroller: () => this.#scroller, fetchPage, signal });
-    const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, options.outbox?.element);
+    this.#copy = new ChatCopy(options.projectId, options.sessionId, () => fetchPage(this.#timeline.newest + 1));
+    const below = [options.outbox?.element, unsentList(options.sessionId, signal)];
+    const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, below);
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
     this.#finder = new Finder({ ...live, host, fetchPage, onLeave: onJump });
@@ -78,6 +86,7 @@ export class Chat {
     signal.addEventListener("abort", () => clearInterval(ticker));
     this.#listen();
     this.#subscribe();
+    if (socket.isDown) this.#showCopy();
     this.assistantChanged();
   }
 
@@ -119,14 +128,17 @@ export class Chat {
     this.#options.onLatest?.();
   }
 
-  /** Goes to a card that waits, however far back it is, and tells whether there is one. Held messages are at the end. */
-  async showWhatWaits() {
+  /** Goes to the card with this id or else the first that waits, however far back. Tells whether there is one. */
+  async showWhatWaits(id) {
     this.#uncover();
     this.showLatest();
     const { requests } = await this.#call("chat.pendingInputs").catch(() => ({ requests: [] }));
-    await this.#history.loadWhile(() => this.#timeline.pendingCards.length < Math.min(requests.length, 1));
-    const [card] = this.#timeline.pendingCards;
-    const waiting = card?.element ?? this.#options.outbox?.unfold();
+    const wanted = requests.find(({ itemId }) => itemId === id) ?? requests[0];
+    const card = () => this.#timeline.pendingCards.find(({ itemId }) => itemId === wanted?.itemId);
+    await this.#loaded;
+    await this.#history.loadWhile(() => wanted && !card());
+    const { outbox } = this.#options;
+    const waiting = outbox?.has(id) ? outbox.unfold(id) : (card()?.element ?? outbox?.unfold());
     if (waiting) this.#scroller.reveal(waiting);
     else this.#scroller.toEnd();
     return Boolean(waiting);
@@ -174,6 +186,7 @@ export class Chat {
     const live = (handle) => ours((payload) => this.#subscribed && handle(payload));
     const handlers = {
       hello_ok: () => this.#subscribe(),
+      down: () => this.#showCopy(),
       error: ({ requestId, message }) => requestId === sessionId && onRefused(message),
       chat_subscribe: ours((snapshot) => this.#onSnapshot(snapshot)),
       chat_event: live((envelope) => this.#onEvent(envelope)),
@@ -187,8 +200,21 @@ export class Chat {
   }
 
   async #send({ text, attachments, commandId, steer }) {
-    await this.#call(steer ? "chat.steer" : "chat.send", { text, attachments }, commandId);
+    const { projectId, sessionId, socket } = this.#options;
+    const hold = () => unsent.add({ projectId, sessionId, text, attachments, commandId });
+    const holdIfAway = (error) => (isAway(error) ? hold() : Promise.reject(error));
+    if (steer) await this.#call("chat.steer", { text, attachments }, commandId);
+    else if (socket.isDown || unsent.of(sessionId).length) hold();
+    else await this.#call("chat.send", { text, attachments }, commandId).catch(holdIfAway);
     this.showLatest();
+  }
+
+  async #showCopy() {
+    const page = this.#timeline.newest === null && (await this.#copy.read());
+    if (!page || this.#timeline.newest !== null || this.#options.socket.ready) return;
+    this.#timeline.append(page.events, page.rendered);
+    this.#drawDock();
+    this.#scroller.toEnd();
   }
 
   async #retry({ text, attachments = [], origin }) {
@@ -225,12 +251,14 @@ export class Chat {
   #onSnapshot({ events, rendered, session, capturedAt }) {
     if (events.some((envelope) => this.#outdates(envelope))) return this.#reload();
     this.#subscribed = true;
+    this.#markLoaded();
     setServerTime(capturedAt);
     this.#timeline.append(events, rendered);
     this.gauge.show(session);
     this.#drawDock();
     if (this.#scroller.following) this.#scroller.toEnd();
     this.#history.restart();
+    this.#copy.renewSoon();
     if (this.#sought) this.#finder.show(this.#sought);
     this.#sought = null;
   }
@@ -266,6 +294,7 @@ export class Chat {
       this.gauge.show({});
       this.#composer?.clearConfirmation();
     }
+    if (["user_message", "done"].includes(event.type)) this.#copy.renewSoon();
     if (event.type === "done") this.#onDone(event);
   }
 

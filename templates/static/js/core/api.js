@@ -1,3 +1,4 @@
+import { keepRead, keptRead } from "../phone/reads.js";
 import { boot } from "./boot.js";
 import { post } from "./requests.js";
 
@@ -13,7 +14,26 @@ export class CommandError extends Error {
 /** Emits each refusal under its code. */
 export const refusals = new EventTarget();
 
+/** While the server is away, a few reads give their last result. */
 export async function command(action, args = {}, { projectId, commandId } = {}) {
+  try {
+    const result = await ask(action, args, projectId, commandId);
+    keepRead(action, projectId, result);
+    return result;
+  } catch (error) {
+    const kept = error.code === "unreachable" && (await keptRead(action, projectId));
+    if (kept) return kept;
+    throw error;
+  }
+}
+
+/** For what can't wait in a queue. */
+export const needsServer = (what) => (error) => {
+  if (error.code === "unreachable") error.message = `${what} needs the server, which can’t be reached. Try again later.`;
+  throw error;
+};
+
+async function ask(action, args, projectId, commandId) {
   const headers = { "Content-Type": "application/json", "X-CSRFToken": boot.csrfToken };
   const body = JSON.stringify({ args, projectId, commandId });
   const { status, reply } = await post(`/api/v1/commands/${action}`, headers, body).catch(() => {

@@ -20,3 +20,11 @@ export function keep(name, value) {
     return false;
   }
 }
+
+export function forgetAll() {
+  try {
+    for (const key of Object.keys(localStorage)) if (key.startsWith(keyOf(""))) localStorage.removeItem(key);
+  } catch {
+    // Blocked storage holds nothing.
+  }
+}

@@ -14,13 +14,13 @@ export function sourceUrl(projectId, { kind, key, place }) {
   return place && messageUrl(projectId, place);
 }
 
-/** What the address asks for: a `place` with the `words` to mark there, a `factId`, a `chat`, `lane` or `issue`, a `tab`. */
+/** What the address asks for: a `place` with the `words` to mark there, a `factId`, `card`, `chat`, `lane`, `issue` or `tab`. */
 export function destination() {
   const query = new URLSearchParams(location.search);
   const number = (name) => (/^[1-9]\d{0,8}$/.test(query.get(name)) ? Number(query.get(name)) : null);
   const place = query.get("turn") && number("at") ? { turnId: query.get("turn"), sequence: number("at") } : null;
-  const work = { chat: query.get("chat"), lane: query.get("lane"), tab: query.get("tab") };
-  return { place, words: history.state?.words ?? [], factId: number("fact"), issue: query.get("issue"), ...work };
+  const named = Object.fromEntries(["card", "chat", "lane", "issue", "tab"].map((name) => [name, query.get(name)]));
+  return { place, words: history.state?.words ?? [], factId: number("fact"), ...named };
 }
 
 export function navigate(url, words = []) {

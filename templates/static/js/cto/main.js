@@ -11,6 +11,7 @@ import { projectSearch } from "../search/projects.js";
 import { addProjectForm, openAddProject } from "../shell/add-project.js";
 import { ProjectList } from "../shell/project-list.js";
 import { Shell, currentView, linearUrl, projectUrl, workUrl } from "../shell/shell.js";
+import { Waiting } from "../shell/waiting.js";
 import { Board } from "../work/board.js";
 import { WorkPage } from "../work/page.js";
 import { destination, navigate } from "./links.js";
@@ -37,7 +38,7 @@ const shell = new Shell(document.getElementById("app"), {
   otherPage: h("a", { class: "nav-item", href: "/chats" }, icon("chat"), "Chats"),
   onSearch: () => palette.open(),
 });
-const waiting = new Map();
+const waiting = new Waiting(socket);
 let projects = [];
 let page = null;
 let board = null;
@@ -88,11 +89,11 @@ async function followAddress() {
 }
 
 function showAttention() {
-  projectList.show(projects, page?.project.id, waiting, board?.waiting.length ?? 0);
-  shell.flagged = [...waiting.keys()].some((id) => id !== page?.project.id || currentView() !== "thread");
-  page?.setWaitingSince?.(waiting.get(page.project.id));
+  projectList.show(projects, page?.project.id, waiting.since, board?.waiting.length ?? 0);
+  shell.flagged = [...waiting.since.keys()].some((id) => id !== page?.project.id || currentView() !== "thread");
+  page?.setWaitingSince?.(waiting.since.get(page.project.id));
   const names = [page && VIEWS[currentView()].title, page?.project.name, "adeproj"];
-  document.title = `${waiting.size ? "● " : ""}${names.filter(Boolean).join(" · ")}`;
+  waiting.title = names.filter(Boolean).join(" · ");
 }
 
 function unknownProject() {
@@ -120,7 +121,6 @@ async function checkAccess() {
       .join();
   if (!latest || !started || projects !== known || memberships(latest.projects) === memberships(known)) return;
   projects = latest.projects;
-  for (const id of waiting.keys()) if (!projects.some((project) => project.id === id)) waiting.delete(id);
   const shown = page?.project;
   const role = projects.find(({ id }) => id === shown?.id)?.role;
   if (shown && role === shown.role) return showAttention();
@@ -155,12 +155,7 @@ socket.on("hello_ok", () => {
 });
 socket.on("access_changed", checkAccess);
 for (const code of ["not_found", "forbidden_command"]) refusals.addEventListener(code, checkAccess);
-socket.on("cto_attention", ({ projectId, status, since }) => {
-  if (status === "unknown") return;
-  if (status === "idle") waiting.delete(projectId);
-  else waiting.set(projectId, since);
-  showAttention();
-});
+waiting.addEventListener("change", showAttention);
 socket.on("cto_changed", () => palette.refresh());
 addEventListener("popstate", followAddress);
 socket.connect();

@@ -162,16 +162,18 @@ export class CtoPage {
     if (this.#destination) this.#arrive();
   }
 
-  async #showWhatWaits() {
-    if ((await this.#chat?.showWhatWaits()) || this.#seat.raisedHand) return;
+  async #showWhatWaits(card) {
+    if (card) await this.#seat.refreshWalls().catch(() => {}); // it may be a draft's
+    if ((await this.#chat?.showWhatWaits(card)) || card || this.#seat.raisedHand) return;
     const work = this.#board.waiting[0] ?? this.#board.entries.find((entry) => entry.needsPerson);
     if (work && !this.#life.signal.aborted) navigate(work.url);
   }
 
   #arrive() {
-    const { place, words, factId } = this.#destination;
+    const { place, words, factId, card } = this.#destination;
     this.#destination = null;
     if (place) return this.#chat.showPlace({ place, words });
+    if (card) return this.#showWhatWaits(card);
     if (!factId) return this.#chat.showLatest();
     this.#dropDestination();
     this.#settings.showFact(factId);

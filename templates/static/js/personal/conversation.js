@@ -52,9 +52,10 @@ export class Conversation {
 
   /** Goes to what the address asks for. */
   arrive() {
-    const { place, words } = destination();
+    const { place, words, card } = destination();
     this.#chat.focus();
     if (place) this.#chat.showPlace({ place, words });
+    else if (card) this.#chat.showWhatWaits(card);
     else this.#chat.showLatest();
   }
 

@@ -1,6 +1,6 @@
 import { Composer } from "../chat/composer.js";
 import { toolButton } from "../chat/tools.js";
-import { command } from "../core/api.js";
+import { command, needsServer } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { keep, recall } from "../core/storage.js";
@@ -41,7 +41,7 @@ export class Hero {
       commands: [{ name: "help", description: "List the keys", run: openShortcuts }],
       settings: this.#controls.element,
       upload: (file) => command("personalChats.saveTempAttachment", file),
-      send: (message) => this.#start(message),
+      send: (message) => this.#start(message).catch(needsServer("Starting a chat")),
       onTaken: () => this.#started && this.#enter(),
     });
     this.#composer.placeholder = "Ask anything";

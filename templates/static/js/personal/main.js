@@ -6,6 +6,7 @@ import { Outcome, button, iconButton, loading, pane } from "../core/widgets.js";
 import { navigate } from "../cto/links.js";
 import { Palette } from "../search/palette.js";
 import { Shell, attentionDot, label } from "../shell/shell.js";
+import { Waiting } from "../shell/waiting.js";
 import { NEW_CHAT_URL, addressedChat, chatUrl } from "./addresses.js";
 import { Catalog } from "./catalog.js";
 import { ChatList } from "./chat-list.js";
@@ -34,8 +35,7 @@ const shell = new Shell(document.getElementById("app"), {
 });
 const shortcutsButton = iconButton("keyboard", "Keyboard shortcuts", openShortcuts, "wide-only");
 const heading = h("h1", { dir: "auto" });
-/** By project, the time since which its CTO has waited for a person. */
-const waitingProjects = new Map();
+const waiting = new Waiting(socket);
 let page = null;
 
 async function route() {
@@ -79,12 +79,12 @@ function drawFrame() {
   const calling = (chats.value ?? []).filter(
     (chat) => !chat.archivedAt && ["waiting", "unread"].includes(markOf(chat, sessionId)),
   );
-  const [since] = waitingProjects.values();
+  const [since] = waiting.since.values();
   rail.show(sessionId);
   fill(projectsLink, icon("folder"), label("Projects"), since && attentionDot(since));
   setText(heading, title);
   shell.flagged = Boolean(since) || calling.some((chat) => chat.sessionId !== sessionId);
-  document.title = `${calling.length ? "● " : ""}${title} · adeproj`;
+  waiting.title = `${calling.some((chat) => markOf(chat, sessionId) === "unread") ? "● " : ""}${title} · adeproj`;
 }
 
 function unknownChat() {
@@ -108,12 +108,7 @@ socket.on("hello_ok", () => {
   chats.refresh();
   if (catalog.error) catalog.refresh();
 });
-socket.on("cto_attention", ({ projectId, status, since }) => {
-  if (status === "unknown") return;
-  if (status === "idle") waitingProjects.delete(projectId);
-  else waitingProjects.set(projectId, since);
-  drawFrame();
-});
+waiting.addEventListener("change", drawFrame);
 document.addEventListener("visibilitychange", drawFrame);
 addEventListener("popstate", route);
 listenForShortcuts();

@@ -1,9 +1,12 @@
 import { boot } from "../core/boot.js";
 import { fill, h } from "../core/dom.js";
-import { shortTime } from "../core/format.js";
+import { counted, shortTime } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { silence } from "../core/requests.js";
+import { forgetAll } from "../core/storage.js";
 import { iconButton, initial } from "../core/widgets.js";
+import { forgetCopies } from "../phone/forget.js";
+import { unsent } from "../phone/unsent.js";
 
 const NARROW = matchMedia("(max-width: 760px)");
 const SEARCH_KEYS = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘K" : "Ctrl K";
@@ -118,7 +121,11 @@ function searchButton(onclick) {
 /** The page lives on until the next one has loaded, and whatever it asked meanwhile would be refused. */
 async function signOut(event) {
   event.preventDefault();
+  const { length } = unsent.all;
+  if (length && !confirm(`Signing out discards ${counted(length, "message")} that the server doesn’t have yet.`)) return;
   await silence();
+  forgetAll();
+  await forgetCopies();
   event.target.submit();
 }
 

@@ -33,11 +33,15 @@ export class Outbox {
     if (!this.element.contains(document.activeElement)) this.#foldNow();
   }
 
-  /** Gives the first card, if there is one. */
-  unfold() {
+  has(id) {
+    return this.#cards.has(id);
+  }
+
+  /** Gives that draft's card, or the first, if there is one. */
+  unfold(id) {
     this.#folded = false;
     this.#draw();
-    return this.element.querySelector(".draft");
+    return this.#cards.get(id)?.element ?? this.element.querySelector(".draft");
   }
 
   #foldNow() {

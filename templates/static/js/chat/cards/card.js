@@ -24,6 +24,10 @@ export class Card {
     this.#call = call;
   }
 
+  get itemId() {
+    return this.#request?.itemId;
+  }
+
   get pending() {
     return Boolean(this.#request) && !this.#response;
   }
