@@ -41,20 +41,16 @@ def test_a_draft_survives_a_reload_and_belongs_to_its_project(new_visitor, cto, 
     expect(visitor.composer).to_have_value("First line\nsecond")
 
 
-def test_a_send_whose_reply_is_lost_keeps_its_text_and_is_stored_once(visitor, cto):
+def test_a_send_whose_reply_is_lost_goes_again_and_is_stored_once(visitor, cto):
     def lose_the_reply(route):
         route.fetch()
         route.abort()
 
     visitor.tolerate("ERR_FAILED")
     visitor.page.route("**/chat.send", lose_the_reply, times=1)
-    visitor.composer.fill("Only once")
-    visitor.composer.press("Enter")
-    expect(visitor.page.get_by_text("The server can’t be reached")).to_be_visible()
-    expect(visitor.composer).to_have_value("Only once")
-
-    visitor.composer.press("Enter")
-    expect(visitor.composer).to_have_value("")
+    with visitor.page.expect_response("**/chat.send"):
+        visitor.say("Only once")
+    expect(visitor.page.get_by_role("list", name="Unsent messages")).to_be_empty()
     assert [event["text"] for event in cto.events("user_message")].count("Only once") == 1
 
 
@@ -204,7 +200,7 @@ def test_an_approval_raises_the_attention_dot_until_it_is_answered(new_visitor, 
     visitor.say("Write it")
     expect(visitor.page.get_by_role("group", name="Approval", exact=True)).to_contain_text("./deploy.sh")
     expect(dots).to_have_count(2)
-    expect(visitor.page).to_have_title("● shop · adeproj")
+    expect(visitor.page).to_have_title("(1) shop · adeproj")
     visitor.button("Allow").click()
 
     expect(visitor.turn("Write it")).to_contain_text(re.compile("Allowed by.*Written.", re.DOTALL))

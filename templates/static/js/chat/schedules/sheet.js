@@ -1,3 +1,4 @@
+import { needsServer } from "../../core/api.js";
 import { h, region } from "../../core/dom.js";
 import { timeElement } from "../../core/format.js";
 import { Outcome, block, button, callout, fold, hint, loading, openSheet } from "../../core/widgets.js";
@@ -56,7 +57,8 @@ export function openSchedules({ schedules, call, canWrite, signal }) {
   }
 
   const draw = () => list.show(schedules.value ?? schedules.error?.message, content);
-  const form = canWrite && scheduleForm(async (args) => (await change("chat.createScheduledWork", args)).item);
+  const create = (args) => change("chat.createScheduledWork", args).then(({ item }) => item, needsServer("A schedule"));
+  const form = canWrite && scheduleForm(create);
   const sheet = openSheet("Schedules", list.element, outcome.element, form && block("New schedule", null, form));
   schedules.addEventListener("change", draw);
   sheet.addEventListener("close", () => schedules.removeEventListener("change", draw));

@@ -1,0 +1,73 @@
+"""The installed app."""
+
+from playwright.sync_api import expect
+
+from tests.support.model_server import Reply
+from tests.support.waiting import until
+
+KEPT = """async () => {
+  const names = (await caches.keys()).filter((name) => name.startsWith("ade-private"));
+  const requests = await Promise.all(names.map(async (name) => (await caches.open(name)).keys()));
+  return requests.flat().map(({ url }) => url).join() + Object.keys(localStorage).join();
+}"""
+SHOWN = "async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ body, data }) => [body, data])"
+
+
+def test_case_11_offline_it_opens_and_sends_wait_through_a_reload_then_go_once_in_order(new_product, new_visitor, model):
+    product = new_product().start()
+    cto, texts = product.new_project().open(), ["First", "Second", "Third"]
+    cto.say("Said before")
+    visitor = new_visitor("phone", service_workers="allow").open_thread(cto)
+    page, unsent = visitor.page, visitor.page.get_by_role("list", name="Unsent messages").get_by_role("listitem")
+    until(lambda: all(each in page.evaluate(KEPT) for each in (cto.session_id, "/cto", "/chats")), "it is kept")
+    visitor.tolerate("WebSocket connection", "net::ERR_")
+    product.kill()
+
+    expect(page.get_by_text("Reconnecting…")).to_be_visible()
+    for text in texts:
+        visitor.say(text)
+    page.goto(f"{product.url}/chats")
+    visitor.composer.fill("A new chat")
+    visitor.button("Send").click()
+    expect(page.get_by_text("Starting a chat needs the server")).to_be_visible()
+    page.goto(product.url)
+    expect(visitor.turn("Said before")).to_contain_text("Understood.")
+    expect(unsent).to_contain_text([f"{text}Queued" for text in texts])
+    visitor.expect_fit()
+
+    product.start()
+    expect(visitor.turn("Third")).to_contain_text("Understood.")
+    expect(unsent).to_have_count(0)
+    assert [event["text"] for event in cto.events("user_message") if event["deliveryState"] == "delivered"][2:] == texts
+
+    visitor.button("Open menu").click()
+    visitor.button("Sign out").click()
+    expect(visitor.button("Sign in")).to_be_visible()
+    assert page.evaluate(KEPT) == ""
+
+
+def test_a_queued_message_that_is_refused_stays_and_holds_up_the_later_ones(visitor, cto):
+    unsent = visitor.page.get_by_role("list", name="Unsent messages").get_by_role("listitem")
+    visitor.tolerate("net::ERR_", "WebSocket connection", "status of 400")
+    visitor.page.context.set_offline(True)
+    visitor.say("x" * 200_001)
+    visitor.say("Behind it")
+    visitor.page.context.set_offline(False)
+    expect(unsent).to_contain_text(["200,000", "Behind itQueued"])
+    unsent.first.get_by_role("button", name="Discard").click()
+    expect(visitor.turn("Behind it")).to_contain_text("Understood.")
+
+
+def test_a_link_opens_its_card_and_the_title_counts_what_waits(new_visitor, cto, model):
+    emails = [{"to": ["a@example.com"], "subject": subject, "body": "Hello\n" * 30} for subject in ("One", "Two", "Three")]
+    cto.add_user("linked", "member")
+    drafts = [cto.call("walls.draftEmail", email)["id"] for email in emails]
+    visitor = new_visitor("phone").open(cto, "linked", card=drafts[1])
+    expect(visitor.group("Email draft").filter(has_text="Two")).to_be_focused()
+    expect(visitor.page).to_have_title("(3) shop · adeproj")
+    model.on("Decide", Reply(calls=[("askUser", {"question": "Which one?"})]))
+    cto.send("Decide.")
+    visitor.open(cto, "linked", card=cto.pending()["itemId"])
+    expect(visitor.page.locator(".card").filter(has_text="Which one?")).to_be_focused()
+    visitor.page.goto(f"{cto.product.url}/chats")
+    expect(visitor.page).to_have_title("(4) New chat · adeproj")
