@@ -65,7 +65,7 @@ def test_a_link_opens_its_card_and_the_title_counts_what_waits(new_visitor, cto,
     visitor = new_visitor("phone").open(cto, "linked", card=drafts[1])
     expect(visitor.group("Email draft").filter(has_text="Two")).to_be_focused()
     expect(visitor.page).to_have_title("(3) shop · adeproj")
-    model.on("Decide", Reply(calls=[("askUser", {"question": "Which one?"})]))
+    model.on("Decide", Reply(calls=[("askUser", {"questions": [{"question": "Which one?"}]})]))
     cto.send("Decide.")
     visitor.open(cto, "linked", card=cto.pending()["itemId"])
     expect(visitor.page.locator(".card").filter(has_text="Which one?")).to_be_focused()

@@ -31,6 +31,7 @@ NEVER_FOR_AGENTS = {
     *("chat.archive", "chat.unarchive", "chat.delete", "chat.read", "chat.saveTempAttachment", "chat.getImageDataUrl"),
     *("chat.createScheduledWork", "chat.cancelScheduledWork", "chat.setScheduledWorkPaused"),
     *("chat.terminalCreate", "chat.terminalWrite", "chat.terminalResize"),
+    *("team.list", "team.invite", "team.withdrawInvitation", "team.setRole", "team.remove"),
     *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
     *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth", "cto.getLinearSettings"),
     *("cto.completeLinearMobileOAuth", "cto.updateLinearSettings", "cto.resolveLinearIssues"),

@@ -14,7 +14,7 @@ from tests.support.product import ALPHA
 from tests.support.push_service import PushService
 from tests.support.waiting import until
 
-ASK = Reply(calls=[("askUser", {"question": "Which diagnosis?", "options": ["Flu", "Cold"]})])
+ASK = Reply(calls=[("askUser", {"questions": [{"question": "Which diagnosis?"}]})])
 
 
 @pytest.fixture

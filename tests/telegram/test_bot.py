@@ -5,7 +5,7 @@ import pytest
 from tests.conftest import products
 from tests.support.fake_telegram import TOKEN, Failure, Phone, Telegram, buttons, covered
 from tests.support.model_server import Reply
-from tests.support.pictures import picture
+from tests.support.personal import picture
 from tests.support.waiting import until
 
 EMAIL = {"to": ["customer@example.com"], "subject": "It is fixed", "body": "All is well.\u202e"}
@@ -96,7 +96,7 @@ def test_case_15_a_send_waits_for_a_yes_to_that_very_payload(cto, phone, telegra
 
 
 def test_a_question_is_answered_by_a_button_or_in_words(cto, phone, model):
-    ask = ("askUser", {"question": "Which colour?", "options": ["Red", "Blue"]})
+    ask = ("askUser", {"questions": [{"question": "Which colour?", "options": [{"label": "Red"}, {"label": "Blue"}]}]})
     model.on("Paint", Reply(calls=[ask]), Reply(calls=[ask]), Reply("Painted."))
     phone.write("Paint it.")
     assert phone.press(buttons(phone.read("Which colour?"))["Blue"]) == "It is accepted."
