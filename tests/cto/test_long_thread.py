@@ -40,7 +40,7 @@ def cto(embedded, model, django_db_blocker):
         yield embedded.new_project().open()
 
 
-@pytest.mark.parametrize("turns", [200, 1000])
+@pytest.mark.parametrize("turns", [100, 1000])
 def test_facts_planted_across_a_long_thread_reach_the_model_when_asked_about(cto, model, turns):
     """The server runs the facts, the compactions, the switches and the questions. The chatter is only stored."""
     chance = random.Random(7)

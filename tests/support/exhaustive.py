@@ -9,23 +9,26 @@ REPEATS = (
     r"test_conformance.*\[codex-scripted-tools-",
     r"test_host_settings.*does_not_start.*\[opencode",
     r"test_images.*\[(opencode|droid|pi)-",
-    r"(test_each_runtime_delegates|test_case_5_).*\[opencode",
+    r"(test_each_runtime_delegates|test_case_5_|test_case_14_no_wrapper|test_a_locked_down_chat).*\[opencode",
     # The other screen, or the other mode.
     r"test_journey.*\[phone",
     r"browser/test_walls.*\[desktop",
     r"test_case_(8|18)_.*\[embedded",
-    # The same thread, five times as long.
+    # The same, but longer, or cut at another point.
     r"test_long_thread.*\[1000",
+    r"test_an_8k_model_carries_a_long_thread|test_case_12_a_burst|outlives_kill_9\[the checks",
 )
 SIDE_ROADS = (
     # Of the pages. The commands behind them are tested without a browser.
-    r"browser/test_memory.*(a_thousand_facts|history_pages)",
+    r"browser/test_memory.*(a_thousand_facts|history_pages|facts_are_added)",
     r"browser/test_search.*(far_back|what_it_recalled)",
-    r"browser/test_settings.*effort_is_offered",
+    r"browser/test_settings.*(effort_is_offered|the_identity_form)",
     r"browser/test_thread.*(a_draft_survives|slash_commands|paging_back)",
     r"browser/test_turn_control.*a_silent_turn",
-    r"browser/test_walls.*an_owner_sets",
-    r"browser/test_work.*(is_settled|a_lane_is_made|an_owner_sets)",
+    r"browser/test_walls.*(an_owner_sets|an_edit_is_not_lost)",
+    r"browser/test_work.*(is_settled|a_lane_is_made|an_owner_sets|on_a_phone|stopping_a_worker)",
+    r"browser/test_(cards|chat_tools).*(a_viewer|options_a_plan)",
+    r"browser/test_usage",
     r"browser/test_own_server.*with_no_model",
     r"browser/test_linear.*on_a_phone",
 )
