@@ -1,3 +1,4 @@
+from functools import lru_cache
 from typing import Annotated, TypeVar
 from uuid import UUID
 
@@ -160,8 +161,13 @@ def get_issue(member: Member, args: ReadIssue) -> IssueInFull:
     work = [*map(Work.of, links.order_by("created_at"))]
     comments = reads.comments(linear, issue.id)
     texts = {} if member.turn_id else {issue.id: issue.description or "", **{each.id: each.body for each in comments}}
-    rendered = {key: [html for _, html in render_blocks(text)] for key, text in texts.items()}
+    rendered = {key: _blocks_of(text) for key, text in texts.items()}
     return linear.answer(IssueInFull, issue=issue, comments=comments, work=work, rendered=rendered)
+
+
+@lru_cache(maxsize=256)  # an open issue is read again after every change in its project
+def _blocks_of(text: str) -> tuple[str, ...]:
+    return tuple(html for _, html in render_blocks(text))
 
 
 @project_command("cto.getLinearIssueComments", Role.VIEWER, slow=True)

@@ -1,4 +1,5 @@
 import { h, region } from "../core/dom.js";
+import { projectScope } from "../core/scope.js";
 import { link } from "../cto/links.js";
 import { linearUrl } from "../shell/shell.js";
 import { directoryOf } from "./directory.js";
@@ -55,11 +56,13 @@ export function linkIssueKeys(chat, projectId, { socket, signal }) {
 
   function follow() {
     following = null;
+    if (document.hidden) return; // the whole team shares Linear's rate limits
     for (const key of chat.querySelectorAll(".issue-key")) ask(key.textContent, { anew: true });
   }
 
-  // The server's cache answers these, unless it has written to Linear meanwhile.
-  socket.on("cto_changed", (changed) => changed.projectId === projectId && (following ??= setTimeout(follow, FOLLOW_MS)), signal);
+  const followSoon = () => (following ??= setTimeout(follow, FOLLOW_MS));
+  projectScope(projectId).onChange(socket, followSoon, signal);
+  document.addEventListener("visibilitychange", followSoon, { signal });
 
   // An observer runs before the next paint, so a link does not flicker while its paragraph streams in.
   new MutationObserver((records) => {
