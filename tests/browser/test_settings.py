@@ -73,3 +73,4 @@ def test_the_identity_form_sends_only_what_was_edited_and_setup_can_run_again(vi
     visitor.button("Re-run setup").click()
     visitor.button("Start the thread").click()
     expect(visitor.turns.filter(has_text="Opening turn")).to_have_count(2)
+    cto.settle()  # or its request could reach the model during the next test
