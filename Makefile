@@ -3,7 +3,6 @@ PORT ?= 8787
 EXTRAS ?= claude
 MODEL :=
 SEED ?= 1
-CHOSEN := not online and not exhaustive
 path = "$(patsubst ~/%,$(HOME)/%,$1)"
 UV := $(shell command -v uv || echo .tools/bin/uv)
 OPENCODE := .tools/agents/node_modules/.bin/opencode
@@ -12,21 +11,22 @@ AXE := .tools/axe/node_modules/axe-core/axe.min.js
 NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 # One more than there are cores, since tests also wait.
 WORKERS = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+PYTEST = tests/offline .venv/bin/pytest --numprocesses $(WORKERS) --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test test-all bench faults soak lint docs install
+.PHONY: run test test-quick bench faults soak lint docs install
 
 run: $(UV)
 	$(UV) sync --locked --inexact --no-dev $(addprefix --extra ,$(EXTRAS))
 	.venv/bin/ade serve --project $(call path,$(PROJECT)) --port $(PORT) $(if $(MODEL),--local-model $(call path,$(MODEL)))
 
 # Without bytecode, each of pytest's processes compiles all that it imports.
-test: export PYTHONDONTWRITEBYTECODE =
+test test-quick: export PYTHONDONTWRITEBYTECODE =
 test: install $(OPENCODE) $(DROID_AND_PI) $(AXE)
-	tests/offline .venv/bin/pytest -m "$(CHOSEN)" --numprocesses $(WORKERS) --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+	$(PYTEST) -m "not online"
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
 
-test-all: CHOSEN := not online
-test-all: test
+test-quick: install
+	$(PYTEST) -m "not online and not slow"
 
 bench: install
 	tests/offline .venv/bin/python -m tests.benchmarks.speed

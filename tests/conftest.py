@@ -17,7 +17,6 @@ from adeproj.projects.services import add_project
 from adeproj.sandbox.probe import sandbox_problem
 from cto.thread import ensure_thread
 from tests.support import services
-from tests.support.exhaustive import is_exhaustive
 from tests.support.fake_linear.site import LinearSite
 from tests.support.forks import Forks
 from tests.support.github import GitHubSite
@@ -30,18 +29,19 @@ from tests.support.turns import take_turn
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
+SERVERS = {"embedded", "team", "product", "new_product", "new_database", "prepared"}
+"""A test that uses one of these fixtures is slow."""
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests run in one process. So do all that share the team's servers, which then start only once."""
-    test_ids = {item.nodeid for item in items}
     for item in items:
         mode = item.callspec.params.get("product") if hasattr(item, "callspec") else None
         is_team = "team" in item.fixturenames or mode == "team"
         item.add_marker(pytest.mark.xdist_group("team" if is_team else f"{item.path.parent.name}-{item.path.stem}"))
-        has_twin = item.nodeid.replace("embedded", "team") in test_ids
-        if is_exhaustive(item.nodeid, mode if has_twin else None):
-            item.add_marker("exhaustive")
+        if not SERVERS.isdisjoint(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)

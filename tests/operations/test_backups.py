@@ -214,9 +214,7 @@ def test_an_embedded_database_is_copied_before_it_is_migrated(new_product):
     assert contents(product) == before
 
 
-@pytest.mark.parametrize(
-    "command", ["serve", "worker", "token list", "backup file", pytest.param("doctor", marks=pytest.mark.exhaustive)]
-)
+@pytest.mark.parametrize("command", ["serve", "worker", "token list", "backup file", "doctor"])
 def test_a_newer_database_is_refused(new_product, command):
     product = new_product(models=False)
     if command == "worker":
