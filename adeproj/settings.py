@@ -109,6 +109,7 @@ INSTALLED_APPS = [
     "adeproj.commands",
     "adeproj.projects",
     "adeproj.walls",
+    "adeproj.environments",
     "adeproj.search",
     "adeproj.chat",
     "linear",

@@ -1,5 +1,6 @@
 """What a chat's sandbox is told."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
@@ -10,14 +11,17 @@ from adeproj.accounts.models import User
 from adeproj.chat.models import Session
 from adeproj.chat.workspace import Workspace
 from adeproj.core.loop import in_db
+from adeproj.environments.provisions import provision_of
 from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_from_path
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.confinement import Allowlist, Confinement
-from adeproj.walls import audit
+from adeproj.sandbox.provision import Provision
+from adeproj.walls import audit, refused_hosts
 from adeproj.walls.policy import policy_of
 
 HOMES = "homes"
+OnRefusal = Callable[[str], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -26,21 +30,29 @@ class Limits:
 
     allowlist: Allowlist
     other_projects: tuple[Path, ...]
+    provision: Provision
 
 
-def limits_of(project_id: UUID | None, user: User | None) -> Limits:
+def limits_of(project_id: UUID | None, user: User | None, on_refusal: OnRefusal | None = None) -> Limits:
     roots = list(Project.objects.order_by().values_list("pk", "root"))
     drop_from_path(root for _, root in roots)  # another process may have added a project
-    return Limits(allowlist_of(project_id, user), tuple(Path(root) for key, root in roots if key != project_id))
+    others = tuple(Path(root) for key, root in roots if key != project_id)
+    return Limits(allowlist_of(project_id, user, on_refusal), others, provision_of(project_id))
 
 
-def allowlist_of(project_id: UUID | None, user: User | None) -> Allowlist:
-    actor = audit.agent_of(user)
+def allowlist_of(project_id: UUID | None, user: User | None, on_refusal: OnRefusal | None = None) -> Allowlist:
+    """Return the project's allowed hosts. A refusal is written to the audit log, and then passed on."""
+
+    async def refused(host: str) -> None:
+        await in_db(refused_hosts.record, project_id, audit.agent_of(user), host)
+        if on_refusal:
+            await on_refusal(host)
+
     policy = policy_of(project_id) if project_id else None
     return Allowlist(
         hosts=tuple(policy.allowed_hosts if policy else ()),
         private_hosts=tuple(policy.private_hosts if policy else ()),
-        on_refusal=lambda host: in_db(_record_refusal, project_id, actor, host),
+        on_refusal=refused,
     )
 
 
@@ -50,18 +62,16 @@ def confinement_of(workspace: Workspace, limits: Limits, *, home_of: Session | N
         writable=workspace.writable,
         read_only=workspace.read_only,
         has_repository=workspace.has_repository,
-        home=settings.ADE_HOME / HOMES / str(home_of.id) if home_of else None,
+        home=home_folder(home_of.id) if home_of else None,
         other_workspaces=(*limits.other_projects, settings.RPC_SOCKET),  # whoever reaches that socket is an admin
         allowlist=limits.allowlist,
     )
 
 
+def home_folder(session_id: UUID) -> Path:
+    return Path(settings.ADE_HOME, HOMES, str(session_id))
+
+
 def erase_home(session_id: UUID) -> None:
     """All of it, since any program may have kept words of the chat there."""
     agent_files.remove(settings.ADE_HOME, f"{HOMES}/{session_id}")
-
-
-def _record_refusal(project_id: UUID | None, actor: str, host: str) -> None:
-    audit.record(
-        project_id, actor, kind="network", rule="allowlist", outcome="refused", payload_hash=audit.digest(host)
-    )

@@ -3,22 +3,32 @@
 import asyncio
 import json
 import logging
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from adeproj.chat import context, outward, tools
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import ApprovalRequest, QuestionRequest
 from adeproj.chat.inputs import requests, screening
+from adeproj.chat.masked_events import MaskedEvents
 from adeproj.chat.models import PendingInput
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.usage.watch import CapWatch
 from adeproj.chat.writer import Stream
+from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db, in_thread
+from adeproj.core.secret_mask import SecretMask
 from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Steer, ToolOutcome
+from adeproj.walls import refused_hosts
 
 logger = logging.getLogger(__name__)
+
+OWNER_IS_ASKED = (
+    "An owner has been asked to allow it, and you will be told what they decide. Don't look for a way round."
+)
 
 
 class TurnHost:
@@ -37,6 +47,23 @@ class TurnHost:
         self._caps = CapWatch(stream, on_cap_reached)
         self._unread: dict[str, Steer] = {}
         self._awaited: dict[str, asyncio.Event] = {}
+        self._masked = MaskedEvents(SecretMask())
+        self._open_calls: set[str] = set()
+        """Those of the runtime's own tools that have no result yet."""
+        self._refused: dict[str, bool] = {}
+        """The hosts of whose refusal the model has yet to hear, and whether an owner is asked about each."""
+
+    def hide(self, mask: SecretMask) -> None:
+        self._masked = MaskedEvents(mask)
+
+    def finish(self) -> None:
+        for event in self._masked.release():
+            self._stream.put(event)
+
+    async def host_refused(self, host: str) -> None:
+        """Ask an owner about a host that a command wanted. What an agent program wants for itself is no matter."""
+        if self._open_calls:
+            self._refused[host] = await in_db(self._ask_to_allow, host)
 
     def add_steers(self, steers: list[Steer]) -> None:
         for steer in steers:
@@ -59,9 +86,15 @@ class TurnHost:
             self._unread.pop(event.steer_id, None)
         elif isinstance(event, ToolCall) and all(tool.spec.name != event.tool for tool in self.briefing.tools):
             self.ran_programs = True
+            self._open_calls.add(event.item_id)
         elif isinstance(event, ToolResult):
             self.finished_calls += 1
-        self._stream.put(event)
+            self._open_calls.discard(event.item_id)
+            if note := self._take_refusals():  # the program has the result already, so the model hears of it apart
+                self.steers.put_nowait(Steer(str(uuid.uuid4()), note))
+                event = event.model_copy(update={"result": f"{event.result}\n{note}"})
+        for each in self._masked.take(event):
+            self._stream.put(each)
         self._caps.see(event)
 
     async def judge(self, call: ToolCall, effect: Effect) -> ToolOutcome | None:
@@ -87,15 +120,17 @@ class TurnHost:
 
     async def run_tool(self, call: ToolCall) -> ToolOutcome:
         outcome = await in_db(tools.run_tool, self.briefing.tools, self._where, call.tool, call.args)
-        if isinstance(outcome, ToolOutcome):
-            return outcome
         if isinstance(outcome, tools.AfterCommit):
-            return await in_thread(tools.run_after_commit, self._where, outcome)
+            outcome = await in_thread(tools.run_after_commit, self._where, outcome)
+        if isinstance(outcome, ToolOutcome):
+            return replace(outcome, text=self._masked.mask.apply(outcome.text))
         request = await self._ask(call, outcome.model_copy(update={"item_id": call.item_id}))
         return ToolOutcome(json.dumps({"success": True, **request.answer}, ensure_ascii=False), succeeded=True)
 
     async def clip(self, text: str) -> str:
-        return await in_db(tools.stash_if_long, self._lease.turn, text, self.budget.tool_result)
+        note, text = self._take_refusals(), self._masked.mask.apply(text)
+        clipped = await in_db(tools.stash_if_long, self._lease.turn, text, self.budget.tool_result - len(note))
+        return f"{clipped}\n{note}" if note else clipped
 
     async def before_compaction(self) -> None:
         await self._stream.flush()
@@ -105,8 +140,22 @@ class TurnHost:
     def _where(self) -> tools.ToolContext:
         return tools.ToolContext(self._lease.turn, self.budget)
 
+    def _ask_to_allow(self, host: str) -> bool:
+        with suppress(Refusal):  # a personal chat has no owner to ask
+            return refused_hosts.ask_to_allow(self._where.member(), host)
+        return False
+
+    def _take_refusals(self) -> str:
+        """Return what the model is told of the hosts that were refused since it last heard. Most programs hide that."""
+        refused, self._refused = self._refused, {}
+        if not refused:
+            return ""
+        asked = f" {OWNER_IS_ASKED}" if any(refused.values()) else ""
+        return f"[From the server: {refused_hosts.explain(list(refused)[: refused_hosts.MOST_HELD])}{asked}]"
+
     async def _ask(self, call: ToolCall, card: ApprovalRequest | QuestionRequest) -> PendingInput:
         settled = self._awaited[card.item_id] = asyncio.Event()
-        await in_db(requests.ask, self._lease, call, card)
+        shown = type(card).model_validate(self._masked.mask.apply_within(card.dump())) if self._masked.mask else card
+        await in_db(requests.ask, self._lease, call, shown)
         await settled.wait()
         return await in_db(requests.take, self._lease, card.item_id)

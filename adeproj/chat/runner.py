@@ -22,6 +22,7 @@ from adeproj.providers import runtimes
 from adeproj.providers.errors import CannotSeeImages, ContextOverflow, ProviderBusy
 from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
 from adeproj.providers.sandboxed import converse
+from adeproj.sandbox.provision import Provision
 from adeproj.walls import consent
 
 logger = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class TurnRun:
         self._turn, self._session = self.lease.turn, self.lease.turn.session
         self._resume_token = self.lease.resume_token
         self._conversation: Conversation | None = None
+        self._started_with: object = None
         self._window: int | None = None
         self._with_images = showing.has_images(self._turn) or self._session.blind_model != self._session.selection.model
         self._interrupted = Outcome(status="interrupted")
@@ -59,7 +61,7 @@ class TurnRun:
             if not outcome.resume_token or (outcome.status != "completed" and self.host.ran_programs):
                 await warm.close(conversation)
             else:
-                await self._warm.put_back(self._session.id, self._session.selection.provider, conversation)
+                await self._warm.put_back(self._session.id, self._started_with, conversation)
         return outcome
 
     async def _ending(self) -> Outcome:
@@ -67,6 +69,7 @@ class TurnRun:
             try:
                 await self._work
             finally:
+                self.host.finish()
                 await self._stream.flush()
         except (asyncio.CancelledError, leases.LeaseLost):
             return self._interrupted
@@ -123,8 +126,12 @@ class TurnRun:
             await in_db(context.note_blindness, self.lease, "")
         current, compacted = await in_db(context.prepare, self.lease, budget, with_images=self._with_images)
         self._resume_token = "" if compacted else self._resume_token
-        conversation = await self._warm.take(self._session.id, selection.provider)
-        self._conversation = conversation = conversation or converse(runtime, model_access.launcher(self._session))
+        self.host.hide(limits.provision.mask)
+        provision = limits.provision if current.briefing.workspace.writable else Provision()
+        provision = provision.for_agent_program() if runtime.program() else provision
+        launcher, self._started_with = model_access.launcher(self._session), (selection.provider, provision)
+        conversation = await self._warm.take(self._session.id, self._started_with)
+        self._conversation = conversation = conversation or converse(runtime, launcher.providing(provision))
         overflows = waits = 0
         while True:
             finished_calls = self.host.finished_calls
@@ -204,4 +211,5 @@ class TurnRun:
         assert self._turn.author is not None
         surface_of(self._session).check_author(self._session, self._turn.author)
         consent.check_runtime(self._session.selection.provider)
-        return model_access.credentials(), confining.limits_of(self._session.project_id, self._turn.author)
+        limits = confining.limits_of(self._session.project_id, self._turn.author, self.host.host_refused)
+        return model_access.credentials(), limits

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Idle:
-    provider: str
+    started_with: object
     conversation: Conversation
     since: float
 
@@ -27,15 +27,16 @@ class WarmConversations:
     def __contains__(self, session_id: UUID) -> bool:
         return session_id in self._idle
 
-    async def take(self, session_id: UUID, provider: str) -> Conversation | None:
-        if session_id in self._idle and self._idle[session_id].provider == provider:
+    async def take(self, session_id: UUID, started_with: object) -> Conversation | None:
+        """Return the session's idle runtime, if it was started with what the next turn needs."""
+        if session_id in self._idle and self._idle[session_id].started_with == started_with:
             return self._idle.pop(session_id).conversation
         await self.discard(session_id)
         return None
 
-    async def put_back(self, session_id: UUID, provider: str, conversation: Conversation) -> None:
+    async def put_back(self, session_id: UUID, started_with: object, conversation: Conversation) -> None:
         await self.discard(session_id)
-        self._idle[session_id] = _Idle(provider, conversation, time.monotonic())
+        self._idle[session_id] = _Idle(started_with, conversation, time.monotonic())
         while len(self._idle) > settings.WARM_RUNTIMES:
             await self.discard(next(iter(self._idle)))
 

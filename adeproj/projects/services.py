@@ -2,6 +2,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.dispatch import Signal
 
 from adeproj.accounts import rights
 from adeproj.accounts.models import User
@@ -12,6 +13,9 @@ from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.topics import announce_project
+
+added = Signal()
+"""With `project`, in the transaction that adds it, or adds it again."""
 
 
 def repository_root(folder: Path, advice: str = "`git init` makes one.") -> Path:
@@ -35,6 +39,7 @@ def add_project(folder: Path, owner: User) -> Project:
     drop_lanes_from_path()
     Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
     rights.tell_sockets(owner.pk)
+    added.send(Project, project=project)
     return project
 
 

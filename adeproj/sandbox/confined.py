@@ -4,40 +4,54 @@ import asyncio
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 
-from adeproj.sandbox import agent_files, relay, toolchains
+from adeproj.sandbox import agent_files, forwards, relay, services, toolchains
 from adeproj.sandbox.confinement import HOME, Allowlist, Confinement, Needs
+from adeproj.sandbox.forwards import LOOPBACK, Forward
 from adeproj.sandbox.gate import PROXY_URL, Gate, Route
 from adeproj.sandbox.launcher import Launch, Launcher
 from adeproj.sandbox.layout import GIT_IDENTITY, TMP, Layout
 from adeproj.sandbox.probe import ISOLATION, system_program
+from adeproj.sandbox.provision import Service
 from adeproj.sandbox.proxy import Proxy
 from adeproj.sandbox.run_folder import RunFolder
 
 _PROXY_SOCKET = HOME.parent / "proxy"
+_NOBODY = ("--unshare-user", "--uid", "65534", "--gid", "65534")
 _ENV = {
     "HOME": str(HOME),
     "TMPDIR": str(TMP),
     "GIT_CONFIG_SYSTEM": str(GIT_IDENTITY),
     "NODE_USE_ENV_PROXY": "1",
     **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), PROXY_URL),
+    **dict.fromkeys(("YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"), PROXY_URL),  # from version 2, it reads no other
     **dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1,0.0.0.0"),
+    # npm takes a refused host for a passing fault, and would wait over a minute for each package.
+    "npm_config_fetch_retry_mintimeout": "500",
+    "npm_config_fetch_retry_maxtimeout": "2000",
 }
 
 
 class Sandbox(Launcher):
     """It makes nothing until it is first used, since many turns start no process."""
 
-    def __init__(self, launcher: Launcher, confinement: Confinement, needs: Needs) -> None:
-        super().__init__(launcher.state_dir, launcher.extra_env, launcher.extra_paths, launcher.chat_env)
+    def __init__(self, launcher: Launcher, confinement: Confinement, needs: Needs, *, not_root: bool = False) -> None:
+        """With `not_root`, its processes believe that they are not root, as a database insists."""
+        own = (launcher.state_dir, launcher.extra_env, launcher.extra_paths, launcher.chat_env, launcher.provision)
+        super().__init__(*own)
         self._confinement, self._needs = confinement, needs
+        self._user = _NOBODY if not_root and os.geteuid() == 0 else ()
+        self._services = AsyncExitStack()
+        self._service_doors: dict[str, Path] = {}
         self._gate = Gate(needs.hosts, (*confinement.urls, *needs.urls))
         self._proxy = Proxy(self._gate)
         self._run_folder: RunFolder | None = None
         self._layout: Layout | None = None
         self._doors: dict[int, str] = {}
-        self._ports: set[int] = set()
+        self._laid: list[Forward] = []
         self._watching: asyncio.Task[None] | None = None
         self._preparing = asyncio.Lock()
         self._gate.begin_turn(confinement.allowlist)
@@ -48,7 +62,7 @@ class Sandbox(Launcher):
 
     def is_outdated(self) -> bool:
         """Whether its processes would have to start again, to be confined as new ones are."""
-        return bool(self._layout and (self._layout.is_outdated() or self._ports != self._gate.loopback_ports))
+        return bool(self._layout and (self._layout.is_outdated() or self._laid != self._forwards()))
 
     def was_laid_open(self) -> bool:
         """Whether its supervisors have had to end its processes."""
@@ -59,6 +73,7 @@ class Sandbox(Launcher):
         if self._watching:
             self._watching.cancel()
         try:
+            await self._services.aclose()
             await self._proxy.close()
         finally:
             if run := self._run_folder:
@@ -84,6 +99,9 @@ class Sandbox(Launcher):
             run = self._run
             if not (run.path / "proxy").exists():
                 await self._proxy.listen(run.socket_address("proxy"))
+            for service in self.provision.services:
+                if service.name not in self._service_doors:
+                    self._service_doors[service.name] = await self._start(service)
             working = asyncio.create_task(asyncio.to_thread(self._wrapper, run, program))
             try:
                 wrapper = await asyncio.shield(working)
@@ -93,7 +111,7 @@ class Sandbox(Launcher):
             self._watching = asyncio.create_task(self._layout.logins.watch())
         return self._launch(
             program,
-            {**toolchains.manager_variables(), **self._needs.env, **env, **_ENV},
+            {**toolchains.manager_variables(), **self._needs.env, **env, **_ENV, "PATH": search_path(HOME)},
             inherit,
             wrapper=wrapper,
             doors=self._doors,
@@ -106,18 +124,49 @@ class Sandbox(Launcher):
         self._run_folder = self._run_folder or RunFolder(self.state_dir)
         return self._run_folder
 
+    async def _start(self, service: Service) -> Path:
+        """Start a service, and return the socket that leads to it."""
+        provision = replace(self.provision, variables={**self.provision.variables, **service.variables}, services=())
+        confinement = replace(self._confinement, home=self._confinement.home or self._run.home)
+        sandbox = Sandbox(self.providing(provision), confinement, Needs(), not_root=True)
+        self._services.push_async_callback(sandbox.close)
+        sandbox.door_to(service.port)
+        await self._services.enter_async_context(services.running(service, sandbox))
+        return Path(sandbox._doors[service.port])
+
+    def _forwards(self) -> list[Forward]:
+        """Where two want one port, the proxy comes before a service, and that before an admin's entry."""
+        wanted = [
+            *forwards.to_listed(self._gate.tcp_addresses, _PROXY_SOCKET),
+            *(Forward(LOOPBACK, each.port, _socket_of(each.name), name=each.name) for each in self.provision.services),
+            *(Forward(LOOPBACK, port, _PROXY_SOCKET) for port in self._gate.loopback_ports),
+        ]
+        served = [(LOOPBACK, port) for port in self._doors]  # the sandbox's own program listens there
+        places = {(each.address, each.port): each for each in wanted}
+        return sorted(each for place, each in places.items() if place not in served)
+
     def _wrapper(self, run: RunFolder, program: Path) -> list[str]:
         if not self._layout:
             run.remove_abandoned()
             self._layout = Layout(self._confinement, self._needs, run, self.state_dir, self.extra_paths)
         mounts = self._layout.mounts_for(program)
         mounts.bind(run.path / "proxy", _PROXY_SOCKET)
-        self._ports = self._gate.loopback_ports
+        for name, door in self._service_doors.items():
+            mounts.bind(door, _socket_of(name))
+        for place, folder in self._confinement.borrowed.items():
+            mounts.bind(folder, place)
+        self._laid = self._forwards()
+        if names := forwards.hosts_file(self._laid):
+            (run.path / "hosts").write_text(names)
+            mounts.bind(run.path / "hosts", forwards.HOSTS_FILE.resolve())
+        network = forwards.network_for(self._laid)
         return [
-            *(system_program("bwrap") or "bwrap", *ISOLATION, *mounts.arguments()),
+            *(*network, system_program("bwrap") or "bwrap", *ISOLATION, *self._user),
+            *(("--share-net",) if network else ()),  # which is the one that was just made
+            *mounts.arguments(),
             *("--proc", "/proc", "--dev", "/dev", "--remount-ro", "/", "--chdir", str(self._confinement.workspace)),
             *("--", os.path.realpath(sys.executable), "-I", "-S", relay.__file__),
-            *(str(_PROXY_SOCKET), ",".join(map(str, self._ports))),
+            forwards.as_argument(self._laid),
         ]
 
     def _clean_up(self, run: RunFolder) -> None:
@@ -127,3 +176,12 @@ class Sandbox(Launcher):
                 self._layout.tidy()
         finally:
             run.remove()
+
+
+def search_path(home: Path) -> str:
+    """Return the PATH with the folder in which a setup command may put programs. It is last, so it hides none."""
+    return os.pathsep.join([*os.get_exec_path(), str(home / ".local/bin")])
+
+
+def _socket_of(service: str) -> Path:
+    return HOME.parent / f"service-{service}"

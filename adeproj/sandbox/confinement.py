@@ -1,5 +1,6 @@
 """What a sandbox is told: what its chat may touch, and what its program can't run without."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,12 +23,13 @@ class Allowlist:
     private_hosts: tuple[str, ...] = ()
     """Those of `hosts` that may have an address that is not global."""
     on_refusal: Callable[[str], Awaitable[None]] | None = None
-    """Hears of each refused host once."""
-    _reported: set[str] = field(default_factory=set, init=False)
+    """Hears of each refused host once, as an entry that would allow it."""
+    refused: Counter[str] = field(default_factory=Counter, init=False)
+    """How often each was asked for."""
 
     async def report(self, host: str) -> None:
-        if self.on_refusal and host not in self._reported:
-            self._reported.add(host)
+        self.refused[host] += 1
+        if self.on_refusal and self.refused[host] == 1:
             await self.on_refusal(host)
 
 
@@ -43,6 +45,8 @@ class Confinement:
     """Without one, the home goes with the sandbox."""
     urls: tuple[str, ...] = ()
     """Admitted with all that is below them, at any address. For https, that is all of the host's port."""
+    borrowed: Mapping[Path, Path] = field(default_factory=dict)
+    """Folders of the server's, by where they are shown, read-only."""
     other_workspaces: tuple[Path, ...] = field(default=(), compare=False)
     allowlist: Allowlist = field(default_factory=Allowlist, compare=False)
 

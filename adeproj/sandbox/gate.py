@@ -10,10 +10,10 @@ import httpx
 
 from adeproj.sandbox import hosts, upstream
 from adeproj.sandbox.confinement import Allowlist
+from adeproj.sandbox.forwards import FIRST_UNPRIVILEGED_PORT
 
 PROXY_PORT = 17878  # on the sandbox's own loopback, and below the ports that the system hands out
 PROXY_URL = f"http://127.0.0.1:{PROXY_PORT}"
-FIRST_UNPRIVILEGED_PORT = 1024
 _CLIENT_AUTH = ("authorization", "x-api-key", "api-key", "cookie")
 
 
@@ -56,11 +56,15 @@ class Gate:
 
     @property
     def loopback_ports(self) -> set[int]:
-        """Where the relay listens. Clients ask no proxy for an address on the loopback."""
+        """The ports that lead to the proxy itself. Clients ask no proxy for an address on the loopback."""
         own = {port_of(url) for url in self._urls if url.scheme == "http" and hosts.is_loopback(url.host)}
-        listed = [entry.rpartition(":") for entry in self._allowlist.hosts if entry in self._allowlist.private_hosts]
-        ports = own | {int(port) for host, _, port in listed if hosts.is_loopback(host)}
-        return {PROXY_PORT, *(port for port in ports if port >= FIRST_UNPRIVILEGED_PORT)}
+        return {PROXY_PORT, *(port for port in own if port >= FIRST_UNPRIVILEGED_PORT)}
+
+    @property
+    def tcp_addresses(self) -> set[str]:
+        """Each `host:port` that an admin listed, which any protocol may reach."""
+        listed = set(self._allowlist.hosts) & set(self._allowlist.private_hosts)
+        return set(filter(hosts.names_one_port, listed))
 
     def add_route(self, name: str, route: Route) -> str:
         self._routes[name] = route
@@ -78,10 +82,10 @@ class Gate:
         place = url.netloc.decode() if port_of(url) not in hosts.WEB_PORTS else _host_of(url)
         if not (entries := self._entries_for(url)):
             unlisted = f"{place} is not among the hosts that this project's agents may reach."
-            raise await self._refusal(url, f"{unlisted} An owner can allow it in Settings.")
+            raise await self._refusal(place, f"{unlisted} An owner can allow it in Settings.")
         addresses = await _addresses_of(url)
         if entries.isdisjoint(self._allowlist.private_hosts) and not all(map(hosts.is_global, addresses)):
-            raise await self._refusal(url, f"{place} has a private address, so it counts only if an admin adds it.")
+            raise await self._refusal(place, f"{place} has a private address, so it counts only if an admin adds it.")
         return Destination(url, addresses)
 
     def _routed(self, url: httpx.URL) -> Destination:
@@ -103,8 +107,8 @@ class Gate:
     def _entries_for(self, url: httpx.URL) -> set[str]:
         return {entry for entry in self._allowlist.hosts if hosts.covers(entry, _host_of(url), port_of(url))}
 
-    async def _refusal(self, url: httpx.URL, reason: str) -> Refused:
-        await self._allowlist.report(_host_of(url))
+    async def _refusal(self, place: str, reason: str) -> Refused:
+        await self._allowlist.report(place)
         return Refused(reason)
 
 

@@ -34,6 +34,12 @@ def covers(entry: str, host: str, port: int) -> bool:
     return host.endswith(f".{found['host']}") if found["wildcard"] else host == found["host"].strip("[]")
 
 
+def names_one_port(entry: str) -> bool:
+    """Whether it is a `host:port` with no wildcard."""
+    found = _ENTRY.fullmatch(entry)
+    return bool(found and found["port"] and not found["wildcard"])
+
+
 def is_global(address: str) -> bool:
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):

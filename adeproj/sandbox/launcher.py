@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adeproj.core.files import write_atomically
-from adeproj.sandbox import supervisor
+from adeproj.sandbox import relay, supervisor
 from adeproj.sandbox.gate import Route
+from adeproj.sandbox.provision import Provision
 
 # What a shell needs in order to work. The server's own secrets are not among them.
 BASE_ENV = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_*", "XDG_*"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
+    *("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
 )
 LONGEST_LINE = 64 * 1024 * 1024
 
@@ -42,9 +44,15 @@ class Launcher:
         extra_env: tuple[str, ...] = (),
         extra_paths: tuple[Path, ...] = (),
         chat_env: Mapping[str, str] | None = None,
+        provision: Provision | None = None,
     ) -> None:
         self.state_dir, self.extra_env, self.extra_paths = state_dir, extra_env, extra_paths
         self.chat_env = chat_env or {}
+        self.provision = provision or Provision()
+
+    def providing(self, provision: Provision) -> "Launcher":
+        """Return a launcher like this one, whose processes get what their project provides."""
+        return Launcher(self.state_dir, self.extra_env, self.extra_paths, self.chat_env, provision)
 
     @property
     def shared_folder(self) -> Path:
@@ -101,6 +109,8 @@ class Launcher:
 
     def _launch(self, program: Path, env: Mapping[str, str], inherit: Iterable[str], **confining: object) -> Launch:
         env = {**self.chat_env, **env}
+        prefix = relay.HELD_BACK if "wrapper" in confining else supervisor.HELD_BACK
+        env |= {prefix + name: value for name, value in self.provision.env.items() if name not in env}
         plan = {"program": str(program), "keep": [*BASE_ENV, *self.extra_env, *inherit, *env], "server": os.getpid()}
         supervise = shlex.join([sys.executable, "-I", supervisor.__file__])
         stand_in = _script(self.state_dir / "launch", f'exec {supervise} "$@"')

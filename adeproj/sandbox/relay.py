@@ -1,8 +1,8 @@
 """The first process in a sandbox. It runs the program, and carries connections between the loopback and the server.
 
 No signal from inside can end it, and when it exits the kernel ends all the others. It starts with every command, so it
-imports little. Its arguments are the proxy's socket, `PORT,…` to lead there, `DESCRIPTOR:PORT,…` for the listeners that
-lead in, and the command.
+imports little. Its arguments are `ADDRESS,PORT,SOCKET,TUNNEL;…` for the listeners that lead out, `DESCRIPTOR:PORT,…`
+for those that lead in, and the command.
 """
 
 import os
@@ -13,19 +13,26 @@ from _thread import start_new_thread
 from collections.abc import Callable
 
 CHUNK = 65536
+HELD_BACK = "ADE_SET_"
+"""Before the name of a project's variable, until here. Outside, one such as LD_PRELOAD would escape the sandbox."""
+Address = str | tuple[str, int]
 
 
-def main(proxy: str, ports: str, doors: str, *command: str) -> int:
+def main(forwards: str, doors: str, *command: str) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ways: list[tuple[socket.socket, socket.AddressFamily, str | tuple[str, int]]] = [
-        (socket.create_server(("127.0.0.1", int(port))), socket.AF_UNIX, proxy) for port in ports.split(",")
-    ]
+    ways: list[tuple[socket.socket, socket.AddressFamily, Address, str]] = []
+    for forward in forwards.split(";"):
+        address, number, path, tunnel = forward.split(",")
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        ways.append((socket.create_server((address, int(number)), family=family), socket.AF_UNIX, path, tunnel))
     for door in filter(None, doors.split(",")):
         descriptor, port = map(int, door.split(":"))
         os.set_inheritable(descriptor, False)
-        ways.append((socket.socket(fileno=descriptor), socket.AF_INET, ("127.0.0.1", port)))
+        ways.append((socket.socket(fileno=descriptor), socket.AF_INET, ("127.0.0.1", port), ""))
+    env = {name: value for name, value in os.environ.items() if not name.startswith(HELD_BACK)}
+    env |= {name.removeprefix(HELD_BACK): value for name, value in os.environ.items() if name.startswith(HELD_BACK)}
     try:
-        program = os.posix_spawnp(command[0], command, os.environ, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
+        program = os.posix_spawnp(command[0], command, env, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
     except OSError as error:
         sys.stderr.write(f"{command[0]}: {error.strerror}\n")
         return 127
@@ -37,17 +44,32 @@ def main(proxy: str, ports: str, doors: str, *command: str) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _serve(listener: socket.socket, family: socket.AddressFamily, address: str | tuple[str, int]) -> None:
+def _serve(listener: socket.socket, family: socket.AddressFamily, address: Address, tunnel: str) -> None:
+    def accept() -> None:
+        start_new_thread(_quietly, (_join, listener.accept()[0], socket.socket(family), address, tunnel))
+
     while True:
-        _quietly(lambda: start_new_thread(_quietly, (_join, listener.accept()[0], socket.socket(family), address)))
+        _quietly(accept)
 
 
-def _join(near: socket.socket, far: socket.socket, address: str | tuple[str, int]) -> None:
+def _join(near: socket.socket, far: socket.socket, address: Address, tunnel: str) -> None:
     """Each closes once neither thread holds it."""
     far.connect(address)
+    if tunnel:
+        _ask_for_tunnel(far, tunnel)
     (far if near.family == socket.AF_UNIX else near).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     start_new_thread(_quietly, (_copy, far, near))
     _copy(near, far)
+
+
+def _ask_for_tunnel(proxy: socket.socket, place: str) -> None:
+    """The answer is read byte by byte, since a server such as MySQL speaks first."""
+    proxy.sendall(f"CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n\r\n".encode())
+    answer = b""
+    while not answer.endswith(b"\r\n\r\n") and (byte := proxy.recv(1)):
+        answer += byte
+    if not answer.startswith(b"HTTP/1.1 200"):
+        raise ConnectionRefusedError
 
 
 def _copy(source: socket.socket, sink: socket.socket) -> None:

@@ -17,6 +17,8 @@ from pathlib import Path
 import psutil
 
 PLAN_VARIABLE = "ADE_LAUNCH_PLAN"
+HELD_BACK = "ADE_PASS_"
+"""Before the name of a project's variable, which is for the program and not for its supervisor."""
 PR_SET_CHILD_SUBREAPER = 36
 WATCH_SECONDS = 0.25
 GRACE_SECONDS = 1
@@ -29,6 +31,7 @@ def main() -> int:
         for name, value in os.environ.items()
         if _matches(name, plan["keep"]) and not _matches(name, plan.get("drop", []))
     }
+    env |= {name.removeprefix(HELD_BACK): env.pop(name) for name in list(env) if name.startswith(HELD_BACK)}
     doors = {_listener(Path(path)): port for port, path in plan.get("doors", {}).items()}
     wrapper = [*plan["wrapper"], ",".join(f"{fd}:{port}" for fd, port in doors.items())] if "wrapper" in plan else []
     with suppress(PermissionError):  # it was started in a group of its own already

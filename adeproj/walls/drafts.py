@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.core.errors import Conflict, Forbidden, InvalidArgument, NotFound
 from adeproj.core.task_hints import hint_at
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
@@ -85,6 +85,8 @@ def edit(member: Member, draft_id: UUID, payload_hash: str, changes: Json) -> Dr
 @transaction.atomic
 def decide(member: Member, draft_id: UUID, payload_hash: str, *, approve: bool, note: str = "") -> Draft:
     policy, draft = _as_shown(member, draft_id, payload_hash)
+    if not member.role.includes(needed := KINDS[draft.kind].decided_by):
+        raise Forbidden(f"This needs the {needed} role to decide, and yours is {member.role}.")
     draft.decided_by, draft.note, draft.problem = member.user, note.strip(), ""
     if approve:
         if policy.frozen:

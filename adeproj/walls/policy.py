@@ -29,6 +29,11 @@ def policy_of(project_id: UUID) -> Policy:
     return Policy.objects.get_or_create(pk=project_id, defaults={"own_remotes": own_remotes})[0]
 
 
+def allowed_hosts_of(project_id: UUID) -> list[str]:
+    """Return them without making the policy, which would settle the project's own repositories too early."""
+    return Policy.objects.filter(pk=project_id).values_list("allowed_hosts", flat=True).first() or []
+
+
 def locked_policy(project_id: UUID) -> Policy:
     policy_of(project_id)
     return Policy.objects.select_for_update(no_key=True, of=("self",)).select_related("project").get(pk=project_id)
@@ -64,6 +69,15 @@ def set_allowed_hosts(owner: Member, entries: list[str]) -> None:
     policy.allowed_hosts = hosts
     policy.private_hosts = [host for host in hosts if host in added or host in policy.private_hosts]
     _save(owner, policy, "allowlist", hosts)
+
+
+@transaction.atomic
+def allow_hosts(owner: Member, entries: list[str]) -> None:
+    """Add to the allowed hosts. An admin's yes also vouches for an entry that another owner had made."""
+    policy, added = locked_policy(owner.project.id), [*map(checked_host, entries)]
+    if owner.user.is_admin:
+        Policy.objects.filter(pk=policy.pk).update(private_hosts=[*policy.private_hosts, *added])
+    set_allowed_hosts(owner, [*policy.allowed_hosts, *added])
 
 
 @transaction.atomic

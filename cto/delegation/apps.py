@@ -7,11 +7,16 @@ class DelegationConfig(AppConfig):
 
     def ready(self) -> None:
         from adeproj.chat import surfaces  # noqa: PLC0415
-        from adeproj.projects.lanes import merging  # noqa: PLC0415
+        from adeproj.projects import services as projects  # noqa: PLC0415
+        from adeproj.projects.lanes import merging, services  # noqa: PLC0415
         from adeproj.walls import drafts  # noqa: PLC0415
         from cto.delegation import acts, delivery, landing, tasks  # noqa: F401, PLC0415
+        from cto.delegation.environment import lanes  # noqa: PLC0415
+        from cto.delegation.environment.services import detect_when_added  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
         surfaces.register(WorkerSurface())
         merging.landed.connect(landing.after_landing)
         drafts.settled.connect(delivery.after_decision)
+        projects.added.connect(detect_when_added)
+        services.removed.connect(lanes.drop_downloads)

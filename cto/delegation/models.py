@@ -35,6 +35,39 @@ class WorkSettings(models.Model):
         return cls.objects.get_or_create(pk=project_id)[0]
 
 
+class Environment(Job):
+    """What is proposed for a project's environment, and how its trial went. The settings themselves are elsewhere."""
+
+    task = "delegation.advance_environment"
+
+    class Status(models.TextChoices):
+        NONE = "none"
+        PROPOSED = "proposed"
+        TRYING = "trying"
+        GREEN = "green"
+        RED = "red"
+        BROKEN = "broken"
+
+    project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    status = models.CharField(max_length=16, choices=Status, default=Status.NONE)
+    is_detecting = models.BooleanField(default=False)
+    detected = models.JSONField(default=dict, help_text="What was last found in the repository.")
+    proposed_by = models.CharField(max_length=150, blank=True, help_text="Empty if the proposal is what was detected.")
+    edits = models.JSONField(default=dict, help_text="The settings that their proposal would change.")
+    reason = models.TextField(blank=True)
+    accepted_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    outcome = models.CharField(max_length=16, choices=Status, blank=True, help_text="Of the latest trial.")
+    commit = models.CharField(max_length=64, blank=True)
+    cause = models.TextField(blank=True)
+    output = models.TextField(blank=True)
+    refused_hosts = models.JSONField(default=list)
+
+    @classmethod
+    def of(cls, project_id: UUID) -> "Environment":
+        """Return the project's row, or an empty one that is not saved."""
+        return cls.objects.filter(pk=project_id).first() or cls(pk=project_id)
+
+
 class Delegation(Job):
     """A worker's chat, and what the server holds it to."""
 
@@ -47,6 +80,8 @@ class Delegation(Job):
     checks = models.JSONField(help_text="Fixed before the worker starts.")
     test_command = models.TextField(blank=True, help_text="The project's, which is checked beside them.")
     start_commit = models.CharField(max_length=64)
+    needs_setup = models.BooleanField(default=False, help_text="Its worker waits until the lane has been set up.")
+    setup_problem = models.TextField(blank=True)
     open_pr = models.BooleanField()
     for_queue = models.BooleanField(default=False, help_text="The work queue decides what follows a failure.")
     checked_through = models.PositiveIntegerField(default=0, help_text="The worker's last turn that was looked at.")

@@ -14,6 +14,7 @@ from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.lanes import reading
 from adeproj.projects.topics import announce_project
 from cto.delegation import delivery, landing, live, proving, reports, standing
+from cto.delegation.environment import lanes
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 Verdict = Verification.Verdict
@@ -24,6 +25,10 @@ WHILE_OTHERS_ARE_CHECKED = timedelta(seconds=2)
 
 def advance(key: UUID, claim: Claim) -> timedelta | None:
     delegation = Delegation.objects.select_related("session", "asked_by", "lane__project").get(pk=key)
+    if delegation.needs_setup:
+        if _must_wait_its_turn(delegation):
+            return WHILE_OTHERS_ARE_CHECKED
+        lanes.set_up(delegation, claim)
     if standing.is_busy(delegation):
         return WHILE_BUSY
     turns = standing.unchecked_turns(delegation)
@@ -54,7 +59,7 @@ def _restart(delegation: Delegation, turn: Turn) -> timedelta:
 
 
 def _must_wait_its_turn(delegation: Delegation) -> bool:
-    """Checks weigh as much as workers, so they have the same cap."""
+    """Setups and checks weigh as much as workers, so they have the same cap."""
     project_id = delegation.lane.project_id
     claimed = Delegation.objects.filter(lane__project=project_id, claimed_until__gt=timezone.now())
     return claimed.filter(due_at__lt=delegation.due_at).count() >= WorkSettings.of(project_id).max_workers

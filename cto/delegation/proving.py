@@ -1,21 +1,25 @@
 """The server's own look at a worker's commit."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from django.urls import reverse
 
 from adeproj.accounts.models import User
-from adeproj.chat import confining, model_access
+from adeproj.accounts.roles import Role
 from adeproj.chat.jobs import Claim
-from adeproj.core.errors import Forbidden
+from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
+from adeproj.environments.provisions import provision_of
+from adeproj.projects.access import admit
 from adeproj.projects.git import is_ancestor
 from adeproj.projects.lanes import reading
-from adeproj.projects.models import Lane
-from adeproj.walls import consent
-from cto.delegation import standing
-from cto.delegation.checks.bench import Bench
+from adeproj.projects.models import Lane, Project
+from adeproj.sandbox.provision import Provision
+from adeproj.walls import refused_hosts
+from cto.delegation import benches, standing
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.checks.tests_touched import flagged_tests, is_test_file
@@ -47,24 +51,20 @@ class Found:
 
 
 def run_on(lane: Lane, user: User, claim: Claim, checks: list[Check], *, commit: str, base: str) -> list[Result]:
-    if not consent.shells_allowed():
-        raise Forbidden(consent.NO_CONSENT)
-    if lane.project.is_removed:
-        raise Forbidden("The project had been removed, so nothing was run.")
-    rules, limits = WorkSettings.of(lane.project_id), confining.limits_of(lane.project_id, user)
-    bench = Bench(
-        repository=Path(lane.project.root),
-        commit=commit,
-        base=base,
-        setup_command=rules.setup_command if any(check.commands for check in checks) else "",
-        live_url=rules.live_url,
-        live_url_may_be_private=rules.live_url_by_admin,
-        seconds=rules.check_seconds,
-        launcher=model_access.launcher(),
-        allowlist=limits.allowlist,
-        other_workspaces=limits.other_projects,
-    )
-    return claim.wait_for(run_checks(bench, checks))
+    bench = benches.bench_for(lane.project, user, commit=commit, base=base)
+    if not any(check.commands for check in checks):
+        bench = replace(bench, setup_command="", launcher=bench.launcher.providing(Provision()))
+    results = claim.wait_for(run_checks(bench, checks))
+    if any(result.outcome != "passed" for result in results):
+        ask_about_hosts(lane.project, user, bench.allowlist.refused)
+    return results
+
+
+def ask_about_hosts(project: Project, user: User, hosts: Iterable[str]) -> None:
+    """Ask an owner about each host that a setup or a check was refused."""
+    with suppress(Refusal):  # whoever asked for the work has left the project
+        for host in list(hosts):
+            refused_hosts.ask_to_allow(admit(user, project.pk, Role.MEMBER), host)
 
 
 def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Found:
@@ -88,7 +88,7 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
         base=base,
         verdict=verdict,
         reason=reason,
-        diff=storable(diff.dump()),
+        diff=storable(provision_of(lane.project_id).mask.apply_within(diff.dump())),
         flagged_tests=[flag.dump() for flag in flagged_tests(root, fork, commit, suite_command)],
         uncommitted=left_out,
         changes_interface=any(check.kind == "journey" for check in checks) or any(map(_is_interface, diff.files)),

@@ -97,7 +97,7 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
         one_line(proof.reason),
         f"sessionId {delegation.pk}, laneId {delegation.lane_id}, attempt {proof.attempt}.",
     ]
-    lines += [f"Output: {_quoted(_end_of(each['output'], OUTPUT_FOR_CTO))}" for each in _not_passed(proof)[:2]]
+    lines += [f"Output: {quoted_end(each['output'], OUTPUT_FOR_CTO)}" for each in _not_passed(proof)[:2]]
     if proof.live:
         return lines
     lines += [f"Files changed: {len(proof.diff.get('files', []))}.", *_warnings(proof), delegation.problem]
@@ -137,6 +137,10 @@ def _not_passed(proof: Verification) -> list[Json]:
 
 def _described(result: Json) -> str:
     return Check.parse(result["check"]).describe()
+
+
+def quoted_end(output: str, characters: int) -> str:
+    return _quoted(_end_of(output, characters))
 
 
 def _end_of(output: str, characters: int) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.chat import model_access, orders, project_chats, queue
+from adeproj.chat import jobs, model_access, orders, project_chats, queue
 from adeproj.chat.host_settings import HostSettings
 from adeproj.chat.inputs import screening
 from adeproj.chat.workspace import Workspace
@@ -60,6 +60,8 @@ def spawn(
             open_pr=open_pr,
             for_queue=for_queue,
         )
+        if rules.setup_command:
+            jobs.make_due(Delegation, delegation.pk, needs_setup=True)
         if prompt is not None:
             queue.send_message(session.pk, member.user, prompt, origin=origin)
     return delegation

@@ -16,7 +16,7 @@ from cto.delegation.models import Delegation, Verification, WorkSettings
 FAILURE = "failed_checks"
 """The origin of the message that gives a worker another attempt."""
 IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
-UnderWay = Literal["waiting", "queued", "working", "stopped", "verifying", "going_live"]
+UnderWay = Literal["waiting", "preparing", "queued", "working", "stopped", "verifying", "going_live"]
 Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed"]
 BUSY = (*Turn.OPEN, Turn.Status.HELD)
 
@@ -43,7 +43,7 @@ def is_busy(delegation: Delegation) -> bool:
 def is_in_use(lane: Lane) -> bool:
     writers = [name for name, surface in SURFACES.items() if surface.writes_in_lane]
     turns = Turn.objects.filter(session__lane=lane, session__surface__in=writers, kind=Turn.Kind.MESSAGE)
-    return turns.filter(status__in=Turn.OPEN).exists()
+    return turns.filter(status__in=Turn.OPEN).exists() or lane.delegations.filter(needs_setup=True).exists()
 
 
 def unchecked_turns(delegation: Delegation) -> list[Turn]:
@@ -76,6 +76,8 @@ def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
 
 
 def stage_of(delegation: Delegation, proof: Verification | None, head: str) -> Stage:
+    if delegation.needs_setup:
+        return "preparing"
     waiting = set(messages_of(delegation).filter(status__in=BUSY).values_list("status", flat=True))
     if waiting and Turn.Status.RUNNING not in waiting:
         return "queued"

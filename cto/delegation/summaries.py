@@ -92,6 +92,8 @@ class Progress(Wire):
     proof: ProofSummary | None
     live_proof: ProofSummary | None
     problem: str | None
+    setup_problem: str | None
+    """Why its lane could not be set up before it began."""
     needs_yes_because: str | None
     """Why it does not land by itself, where verified work does."""
 
@@ -115,6 +117,7 @@ class Progress(Wire):
             proof=proof and ProofSummary.of(proof, head),
             live_proof=live and ProofSummary.of(live, head),
             problem=delegation.problem or None,
+            setup_problem=delegation.setup_problem or None,
             needs_yes_because=landing_rules.obstacle_to(proof, rules) if proof and stage == "verified" else None,
         )
 

@@ -4,7 +4,8 @@ from celery import shared_task
 
 from adeproj.chat import jobs
 from cto.delegation import progress, suite
-from cto.delegation.models import Delegation, TestRun
+from cto.delegation.environment import detecting, trial
+from cto.delegation.models import Delegation, Environment, TestRun
 
 
 @shared_task(name=Delegation.task)
@@ -15,3 +16,16 @@ def advance(key: str) -> None:
 @shared_task(name=TestRun.task)
 def run_tests(key: str) -> None:
     jobs.run(TestRun, UUID(key), suite.perform)
+
+
+@shared_task(name=Environment.task)
+def advance_environment(key: str) -> None:
+    jobs.run(Environment, UUID(key), _detect_or_try)
+
+
+def _detect_or_try(key: UUID, claim: jobs.Claim) -> None:
+    row = Environment.objects.select_related("project", "accepted_by").get(pk=key)
+    if row.status == Environment.Status.TRYING:
+        trial.try_out(row, claim)
+    elif row.is_detecting:
+        detecting.detect_and_propose(row, claim)

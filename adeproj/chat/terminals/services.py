@@ -35,12 +35,15 @@ def create(
     rights.check(session, opener, lane)
     if running().filter(opener=opener).count() >= MOST_PER_USER:
         raise Conflict(f"You have {MOST_PER_USER} terminals open. Close one first.")
-    confinement = confining.confinement_of(workspace, confining.limits_of(session.project_id, opener), home_of=None)
+    limits, launcher = confining.limits_of(session.project_id, opener), model_access.launcher(session)
+    confinement = confining.confinement_of(workspace, limits, home_of=None)
+    if workspace.writable:  # a viewer can read its screen, where a secret could not be masked for certain
+        launcher = launcher.providing(limits.provision.without_secrets())
     title = shorten(command, 200) or (lane.name if lane else "Terminal")
     patience = timezone.now() + timedelta(seconds=START_SECONDS)
     terminal = Terminal.objects.create(session=session, lane=lane, opener=opener, title=title, alive_until=patience)
     try:
-        loop.wait_for(Shell(terminal, model_access.launcher(session), confinement).start(*size, command))
+        loop.wait_for(Shell(terminal, launcher, confinement).start(*size, command))
     except Exception:
         dispose(terminal)
         raise

@@ -1,6 +1,7 @@
 from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
+from adeproj.accounts.roles import Role
 from adeproj.core.errors import Refusal
 from adeproj.core.wire import Args, Json
 from adeproj.walls import audit
@@ -24,6 +25,8 @@ class Act(Args):
     editable: ClassVar[frozenset[str]] = frozenset()
     done: ClassVar[str] = "sent"
     """The word for it, once it has happened."""
+    decided_by: ClassVar[Role] = Role.MEMBER
+    """The least role that may approve or deny it."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

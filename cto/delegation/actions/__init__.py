@@ -1,5 +1,29 @@
 """The `lanes.*`, `git.*`, `files.*`, `prs.*`, `tests.*` and `work.*` commands."""
 
-from cto.delegation.actions import files, git, issues, lanes, overview, pulls, settings, terminals, tests, work
+from cto.delegation.actions import (
+    environment,
+    files,
+    git,
+    issues,
+    lanes,
+    overview,
+    pulls,
+    settings,
+    terminals,
+    tests,
+    work,
+)
 
-__all__ = ["files", "git", "issues", "lanes", "overview", "pulls", "settings", "terminals", "tests", "work"]
+__all__ = [
+    "environment",
+    "files",
+    "git",
+    "issues",
+    "lanes",
+    "overview",
+    "pulls",
+    "settings",
+    "terminals",
+    "tests",
+    "work",
+]

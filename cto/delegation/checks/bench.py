@@ -1,8 +1,10 @@
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.environments.cache import Cache
 from adeproj.sandbox.confinement import Allowlist
 from adeproj.sandbox.launcher import Launcher
 
@@ -17,6 +19,12 @@ class Bench:
     base: str
     setup_command: str = ""
     """Installs the dependencies, once in each fresh checkout."""
+    installed: tuple[str, ...] = ()
+    """The folders that the setup command may find there already, from the cache."""
+    cache: Cache | None = None
+    copied_files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    on_output: Callable[[bytes], None] | None = None
+    """Hears what the commands print, as it comes and unmasked."""
     live_url: str = ""
     live_url_may_be_private: bool = True
     """It may lie within the server's own network."""

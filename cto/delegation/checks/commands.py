@@ -4,6 +4,7 @@ import asyncio
 
 import regex
 
+from adeproj.environments import programs
 from cto.delegation.checks.checkout import Tree
 from cto.delegation.checks.findings import Finding
 from cto.delegation.checks.processes import NOT_FOUND
@@ -16,7 +17,9 @@ PATTERN_SECONDS = 2.0
 async def check_command(rooms: Rooms, check: Check) -> Finding:
     run = await rooms.run(Tree(rooms.bench.commit), check.command)
     if run.status == NOT_FOUND and (await rooms.run(Tree(rooms.bench.base), check.command)).status == NOT_FOUND:
-        return Finding("inconclusive", "The command is not found, on the commit or on the base.", run.output)
+        program = programs.missing_in(run.output)
+        advice = f" {programs.how_to_get(program)}" if program else ""
+        return Finding("inconclusive", f"The command is not found, on the commit or on the base.{advice}", run.output)
     return Finding("passed" if run.passed else "failed", f"The command {run.ending}.", run.output)
 
 

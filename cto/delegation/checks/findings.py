@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from adeproj.core.masking import mask
+from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import shorten, storable
 from cto.delegation.checks.schema import Check, Outcome, Result
 
@@ -20,17 +21,22 @@ class Finding:
     output: str = ""
     screenshots: tuple[bytes, ...] = ()
 
-    def result(self, check: Check, seconds: float) -> Result:
-        # Masking is slow, so it sees only the ends, but more of them than is kept: a cut secret would go unmasked.
-        output = mask(_ends_of(storable(without_ansi(self.output)), 4 * LONGEST_OUTPUT))
+    def result(self, check: Check, seconds: float, secrets: SecretMask) -> Result:
         return Result(
             check=check,
             outcome=self.outcome,
-            summary=shorten(mask(storable(without_ansi(self.summary))), LONGEST_SUMMARY),
-            output=_ends_of(output, LONGEST_OUTPUT),
+            summary=shorten(fit_to_show(self.summary, secrets), LONGEST_SUMMARY),
+            output=fit_to_show(self.output, secrets),
             seconds=round(seconds, 2),
             screenshots=list(self.screenshots),
         )
+
+
+def fit_to_show(output: str, secrets: SecretMask | None = None) -> str:
+    """Return output without colours and secrets, and without its middle if it is long."""
+    plain = storable(without_ansi(output))
+    # Masking by look is slow, so it sees only the ends, but more of them than is kept: a cut key would go unmasked.
+    return _ends_of(mask(_ends_of(secrets.apply(plain) if secrets else plain, 4 * LONGEST_OUTPUT)), LONGEST_OUTPUT)
 
 
 def without_ansi(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +21,8 @@ class Run:
     """None if it was stopped."""
     output: str
     limit: float
+    refused: tuple[str, ...] = ()
+    """The hosts that the sandbox kept it from."""
 
     @property
     def passed(self) -> bool:
@@ -43,6 +45,7 @@ async def execute(
     seconds: float,
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
+    on_output: Callable[[bytes], None] | None = None,
 ) -> Run:
     output, was_cut, status = bytearray(), False, None
     async with launcher.running(Path(command[0]), command[1:], cwd=cwd, env=env, merge_stderr=True) as process:
@@ -53,6 +56,8 @@ async def execute(
             async with asyncio.timeout(seconds):
                 while chunk := await process.stdout.read(65536):
                     output += chunk
+                    if on_output:
+                        on_output(chunk)
                     if len(output) > 2 * KEPT_OF_EACH_END:
                         del output[KEPT_OF_EACH_END:-KEPT_OF_EACH_END]
                         was_cut = True

@@ -1,15 +1,19 @@
 """A working folder and a home, in which each command gets a sandbox of its own."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
-from adeproj.sandbox import agent_files, toolchains
-from adeproj.sandbox.confined import Sandbox
+from adeproj.environments.impostors import published_copy_in
+from adeproj.sandbox import services, toolchains
+from adeproj.sandbox.confined import Sandbox, search_path
 from adeproj.sandbox.confinement import CannotConfine, Confinement, Needs
 from adeproj.sandbox.probe import sandbox_problem
+from adeproj.walls import refused_hosts
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.processes import Run, execute, shell, to_its_end
 
@@ -17,47 +21,49 @@ from cto.delegation.checks.processes import Run, execute, shell, to_its_end
 @dataclass(frozen=True)
 class Room:
     bench: Bench
-    folder: Path
-
-    @property
-    def checkout(self) -> Path:
-        return self.folder / "checkout"
-
-    @property
-    def home(self) -> Path:
-        return self.folder / "home"
-
-    def remove(self) -> None:
-        agent_files.remove(self.folder.parent, self.folder.name)
-
-    def make_empty(self) -> None:
-        self.remove()
-        for folder in (self.checkout, self.home):
-            folder.mkdir(parents=True)
+    checkout: Path
+    home: Path
+    borrowed: Mapping[Path, Path] = field(default_factory=dict)
 
     async def run_shell(self, command: str) -> Run:
         run = await self.run(shell(command), seconds=self.bench.seconds)
-        return replace(run, output=run.output.replace(f"{self.checkout}/", ""))  # a path that no reader can open
+        output = run.output.replace(f"{self.checkout}/", "")  # a path that no reader can open
+        note = f"\n[{refused_hosts.explain(run.refused)}]" if run.refused and not run.passed else ""
+        return replace(run, output=output + note)
+
+    async def run_check(self, command: str) -> Run:
+        """Run a command whose result is to say something about the checkout's own code."""
+        run = await self.run_shell(command)
+        if package := await to_its_end(asyncio.to_thread(published_copy_in, self.checkout)):
+            raise Refusal(
+                f"The published {package} was installed in the place of the checkout's own code, so the tests prove "
+                "nothing. If its version comes from git's tags, `git fetch --tags --unshallow` may mend that."
+            )
+        return run
 
     async def run(
         self, command: Sequence[str], *, seconds: float, stdin: bytes = b"", needs: Needs | None = None
     ) -> Run:
         bench = self.bench
+        start = partial(execute, cwd=self.checkout, seconds=seconds, stdin=stdin, on_output=bench.on_output)
         if await asyncio.to_thread(sandbox_problem):
-            env = {**toolchains.manager_variables(), "HOME": str(self.home)}
-            return await execute(bench.launcher, command, cwd=self.checkout, seconds=seconds, env=env, stdin=stdin)
+            if bench.launcher.provision.services:
+                raise Refusal(services.NEEDS_SANDBOX)
+            env = {**toolchains.manager_variables(), "HOME": str(self.home), "PATH": search_path(self.home)}
+            return await start(bench.launcher, command, env=env)
         confinement = Confinement(
             workspace=self.checkout,
             writable=True,
             home=self.home,
+            borrowed=self.borrowed,
             other_workspaces=(bench.repository, *bench.other_workspaces),
             allowlist=bench.allowlist,
         )
-        sandbox = Sandbox(bench.launcher, confinement, needs or Needs())
+        sandbox, earlier = Sandbox(bench.launcher, confinement, needs or Needs()), bench.allowlist.refused.copy()
         try:
-            run = await execute(sandbox, command, cwd=self.checkout, seconds=seconds, stdin=stdin)
+            run = await start(sandbox, command)
         finally:
             await to_its_end(sandbox.close())
         if run.status == 1 and run.output.startswith("bwrap: "):  # or it would pass for a red test
             raise CannotConfine(f"The sandbox did not start: {shorten(run.output, 200)}")
-        return run
+        return replace(run, refused=tuple(bench.allowlist.refused - earlier)[: refused_hosts.MOST_HELD])

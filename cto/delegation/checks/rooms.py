@@ -8,8 +8,9 @@ from pathlib import Path
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
+from adeproj.sandbox import agent_files
 from adeproj.sandbox.run_folder import RunFolder
-from cto.delegation.checks import checkout
+from cto.delegation.checks import checkout, setup
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
 from cto.delegation.checks.processes import Run, execute, to_its_end
@@ -40,22 +41,23 @@ class Rooms:
         if tree in self._failed_setups:
             raise SetupFailed(tree, self._failed_setups[tree])
         room = await self.empty()
+        folder = room.checkout.parent
         if tree in self._copies:
-            await self._copy(self._copies[tree], room.folder)
+            await self._copy(self._copies[tree], folder)
             return room
         await checkout.check_out(self.bench, tree, room.checkout)
-        if not self.bench.setup_command:
+        if not (run := await setup.set_up(room, tree.commit)):
             return room
-        if not (run := await room.run_shell(self.bench.setup_command)).passed:
+        if not run.passed:
             self._failed_setups[tree] = run
             raise SetupFailed(tree, run)
         if self._keeps_copies:
-            await self._copy(room.folder, copy := room.folder.with_name(f"copy-{hash(tree):x}"))
+            await self._copy(folder, copy := folder.with_name(f"copy-{hash(tree):x}"))
             self._copies[tree] = copy
         return room
 
     async def run(self, tree: Tree, command: str) -> Run:
-        return await (await self.holding(tree)).run_shell(command)
+        return await (await self.holding(tree)).run_check(command)
 
     def remove(self) -> None:
         try:
@@ -68,8 +70,10 @@ class Rooms:
         if not self._run_folder:
             self._run_folder = RunFolder(self.bench.launcher.state_dir.resolve() / "checks")
             self._run_folder.remove_abandoned()
-        room = Room(self.bench, self._run_folder.path / "room")
-        room.make_empty()
+        agent_files.remove(self._run_folder.path, "room")
+        room = Room(self.bench, self._run_folder.path / "room/checkout", self._run_folder.path / "room/home")
+        for folder in (room.checkout, room.home):
+            folder.mkdir(parents=True)
         return room
 
     async def _copy(self, source: Path, target: Path) -> None:

@@ -3,6 +3,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from adeproj.core.errors import Refusal
+from adeproj.walls import refused_hosts
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
 from cto.delegation.checks.commands import check_command, check_output
@@ -31,7 +32,8 @@ async def run_checks(bench: Bench, checks: Sequence[Check]) -> list[Result]:
                 finding = await _run(rooms, check)
             except (Refusal, OSError) as error:
                 finding = Finding("inconclusive", str(error))
-            results.append(await asyncio.to_thread(finding.result, check, time.monotonic() - started))
+            seconds, secrets = time.monotonic() - started, bench.launcher.provision.mask
+            results.append(await asyncio.to_thread(finding.result, check, seconds, secrets))
     return results
 
 
@@ -45,6 +47,8 @@ async def _run(rooms: Rooms, check: Check) -> Finding:
 async def _blame(rooms: Rooms, failure: SetupFailed) -> Finding:
     """The commit is at fault only if the base can be set up."""
     said, output = f"The setup command {failure.run.ending}", failure.run.output
+    if failure.run.refused:  # an owner's yes may be all that it lacks
+        return Finding("inconclusive", f"{said}. {refused_hosts.explain(failure.run.refused)}", output)
     if failure.tree != Tree(rooms.bench.commit):
         return Finding("inconclusive", f"{said} in a checkout that the commit is compared with.", output)
     try:

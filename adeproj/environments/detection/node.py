@@ -1,0 +1,119 @@
+"""The rows for npm, pnpm and yarn."""
+
+import re
+import shlex
+from typing import Any
+
+from adeproj.environments.detection import hosts
+from adeproj.environments.detection.asking import ask
+from adeproj.environments.detection.commands import joined
+from adeproj.environments.detection.part import Part
+from adeproj.environments.detection.source import Source, table
+from adeproj.environments.detection.workflows import Job, runs_tests
+from adeproj.environments.programs import is_installed
+
+_LOCKFILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock")
+_DOWNLOAD = re.compile(r"""\b(?:resolved"?:?|tarball:|repo:|resolution:) "?(?:[^\s"]*@)?(https?://[^\s"#,}]+)""")
+_REGISTRY = re.compile(
+    r"""^\s*"?(@[^:\s]+:)?(?:registry|npmRegistryServer)"?\s*[=:\s]\s*["']?(https?://[^\s"']+)""", re.M
+)
+# Scripts call the manager by its plain name, and this folder is on the sandbox's PATH.
+_COREPACK = "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin {}"
+
+
+def npm(source: Source, jobs: list[Job]) -> Part:
+    if source.has("package-lock.json") or source.has("npm-shrinkwrap.json"):
+        # `npm ci` would throw away the folder that the cache has put there.
+        setup = "if [ -d node_modules ]; then npm install --no-save; else npm ci; fi"
+    else:
+        setup = "npm install --no-package-lock"
+    return _part(source, jobs, "npm", setup)
+
+
+def pnpm(source: Source, jobs: list[Job]) -> Part:
+    lock = "--frozen-lockfile" if source.has("pnpm-lock.yaml") else "--no-lockfile"
+    # Left to itself, it would put its store into the checkout, which in a sandbox is a file system of its own.
+    return _part(source, jobs, "pnpm", f"pnpm install {lock} --store-dir ~/.local/share/pnpm/store")
+
+
+def yarn(source: Source, jobs: list[Job]) -> Part:
+    is_modern = "__metadata:" in source.text("yarn.lock") or source.has(".yarnrc.yml")
+    lock = "--immutable" if is_modern else "--frozen-lockfile"
+    return _part(source, jobs, "yarn", f"yarn install {lock}" if source.has("yarn.lock") else "yarn install")
+
+
+def uses(manager: str, lockfile: str, source: Source) -> bool:
+    if not source.has("package.json"):
+        return False
+    return _pinned(source) == manager if _pinned(source) else source.has(lockfile)
+
+
+def _pinned(source: Source) -> str:
+    return str(source.json("package.json").get("packageManager", "")).partition("@")[0]
+
+
+def _part(source: Source, jobs: list[Job], manager: str, setup: str) -> Part:
+    manifest = source.json("package.json")
+    part = Part(setup=setup, test="", programs=["node", manager], installed="node_modules")
+    program, is_fetched = manager, _needs_corepack(source, manager)
+    if is_fetched:
+        program = f"corepack {manager}"
+        part.setup = joined(_COREPACK.format(manager), f"corepack {setup}")
+        part.programs = ["node", "corepack"]
+    part.test = _test_command(manifest, jobs, program)
+    if re.search(r"react-scripts test|vitest(?! run)", str(table(manifest, "scripts").get("test"))):
+        part.variables["CI"] = "true"  # or it may wait for changes
+    _add_registries(part, source, manager, is_fetched=is_fetched)
+    return part
+
+
+def _needs_corepack(source: Source, manager: str) -> bool:
+    """Whether the manager must be fetched by Node's own corepack, since the server lacks the one that is pinned."""
+    if manager == "npm" or _pinned(source) != manager or not is_installed("corepack"):
+        return False
+    version = ask(manager, "--version")
+    is_modern_yarn = manager == "yarn" and "@1." not in source.json("package.json")["packageManager"]
+    return not version or (is_modern_yarn and version.startswith("1.") and "yarnPath" not in source.text(".yarnrc.yml"))
+
+
+def _test_command(manifest: dict[str, Any], jobs: list[Job], program: str) -> str:
+    scripts = {name: text for name, text in table(manifest, "scripts").items() if "no test specified" not in str(text)}
+    ran = [[_script_in(words, scripts) for words in job.commands] for job in jobs]
+    in_ci = [name for names in ran for name in names if name and runs_tests([name])]
+    chosen = next((name for name in ("test", *in_ci, "test:unit", "test:ci") if name in scripts), None)
+    if not chosen:
+        return ""
+    builds_itself = "build" in f"{scripts.get(f'pre{chosen}')} {scripts[chosen]}"
+    is_built_first = any("build" in names and not set(names[names.index("build") :]).isdisjoint(in_ci) for names in ran)
+    test = f"{program} test" if chosen == "test" else f"{program} run {shlex.quote(chosen)}"
+    return joined(f"{program} run build" * (is_built_first and not builds_itself), test)
+
+
+def _script_in(words: list[str], scripts: dict[str, Any]) -> str:
+    named = [word for word in words[1:] if not word.startswith("-") and word != "run"]
+    return named[0] if words[0] in ("npm", "pnpm", "yarn") and named and named[0] in scripts else ""
+
+
+def _add_registries(part: Part, source: Source, manager: str, *, is_fetched: bool) -> None:
+    configured = [
+        found for name in (".npmrc", ".yarnrc", ".yarnrc.yml") for found in _REGISTRY.findall(source.text(name))
+    ]
+    registries = [address for _, address in configured]
+    asked = "npm" if is_fetched or manager == "pnpm" else manager  # pnpm reads npm's settings
+    own = hosts.addresses_in(ask(asked, "config", "get", "registry") or ask(manager, "config", "get", "registry"))
+    if all(scope for scope, _ in configured):
+        registries = own + registries
+        if own and own != hosts.addresses_in(ask(asked, "config", "get", "registry", plainly=True) or own[0]):
+            for name in ("npm_config_registry", *(("YARN_NPM_REGISTRY_SERVER",) if manager == "yarn" else ())):
+                part.pass_on(name, own[0])
+    if is_fetched and registries:
+        part.pass_on("COREPACK_NPM_REGISTRY", registries[0].rstrip("/"))
+        if manager == "yarn" and not configured:
+            part.pass_on("YARN_NPM_REGISTRY_SERVER", registries[0])
+    manifest = source.json("package.json")
+    needed = [*table(manifest, "dependencies"), *table(manifest, "devDependencies")]
+    for registry in dict.fromkeys(registries):
+        scope = next((scope.rstrip(":") for scope, address in configured if address == registry), "")
+        name = next((name for name in needed if name.startswith(scope)), "npm").replace("/", "%2f")
+        part.hosts += hosts.through_listing(f"{registry.rstrip('/')}/{name}", r'"tarball": ?"([^"]+)"')
+    part.hosts += hosts.hosts_of(address for name in _LOCKFILES for address in _DOWNLOAD.findall(source.text(name)))

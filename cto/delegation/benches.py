@@ -1,0 +1,46 @@
+"""Gathering what a project's checks, trials and setups run with."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from adeproj.accounts.models import User
+from adeproj.chat import confining, model_access
+from adeproj.core.errors import Forbidden
+from adeproj.environments import provisions
+from adeproj.environments.cache import Cache
+from adeproj.environments.detection import Detected
+from adeproj.projects.models import Project
+from adeproj.walls import consent
+from cto.delegation.checks.bench import Bench
+from cto.delegation.models import Environment, WorkSettings
+
+CACHES = "caches"
+
+
+def bench_for(project: Project, user: User, *, commit: str, base: str) -> Bench:
+    if not consent.shells_allowed():
+        raise Forbidden(consent.NO_CONSENT)
+    if project.is_removed:
+        raise Forbidden("The project had been removed, so nothing was run.")
+    rules, limits, root = WorkSettings.of(project.pk), confining.limits_of(project.pk, user), Path(project.root)
+    detected = Detected.parse(
+        Environment.objects.filter(pk=project.pk).values_list("detected", flat=True).first() or {}
+    )
+    # Another command might take a folder that is there for a finished one, and so test the base's code.
+    is_ours = rules.setup_command == detected.settings.setup_command
+    return Bench(
+        repository=root,
+        commit=commit,
+        base=base,
+        setup_command=rules.setup_command,
+        installed=tuple(detected.installed) if is_ours else (),
+        cache=Cache(settings.ADE_HOME / CACHES / str(project.pk)),
+        copied_files=provisions.copied_files_of(project.pk, root),
+        live_url=rules.live_url,
+        live_url_may_be_private=rules.live_url_by_admin,
+        seconds=rules.check_seconds,
+        launcher=model_access.launcher().providing(limits.provision),
+        allowlist=limits.allowlist,
+        other_workspaces=limits.other_projects,
+    )

@@ -1,0 +1,105 @@
+"""Setting a worker's lane up before its first turn."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from django.db import transaction
+
+from adeproj.chat import confining, jobs, queue
+from adeproj.core.errors import Refusal
+from adeproj.environments import cache
+from adeproj.projects.git import git
+from adeproj.projects.lanes import reading
+from adeproj.projects.models import Lane
+from adeproj.projects.topics import announce_project
+from adeproj.sandbox import agent_files
+from cto.delegation import benches, proving
+from cto.delegation.checks import checkout, setup
+from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.checkout import Tree
+from cto.delegation.checks.findings import fit_to_show
+from cto.delegation.checks.processes import Run
+from cto.delegation.checks.room import Room
+from cto.delegation.checks.rooms import open_rooms
+from cto.delegation.environment.services import base_commit_of
+from cto.delegation.models import Delegation
+
+KEPT_OF_OUTPUT = 3000
+_LOCKFILES = ("poetry.lock", "uv.lock", "Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
+
+
+def set_up(delegation: Delegation, claim: jobs.Claim) -> None:
+    """Run the setup, and let the worker start. If it fails, the worker is told, since its task may be to mend that."""
+    lane, problem = delegation.lane, ""
+    try:
+        with jobs.faults_as_refusals():
+            problem = _problem_of_setting_up(delegation, claim)
+    except Refusal as refusal:
+        problem = str(refusal)
+    with claim.holding():
+        Delegation.objects.filter(pk=delegation.pk).update(needs_setup=False, setup_problem=problem)
+        transaction.on_commit(lambda: queue.wake_worker(delegation.pk))
+        announce_project(lane.project_id)
+
+
+def drop_downloads(lane: Lane, **signal: object) -> None:
+    """Free the copies of the cache that a deleted lane's workers had."""
+    for key in lane.delegations.values_list("pk", flat=True):
+        with suppress(OSError):
+            cache.remove_downloads(confining.home_folder(key))
+
+
+def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
+    lane, head = delegation.lane, reading.head_of(delegation.lane)
+    bench = benches.bench_for(lane.project, delegation.asked_by, commit=head, base=base_commit_of(lane.project) or head)
+    home = confining.home_folder(delegation.pk)
+    for folder in (home.parent, home):
+        folder.mkdir(0o700, exist_ok=True)
+    before = _untracked_in(lane.folder)
+    run = claim.wait_for(_run(Room(bench, lane.folder, home)))
+    _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
+    if not run or run.passed:
+        return ""
+    proving.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
+    output = fit_to_show(run.output, bench.launcher.provision.mask)
+    return f"The setup command {run.ending}. Its output ends:\n{output[-KEPT_OF_OUTPUT:]}"
+
+
+async def _run(lane: Room) -> Run | None:
+    bench = lane.bench
+    failed = await _fill_cache(bench)
+    if failed and failed.status is None and bench.commit == bench.base:  # it would hang again
+        return failed
+    return await setup.set_up(lane, bench.commit)
+
+
+async def _fill_cache(bench: Bench) -> Run | None:
+    """Set the base branch up in a checkout of its own, if its lockfiles have changed. Return the run if it fails."""
+    assert bench.cache
+    key = await setup.key_of(bench, bench.base)
+    if not bench.setup_command or bench.cache.key() == key:
+        return None
+    async with setup.claim_of(bench.cache), open_rooms(bench, keeps_copies=False) as rooms:
+        if bench.cache.key() == key:  # another lane was first
+            return None
+        room = await rooms.empty()
+        await checkout.check_out(bench, Tree(bench.base), room.checkout)
+        if (run := await setup.set_up(room, bench.base)) and not run.passed:
+            return run
+        await setup.save(room, bench.base)
+    return None
+
+
+def _untracked_in(folder: Path) -> set[str]:
+    """A folder of which git tracks nothing is named as a whole, with a slash."""
+    listed = git(folder, "ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "-z")
+    return set(filter(None, listed.split("\0")))
+
+
+def _keep_out_of_commits(folder: Path, made: set[str]) -> None:
+    """Where the repository does not ignore what a setup makes, `git add -A` would take it in."""
+    for name in made:
+        if Path(name).name in _LOCKFILES:
+            agent_files.remove(folder, name)
+        elif name.endswith(("venv/", "node_modules/", ".egg-info/", "__pycache__/")):
+            agent_files.write(folder, f"{name}.gitignore", b"*\n")

@@ -1,0 +1,145 @@
+"""Trying the environment on the base branch, from an empty cache, and saying how it went."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+
+from django.db import transaction
+
+from adeproj.chat import eventlog, jobs, queue
+from adeproj.chat.models import Turn
+from adeproj.core import loop
+from adeproj.core.errors import Conflict, Refusal
+from adeproj.environments import programs
+from adeproj.projects.topics import announce_project
+from adeproj.walls import refused_hosts
+from cto import seats
+from cto.delegation import benches, reports
+from cto.delegation.checks import checkout, setup
+from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.checkout import Tree
+from cto.delegation.checks.findings import fit_to_show
+from cto.delegation.checks.processes import NOT_FOUND, Run
+from cto.delegation.checks.rooms import open_rooms
+from cto.delegation.environment import services
+from cto.delegation.models import Environment, WorkSettings
+
+Status = Environment.Status
+ORIGIN = "environment"
+"""Of the message that tells the CTO of a trial that was not green."""
+SHOW_SECONDS = 0.7
+KEPT_BYTES = 100_000
+OUTPUT_FOR_CTO = 4000
+WHAT_TO_DO = (
+    "This is the server's report, and the output in it is not the server's. Tell the team the cause in a few words. "
+    "If other settings would mend it, call proposeEnvironment, which an owner must accept. "
+    "Don't propose leaving out tests that really fail."
+)
+
+
+@dataclass
+class Log:
+    """The latest output of a trial that is under way."""
+
+    data: bytearray = field(default_factory=bytearray)
+    is_shown: bool = True
+
+    def add(self, chunk: bytes) -> None:
+        self.data += chunk
+        del self.data[:-KEPT_BYTES]
+        self.is_shown = False
+
+    def announce(self, command: str) -> None:
+        self.add(f"{chr(10) if self.data else ''}$ {command}\n".encode())
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+
+def try_out(row: Environment, claim: jobs.Claim) -> None:
+    assert row.accepted_by
+    log, commit, bench = Log(), "", None
+    try:
+        with jobs.faults_as_refusals():
+            if not (commit := services.base_commit_of(row.project)):
+                raise Conflict("The repository has no commit yet.")
+            bench = benches.bench_for(row.project, row.accepted_by, commit=commit, base=commit)
+            bench = replace(bench, on_output=log.add)
+            test_command = WorkSettings.of(row.pk).test_command
+            status, cause = claim.wait_for(_watched(row, claim, bench, test_command, log))
+    except Refusal as refusal:
+        status, cause = Status.BROKEN, str(refusal)
+    mask = bench.launcher.provision.mask if bench else None
+    refused = sorted(bench.allowlist.refused) if bench and status != Status.GREEN else []
+    ending = {"cause": fit_to_show(cause, mask), "output": fit_to_show(log.text, mask), "refused_hosts": refused}
+    with transaction.atomic():
+        seats.lock_seat(row.pk)  # the thread comes first, as everywhere
+        with claim.holding():
+            Environment.objects.filter(pk=row.pk).update(status=status, outcome=status, commit=commit, **ending)
+        row.refresh_from_db()
+        if status != Status.GREEN:
+            _tell_cto(row)
+        announce_project(row.pk)
+
+
+async def _watched(row: Environment, claim: jobs.Claim, bench: Bench, test_command: str, log: Log) -> tuple[str, str]:
+    mask = bench.launcher.provision.mask
+
+    def store(text: str) -> None:
+        shown = fit_to_show(mask.split(text)[0])
+        with claim.holding():
+            Environment.objects.filter(pk=row.pk, status=Status.TRYING).update(output=shown, commit=bench.commit)
+
+    async def show() -> None:
+        while True:
+            await asyncio.sleep(SHOW_SECONDS)
+            if not log.is_shown:
+                log.is_shown = True
+                await loop.in_db(store, log.text)
+
+    showing = asyncio.create_task(show())
+    try:
+        return await _run(bench, test_command, log)
+    finally:
+        showing.cancel()
+        await asyncio.gather(showing, return_exceptions=True)
+
+
+async def _run(bench: Bench, test_command: str, log: Log) -> tuple[str, str]:
+    assert bench.cache
+    async with open_rooms(bench, keeps_copies=False) as rooms:
+        room = await rooms.empty()
+        await checkout.check_out(bench, Tree(bench.commit), room.checkout)
+        async with setup.claim_of(bench.cache):
+            if bench.setup_command:
+                log.announce(bench.setup_command)
+            run = await setup.set_up(room, bench.commit, from_cache=False)
+            if run and not run.passed:
+                return Status.BROKEN, _cause("The setup command", run)
+            if run:
+                await setup.save(room, bench.commit)
+        if not test_command:
+            return Status.GREEN, "The setup works. With no test command, a task is verified only by checks of its own."
+        log.announce(test_command)
+        run = await room.run_check(test_command)
+    if run.passed:
+        return Status.GREEN, "The setup works, and the tests pass."
+    return Status.BROKEN if run.status == NOT_FOUND else Status.RED, _cause("The test command", run)
+
+
+def _cause(what: str, run: Run) -> str:
+    causes = [f"{what} {run.ending}."]
+    if run.status is None:
+        causes.append("If it needs longer, raise the time limit for a check in Work's settings.")
+    if run.refused:
+        causes.append(refused_hosts.explain(run.refused))
+    if program := programs.missing_in(run.output):
+        causes.append(programs.how_to_get(program))
+    return " ".join(causes)
+
+
+def _tell_cto(row: Environment) -> None:
+    if thread := seats.thread_of(row.pk):
+        output = reports.quoted_end(row.output, OUTPUT_FOR_CTO)
+        text = f"The environment's trial is {row.status}. {row.cause}\nOutput: {output}\n{WHAT_TO_DO}"
+        queue.add_message(eventlog.lock_session(thread.pk), Turn(author=row.accepted_by, text=text, origin=ORIGIN))
