@@ -7,6 +7,8 @@ path = "$(patsubst ~/%,$(HOME)/%,$1)"
 UV := $(shell command -v uv || echo .tools/bin/uv)
 OPENCODE := .tools/agents/node_modules/.bin/opencode
 DROID_AND_PI := .tools/other-agents/node_modules/.bin/droid
+NODE_MANAGERS := .tools/node-managers/node_modules/.bin/pnpm
+POETRY := .tools/poetry/bin/poetry
 AXE := .tools/axe/node_modules/axe-core/axe.min.js
 NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 # One more than there are cores, since tests also wait.
@@ -21,7 +23,7 @@ run: $(UV)
 
 # Without bytecode, each of pytest's processes compiles all that it imports.
 test test-quick: export PYTHONDONTWRITEBYTECODE =
-test: install $(OPENCODE) $(DROID_AND_PI) $(AXE)
+test: install $(OPENCODE) $(DROID_AND_PI) $(AXE) $(NODE_MANAGERS) $(POETRY)
 	$(PYTEST) -m "not online"
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
 
@@ -59,6 +61,13 @@ $(OPENCODE):
 # Pi needs a newer Node than most systems have.
 $(DROID_AND_PI):
 	$(NPM_INSTALL) .tools/other-agents droid@0.215.0 @earendil-works/pi-coding-agent@1.10.0 pi-acp@0.0.34 node@22.24.0
+
+$(NODE_MANAGERS):
+	$(NPM_INSTALL) .tools/node-managers pnpm@10 yarn@1
+
+$(POETRY): | $(UV)
+	$(UV) venv --quiet --clear .tools/poetry
+	$(UV) pip install --quiet --python .tools/poetry 'poetry>=2,<3'
 
 $(AXE):
 	$(NPM_INSTALL) .tools/axe axe-core@4.14.1

@@ -1,7 +1,9 @@
 """Keeping a project's secrets out of a turn's events."""
 
 from adeproj.core.secret_mask import SecretMask
-from adeproj.providers.events import Reasoning, RuntimeEvent, Text, ToolCall, ToolResult, Usage
+from adeproj.providers.events import Reasoning, SteerRead, Text, ToolCall, ToolResult, Usage
+
+Stored = Text | Reasoning | ToolCall | ToolResult | Usage | SteerRead
 
 
 class MaskedEvents:
@@ -11,7 +13,7 @@ class MaskedEvents:
         self.mask = mask
         self._waiting: Text | Reasoning | None = None
 
-    def take(self, event: RuntimeEvent) -> list[RuntimeEvent]:
+    def take(self, event: Stored) -> list[Stored]:
         """Return the events that can be stored now."""
         if not self.mask or isinstance(event, Usage):
             return [event]
@@ -23,12 +25,12 @@ class MaskedEvents:
             event = event.model_copy(update={"result": self.mask.apply(event.result)})
         return [*self.release(), event]
 
-    def release(self) -> list[RuntimeEvent]:
+    def release(self) -> list[Stored]:
         """Return what was held back, since no more of its text will come."""
         waiting, self._waiting = self._waiting, None
         return [waiting.model_copy(update={"text": self.mask.apply(waiting.text)})] if waiting else []
 
-    def _take_delta(self, delta: Text | Reasoning) -> list[RuntimeEvent]:
+    def _take_delta(self, delta: Text | Reasoning) -> list[Stored]:
         earlier = self.release() if self._waiting and self._waiting.item_id != delta.item_id else []
         ready, end = self.mask.split((self._waiting.text if self._waiting else "") + delta.text)
         self._waiting = delta.model_copy(update={"text": end}) if end else None

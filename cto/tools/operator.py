@@ -60,6 +60,10 @@ OVERVIEW = {
     "getRecentEvents": "work.getRecentEvents",
     "getProjectHealthSummary": "work.getHealthSummary",
 }
+ENVIRONMENT = {
+    "getEnvironment": "work.getEnvironment",
+    "proposeEnvironment": "work.proposeEnvironment",
+}
 WITH_A_REMOTE = {
     "gitFetch": "git.fetch",
     "gitPush": "git.push",

@@ -7,13 +7,14 @@ from itertools import pairwise
 
 Words = list[str]
 _SEPARATORS = re.compile(r"\n|&&|\|\||;|\|")
+_WHICH = re.compile(r"(?:`|\$\()which (\S+?)[`)]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*")
 
 
 def commands_in(script: str) -> list[Words]:
     """Return the words of each simple command, without the variables that are set before it."""
     commands = []
-    for line in _SEPARATORS.split(re.sub(r"\\\r?\n", " ", script)):
+    for line in _SEPARATORS.split(_WHICH.sub(r"\1", re.sub(r"\\\r?\n", " ", script))):
         with suppress(ValueError):  # a quote that spans a separator
             words = shlex.split(line, comments=True)
             while words and _ASSIGNMENT.fullmatch(words[0]):

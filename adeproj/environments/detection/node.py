@@ -33,13 +33,20 @@ def npm(source: Source, jobs: list[Job]) -> Part:
 def pnpm(source: Source, jobs: list[Job]) -> Part:
     lock = "--frozen-lockfile" if source.has("pnpm-lock.yaml") else "--no-lockfile"
     # Left to itself, it would put its store into the checkout, which in a sandbox is a file system of its own.
-    return _part(source, jobs, "pnpm", f"pnpm install {lock} --store-dir ~/.local/share/pnpm/store")
+    part = _part(source, jobs, "pnpm", f"pnpm install {lock} --store-dir ~/.local/share/pnpm/store")
+    pinned, own = _pinned_version(source), ask("pnpm", "--version")
+    if pinned != own and pinned.partition(".")[0] == own.partition(".")[0]:
+        # One major version reads the same lockfiles, so the server's own serves, and no other is downloaded.
+        part.variables["npm_config_manage_package_manager_versions"] = "false"
+    return part
 
 
 def yarn(source: Source, jobs: list[Job]) -> Part:
     is_modern = "__metadata:" in source.text("yarn.lock") or source.has(".yarnrc.yml")
-    lock = "--immutable" if is_modern else "--frozen-lockfile"
-    return _part(source, jobs, "yarn", f"yarn install {lock}" if source.has("yarn.lock") else "yarn install")
+    lock = ("--immutable" if is_modern else "--frozen-lockfile") if source.has("yarn.lock") else ""
+    # Version 1 alone stops at any tool that wants another Node, and as root it caches outside the home.
+    options = "" if is_modern else "--ignore-engines --cache-folder ~/.cache/yarn"
+    return _part(source, jobs, "yarn", " ".join(filter(None, ("yarn install", lock, options))))
 
 
 def uses(manager: str, lockfile: str, source: Source) -> bool:
@@ -50,6 +57,10 @@ def uses(manager: str, lockfile: str, source: Source) -> bool:
 
 def _pinned(source: Source) -> str:
     return str(source.json("package.json").get("packageManager", "")).partition("@")[0]
+
+
+def _pinned_version(source: Source) -> str:
+    return str(source.json("package.json").get("packageManager", "")).partition("@")[2].partition("+")[0]
 
 
 def _part(source: Source, jobs: list[Job], manager: str, setup: str) -> Part:
@@ -72,7 +83,7 @@ def _needs_corepack(source: Source, manager: str) -> bool:
     if manager == "npm" or _pinned(source) != manager or not is_installed("corepack"):
         return False
     version = ask(manager, "--version")
-    is_modern_yarn = manager == "yarn" and "@1." not in source.json("package.json")["packageManager"]
+    is_modern_yarn = manager == "yarn" and not _pinned_version(source).startswith("1.")
     return not version or (is_modern_yarn and version.startswith("1.") and "yarnPath" not in source.text(".yarnrc.yml"))
 
 

@@ -157,7 +157,7 @@ def _is_test_requirement(text: object, source: Source) -> bool:
 
 
 def _requirement_files(source: Source, *, or_development: bool) -> list[str]:
-    names = [name for name in source.find("*requirements*.txt") if name.count("/") <= 1 and not name.startswith("doc")]
+    names = [name for name in source.find("*requirements*.txt") if re.fullmatch(r"(requirements/|tests?/)?[^/]+", name)]
     return [name for name in names if FOR_TESTS.search(name)][:1] or wanted(names, [], or_development=or_development)
 
 

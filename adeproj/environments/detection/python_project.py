@@ -67,13 +67,17 @@ class PythonProject:
     def versions(self) -> SpecifierSet:
         """The versions of Python on which it runs."""
         try:
-            return SpecifierSet(str(table(self.manifest, "project").get("requires-python", "")))
+            locked = re.search(r'^requires-python = "(.*)"', self.source.text("uv.lock"), re.MULTILINE)
+            return SpecifierSet(
+                str(table(self.manifest, "project").get("requires-python", locked[1] if locked else ""))
+            )
         except InvalidSpecifier:
             return SpecifierSet()
 
     def ci_arguments(self, *start: str) -> Words:
-        """Return all that follows these words in the first CI job that has them."""
-        found = ([rest for words in job.commands if (rest := after(words, *start)) is not None] for job in self.jobs)
+        """Return all that follows these words in the CI job that runs the tests, or else the first that has them."""
+        jobs = [job for job in self.jobs if python_tests.runs_python_tests(self.source, job)][:1] or self.jobs
+        found = ([rest for words in job.commands if (rest := after(words, *start)) is not None] for job in jobs)
         return [word for rest in next(filter(None, found), []) for word in rest]
 
 

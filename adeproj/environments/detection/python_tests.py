@@ -11,7 +11,7 @@ from adeproj.environments.detection.workflows import Job, usable_variables
 
 TEST_FILES = ("test_*.py", "*/test_*.py", "*_test.py", "tests.py", "*/tests.py", "test.py", "tests/*.py", "test/*.py")
 _SETTINGS_FILES = ("*.toml", "*.txt", "*.ini", "*.cfg")
-_KEPT_OPTIONS = ("-m", "--ds", "--ignore", "--import-mode", "--settings", "-s", "-t")
+_KEPT_OPTIONS = ("-m", "--ds", "--ignore", "--import-mode", "--settings", "--pythonpath", "-s", "-t")
 _FACTORS = re.compile(r"([\w{},.!-]+):\s+(.*)")
 
 
@@ -60,6 +60,10 @@ def test_command(source: Source, jobs: list[Job], tox: Tox) -> str:
     return "python -m unittest discover -s tests" if is_apart else "python -m unittest"
 
 
+def runs_python_tests(source: Source, job: Job) -> bool:
+    return any("install" not in words and _as_test_run(source, words) for words in job.commands)
+
+
 def _as_one(source: Source, runs: list[Words]) -> Words:
     """Return the first run with the paths of all, or with none if one of them names none. CI may split the tests."""
     same = [run for run in runs if run[:3] == runs[0][:3]]
@@ -85,7 +89,7 @@ def _as_test_run(source: Source, words: Words) -> Words | None:
         if name == "manage.py" and source.has(word) and (arguments := after(rest, "test")) is not None:
             return ["python", word, "test", *_kept(source, arguments)]
         if re.fullmatch(r"run_?tests\.py", name) and source.has(word):
-            return ["python", word, *_kept(source, rest)]
+            return ["python", word.removeprefix("./"), *_kept(source, rest)]
     return None
 
 

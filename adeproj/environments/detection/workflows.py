@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.environments.detection.commands import Words, commands_in
+from adeproj.environments.detection.commands import Words, commands_in, values_of
 from adeproj.environments.detection.source import Source, Unreadable, listed, table
 from adeproj.environments.recipes import RECIPES
 from adeproj.environments.schema import ServiceSetting, Settings
@@ -21,6 +21,21 @@ _SERVICE_PORT = re.compile(r"job\.services\.[\w-]+\.ports\['?(\d+)'?\]")
 _RUNS_TESTS = re.compile(r"(?:py|vi|run|unit|nex)?tests?\b|tox$|nox$|jest$|mocha$|coverage$")
 _INSTALLS = {"install", "sync", "add", "apt-get", "echo", "cd", "mkdir", "cp"}
 _OF_THE_CI = re.compile(r"CI$|GITHUB_|CODECOV|COVERALLS|COVERAGE_|TOX|UV_|PIP_|\w*COLORS?$|\w*_VERSION$")
+
+
+@dataclass(frozen=True)
+class Container:
+    """A service as CI runs it."""
+
+    image: str
+    env: dict[str, str] = field(default_factory=dict)
+    port: int = 0
+
+    @property
+    def recipe(self) -> str:
+        """The name of the service that can stand in for it, if there is one."""
+        program = self.image.rpartition("/")[2].partition(":")[0]
+        return next((name for name, recipe in RECIPES.items() if program in recipe.images), "")
 
 
 @dataclass(frozen=True)
@@ -43,11 +58,11 @@ def test_jobs(source: Source) -> list[Job]:
     """Return the jobs that run tests on Linux, those of the likeliest workflow first."""
     names = source.find(".github/workflows/*.yml", ".github/workflows/*.yaml")
     names.sort(key=lambda name: (not re.search(r"/(tests?|ci|main|build)\.", name), name))
-    jobs = []
+    jobs, composed = [], _in_compose_file(source)
     for name in [*names[:MOST_WORKFLOWS], ".gitlab-ci.yml"]:
         with suppress(Unreadable):  # CI could not run it either
             read = _of_gitlab if name == ".gitlab-ci.yml" else _of_github
-            jobs += [job for job in read(source.yaml(name)) if any(map(runs_tests, job.commands))]
+            jobs += [job for job in read(source.yaml(name), composed) if any(map(runs_tests, job.commands))]
     return jobs
 
 
@@ -55,54 +70,79 @@ def runs_tests(words: Words) -> bool:
     return _INSTALLS.isdisjoint(words) and any(_RUNS_TESTS.match(word) for word in words)
 
 
-def _of_github(workflow: dict[str, Any]) -> Iterator[Job]:
+def _of_github(workflow: dict[str, Any], composed: list[Container]) -> Iterator[Job]:
     for job in map(table, table(workflow, "jobs").values()):
         if re.match("windows|macos", str(job.get("runs-on"))):
             continue
         known = _first_of_matrix(table(job, "strategy", "matrix"))
         env = _resolved(table(workflow, "env") | table(job, "env"), known)
         known |= {f"env.{name}": value for name, value in env.items()}
-        commands = []
+        commands, containers = [], [_container(each, known) for each in table(job, "services").values()]
         for step in map(table, listed(job.get("steps"))):
             own = commands_in(_filled(step.get("run", ""), known))
             commands += own
+            containers += [Container(name) for name in RECIPES if name in str(step.get("uses", "")).lower()]
             if any(map(runs_tests, own)):
                 env |= _resolved(table(step, "env"), known)
-        services = [
-            (_filled(each.get("image", ""), known), _resolved(table(each, "env"), known), listed(each.get("ports")))
-            for each in map(table, table(job, "services").values())
-        ]
-        yield _job(commands, env, services)
+        yield _job(commands, env, [*containers, *_started_by(commands, composed)])
 
 
-def _of_gitlab(pipeline: dict[str, Any]) -> Iterator[Job]:
+def _of_gitlab(pipeline: dict[str, Any], composed: list[Container]) -> Iterator[Job]:
     for own in map(table, pipeline.values()):
         job = pipeline | table(pipeline, "default") | own
         lines = [line for key in ("before_script", "script") for line in listed(job.get(key)) if isinstance(line, str)]
         env = _resolved(table(pipeline, "variables") | table(own, "variables"), {})
         images = [each if isinstance(each, str) else table(each).get("name") for each in listed(job.get("services"))]
         if "script" in own:
-            yield _job(commands_in("\n".join(lines)), env, [(str(image), env, []) for image in images])
+            commands, containers = commands_in("\n".join(lines)), [Container(str(image), env) for image in images]
+            yield _job(commands, env, [*containers, *_started_by(commands, composed)])
 
 
-def _job(commands: list[Words], env: dict[str, str], images: list[tuple[str, dict[str, str], list[Any]]]) -> Job:
-    services, others = dict[str, ServiceSetting](), []
-    for image, own_env, ports in images:
-        program = image.rpartition("/")[2].partition(":")[0]
-        if name := next((name for name, recipe in RECIPES.items() if program in recipe.images), None):
-            port = re.match(r"(\d{4,5}):", str(ports[0])) if ports else None
-            read = {key: value for key, value in own_env.items() if key in ("POSTGRES_USER", "POSTGRES_DB")}
-            with suppress(InvalidArgument):
-                services[name] = ServiceSetting.parse({"name": name, "port": port[1] if port else 0, "variables": read})
-        elif image:
-            others.append(image)
+def _container(declared: object, known: dict[str, str]) -> Container:
+    """Read a service of a workflow or of a compose file."""
+    own = table(declared)
+    pairs = (line.partition("=") for line in listed(own.get("environment")) if isinstance(line, str))
+    env = table(own, "env") or table(own, "environment") or {name: value for name, _, value in pairs}
+    port = re.match(r"(?:[\d.]+:)??(\d{4,5}):\d+", str(next(iter(listed(own.get("ports"))), "")))
+    return Container(_filled(own.get("image", ""), known), _resolved(env, known), int(port[1]) if port else 0)
+
+
+def _in_compose_file(source: Source) -> list[Container]:
+    for name in source.find("compose.y*ml", "docker-compose.y*ml"):
+        with suppress(Unreadable):
+            return [_container(each, {}) for each in table(source.yaml(name), "services").values()]
+    return []
+
+
+def _started_by(commands: list[Words], composed: list[Container]) -> Iterator[Container]:
+    """Give the services that a job starts with commands of its own."""
+    for words in commands:
+        if {"compose", "docker-compose"} & set(words) and "up" in words:
+            yield from (each for each in composed if each.recipe)
+        elif {"start", "docker"} & set(words) or words[0] == "redis-server":
+            pairs = (each.partition("=") for each in values_of(words, "-e", "--env"))
+            env = {name: value for name, _, value in pairs}
+            named = (Container(re.sub(r"(-server)?(\.service)?$", "", word), env) for word in words)
+            yield from (each for each in named if each.recipe)
+
+
+def _job(commands: list[Words], env: dict[str, str], containers: list[Container]) -> Job:
+    services: dict[str, ServiceSetting] = {}
+    for each in containers:
+        read = {name: value for name, value in each.env.items() if name in ("POSTGRES_USER", "POSTGRES_DB")}
+        with suppress(InvalidArgument):
+            if each.recipe and each.recipe not in services:
+                services[each.recipe] = ServiceSetting.parse(
+                    {"name": each.recipe, "port": each.port, "variables": read}
+                )
+    others = [each.image for each in containers if each.image and not each.recipe]
     # Without services, a job's variables are mostly about CI itself.
     wanted = {name: value for name, value in env.items() if services or name == "DJANGO_SETTINGS_MODULE"}
     return Job(commands, usable_variables(wanted), list(services.values()), others)
 
 
 def usable_variables(env: dict[str, str]) -> dict[str, str]:
-    usable = {}
+    usable: dict[str, str] = {}
     for name, value in env.items():
         with suppress(InvalidArgument):
             if not _OF_THE_CI.match(name):

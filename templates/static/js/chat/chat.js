@@ -45,7 +45,7 @@ export class Chat {
   /**
    * Takes `socket`, a `projectId` or else a `scope`, `sessionId`, `canWrite` or else `whyReadOnly`, `draftKey`,
    * `commands(chat)`, `settings` for the composer, `toolsElsewhere` if the page places `tools.buttons` itself,
-   * `assistant()` (a name and an avatar), `banners` to show above the composer, an `outbox` to show below the thread,
+   * `assistant()` (a name and an avatar), `banners` to show above the composer, `below` and an `outbox` for below the thread,
    * `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one,
    * `toolCard(call, result)` for what to show below a tool's row, `onErased()`, `onLatest()` for when the reader goes
    * back to the end, `stopClearsQueue`, and `onRefused(reason)` for when the server will not let this person follow.
@@ -71,7 +71,7 @@ export class Chat {
     this.#timeline = new Timeline({ ...host, ...(canWrite && actions) });
     this.#history = new History({ timeline: this.#timeline, scroller: () => this.#scroller, fetchPage, signal });
     this.#copy = new ChatCopy(options.projectId, options.sessionId, () => fetchPage(this.#timeline.newest + 1));
-    const below = [options.outbox?.element, unsentList(options.sessionId, signal)];
+    const below = [options.below, options.outbox?.element, unsentList(options.sessionId, signal)];
     const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, below);
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };

@@ -7,6 +7,7 @@ import { revealed } from "./cards/call-detail.js";
 
 const CAPTIONS = {
   verdict: "The server’s report to the CTO",
+  environment: "The server’s report to the CTO",
   failed_checks: "The server’s report to the worker",
   bus: "Delivered by the bus",
   bus_reply: "Delivered by the bus",

@@ -3,6 +3,8 @@ import { withRetries } from "../core/api.js";
 import { pause } from "../core/clock.js";
 import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
+import { EnvironmentCard } from "../environment/card.js";
+import { Environment } from "../environment/state.js";
 import { linkIssueKeys } from "../linear/mentions.js";
 import { alertBanner } from "../orchestration/alerts.js";
 import { attentionDot } from "../shell/shell.js";
@@ -38,6 +40,8 @@ export class CtoPage {
   #wallsBanner = h("div", { role: "status" });
   #waitingBanner;
   #outbox;
+  #environment;
+  #environmentCard;
   #presence;
   #waitingSince;
   #attention = Object.assign(
@@ -69,6 +73,8 @@ export class CtoPage {
     this.#waitingBanner = h("div", {}, waitingBanner(this.#seat, board, signal), alertBanner(orchestration, signal));
     this.#presence = presence(socket, this.#seat, signal, () => this.#openSettings("Team"));
     this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
+    this.#environment = new Environment(project, socket, signal);
+    this.#environmentCard = new EnvironmentCard(this.#environment, { signal });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
     shell.setHeading(h("h1", {}, project.name));
@@ -151,6 +157,7 @@ export class CtoPage {
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
       banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
+      below: this.#environmentCard.element,
       outbox: this.#outbox,
       openModelSettings,
       retryOpening: () => this.#retryOpening(),
@@ -165,6 +172,7 @@ export class CtoPage {
     this.#show("thread", chat.element);
     this.#shell.setTools(this.#presence, chat.gauge.element, this.#memory, this.#gear);
     this.#chat = chat;
+    this.#environment.refresh();
     chat.focus();
     if (this.#destination) this.#arrive();
   }

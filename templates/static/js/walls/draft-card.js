@@ -9,7 +9,7 @@ import { endingOf, isOpen } from "./status.js";
 
 const MAY_BE_OWN = "If this repository is the project’s own, an owner can list it under Settings → Walls.";
 /** A person can ask for these on the Work page, and the server can't tell that from an outside agent of theirs. */
-const FROM_THE_PAGE = ["land", "delete_lane", "pull_request", "push"];
+const FROM_THE_PAGE = ["land", "delete_lane", "pull_request", "push", "allow_host"];
 const [LONG_CHARACTERS, LONG_LINES] = [500, 10];
 
 /** An outward act that waits for a yes, or is on its way. */
@@ -52,7 +52,7 @@ export class DraftCard {
     const direct = FROM_THE_PAGE.includes(request.kind) ? `Asked for in ${askedFor}’s name` : null;
     const author = via === "api" ? (direct ?? `Drafted by an outside agent of ${askedFor}`) : `Drafted for ${askedFor}`;
     const unchanged = local ? " Nothing has been done yet." : " Nothing has left.";
-    const title = h("strong", {}, `${name}, ${state.toLowerCase()}`);
+    const title = h("strong", {}, name.endsWith("?") ? name : `${name}, ${state.toLowerCase()}`);
     this.element.setAttribute("aria-label", `${name} draft`);
     const content = [
       h("div", { class: "card-title" }, icon(iconName), title, timeElement(createdAt)),
@@ -94,6 +94,7 @@ export class DraftCard {
 
   #decisions() {
     if (!this.#seat.canWrite) return hint("Waiting for a member to decide.");
+    if (kindOf(this.#request).ownersOnly && !this.#seat.isOwner) return hint("Waiting for an owner to decide.");
     const { kind, payload, alreadySent, via } = this.#request;
     const { frozen, ownRemotes } = this.#seat.walls;
     const { editable, body } = kindOf(this.#request);

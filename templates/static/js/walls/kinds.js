@@ -103,6 +103,18 @@ const KINDS = {
       "GitHub’s checks": land.repository && CHECKS[land.checks],
     }),
   },
+  allow_host: {
+    name: "Allow this host?",
+    icon: "shield",
+    local: true,
+    ownersOnly: true,
+    headline: ({ host }) => `Allow ${host}`,
+    rows: ({ host }) => ({
+      Host: host,
+      Why: "A command wanted it, and the sandbox refused.",
+      "With a yes": "This project’s agents, setups and checks can reach it, and send it whatever they can read.",
+    }),
+  },
   delete_lane: {
     name: "Lane deletion",
     icon: "eraser",

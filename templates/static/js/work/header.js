@@ -1,7 +1,7 @@
 import { h, region } from "../core/dom.js";
 import { modelName, shortTime } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { Outcome, button, callout, hint } from "../core/widgets.js";
+import { Outcome, button, callout, fold, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
 import { Outbox } from "../walls/outbox.js";
 import { endingOf, isOpen } from "../walls/status.js";
@@ -28,7 +28,7 @@ export class Header {
     Object.assign(back, { className: "icon-button back", title: "All work", ariaLabel: "All work" });
     this.#outbox = new Outbox(seat, {
       signal,
-      only: ({ id, payload }) => payload.laneId === laneId || this.#asked.includes(id),
+      only: ({ id, kind, payload }) => kind === "allow_host" || payload.laneId === laneId || this.#asked.includes(id),
       returnFocus: () => this.#title.element.focus(),
     });
     const notices = [this.#outcome.element, this.#failure.element, this.#outbox.element, this.#notices.element];
@@ -55,8 +55,9 @@ export class Header {
     const { delegation, lifecycle } = chat ?? {};
     const shown = [chat?.title, chat?.model, delegation, lifecycle, lane];
     this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
-    this.#notices.show([lifecycle?.attentionNote, delegation?.problem, delegation?.needsYesBecause], () => notices(lifecycle, delegation));
-    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting"].includes(delegation?.stage);
+    const told = [lifecycle?.attentionNote, delegation?.problem, delegation?.needsYesBecause, delegation?.setupProblem];
+    this.#notices.show(told, () => notices(lifecycle, delegation));
+    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting", "preparing"].includes(delegation?.stage);
     const { board, seat } = this.#context;
     const commit = !delegation?.proof?.stale && delegation?.proof?.commit;
     const isAsked = board.drafts.some((each) => each.kind === "land" && each.payload.commit === commit && isOpen(each));
@@ -108,6 +109,7 @@ function notices(lifecycle, delegation) {
   return [
     note && callout("warning", words(note), hint("Its hand stays raised until a person writes to it or settles it.")),
     problem && !(note && problem.startsWith(note)) && callout("warning", words(problem)),
+    delegation?.setupProblem && fold("Its lane could not be set up", h("pre", { class: "plain", tabIndex: 0 }, delegation.setupProblem)),
     delegation?.needsYesBecause && hint(`It does not land by itself: ${delegation.needsYesBecause}.`),
   ];
 }

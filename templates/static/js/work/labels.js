@@ -6,6 +6,7 @@ import { outsideLink } from "../core/widgets.js";
 
 const STAGES = {
   waiting: ["No task yet"],
+  preparing: ["Setting up", "accent"],
   queued: ["Queued"],
   working: ["Working", "accent"],
   stopped: ["Stopped"],
@@ -37,7 +38,7 @@ const WAKINGS = {
   manual: "by hand",
 };
 const MARKS = { passed: "check", failed: "close", inconclusive: "question", pending: "clock" };
-const UNDER_WAY = ["queued", "working", "verifying", "going_live"];
+const UNDER_WAY = ["preparing", "queued", "working", "verifying", "going_live"];
 
 export const tag = (words, tone = "") => h("span", { class: `tag ${tone}` }, words);
 

@@ -2,6 +2,9 @@ import { arrange, h, region } from "../core/dom.js";
 import { button, iconButton, loading, pane } from "../core/widgets.js";
 import { link, projectUrl } from "../cto/links.js";
 import { Seat } from "../cto/seat.js";
+import { EnvironmentCard } from "../environment/card.js";
+import { openEnvironment } from "../environment/sheet.js";
+import { Environment } from "../environment/state.js";
 import { attentionDot } from "../shell/shell.js";
 import { Detail } from "./detail.js";
 import { openNewLane } from "./new-lane.js";
@@ -21,6 +24,8 @@ export class WorkPage {
   #roster;
   #placeholder = region("div", { class: "work-placeholder" });
   #element = h("div", { class: "work" });
+  #environment;
+  #start;
   #attention;
   #waitingSince;
   #detail = null;
@@ -33,6 +38,11 @@ export class WorkPage {
     this.project = project;
     this.#context = { board, seat, settings, socket, onRefused };
     this.#roster = new Roster(this.#context);
+    this.#environment = new Environment(project, socket, signal);
+    const card = new EnvironmentCard(this.#environment, { signal });
+    this.#start = h("div", { class: "work-start" }, card.element, this.#placeholder.element);
+    this.#environment.addEventListener("change", () => this.#draw(), { signal });
+    this.#environment.refresh();
     this.#attention = Object.assign(link(projectUrl(project.id)), { className: "button small waiting", hidden: true });
     const readAgain = () => Promise.allSettled([seat.refreshWalls(), settings.refresh()]);
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && readAgain(), signal);
@@ -42,6 +52,7 @@ export class WorkPage {
     shell.setHeading(h("h1", {}, "Work"), h("span", { class: "project-name" }, project.name), this.#attention);
     shell.setTools(
       seat.canWrite && button("Start work", () => openStartWork(board), "small start-work"),
+      iconButton("terminal", "Environment", () => openEnvironment(this.#environment)),
       iconButton("sliders", "Settings", () => settings.open()),
     );
     shell.show(this.#element);
@@ -91,8 +102,9 @@ export class WorkPage {
     this.#roster.draw(this.#detail?.key);
     this.#element.dataset.shows = this.#detail || isEmpty ? "detail" : "roster";
     const state = [board.loaded, !board.loaded && board.error?.message, isEmpty, settings.current?.testCommand];
+    state.push(this.#environment.isUnsettled);
     this.#placeholder.show(state, () => this.#nothingChosen());
-    const main = this.#detail?.element ?? this.#placeholder.element;
+    const main = this.#detail?.element ?? this.#start;
     arrange(this.#element, isEmpty ? [main] : [this.#roster.element, main]);
   }
 
@@ -100,7 +112,7 @@ export class WorkPage {
     const { board, seat, settings } = this.#context;
     if (!board.loaded && !board.error) return loading("Loading the work");
     if (!board.loaded) return pane("alert", "The work didn’t load", h("p", {}, board.error.message));
-    const hasNoTests = seat.isOwner && settings.current?.testCommand === "";
+    const hasNoTests = seat.isOwner && settings.current?.testCommand === "" && !this.#environment.isUnsettled;
     const thread = link(projectUrl(this.project.id), seat.canWrite ? "Ask the CTO" : "Read the thread");
     return pane(
       "branch",

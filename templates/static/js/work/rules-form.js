@@ -56,7 +56,7 @@ export function rulesForm(isOwner, save) {
       null,
       field("Test command", inputs.testCommand, "The server runs it on each worker’s commit, for work that begins from now on."),
       suggestion,
-      field("Setup command", inputs.setupCommand, "Installs dependencies in each clean checkout."),
+      field("Setup command", inputs.setupCommand, "Installs dependencies in each lane and each check."),
       field("Time limit for a check, in seconds", inputs.checkSeconds),
     ),
     block(

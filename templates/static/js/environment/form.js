@@ -1,0 +1,77 @@
+import { fill, h } from "../core/dom.js";
+import { Outcome, button, fold, hint } from "../core/widgets.js";
+import { commandInput, hostsInput, linesInput, servicesInput, variablesInput } from "./fields.js";
+
+const MORE = ["variables", "services", "copiedFiles"];
+const LABELS = { proposed: "Accept and try it", red: "Try again", broken: "Try again" };
+
+/** An environment's settings, and the yes that saves and tries them. What a person has edited is never overwritten. */
+export class EnvironmentForm {
+  #environment;
+  #inputs = {
+    setupCommand: commandInput("Setup command", "Runs in each lane before its worker starts, and before each check."),
+    testCommand: commandInput("Test command", "The server runs it on each worker’s commit."),
+    hosts: hostsInput("Allowed hosts", "The only places that this project’s agents, setups and checks can reach."),
+    variables: variablesInput("Variables", "One NAME=value on each line. The whole team can read them."),
+    services: servicesInput(),
+    copiedFiles: linesInput("Copied files", "Files that git ignores, such as .env.test, one on each line."),
+  };
+  #edited = new Set();
+  #shown = {};
+  #hash = null;
+  #outcome = new Outcome();
+  #submit = h("button", { class: "button primary" });
+  #others = h("span", { class: "contents" });
+  #more = fold("Variables, services and files", h("div", { class: "stack tight" }, MORE.map((name) => this.#inputs[name].element)));
+
+  /** @param {import("./state.js").Environment} environment */
+  constructor(environment) {
+    this.#environment = environment;
+    const { isOwner } = environment;
+    for (const [name, input] of Object.entries(this.#inputs)) {
+      input.element.addEventListener("input", () => this.#edited.add(name));
+    }
+    const { setupCommand, testCommand, hosts } = this.#inputs;
+    const actions = h("div", { class: "actions" }, this.#submit, this.#others, this.#outcome.element);
+    const content = [setupCommand.element, testCommand.element, hosts.element, this.#more];
+    const onsubmit = (event) => {
+      event.preventDefault();
+      this.#outcome.of(() => this.#accept());
+    };
+    this.element = h(
+      "form",
+      { onsubmit },
+      h("fieldset", { class: "stack tight", disabled: !isOwner }, content, isOwner ? actions : hint("An owner decides on this.")),
+    );
+  }
+
+  /** @param {import("./state.js").State} state */
+  show(state) {
+    // After a trial, the hosts that it was refused are offered for the next.
+    const offered = { ...state, hosts: [...new Set([...state.hosts, ...(state.status in LABELS ? state.refusedHosts : [])])] };
+    for (const [name, input] of Object.entries(this.#inputs)) {
+      const value = JSON.stringify(offered[name]);
+      if (!this.#edited.has(name) && value !== this.#shown[name]) {
+        input.set(offered[name]);
+        if (MORE.includes(name) && Object.keys(offered[name]).length) this.#more.open = true;
+      }
+      this.#shown[name] = value;
+      const isNew = state.proposedBy ? state.changed.includes(name) : false;
+      input.element.classList.toggle("is-changed", isNew || value !== JSON.stringify(state[name]));
+    }
+    this.#hash = state.settingsHash;
+    const label = LABELS[state.status] ?? "Save and try it";
+    if (this.#submit.textContent === label) return;
+    this.#submit.textContent = label;
+    const dismiss = () => this.#outcome.of(() => this.#environment.change("work.dismissEnvironment"));
+    fill(this.#others, state.status in LABELS && button(state.status === "proposed" ? "Not now" : "Put away", dismiss));
+  }
+
+  async #accept() {
+    const settings = Object.fromEntries(Object.entries(this.#inputs).map(([name, input]) => [name, input.get()]));
+    await this.#environment.change("work.acceptEnvironment", { ...settings, settingsHash: this.#hash });
+    this.#edited.clear();
+    this.#shown = {};
+    this.show(this.#environment.value);
+  }
+}
