@@ -106,7 +106,7 @@ def _news(draft: Draft) -> str:
     act, who = drafts.act_of(draft), draft.decided_by
     what, done = act.summary(), act.done
     headline = {
-        Draft.Status.SENT: f"{f'Partly {done}' if draft.problem else done.title()}, with {who}’s yes: the {what}",
+        Draft.Status.SENT: f"{f'Partly {done}' if draft.problem else done.capitalize()}, with {who}’s yes: the {what}",
         Draft.Status.MAYBE_SENT: f"May have been {done}, with {who}’s yes: the {what}",
         Draft.Status.DENIED: f"Denied by {who}, and not {done}: the {what}",
     }[Draft.Status(draft.status)]

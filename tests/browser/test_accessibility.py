@@ -50,6 +50,14 @@ def audit(visitor):
     assert not audit.found, "\n".join(f"{place}: {problem}" for problem, place in audit.found.items())
 
 
+def test_the_environment(visitor, cto, audit):
+    cto.call("work.setSecret", {"name": "SHOP_TOKEN", "value": "plum-tree-orchard"})
+    cto.call("work.proposeEnvironment", {"testCommand": "false", "services": [{"name": "redis"}], "reason": "Why not"})
+    audit("proposal", visitor.button("Accept and try it"))
+    visitor.open(cto, view="work").button("Environment").click()
+    audit("environment", visitor.button("Save secret"))
+
+
 def test_the_thread_its_settings_and_search(visitor, cto, model, audit):
     cto.call("cto.saveMemory", {"fact": "We ship on Mondays."})
     model.on("Plan it", Reply(ANSWER, calls=[("askUser", {"questions": [QUESTION]})]))

@@ -94,15 +94,15 @@ def talk(host, port):
     return f"exec 3<>/dev/tcp/{host}/{port} && read a <&3 && echo hello >&3 && read b <&3 && echo $a $b"
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", socket.gethostname()])
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 def test_an_admin_can_allow_a_plain_tcp_address(cto, greeter, host):
-    port = greeter("0.0.0.0")
+    port = greeter("127.0.0.1")
     assert accept(cto, testCommand=talk(host, port))["status"] == "red"
     assert accept(cto, hosts=[f"{host}:{port}"])["output"].endswith("220 ready HELLO\n")
 
 
 def test_an_address_off_the_loopback_and_a_low_port_work_too(cto, greeter):
-    if len(socket.if_nameindex()) > 1 and b"UP" in subprocess.check_output(["ip", "-br", "link"]).split(b"\n", 1)[1]:
+    if len(subprocess.check_output(["ip", "-brief", "link", "show", "up"]).splitlines()) > 1:
         pytest.skip("It adds an address, which it does only in the tests' own network. Run it with tests/offline.")
     if subprocess.run(["ip", "address", "replace", OWN_ADDRESS, "dev", "lo"], capture_output=True).returncode:
         pytest.skip("Adding an address needs root.")

@@ -144,3 +144,10 @@ def test_nothing_is_left_of_a_sandbox_nor_of_a_killed_servers(machine):
     assert psutil.Process().num_fds() <= before[0]
     assert psutil.Process().children(recursive=True) == before[1]
     in_use.remove()
+
+
+def test_a_name_that_an_admin_listed_with_its_port_needs_no_proxy(machine, site, names):
+    place = f"db.test:{site.server_port}"
+    direct = f"{CURL} --noproxy '*' http://{place}/"
+    assert machine.run(direct, machine.sandbox(allowlist=Allowlist(hosts=(place,), private_hosts=(place,)))) == "hello"
+    assert "Could not resolve" in machine.run(direct, machine.sandbox(allowlist=Allowlist(hosts=(place,))))

@@ -37,7 +37,7 @@ def pnpm(source: Source, jobs: list[Job]) -> Part:
     pinned, own = _pinned_version(source), ask("pnpm", "--version")
     if pinned != own and pinned.partition(".")[0] == own.partition(".")[0]:
         # One major version reads the same lockfiles, so the server's own serves, and no other is downloaded.
-        part.variables["npm_config_manage_package_manager_versions"] = "false"
+        part.variables["NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS"] = "false"  # in lower case, scripts would lose it
     return part
 
 

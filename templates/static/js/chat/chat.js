@@ -45,7 +45,7 @@ export class Chat {
   /**
    * Takes `socket`, a `projectId` or else a `scope`, `sessionId`, `canWrite` or else `whyReadOnly`, `draftKey`,
    * `commands(chat)`, `settings` for the composer, `toolsElsewhere` if the page places `tools.buttons` itself,
-   * `assistant()` (a name and an avatar), `banners` to show above the composer, `below` and an `outbox` for below the thread,
+   * `assistant()` (a name and an avatar), `banners` to show above the composer, an `environment` and an `outbox` below the thread,
    * `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one,
    * `toolCard(call, result)` for what to show below a tool's row, `onErased()`, `onLatest()` for when the reader goes
    * back to the end, `stopClearsQueue`, and `onRefused(reason)` for when the server will not let this person follow.
@@ -71,7 +71,7 @@ export class Chat {
     this.#timeline = new Timeline({ ...host, ...(canWrite && actions) });
     this.#history = new History({ timeline: this.#timeline, scroller: () => this.#scroller, fetchPage, signal });
     this.#copy = new ChatCopy(options.projectId, options.sessionId, () => fetchPage(this.#timeline.newest + 1));
-    const below = [options.below, options.outbox?.element, unsentList(options.sessionId, signal)];
+    const below = [options.environment?.element, options.outbox?.element, unsentList(options.sessionId, signal)];
     const content = h("div", { class: "column" }, this.#history.element, this.#timeline.element, below);
     this.#scroller = new Scroller(content, { onNearTop: () => this.#history.loadIfNear(), onJump, signal });
     const live = { timeline: this.#timeline, history: this.#history, scroller: this.#scroller };
@@ -283,6 +283,7 @@ export class Chat {
     if (event.type === "pending_input_resolved" && this.#scroller.following) this.#scroller.toEnd();
     this.#announcer.follow(event);
     if ((event.type === "user_message" && !event.origin) || event.type in REQUESTS) this.#options.outbox?.fold();
+    if ((event.type === "user_message" && !event.origin) || event.type in REQUESTS) this.#options.environment?.fold();
     if (event.type === "context_compact") {
       this.gauge.show({});
       this.#composer?.clearConfirmation();

@@ -157,7 +157,7 @@ export class CtoPage {
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
       banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
-      below: this.#environmentCard.element,
+      environment: this.#environmentCard,
       outbox: this.#outbox,
       openModelSettings,
       retryOpening: () => this.#retryOpening(),

@@ -1,4 +1,4 @@
-import { arrange, h, region, setText } from "../core/dom.js";
+import { arrange, fill, h, region, setText } from "../core/dom.js";
 import { withCode } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, callout, fold, hint } from "../core/widgets.js";
@@ -8,13 +8,14 @@ import { EnvironmentForm } from "./form.js";
 const STATES = {
   none: { title: "Environment" },
   proposed: { title: "Environment, waiting for a yes" },
-  trying: { title: "Environment", tag: ["Trying", "accent"] },
+  trying: { title: "Environment, being tried" },
   green: { title: "Environment", tag: ["Green", "good"] },
   red: { title: "Environment: the tests fail", tag: ["Red", "bad"] },
   broken: { title: "Environment: the setup fails", tag: ["Broken", "bad"] },
 };
 const AFTER_A_YES = "After a yes, the server tries it on the base branch, in the sandbox.";
 const NEAR_THE_END = 40;
+const SETTLE_MS = 600;
 
 /** The proposal for a project's environment, its trial, and how that went. */
 export class EnvironmentCard {
@@ -29,6 +30,10 @@ export class EnvironmentCard {
   #stop;
   #close;
   #status = null;
+  #hash = null;
+  #settling;
+  #isFolded = false;
+  #bar = h("div", { class: "dock-bar" });
   /** A green result is news only for someone who has watched it come. */
   #isNews = false;
 
@@ -47,6 +52,29 @@ export class EnvironmentCard {
     this.#draw();
   }
 
+  /** To one line, for when the conversation goes on. News unfolds it. */
+  fold() {
+    if (this.element.contains(document.activeElement)) return;
+    this.#isFolded = true;
+    this.#putAway();
+  }
+
+  #unfold() {
+    this.#isFolded = false;
+    this.#draw();
+    this.element.focus();
+  }
+
+  /** The settings may have changed under a finger that was on its way to the yes. @param {string} hash */
+  #settle(hash) {
+    if (this.#hash && hash !== this.#hash) {
+      this.element.classList.add("settling");
+      clearTimeout(this.#settling);
+      this.#settling = setTimeout(() => this.element.classList.remove("settling"), SETTLE_MS);
+    }
+    this.#hash = hash;
+  }
+
   #putAway() {
     this.#isNews = false;
     this.#draw();
@@ -60,7 +88,11 @@ export class EnvironmentCard {
       this.#isNews = status === "green" && this.#status !== null;
       this.#output.open = ["trying", "red", "broken"].includes(status);
       this.#status = status;
+      this.#isFolded = false;
+      fill(this.#bar, h("span", {}, STATES[status].title), button("Review", () => this.#unfold(), "small"));
     }
+    this.#settle(state.settingsHash);
+    this.element.classList.toggle("is-folded", this.#isFolded);
     const hadFocus = this.element.contains(document.activeElement);
     const isBrief = status === "green" && !this.#isAlwaysOpen;
     const last = status === "trying" ? this.#stop : isBrief ? this.#close : this.#form.element;
@@ -68,7 +100,8 @@ export class EnvironmentCard {
     this.element.dataset.status = status;
     this.#head.show({ ...state, output: null }, () => head(state));
     this.#form.show(state);
-    arrange(this.element, [this.#head.element, ...(state.output || status === "trying" ? [this.#output] : []), last]);
+    const output = state.output || status === "trying" ? [this.#output] : [];
+    arrange(this.element, this.#isFolded ? [this.#bar] : [this.#head.element, ...output, last]);
     this.#showOutput(state.output || "Checking the base branch out…");
     if (hadFocus && !this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
   }

@@ -3,6 +3,7 @@ import { Outcome, button, fold, hint } from "../core/widgets.js";
 import { commandInput, hostsInput, linesInput, servicesInput, variablesInput } from "./fields.js";
 
 const MORE = ["variables", "services", "copiedFiles"];
+const FIELD_PATH = /^(variables|services|copiedFiles)\S*: /;
 const LABELS = { proposed: "Accept and try it", red: "Try again", broken: "Try again" };
 
 /** An environment's settings, and the yes that saves and tries them. What a person has edited is never overwritten. */
@@ -69,7 +70,9 @@ export class EnvironmentForm {
 
   async #accept() {
     const settings = Object.fromEntries(Object.entries(this.#inputs).map(([name, input]) => [name, input.get()]));
-    await this.#environment.change("work.acceptEnvironment", { ...settings, settingsHash: this.#hash });
+    await this.#environment.change("work.acceptEnvironment", { ...settings, settingsHash: this.#hash }).catch((error) => {
+      throw new Error(error.message.replace(FIELD_PATH, ""));
+    });
     this.#edited.clear();
     this.#shown = {};
     this.show(this.#environment.value);
