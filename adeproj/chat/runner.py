@@ -189,6 +189,7 @@ class TurnRun:
             toolset=f"ade-{self._session.surface}",
             tools=[tool.spec for tool in briefing.tools],
             config=briefing.config,
+            repository_docs=briefing.repository_docs,
         )
         request = TurnRequest(
             setup=setup,

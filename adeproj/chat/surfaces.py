@@ -12,6 +12,7 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import Tool
 from adeproj.chat.workspace import Workspace
 from adeproj.providers.host_config import HostConfig
+from adeproj.providers.repository_docs import RepositoryDocs
 
 FlushReason = CompactionReason | Literal["model switch", "turn end"]
 """`turn end` is for a runtime that may compact without warning."""
@@ -27,6 +28,7 @@ class Briefing:
     """Of those that the engine gives every chat."""
     workspace: Workspace
     config: HostConfig
+    repository_docs: RepositoryDocs | None = None
     compact_at: float | None
     """The share of the window past which the context is compacted before a turn."""
 

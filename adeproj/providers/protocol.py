@@ -14,6 +14,7 @@ from pydantic_core import core_schema
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
 from adeproj.providers.host_config import HostConfig
+from adeproj.providers.repository_docs import RepositoryDocs
 from adeproj.providers.transcript import Image, Message, images_in
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
@@ -132,6 +133,8 @@ class Setup:
     toolset: str = "ade"
     tools: list[ToolSpec] = field(default_factory=list)
     config: HostConfig = field(default_factory=HostConfig, repr=False)
+    repository_docs: RepositoryDocs | None = None
+    """Set in a project, where the server gives the repository's instructions and skills, or withholds them."""
     bare: bool = False
     """Only an answer is wanted, so the runtime's own tools are left out as far as they can be."""
 
