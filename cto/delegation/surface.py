@@ -22,6 +22,8 @@ from cto.delegation.models import WORKER, Delegation, WorkSettings
 SPEAKERS = {"": "{}", ORDER: "the CTO, for {}", SCHEDULED: "{}, on a schedule"}
 GUIDANCE = """\
 {basics}
+
+# Your work
 - {push_back}
 - This checkout is yours alone. You can move only branches whose names begin with {branches}, and `git stash` does \
 not work here.
