@@ -117,7 +117,7 @@ class TurnRun:
         selection = self._session.selection
         credentials, limits = await in_db(self._admitted)
         runtime = await runtimes.load(selection.provider)
-        self._window = (await runtime.describe(selection, credentials)).context_window
+        self._window = (await runtimes.describe(selection, credentials)).context_window
         budget = Budget(self._window)
         if self._session.blind_model and showing.has_images(self._turn):
             await in_db(context.note_blindness, self.lease, "")

@@ -2,8 +2,9 @@
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.providers import slow_imports
+from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import PROFILES, profile_of
-from adeproj.providers.protocol import Credentials, Offer, Runtime, Selection
+from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Runtime, Selection
 
 DEFAULT_SELECTION = Selection(provider="claude", model="anthropic/claude-sonnet-5-5", reasoning_effort="high")
 
@@ -26,6 +27,23 @@ async def load(provider: str) -> Runtime:
         profile = PROFILES[provider]
         _loaded[provider] = (await slow_imports.load(profile.module)).create(profile)
     return _loaded[provider]
+
+
+async def describe(selection: Selection, credentials: Credentials) -> ModelInfo:
+    """Raise `ModelNotReady` if no turn could start. A chat stays on the default while the local server is down."""
+    try:
+        return await (await load(selection.provider)).describe(selection, credentials)
+    except ModelNotReady as error:
+        if selection == DEFAULT_SELECTION and (problem := await local_problem(credentials)):
+            raise ModelNotReady(f"{problem} The default model is not ready either.") from error
+        raise
+
+
+async def local_problem(credentials: Credentials) -> str | None:
+    """Return what is wrong with the local server, if an address is set for one."""
+    if "ADE_LOCAL_BASE_URL" not in credentials:
+        return None
+    return next(offer.problem for offer in await (await load("api")).offers(credentials) if offer.vendor == "local")
 
 
 async def load_all() -> list[Runtime]:
