@@ -1,4 +1,4 @@
-"""The tool loop. It keeps nothing between turns: each one is built from the neutral transcript."""
+"""The tool loop. Each turn is built from the neutral transcript, and only background processes outlast one."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -14,6 +14,7 @@ from pydantic_ai.usage import RequestUsage
 from adeproj.core.wire import Json
 from adeproj.providers import slow_imports
 from adeproj.providers.api import clients
+from adeproj.providers.api.shell import Shell
 from adeproj.providers.api.toolbox import Toolbox
 from adeproj.providers.calls import acceptable_tool_name
 from adeproj.providers.errors import ProviderError, image_refusals
@@ -27,19 +28,23 @@ MCP_SERVERS = "adeproj.providers.api.mcp_servers"
 
 
 class ApiConversation:
-    resume_token = ""
-
     def __init__(self, launcher: Launcher) -> None:
+        self.resume_token = ""
         self._launcher = launcher
+        self._shell = Shell(launcher)
 
     async def run(self, request: TurnRequest, host: Host) -> None:
+        self.resume_token = ""
         library = await slow_imports.load(MCP_SERVERS) if request.setup.config.mcp_servers else None
         async with library.connected(request.setup, self._launcher) if library else nullcontext({}) as mcp_tools:
             with image_refusals(sent_images=request.has_images):
-                await _loop(request, Toolbox(request.setup, host, self._launcher, mcp_tools))
+                await _loop(request, Toolbox(request.setup, host, self._shell, mcp_tools))
+        # Without a token the engine closes a conversation, which a stopped or failed turn must bring about.
+        self.resume_token = new_item_id() if self._shell.is_open else ""
 
     async def close(self) -> None:
-        pass
+        self.resume_token = ""
+        await self._shell.close()
 
 
 async def _loop(request: TurnRequest, toolbox: Toolbox) -> None:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from adeproj.core.errors import InvalidArgument
 from adeproj.providers import calls
 from adeproj.providers.api import workspace_tools
+from adeproj.providers.api.shell import Shell
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome, ToolSpec
-from adeproj.sandbox.launcher import Launcher
 
 if TYPE_CHECKING:  # its library is imported only for a chat that has such servers
     from adeproj.providers.api.mcp_servers import McpTool
@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # its library is imported only for a chat that has such serve
 class Toolbox:
     setup: Setup
     host: Host
-    launcher: Launcher
+    shell: Shell
     mcp_tools: dict[str, "McpTool"]
 
     @property
@@ -43,7 +43,7 @@ class Toolbox:
             return outcome
 
         async def run(call: ToolCall) -> ToolOutcome:
-            return await self._clipped(await parsed.run(self.launcher, self.setup.cwd))
+            return await self._clipped(await parsed.run(self.shell, self.setup.cwd))
 
         return await calls.perform(self.host, call, parsed.effect(self.setup.cwd), run)
 

@@ -1,7 +1,6 @@
 """The tools that agent programs bring along, for models that come without one. Each call runs under the launcher."""
 
 import asyncio
-import shutil
 import sys
 from abc import abstractmethod
 from pathlib import Path
@@ -10,11 +9,12 @@ from pydantic import Field
 
 from adeproj.core.wire import Args
 from adeproj.providers.api import file_operations
+from adeproj.providers.api.shell import Shell
+from adeproj.providers.api.shell_process import CHUNK, Output
 from adeproj.providers.calls import paths_in
 from adeproj.providers.protocol import Effect, ToolOutcome, ToolSpec
 from adeproj.sandbox.launcher import Launcher
 
-LONGEST_OUTPUT = 1024 * 1024
 FILE_SECONDS = 60
 
 
@@ -25,7 +25,7 @@ class WorkspaceCall(Args):
     def effect(self, cwd: Path) -> Effect: ...
 
     @abstractmethod
-    async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome: ...
+    async def run(self, shell: Shell, cwd: Path) -> ToolOutcome: ...
 
 
 class _FileCall(WorkspaceCall):
@@ -34,10 +34,10 @@ class _FileCall(WorkspaceCall):
     def effect(self, cwd: Path) -> Effect:
         return Effect("write", paths_in(cwd, self.path))
 
-    async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
+    async def run(self, shell: Shell, cwd: Path) -> ToolOutcome:
         request = self.model_copy(update={"path": str(self.effect(cwd).paths[0])}).model_dump_json()
         command = [sys.executable, "-I", "-S", file_operations.__file__, type(self).__name__.lower()]
-        status, output = await _execute(launcher, cwd, command, FILE_SECONDS, request.encode())
+        status, output = await _execute(shell.launcher, cwd, command, FILE_SECONDS, request.encode())
         return ToolOutcome(output, succeeded=status == 0)
 
 
@@ -74,18 +74,18 @@ class Grep(WorkspaceCall):
     def effect(self, cwd: Path) -> Effect:
         return Effect("read", paths_in(cwd, self.path))
 
-    async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
+    async def run(self, shell: Shell, cwd: Path) -> ToolOutcome:
         target = self.effect(cwd).paths[0].resolve()
         start = _start_of_search(target, cwd)
         git = ["git", "-C", str(start), "--literal-pathspecs", "-c", "core.quotePath=false"]
         search = [*git, "-c", "core.fsmonitor=false", "grep", "--no-index"]
         options = ["--exclude-standard", "--no-color", "-nIE", "-e", self.pattern, "--", str(target.relative_to(start))]
-        status, output = await _execute(launcher, cwd, search + options, FILE_SECONDS)
+        status, output = await _execute(shell.launcher, cwd, search + options, FILE_SECONDS)
         return ToolOutcome(output or "Nothing matches.", succeeded=status in (0, 1))
 
 
 class Bash(WorkspaceCall):
-    """Run a shell command in the working folder. Whatever it leaves running is ended with it."""
+    """Run a shell command in the working folder. What you start with `&` runs on, for later calls."""
 
     command: str = Field(pattern=r"^[^\x00]+$", max_length=30_000)
     seconds: int = Field(120, ge=1, le=3600)
@@ -93,10 +93,8 @@ class Bash(WorkspaceCall):
     def effect(self, cwd: Path) -> Effect:
         return Effect("command", command=self.command)
 
-    async def run(self, launcher: Launcher, cwd: Path) -> ToolOutcome:
-        status, output = await _execute(launcher, cwd, [shutil.which("bash") or "sh", "-c", self.command], self.seconds)
-        ending = f"\n[Exit status {status}.]" if status else ""
-        return ToolOutcome(output + ending or "(No output.)", succeeded=status == 0)
+    async def run(self, shell: Shell, cwd: Path) -> ToolOutcome:
+        return await shell.run(self.command, cwd, self.seconds)
 
 
 CALLS: dict[str, type[WorkspaceCall]] = {"read": Read, "write": Write, "edit": Edit, "grep": Grep, "bash": Bash}
@@ -118,19 +116,16 @@ async def _execute(
     launcher: Launcher, cwd: Path, command: list[str], seconds: float, stdin: bytes = b""
 ) -> tuple[int | None, str]:
     """The exit status, if it exited in time, and the output with its middle left out if it is too long."""
-    output, note, status = bytearray(), "", None
+    output, note, status = Output(), "", None
     async with launcher.running(Path(command[0]), command[1:], cwd=cwd, merge_stderr=True) as process:
         assert process.stdin and process.stdout
         process.stdin.write(stdin)
         process.stdin.close()
         try:
             async with asyncio.timeout(seconds):
-                while chunk := await process.stdout.read(65536):
-                    output += chunk
-                    if len(output) > LONGEST_OUTPUT:
-                        del output[LONGEST_OUTPUT // 2 : -LONGEST_OUTPUT // 2]
-                        note = "\n[The middle of this output was left out.]"
+                while chunk := await process.stdout.read(CHUNK):
+                    output.add(chunk)
                 status = await process.wait()
         except TimeoutError:
-            note += f"\n[Stopped after {seconds} s.]"
-    return status, output.decode(errors="replace") + note
+            note = f"\n[Stopped after {seconds} s.]"
+    return status, f"{output}{note}"
