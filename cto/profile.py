@@ -11,19 +11,16 @@ from adeproj.chat.surfaces import Briefing, Recall, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import admit
-from adeproj.providers.host_config import HostConfig
 from cto import seats, tools
 from cto.context.assembler import assemble
 from cto.context.occasion import Occasion
+from cto.context.project import OWN_SETUP
 from cto.context.recall import recall_for
 from cto.delegation.reports import REPORT
 from cto.identity.services import identity_of
 from cto.mirror.sync import folder_of, fresh_seat
 from cto.orchestration import drafting, setup
 from cto.orchestration.bus import causes
-
-OWN_SETUP = HostConfig(strict_mcp_config=False, setting_sources="user")
-"""The user's own MCP servers, and none that the repository declares."""
 
 
 class ReadingSurface(Surface):
@@ -61,11 +58,13 @@ class ProfileSurface(ReadingSurface):
         identity, orchestrates = identity_of(seat), setup.is_on(seat.pk)
         occasion = replace(self.occasion(session), drafting=orchestrates and drafting.is_under_way_in(session))
         policy = identity.memory_policy
+        context = assemble(seat, identity, budget, occasion, provider=session.bound_selection.provider)
         return Briefing(
-            system_prompt=assemble(seat, identity, budget, occasion).prompt,
+            system_prompt=context.prompt,
             tools=tools.offered(seat.pk, budget, orchestrates=orchestrates),
             withheld_tools=tools.withheld(budget),
             workspace=self.workspace(session),
             config=OWN_SETUP,
+            repository_docs=context.repository_docs,
             compact_at=policy.compaction_threshold if policy.auto_compact else None,
         )

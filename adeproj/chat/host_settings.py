@@ -32,6 +32,17 @@ class HostSettings(HostConfig):
     """A bare string is appended."""
     permission_policy: Policy | None = None
 
+    @property
+    def replaces_prompt(self) -> bool:
+        return self.instructions is not None and self.instructions.mode == "replace"
+
+    @property
+    def wants_repository_docs(self) -> bool:
+        """Whether it gets the repository's instructions and skills. If `settingSources` is given, that decides."""
+        if "setting_sources" in self.model_fields_set:
+            return self.loads("project")
+        return not self.replaces_prompt
+
 
 class Report(Wire):
     level: str

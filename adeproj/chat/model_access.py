@@ -16,6 +16,11 @@ from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Selection
 from adeproj.providers.vendors import SETTINGS
 from adeproj.sandbox.launcher import Launcher
 
+NO_MODEL = (
+    "No model is ready. Log in to Claude Code, Codex or another agent on the server, or save a key or a local "
+    "server's address in Settings. `ade doctor` says what each needs."
+)
+
 
 def saved_settings() -> dict[str, str]:
     return vault.read_secrets(SETTINGS)
@@ -55,9 +60,7 @@ def offers() -> list[Offer]:
 
 def describe(selection: Selection) -> ModelInfo:
     """Raises `ModelNotReady` if a turn could not start."""
-    access = credentials()
-    runtime = loop.wait_for(runtimes.load(selection.provider))
-    return loop.wait_for(runtime.describe(selection, access))
+    return loop.wait_for(runtimes.describe(selection, credentials()))
 
 
 def first_choice() -> Selection | None:
@@ -69,6 +72,19 @@ def first_choice() -> Selection | None:
             return runtimes.DEFAULT_SELECTION
     ready = (offer for offer in offers() if not offer.problem and (offer.vendor == "local" or not runs_its_own))
     return next((Selection(provider=offer.provider, model=offer.models[0].model) for offer in ready), None)
+
+
+def first_in_reach() -> Selection:
+    """Return the first choice, or raise `ModelNotReady` with the likeliest cause."""
+    if first := first_choice():
+        return first
+    raise ModelNotReady(local_problem(offers()) or NO_MODEL)
+
+
+def local_problem(offered: list[Offer]) -> str | None:
+    """Return what is wrong with the local server, if an address is set for one."""
+    local = next(offer for offer in offered if (offer.provider, offer.vendor) == ("api", "local"))
+    return local.problem if "ADE_LOCAL_BASE_URL" in credentials() else None
 
 
 def statuses(*, refresh: bool) -> dict[str, status.ProviderStatus]:

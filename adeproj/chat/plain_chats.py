@@ -7,6 +7,7 @@ from adeproj.chat import history, host_settings, roster, sessions
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.permissions import PLAN_MODE
+from adeproj.chat.project_prompt import ProjectPrompt
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.workspace import Workspace
 from adeproj.core.text import clip, last_lines, shorten, size
@@ -38,15 +39,20 @@ def name_after(session: Session, message: Turn) -> None:
         sessions.rename(session, shorten(first_line, LONGEST_TITLE))
 
 
-def briefing(session: Session, workspace: Workspace, guidance: str, budget: Budget) -> Briefing:
+def briefing(
+    session: Session, workspace: Workspace, guidance: str, budget: Budget, of_project: ProjectPrompt | None = None
+) -> Briefing:
     instructions = host_settings.plain_settings(session).instructions
     prompt = instructions.applied_to(guidance) if instructions else guidance
+    if of_project and of_project.sections:
+        prompt += f"\n\n{of_project.text}"
     prompt += _recap(session, budget.share(0.06, at_most=24_000)) if session.context_from else ""
     return Briefing(
         system_prompt=f"{prompt}\n\n{PLAN_MODE}" if session.permission_mode == "plan" else prompt,
         tools=(),
         workspace=workspace,
         config=host_settings.config_of(session),
+        repository_docs=of_project.repository_docs if of_project else None,
         compact_at=COMPACT_AT,
     )
 

@@ -1,13 +1,15 @@
 """Plain chats with an agent in one of a project's lanes."""
 
+from uuid import UUID
+
 from django.db import transaction
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import host_settings, plain_chats
+from adeproj.chat import host_settings, model_access, plain_chats, project_prompt
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.surfaces import Briefing, Surface
+from adeproj.chat.surfaces import SURFACES, Briefing, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import Member, admit
@@ -44,16 +46,32 @@ class ProjectChatSurface(Surface):
         return workspace_in(session.lane)
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
+        assert session.project is not None
         workspace = self.workspace(session)
-        return plain_chats.briefing(
-            session, workspace, GUIDANCE.format(project=session.project, folder=workspace.folder), budget
+        settings = host_settings.plain_settings(session)
+        reader = project_prompt.Reader(
+            project=session.project,
+            folder=workspace.folder,
+            provider=session.bound_selection.provider,
+            config=settings,
+            budget=budget,
+            wants_repository_docs=settings.wants_repository_docs,
+            replaces_prompt=settings.replaces_prompt,
         )
+        guidance = GUIDANCE.format(project=session.project, folder=workspace.folder)
+        return plain_chats.briefing(session, workspace, guidance, budget, project_prompt.for_reader(reader))
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         return f"[{turn.author_name}] {turn.text}"
 
     def message_sent(self, session: Session, turn: Turn) -> None:
         plain_chats.name_after(session, turn)
+
+
+def starting_model(project_id: UUID) -> Selection:
+    """Return the model for a chat that names none: the project's own, or else the first in reach."""
+    chosen = (surface.starting_model(project_id) for surface in SURFACES.values())
+    return next(filter(None, chosen), None) or model_access.first_in_reach()
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+from uuid import UUID
 
 from adeproj.accounts.models import User
 from adeproj.chat.budget import Budget
@@ -12,6 +13,7 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import Tool
 from adeproj.chat.workspace import Workspace
 from adeproj.providers.host_config import HostConfig
+from adeproj.providers.protocol import Selection
 from adeproj.providers.repository_docs import RepositoryDocs
 
 FlushReason = CompactionReason | Literal["model switch", "turn end"]
@@ -76,6 +78,10 @@ class Surface(ABC):
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
         """What bears on a message and is out of the model's sight."""
+        return None
+
+    def starting_model(self, project_id: UUID) -> Selection | None:
+        """The model for a project's new chat that names none, if this surface has a say in that."""
         return None
 
     def model_chosen(self, session: Session, user: User | None) -> None:

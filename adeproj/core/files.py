@@ -2,6 +2,17 @@ import os
 import tempfile
 from pathlib import Path
 
+Stamp = tuple[int, int, int] | None
+
+
+def stamp_of(path: Path) -> Stamp:
+    """Return a value that changes whenever the file is written or replaced, or None if there is no such file."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_mtime_ns, found.st_size
+
 
 def write_atomically(path: Path, content: str | bytes, *, mode: int = 0o600) -> None:
     """Readers see the old file or the new one, never a part, even after a crash."""

@@ -2,11 +2,12 @@
 
 import shlex
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.providers.repository_docs import OwnLoader
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Profile:
     takes_steers: bool = True
     compacts: bool = True
     warns_before_compaction: bool = True
+    own_loader: OwnLoader = field(default_factory=OwnLoader)
     images: Support
     strict_mcp: Support
     instructions: Support
@@ -111,6 +113,7 @@ PROFILES = {
             key_label="an Anthropic API key",
             docs_url="https://code.claude.com/docs",
             tested=_CONFORMS,
+            own_loader=OwnLoader(with_project_settings=(".claude/skills/*",)),
             images=replace(_IMAGES_SENT, residual="Claude Code turns a large image into a JPEG of about 500 kB."),
             strict_mcp=Support("enforced", "Started with --strict-mcp-config."),
             instructions=_AS_SYSTEM_PROMPT,
@@ -130,6 +133,7 @@ PROFILES = {
             key_label="an OpenAI API key",
             docs_url="https://developers.openai.com/codex",
             tested=_CONFORMS,
+            own_loader=OwnLoader(with_project_settings=("AGENTS.md", ".agents/skills/*", ".codex/skills/*")),
             images=Support(
                 "applied",
                 "Sent with their messages, unless Codex lists the model as text-only.",
@@ -185,6 +189,10 @@ PROFILES = {
             takes_steers=True,
             compacts=False,  # that is switched off
             warns_before_compaction=True,
+            own_loader=OwnLoader(
+                with_project_settings=("AGENTS.md", ".agents/skills/*", ".opencode/skills/*"),
+                if_handed_over=("*/AGENTS.md",),
+            ),
             images=Support("applied", "Sent over ACP, unless OpenCode lists the model as text-only."),
             strict_mcp=Support(
                 "best-effort",
@@ -213,6 +221,7 @@ PROFILES = {
             install_command="curl https://cursor.com/install -fsS | bash",
             login_command="cursor-agent login",
             docs_url="https://cursor.com/docs/cli/overview",
+            own_loader=OwnLoader(always=("AGENTS.md", "CLAUDE.md", ".cursor/skills/*"), on_demand=("*/AGENTS.md",)),
         ),
         replace(
             _ACP_AGENT,
@@ -223,6 +232,10 @@ PROFILES = {
             login_command="droid",
             docs_url="https://docs.factory.ai/cli/getting-started/overview",
             tested="An answer, an approval, a denial and a server tool",
+            own_loader=OwnLoader(
+                always=("AGENTS.md", "CLAUDE.md", ".agents/skills/*", ".factory/skills/*"),
+                on_demand=("*/AGENTS.md", "*/CLAUDE.md"),
+            ),
             images=Support(
                 "best-effort",
                 "Sent over ACP to Claude, GPT and Gemini, and to custom models that its settings let see images.",

@@ -16,11 +16,13 @@ from adeproj.chat.budget import Budget
 from adeproj.core.errors import Refusal
 from adeproj.core.text import clip, size
 from adeproj.core.wire import Wire
+from adeproj.providers.repository_docs import RepositoryDocs
 from cto import seats
 from cto.context import layers
 from cto.context.carry_over import carry_over
 from cto.context.facts import fit_facts
 from cto.context.occasion import Occasion
+from cto.context.project import project_sections
 from cto.identity.schema import Identity
 from cto.memory import journal
 from cto.memory.fitting import newest_lines, start_of
@@ -29,6 +31,7 @@ from cto.models import JournalEntry, Seat
 from cto.orchestration.sources import sources_for
 from cto.scan import ProjectScan
 
+MISSING_FOLDER_ADVICE = "Put it back, or have an owner point the project at its new place."
 SHORTEST_LINE = 20  # of the journal, with its date
 STYLE_CUT = "(The rest of the personality does not fit this model's window.)"
 RULES_CUT = "(More constraints do not fit this model's window. Tell the team so.)"
@@ -47,12 +50,14 @@ class Section(Wire):
 @dataclass(frozen=True)
 class AssembledContext:
     sections: list[Section]
+    project: list[Section]
     orchestration: list[Section]
     records: list[Section]
+    repository_docs: RepositoryDocs
 
     @property
     def parts(self) -> list[Section]:
-        return self.sections + self.orchestration + self.records
+        return self.sections + self.project + self.orchestration + self.records
 
     @property
     def prompt(self) -> str:
@@ -67,9 +72,12 @@ class _Inputs:
     occasion: Occasion
 
 
-def assemble(seat: Seat, identity: Identity, budget: Budget, occasion: Occasion) -> AssembledContext:
+def assemble(
+    seat: Seat, identity: Identity, budget: Budget, occasion: Occasion, *, provider: str | None = None
+) -> AssembledContext:
+    """Return the context for a chat on this runtime, which by default is that of the CTO's model."""
     if not Path(seat.project.root).is_dir():
-        raise MissingSource(f"The project's folder {seat.project.root} is missing. Put it back, then try again.")
+        raise MissingSource(f"The project's folder {seat.project.root} is missing. {MISSING_FOLDER_ADVICE}")
     inputs = _Inputs(seat, identity, budget, occasion)
     sections, records = (
         [_section(key, title, read(inputs)) for key, title, read in each] for each in (LAYERS, RECORDS)
@@ -77,7 +85,9 @@ def assemble(seat: Seat, identity: Identity, budget: Budget, occasion: Occasion)
     orchestration = [_section(*source) for source in sources_for(seat.project, budget, drafting=occasion.drafting)]
     if occasion.chat and (carried := carry_over(seat, occasion.chat, budget)):
         records.append(_section("carryOver", "Carry-over", carried))
-    return AssembledContext(sections, orchestration, records)
+    shared = project_sections(seat.project, provider or identity.model_preferences.provider, budget)
+    project = [Section(id=each.id, title=each.title, content=each.content) for each in shared.sections]
+    return AssembledContext(sections, project, orchestration, records, shared.repository_docs)
 
 
 def _section(section_id: str, title: str, content: str) -> Section:

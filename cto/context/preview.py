@@ -28,6 +28,8 @@ class Preview(Wire):
     token_estimate: int
     sections: list[MeasuredSection]
     """The six layers."""
+    project: list[MeasuredSection]
+    """What every chat of the project is told, such as the repository's instructions."""
     orchestration: list[MeasuredSection]
     """Once an owner has set that up: their documents, the agents and the open loops."""
     records: list[MeasuredSection]
@@ -50,6 +52,7 @@ def preview(seat: Seat, identity: Identity, budget: Budget, occasion: Occasion) 
         prompt=sent.prompt,
         token_estimate=math.ceil(len(sent.prompt) / 4),
         sections=measured(sent.sections),
+        project=measured(sent.project),
         orchestration=measured(sent.orchestration),
         records=measured(sent.records),
     )

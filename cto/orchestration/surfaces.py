@@ -21,10 +21,11 @@ from cto.context import layers
 from cto.context.carry_over import carry_over
 from cto.context.decided import decided
 from cto.context.occasion import Occasion
+from cto.context.project import OWN_SETUP, project_sections
 from cto.memory.fitting import start_of
 from cto.orchestration import agents, side_chats
 from cto.orchestration.models import AGENT, Agent
-from cto.profile import OWN_SETUP, ProfileSurface, ReadingSurface
+from cto.profile import ProfileSurface, ReadingSurface
 from cto.tools import actions, memory, operator
 
 GUIDANCE = """\
@@ -35,7 +36,7 @@ You are {name}, {role} in the software project {project}, whose CTO routes work 
 - Your last answer to a question goes to whoever asked, who sees nothing else of this chat. Never leave it blank.
 - What another agent owns, ask it with askAgent. Its answer comes as a message, so end your turn and don't poll.
 - Whatever is sent to outsiders, paid or destroyed waits for a person's yes on a card. Report a call that is refused.
-{keeping}
+{keeping}{shared_sections}
 # Your rules
 {rules}
 
@@ -80,12 +81,14 @@ class AgentSurface(ReadingSurface):
         extra = FOR_DOMAINS if agent.kind == Agent.Kind.DOMAIN and not budget.is_small else ()
         commands = operator.ROUTING | {name: operator.ORCHESTRATION[name] for name in extra}
         own = [save_state] if agent.kind == Agent.Kind.DOMAIN else []
+        shared = project_sections(agent.project, session.bound_selection.provider, budget)
         return Briefing(
-            system_prompt=_prompt_of(agent, session, budget),
+            system_prompt=_prompt_of(agent, session, budget, shared.text),
             tools=[*own, memory.search_memory, *(actions.tool_for(*each) for each in commands.items())],
             withheld_tools=tools.withheld(budget),
             workspace=workspace,
             config=OWN_SETUP,
+            repository_docs=shared.repository_docs,
             compact_at=COMPACT_AT,
         )
 
@@ -118,7 +121,7 @@ def _agent_of(session: Session) -> Agent:
     raise Conflict(REMOVED)
 
 
-def _prompt_of(agent: Agent, chat: Session, budget: Budget) -> str:
+def _prompt_of(agent: Agent, chat: Session, budget: Budget, shared_sections: str) -> str:
     seat, is_domain = seats.seat_of(agent.project_id), agent.kind == Agent.Kind.DOMAIN
     room = budget.share(0.1, at_most=4 * agents.LONGEST_NOTES)
     others = agents.agents_of(seat.pk).filter(enabled=True).exclude(pk=agent.pk)
@@ -129,6 +132,7 @@ def _prompt_of(agent: Agent, chat: Session, budget: Budget) -> str:
         folder=seat.project.root,
         push_back=layers.PUSH_BACK_RULE,
         keeping=KEEPING if is_domain else "",
+        shared_sections=f"\n{shared_sections}\n" if shared_sections else "",
         rules=start_of(agent.rules, room, CUT) or "The owners have set none.",
         others=start_of("\n".join(f"- {each.name}: {each.scope}" for each in others), room // 4, CUT) or "None.",
         decided=decided(seat, budget),

@@ -23,3 +23,12 @@ def make_remote(folder):
 
 def branches(remote):
     return dict(line.split() for line in git(remote, "branch", "--format=%(refname:short) %(objectname)").splitlines())
+
+
+def commit_files(folder, files, message="Add files"):
+    """Each is given as text or as bytes."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", message)

@@ -43,6 +43,7 @@ class OpenCode(Adaptation):
         # Subagents' permission requests don't come over ACP, and its own question tool needs its terminal.
         asks = {"*": "ask", "external_directory": "allow", "doom_loop": "allow", "task": "deny", "question": "deny"}
         permission = {"*": "deny"} if setup.bare else asks
+        handed_over = setup.repository_docs.handed_over if setup.repository_docs else ()
         config = {
             "share": "disabled",
             "snapshot": False,
@@ -52,11 +53,13 @@ class OpenCode(Adaptation):
                 "adeproj": {"mode": "primary", "prompt": "Follow the instructions below.", "permission": permission},
                 "title": {"disable": True},
             },
-            "instructions": [str(self._prompt_file)],
+            "instructions": [str(self._prompt_file), *(str(setup.cwd / name) for name in handed_over)],
             "experimental": {"continue_loop_on_deny": True, "mcp_timeout": TOOL_MILLISECONDS},
             "provider": _provider(setup, images=images),
         }
-        off = _SWITCHED_OFF if setup.config.loads("project") else (*_SWITCHED_OFF, "PROJECT_CONFIG")
+        off: tuple[str, ...] = _SWITCHED_OFF if setup.config.loads("project") else (*_SWITCHED_OFF, "PROJECT_CONFIG")
+        if setup.repository_docs and not setup.config.loads("project"):
+            off = (*off, "EXTERNAL_SKILLS")  # or it reads the checkout's `.agents/skills` all the same
         return {
             # It replaces {env:NAME} and {file:PATH} in the text, before it reads the JSON.
             "OPENCODE_CONFIG_CONTENT": json.dumps(config)

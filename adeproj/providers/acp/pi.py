@@ -1,13 +1,23 @@
 """Pi's adapter takes images for every model, and Pi then leaves them out for a text-only one."""
 
+import shlex
 import shutil
 from pathlib import Path
 
+from adeproj.core.files import write_atomically
 from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.protocol import Setup
 from adeproj.sandbox.launcher import Launcher
 
 QUIET = {"PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
 FOLDER_VARIABLE = "PI_CODING_AGENT_DIR"
+# The one switch leaves out the user's own AGENTS.md too, so that is handed back.
+_WITHOUT_CONTEXT_FILES = """\
+#!/bin/sh
+own="${{PI_CODING_AGENT_DIR:-$HOME/.pi/agent}}/AGENTS.md"
+if [ -f "$own" ]; then set -- "$@" --append-system-prompt "$own"; fi
+exec {program} "$@" --no-context-files
+"""
 
 
 class Pi(Adaptation):
@@ -17,6 +27,13 @@ class Pi(Adaptation):
         super().__init__(folder, launcher)
         self._launcher = launcher
         self._seeing_models: set[str] | None = None
+
+    def environment(self, setup: Setup, *, images: bool) -> dict[str, str]:
+        if not (setup.repository_docs and (program := shutil.which("pi"))):
+            return {}
+        stand_in = self.folder / "pi"
+        write_atomically(stand_in, _WITHOUT_CONTEXT_FILES.format(program=shlex.quote(program)), mode=0o700)
+        return {"PI_ACP_PI_COMMAND": str(stand_in)}
 
     async def passes_images_to(self, model: str) -> bool:
         if self._seeing_models is None:

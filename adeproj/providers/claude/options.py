@@ -68,7 +68,7 @@ async def _options(
         cwd=setup.cwd,
         model=selection.name,
         effort="low" if selection.reasoning_effort == "minimal" else selection.reasoning_effort,
-        settings=json.dumps({"fastMode": fast}),
+        settings=json.dumps({"fastMode": fast, "claudeMdExcludes": setting_sources.excluded_files(setup)}),
         # With a snapshot, a resumed session would keep the prompt that it began with.
         system_prompt={"type": "custom", "prompt": setup.system_prompt, "snapshot": False},
         tools=[] if setup.bare else None,

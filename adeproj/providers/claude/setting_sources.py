@@ -1,11 +1,13 @@
 """Which of its own files Claude Code loads."""
 
+import re
 from pathlib import Path
 
 import claude_agent_sdk as sdk
 
 from adeproj.providers.protocol import Setup
 from adeproj.sandbox.launcher import Launcher
+from adeproj.sandbox.repository import LANES, branches_of
 
 _SOURCES: dict[str, list[sdk.SettingSource]] = {
     "none": [],
@@ -13,6 +15,7 @@ _SOURCES: dict[str, list[sdk.SettingSource]] = {
     "user": ["user", "local"],
     "all": ["user", "project", "local"],
 }
+_GLOB_CHARACTER = re.compile(r"[][(){}*+@!|\\]")
 _LOCAL_FILES = (".claude/settings.local.json", "CLAUDE.local.md")
 
 
@@ -21,6 +24,17 @@ async def for_setup(setup: Setup, launcher: Launcher) -> list[sdk.SettingSource]
     if setup.config.setting_sources == "user" and await _came_with_the_repository(setup.cwd, launcher):
         return ["user"]
     return _SOURCES[setup.config.setting_sources]
+
+
+def excluded_files(setup: Setup) -> list[str]:
+    """Return patterns for the instruction files that the server has dealt with, and Claude Code must not load again."""
+    if not (setup.repository_docs and setup.config.loads("project")):
+        return []
+    checkouts = {setup.cwd, setup.cwd.resolve()}
+    if branches_of(setup.cwd):  # it also looks in the folders above a lane, and so finds the primary lane's files
+        checkouts.add(setup.cwd.parents[len(LANES.parts)])
+    files = (str(folder / name) for folder in sorted(checkouts) for name in setup.repository_docs.entry_points)
+    return [_GLOB_CHARACTER.sub("?", file) for file in files]
 
 
 async def _came_with_the_repository(cwd: Path, launcher: Launcher) -> bool:

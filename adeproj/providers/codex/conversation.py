@@ -77,7 +77,10 @@ class CodexConversation:
         await rpc.call("initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
         rpc.notify("initialized")
         configured = (await rpc.call("config/read", {"cwd": str(request.setup.cwd)}))["config"].get("mcp_servers")
-        started = await rpc.call("thread/start", thread_setup.thread_params(request.setup, configured or {}))
+        params = thread_setup.thread_params(request.setup, configured or {})
+        if request.setup.repository_docs and not request.setup.config.loads("project"):
+            params["config"]["skills.config"] = await _without_repository_skills(rpc, request.setup.cwd)
+        started = await rpc.call("thread/start", params)
         self._thread_id = started["thread"]["id"]
         if items := list(thread_setup.history_items(request.history)):
             await rpc.call("thread/inject_items", {"threadId": self._thread_id, "items": items})
@@ -130,6 +133,15 @@ class CodexConversation:
         if self._turn is None:
             raise ProviderError("No turn is running.")
         return await self._turn.answer(method, params)
+
+
+async def _without_repository_skills(rpc: Rpc, cwd: Path) -> list[Json]:
+    """Return the settings that switch those off. Codex loads them even from a project that it does not trust."""
+    listed = (await rpc.call("skills/list", {"cwds": [str(cwd)]}))["data"]
+    skills = (skill for entry in listed for skill in entry["skills"])
+    return [
+        {"path": each["path"], "enabled": False} for each in skills if each["scope"] == "repo" or not each["enabled"]
+    ]
 
 
 async def _require_image_input(rpc: Rpc, model: str) -> None:

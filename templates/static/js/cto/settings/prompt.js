@@ -19,9 +19,9 @@ export function promptSection(seat) {
 
   async function refresh() {
     const asked = occasion.value;
-    const { sections, orchestration, records, tokenEstimate } = await seat.call("cto.previewSystemPrompt", OCCASIONS[asked]);
+    const { sections, project, orchestration, records, tokenEstimate } = await seat.call("cto.previewSystemPrompt", OCCASIONS[asked]);
     if (asked !== occasion.value) return;
-    const parts = [...sections, ...orchestration, ...records];
+    const parts = [...sections, ...project, ...orchestration, ...records];
     chooser.hidden = !orchestration.length;
     estimate.textContent = `Exactly what the model is told before the next turn: about ${tokens(tokenEstimate)}.`;
     // The folds are kept where they can be, so that one that is open stays open.
