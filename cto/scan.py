@@ -1,16 +1,22 @@
 """Facts about the repository, read with git and no model."""
 
+import hashlib
 from collections import Counter
 from pathlib import Path, PurePosixPath
 from uuid import UUID
 
 from django.utils import timezone
 
+from adeproj.core.files import stamp_of
 from adeproj.core.text import shorten, storable
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.projects.git import GitError, git, succeeds
+from adeproj.projects.tracked_files import tracked_in
+from adeproj.sandbox import agent_files
+from adeproj.sandbox.repository import Repository
 from cto import seats
 from cto.models import Seat
+from cto.readme import readme_excerpt
 
 TEST_COMMANDS = {
     "pyproject.toml": "pytest",
@@ -39,7 +45,7 @@ class ProjectScan(Wire):
     readme: str
 
     def render(self) -> str:
-        changed = "" if self.uncommitted_files is None else f"; {self.uncommitted_files} changed or untracked"
+        changed = "" if self.uncommitted_files is None else f"; {self.uncommitted_files} changed or untracked then"
         lines = [
             f"Scanned on {self.scanned_at:%Y-%m-%d}. Branch: {self.branch or 'none (detached)'}.",
             f"{self.file_count} tracked files{changed}.",
@@ -53,13 +59,32 @@ class ProjectScan(Wire):
 
 
 def run_project_scan(project_id: UUID) -> ProjectScan:
-    scan = _scan(Path(seats.seat_of(project_id).project.root))
-    Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()))
+    root = seats.seat_of(project_id).project.root
+    fingerprint = fingerprint_of(root)  # first, so that a change during the scan leads to another
+    scan = _scan(Path(root))
+    Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()) | {"fingerprint": fingerprint})
     return scan
 
 
+def fingerprint_of(root: str) -> str | None:
+    """Return a value that changes with the checkout's branch, commit and index, or None if it is gone. No git runs."""
+    try:
+        repository = Repository.of(Path(root))
+    except (OSError, ValueError):
+        return None
+    if repository is None:
+        return None
+    head = agent_files.read(repository.own, "HEAD", 4096) or b""
+    branch = head.decode(errors="replace").removeprefix("ref:").strip()
+    own = (repository.own / name for name in ("index", "reftable/tables.list"))
+    shared = (repository.common / name for name in (branch, "packed-refs", "reftable/tables.list"))
+    state = [head, *map(stamp_of, (*own, *shared))]
+    return f"sha256:{hashlib.sha256(repr(state).encode()).hexdigest()}"
+
+
 def _scan(root: Path) -> ProjectScan:
-    files = [PurePosixPath(name) for name in git(root, "ls-files", "-z").split("\0") if name]
+    tracked = tracked_in(root)  # which spares the next turn that call
+    files = [PurePosixPath(name) for name in sorted(tracked.names)]
     top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
     log = git(root, "log", "--ignore-missing", "-8", "--format=%h %as %s", "HEAD", "--")
     return ProjectScan(
@@ -71,9 +96,7 @@ def _scan(root: Path) -> ProjectScan:
         uncommitted_files=_count_uncommitted(root),
         recent_commits=[shorten(line, 100) for line in log.splitlines()],
         suggested_test_command=_test_command(root, files, top_level),
-        readme=shorten(
-            read_start(root, next((name for name in top_level if name.lower().startswith("readme")), "")), 700
-        ),
+        readme=readme_excerpt(tracked),
     )
 
 

@@ -1,11 +1,13 @@
 """How the CTO thread plugs into the chat engine."""
 
 import logging
+from uuid import UUID
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import FlushReason
-from cto import seats, thread
+from adeproj.providers.protocol import Selection
+from cto import model_choice, rescan, seats, thread
 from cto.identity.services import update_identity
 from cto.memory import indexing, journal
 from cto.memory.flush import flush
@@ -31,6 +33,9 @@ class CtoSurface(ProfileSurface):
     def search_scope(self, session: Session) -> str:
         return indexing.scope_of(seats.project_id_of(session))
 
+    def starting_model(self, project_id: UUID) -> Selection:
+        return model_choice.starting_model(project_id)
+
     def model_chosen(self, session: Session, user: User | None) -> None:
         update_identity(seats.project_id_of(session), {"modelPreferences": session.chosen_model}, user)
 
@@ -43,6 +48,7 @@ class CtoSurface(ProfileSurface):
         flush(seats.project_id_of(session), session, FLUSH_REASONS[reason], routine=reason == "turn end")
 
     def upkeep(self) -> None:
+        rescan.start_due_scans()
         for project_id in projects_out_of_step():
             try:
                 fresh_seat(project_id)
