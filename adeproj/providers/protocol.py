@@ -1,6 +1,7 @@
 """What a runtime offers, and what it is handed."""
 
 import asyncio
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,6 +59,10 @@ class Offer(Wire):
     models: list[ModelInfo]
 
 
+def _without(schema: Json, *keys: str) -> Json:
+    return {key: item for key, item in schema.items() if key not in keys}
+
+
 class _Brief(GenerateJsonSchema):
     """Every request carries the schemas, and a model leaves an argument out rather than sending null."""
 
@@ -73,10 +78,22 @@ class _Brief(GenerateJsonSchema):
 
     def str_schema(self, schema: core_schema.StringSchema) -> Json:
         """A refusal names the limit, in the rare case that it is met."""
-        return {key: item for key, item in super().str_schema(schema).items() if key not in ("minLength", "maxLength")}
+        return _without(super().str_schema(schema), "minLength", "maxLength", "pattern")
+
+    def int_schema(self, schema: core_schema.IntSchema) -> Json:
+        """Only a short range tells a model anything."""
+        described = super().int_schema(schema)
+        return described if described.get("maximum", math.inf) <= 10 else _without(described, "minimum", "maximum")
+
+    def list_schema(self, schema: core_schema.ListSchema) -> Json:
+        return _without(super().list_schema(schema), "maxItems")
+
+    def uuid_schema(self, schema: core_schema.UuidSchema) -> Json:
+        """A model copies an id from an earlier result."""
+        return _without(super().uuid_schema(schema), "format")
 
     def model_schema(self, schema: core_schema.ModelSchema) -> Json:
-        return {key: item for key, item in super().model_schema(schema).items() if key != "title"}
+        return _without(super().model_schema(schema), "title")
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -91,7 +108,7 @@ class ToolSpec:
     @classmethod
     def of(cls, name: str, description: str, args: type[Args]) -> "ToolSpec":
         schema = args.model_json_schema(schema_generator=_Brief)
-        return cls(name, description, {key: item for key, item in schema.items() if key != "description"})
+        return cls(name, description, _without(schema, "description"))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ IN_ANY_WINDOW = {
 }
 LANES = {
     "inspectLane": "lanes.inspect",
+    "getLaneDiff": "lanes.diff",
     "createLane": "lanes.create",
     "renameLane": "lanes.rename",
     "archiveLane": "lanes.archive",

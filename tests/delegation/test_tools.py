@@ -88,6 +88,12 @@ def test_all_schemas_together_stay_under_8000_tokens(cto, model, github, linear_
     assert len(json.dumps(orchestrating.body["tools"])) / 4 < 10_000
 
 
+def test_a_lanes_diff_is_a_tool_of_its_own(cto, model):
+    lane = cto.call("lanes.create", {"name": "Total"})
+    (next((cto.root / ".ade/worktrees").glob("total-*")) / "total.txt").write_text("42\n")
+    assert "-40\n+42" in use_tool(cto, model, "getLaneDiff", laneId=lane["laneId"])["patch"]
+
+
 def test_a_window_of_8k_gets_few_tools_and_reaches_the_rest_through_actions(embedded, model):
     cto = embedded.new_project().open(ALPHA | {"model": "local/tiny"})
     assert "git.status" in use_tool(cto, model, "listActions")["actions"].split()
