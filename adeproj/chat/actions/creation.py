@@ -1,5 +1,8 @@
 """Making a chat, and changing its settings."""
 
+from uuid import UUID
+
+from django.db import transaction
 from pydantic import AliasChoices, Field
 
 from adeproj.accounts.models import User
@@ -9,6 +12,7 @@ from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.models import Session
 from adeproj.chat.permissions import PermissionMode
 from adeproj.chat.plain_chats import UNTITLED
+from adeproj.core.errors import InvalidArgument
 from adeproj.core.wire import Args
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import services as lanes
@@ -46,9 +50,7 @@ class UpdateSession(OfSession, ModelChange):
         return session
 
 
-class NewChat(host_settings.HostSettings):
-    provider: str
-    model: str = Field(max_length=200, validation_alias=AliasChoices("model", "modelId"))
+class ChatSettings(host_settings.HostSettings):
     reasoning_effort: Effort | None = None
     fast_mode: bool = False
     title: str = Field(UNTITLED, min_length=1, max_length=200)
@@ -56,26 +58,48 @@ class NewChat(host_settings.HostSettings):
     """`always-allow` is another name for `full-auto`."""
     kickoff_text: str | None = None
 
-    @property
-    def selection(self) -> Selection:
-        return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
-
     def kick_off(self, session: Session, user: User) -> None:
         if self.kickoff_text is not None:
             queue.send_message(session.id, user, self.kickoff_text)
             session.refresh_from_db()
 
 
-class CreateChat(NewChat):
+class NewChat(ChatSettings):
+    provider: str
+    model: str = Field(max_length=200, validation_alias=AliasChoices("model", "modelId"))
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
+
+
+class CreateChat(ChatSettings):
+    provider: str | None = None
+    model: str | None = Field(None, max_length=200, validation_alias=AliasChoices("model", "modelId"))
+    """With neither this nor a provider, it is the CTO's model or, before the thread, the first in reach."""
     lane_id: str | None = None
     """The primary lane, by default."""
 
+    def selection_in(self, project_id: UUID) -> Selection:
+        given = self.model_dump(by_alias=False, include=set(Selection.model_fields), exclude_unset=True)
+        if self.provider is not None and self.model is not None:
+            return Selection(**given)
+        if self.provider is not None or self.model is not None:
+            raise InvalidArgument("Give both a provider and a model, or neither.")
+        options = {name: value for name, value in given.items() if name not in ("provider", "model")}
+        return project_chats.starting_model(project_id).model_copy(update=options)
 
-@project_command("chat.create", Role.MEMBER, people_only=True)
+
+@project_command("chat.create", Role.MEMBER, slow=True, people_only=True)
 def create_chat(member: Member, args: CreateChat) -> sessions.SessionSummary:
     """Start a chat with an agent. The summary reports how far each host setting holds."""
-    lane, about = lanes.find(member.project, args.lane_id), {"title": args.title, "mode": args.permission_mode}
-    args.kick_off(session := project_chats.create(member, args.selection, lane, settings=args, **about), member.user)
+    selection = args.selection_in(member.project.pk)  # it may ask a model's server, so no transaction is open yet
+    with transaction.atomic():
+        lane = lanes.find(member.project, args.lane_id)
+        session = project_chats.create(
+            member, selection, lane, title=args.title, mode=args.permission_mode, settings=args
+        )
+        args.kick_off(session, member.user)
     return sessions.summarize(session)
 
 

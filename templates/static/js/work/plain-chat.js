@@ -9,8 +9,7 @@ const DELETION = "It will be gone for good, with its attachments, schedules and 
 /** In the project's own folder, on the CTO's model. */
 export async function startChat(board) {
   try {
-    const { identity } = await board.call("cto.getState");
-    const { sessionId } = await board.change("chat.create", identity.modelPreferences);
+    const { sessionId } = await board.change("chat.create", {});
     navigate(workUrl(board.project.id, { chat: sessionId }));
   } catch (error) {
     openModal("The chat didn’t start", () => callout("danger", error.message));
