@@ -6,10 +6,10 @@ from adeproj.chat import model_access, queue
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.access import Member
 from adeproj.providers.errors import ModelNotReady
-from adeproj.providers.runtimes import DEFAULT_SELECTION
 from cto import seats
 from cto.identity.services import OPENING_STEP, identity_of, set_step, update_identity
 from cto.mirror.sync import fresh_seat
+from cto.model_choice import is_unchosen
 from cto.models import Seat
 from cto.scan import run_project_scan
 
@@ -55,8 +55,9 @@ def _opening_is_due(seat: Seat) -> bool:
 
 def _find_ready_model(member: Member, seat: Seat) -> bool:
     """Someone who has chosen no model gets the first that the server can reach."""
-    selection = identity_of(seat).model_preferences
-    if selection == DEFAULT_SELECTION and (first := model_access.first_choice()):
+    identity = identity_of(seat)
+    selection = identity.model_preferences
+    if is_unchosen(identity) and (first := model_access.first_choice()):
         if first != selection:
             update_identity(seat.pk, {"modelPreferences": first.dump()}, member.user)
         return True

@@ -86,8 +86,8 @@ def list_chats(personal: bool, project: Path | None, args: Json, name: str | Non
 
 @chat.command()
 @scoped
-@click.option("--provider", help="The runtime, such as claude or api.  [default: the first that is ready]")
-@click.option("--model", help="Such as local/NAME.  [default: the first that is ready]")
+@click.option("--provider", help="The runtime, such as claude or api.  [default: that of the model]")
+@click.option("--model", help="Such as local/NAME.  [default: the CTO's, or the first that is ready]")
 @click.option("--title")
 @click.option("--lane", help="In a project.  [default: the primary lane]")
 @click.option("--prompt", help="The first message. - reads it from the standard input.")
@@ -104,9 +104,7 @@ def create(
     args = {name: value for name, value in flags.items() if value is not None} | args
     with remote.connected() as connection:
         scope = Scope(connection, personal, project)
-        created = scope.call(
-            "create", args if {"provider", "model"} <= args.keys() else _first_ready(scope, args) | args
-        )
+        created = scope.call("create", _model_for(scope, args) | args)
         if not wait:
             click.echo(created["sessionId"] if as_text else json.dumps(created, indent=2))
             return
@@ -116,12 +114,17 @@ def create(
         remote.print_answer(started.answer(turn_id, on_request=remote.put_to_the_person))
 
 
-def _first_ready(scope: Scope, args: Json) -> Json:
-    ready = scope.call("models", {"provider": args.get("provider")})["models"]
+def _model_for(scope: Scope, args: Json) -> Json:
+    """Return what the arguments leave open. In a project, the server chooses if they name nothing."""
+    named = {"provider", "model"} & args.keys()
+    if len(named) == 2 or (scope.project_id and not named):
+        return {}
+    listed = scope.call("models", {"provider": args.get("provider")})
+    ready = listed["models"]
     if not (fitting := [each for each in ready if args.get("model") in (None, each["model"])]):
-        raise click.ClickException(
-            "No such model is ready. `ade doctor` says what each needs, or give --provider and --model."
-        )
+        advice = "`ade doctor` says what each needs, or give --provider and --model."
+        cause = f" {listed['localProblem']}" if listed["localProblem"] else ""
+        raise click.ClickException(f"No such model is ready.{printable(cause)} {advice}")
     return {"provider": fitting[0]["provider"], "model": fitting[0]["model"]}
 
 

@@ -18,6 +18,7 @@ from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 from adeproj.search.terms import telling_terms
 from cto import seats
+from cto.model_choice import likely_model
 from cto.orchestration import alerts, chats, setup
 from cto.orchestration.models import AGENT, Agent, Alert, Message
 
@@ -130,7 +131,7 @@ def remove(owner: Member, key: UUID) -> None:
 def follow_model(agent: Agent) -> None:
     """The switch joins the chat's queue, so it never cuts into a turn."""
     assert agent.chat_id
-    selection = Selection.parse(agent.own_model) if agent.own_model else chats.model_of_cto(agent.project_id)
+    selection = Selection.parse(agent.own_model) if agent.own_model else likely_model(agent.project_id)
     queue.choose_model(agent.chat_id, selection, None)
 
 

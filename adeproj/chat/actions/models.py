@@ -33,6 +33,8 @@ class GetCatalog(Args):
 
 class Catalog(Wire):
     offers: list[Offer]
+    local_problem: str | None
+    """Why the local server, whose address is set, gives no model."""
 
 
 class GetModels(Args):
@@ -45,6 +47,8 @@ class Model(ModelInfo):
 
 class Models(Wire):
     models: list[Model]
+    local_problem: str | None
+    """Why the local server, whose address is set, gives no model."""
 
 
 class SettingRow(Wire):
@@ -70,14 +74,17 @@ class SaveSetting(Args):
 @chat_command("modelCatalog", Role.VIEWER)
 def model_catalog(caller: Caller, args: GetCatalog) -> Catalog:
     """The models that are ready, and how to get the others."""
-    return Catalog(offers=model_access.offers())
+    offers = model_access.offers()
+    return Catalog(offers=offers, local_problem=model_access.local_problem(offers))
 
 
 @chat_command("models", Role.VIEWER)
 def list_models(caller: Caller, args: GetModels) -> Models:
     """The models that are ready, as one list."""
-    ready = (offer for offer in model_access.offers() if not offer.problem and args.provider in (None, offer.provider))
-    return Models(models=[Model(**dict(info), provider=offer.provider) for offer in ready for info in offer.models])
+    offers = model_access.offers()
+    ready = (offer for offer in offers if not offer.problem and args.provider in (None, offer.provider))
+    models = [Model(**dict(info), provider=offer.provider) for offer in ready for info in offer.models]
+    return Models(models=models, local_problem=model_access.local_problem(offers))
 
 
 @runtime_command("providers.status", repeatable=True)

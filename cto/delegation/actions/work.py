@@ -16,12 +16,11 @@ from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes.reading import Diff, checkout_of, head_of
 from adeproj.projects.topics import announce_project
 from adeproj.providers.protocol import Effort, Selection
-from cto import seats
 from cto.delegation import live, spawning, standing
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.models import Delegation, Verification, WorkSettings
 from cto.delegation.summaries import ProofSummary, Summarizer, Work, chats_of
-from cto.identity.services import identity_of
+from cto.model_choice import starting_model
 
 
 class Spawn(Args):
@@ -37,8 +36,11 @@ class Spawn(Args):
     model_id: str | None = Field(None, max_length=200)
     reasoning_effort: Effort | None = None
 
-    def applied_to(self, own: Selection) -> Selection:
+    def selection_in(self, project_id: UUID) -> Selection:
         """Another model may not have the options that the CTO's was given."""
+        if self.provider and self.model_id:
+            return Selection(provider=self.provider, model=self.model_id, reasoning_effort=self.reasoning_effort)
+        own = starting_model(project_id)
         if self.provider or self.model_id:
             own = Selection(provider=self.provider or own.provider, model=self.model_id or own.model)
         return own.model_copy(update={"reasoning_effort": self.reasoning_effort or own.reasoning_effort})
@@ -86,7 +88,7 @@ def spawn(member: Member, args: Spawn) -> Work:
     """Hand work to a coding agent. When it stops, the server runs the checks on its commit and reports. Don't poll."""
     delegation = spawning.spawn(
         member,
-        args.applied_to(identity_of(seats.seat_of(member.project.pk)).model_preferences),
+        args.selection_in(member.project.pk),
         title=one_line(args.title) or shorten(args.initial_prompt or "", 60) or "New work",
         prompt=args.initial_prompt,
         lane_id=args.lane_id,

@@ -21,7 +21,8 @@ from cto import seats
 from cto.delegation import reports, spawning, standing
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import Delegation, Verification, WorkSettings
-from cto.orchestration import alerts, chats, setup
+from cto.model_choice import starting_model
+from cto.orchestration import alerts, setup
 from cto.orchestration.models import Alert, QueueItem
 from cto.orchestration.work_queue import items
 
@@ -93,7 +94,7 @@ def _worker_for(item: QueueItem, approver: Member) -> Delegation:
     lane = lane or lanes.create(item.project, title, description=mark)
     return lane.delegations.filter(for_queue=True).first() or spawning.spawn(
         approver,
-        chats.model_of_cto(item.project_id),
+        starting_model(item.project_id),
         title=title,
         prompt=None,
         lane_id=str(lane.pk),

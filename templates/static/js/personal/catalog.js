@@ -5,7 +5,11 @@ import { Latest } from "../core/latest.js";
 /** The server's offers of models. */
 export class Catalog extends Latest {
   constructor() {
-    super(async () => (await command("personalChats.modelCatalog")).offers);
+    super(async () => {
+      const { offers, localProblem } = await command("personalChats.modelCatalog");
+      this.localProblem = localProblem;
+      return offers;
+    });
   }
 
   get readyOffers() {

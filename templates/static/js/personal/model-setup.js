@@ -32,10 +32,10 @@ export function modelNotice(catalog, signal) {
   function draw() {
     const failure = !catalog.value && catalog.error?.message;
     const noneReady = Boolean(catalog.value) && !catalog.readyOffers.length;
-    notice.show([failure, noneReady], () => {
+    notice.show([failure, noneReady, catalog.localProblem], () => {
       if (failure) return warning("The models didn’t load", failure, button("Try again", () => catalog.refresh()));
       const setUp = button("Connect a model", () => openModelSetup(catalog), "primary");
-      return noneReady && warning("No model is ready to answer", ways, setUp);
+      return noneReady && warning("No model is ready to answer", catalog.localProblem ?? ways, setUp);
     });
   }
 
