@@ -54,7 +54,7 @@ def serve(project: Path | None, host: str, port: int, local_model: Path | None) 
 
 @main.command()
 def doctor() -> None:
-    """Check the database, the broker, git and each runtime, and say how to fix what is wrong."""
+    """Check the database, the broker, git, the projects and each runtime, and say how to fix what is wrong."""
     from adeproj.cli.findings import set_aside_broken_database_url
 
     database = set_aside_broken_database_url()
@@ -163,6 +163,23 @@ def export_memory(file: TextIO, project: Path, name: str | None) -> None:
     from adeproj.cli import calls, memory
 
     memory.export_from(calls.member_of(project, name), file)
+
+
+@main.group("project")
+def project_group() -> None:
+    """Manage projects."""
+
+
+@project_group.command("move")
+@click.argument("old", type=click.Path(path_type=Path))
+@click.argument("new", type=FOLDER)
+@AS_USER
+def move_project(old: Path, new: Path, name: str | None) -> None:
+    """Point the project that was at OLD at the folder NEW, to which you have moved it."""
+    set_up_django()
+    from adeproj.cli import projects
+
+    click.echo(projects.move(old, new, name))
 
 
 @main.group("audit")

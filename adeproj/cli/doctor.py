@@ -1,5 +1,6 @@
 """`ade doctor`. It migrates nothing, starts no turn and calls no vendor."""
 
+import shlex
 import socket
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +12,12 @@ from django.db import connection
 
 from adeproj.chat import model_access, worker
 from adeproj.cli import startup
+from adeproj.cli.common import printable
 from adeproj.cli.findings import Finding, cause_of
 from adeproj.core import loop
 from adeproj.core.errors import Refusal
 from adeproj.projects.git import GitError, unconfined_git
+from adeproj.projects.models import Project
 from adeproj.providers import runtimes, status
 from adeproj.providers.protocol import Credentials, Offer
 from adeproj.providers.vendors import SETTINGS
@@ -31,6 +34,8 @@ def examine(database: Finding | None) -> Iterator[Finding]:
     yield _git()
     yield _sandbox()
     yield _email()
+    if database.state == "ok":
+        yield from _projects()
     saved = model_access.saved_settings() if database.state == "ok" else {}
     if database.state == "FAIL":
         yield Finding("note", "Settings", "Keys saved in Settings can't be read now, so they are left out below.")
@@ -93,6 +98,17 @@ def _git() -> Finding:
         return Finding("ok", "git", unconfined_git(Path("/"), "version").removeprefix("git version "))
     except GitError as error:
         return Finding("FAIL", "git", f"{error} Install it with `apt-get install git` or `brew install git`.")
+
+
+def _projects() -> Iterator[Finding]:
+    projects = Project.objects.filter(memberships__isnull=False).distinct()
+    missing = [project for project in projects if not project.has_folder]
+    for project in missing:
+        command = f"ade project move {shlex.quote(project.root)} NEW_FOLDER"
+        cause = f"The folder of {project.name} is missing: there is no repository at {project.root}."
+        yield Finding("FAIL", "Project", printable(f"{cause} Put it back, or run `{command}`."))
+    if projects and not missing:
+        yield Finding("ok", "Projects", "Each one's folder is in its place.")
 
 
 def _sandbox() -> Finding:

@@ -18,8 +18,10 @@ from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
 from adeproj.core.limits import LARGEST_REQUEST
 from adeproj.core.paced_server import PacedServer
+from adeproj.projects import marks
+from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_lanes_from_path
-from adeproj.projects.services import add_project
+from adeproj.projects.services import add_project, notice_for
 from sync.rpc.server import Listener
 
 ANY_ADDRESS = ("0.0.0.0", "::")
@@ -35,7 +37,11 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
     write_atomically(settings.ADE_HOME / ADDRESS_FILE, f"http://{shown_host}:{port}")
     with migrated():
         admin = ensure_first_admin()
+        if folder and (notice := notice_for(folder)):
+            click.echo(notice)
         project = add_project(folder, admin) if folder else None
+        for each in Project.objects.all():
+            marks.mark(each)
         drop_lanes_from_path()
         link = people.sign_in_link(admin)
         if embedded:

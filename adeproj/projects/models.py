@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
+from adeproj.core.files import stamp_of
 
 
 class Project(models.Model):
@@ -27,6 +28,11 @@ class Project(models.Model):
     def is_removed(self) -> bool:
         """No one is left who could stop the server's own work for it, so that rests."""
         return not self.memberships.exists()
+
+    @property
+    def has_folder(self) -> bool:
+        """Whether its repository is still where it was."""
+        return stamp_of(Path(self.root, ".git")) is not None
 
     def local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.time_zone))

@@ -8,6 +8,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.zones import checked_zone
+from adeproj.projects import marks, moving
 from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
@@ -23,15 +24,36 @@ def repository_root(folder: Path, advice: str = "`git init` makes one.") -> Path
         raise InvalidArgument(f"{folder} is not a usable git repository. {advice} ({error})") from None
 
 
+def notice_for(folder: Path) -> str | None:
+    """Return what adding this folder does, if that is anything but to make it a project."""
+    root = repository_root(folder)
+    notices = []
+    if root != folder.resolve():
+        notices.append(
+            f"{folder} is a subfolder of the git repository {root}. The project is that whole repository, "
+            "and its agents can read and change all of it. To keep them to the subfolder, make it a repository."
+        )
+    if moved := _moved_project(root):
+        notices.append(f"This is the project {moved.name}, moved from {moved.root}. It keeps its thread and lanes.")
+    return " ".join(notices) or None
+
+
+def _moved_project(root: Path) -> Project | None:
+    return None if Project.objects.filter(root=str(root)).exists() else moving.moved_to(root)
+
+
 @transaction.atomic
 def add_project(folder: Path, owner: User) -> Project:
-    """Adding a repository again returns its project."""
+    """Adding a repository again returns its project, even after its folder was moved."""
     root = repository_root(folder)
+    if moved := _moved_project(root):
+        moving.move_project(moved, root, owner)
     project, created = Project.objects.get_or_create(
         root=str(root), defaults={"name": root.name, "time_zone": settings.TIME_ZONE}
     )
     if created:
         Lane.objects.create(project=project, name="primary", path=str(root), is_primary=True)
+    marks.mark(project)
     drop_lanes_from_path()
     Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
     rights.tell_sockets(owner.pk)

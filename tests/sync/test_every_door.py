@@ -43,6 +43,7 @@ ONLY_OWNERS_MAY = {
 }
 ANYONE_MAY_TRY = (
     *("projects.list", "projects.update", "projects.remove", "projects.leave", "providers.status", "search.query"),
+    "projects.move",
     *("account.", "devices.", "push.", "telegram.getStatus", "telegram.startLink", "telegram.unlink", "personalChats."),
 )
 UNKNOWN_ARGUMENT = {"?": 1}

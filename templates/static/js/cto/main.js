@@ -127,7 +127,13 @@ async function checkAccess() {
       .map(({ id, role }) => `${id} ${role}`)
       .sort()
       .join();
-  if (!latest || !started || projects !== known || memberships(latest.projects) === memberships(known)) return;
+  if (!latest || !started || projects !== known) return;
+  for (const project of known) {
+    const { root, folderMissing } = latest.projects.find(({ id }) => id === project.id) ?? project;
+    Object.assign(project, { root, folderMissing });
+  }
+  dispatchEvent(new Event("project-changed"));
+  if (memberships(latest.projects) === memberships(known)) return;
   projects = latest.projects;
   const shown = page?.project;
   const role = projects.find(({ id }) => id === shown?.id)?.role;

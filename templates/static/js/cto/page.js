@@ -17,6 +17,7 @@ import { recalledItem } from "./memory/recalled-item.js";
 import { modelBanner } from "./model-banner.js";
 import { onboardingCard } from "./onboarding.js";
 import { presence } from "./presence.js";
+import { missingFolderBanner } from "./project-folder.js";
 import { Seat } from "./seat.js";
 import { SettingsSheet } from "./settings/sheet.js";
 import { waitingBanner } from "./waiting-banner.js";
@@ -37,6 +38,7 @@ export class CtoPage {
   #capBanner = h("div", { role: "status" });
   #wallsBanner = h("div", { role: "status" });
   #waitingBanner;
+  #folderBanner;
   #outbox;
   #presence;
   #waitingSince;
@@ -67,6 +69,8 @@ export class CtoPage {
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
     this.#waitingBanner = h("div", {}, waitingBanner(this.#seat, board, signal), alertBanner(orchestration, signal));
+    this.#folderBanner = missingFolderBanner(project, signal);
+    addEventListener("project-changed", () => this.#seat.state && this.#onChange(), { signal });
     this.#presence = presence(socket, this.#seat, signal, () => this.#openSettings("Team"));
     this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
@@ -117,7 +121,7 @@ export class CtoPage {
     } catch (error) {
       const tryAgain = () => this.#start();
       if (this.#chat) this.#refreshSoon();
-      else this.#show("failure", failurePane(error, tryAgain));
+      else this.#show("failure", failurePane(error, tryAgain, this.#folderBanner));
     }
   }
 
@@ -126,13 +130,17 @@ export class CtoPage {
     this.#chat?.close();
     this.#chat = null;
     this.#view = view;
-    this.#gear.hidden = !this.#seat.state || ["loading", "setup", "setup-edited"].includes(view);
+    this.#gear.hidden = !this.#seat.state || view === "loading";
     this.#shell.setTools(this.#gear);
     this.#shell.show(content);
   }
 
   #showSetup() {
-    const card = onboardingCard(this.#seat, () => this.#start());
+    const card = onboardingCard(this.#seat, () => this.#start(), {
+      banner: this.#folderBanner,
+      openSettings: (section) => this.#openSettings(section),
+      signal: this.#life.signal,
+    });
     this.#refreshSoon();
     card.addEventListener("input", () => (this.#view = "setup-edited"));
     this.#show("setup", card);
@@ -150,7 +158,7 @@ export class CtoPage {
       draftKey: `draft:${this.project.id}`,
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
-      banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
+      banners: [this.#folderBanner, this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
       outbox: this.#outbox,
       openModelSettings,
       retryOpening: () => this.#retryOpening(),
@@ -259,11 +267,12 @@ function unopenedPane() {
   );
 }
 
-function failurePane(error, tryAgain) {
+function failurePane(error, tryAgain, folderBanner) {
   return pane(
     "alert",
     "The CTO can’t be reached",
     h("p", {}, "The thread is still there, and so is everything that the CTO remembers."),
+    folderBanner,
     button("Try again", tryAgain, "primary"),
     fold("Technical details", h("pre", { class: "plain" }, `${error.code ?? error.name}: ${error.message}`)),
   );

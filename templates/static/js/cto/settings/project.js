@@ -1,6 +1,7 @@
 import { command } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { actionForm, block, button, confirmed, field } from "../../core/widgets.js";
+import { folderForm } from "../project-folder.js";
 
 const REMOVAL =
   "It leaves everyone’s sidebar, and its running turns stop. The repository, the thread and the memory are kept: " +
@@ -30,5 +31,5 @@ export function projectBlock(project) {
     field("Project name", name),
     field("Project time zone", zone, "It decides when the daily log starts a new day."),
   );
-  return block("Project", null, form, h("div", { class: "actions" }, button("Remove project", remove)));
+  return block("Project", null, form, folderForm(project), h("div", { class: "actions" }, button("Remove project", remove)));
 }

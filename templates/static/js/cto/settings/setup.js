@@ -18,15 +18,17 @@ export function setupSection(seat, afterReset) {
     { class: "hint" },
     "Go through the first card and the opening turn again. The thread and memory stay.",
   );
+  const rerun = actionForm({ label: "Re-run setup", action: reset, kind: "" }, explanation);
   return {
     content: [
-      seat.canWrite && actionForm({ label: "Re-run setup", action: reset, kind: "" }, explanation),
+      seat.canWrite && rerun,
       fold("Session history", history),
       orchestration.element,
       linear.element,
       seat.isOwner && projectBlock(seat.project),
     ],
     refresh() {
+      rerun.hidden = seat.needsSetup;
       const entries = seat.state.recentSessions.map(({ createdAt, summary }) =>
         h("li", {}, timeElement(createdAt), h("p", {}, summary)),
       );

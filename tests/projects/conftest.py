@@ -1,0 +1,8 @@
+import pytest
+
+from tests.delegation.desk import Desk
+
+
+@pytest.fixture
+def desk(project, owner):
+    return Desk(project, owner)
