@@ -45,7 +45,7 @@ def write(folder: Path, loader: OwnLoader, config: HostConfig, budget: Budget) -
     files = [file for file in files if not loader.loads(file.aliases, config)]
     instructions, handed_over = _instructions(files, loader, budget.share(0.1, at_most=48_000))
     skills = [skill for skill in skills_in(tracked) if not loader.loads(skill.aliases, config)]
-    docs = RepositoryDocs(entry_points=tuple(entries), handed_over=tuple(handed_over))
+    docs = RepositoryDocs(text=instructions, entry_points=tuple(entries), handed_over=tuple(handed_over))
     return Told(instructions, _skills(skills, budget.share(0.025, at_most=12_000)), docs)
 
 
@@ -62,7 +62,8 @@ def _instructions(files: list[InstructionFile], loader: OwnLoader, room: int) ->
     for file in files:
         if file.name not in quoted:
             continue
-        if file.scope and (names := matching(file.aliases, loader.if_handed_over)):
+        names = matching(file.aliases, loader.if_handed_over)
+        if names and quoted[file.name] == _quoted(file):  # the runtime would not cut it
             handed_over.append(names[0])
         else:
             shown.append(quoted[file.name])

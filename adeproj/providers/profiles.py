@@ -93,7 +93,9 @@ _ACP_AGENT = Profile(
     ),
     strict_mcp=Support("best-effort", "The servers are passed over ACP.", "The agent's own servers load too."),
     instructions=Support("best-effort", "Put before the message.", "The agent's own system prompt stays."),
-    setting_sources=Support("ignored", "The agent loads its usual files."),
+    setting_sources=Support(
+        "ignored", "The agent loads its usual files. It decides only whether the server adds what the agent leaves out."
+    ),
     policy=Support(
         "best-effort", "Its ACP permission requests are judged.", "What it runs without asking is not judged."
     ),
@@ -147,7 +149,7 @@ PROFILES = {
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
                 "best-effort",
-                "The project's AGENTS.md and .codex/ are loaded only for `project` and `all`.",
+                "The project's .codex/ is loaded only for `project` and `all`.",
                 "The user's config.toml and AGENTS.md are always loaded.",
             ),
             policy=Support(
@@ -169,7 +171,9 @@ PROFILES = {
             images=_IMAGES_SENT,
             strict_mcp=Support("enforced", "It connects to the given servers, and knows no others."),
             instructions=_AS_SYSTEM_PROMPT,
-            setting_sources=Support("ignored", "It has no settings files."),
+            setting_sources=Support(
+                "applied", "It has no settings files, so only the repository's files are at stake."
+            ),
             policy=Support("enforced", "The server runs every tool itself, after the judge.", _SHELL_GOES_AROUND),
             sandbox=Support(
                 "enforced",
@@ -202,8 +206,8 @@ PROFILES = {
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
                 "best-effort",
-                "The project's files are loaded only for `project` and `all`, and then its MCP servers start too.",
-                "The user's configuration is always loaded.",
+                "The project's settings are loaded only for `project` and `all`, and then its MCP servers start too.",
+                "The user's configuration is always loaded, and so is a subfolder's AGENTS.md when it reads there.",
             ),
             policy=Support(
                 "best-effort",
@@ -255,6 +259,11 @@ PROFILES = {
                 "best-effort",
                 "Sent over ACP, if `pi --list-models` says that the model takes them.",
                 "Pi hides the vendor's errors, so an empty answer counts as a refusal. One that it retries is missed.",
+            ),
+            setting_sources=Support(
+                "best-effort",
+                "In a project, it loads none of the repository's instruction files itself.",
+                "The user's files are always loaded, and so are the project's settings if the user has Pi trust it.",
             ),
             strict_mcp=Support("unsupported", "It takes no MCP servers, so it lacks the server's own tools too."),
             policy=Support("unsupported", "It never asks, so no call is judged."),

@@ -13,6 +13,8 @@ from adeproj.providers.host_config import HostConfig
 class RepositoryDocs:
     """What a runtime is told when the server sees to the repository's files. Names are relative to the checkout."""
 
+    text: str = ""
+    """The part of the system prompt that holds the instructions."""
     entry_points: tuple[str, ...] = ()
     """The instruction files that the server has dealt with."""
     handed_over: tuple[str, ...] = ()

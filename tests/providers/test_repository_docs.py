@@ -128,3 +128,32 @@ def test_the_cto_and_its_worker_get_each_file_once(shop, model, selection):
     until(lambda: reports(cto), "the CTO hears the verdict")
     cto.settle()
     assert marks(model.turns("Round the prices.")[0]) == ALL_ONCE
+
+
+@pytest.mark.slow
+@on(DROID, PI)
+def test_a_prompt_that_is_sent_again_as_a_message_does_not_repeat_them(shop, model, selection):
+    cto = shop.open(selection)
+    cto.call("cto.updateMemory", {"memory": "- Prices are in kroner."})
+    cto.say("Good morning.")
+    morning = model.turns("Good morning.")[0]
+    assert "Prices are in kroner." in morning.text
+    assert [marks(morning)[name] for name in ("agents", "claude", "style")] == [1, 1, 1]
+
+
+@pytest.mark.slow
+@on(CLAUDE)
+def test_the_users_own_local_file_imports_no_second_copy(shop, model, selection):
+    (shop.root / "CLAUDE.local.md").write_text("MARK-local @AGENTS.md\n")
+    shop.open(selection)
+    assert marks(model.turns()[0]) == ALL_ONCE | {"local": 1}
+
+
+@on(ALPHA | {"model": "local/tiny"})
+def test_a_cto_with_a_window_of_8k_answers_beside_long_instructions(embedded, model, selection):
+    cto = embedded.new_project()
+    skills = {f".agents/skills/s{number}/SKILL.md": f"---\ndescription: {'Do it. ' * 40}\n---" for number in range(30)}
+    commit_files(cto.root, {"AGENTS.md": "Keep every price in whole kroner.\n" * 3000} | skills)
+    cto.open(selection).say("Good morning.")
+    assert "Cut here for lack of room" in model.turns("Good morning.")[0].system
+    assert not cto.events("context_compact")

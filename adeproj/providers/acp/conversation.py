@@ -21,6 +21,7 @@ from adeproj.sandbox.launcher import Launcher
 
 START_SECONDS = 180
 SETTLE_SECONDS = 5
+DOCS_STAND = "Those of the earlier message stand. If you no longer see them, read AGENTS.md and CLAUDE.md."
 _STOPS = {
     "max_tokens": "The answer was cut off at the model's length limit. Ask it to go on.",
     "max_turn_requests": "The agent reached its limit of requests for one turn. Ask it to go on.",
@@ -93,7 +94,8 @@ class AcpConversation:
         if agent.adaptation.takes_system_prompt:
             agent.adaptation.set_system_prompt(setup.system_prompt)
         elif not (up_to_date and before and before.system_prompt == setup.system_prompt):
-            parts.insert(0, f"Your instructions, which replace any in an earlier message:\n{setup.system_prompt}\n\n")
+            prompt = _without_repository_docs(setup) if up_to_date else setup.system_prompt
+            parts.insert(0, f"Your instructions, which replace any in an earlier message:\n{prompt}\n\n")
         return agent, parts
 
     def _can_reuse(self, agent: process.Running, request: TurnRequest, *, up_to_date: bool) -> bool:
@@ -150,6 +152,12 @@ class AcpConversation:
                 self.resume_token = new_item_id() if prompts else ""
         if not self.resume_token:
             await self.close()
+
+
+def _without_repository_docs(setup: Setup) -> str:
+    """Return the prompt for a session that has them already. Had they changed, it would be a new session."""
+    given = setup.repository_docs.text if setup.repository_docs else ""
+    return setup.system_prompt.replace(given, DOCS_STAND) if given else setup.system_prompt
 
 
 def _prompt(agent: process.Running, parts: list[Part]) -> Prompt:

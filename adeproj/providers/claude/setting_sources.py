@@ -28,7 +28,7 @@ async def for_setup(setup: Setup, launcher: Launcher) -> list[sdk.SettingSource]
 
 def excluded_files(setup: Setup) -> list[str]:
     """Return patterns for the instruction files that the server has dealt with, and Claude Code must not load again."""
-    if not (setup.repository_docs and setup.config.loads("project")):
+    if not setup.repository_docs:
         return []
     checkouts = {setup.cwd, setup.cwd.resolve()}
     if branches_of(setup.cwd):  # it also looks in the folders above a lane, and so finds the primary lane's files
