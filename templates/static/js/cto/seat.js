@@ -84,7 +84,7 @@ export class Seat extends EventTarget {
 
   /** Sends the opening turn if it is due. So it must follow a person's action, never an event, or it would loop. */
   async wake() {
-    const session = await this.call("cto.ensureSession");
+    const session = this.needsSetup ? null : await this.call("cto.ensureSession");
     await this.refresh();
     return session;
   }

@@ -31,5 +31,6 @@ export function projectBlock(project) {
     field("Project name", name),
     field("Project time zone", zone, "It decides when the daily log starts a new day."),
   );
-  return block("Project", null, form, folderForm(project), h("div", { class: "actions" }, button("Remove project", remove)));
+  const removal = h("div", { class: "actions" }, button("Remove project", remove));
+  return block("Project", null, h("div", { class: "stack" }, form, folderForm(project), removal));
 }

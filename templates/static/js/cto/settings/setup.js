@@ -21,11 +21,11 @@ export function setupSection(seat, afterReset) {
   const rerun = actionForm({ label: "Re-run setup", action: reset, kind: "" }, explanation);
   return {
     content: [
+      seat.isOwner && projectBlock(seat.project),
       seat.canWrite && rerun,
       fold("Session history", history),
       orchestration.element,
       linear.element,
-      seat.isOwner && projectBlock(seat.project),
     ],
     refresh() {
       rerun.hidden = seat.needsSetup;
