@@ -100,9 +100,10 @@ def test_it_ends_when_the_chat_changes_its_runtime(embedded, model):
     site.await_end()
 
 
-def test_it_ends_when_the_server_dies(new_product, model):
-    site = Site(new_product().start(), model)
-    site.start()
+@pytest.mark.parametrize("env", [{}, {"ADE_SANDBOX": "off"}], ids=["usual", "unconfined"])
+def test_it_ends_when_the_server_dies(new_product, model, env):
+    site = Site(new_product(**env).start(), model)
+    site.start("setsid {} &")
     site.chat.product.kill()
     site.await_end()
 

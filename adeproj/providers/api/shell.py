@@ -4,11 +4,12 @@ import asyncio
 import json
 import shutil
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from adeproj.core.text import shorten
 from adeproj.core.wire import Wire
 from adeproj.providers.api import shell_process
 from adeproj.providers.protocol import ToolOutcome
@@ -16,8 +17,10 @@ from adeproj.sandbox.launcher import Launcher
 
 GRACE_SECONDS = 30
 """Beyond a command's own limit, for the sandbox to start and the shell to answer."""
-ENDED_EARLIER = "[The shell had ended since the last command, and with it all that ran in the background.]\n"
-ENDED = "\n[The shell ended, and with it all that ran in the background.]"
+LONGEST_NOTICE = 1000
+MOST_NOTICES = 20
+ENDED_EARLIER = "[The shell had ended since the last command, and with it all that ran in the background.]"
+ENDED = "[The shell ended, and with it all that ran in the background.]"
 
 
 class _Result(Wire):
@@ -40,20 +43,21 @@ class Shell:
         return self._process is not None
 
     async def run(self, command: str, cwd: Path, seconds: int) -> ToolOutcome:
-        notice = ""
+        notices: list[str] = []
         if self._process and (self._process.returncode is not None or cwd != self._cwd):
-            notice = ENDED_EARLIER
+            notices.append(ENDED_EARLIER)
             await self.close()
         result = None
         try:
-            answer = await self._ask(command, cwd, seconds)
-            result = _Result.model_validate_json(answer)
-        except ValidationError:  # these are the sandbox's own last words, if there are any
-            return ToolOutcome(notice + answer.decode(errors="replace").strip() + ENDED, succeeded=False)
+            async with asyncio.timeout(seconds + GRACE_SECONDS):
+                result = await self._ask(command, cwd, seconds, notices)
+        except TimeoutError:
+            notices.append(f"[Stopped after {seconds} s.]")
         finally:
             if not (result and result.has_background):
                 await self.close()
-        return ToolOutcome(notice + _described(result, seconds), succeeded=result.status == 0)
+        text = "\n".join([*notices, _described(result, seconds) if result else ENDED])
+        return ToolOutcome(text, succeeded=result is not None and result.status == 0)
 
     async def close(self) -> None:
         if self._process and self._process.stdin:
@@ -61,7 +65,8 @@ class Shell:
         self._process = None
         await self._resources.aclose()
 
-    async def _ask(self, command: str, cwd: Path, seconds: int) -> bytes:
+    async def _ask(self, command: str, cwd: Path, seconds: int, notices: list[str]) -> _Result | None:
+        """Return the result, or None if the shell ends first. What the sandbox itself says is added to `notices`."""
         if self._process is None:
             arguments = ["-I", "-S", shell_process.__file__]
             starting = self.launcher.running(Path(sys.executable), arguments, cwd=cwd, merge_stderr=True)
@@ -70,10 +75,12 @@ class Shell:
         assert self._process.stdin and self._process.stdout
         request = {"command": [shutil.which("bash") or "sh", "-c", command], "seconds": seconds}
         self._process.stdin.write(f"{json.dumps(request)}\n".encode())
-        try:
-            return await asyncio.wait_for(self._process.stdout.readline(), seconds + GRACE_SECONDS)
-        except TimeoutError:
-            return f"[Stopped after {seconds} s.]".encode()
+        async for line in self._process.stdout:
+            with suppress(ValidationError):
+                return _Result.model_validate_json(line)
+            notices.append(shorten(line.decode(errors="replace"), LONGEST_NOTICE))
+            del notices[:-MOST_NOTICES]
+        return None
 
 
 def _described(result: _Result, seconds: int) -> str:
