@@ -21,6 +21,7 @@ TOOLS = {name: action for key, group in vars(operator).items() if key.isupper() 
 READS_WITH_A_DEFAULT = {
     *("inspectLane", "gitStatus", "gitFetch", "gitListRecentCommits", "gitListBranches", "gitStashList"),
     *("gitGetConflictState", "getConflictStatus", "simulateMerge", "readWorkspaceFile", "searchWorkspaceText"),
+    "getLaneDiff",
 }
 NEVER_FOR_AGENTS = {
     *("walls.decide", "walls.editRequest", "walls.getSettings", "walls.updateSettings", "walls.setWebhook"),

@@ -121,7 +121,8 @@ def test_the_descriptors_say_the_same(people):
         actions = socket.hello(tokens["viewer"])["features"]["commandRouting"]["actions"]
     declared = {each["action"]: each["policy"]["viewerAllowed"] for each in actions}
     admitted = {name: expected(name, "viewer") == ADMITTED for name in COMMANDS}
-    assert declared == admitted | {"projects.update": False, "projects.remove": False}  # these refuse later
+    refuse_later = ("projects.update", "projects.remove", "projects.move")
+    assert declared == admitted | dict.fromkeys(refuse_later, False)
 
 
 def test_only_an_owner_updates_a_project(people):
