@@ -26,6 +26,7 @@ def test_a_new_project_is_renamed_shared_and_removed_before_its_thread(embedded,
     visitor.button("Create link").click()
     expect(visitor.button("Copy link")).to_be_visible()
     visitor.open_settings("Model").get_by_role("radio", name="Local server").first.check()
+    visitor.button("Save model").click()
     expect(visitor.section("Model").get_by_role("radio", name="Local server In use: alpha")).to_be_checked()
     assert project.call("cto.getState")["sessionId"] is None
 
