@@ -2,11 +2,12 @@
 
 import shlex
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.providers.repository_docs import OwnLoader
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Profile:
     takes_steers: bool = True
     compacts: bool = True
     warns_before_compaction: bool = True
+    own_loader: OwnLoader = field(default_factory=OwnLoader)
     images: Support
     strict_mcp: Support
     instructions: Support
@@ -91,7 +93,9 @@ _ACP_AGENT = Profile(
     ),
     strict_mcp=Support("best-effort", "The servers are passed over ACP.", "The agent's own servers load too."),
     instructions=Support("best-effort", "Put before the message.", "The agent's own system prompt stays."),
-    setting_sources=Support("ignored", "The agent loads its usual files."),
+    setting_sources=Support(
+        "ignored", "The agent loads its usual files. It decides only whether the server adds what the agent leaves out."
+    ),
     policy=Support(
         "best-effort", "Its ACP permission requests are judged.", "What it runs without asking is not judged."
     ),
@@ -111,6 +115,7 @@ PROFILES = {
             key_label="an Anthropic API key",
             docs_url="https://code.claude.com/docs",
             tested=_CONFORMS,
+            own_loader=OwnLoader(with_project_settings=(".claude/skills/*",)),
             images=replace(_IMAGES_SENT, residual="Claude Code turns a large image into a JPEG of about 500 kB."),
             strict_mcp=Support("enforced", "Started with --strict-mcp-config."),
             instructions=_AS_SYSTEM_PROMPT,
@@ -130,6 +135,7 @@ PROFILES = {
             key_label="an OpenAI API key",
             docs_url="https://developers.openai.com/codex",
             tested=_CONFORMS,
+            own_loader=OwnLoader(with_project_settings=("AGENTS.md", ".agents/skills/*", ".codex/skills/*")),
             images=Support(
                 "applied",
                 "Sent with their messages, unless Codex lists the model as text-only.",
@@ -143,7 +149,7 @@ PROFILES = {
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
                 "best-effort",
-                "The project's AGENTS.md and .codex/ are loaded only for `project` and `all`.",
+                "The project's .codex/ is loaded only for `project` and `all`.",
                 "The user's config.toml and AGENTS.md are always loaded.",
             ),
             policy=Support(
@@ -165,7 +171,9 @@ PROFILES = {
             images=_IMAGES_SENT,
             strict_mcp=Support("enforced", "It connects to the given servers, and knows no others."),
             instructions=_AS_SYSTEM_PROMPT,
-            setting_sources=Support("ignored", "It has no settings files."),
+            setting_sources=Support(
+                "applied", "It has no settings files, so only the repository's files are at stake."
+            ),
             policy=Support("enforced", "The server runs every tool itself, after the judge.", _SHELL_GOES_AROUND),
             sandbox=Support(
                 "enforced",
@@ -185,6 +193,10 @@ PROFILES = {
             takes_steers=True,
             compacts=False,  # that is switched off
             warns_before_compaction=True,
+            own_loader=OwnLoader(
+                with_project_settings=("AGENTS.md", ".agents/skills/*", ".opencode/skills/*"),
+                if_handed_over=("*/AGENTS.md",),
+            ),
             images=Support("applied", "Sent over ACP, unless OpenCode lists the model as text-only."),
             strict_mcp=Support(
                 "best-effort",
@@ -194,8 +206,8 @@ PROFILES = {
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
                 "best-effort",
-                "The project's files are loaded only for `project` and `all`, and then its MCP servers start too.",
-                "The user's configuration is always loaded.",
+                "The project's settings are loaded only for `project` and `all`, and then its MCP servers start too.",
+                "The user's configuration is always loaded, and so is a subfolder's AGENTS.md when it reads there.",
             ),
             policy=Support(
                 "best-effort",
@@ -213,6 +225,7 @@ PROFILES = {
             install_command="curl https://cursor.com/install -fsS | bash",
             login_command="cursor-agent login",
             docs_url="https://cursor.com/docs/cli/overview",
+            own_loader=OwnLoader(always=("AGENTS.md", "CLAUDE.md", ".cursor/skills/*"), on_demand=("*/AGENTS.md",)),
         ),
         replace(
             _ACP_AGENT,
@@ -223,6 +236,10 @@ PROFILES = {
             login_command="droid",
             docs_url="https://docs.factory.ai/cli/getting-started/overview",
             tested="An answer, an approval, a denial and a server tool",
+            own_loader=OwnLoader(
+                always=("AGENTS.md", "CLAUDE.md", ".agents/skills/*", ".factory/skills/*"),
+                on_demand=("*/AGENTS.md", "*/CLAUDE.md"),
+            ),
             images=Support(
                 "best-effort",
                 "Sent over ACP to Claude, GPT and Gemini, and to custom models that its settings let see images.",
@@ -242,6 +259,11 @@ PROFILES = {
                 "best-effort",
                 "Sent over ACP, if `pi --list-models` says that the model takes them.",
                 "Pi hides the vendor's errors, so an empty answer counts as a refusal. One that it retries is missed.",
+            ),
+            setting_sources=Support(
+                "best-effort",
+                "In a project, it loads none of the repository's instruction files itself.",
+                "The user's files are always loaded, and so are the project's settings if the user has Pi trust it.",
             ),
             strict_mcp=Support("unsupported", "It takes no MCP servers, so it lacks the server's own tools too."),
             policy=Support("unsupported", "It never asks, so no call is judged."),

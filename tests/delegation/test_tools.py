@@ -21,6 +21,7 @@ TOOLS = {name: action for key, group in vars(operator).items() if key.isupper() 
 READS_WITH_A_DEFAULT = {
     *("inspectLane", "gitStatus", "gitFetch", "gitListRecentCommits", "gitListBranches", "gitStashList"),
     *("gitGetConflictState", "getConflictStatus", "simulateMerge", "readWorkspaceFile", "searchWorkspaceText"),
+    "getLaneDiff",
 }
 NEVER_FOR_AGENTS = {
     *("walls.decide", "walls.editRequest", "walls.getSettings", "walls.updateSettings", "walls.setWebhook"),
@@ -86,6 +87,12 @@ def test_all_schemas_together_stay_under_8000_tokens(cto, model, github, linear_
     assert set(orchestrating.tools) > {*TOOLS, "sendEmail", "postMessage"}
     assert len(json.dumps(usual.body["tools"])) / 4 < 8000
     assert len(json.dumps(orchestrating.body["tools"])) / 4 < 10_000
+
+
+def test_a_lanes_diff_is_a_tool_of_its_own(cto, model):
+    lane = cto.call("lanes.create", {"name": "Total"})
+    (next((cto.root / ".ade/worktrees").glob("total-*")) / "total.txt").write_text("42\n")
+    assert "-40\n+42" in use_tool(cto, model, "getLaneDiff", laneId=lane["laneId"])["patch"]
 
 
 def test_a_window_of_8k_gets_few_tools_and_reaches_the_rest_through_actions(embedded, model):

@@ -19,6 +19,7 @@ import { recalledItem } from "./memory/recalled-item.js";
 import { modelBanner } from "./model-banner.js";
 import { onboardingCard } from "./onboarding.js";
 import { presence } from "./presence.js";
+import { missingFolderBanner } from "./project-folder.js";
 import { Seat } from "./seat.js";
 import { SettingsSheet } from "./settings/sheet.js";
 import { waitingBanner } from "./waiting-banner.js";
@@ -39,6 +40,7 @@ export class CtoPage {
   #capBanner = h("div", { role: "status" });
   #wallsBanner = h("div", { role: "status" });
   #waitingBanner;
+  #folderBanner;
   #outbox;
   #environment;
   #environmentCard;
@@ -71,6 +73,8 @@ export class CtoPage {
     this.#seat.addEventListener("caps", () => this.#drawCapBanner(), { signal });
     this.#seat.addEventListener("walls", () => this.#drawWallsBanner(), { signal });
     this.#waitingBanner = h("div", {}, waitingBanner(this.#seat, board, signal), alertBanner(orchestration, signal));
+    this.#folderBanner = missingFolderBanner(project, signal);
+    addEventListener("project-changed", () => this.#seat.state && this.#onChange(), { signal });
     this.#presence = presence(socket, this.#seat, signal, () => this.#openSettings("Team"));
     this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     this.#environment = new Environment(project, socket, signal);
@@ -123,7 +127,7 @@ export class CtoPage {
     } catch (error) {
       const tryAgain = () => this.#start();
       if (this.#chat) this.#refreshSoon();
-      else this.#show("failure", failurePane(error, tryAgain));
+      else this.#show("failure", failurePane(error, tryAgain, this.#folderBanner));
     }
   }
 
@@ -132,13 +136,17 @@ export class CtoPage {
     this.#chat?.close();
     this.#chat = null;
     this.#view = view;
-    this.#gear.hidden = !this.#seat.state || ["loading", "setup", "setup-edited"].includes(view);
+    this.#gear.hidden = !this.#seat.state || view === "loading";
     this.#shell.setTools(this.#gear);
     this.#shell.show(content);
   }
 
   #showSetup() {
-    const card = onboardingCard(this.#seat, () => this.#start());
+    const card = onboardingCard(this.#seat, () => this.#start(), {
+      banner: this.#folderBanner,
+      openSettings: (section) => this.#openSettings(section),
+      signal: this.#life.signal,
+    });
     this.#refreshSoon();
     card.addEventListener("input", () => (this.#view = "setup-edited"));
     this.#show("setup", card);
@@ -156,7 +164,7 @@ export class CtoPage {
       draftKey: `draft:${this.project.id}`,
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
-      banners: [this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
+      banners: [this.#folderBanner, this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
       environment: this.#environmentCard,
       outbox: this.#outbox,
       openModelSettings,
@@ -267,11 +275,12 @@ function unopenedPane() {
   );
 }
 
-function failurePane(error, tryAgain) {
+function failurePane(error, tryAgain, folderBanner) {
   return pane(
     "alert",
     "The CTO can’t be reached",
     h("p", {}, "The thread is still there, and so is everything that the CTO remembers."),
+    folderBanner,
     button("Try again", tryAgain, "primary"),
     fold("Technical details", h("pre", { class: "plain" }, `${error.code ?? error.name}: ${error.message}`)),
   );
