@@ -11,7 +11,7 @@ class DelegationConfig(AppConfig):
         from adeproj.projects.lanes import merging, services  # noqa: PLC0415
         from adeproj.walls import drafts  # noqa: PLC0415
         from cto.delegation import acts, delivery, landing, tasks  # noqa: F401, PLC0415
-        from cto.delegation.environment import lanes  # noqa: PLC0415
+        from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_when_added  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 

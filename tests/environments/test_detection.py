@@ -109,6 +109,11 @@ def package_json(**fields):
             "npm run build && npm run test:unit",
         ),
         (package_json() | {"yarn.lock": "__metadata:\n"}, "yarn install --immutable", "yarn test"),
+        (
+            package_json() | {"test/proxy.js": "process.env.HTTP_PROXY = a"},
+            "npm install --no-package-lock",
+            "(unset {HTTP,HTTPS,NO}_PROXY {http,https,no}_proxy; npm test)",
+        ),
         ({"Cargo.toml": "[workspace]"}, "cargo fetch", "cargo test --workspace"),
         ({"go.mod": "module shop", "vendor/modules.txt": "#"}, "", "go test ./..."),
         ({"Makefile": "test:\n\t./check"}, "", "make test"),

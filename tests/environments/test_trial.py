@@ -134,3 +134,16 @@ def test_a_published_copy_is_never_verified(cto, model):
     progress = Worker.spawn(cto, "Break it.").verdict()
     assert progress["stage"] == "inconclusive"
     assert "The published shop 9.0" in progress["proof"]["reason"]
+
+
+def test_every_chat_is_told_its_sandbox_hosts_and_commands(cto, model):
+    cto.call("work.setSecret", {"name": "SHOP_TOKEN", "value": "plum-tree-orchard"})
+    accept(cto, setupCommand="true set-up", testCommand="true tested", hosts=["pkg.example.test"])
+    cto.say("Where are you, CTO?")
+    cto.new_chat().say("Where are you, chat?")
+    Worker.spawn(cto, "Where are you, worker?").verdict()
+    for who in ("CTO", "chat", "worker"):
+        prompt = model.turns(f"Where are you, {who}?")[0].system
+        told = ("run in a sandbox", "Allowed hosts: pkg.example.test.", '"true set-up"', '"true tested"', "SHOP_TOKEN")
+        assert [words for words in told if words not in prompt] == [], who
+        assert "plum-tree" not in prompt

@@ -75,7 +75,23 @@ def _part(source: Source, jobs: list[Job], manager: str, setup: str) -> Part:
     if re.search(r"react-scripts test|vitest(?! run)", str(table(manifest, "scripts").get("test"))):
         part.variables["CI"] = "true"  # or it may wait for changes
     _add_registries(part, source, manager, is_fetched=is_fetched)
+    part.notes += _note_on_version(source)
     return part
+
+
+def _note_on_version(source: Source) -> list[str]:
+    """Return a note if the project is made for a newer Node than the server's, which its tests may need."""
+    in_ci = "\n".join(source.within("").text(name) for name in source.within("").find(".github/workflows/*"))
+    named = [
+        str(table(source.json("package.json"), "engines").get("node", "")),
+        source.text(".nvmrc") or source.text(".node-version"),
+        " ".join(re.findall(r"node(?:-version)?: *([^$#\n]*)", in_ci)),
+    ]
+    oldest = max(min(map(int, re.findall(r"(?<![\d.])\d{1,3}", text)), default=0) for text in named)
+    own = re.match(r"v(\d+)", ask("node", "--version"))
+    if own and int(own[1]) < oldest:
+        return [f"The project is made for Node {oldest} or later, and the server has {own[1]}. Its tests may fail."]
+    return []
 
 
 def _needs_corepack(source: Source, manager: str) -> bool:

@@ -43,12 +43,13 @@ def detect(root: Path, commit: str) -> Detected:
     job = next((job for job in jobs if job.services), jobs[0] if jobs else Job())
     variables = {name: value for _, _, part in parts for name, value in part.variables.items()}
     by_make = "make test" if re.search(r"^test:", source.text("Makefile"), re.MULTILINE) else ""
+    test = joined(*(_in_folder(folder, part.test) for folder, _, part in parts))
     settings = {
         "setupCommand": joined(
             *(_in_folder(folder, part.setup) for folder, _, part in parts),
             *(job.database_steps() if job.services else ()),
         ),
-        "testCommand": joined(*(_in_folder(folder, part.test) for folder, _, part in parts)) or by_make,
+        "testCommand": _without_proxy(source, test) or by_make,
         "hosts": sorted({host for _, _, part in parts for host in part.hosts}),
         "variables": _service_variables(job) | job.variables | variables,
         "services": job.services,
@@ -106,6 +107,13 @@ def _folders(source: Source) -> list[str]:
 
 def _in_folder(folder: str, command: str) -> str:
     return f"(cd {shlex.quote(folder)} && {command})" if folder and command else command
+
+
+def _without_proxy(source: Source, test: str) -> str:
+    """Tests of an HTTP client that set the proxy's variables themselves would trip over the sandbox's."""
+    if test and source.mentions("http_proxy", "test*", "*/test*"):
+        return f"(unset {{HTTP,HTTPS,NO}}_PROXY {{http,https,no}}_proxy; {test})"
+    return test
 
 
 def _service_variables(job: Job) -> dict[str, str]:

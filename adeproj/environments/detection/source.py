@@ -65,7 +65,9 @@ class Source:
     def mentions(self, word: str, *patterns: str) -> bool:
         places = [self._path(pattern) for pattern in patterns]
         try:
-            git(self.root, "grep", "--quiet", "--fixed-strings", "-e", word, self.commit, "--", *places)
+            git(
+                self.root, "grep", "--quiet", "--fixed-strings", "--ignore-case", "-e", word, self.commit, "--", *places
+            )
         except GitError:
             return False
         return True
