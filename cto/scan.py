@@ -5,32 +5,23 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from uuid import UUID
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.core.files import stamp_of
 from adeproj.core.text import shorten, storable
 from adeproj.core.wire import Timestamp, Wire
-from adeproj.projects.git import GitError, git, succeeds
+from adeproj.projects.git import GitError, git
 from adeproj.projects.tracked_files import tracked_in
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import Repository
 from cto import seats
+from cto.delegation.models import Environment
 from cto.models import Seat
 from cto.readme import readme_excerpt
 
-TEST_COMMANDS = {
-    "pyproject.toml": "pytest",
-    "package.json": "npm test",
-    "Cargo.toml": "cargo test",
-    "go.mod": "go test ./...",
-    "pom.xml": "mvn test",
-    "build.gradle": "gradle test",
-    "build.gradle.kts": "gradle test",
-    "Gemfile": "bundle exec rake test",
-    "mix.exs": "mix test",
-    "Package.swift": "swift test",
-}
-READ_CHARACTERS = 8000
+scanned = Signal()
+"""With `project`, after each scan."""
 
 
 class ProjectScan(Wire):
@@ -50,7 +41,6 @@ class ProjectScan(Wire):
             f"Scanned on {self.scanned_at:%Y-%m-%d}. Branch: {self.branch or 'none (detached)'}.",
             f"{self.file_count} tracked files{changed}.",
             f"File types: {', '.join(f'{kind} {count}' for kind, count in self.file_types.items()) or 'none'}.",
-            f"Likely test command: {self.suggested_test_command or 'none found'}.",
             f"README: {self.readme or 'none'}",
             f"Top level: {', '.join(self.top_level) or 'empty'}.",
             "Latest commits:" if self.recent_commits else "No commits yet.",
@@ -59,10 +49,11 @@ class ProjectScan(Wire):
 
 
 def run_project_scan(project_id: UUID) -> ProjectScan:
-    root = seats.seat_of(project_id).project.root
-    fingerprint = fingerprint_of(root)  # first, so that a change during the scan leads to another
-    scan = _scan(Path(root))
+    project = seats.seat_of(project_id).project
+    fingerprint = fingerprint_of(project.root)  # first, so that a change during the scan leads to another
+    scan = _scan(Path(project.root), Environment.of(project_id).found.settings.test_command)
     Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()) | {"fingerprint": fingerprint})
+    scanned.send(Seat, project=project)
     return scan
 
 
@@ -82,7 +73,7 @@ def fingerprint_of(root: str) -> str | None:
     return f"sha256:{hashlib.sha256(repr(state).encode()).hexdigest()}"
 
 
-def _scan(root: Path) -> ProjectScan:
+def _scan(root: Path, test_command: str) -> ProjectScan:
     tracked = tracked_in(root)  # which spares the next turn that call
     files = [PurePosixPath(name) for name in sorted(tracked.names)]
     top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
@@ -95,7 +86,7 @@ def _scan(root: Path) -> ProjectScan:
         top_level=top_level[:40],
         uncommitted_files=_count_uncommitted(root),
         recent_commits=[shorten(line, 100) for line in log.splitlines()],
-        suggested_test_command=_test_command(root, files, top_level),
+        suggested_test_command=test_command or None,
         readme=readme_excerpt(tracked),
     )
 
@@ -105,27 +96,3 @@ def _count_uncommitted(root: Path) -> int | None:
         return len(git(root, "status", "--porcelain", "--ignore-submodules").splitlines())
     except GitError:  # it may need a filter that does not work in the sandbox
         return None
-
-
-def _test_command(root: Path, files: list[PurePosixPath], top_level: list[str]) -> str | None:
-    if "Makefile" in top_level and "\ntest:" in f"\n{read_start(root, 'Makefile')}":
-        return "make test"
-    if _mentions(root, "TestCase", "*test*.py") and not _mentions(root, "pytest", "*.py", "*.toml", "*.txt", "*.ini"):
-        if "manage.py" in top_level:
-            return "python3 manage.py test"
-        is_apart = "tests/" in top_level and PurePosixPath("tests/__init__.py") not in files
-        return "python3 -m unittest discover -s tests" if is_apart else "python3 -m unittest"
-    return next((command for manifest, command in TEST_COMMANDS.items() if manifest in top_level), None)
-
-
-def _mentions(root: Path, word: str, *patterns: str) -> bool:
-    return succeeds(root, "grep", "--cached", "--quiet", "--fixed-strings", word, "--", *patterns)
-
-
-def read_start(root: Path, name: str) -> str:
-    """The start of a file. A link is passed over, since it may lead out of the repository."""
-    path = root / name
-    if path.is_symlink() or not path.is_file():
-        return ""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(READ_CHARACTERS)

@@ -9,7 +9,6 @@ from adeproj.chat import confining, model_access
 from adeproj.core.errors import Forbidden
 from adeproj.environments import provisions
 from adeproj.environments.cache import Cache
-from adeproj.environments.detection import Detected
 from adeproj.projects.models import Project
 from adeproj.walls import consent
 from cto.delegation.checks.bench import Bench
@@ -24,9 +23,7 @@ def bench_for(project: Project, user: User, *, commit: str, base: str) -> Bench:
     if project.is_removed:
         raise Forbidden("The project had been removed, so nothing was run.")
     rules, limits, root = WorkSettings.of(project.pk), confining.limits_of(project.pk, user), Path(project.root)
-    detected = Detected.parse(
-        Environment.objects.filter(pk=project.pk).values_list("detected", flat=True).first() or {}
-    )
+    detected = Environment.of(project.pk).found
     # Another command might take a folder that is there for a finished one, and so test the base's code.
     is_ours = rules.setup_command == detected.settings.setup_command
     return Bench(

@@ -7,6 +7,7 @@ from django.utils import timezone
 from adeproj.accounts.models import User
 from adeproj.chat.jobs import Job
 from adeproj.chat.models import Session, Turn
+from adeproj.environments.detection import Detected
 from adeproj.projects.models import Lane, Project
 from adeproj.walls.models import Draft
 
@@ -66,6 +67,10 @@ class Environment(Job):
     def of(cls, project_id: UUID) -> "Environment":
         """Return the project's row, or an empty one that is not saved."""
         return cls.objects.filter(pk=project_id).first() or cls(pk=project_id)
+
+    @property
+    def found(self) -> Detected:
+        return Detected.parse(self.detected)
 
 
 class Delegation(Job):

@@ -8,9 +8,10 @@ from adeproj.chat.queue import SCHEDULED
 from adeproj.core.text import shorten
 from adeproj.projects.git import git
 from adeproj.projects.models import Project
+from adeproj.sandbox import agent_files
 from cto.orchestration.bus import causes
-from cto.scan import read_start
 
+LARGEST_RUNBOOK = 2**20
 MOST_RUNBOOKS = 50
 _MAKE = r"(?:re)?(?:write|prepare|put together|generate|make|send|post|give|need|want)"
 _WRITING = (
@@ -36,9 +37,14 @@ def runbooks_of(project: Project) -> list[str]:
     """Each file's path, and its first line of words."""
     root = Path(project.root)
     names = [name for name in git(root, "ls-files", "-z").split("\0") if _RUNBOOK.search(name)]
-    return [shorten(f"{name}: {_title_of(read_start(root, name))}".rstrip(": "), 200) for name in names[:MOST_RUNBOOKS]]
+    return [shorten(f"{name}: {_title_of(_text_of(root, name))}".rstrip(": "), 200) for name in names[:MOST_RUNBOOKS]]
 
 
 def _title_of(text: str) -> str:
     lines = (line.strip("#\"'/*- \t") for line in text.splitlines() if not line.startswith("#!"))
     return next((line for line in lines if line and line.isprintable()), "")
+
+
+def _text_of(root: Path, name: str) -> str:
+    """A link is passed over, since it may lead out of the repository."""
+    return (agent_files.read(root, name, LARGEST_RUNBOOK) or b"").decode("utf-8-sig", errors="replace")

@@ -251,7 +251,7 @@ def test_an_owner_sets_the_rules_and_a_viewer_only_watches(new_visitor, cto, mod
     owner.settings.get_by_label("Verified lanes land by themselves").check()
     owner.button("Save settings").click()
     expect(owner.settings.locator(".rules").get_by_role("status")).to_contain_text("test command")
-    owner.button("Use make test, from the project scan").click()
+    owner.button("Use make test, as found in the repository").click()
     expect(owner.settings.get_by_label("Test command")).to_have_value("make test")
     owner.settings.get_by_label("Test command").fill(TEST)
     owner.settings.get_by_label("Attempts for each task").fill("1")

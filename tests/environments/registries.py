@@ -1,4 +1,4 @@
-"""A private registry for Python, npm, cargo and go. Its index and its files are on two ports, as real ones are apart."""
+"""A private registry for Python, npm, cargo and go. Its index and its files are on two ports."""
 
 import base64
 import hashlib

@@ -83,7 +83,8 @@ def package_json(**fields):
             {
                 "setup.py": "",
                 "needs.txt": "",
-                "tox.ini": "[testenv]\ndeps =\n  -r{toxinidir}/needs.txt\n  freezegun>=1  # why\n  dj42: Django==4.2.*\n"
+                "tox.ini": "[testenv]\ndeps =\n  -r{toxinidir}/needs.txt\n  freezegun>=1  # why\n"
+                "  dj42: Django==4.2.*\n"
                 "commands = {envpython} -m pytest --basetemp={envtmpdir} {posargs:tests}",
             }
             | TESTS,
@@ -116,6 +117,8 @@ def package_json(**fields):
         ),
         ({"Cargo.toml": "[workspace]"}, "cargo fetch", "cargo test --workspace"),
         ({"go.mod": "module shop", "vendor/modules.txt": "#"}, "", "go test ./..."),
+        ({"test_total.py": "class A(TestCase): pass"}, PIP.partition(" && ")[0], f"{ACTIVE}python -m unittest"),
+        ({"pom.xml": "<project/>"}, "", "mvn test"),
         ({"Makefile": "test:\n\t./check"}, "", "make test"),
         ({"pyproject.toml": '[project]\nname = "shop"'}, "", ""),
         (  # beside a part with tests, one without is tooling

@@ -40,7 +40,8 @@ RUST = {
 GO = {
     "go.mod": f"module shop\n\ngo 1.19\n\nrequire {GO_MODULE} v1.0.0\n",
     "shop.go": f'package shop\n\nimport "{GO_MODULE}"\n\nvar Sound = bell.Ring()\n',
-    "shop_test.go": 'package shop\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {\n\tif Sound != "ding" { t.Fail() }\n}\n',
+    "shop_test.go": 'package shop\n\nimport "testing"\n\n'
+    'func TestIt(t *testing.T) {\n\tif Sound != "ding" { t.Fail() }\n}\n',
 }
 # The files, the command that locks them, and a file that "ding" reaches the tests through.
 CASES = {
@@ -68,7 +69,8 @@ def server(request, tmp_path_factory, model_server, registry):
         ".config/uv/uv.toml": f'[[index]]\nurl = "{index}/simple"\ndefault = true\n',
         ".npmrc": f"registry={index}/npm/\nupdate-notifier=false\naudit=false\n",
         ".yarnrc": f'registry "{index}/npm/"\n',
-        ".cargo/config.toml": f'[source.crates-io]\nreplace-with = "ours"\n[source.ours]\nregistry = "sparse+{index}/cargo/"\n',
+        ".cargo/config.toml": f'[source.crates-io]\nreplace-with = "ours"\n'
+        f'[source.ours]\nregistry = "sparse+{index}/cargo/"\n',
         ".config/go/env": f"GOPROXY={index}/go\nGOSUMDB=off\nGOFLAGS=-modcacherw\n",
     }
     with products(request, tmp_path_factory, model_server) as make:

@@ -96,10 +96,14 @@ def test_a_trial_outlives_a_kill(new_product, tmp_path, sandbox_works):
     assert settled_environment(cto)["status"] == "green"
 
 
-def test_the_repository_can_be_read_again(cto):
+def test_a_project_that_gains_tests_is_proposed_once_and_can_be_read_again(cto):
     assert settled_environment(cto)["status"] == "none"
     assert "nothing to try" in cto.refusal("work.acceptEnvironment")
     commit_files(cto.root, MAKEFILE)
+    until(lambda: cto.call("work.getEnvironment")["status"] == "proposed", "it is proposed")
+    cto.call("work.dismissEnvironment")
+    cto.call("cto.runProjectScan")
+    assert settled_environment(cto)["status"] == "none"
     cto.call("work.updateSettings", {"testCommand": "true"})
     cto.call("work.detectEnvironment")
     assert settled_environment(cto)["testCommand"] == "make test"

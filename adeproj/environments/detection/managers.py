@@ -34,7 +34,7 @@ MANAGERS = (
         "pip",
         "Python",
         (*_PYTHON, "*requirements*.txt", "requirements/*", "*constraints*.txt"),
-        _has("pyproject.toml", "setup.py", "requirements.txt", "manage.py", "pytest.ini", "tox.ini"),
+        python.is_python,
         python.pip,
     ),
     Manager("pnpm", "Node", (*_NODE, "pnpm-*.yaml"), partial(node.uses, "pnpm", "pnpm-lock.yaml"), node.pnpm),
@@ -43,3 +43,12 @@ MANAGERS = (
     Manager("cargo", "Rust", ("Cargo.toml", "Cargo.lock"), _has("Cargo.toml"), cargo.cargo),
     Manager("go", "Go", ("go.mod", "go.sum"), _has("go.mod"), go.go),
 )
+OTHER_TEST_COMMANDS = {
+    "pom.xml": "mvn test",
+    "build.gradle": "gradle test",
+    "build.gradle.kts": "gradle test",
+    "Gemfile": "bundle exec rake test",
+    "mix.exs": "mix test",
+    "Package.swift": "swift test",
+}
+"""For tools that have no row. Their first trial names the hosts that they want."""

@@ -11,7 +11,7 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.core.wire import Wire
 from adeproj.environments import programs
 from adeproj.environments.detection.commands import joined
-from adeproj.environments.detection.managers import MANAGERS
+from adeproj.environments.detection.managers import MANAGERS, OTHER_TEST_COMMANDS
 from adeproj.environments.detection.part import Part
 from adeproj.environments.detection.source import Source, Unreadable
 from adeproj.environments.detection.workflows import Job, test_jobs
@@ -42,14 +42,13 @@ def detect(root: Path, commit: str) -> Detected:
     parts = [each for each in parts if each[2].test] or parts[:1]  # beside those with tests, the rest is tooling
     job = next((job for job in jobs if job.services), jobs[0] if jobs else Job())
     variables = {name: value for _, _, part in parts for name, value in part.variables.items()}
-    by_make = "make test" if re.search(r"^test:", source.text("Makefile"), re.MULTILINE) else ""
     test = joined(*(_in_folder(folder, part.test) for folder, _, part in parts))
     settings = {
         "setupCommand": joined(
             *(_in_folder(folder, part.setup) for folder, _, part in parts),
             *(job.database_steps() if job.services else ()),
         ),
-        "testCommand": _without_proxy(source, test) or by_make,
+        "testCommand": _without_proxy(source, test) or _other_test_command(source),
         "hosts": sorted({host for _, _, part in parts for host in part.hosts}),
         "variables": _service_variables(job) | job.variables | variables,
         "services": job.services,
@@ -107,6 +106,12 @@ def _folders(source: Source) -> list[str]:
 
 def _in_folder(folder: str, command: str) -> str:
     return f"(cd {shlex.quote(folder)} && {command})" if folder and command else command
+
+
+def _other_test_command(source: Source) -> str:
+    if re.search(r"^test:", source.text("Makefile"), re.MULTILINE):
+        return "make test"
+    return next((command for manifest, command in OTHER_TEST_COMMANDS.items() if source.has(manifest)), "")
 
 
 def _without_proxy(source: Source, test: str) -> str:

@@ -104,6 +104,13 @@ def pip(source: Source, jobs: list[Job]) -> Part | None:
     return part
 
 
+def is_python(source: Source) -> bool:
+    """Whether it has a manifest or, at the repository's top, at least tests."""
+    if any(map(source.has, ("pyproject.toml", "setup.py", "requirements.txt", "manage.py"))):
+        return True
+    return not source.folder and any(re.fullmatch(r"(tests?/)?test_\w+\.py", name) for name in source.sizes)
+
+
 def uses_poetry(source: Source) -> bool:
     own = table(source.toml("pyproject.toml"), "tool", "poetry")
     return source.has("poetry.lock") or bool({"dependencies", "group", "dev-dependencies"} & own.keys())

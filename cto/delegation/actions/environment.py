@@ -5,7 +5,6 @@ from pydantic import Field, StringConstraints
 from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Wire
 from adeproj.environments import provisions
-from adeproj.environments.detection import Detected
 from adeproj.environments.schema import Edits, Name, ServiceSetting, Settings, Value
 from adeproj.projects.access import Member, project_command
 from cto.delegation.environment import services
@@ -59,7 +58,7 @@ class SetSecret(Args):
 def get_environment(member: Member, args: Args) -> EnvironmentState:
     """The setup and test commands, allowed hosts, variables and services, and how their trial went."""
     row = Environment.of(member.project.pk)
-    shown, found = services.shown_settings(row), Detected.parse(row.detected)
+    shown, found = services.shown_settings(row), row.found
     now, saved = shown.dump(), services.saved_settings(row.pk).dump()
     return EnvironmentState(
         **{name: getattr(shown, name) for name in Settings.model_fields},

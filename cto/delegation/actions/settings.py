@@ -11,10 +11,8 @@ from adeproj.projects.github.client import has_token
 from adeproj.projects.topics import announce_project
 from adeproj.walls import forge
 from adeproj.walls.policy import policy_of
-from cto import seats
 from cto.delegation import rules
-from cto.delegation.models import WorkSettings
-from cto.scan import ProjectScan
+from cto.delegation.models import Environment, WorkSettings
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
 
@@ -23,7 +21,7 @@ class Rules(Wire):
     test_command: str
     """A check of every delegation."""
     setup_command: str
-    """Installs dependencies in each clean checkout."""
+    """Installs dependencies in each lane and each check."""
     check_seconds: int
     max_workers: int
     max_attempts: int
@@ -69,10 +67,10 @@ class SetToken(Args):
 def get_settings(member: Member, args: Args) -> Settings:
     """How work is checked and landed."""
     key = member.project.pk
-    scan, repository = seats.seat_of(key).scan, next(iter(forge.own_repositories(policy_of(key))), None)
+    repository = next(iter(forge.own_repositories(policy_of(key))), None)
     return Settings(
         **dict(Rules.model_validate(WorkSettings.of(key), from_attributes=True)),
-        suggested_test_command=ProjectScan.parse(scan).suggested_test_command if scan else None,
+        suggested_test_command=Environment.of(key).found.settings.test_command or None,
         github=GitHubSetup(site=settings.GITHUB_URL, repository=repository, has_token=has_token(key)),
     )
 

@@ -21,11 +21,15 @@ def detect_and_propose(row: Environment, claim: jobs.Claim) -> None:
     except Refusal as refusal:
         found = Detected(notes=[f"The repository could not be read. {refusal}"])
     with claim.holding():
-        row = services.locked(row.pk)
-        row.detected, row.is_detecting = storable(found.dump()), False
-        row.save(update_fields=("detected", "is_detecting"))
-        if found.settings.setup_command or found.settings.test_command:
-            _propose(row, found)
+        now = services.locked(row.pk)
+        is_news = bool(now.proposed_by) or found != now.found  # or an owner has put it away already
+        now.detected = storable(found.dump())
+        now.is_detecting = now.due_at != row.due_at and not found.settings.test_command  # it has changed meanwhile
+        now.save(update_fields=("detected", "is_detecting"))
+        if is_news and (found.settings.setup_command or found.settings.test_command):
+            _propose(now, found)
+        elif now.status != Status.PROPOSED:
+            Environment.objects.filter(pk=row.pk).update(proposed_by="")
         announce_project(row.pk)
 
 

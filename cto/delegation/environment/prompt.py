@@ -11,8 +11,8 @@ from cto.delegation.models import WorkSettings
 
 LONGEST_LINE = 1200
 SANDBOXED = (
-    "Commands run in a sandbox, which can write only the checkout (where your role allows), /tmp and a home of its own, "
-    "and can't install system packages."
+    "Commands run in a sandbox, which can write only the checkout (where your role allows), /tmp and a home of its "
+    "own, and can't install system packages."
 )
 UNCONFINED = "There is no sandbox: commands run with the rights of the server's account, so stay within the checkout."
 HOSTS = "Allowed hosts: {}. Any other is refused, and an owner is asked."

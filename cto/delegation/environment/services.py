@@ -9,7 +9,6 @@ from django.utils import timezone
 from adeproj.chat import jobs
 from adeproj.core.errors import Conflict
 from adeproj.environments import provisions
-from adeproj.environments.detection import Detected
 from adeproj.environments.schema import Edits, Settings
 from adeproj.projects.access import Member
 from adeproj.projects.git import commit_of
@@ -50,7 +49,7 @@ def shown_settings(row: Environment) -> Settings:
         return saved
     if row.proposed_by:
         return _with_hosts_of(saved, Edits.parse(row.edits).applied_to(saved))
-    found = Detected.parse(row.detected).settings
+    found = row.found.settings
     return found.model_copy(
         update={
             "setup_command": saved.setup_command or found.setup_command,
@@ -67,9 +66,10 @@ def hash_of(settings: Settings) -> str:
     return audit.digest(settings.dump())
 
 
-def detect_when_added(project: Project, **signal: object) -> None:
+def detect_until_found(project: Project, **signal: object) -> None:
+    """Read a repository that is new or has changed, unless something was proposed for it before."""
     row, _ = Environment.objects.get_or_create(project=project)
-    if row.status == Status.NONE and not Detected.parse(row.detected).managers:  # or it was dismissed
+    if row.status == Status.NONE and not row.found.settings.test_command:
         jobs.make_due(Environment, project.pk, is_detecting=True)
 
 

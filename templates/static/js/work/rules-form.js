@@ -84,7 +84,7 @@ export function rulesForm(isOwner, save) {
         if (!isEdited(name)) input[input.type === "checkbox" ? "checked" : "value"] = settings[name];
       }
       stored = settings;
-      fill(suggestion, h("span", {}, "Use ", h("code", {}, settings.suggestedTestCommand), ", from the project scan"));
+      fill(suggestion, h("span", {}, "Use ", h("code", {}, settings.suggestedTestCommand), ", as found in the repository"));
       offerSuggestion();
     },
   };
