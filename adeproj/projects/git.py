@@ -2,17 +2,20 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
+
+from django.conf import settings
 
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.text import shorten
 from adeproj.sandbox import git_config, own_git
 
 TIMEOUT_SECONDS, WRITING_SECONDS = 30, 600
-_SAFE = git_config.NO_UPKEEP | {
-    "core.editor": "true",
+_SAFE = {
+    **git_config.NO_UPKEEP,
+    **git_config.NO_EDITOR,
     "core.fsmonitor": "false",
     "core.hooksPath": "/dev/null",
     "core.quotePath": "false",
@@ -31,16 +34,44 @@ class GitError(Refusal):
 
 def git(folder: Path, *args: str, writes: own_git.Writes | None = None, opening: Iterable[Path] = ()) -> str:
     """In a checkout. Where there is a sandbox, it runs in one, to which `opening` adds folders."""
-    wrapper = own_git.wrapper(folder, _program(), writes, opening)
-    settings = git_config.author(folder) | {"commit.gpgSign": "false"} if writes else {}
-    return _run(wrapper, folder, args, {}, settings, WRITING_SECONDS if writes else TIMEOUT_SECONDS)
+    return _text(git_bytes(folder, *args, writes=writes, opening=opening))
+
+
+def git_bytes(
+    folder: Path,
+    *args: str,
+    writes: own_git.Writes | None = None,
+    opening: Iterable[Path] = (),
+    submodule: Path | None = None,
+    stdin: bytes | Path = b"",
+    config: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+) -> bytes:
+    """Run git as `git()` does, and return its exact output. `submodule` is a folder of the checkout to run in."""
+    opening = list(opening)
+    plan = own_git.plan(folder, _program(), writes, opening, settings.SANDBOX_PATHS)
+    lfs_config = {} if submodule and writes else plan.lfs_config
+    env = git_config.as_environment({**plan.config, **lfs_config, **(config or {})}) | dict(env or {})
+    if not submodule:
+        env = _own_store(folder) | env
+    seconds = WRITING_SECONDS if writes or opening else TIMEOUT_SECONDS
+    return _run(plan.wrapper, submodule or folder.resolve(), args, env, seconds, stdin)
 
 
 def unconfined_git(
-    folder: Path, *args: str, env: dict[str, str] | None = None, seconds: float = TIMEOUT_SECONDS
+    folder: Path, *args: str, env: dict[str, str] | None = None, seconds: float = TIMEOUT_SECONDS, stdin: bytes = b""
 ) -> str:
     """With the account's own settings. Only for reading configuration, or in a folder that no agent can write."""
-    return _run([], folder, args, env or {}, {}, seconds)
+    return _text(_run([], folder.resolve(), args, _own_store(folder) | (env or {}), seconds, stdin))
+
+
+def split_fields(output: bytes, separator: str = "\0") -> list[str]:
+    """Split git's output. A path among the fields names its file exactly, whatever its encoding."""
+    return os.fsdecode(output).split(separator)[:-1]
+
+
+def join_fields(fields: Iterable[str], separator: str = "\0") -> bytes:
+    return os.fsencode("".join(f"{field}{separator}" for field in fields))
 
 
 def succeeds(folder: Path, *args: str) -> bool:
@@ -75,34 +106,42 @@ def _program() -> Path:
     return Path(found).absolute()
 
 
+def _own_store(folder: Path) -> dict[str, str]:
+    """Without this variable, a `commondir` file that an agent wrote would name the configuration."""
+    store = Path(folder, ".git").resolve()
+    return {"GIT_COMMON_DIR": str(store)} if os.path.isdir(store) else {}  # noqa: PTH112
+
+
+def _text(output: bytes) -> str:
+    return output.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
+
+
 def _run(
-    wrapper: list[str], folder: Path, args: Sequence[str], env: dict[str, str], settings: dict[str, str], seconds: float
-) -> str:
+    wrapper: list[str], folder: Path, args: Sequence[str], env: dict[str, str], seconds: float, stdin: bytes | Path
+) -> bytes:
     names = ("PATH", "LANG") if wrapper else os.environ
     env = {name: os.environ[name] for name in names if name in os.environ and not name.startswith("GIT_")} | env
-    if os.path.isdir(store := Path(folder, ".git").resolve()):  # noqa: PTH112
-        env["GIT_COMMON_DIR"] = str(store)  # or a `commondir` file that an agent wrote would name the configuration
-    settings = settings | _SAFE | ({"safe.directory": "*"} if wrapper else {})
-    safe = ["--no-optional-locks", *(part for key, value in settings.items() for part in ("-c", f"{key}={value}"))]
-    try:
-        process = subprocess.Popen(
-            [*wrapper, str(_program()), "-C", str(folder.resolve()), *safe, *args],
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,  # so that ssh can't ask the server's terminal for a password
-        )
-    except OSError as error:
-        raise GitError(f"git can't be started: {error.strerror}.") from None
+    config = _SAFE | ({"safe.directory": "*"} if wrapper else {})
+    safe = ["--no-optional-locks", *(part for key, value in config.items() for part in ("-c", f"{key}={value}"))]
+    with stdin.open("rb") if isinstance(stdin, Path) else nullcontext(subprocess.PIPE) as source:
+        try:
+            process = subprocess.Popen(
+                [*wrapper, str(_program()), "-C", str(folder), *safe, *args],
+                env=env,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # so that ssh can't ask the server's terminal for a password
+            )
+        except OSError as error:
+            raise GitError(f"git can't be started: {error.strerror}.") from None
     with process:
         try:
-            output, errors = process.communicate(timeout=seconds)
+            output, errors = process.communicate(None if isinstance(stdin, Path) else stdin, timeout=seconds)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise GitError(f"git {args[0]} took more than {seconds} seconds.") from None
     if process.returncode:
-        raise GitError(f"git: {shorten(errors or output, 400)}", exit_status=process.returncode, output=output)
-    return output.removesuffix("\n")
+        said = shorten(_text(errors or output), 400)
+        raise GitError(f"git: {said}", exit_status=process.returncode, output=_text(output))
+    return output

@@ -4,9 +4,10 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from adeproj.sandbox import agent_files, git_config, system
+from adeproj.sandbox import agent_files, git_config, git_view, lane_settings, lfs_store, system
 from adeproj.sandbox.confinement import HOME, CannotConfine, Confinement, Needs
 from adeproj.sandbox.logins import Logins
 from adeproj.sandbox.mounts import Mounts, follow
@@ -15,7 +16,7 @@ from adeproj.sandbox.run_folder import RunFolder
 from adeproj.sandbox.toolchains import Toolchains
 from adeproj.sandbox.writing import open_for_writing, without_links
 
-GIT_IDENTITY = HOME.parent / "gitconfig"
+GIT_IDENTITY = git_view.SYSTEM_CONFIG
 TMP = Path("/tmp")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
 Stamp = tuple[int, int] | None
@@ -47,11 +48,11 @@ class Layout:
         self.watched: dict[Path, Stamp] = {}
         """Replacing one from outside takes its mount away, which would open it to a running process."""
         self._clean_configs: dict[tuple[Path, Stamp], Path] = {}
-        self._secrets = list(system.secrets())
+        self._git = git_view.GitView(self._repository, self._toolchains, writable=confinement.writable)
+        self._secrets = [*system.secrets(), *self._git.hidden_files()]
         self._fixed = self._programs(extra_paths, agents_folders)
-        identity = git_config.identity(self._workspace if self._repository else Path("/"))
-        self._fixed.bind(self._copy_of(identity), GIT_IDENTITY)
-        self._fixed.bind(self._copy_of(git_config.ignore_rules(self._toolchains.trusted)), git_config.IGNORE_FILE)
+        for place, text in self._git.files().items():
+            self._fixed.bind(self._copy_of(text), place)
         self._fixed.bind(run.shared)
         self._fixed.bind(run.tmp, TMP, writable=True)
 
@@ -82,6 +83,8 @@ class Layout:
     def tidy(self) -> None:
         if self._repository and self._confinement.writable:
             self._repository.tidy()
+            with suppress(OSError):  # a check, a landing and a push collect again, and say what is missing
+                lfs_store.collect(self._repository, self._git.settings)
 
     def _holds_the_server(self) -> bool:
         """A virtual environment within it is no matter, since that is kept read-only."""
@@ -94,6 +97,7 @@ class Layout:
         trails = [
             *map(follow, (*system.FOLDERS, *system.EXTRAS)),
             *tools.on_path(),
+            *self._git.trails(),
             *(trail for program in self._needs.programs for trail in tools.program(program)),
             *map(tools.trusted, (*self._needs.files, *certificates)),
             *(trail for trail in map(follow, extra_paths) if trail and not trail.touches(agents_folders)),
@@ -115,15 +119,23 @@ class Layout:
         mounts.show(trail, writable=confinement.writable)
         if repository:
             mounts.bind(without_links(repository.common))
-            for folder in repository.borrowed_objects():
-                mounts.bind(folder)
+        if repository and not repository.is_disposable:
             self._add_clean_configs(mounts, repository)
-        if not confinement.writable:
-            return
+        if confinement.writable:
+            self._open_workspace(mounts)
+        if repository:
+            git_view.show_stores(mounts, repository, self._git.settings)
+
+    def _open_workspace(self, mounts: Mounts) -> None:
+        confinement, repository = self._confinement, self._repository
         self.tidy()
         inside = [path for path in confinement.read_only if path.is_relative_to(confinement.workspace)]
         kept = [self._workspace / path.relative_to(confinement.workspace) for path in inside]
-        self._stamps |= {path: _stamp(path) for path in open_for_writing(mounts, repository, kept)}
+        pinned = open_for_writing(mounts, repository, kept, lanes_own=lane_settings.PARTS)
+        self._stamps |= {path: _stamp(path) for path in pinned}
+        if repository and repository.only_branches:
+            config = repository.common / "config"
+            self._git.prepare_lane(repository, self._clean_configs[config, self._stamps[config]].read_text("utf-8"))
 
     def _add_clean_configs(self, mounts: Mounts, repository: Repository) -> None:
         for file in (*repository.own_config_files(), *repository.other_config_files()):
@@ -131,7 +143,7 @@ class Layout:
                 file.touch()
             self._stamps[file] = stamp = _stamp(file)
             if (file, stamp) not in self._clean_configs:
-                self._clean_configs[file, stamp] = self._copy_of(git_config.without_credentials(file))
+                self._clean_configs[file, stamp] = self._copy_of(self._git.clean_config(file))
             mounts.bind(self._clean_configs[file, stamp], file)
             if self._confinement.writable or git_config.holds_credentials(file):
                 self.watched[file] = stamp
@@ -152,6 +164,7 @@ class Layout:
         for name in needs.logins.keys() - self.logins.real_files.keys():
             agent_files.remove(self._home, name)
         self.logins.keep_in_step()
+        self._git.prepare_home(self._home)
         for name, text in needs.copies.items():
             agent_files.write(self._home, name, text.encode())
 

@@ -1,14 +1,16 @@
 """Confining the server's own git in a checkout, where an agent may have left a filter to run or a link to follow."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from adeproj.sandbox import git_config, system
+from adeproj.sandbox import git_programs, git_view, lfs_store, system
+from adeproj.sandbox.git_settings import LFS, GitSettings
 from adeproj.sandbox.mounts import Mounts, follow
 from adeproj.sandbox.probe import ISOLATION, sandbox_problem, system_program
 from adeproj.sandbox.repository import Repository
-from adeproj.sandbox.toolchains import Toolchains
+from adeproj.sandbox.toolchains import Toolchains, manager_variables
 from adeproj.sandbox.writing import open_for_writing
 
 Writes = Literal["refs", "checkout"]
@@ -16,30 +18,64 @@ Writes = Literal["refs", "checkout"]
 _SETTINGS = Path("/run/ade/settings")
 
 
-def wrapper(checkout: Path, program: Path, writes: Writes | None, folders: Iterable[Path]) -> list[str]:
-    """What goes before the command. It sees the system's programs and this repository, and has no network."""
+@dataclass(frozen=True)
+class Plan:
+    wrapper: list[str] = field(default_factory=list)
+    """What goes before the command. It is empty where there is no sandbox."""
+    config: dict[str, str] = field(default_factory=dict)
+    """The user's settings that the command needs."""
+    lfs_config: dict[str, str] = field(default_factory=dict)
+    """Where Git LFS reads and writes for the checkout. A submodule has its own."""
+
+
+def plan(
+    checkout: Path, program: Path, writes: Writes | None, folders: Iterable[Path], extra_paths: Iterable[Path]
+) -> Plan:
+    """Plan a command that sees the system's programs, the filters' and this repository, and has no network."""
+    checkout = checkout.resolve()
+    repository = Repository.of(checkout)
+    settings = GitSettings.of(repository)
+    author = settings.author | {"commit.gpgSign": "false"} if writes else {}
     if sandbox_problem():
-        return []
-    checkout, mounts = checkout.resolve(), Mounts()
-    installation = [program, *(program.resolve().parents[1] / part for part in ("lib", "libexec"))]
-    for trail in filter(None, map(follow, [*(each for each in system.FOLDERS if each.name != "etc"), *installation])):
-        mounts.show(trail)
+        return Plan(config=author | (settings.filters if writes else {}))
+    mounts = Mounts()
+    toolchains = Toolchains(frozenset({repository.project if repository else checkout}), (Path.home().resolve(),))
+    _show_programs(mounts, program, settings, toolchains, extra_paths)
+    for name, file in git_view.account_files(settings, toolchains).items():
+        mounts.bind(file, _SETTINGS / "git" / name)
     mounts.bind(checkout, writable=writes == "checkout")
-    for folder in folders:
-        mounts.bind(folder, writable=True)
-    if repository := Repository.of(checkout):
-        for folder in repository.borrowed_objects():
-            mounts.bind(folder)
+    # To compare a file, Git LFS stores it. And a filter that fails must not keep a checkout from being read.
+    lfs_config = {"lfs.storage": "/tmp/lfs"}
+    filters = settings.filters | {f"filter.{name}.required": "false" for name in settings.filter_names}
+    if repository:
         mounts.bind(repository.common, writable=writes == "refs")
+        git_view.show_stores(mounts, repository, settings)
         if writes == "checkout":
             _open_checkout(mounts, repository)
-    bwrap = [system_program("bwrap") or "bwrap", *ISOLATION, "--setenv", "XDG_CONFIG_HOME", str(_SETTINGS)]
-    return [*bwrap, "--tmpfs", "/tmp", *mounts.arguments(), "--dev", "/dev"]
+            lfs_config = lfs_store.sandbox_settings(repository, settings)
+            filters = settings.filters
+    for folder in folders:
+        mounts.bind(folder, writable=True)
+    env = manager_variables() | {"XDG_CONFIG_HOME": str(_SETTINGS), "HOME": "/tmp"}
+    variables = [word for name, value in env.items() for word in ("--setenv", name, value)]
+    files = ["--tmpfs", "/tmp", *mounts.arguments(), "--dev", "/dev"]
+    return Plan([system_program("bwrap") or "bwrap", *ISOLATION, *variables, *files], author | filters, lfs_config)
+
+
+def _show_programs(
+    mounts: Mounts, program: Path, settings: GitSettings, toolchains: Toolchains, extra_paths: Iterable[Path]
+) -> None:
+    installation = [program, *(program.resolve().parents[1] / part for part in ("lib", "libexec"))]
+    folders = [*(each for each in system.FOLDERS if each.name != "etc"), *system.PROGRAM_SETTINGS]
+    trails = list(git_programs.trails_of(git_programs.of_filters(settings), toolchains))
+    if settings.filter_names - {LFS}:  # a script may start whatever an agent can
+        trails += [*toolchains.on_path(), *filter(None, map(toolchains.trusted, extra_paths))]
+    for trail in filter(None, [*trails, *map(follow, [*folders, *installation])]):
+        mounts.show(trail)
 
 
 def _open_checkout(mounts: Mounts, repository: Repository) -> None:
     repository.tidy()
-    kept = [*repository.own_config_files(), *([] if repository.only_branches else [repository.checkout / ".ade"])]
-    open_for_writing(mounts, repository, filter(Path.exists, kept))
-    if ignored := git_config.ignore_file(Toolchains(frozenset({repository.checkout}), ()).trusted):
-        mounts.bind(ignored, _SETTINGS / "git/ignore")
+    submodules = [folder / "config" for folder in repository.lanes_submodules()]
+    memory = [] if repository.is_servers else [repository.checkout / ".ade"]
+    open_for_writing(mounts, repository, filter(Path.exists, [*repository.own_config_files(), *submodules, *memory]))

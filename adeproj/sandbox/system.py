@@ -9,6 +9,8 @@ from pathlib import Path
 FOLDERS = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/nix/store")))
 # Programs size their thread pools by the first, and the others keep /etc/ssl whole on some systems.
 EXTRAS = tuple(map(Path, ("/sys/devices/system/cpu", "/var/lib/ca-certificates", "/var/cache/fontconfig")))
+PROGRAM_SETTINGS = tuple(map(Path, ("/etc/alternatives", "/etc/ld.so.cache")))
+"""The parts of /etc by which programs such as awk, and their libraries, are found."""
 _SETTINGS = ("/etc", "/usr/etc", "/usr/local/etc")
 _SECRET_WHATEVER_ITS_MODE = (
     *("/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private", "/etc/letsencrypt", "/etc/apt/auth.conf.d"),

@@ -37,6 +37,10 @@ class Toolchains:
         self._agents_folders, self._private = agents_folders, private
         self._not_installations = {Path("/"), Path.home().resolve()}
 
+    def distrusting(self, folder: Path) -> "Toolchains":
+        """Return the same toolchains, with one more folder in which agents write."""
+        return Toolchains(self._agents_folders | {folder}, self._private)
+
     def on_path(self) -> Iterator[Trail]:
         seen: set[Path] = set()
         for entry in dict.fromkeys(os.get_exec_path()):

@@ -13,15 +13,20 @@ _SHARED = ("HEAD", "config", "hooks", "info", "logs", "modules", "objects", "ref
 _LINKS_THAT_A_LOCK_FOLLOWS = 5
 
 
-def open_for_writing(mounts: Mounts, repository: Repository | None, kept: Iterable[Path]) -> list[Path]:
-    """Gives the paths that it pinned. One that is missing is made, as a folder."""
+def open_for_writing(
+    mounts: Mounts, repository: Repository | None, kept: Iterable[Path], *, lanes_own: tuple[str, ...] = ()
+) -> list[Path]:
+    """Return the paths that it pinned. One that is missing is made, as a folder.
+
+    `lanes_own` names the parts of the repository for which git is shown a lane's own copy.
+    """
     modes = (repository.write_access() if repository else {}) | dict.fromkeys(kept, False)
     for path, writable in modes.items():
         if not without_links(path).exists():
             path.mkdir(parents=True, exist_ok=True)
         mounts.pin(path, writable=writable)
     if repository and repository.only_branches:
-        _stand_in_for_common(mounts, repository)
+        _stand_in_for_common(mounts, repository, lanes_own)
     return list(modes)
 
 
@@ -34,7 +39,7 @@ def without_links(path: Path) -> Path:
     return path
 
 
-def _stand_in_for_common(mounts: Mounts, repository: Repository) -> None:
+def _stand_in_for_common(mounts: Mounts, repository: Repository, lanes_own: tuple[str, ...]) -> None:
     """A rebase locks `packed-refs`, which a lane can't write beside. So git is shown a folder of links to the real one.
 
     A lock follows only so many links, so at the end of a longer chain it stays in this folder.
@@ -42,6 +47,7 @@ def _stand_in_for_common(mounts: Mounts, repository: Repository) -> None:
     chain = ["packed-refs", *(f"packed-refs-{step}" for step in range(1, _LINKS_THAT_A_LOCK_FOLLOWS + 1))]
     links = {name: Path(following) for name, following in pairwise(chain)}
     links |= {chain[-1]: repository.common / chain[0]} | {name: repository.common / name for name in _SHARED}
+    links |= {name: repository.lanes_folder / name for name in lanes_own}
     # With its draft's name taken, `git gc` can't pack a branch into a file that goes with the sandbox.
     mounts.make(Path(_POINTER.read_text().strip()), links=links, folders=(f"{chain[-1]}.new",))
     mounts.bind(_POINTER, repository.own / "commondir")

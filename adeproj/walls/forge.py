@@ -21,8 +21,8 @@ REPOSITORY = r"^[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*$"
 def repository_at(url: str) -> str | None:
     """As `owner/name`."""
     site = remotes.identity(settings.GITHUB_URL, Path("/"))
-    name = remotes.identity(url, Path("/")).removeprefix(site)
-    return name if remotes.identity(url, Path("/")).startswith(site) and re.match(REPOSITORY, name) else None
+    names = (each.removeprefix(site) for each in remotes.identities(url, Path("/")) if each.startswith(site))
+    return next((name for name in names if re.match(REPOSITORY, name)), None)
 
 
 def own_repositories(policy: Policy) -> dict[str, str]:

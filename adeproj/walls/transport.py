@@ -5,33 +5,30 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.dispatch import receiver
 
-from adeproj.core.errors import Conflict
+from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.masking import mask
-from adeproj.projects.git import GitError, git, unconfined_git
+from adeproj.projects.clones import partial
+from adeproj.projects.clones.clone import repository_at
+from adeproj.projects.git import GitError, commit_of, git, unconfined_git
 from adeproj.projects.github.client import token_of
-from adeproj.projects.lanes.services import repository_lock
-from adeproj.walls import forge, objects, remotes
+from adeproj.projects.lanes.reading import current_branch
+from adeproj.projects.lanes.services import lanes_of, repository_lock
+from adeproj.projects.models import Project
+from adeproj.sandbox.git_settings import GitSettings
+from adeproj.walls import forge, lfs_transfer, objects, remotes
+from adeproj.walls.link import PROMISOR, REMOTE, Link
 from adeproj.walls.models import Policy
+from adeproj.walls.policy import policy_of
 
 TIMEOUT_SECONDS = 600
-REMOTE = "target"
 _NO_LOGIN = re.compile("could not read (Username|Password)|Authentication failed")
 _OWN_LOGIN = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_SSL_CAINFO", "GIT_CONFIG_GLOBAL")
-
-
-@dataclass(frozen=True)
-class Link:
-    folder: Path
-    env: dict[str, str]
-
-    def git(self, *args: str) -> None:
-        unconfined_git(self.folder, *args, env=self.env, seconds=TIMEOUT_SECONDS)
 
 
 def names_of(address: str, root: Path) -> dict[str, str]:
@@ -55,12 +52,12 @@ def link_to(address: str, policy: Policy) -> Iterator[Link]:
             hashing = unconfined_git(root, "rev-parse", "--show-object-format")
             unconfined_git(Path(empty), "init", "--bare", "--template=", f"--object-format={hashing}")
             objects.snapshot(objects.store_of(root), Path(empty))
-            yield Link(Path(empty).resolve(), _environment(url, policy))
+            yield Link(root, Path(empty).resolve(), _config(url, policy), _environment(), TIMEOUT_SECONDS)
     except GitError as error:
         if _NO_LOGIN.search(str(error)):
             mend = "An owner can save a token under Work, Settings." if forge.repository_at(url) else ""
-            raise GitError(f"{address} did not accept the server's credentials. {mend}".strip()) from None
-        raise GitError(mask(str(error).replace(url, address))) from None
+            raise type(error)(f"{address} did not accept the server's credentials. {mend}".strip()) from None
+        raise type(error)(mask(str(error).replace(url, address))) from None
 
 
 def fetch(policy: Policy) -> list[str]:
@@ -68,30 +65,68 @@ def fetch(policy: Policy) -> list[str]:
     root = Path(policy.project.root)
     if not (named := own_names(policy)):
         raise Conflict("None of the checkout's remotes is the project's own, so there is nothing to fetch from.")
+    values = GitSettings.of(repository_at(root)).values
     for name, address in named.items():
         place = f"refs/remotes/{name}/"
         with link_to(address, policy) as link:
-            # What the repository has already is not sent again.
-            known = git(root, "for-each-ref", "--format=%(objectname) refs/known/%(refname)", "refs/heads", place)
-            (link.folder / "packed-refs").write_text(known and f"{known}\n", encoding="utf-8")
-            link.git("fetch", "--quiet", "--no-tags", REMOTE, "+refs/heads/*:refs/heads/*")
+            link.note_known_commits([name])
+            before = link.packs()
+            left_out = values.get(f"remote.{name}.partialclonefilter")
+            options = ["--quiet", "--no-tags", *([f"--filter={left_out}"] if left_out else [])]
+            link.git("fetch", *options, REMOTE, "+refs/heads/*:refs/heads/*")
+            if left_out:
+                link.hand_over(link.packs() - before)
             taking = ("--quiet", "--no-tags", "--no-recurse-submodules", str(link.folder), f"+refs/heads/*:{place}*")
             with repository_lock(policy.project):
                 git(root, "fetch", *taking, writes="refs", opening=[link.folder])
+        _fetch_contents(address, policy, place)
     return list(named)
 
 
-def _environment(url: str, policy: Policy) -> dict[str, str]:
-    # Not on the command line, which every user of the machine can read. The last one outranks the account's rewriting.
+@receiver(partial.objects_wanted)
+def fetch_objects(root: Path, object_ids: list[str], **_: object) -> None:
+    """Fetch what a partial clone lacks from the remote that it was cloned from."""
+    if not (project := Project.objects.filter(root=str(root)).first()) or not (url := _promisor_url(root)):
+        return
+    with link_to(remotes.recorded_form(url, root), policy_of(project.pk)) as link:
+        before = link.packs()
+        link.fetch_objects(object_ids)
+        link.hand_over(link.packs() - before)
+
+
+def _fetch_contents(address: str, policy: Policy, place: str) -> None:
+    """Fetch the files of the branches that lanes start from and take in, since no sandbox can."""
+    root = Path(policy.project.root)
+    bases = {current_branch(root), *lanes_of(policy.project).values_list("base_branch", flat=True)}
+    for commit in {commit_of(root, f"{place}{branch}") for branch in bases if branch} - {""}:
+        with suppress(Refusal):  # whatever needs them says what is missing
+            partial.fetch_commits(root, commit)
+            if lfs_transfer.is_used(root, commit):
+                with link_to(address, policy) as link:
+                    lfs_transfer.download(link, commit)
+
+
+def _promisor_url(root: Path) -> str:
+    """Return the address that a partial clone fetches from. It is empty for a full clone."""
+    name = GitSettings.of(repository_at(root)).partial_clone_remote
+    url = name and unconfined_git(root, "remote", "get-url", "--", name)
+    return url and str(remotes.local_folder(url, root) or url)
+
+
+def _config(url: str, policy: Policy) -> dict[str, str]:
+    root = Path(policy.project.root)
+    # The last one outranks the account's rewriting.
     config = {f"remote.{REMOTE}.url": url, f"remote.{REMOTE}.pushurl": url, f"url.{url}.insteadOf": url}
-    if url.startswith(f"{settings.GITHUB_URL}/") and forge.repository_at(url) and (token := token_of(policy.pk)):
+    config |= lfs_transfer.link_config(GitSettings.of(repository_at(root)), list(names_of(url, root)))
+    if promisor := _promisor_url(root):
+        config |= {f"remote.{PROMISOR}.url": promisor, f"remote.{PROMISOR}.promisor": "true"}
+    on_github = (each.startswith(f"{settings.GITHUB_URL}/") and forge.repository_at(each) for each in (url, promisor))
+    if any(on_github) and (token := token_of(policy.pk)):
         login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
         config[f"http.{settings.GITHUB_URL}/.extraHeader"] = f"Authorization: Basic {login}"
-    env = {name: os.environ[name] for name in _OWN_LOGIN if name in os.environ} | {
-        "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
-        "GIT_TERMINAL_PROMPT": "0",
-        "GIT_CONFIG_COUNT": str(len(config)),
-    }
-    for number, (key, value) in enumerate(config.items()):
-        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return env
+    return config
+
+
+def _environment() -> dict[str, str]:
+    own = {name: os.environ[name] for name in _OWN_LOGIN if name in os.environ}
+    return own | {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_TERMINAL_PROMPT": "0"}

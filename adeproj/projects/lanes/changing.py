@@ -6,6 +6,9 @@ from typing import Literal
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.core.text import one_line
 from adeproj.core.wire import Wire
+from adeproj.projects.clones import lfs, partial
+from adeproj.projects.clones.clone import repository_at
+from adeproj.projects.clones.following import submodules_following
 from adeproj.projects.git import GitError, branch_ref, commit_of, git, succeeds
 from adeproj.projects.lanes import reading
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
@@ -29,10 +32,13 @@ def commit(folder: Path, message: str, *, stage_all: bool) -> None:
         _refuse_conflict_markers(folder)
         _change(folder, "add", "--all")
     _change(folder, "commit", "--quiet", f"--message={message}")
+    lfs.collect(repository_at(folder))
 
 
 def take_in(folder: Path, source: str, mode: PullMode) -> None:
     """A conflict is left in place, for someone to resolve or abort."""
+    partial.fetch_for_merge(folder, "HEAD", source)
+    lfs.check_available(folder, "HEAD", source)
     _stopping_at_conflicts(folder, *_PULL[mode], source)
 
 
@@ -51,7 +57,7 @@ def abort(folder: Path, operation: Literal["rebase", "merge"]) -> None:
             _change(folder, "--literal-pathspecs", "add", "--", *conflicts)
         if edits := _change(folder, "stash", "create", f"Before the {operation} was aborted"):
             _change(folder, "update-ref", _kept_as(folder, edits, "aborted"), edits)
-    _change(folder, operation, "--abort")
+    _move(folder, operation, "--abort")
 
 
 def switch(folder: Path, branch: str, *, create: bool) -> None:
@@ -63,7 +69,10 @@ def switch(folder: Path, branch: str, *, create: bool) -> None:
         raise InvalidArgument(f"{branch} belongs to a lane. Its work comes here by landing.")
     if not create and not commit_of(folder, f"refs/heads/{branch}"):
         raise NotFound(f"There is no branch {branch}. Set `create` to make it.")
-    _change(folder, "switch", "--no-overwrite-ignore", *(("--no-track", "--create") if create else ()), branch)
+    if not create:
+        partial.fetch_commits(folder, f"refs/heads/{branch}")
+        lfs.check_available(folder, "HEAD", f"refs/heads/{branch}")
+    _move(folder, "switch", "--no-overwrite-ignore", *(("--no-track", "--create") if create else ()), branch)
 
 
 def undo(folder: Path) -> None:
@@ -72,14 +81,14 @@ def undo(folder: Path) -> None:
     if commit_of(folder, _kept_as(folder, before)):
         raise Conflict("The last change was an undo. Only one step can be undone.")
     _change(folder, "update-ref", _kept_as(folder, now), now)
-    _change(folder, "reset", "--keep", before, "--")
+    _move(folder, "reset", "--keep", before, "--")
 
 
 def redo(folder: Path) -> None:
     _, before = _last_move(folder)
     if not commit_of(folder, _kept_as(folder, before)):
         raise Conflict("The last change was no undo, so there is nothing to redo.")
-    _change(folder, "reset", "--keep", before, "--")
+    _move(folder, "reset", "--keep", before, "--")
     git(folder, "update-ref", "--no-deref", "-d", _kept_as(folder, before), writes="refs")
 
 
@@ -116,9 +125,14 @@ def _change(folder: Path, *args: str) -> str:
     return git(folder, *args, writes="checkout")
 
 
+def _move(folder: Path, *args: str) -> None:
+    with submodules_following(folder):
+        _change(folder, *args)
+
+
 def _stopping_at_conflicts(folder: Path, *args: str) -> None:
     try:
-        _change(folder, *args)
+        _move(folder, *args)
     except GitError:
         if conflicts := reading.conflict_state(folder).conflicts:
             raise Conflict(f"The {args[0]} has stopped at conflicts in {', '.join(conflicts)}.") from None

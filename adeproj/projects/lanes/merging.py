@@ -7,6 +7,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.core.errors import Conflict
+from adeproj.projects.clones import lfs, partial, submodules
+from adeproj.projects.clones.following import submodules_following
 from adeproj.projects.git import GitError, commit_of, git, is_ancestor
 from adeproj.projects.lanes import reading, services
 from adeproj.projects.models import Lane
@@ -22,6 +24,7 @@ class Trial:
 
 
 def try_merge(root: Path, ours: str, theirs: str) -> Trial:
+    partial.fetch_for_merge(root, ours, theirs)
     trial = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
     try:
         output = git(root, *trial, writes="checkout")
@@ -39,8 +42,11 @@ def merge_of(lane: Lane, commit: str) -> tuple[str, str]:
     if not (tip := commit_of(root, f"refs/heads/{lane.base_branch}")):
         raise Conflict(f"The branch {lane.base_branch} is gone.")
     merged = _merged(lane, tip, commit)
+    partial.fetch_commits(root, merged)
     if git(root, "diff", "--name-only", tip, merged, "--", ".ade"):
         raise Conflict("It changes .ade, where the server keeps memory and lanes. Merge it yourself.")
+    lfs.check_change(root, tip, merged)
+    submodules.check_change(root, tip, merged)
     return tip, merged
 
 
@@ -52,7 +58,9 @@ def merge_locally(lane: Lane, commit: str) -> None:
             raise Conflict(f"A {operation} is under way in the primary lane. Finish or abort it first.")
         fork, (tip, merged) = reading.fork_point(lane, commit), merge_of(lane, commit)
         if reading.current_branch(root) == lane.base_branch:
-            _fast_forward(root, tip, merged)
+            # A submodule with edits of the user's stays where it is, as after their own merge.
+            with submodules_following(root, must_follow=False):
+                _fast_forward(root, tip, merged)
         elif elsewhere := git(root, "for-each-ref", "--format=%(worktreepath)", ref):
             raise Conflict(f"{lane.base_branch} is checked out at {elsewhere}, which the server does not change.")
         else:

@@ -6,6 +6,7 @@ from typing import Literal
 from adeproj.core.errors import Conflict
 from adeproj.core.text import head, storable
 from adeproj.core.wire import Wire
+from adeproj.projects.clones import partial
 from adeproj.projects.git import commit_of, git, is_ancestor
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.sandbox.repository import Repository, branches_of
@@ -123,7 +124,9 @@ def own_branches(lane: Lane) -> dict[str, str]:
 
 
 def changes_in(folder: Path) -> list[Change]:
-    listed = git(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    # A repository may tell git to overlook its submodules, and the edits in a lane's would go unnoticed.
+    overlooked = ["--ignore-submodules=none"] if branches_of(folder) else []
+    listed = git(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *overlooked)
     return [Change(state=entry[:2], path=entry[3:]) for entry in listed.split("\0") if entry]
 
 
@@ -155,6 +158,7 @@ def count_commits(folder: Path, *revisions: str) -> int:
 
 def diff_of(folder: Path, *commits: str) -> Diff:
     """Between two commits, or from one to the work tree."""
+    partial.fetch_commits(folder, *(commit for commit in commits if not commit.startswith("-")))
     counted = git(folder, "diff", *_PLAIN_DIFF, "--no-renames", "--numstat", "-z", *commits, "--")
     files = [
         FileDiff(path=path, added=_count(added), removed=_count(removed))

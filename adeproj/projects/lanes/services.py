@@ -13,8 +13,9 @@ from django.utils.text import slugify
 from filelock import FileLock
 
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound, Refusal
+from adeproj.projects.clones import filling, lfs
 from adeproj.projects.git import branch_ref, git
-from adeproj.projects.lanes.reading import current_branch, own_branches, tip_of
+from adeproj.projects.lanes.reading import checkout_of, current_branch, own_branches, tip_of
 from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
 from adeproj.sandbox import agent_files
@@ -73,6 +74,11 @@ def create(project: Project, name: str, *, description: str = "", base_branch: s
     return lane
 
 
+def complete(lane: Lane) -> None:
+    """Give a lane that lacks them its submodules and the content of its filtered files. Edits are kept."""
+    filling.complete_lane(checkout_of(lane))
+
+
 def update(lane: Lane, **changes: object) -> Lane:
     if lane.is_primary:
         raise InvalidArgument("The primary lane is the project's own folder, so it stays as it is.")
@@ -99,7 +105,7 @@ def _add_worktree(lane: Lane, branch: str) -> None:
     if (repository := Repository.of(lane.folder)) and repository.only_branches:
         # git removes an empty folder of refs, which would take it from under a running sandbox. It skips this name.
         without_links(repository.common / "refs/heads" / repository.only_branches / ".keep.lock").touch()
-    git(lane.folder, "read-tree", "--reset", "-u", "HEAD", writes="checkout")
+    filling.fill_lane(lane.folder)
 
 
 def _remove_worktree(lane: Lane) -> None:
@@ -108,6 +114,7 @@ def _remove_worktree(lane: Lane) -> None:
     with repository_lock(lane.project):
         agent_files.remove(root, str(LANES / lane.folder.name))
         if repository := Repository.of(root):
+            lfs.collect(repository)  # a person may have merged or tagged its commits
             agent_files.remove(repository.common, f"worktrees/{lane.folder.name}")
             for ref in own_branches(lane):
                 git(root, "update-ref", "--no-deref", "-d", ref, writes="refs")

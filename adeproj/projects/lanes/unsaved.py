@@ -7,9 +7,11 @@ from pathlib import Path
 
 from adeproj.core.text import storable
 from adeproj.core.wire import Wire
+from adeproj.projects.git import commit_of
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
-from adeproj.sandbox.repository import branches_of
+from adeproj.sandbox import lane_settings
+from adeproj.sandbox.repository import Repository, branches_of
 
 MOST_NAMED = 30
 
@@ -32,6 +34,15 @@ def unsaved_in(lane: Lane) -> Unsaved:
     root, has_checkout = Path(lane.project.root), reading.has_checkout(lane)
     paths = [change.path for change in reading.changes_in(lane.folder)] if has_checkout else _all_files(lane.folder)
     tips = sorted({*reading.own_branches(lane).values(), *([reading.head_of(lane)] if has_checkout else [])} - {""})
+    repository = Repository.of(lane.folder) if has_checkout else None
+    if repository:
+        tips += [commit for commit in lane_settings.stashed_commits(repository) if commit_of(root, commit)]
+        paths += _with_own_commits(repository)
+    # git names a submodule that has edits, and not its files.
+    inner = [
+        f"{path}/{name}" for path in paths if _is_folder(lane.folder / path) for name in _all_files(lane.folder / path)
+    ]
+    stamps = [_stamp(lane.folder / path) for path in (*paths, *inner)]
     landed = reading.landed_commit_of(lane)
     elsewhere = [f"--exclude={branches_of(lane.folder)}*", "--branches", "--remotes", "--tags", landed]
     only_here = [*tips, "--not", *filter(None, elsewhere)]
@@ -40,14 +51,25 @@ def unsaved_in(lane: Lane) -> Unsaved:
         file_count=len(paths),
         commits=[f"{each.hash[:10]} {each.title}" for each in reading.commits_in(root, *only_here, limit=MOST_NAMED)],
         commit_count=reading.count_commits(root, *only_here),
-        fingerprint=hashlib.sha256(repr([tips, *(_stamp(lane.folder / path) for path in paths)]).encode()).hexdigest(),
+        fingerprint=hashlib.sha256(repr([tips, *stamps]).encode()).hexdigest(),
     )
+
+
+def _with_own_commits(repository: Repository) -> list[str]:
+    """Return the submodules in which a person has committed. Their objects are in the lane alone."""
+    modules = repository.own / "modules"
+    written = (folder for folder in repository.lanes_submodules() if any(folder.glob("objects/??/*")))
+    return [storable(f"commits in the submodule {folder.relative_to(modules)}") for folder in written]
 
 
 def _all_files(folder: Path) -> list[str]:
     """With git unable to say which are committed, none counts as saved."""
     found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     return sorted(storable(str(path.relative_to(folder))) for path in found)
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
 def _stamp(path: Path) -> tuple[object, ...]:

@@ -20,11 +20,11 @@ def output(text, pattern):
 
 
 def test_only_the_commit_is_seen_and_nothing_of_its_repository_runs(shop, tmp_path):
-    shop.commit({"price": "12\n", ".gitignore": "ignored\n", ".gitattributes": "price filter=mark\n"})
+    shop.commit({"price": "12\n", ".gitignore": "ignored\n"})
     git(shop.repo, "reset", "-q", "--hard", shop.base)
     git(shop.repo, "worktree", "add", "-q", "--detach", lane := tmp_path / "lane")
     git(shop.repo, "replace", shop.head, shop.base)
-    for setting in ("filter.mark.smudge", "core.fsmonitor", "uploadpack.packObjectsHook"):
+    for setting in ("core.fsmonitor", "uploadpack.packObjectsHook"):
         git(shop.repo, "config", setting, f"touch {tmp_path}/ran; echo 99")
     for name in ("price", "ignored", "untracked"):
         (lane / name).write_text("99\n")

@@ -1,0 +1,93 @@
+"""Git LFS: having the content of a commit's files at hand, and keeping content out of git itself."""
+
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from adeproj.core.text import storable
+from adeproj.projects.clones import attributes
+from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry, repository_at
+from adeproj.projects.git import git_bytes, join_fields, split_fields
+from adeproj.sandbox import lfs_store
+from adeproj.sandbox.git_settings import LFS, GitSettings
+from adeproj.sandbox.lfs_store import Store
+from adeproj.sandbox.repository import Repository
+
+LARGEST_POINTER = 1024
+NOT_INSTALLED = "The repository uses Git LFS, which is not set up on the server. Install it, and run `git lfs install`."
+_POINTER = re.compile(rb"version https://\S+\r?\n(?:ext-.+\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*")
+
+
+def is_installed(settings: GitSettings) -> bool:
+    return LFS in settings.filter_names and bool(shutil.which("git-lfs"))
+
+
+def collect(repository: Repository) -> Store:
+    """Bring all that was committed in sandboxes into the project's store, and return that store."""
+    settings = GitSettings.of(repository)
+    lfs_store.collect(repository, settings, everywhere=True)
+    return lfs_store.projects_store(repository, settings)
+
+
+def provide(clone: Clone, files: Sequence[IndexEntry]) -> None:
+    """See to it that the clone can get the content of these files, or refuse."""
+    if not is_installed(clone.settings):
+        raise CannotClone(NOT_INSTALLED)
+    source = collect(clone.source)
+    own = Store(clone.top.own, clone.git_folder.relative_to(clone.top.own) / LFS)
+    reads_the_source = clone.top.is_lane and not clone.is_submodule
+    for entry, object_id in _pointers(clone.git, files).items():
+        if object_id and not (source.has(object_id) if reads_the_source else own.take(object_id, source)):
+            raise _absent(clone.name_of(entry.path))
+
+
+def check_change(root: Path, before: str, after: str) -> None:
+    """Refuse a lane's change whose LFS files are stored in git itself, or whose content the project lacks."""
+    if raw := check_available(root, before, after):
+        raise CannotClone(
+            f"{raw[0]} belongs in Git LFS, but its content was committed to git itself. "
+            "Run `git add --renormalize` on it, and amend that commit."
+        )
+
+
+def check_available(folder: Path, before: str, after: str) -> list[str]:
+    """Refuse a move between commits that needs content which the project lacks. git would stop halfway through it.
+
+    Return the paths of the changed LFS files that are no pointers.
+    """
+    if not (files := attributes.filtered_in_commit(folder, after).get(LFS)):
+        return []
+    changed = set(split_fields(git_bytes(folder, "diff-tree", "-r", "--name-only", "-z", before, after)))
+    store = collect(repository_at(folder))
+    pointers = _pointers(partial(git_bytes, folder), [entry for entry in files if entry.path in changed])
+    for entry, object_id in pointers.items():
+        if object_id and not store.has(object_id):
+            raise _absent(storable(entry.path))
+    return [storable(entry.path) for entry, object_id in pointers.items() if object_id is None]
+
+
+def _absent(name: str) -> CannotClone:
+    return CannotClone(
+        f"The Git LFS content of {name} is missing or damaged in the project's folder. Run `git lfs fetch` there."
+    )
+
+
+def _pointers(git: Callable[..., bytes], files: Sequence[IndexEntry]) -> dict[IndexEntry, str | None]:
+    """Return the object that each file points to. It is None for a file that is no pointer, and "" for an empty one."""
+    blobs = sorted({entry.object_id for entry in files})
+    listed = git("cat-file", "--batch-check=%(objectsize)", stdin=join_fields(blobs, "\n"))
+    sizes = dict(zip(blobs, split_fields(listed, "\n"), strict=True))
+    small = {blob: int(size) for blob, size in sizes.items() if size.isdigit() and int(size) <= LARGEST_POINTER}
+    contents = git("cat-file", "--batch=%(objectname)", stdin=join_fields(small, "\n"))
+    found = {}
+    end = 0
+    for blob, size in small.items():
+        start = end + len(blob) + 1
+        end = start + size + 1
+        if pointer := _POINTER.fullmatch(contents, start, start + size):
+            found[blob] = pointer[1].decode()
+        elif not size:
+            found[blob] = ""
+    return {entry: found.get(entry.object_id) for entry in files}

@@ -1,0 +1,48 @@
+"""Partial clones, which get a file's content from their remote when it is first needed. No sandbox can do that."""
+
+from pathlib import Path
+
+from django.dispatch import Signal
+
+from adeproj.projects.clones.clone import CannotClone, repository_at
+from adeproj.projects.git import GitError, git_bytes, split_fields
+from adeproj.sandbox.git_settings import GitSettings
+
+objects_wanted = Signal()
+"""With `root`, the project's folder, and `object_ids`. A receiver fetches them into the project's repository."""
+
+
+def is_partial(folder: Path) -> bool:
+    return bool(GitSettings.of(repository_at(folder)).partial_clone_remote)
+
+
+def fetch_commits(folder: Path, *commits: str) -> None:
+    """Fetch what a partial clone lacks of the files of these commits."""
+    if commits and is_partial(folder):
+        _fetch(folder, "--no-walk", *commits)
+
+
+def fetch_for_merge(folder: Path, ours: str, theirs: str) -> None:
+    """Fetch what a partial clone lacks to merge two commits, or to rebase ours onto theirs."""
+    if is_partial(folder):
+        own_side = split_fields(git_bytes(folder, "rev-list", "--boundary", ours, f"^{theirs}", "--"), "\n")
+        _fetch(folder, "--no-walk", ours, theirs, *(commit.removeprefix("-") for commit in own_side))
+
+
+def _fetch(folder: Path, *revisions: str) -> None:
+    fetched: list[str] = []
+    while missing := _missing(folder, *revisions):  # a tree that arrives may name more
+        if missing == fetched:
+            raise CannotClone("The project is a partial clone, and its remote did not give the files that it lacks.")
+        try:
+            objects_wanted.send(None, root=repository_at(folder).project, object_ids=missing)
+        except GitError as error:
+            raise CannotClone(
+                f"The project is a partial clone, and the files it lacks can't be fetched. {error}"
+            ) from None
+        fetched = missing
+
+
+def _missing(folder: Path, *revisions: str) -> list[str]:
+    listed = git_bytes(folder, "rev-list", "--objects", "--quiet", "--missing=print", *revisions, "--")
+    return sorted(line.removeprefix("?") for line in split_fields(listed, "\n") if line.startswith("?"))

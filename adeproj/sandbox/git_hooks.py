@@ -1,0 +1,42 @@
+"""Which hooks the user's own git would run in a checkout, and where a sandbox finds them."""
+
+import os
+from pathlib import Path
+
+from adeproj.sandbox.git_settings import GitSettings
+from adeproj.sandbox.repository import Repository
+
+HOOKS_PATH = "core.hookspath"
+
+
+def folder_of(repository: Repository, settings: GitSettings) -> Path:
+    """Return the folder of the hooks. One in the project's work tree is relative, so each checkout runs its own."""
+    named = settings.path(HOOKS_PATH) or Path(settings.values.get(HOOKS_PATH) or repository.common / "hooks")
+    folder = Path(os.path.normpath(repository.project / named))
+    is_in_work_tree = repository.is_in_project(folder) and not folder.is_relative_to(repository.common)
+    return folder.relative_to(repository.project) if is_in_work_tree else folder
+
+
+def outside_paths(repository: Repository, settings: GitSettings) -> list[Path]:
+    """Return the folder of the hooks and what they link to, which a sandbox has to show."""
+    folder = folder_of(repository, settings)
+    if not folder.is_absolute() or HOOKS_PATH in settings.untrusted or folder.is_relative_to("/dev"):
+        return []
+    return [folder, *(hook for hook in _hooks_in(folder) if hook.is_symlink())]
+
+
+def for_lane(repository: Repository) -> dict[str, bytes | Path]:
+    """Return the repository's hooks by name: a script as its text, and anything else as the path to link to."""
+    hooks: dict[str, bytes | Path] = {}
+    for hook in _hooks_in(repository.common / "hooks"):
+        if hook.is_symlink():
+            target = Path(os.path.normpath(hook.parent / hook.readlink()))
+            is_in_work_tree = repository.is_in_project(target) and not target.is_relative_to(repository.common)
+            hooks[hook.name] = repository.checkout / target.relative_to(repository.project) if is_in_work_tree else hook
+        else:
+            hooks[hook.name] = hook.read_bytes() if hook.is_file() and os.access(hook, os.X_OK) else hook
+    return hooks
+
+
+def _hooks_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix != ".sample")

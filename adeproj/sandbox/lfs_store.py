@@ -1,0 +1,118 @@
+"""Where Git LFS keeps the content of its files.
+
+A lane reads the project's store, and writes to one of its own. The server moves an object from one store to another
+only if its content has the hash that names it.
+"""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from adeproj.sandbox import agent_files
+from adeproj.sandbox.git_settings import LFS, GitSettings
+from adeproj.sandbox.plain_files import is_plain_file, open_file, open_folder
+from adeproj.sandbox.repository import Repository
+
+_OBJECT_ID = re.compile(r"[0-9a-f]{64}")
+_PRIVATE = "lfs-of-sandbox"
+_CHUNK = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+    """A folder that no agent can swap for a link."""
+    name: PurePath
+    """The way from there to the store."""
+
+    @property
+    def folder(self) -> Path:
+        return self.root / self.name
+
+    def has(self, object_id: str) -> bool:
+        return is_plain_file(self.root, self._place(object_id))
+
+    def object_ids(self) -> Iterator[str]:
+        with suppress(OSError), open_folder(self.root, self.name / "objects") as top:
+            names = [name for _, _, names, _ in os.fwalk(dir_fd=top) for name in names]
+            yield from filter(_OBJECT_ID.fullmatch, names)
+
+    def take(self, object_id: str, source: "Store") -> bool:
+        """Copy an object in, and return whether that worked. It does not if the source's is missing or damaged."""
+        if not source.has(object_id):
+            return False
+        place = self._place(object_id)
+        draft = f"{uuid.uuid4().hex}.tmp"
+        digest = hashlib.sha256()
+        with (
+            open_file(source.root, source._place(object_id)) as original,
+            open_folder(self.root, place.parent, make=True) as folder,
+        ):
+            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
+            try:
+                with os.fdopen(descriptor, "wb") as copy:
+                    while chunk := original.read(_CHUNK):
+                        digest.update(chunk)
+                        copy.write(chunk)
+                if is_intact := digest.hexdigest() == object_id:
+                    os.rename(draft, object_id, src_dir_fd=folder, dst_dir_fd=folder)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(draft, dir_fd=folder)
+        return is_intact
+
+    def link_to(self, object_id: str, source: "Store") -> None:
+        """Let git-lfs take an object for present, in a store that no agent can write."""
+        link = self.root / self._place(object_id)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(source.root / source._place(object_id))
+
+    def remove(self, object_id: str) -> None:
+        agent_files.remove(self.root, str(self._place(object_id)))
+
+    def _place(self, object_id: str) -> PurePath:
+        return self.name / "objects" / object_id[:2] / object_id[2:4] / object_id
+
+
+def projects_store(repository: Repository, settings: GitSettings) -> Store:
+    """Return the store that the user's own git uses."""
+    moved = None if repository.is_disposable else settings.path("lfs.storage")
+    if moved and moved.is_absolute():
+        return Store(moved.parent, PurePath(moved.name))
+    return Store(repository.common, moved or PurePath(LFS))
+
+
+def private_store(own: Path) -> Store:
+    """Return the store to which a sandbox writes, given the git folder of its checkout."""
+    return Store(own, PurePath(_PRIVATE))
+
+
+def sandbox_settings(repository: Repository, settings: GitSettings) -> dict[str, str]:
+    """Return the settings that have a sandbox write to its own store, where it can't write to the project's."""
+    if LFS not in settings.filter_names or projects_store(repository, settings).folder == repository.own / LFS:
+        return {}
+    return {"lfs.storage": str(private_store(repository.own).folder), "lfs.url": repository.common.as_uri()}
+
+
+def collect(repository: Repository, settings: GitSettings, *, everywhere: bool = False) -> None:
+    """Copy what sandboxes have added to the project's store: from this checkout, or from all of the repository's."""
+    target = projects_store(repository, settings)
+    folders = [repository.common, *repository.common.glob("worktrees/*")] if everywhere else [repository.own]
+    for source in map(private_store, folders):
+        for object_id in source.object_ids():
+            if not target.has(object_id):
+                target.take(object_id, source)
+
+
+def drop_copies(repository: Repository, settings: GitSettings) -> None:
+    """Empty a checkout's own store of what the project's has. Git LFS copies an object again when it needs it."""
+    shared = projects_store(repository, settings)
+    private = private_store(repository.own)
+    for object_id in filter(shared.has, private.object_ids()):
+        private.remove(object_id)

@@ -1,0 +1,159 @@
+"""Git LFS, with the real git-lfs."""
+
+import hashlib
+import shutil
+
+import pytest
+
+from adeproj.projects.lanes import services
+from adeproj.sandbox import own_git
+from tests.delegation.desk import head
+from tests.support.clones import COMMIT, save
+from tests.support.repos import branches, git, make_remote, make_repo
+
+pytestmark = pytest.mark.slow
+ATTRIBUTES = "*.bin filter=lfs diff=lfs merge=lfs -text\n"
+CHANGE = f"echo second > model.bin && {COMMIT}"
+
+
+def stored(store, content):
+    object_id = hashlib.sha256(content.encode()).hexdigest()
+    return store / "objects" / object_id[:2] / object_id[2:4] / object_id
+
+
+@pytest.fixture
+def shop(shop):
+    if not shutil.which("git-lfs"):
+        pytest.skip("git-lfs is not installed.")
+    git(shop.root, "lfs", "install")
+    save(shop.root, {".gitattributes": ATTRIBUTES, "model.bin": "first\n", "empty.bin": ""})
+    return shop
+
+
+@pytest.fixture
+def remote(shop, tmp_path):
+    remote = make_remote(tmp_path / "remote.git")
+    git(shop.root, "remote", "add", "origin", remote.as_uri())
+    git(shop.root, "push", "-q", "origin", "main")
+    return remote
+
+
+@pytest.mark.parametrize("setup", ["usual", "skip smudge", "store elsewhere"])
+def test_a_worker_and_a_check_see_content_and_a_pointer_lands(shop, tmp_path, setup):
+    if setup == "skip smudge":
+        git(shop.root, "lfs", "install", "--skip-smudge")
+    if setup == "store elsewhere":
+        git(shop.root, "config", "lfs.storage", (shop.root / ".git/lfs").rename(tmp_path / "store"))
+    lane, folder = shop.new_lane()
+    assert shop.work(folder, f"git lfs pull && cat model.bin && {CHANGE}") == "first"
+    assert shop.checked(folder, "git lfs pull && cat model.bin && touch model.bin && git status -s") == "second"
+    assert shop.work(folder, "git checkout -q HEAD~ model.bin && cat model.bin && git reset -q --hard") == "first"
+    assert shop.call("git.status", lane)["changes"] == []
+    shop.land(lane)
+    assert git(shop.root, "cat-file", "blob", "HEAD:model.bin").startswith("version https://git-lfs")
+    assert (shop.root / "model.bin").read_text() == "second\n"
+    assert git(shop.root, "lfs", "fsck") == "Git LFS fsck OK"
+
+
+def test_the_servers_own_commit_stores_a_pointer(shop):
+    lane, folder = shop.new_lane()
+    (folder / "new.bin").write_text("new\n")
+    shop.call("git.commit", lane, message="Add")
+    assert "+oid sha256:" in shop.call("lanes.diff", lane)["patch"]
+    assert stored(shop.root / ".git/lfs", "new\n").read_text() == "new\n"
+
+
+def test_it_works_without_a_sandbox(shop, monkeypatch):
+    monkeypatch.setattr(own_git, "sandbox_problem", lambda: "It is off.")
+    lane, folder = shop.new_lane(**{"new.bin": "new"})
+    assert shop.checked(folder, "cat model.bin new.bin") == "first\nnew"
+    shop.land(lane)
+    assert (shop.root / "new.bin").read_text() == "new\n"
+
+
+def test_a_worker_cannot_corrupt_the_projects_store(shop):
+    lane, folder = shop.new_lane()
+    first = stored(shop.root / ".git/lfs", "first\n")
+    own = "$(git config lfs.storage)/objects/*/*/*"
+    spoil = f"for file in {own}; do test -f $file && echo poison > $file; done"
+    shop.work(folder, f"! (echo poison > {first}) && rm model.bin && git checkout -q . && {CHANGE} && {spoil}")
+    assert (first.read_text(), stored(shop.root / ".git/lfs", "second\n").exists()) == ("first\n", False)
+    result = shop.check(folder, "grep poison model.bin")
+    assert (result.outcome, "model.bin is missing or damaged" in result.summary) == ("inconclusive", True)
+    assert "model.bin is missing or damaged" in shop.refusal("lanes.land", lane)
+
+
+def test_content_that_was_committed_past_the_filter_is_neither_judged_nor_landed(shop):
+    lane, folder = shop.new_lane()
+    blob = "$(echo raw | git hash-object -w --stdin)"
+    shop.work(folder, f"git update-index --cacheinfo 100644,{blob},model.bin && git commit -qm Raw")
+    assert shop.check(folder, "true").outcome == "inconclusive"
+    assert "model.bin belongs in Git LFS" in shop.refusal("lanes.land", lane)
+
+
+def test_absent_content_is_refused_before_work_starts(shop):
+    stored(shop.root / ".git/lfs", "first\n").unlink()
+    assert "model.bin is missing or damaged" in shop.refusal("lanes.create", name="Bells")
+
+
+def test_a_server_without_git_lfs_says_so(shop, monkeypatch):
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name, **more: None if name == "git-lfs" else which(name, **more))
+    assert "Git LFS, which is not set up" in shop.refusal("lanes.create", name="Bells")
+
+
+def test_a_push_takes_the_objects_along(shop, remote, tmp_path):
+    lane, folder = shop.new_lane()
+    shop.work(folder, f"{CHANGE} && echo third > model.bin && {COMMIT}")
+    stored(shop.root / ".git/lfs", "first\n").unlink()
+    draft = shop.push(lane)
+    assert draft.status == "sent", draft.problem
+    git(tmp_path, "clone", "-q", "-b", git(folder, "branch", "--show-current"), remote.as_uri(), "colleague")
+    assert (tmp_path / "colleague/model.bin").read_text() == "third\n"
+    assert stored(remote / "lfs", "second\n").exists()
+
+
+def test_a_push_whose_objects_are_missing_moves_no_branch(shop, remote):
+    lane, folder = shop.new_lane()
+    shop.work(folder, f"{CHANGE} && rm -r $(git config lfs.storage)")
+    draft = shop.push(lane)
+    assert (draft.status, "Git LFS" in draft.problem, list(branches(remote))) == ("failed", True, ["main"])
+
+
+def test_only_the_user_chooses_where_objects_go(shop, remote, tmp_path):
+    elsewhere = make_remote(tmp_path / "elsewhere.git")
+    lane, folder = shop.new_lane()
+    shop.work(folder, f"git config -f .lfsconfig lfs.url {elsewhere.as_uri()} && {CHANGE}")
+    assert ".lfsconfig names an LFS server" in shop.push(lane).problem
+    assert not (elsewhere / "lfs").exists()
+    git(shop.root, "config", "lfs.url", elsewhere.as_uri())
+    assert (shop.push(lane).status, stored(elsewhere / "lfs", "second\n").exists()) == ("sent", True)
+
+
+def test_a_fetch_brings_a_colleagues_objects(shop, remote, tmp_path):
+    git(tmp_path, "clone", "-q", remote.as_uri(), "colleague")
+    save(tmp_path / "colleague", {"model.bin": "theirs\n"})
+    git(tmp_path / "colleague", "push", "-q")
+    shop.call("git.fetch")
+    assert (shop.new_lane()[1] / "model.bin").read_text() == "theirs\n"
+
+
+def test_a_submodule_has_its_own_objects(shop, tmp_path):
+    library = make_repo(tmp_path / "library")
+    save(library, {".gitattributes": ATTRIBUTES, "data.bin": "inner\n"})
+    git(shop.root, "-c", "protocol.file.allow=always", "submodule", "-q", "add", library.as_uri(), "library")
+    save(shop.root, {})
+    _, folder = shop.new_lane(bell="ring")
+    look = "cat library/data.bin; touch library/data.bin; git status -s"
+    assert shop.work(folder, look) == shop.checked(folder, look) == "inner"
+
+
+def test_a_lane_that_has_only_pointers_is_completed_and_keeps_its_edits(shop):
+    save(shop.root, {"other.bin": "other\n"})
+    lane, folder = shop.new_lane()
+    shutil.rmtree(shop.root / ".git/worktrees" / folder.name / "modules")
+    (folder / "model.bin").write_text(git(folder, "cat-file", "blob", "HEAD:model.bin") + "\n")
+    (folder / "other.bin").write_text("mine\n")
+    services.complete(services.find(shop.project, lane["laneId"]))
+    assert shop.work(folder, "cat model.bin other.bin; git status -s") == "first\nmine\n M other.bin"
+    assert head(folder) == head(shop.root)
