@@ -13,8 +13,7 @@ def folder_of(repository: Repository, settings: GitSettings) -> Path:
     """Return the folder of the hooks. One in the project's work tree is relative, so each checkout runs its own."""
     named = settings.path(HOOKS_PATH) or Path(settings.values.get(HOOKS_PATH) or repository.common / "hooks")
     folder = Path(os.path.normpath(repository.project / named))
-    is_in_work_tree = repository.is_in_project(folder) and not folder.is_relative_to(repository.common)
-    return folder.relative_to(repository.project) if is_in_work_tree else folder
+    return folder.relative_to(repository.project) if _is_in_work_tree(repository, folder) else folder
 
 
 def outside_paths(repository: Repository, settings: GitSettings) -> list[Path]:
@@ -22,7 +21,7 @@ def outside_paths(repository: Repository, settings: GitSettings) -> list[Path]:
     folder = folder_of(repository, settings)
     if not folder.is_absolute() or HOOKS_PATH in settings.untrusted or folder.is_relative_to("/dev"):
         return []
-    return [folder, *(hook for hook in _hooks_in(folder) if hook.is_symlink())]
+    return [folder, *(_target_of(hook) for hook in _hooks_in(folder) if hook.is_symlink())]
 
 
 def for_lane(repository: Repository) -> dict[str, bytes | Path]:
@@ -30,12 +29,21 @@ def for_lane(repository: Repository) -> dict[str, bytes | Path]:
     hooks: dict[str, bytes | Path] = {}
     for hook in _hooks_in(repository.common / "hooks"):
         if hook.is_symlink():
-            target = Path(os.path.normpath(hook.parent / hook.readlink()))
-            is_in_work_tree = repository.is_in_project(target) and not target.is_relative_to(repository.common)
-            hooks[hook.name] = repository.checkout / target.relative_to(repository.project) if is_in_work_tree else hook
+            target = _target_of(hook)
+            if _is_in_work_tree(repository, target):
+                target = repository.checkout / target.relative_to(repository.project)
+            hooks[hook.name] = target
         else:
             hooks[hook.name] = hook.read_bytes() if hook.is_file() and os.access(hook, os.X_OK) else hook
     return hooks
+
+
+def _target_of(link: Path) -> Path:
+    return Path(os.path.normpath(link.parent / link.readlink()))
+
+
+def _is_in_work_tree(repository: Repository, path: Path) -> bool:
+    return repository.is_in_project(path) and not path.is_relative_to(repository.common)
 
 
 def _hooks_in(folder: Path) -> list[Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from adeproj.sandbox import git_config, git_hooks, git_programs, lane_settings, lending, lfs_store, pre_commit
 from adeproj.sandbox.confinement import HOME
-from adeproj.sandbox.git_settings import LFS, GitSettings
+from adeproj.sandbox.git_settings import GitSettings
 from adeproj.sandbox.mounts import Mounts, Trail
 from adeproj.sandbox.repository import Repository
 from adeproj.sandbox.toolchains import Toolchains
@@ -25,10 +25,7 @@ def show_stores(mounts: Mounts, repository: Repository, settings: GitSettings) -
         mounts.bind(without_links(packs), link)
     for place, kept in lending.lent_to(repository).items():
         mounts.bind(kept, place)
-    store = lfs_store.projects_store(repository, settings).folder
-    if store != repository.common / LFS and store.is_dir():
-        (repository.common / LFS).mkdir(exist_ok=True)
-        mounts.bind(without_links(store) if repository.is_in_project(store) else store, repository.common / LFS)
+    lfs_store.show_projects_store(mounts, repository, settings)
 
 
 def account_files(settings: GitSettings, toolchains: Toolchains) -> dict[str, Path]:
@@ -88,6 +85,8 @@ class GitView:
             if (hooks := git_hooks.folder_of(repository, settings)) != repository.common / "hooks":
                 overrides[git_hooks.HOOKS_PATH] = str(hooks)
             entries = git_config.overridden(entries, git_config.without_credentials(overrides.items()))
+        elif repository and file.parent in repository.lanes_submodules():
+            entries = git_config.overridden(entries, lfs_store.private_settings(file.parent).items())
         return git_config.as_text(entries)
 
     def prepare_lane(self, repository: Repository, config: str) -> None:

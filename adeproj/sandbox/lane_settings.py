@@ -1,7 +1,7 @@
 """A lane's own copies of the repository's configuration and hooks, and its own stash.
 
-Tools such as husky and pre-commit write to the first two when they are installed. Only git in the lane's sandboxes reads the
-copies, so nothing that is written there reaches the user's git, the server's or a check.
+Tools such as husky and pre-commit write to the first two when they are installed. Only git in the lane's sandboxes
+reads the copies, so nothing that is written there reaches the user's git, the server's or a check.
 """
 
 import os
@@ -18,7 +18,11 @@ from adeproj.sandbox.repository import Repository
 LARGEST_CONFIG = 4 * 1024 * 1024
 PARTS = ("config", "hooks", "refs", "logs")
 _SHARED_REFS = ("heads", "tags", "remotes")
-_LOGGED_COMMIT = re.compile(r"^[0-9a-f]+ ([0-9a-f]{40}|[0-9a-f]{64}) ", re.MULTILINE)
+_LOGGED_COMMIT = re.compile(r"^[0-9a-f]+ ([0-9a-f]{40}|[0-9a-f]{64}) ")
+_PACKED_STASH = re.compile(rb"^([0-9a-f]+) refs/stash$", re.MULTILINE)
+_LARGEST_PACKED_REFS = 256 * 1024 * 1024
+_STASH_LOG = "logs/refs/stash"
+_USERS_STASH = "The user's own stash. Leave it."
 
 
 def update_config(repository: Repository, text: str) -> None:
@@ -62,12 +66,26 @@ def link_refs(repository: Repository) -> None:
             for kind in shared:
                 with suppress(FileExistsError):
                     os.symlink(repository.common / name / kind, kind, dir_fd=folder)
+    _keep_packed_stash(repository)
 
 
 def stashed_commits(repository: Repository) -> list[str]:
     """Return the entries of the lane's own stash."""
-    log = agent_files.read(repository.lanes_folder, "logs/refs/stash", LARGEST_CONFIG) or b""
-    return _LOGGED_COMMIT.findall(log.decode(errors="replace"))
+    lines = _stash_log(repository).decode(errors="replace").splitlines()
+    return [found[1] for line in lines if (found := _LOGGED_COMMIT.match(line)) and not line.endswith(_USERS_STASH)]
+
+
+def _keep_packed_stash(repository: Repository) -> None:
+    """git deletes an empty stash from `packed-refs`, which a lane can't write. So one that is there stays an entry."""
+    packed = agent_files.read(repository.common, "packed-refs", _LARGEST_PACKED_REFS) or b""
+    if (found := _PACKED_STASH.search(packed)) and not _stash_log(repository):
+        commit = found[1].decode()
+        entry = f"{'0' * len(commit)} {commit} adeproj <> 1 +0000\t{_USERS_STASH}\n"
+        agent_files.write(repository.lanes_folder, _STASH_LOG, entry.encode())
+
+
+def _stash_log(repository: Repository) -> bytes:
+    return agent_files.read(repository.lanes_folder, _STASH_LOG, LARGEST_CONFIG) or b""
 
 
 def _remember(file: Path, content: bytes) -> None:

@@ -13,10 +13,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from adeproj.core.files import write_atomically
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.git_settings import LFS, GitSettings
+from adeproj.sandbox.mounts import Mounts
 from adeproj.sandbox.plain_files import is_plain_file, open_file, open_folder
-from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.repository import SERVERS_FOLDER, Repository
+from adeproj.sandbox.writing import without_links
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{64}")
 _PRIVATE = "lfs-of-sandbox"
@@ -97,7 +100,33 @@ def sandbox_settings(repository: Repository, settings: GitSettings) -> dict[str,
     """Return the settings that have a sandbox write to its own store, where it can't write to the project's."""
     if LFS not in settings.filter_names or projects_store(repository, settings).folder == repository.own / LFS:
         return {}
-    return {"lfs.storage": str(private_store(repository.own).folder), "lfs.url": repository.common.as_uri()}
+    return private_settings(repository.own)
+
+
+def private_settings(own: Path) -> dict[str, str]:
+    return {"lfs.storage": str(private_store(own).folder)}
+
+
+def show_projects_store(mounts: Mounts, repository: Repository, settings: GitSettings) -> None:
+    """Let git-lfs copy from the project's store, in a sandbox that writes to another.
+
+    It looks beside each folder of objects that the repository borrows. So the repository is shown as borrowing its own.
+    """
+    store = projects_store(repository, settings).folder
+    if not (sandbox_settings(repository, settings) and store.is_dir()):
+        return
+    usual = repository.common / LFS
+    if store != usual:
+        usual.mkdir(exist_ok=True)
+        mounts.bind(without_links(store) if repository.is_in_project(store) else store, usual)
+    objects = repository.common / "objects"
+    text = os.fsencode("".join(f"{folder}\n" for folder in (*repository.borrowed_objects(), objects)))
+    alternates = without_links(repository.own / "modules" / SERVERS_FOLDER / "alternates")
+    if not (alternates.exists() and alternates.read_bytes() == text):
+        alternates.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(alternates, text)
+    mounts.cover(objects / "info")
+    mounts.bind(alternates, objects / "info/alternates")
 
 
 def collect(repository: Repository, settings: GitSettings, *, everywhere: bool = False) -> None:

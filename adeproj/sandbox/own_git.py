@@ -49,11 +49,11 @@ def plan(
     filters = settings.filters | {f"filter.{name}.required": "false" for name in settings.filter_names}
     if repository:
         mounts.bind(repository.common, writable=writes == "refs")
-        git_view.show_stores(mounts, repository, settings)
         if writes == "checkout":
             _open_checkout(mounts, repository)
             lfs_config = lfs_store.sandbox_settings(repository, settings)
             filters = settings.filters
+        git_view.show_stores(mounts, repository, settings)
     for folder in folders:
         mounts.bind(folder, writable=True)
     env = manager_variables() | {"XDG_CONFIG_HOME": str(_SETTINGS), "HOME": "/tmp"}

@@ -108,7 +108,9 @@ class Repository:
         """Other worktrees and submodules have hooks and configuration of their own."""
         folders = [*(self.common / name for name in ("hooks", "objects/info", "worktrees")), self.own / "modules"]
         # A commit in a lane's submodule would be in no repository once the lane is gone.
-        folders += [each / name for each in self.lanes_submodules() for name in ("hooks", "modules", "objects")]
+        # And outside a sandbox, git-lfs fills `lfs` with hard links to the project's files.
+        parts = ("hooks", "lfs", "modules", "objects")
+        folders += [submodule / name for submodule in self.lanes_submodules() for name in parts]
         pointers = [self.own / "commondir", self.own / "gitdir"] if self.own != self.common else []
         return [*folders, *pointers, *([self.checkout / ".git"] if self.own != self.checkout / ".git" else [])]
 

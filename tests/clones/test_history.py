@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 
+from adeproj.projects.clones import partial
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save, write
 from tests.support.repos import branches, git, make_remote, make_repo
@@ -111,10 +112,14 @@ def test_a_blobless_clone_gets_the_files_of_an_older_branch(blobless):
     assert blobless.checked(folder, "cat price") == "9"
 
 
+def test_a_worker_in_a_blobless_clone_reads_the_latest_changes(blobless):
+    assert "-2\n+3" in blobless.work(blobless.new_lane()[1], "git show")
+
+
 def test_a_blobless_clone_follows_its_remote_and_lands_and_pushes(blobless, upstream):
     lane, folder = blobless.new_lane(bell="ring")
     save(upstream, {"price": "1\n", "horn": "honk\n"})
-    assert blobless.push(lane).status == "sent"
+    blobless.push(lane)
     assert head(folder) in branches(upstream).values()
     blobless.call("git.fetch")
     assert blobless.work(folder, "git rebase -q origin/main && cat price horn") == "1\nhonk"
@@ -123,10 +128,11 @@ def test_a_blobless_clone_follows_its_remote_and_lands_and_pushes(blobless, upst
     assert git(blobless.root, "fsck", "--no-dangling") == ""
 
 
-def test_a_blobless_clone_pushes_its_whole_history_to_an_empty_remote(blobless, tmp_path):
+def test_a_blobless_clone_pushes_its_whole_history_to_an_empty_remote(blobless, tmp_path, monkeypatch):
+    monkeypatch.setattr(partial, "RECENT_COMMITS", 1)
     git(blobless.root, "remote", "set-url", "--push", "origin", fork := make_remote(tmp_path / "fork.git"))
     lane, folder = blobless.new_lane(bell="ring")
-    assert blobless.push(lane).status == "sent"
+    blobless.push(lane)
     assert git(fork, "show", f"{head(folder)}~3:price") == "1"
 
 

@@ -1,7 +1,10 @@
 """Git LFS, with the real git-lfs."""
 
 import hashlib
+import json
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -28,6 +31,42 @@ def shop(shop):
     git(shop.root, "lfs", "install")
     save(shop.root, {".gitattributes": ATTRIBUTES, "model.bin": "first\n", "empty.bin": ""})
     return shop
+
+
+class _LfsServer(BaseHTTPRequestHandler):
+    """Takes uploads by the batch API, and has no locks."""
+
+    def do_POST(self):
+        asked = json.loads(self._body())
+        upload = {"actions": {"upload": {"href": self.server.url}}}
+        answer = {"objects": [each | upload for each in asked.get("objects", [])]}
+        self._answer(200 if self.path.endswith("/batch") else 404, answer)
+
+    def do_PUT(self):
+        self.server.uploads.append(self._body())
+        self._answer(200, {})
+
+    def _body(self):
+        return self.rfile.read(int(self.headers["content-length"]))
+
+    def _answer(self, status, answer):
+        self.send_response(status)
+        self.send_header("content-type", "application/vnd.git-lfs+json")
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def lfs_server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), _LfsServer) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}/lfs"
+        server.uploads = []
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture
@@ -106,8 +145,7 @@ def test_a_push_takes_the_objects_along(shop, remote, tmp_path):
     lane, folder = shop.new_lane()
     shop.work(folder, f"{CHANGE} && echo third > model.bin && {COMMIT}")
     stored(shop.root / ".git/lfs", "first\n").unlink()
-    draft = shop.push(lane)
-    assert draft.status == "sent", draft.problem
+    shop.push(lane)
     git(tmp_path, "clone", "-q", "-b", git(folder, "branch", "--show-current"), remote.as_uri(), "colleague")
     assert (tmp_path / "colleague/model.bin").read_text() == "third\n"
     assert stored(remote / "lfs", "second\n").exists()
@@ -116,18 +154,18 @@ def test_a_push_takes_the_objects_along(shop, remote, tmp_path):
 def test_a_push_whose_objects_are_missing_moves_no_branch(shop, remote):
     lane, folder = shop.new_lane()
     shop.work(folder, f"{CHANGE} && rm -r $(git config lfs.storage)")
-    draft = shop.push(lane)
-    assert (draft.status, "Git LFS" in draft.problem, list(branches(remote))) == ("failed", True, ["main"])
+    assert "Git LFS files can't be uploaded" in shop.refusal("git.push", lane)
+    assert list(branches(remote)) == ["main"]
 
 
-def test_only_the_user_chooses_where_objects_go(shop, remote, tmp_path):
-    elsewhere = make_remote(tmp_path / "elsewhere.git")
+def test_only_the_user_chooses_where_objects_go(shop, remote, lfs_server):
     lane, folder = shop.new_lane()
-    shop.work(folder, f"git config -f .lfsconfig lfs.url {elsewhere.as_uri()} && {CHANGE}")
-    assert ".lfsconfig names an LFS server" in shop.push(lane).problem
-    assert not (elsewhere / "lfs").exists()
-    git(shop.root, "config", "lfs.url", elsewhere.as_uri())
-    assert (shop.push(lane).status, stored(elsewhere / "lfs", "second\n").exists()) == ("sent", True)
+    shop.work(folder, f"git config -f .lfsconfig lfs.url {lfs_server.url} && {CHANGE}")
+    assert ".lfsconfig names an LFS server" in shop.refusal("git.push", lane)
+    assert lfs_server.uploads == []
+    git(shop.root, "config", "lfs.url", lfs_server.url)
+    shop.push(lane)
+    assert lfs_server.uploads == [b"second\n"]
 
 
 def test_a_fetch_brings_a_colleagues_objects(shop, remote, tmp_path):

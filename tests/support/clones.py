@@ -8,8 +8,6 @@ from django.conf import settings
 from adeproj.sandbox.confined import Sandbox
 from adeproj.sandbox.confinement import Allowlist, Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
-from adeproj.walls import gate
-from adeproj.walls.models import Draft
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.processes import execute, shell
 from cto.delegation.checks.runner import run_checks
@@ -70,11 +68,7 @@ class Workshop(Desk):
         assert draft.status == "sent", draft.problem
 
     def push(self, lane):
-        """Return the draft of a push that needs no yes, once it has been tried."""
-        draft = Draft.objects.get(pk=self.call("git.push", lane)["requestId"])
-        gate.perform(draft.pk)
-        draft.refresh_from_db()
-        return draft
+        assert self.call("git.push", lane)["status"] == "sent"
 
 
 def save(repo, files, message="Change"):

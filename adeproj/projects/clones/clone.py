@@ -8,6 +8,7 @@ from pathlib import Path
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.projects.git import GitError, git_bytes, split_fields
+from adeproj.sandbox import lfs_store
 from adeproj.sandbox.git_settings import GitSettings
 from adeproj.sandbox.repository import Repository
 
@@ -64,6 +65,11 @@ class Clone:
     def is_submodule(self) -> bool:
         return self.folder != self.top.checkout
 
+    @property
+    def reads_its_source(self) -> bool:
+        """Whether it uses the source's objects where they are, as a lane does with all in the project's git folder."""
+        return self.top.is_lane and self.source.common.is_relative_to(self.project.common)
+
     @cached_property
     def settings(self) -> GitSettings:
         """The user's settings for the source."""
@@ -82,6 +88,8 @@ class Clone:
         config: Mapping[str, str] | None = None,
         opening: Iterable[Path] = (),
     ) -> bytes:
+        if writes and self.is_submodule and self.top.is_lane:
+            config = {**lfs_store.private_settings(self.git_folder), **(config or {})}
         return git_bytes(
             self.top.checkout,
             *args,
@@ -96,4 +104,5 @@ class Clone:
 
     def name_of(self, path: str) -> str:
         """Return a path of this work tree as the project knows it, for a message."""
-        return storable(str((self.folder / path).relative_to(self.top.checkout)))
+        name: str = storable(str((self.folder / path).relative_to(self.top.checkout)))
+        return name

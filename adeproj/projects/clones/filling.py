@@ -40,6 +40,7 @@ def fill_lane(folder: Path) -> None:
     """Write the files of a new worktree."""
     top = repository_at(folder)
     partial.fetch_commits(folder, "HEAD")
+    partial.fetch_recent(folder)
     _write_stored_files(Clone.of(repository_at(top.project), top))
     complete_lane(folder)
 

@@ -73,13 +73,8 @@ class History:
 
     def share(self) -> None:
         """Let it read the whole of the source's store, as a lane reads the project's."""
-        self._set_alternates([self.source.common / "objects"])
+        self._set_alternates([str(self.source.common / "objects")])
         self._copy_refs()
-
-    @property
-    def can_share(self) -> bool:
-        """Whether the source lies where no agent can swap it for a link, and where a lane can read it."""
-        return self.source.common.is_relative_to(self.project.common)
 
     def _copy_refs(self) -> list[str]:
         """Return the objects that they name."""
@@ -91,7 +86,8 @@ class History:
         return [line.partition(" ")[0] for line in kept]
 
     def _borrow_packs(self, links_folder: Path) -> bool:
-        if not self.can_share:
+        """A plain chat could swap a repository in the work tree for a link, so that one is copied whole."""
+        if not self.source.common.is_relative_to(self.project.common):
             return False
         stores = []
         for store in (self.source.common / "objects", *self.source.borrowed_objects()):
@@ -99,14 +95,12 @@ class History:
                 stores.append(links_folder / uuid.uuid4().hex)
                 stores[-1].mkdir(parents=True)
                 (stores[-1] / "pack").symlink_to(store / "pack")
-        self._set_alternates(stores)
+        # The paths are relative, so that the checkout can be moved.
+        self._set_alternates(os.path.relpath(store, self.git_folder / "objects") for store in stores)
         return True
 
-    def _set_alternates(self, stores: Iterable[Path]) -> None:
-        """The paths are relative, so that the checkout can be moved."""
-        objects = self.git_folder / "objects"
-        lines = (os.path.relpath(store, objects) for store in stores)
-        (objects / "info/alternates").write_bytes(join_fields(lines, "\n"))
+    def _set_alternates(self, stores: Iterable[str]) -> None:
+        (self.git_folder / "objects/info/alternates").write_bytes(join_fields(stores, "\n"))
 
     def _copy_objects(self, names: list[str]) -> list[str]:
         if names:

@@ -36,10 +36,10 @@ def provide(clone: Clone, files: Sequence[IndexEntry]) -> None:
     if not is_installed(clone.settings):
         raise CannotClone(NOT_INSTALLED)
     source = collect(clone.source)
-    own = Store(clone.top.own, clone.git_folder.relative_to(clone.top.own) / LFS)
-    reads_the_source = clone.top.is_lane and not clone.is_submodule
+    folder = lfs_store.private_store(clone.git_folder).folder if clone.top.is_lane else clone.git_folder / LFS
+    own = Store(clone.top.own, folder.relative_to(clone.top.own))
     for entry, object_id in _pointers(clone.git, files).items():
-        if object_id and not (source.has(object_id) if reads_the_source else own.take(object_id, source)):
+        if object_id and not (source.has(object_id) if clone.reads_its_source else own.take(object_id, source)):
             raise _absent(clone.name_of(entry.path))
 
 

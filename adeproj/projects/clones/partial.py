@@ -1,13 +1,16 @@
 """Partial clones, which get a file's content from their remote when it is first needed. No sandbox can do that."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from django.dispatch import Signal
 
+from adeproj.core.errors import Refusal
 from adeproj.projects.clones.clone import CannotClone, repository_at
 from adeproj.projects.git import GitError, git_bytes, split_fields
 from adeproj.sandbox.git_settings import GitSettings
 
+RECENT_COMMITS = 100
 objects_wanted = Signal()
 """With `root`, the project's folder, and `object_ids`. A receiver fetches them into the project's repository."""
 
@@ -20,6 +23,13 @@ def fetch_commits(folder: Path, *commits: str) -> None:
     """Fetch what a partial clone lacks of the files of these commits."""
     if commits and is_partial(folder):
         _fetch(folder, "--no-walk", *commits)
+
+
+def fetch_recent(folder: Path) -> None:
+    """Fetch the files of a checkout's latest commits if that is possible, so that `git show` works on them."""
+    if is_partial(folder):
+        with suppress(Refusal):
+            _fetch(folder, f"--max-count={RECENT_COMMITS}", "HEAD")
 
 
 def fetch_for_merge(folder: Path, ours: str, theirs: str) -> None:

@@ -92,11 +92,8 @@ def registrations(source: Repository) -> list[git_config.Entry]:
 def _make_repository(clone: Clone, commit: str) -> None:
     objects = history.History(clone.project, clone.source, clone.git_folder)
     config = [*history.filter_config(clone.settings), *registrations(clone.source)]
-    is_shared = clone.top.is_lane and objects.can_share
-    if is_shared:
-        config.append(("lfs.url", clone.source.common.as_uri()))
     history.initialise(clone.git_folder, commit, clone.source, config)
-    if is_shared:
+    if clone.reads_its_source:
         objects.share()
     else:
         objects.copy(commit, clone.top.servers_folder / "history")
@@ -115,7 +112,10 @@ def _check(project: Repository, submodule: Submodule, path: str) -> None:
 def _walk(project: Repository, source: Repository, commit: str, at: PurePath) -> Iterator[tuple[str, Submodule]]:
     if not _has(project, source, f"{commit}:.gitmodules"):
         return
-    rows = (row.partition("\t") for row in split_fields(_read(project, source, "ls-tree", "-r", "-z", commit)))
+    rows = (
+        row.partition("\t")
+        for row in split_fields(_read(project, source, "ls-tree", "-r", "--full-tree", "-z", commit))
+    )
     links = [IndexEntry(path, GITLINK, about.split()[2]) for about, _, path in rows if about.startswith(GITLINK)]
     for submodule in _submodules(source, links, _read(project, source, "cat-file", "blob", f"{commit}:.gitmodules")):
         yield str(at / submodule.path), submodule
