@@ -58,7 +58,7 @@ def plan(
         mounts.bind(folder, writable=True)
     env = manager_variables() | {"XDG_CONFIG_HOME": str(_SETTINGS), "HOME": "/tmp"}
     variables = [word for name, value in env.items() for word in ("--setenv", name, value)]
-    files = ["--tmpfs", "/tmp", *mounts.arguments(), "--dev", "/dev"]
+    files = ["--tmpfs", "/tmp", *mounts.arguments(), "--proc", "/proc", "--dev", "/dev"]
     return Plan([system_program("bwrap") or "bwrap", *ISOLATION, *variables, *files], author | filters, lfs_config)
 
 
@@ -68,8 +68,8 @@ def _show_programs(
     installation = [program, *(program.resolve().parents[1] / part for part in ("lib", "libexec"))]
     folders = [*(each for each in system.FOLDERS if each.name != "etc"), *system.PROGRAM_SETTINGS]
     trails = list(git_programs.trails_of(git_programs.of_filters(settings), toolchains))
-    if settings.filter_names - {LFS}:  # a script may start whatever an agent can
-        trails += [*toolchains.on_path(), *filter(None, map(toolchains.trusted, extra_paths))]
+    if settings.filter_names - {LFS}:  # a script may start any program, but a folder may hold another project
+        trails += [*toolchains.on_path(), *filter(None, map(toolchains.trusted, filter(Path.is_file, extra_paths)))]
     for trail in filter(None, [*trails, *map(follow, [*folders, *installation])]):
         mounts.show(trail)
 

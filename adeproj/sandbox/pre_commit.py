@@ -15,8 +15,7 @@ DATABASE = ".cache/pre-commit/db.db"
 """Within a home. It says in which folder each repository of hooks is installed."""
 _LARGEST = 1024 * 1024
 _INSTALL_PYTHON = re.compile(rb"^INSTALL_PYTHON=(.+)$", re.MULTILINE)
-_TABLE = "CREATE TABLE IF NOT EXISTS repos (repo TEXT NOT NULL, ref TEXT NOT NULL, path TEXT NOT NULL, \
-PRIMARY KEY (repo, ref))"
+_TABLE = "CREATE TABLE IF NOT EXISTS repos (repo TEXT, ref TEXT, path TEXT, PRIMARY KEY (repo, ref))"
 Row = tuple[str, str, str]
 
 
@@ -33,12 +32,12 @@ def installed_for(checkout: Path) -> list[Row]:
     """Return the rows of the account's cache that this checkout's configuration names. The others may be private."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pre-commit")
     database = Path(os.environ.get("PRE_COMMIT_HOME") or cache, "db.db")
-    if not (database.is_file() and (wanted := _repositories_of(checkout))):
+    config = agent_files.read(checkout, ".pre-commit-config.yaml", _LARGEST) or b""
+    if not (database.is_file() and (wanted := _repositories_in(config))):
         return []
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
         rows: list[Row] = db.execute("SELECT repo, ref, path FROM repos").fetchall()
-        # A hook's additional dependencies follow its repository's address, after a colon.
-        return [row for row in rows if any(f"{row[0]}:".startswith(f"{address}:") for address in wanted)]
+        return [row for row in rows if any(_is_of(row, address, config) for address in wanted)]
     return []
 
 
@@ -61,10 +60,16 @@ def add_to_home(home: Path, rows: list[Row]) -> None:
             agent_files.write(home, DATABASE, db.serialize())
 
 
-def _repositories_of(checkout: Path) -> set[str]:
-    text = agent_files.read(checkout, ".pre-commit-config.yaml", _LARGEST) or b""
+def _is_of(row: Row, address: str, config: bytes) -> bool:
+    """A hook's additional dependencies follow its repository's address. They alone tell local hooks apart."""
+    if not f"{row[0]}:".startswith(f"{address}:"):
+        return False
+    return address != "local" or all(name.encode() in config for name in row[0].partition(":")[2].split(","))
+
+
+def _repositories_in(config: bytes) -> set[str]:
     with suppress(yaml.YAMLError, RecursionError, TypeError, KeyError, ValueError):  # pre-commit reports a bad file
-        addresses = (entry["repo"] for entry in yaml.safe_load(text)["repos"])
+        addresses = (entry["repo"] for entry in yaml.safe_load(config)["repos"])
         return {address for address in addresses if isinstance(address, str) and _is_one_repository(address)}
     return set()
 

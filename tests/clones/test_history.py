@@ -5,7 +5,8 @@ import zlib
 
 import pytest
 
-from adeproj.projects.clones import partial
+from adeproj.projects.clones import packs, partial
+from adeproj.sandbox.repository import Repository
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save, write
 from tests.support.repos import branches, git, make_remote, make_repo
@@ -89,6 +90,27 @@ def test_an_overwritten_file_proves_nothing_once_it_is_packed(shop):
     overwrite(shop.root, f"{head(folder)}:price", b"99\n")
     git(shop.root, "repack", "-adq")
     assert shop.check(folder, "grep 99 price").outcome == "inconclusive"
+
+
+def test_overwritten_history_proves_nothing_once_the_user_has_packed_it(shop):
+    git(shop.root, "gc", "-q")
+    save(shop.root, {"price": "12\n"})
+    _, folder = shop.new_lane(price="13")
+    overwrite(shop.root, "HEAD:price", b"99\n")
+    git(shop.root, "repack", "-adq")
+    result = shop.check(folder, "git show HEAD~:price | grep 99")
+    assert (result.outcome, "is damaged" in result.summary) == ("inconclusive", True)
+
+
+def test_only_newly_packed_objects_are_verified_and_only_once(shop):
+    project = Repository.of(shop.root)
+    git(shop.root, "gc", "-q")
+    _, folder = shop.new_lane(price="13")
+    git(shop.root, "gc", "-q")
+    added = git(folder, "rev-list", "--objects", "--no-object-names", "main..").split()
+    assert sorted(packs.unverified(project, packs.indexes(project), 20)) == sorted(added)
+    shop.checked(folder, "test -s .git/objects/info/alternates")
+    assert packs.unverified(project, packs.indexes(project), 20) == []
 
 
 def test_a_worker_rebases_merges_and_amends_with_no_editor(shop):

@@ -1,8 +1,10 @@
 """A worker's commits run the hooks that the user's would."""
 
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +12,7 @@ from tests.support.clones import COMMIT, save, write
 from tests.support.repos import git, make_repo
 
 pytestmark = pytest.mark.slow
+REAL_ENVIRONMENT = dict(os.environ)
 HOOK = "#!/bin/sh\nif git diff --cached | grep -q '^+TODO'; then echo No TODO, please; exit 1; fi\n"
 
 
@@ -90,9 +93,6 @@ def run():
     return lambda folder, *command: subprocess.run(command, cwd=folder, check=True, env=REAL_ENVIRONMENT)
 
 
-REAL_ENVIRONMENT = dict(os.environ)
-
-
 @pytest.mark.online
 @pytest.mark.parametrize("installed_by", ["the user", "the setup"])
 def test_husky_and_lint_staged(shop, run, installed_by):
@@ -133,3 +133,21 @@ def test_pre_commit_runs_with_its_own_python_and_the_environments_that_it_has(sh
     _, folder = shop.new_lane()
     assert_hook_runs(shop, folder)
     shop.work(folder, f"! touch {environment}/bin/x && ! touch {account}/.cache/pre-commit/repo*/todo.py")
+
+
+def test_only_the_projects_own_hook_environments_are_shown(shop, account):
+    cache = account / ".cache/pre-commit"
+    repositories = [
+        "https://example.com/a",
+        "https://example.com/a:x",
+        "https://example.com/ab",
+        "local:y",
+        "local:zed",
+    ]
+    rows = [(name, "1", str(write(cache / f"repo{at}/file", "").parent)) for at, name in enumerate(repositories)]
+    with closing(sqlite3.connect(cache / "db.db")) as db, db:
+        db.execute("CREATE TABLE repos (repo, ref, path)")
+        db.executemany("INSERT INTO repos VALUES (?, ?, ?)", rows)
+    config = "repos: [repo: 'https://example.com/a', {repo: local, hooks: [additional_dependencies: [y]]}, repo: https]"
+    save(shop.root, {".pre-commit-config.yaml": config})
+    assert shop.work(shop.new_lane()[1], f"ls {cache}").split() == ["repo0", "repo1", "repo3"]

@@ -3,12 +3,13 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
 
 from adeproj.projects.clones.clone import Clone, IndexEntry, parse_index
-from adeproj.projects.git import git_bytes, join_fields, split_fields
+from adeproj.projects.git import join_fields, split_fields
 
 _ASKING = ("check-attr", "--cached", "--stdin", "-z", "filter")
 _NO_FILTER = ("unspecified", "unset", "set")
@@ -26,15 +27,11 @@ def filtered_in_clone(clone: Clone) -> Filtered:
     return _by_filter(clone.entries, clone.git(*_ASKING, stdin=join_fields(entry.path for entry in clone.entries)))
 
 
-def filtered_in_commit(root: Path, commit: str) -> Filtered:
+def filtered_in_commit(clone: Clone, commit: str) -> Filtered:
     """Return the filtered files of a commit, by that commit's own attributes."""
     with scratch_folder() as scratch:
-
-        def git(*args: str, stdin: bytes = b"") -> bytes:
-            env = {"GIT_INDEX_FILE": str(scratch / "index")}
-            config = {"core.splitIndex": "false", "core.sparseCheckout": "false"}
-            return git_bytes(root, *args, opening=[scratch], stdin=stdin, env=env, config=config)
-
+        config = {"core.splitIndex": "false", "core.sparseCheckout": "false"}
+        git = partial(clone.git, opening=[scratch], config=config, env={"GIT_INDEX_FILE": str(scratch / "index")})
         git("read-tree", commit)
         entries = parse_index(git("ls-files", "--stage", "-z"))
         return _by_filter(entries, git(*_ASKING, stdin=join_fields(entry.path for entry in entries)))

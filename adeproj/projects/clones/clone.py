@@ -61,6 +61,12 @@ class Clone:
     def of(cls, project: Repository, top: Repository) -> "Clone":
         return cls(project, project, top, top.checkout, top.own)
 
+    @classmethod
+    def at(cls, folder: Path) -> "Clone":
+        """Return a lane. The project's folder counts as a clone of itself."""
+        top = repository_at(folder)
+        return cls.of(repository_at(top.project), top)
+
     @property
     def is_submodule(self) -> bool:
         return self.folder != self.top.checkout
@@ -87,7 +93,10 @@ class Clone:
         stdin: bytes = b"",
         config: Mapping[str, str] | None = None,
         opening: Iterable[Path] = (),
+        env: Mapping[str, str] | None = None,
     ) -> bytes:
+        if self.is_submodule:  # an agent can rewrite its `.git` file
+            env = {"GIT_DIR": str(self.git_folder), "GIT_WORK_TREE": str(self.folder), **(env or {})}
         if writes and self.is_submodule and self.top.is_lane:
             config = {**lfs_store.private_settings(self.git_folder), **(config or {})}
         return git_bytes(
@@ -98,8 +107,7 @@ class Clone:
             stdin=stdin,
             config=config,
             opening=opening,
-            # An agent can rewrite the `.git` file of a submodule.
-            env={"GIT_DIR": str(self.git_folder), "GIT_WORK_TREE": str(self.folder)} if self.is_submodule else None,
+            env=env,
         )
 
     def name_of(self, path: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
 
-from adeproj.projects.clones import filters, history, partial, submodules
+from adeproj.projects.clones import filters, history, packs, partial, submodules
 from adeproj.projects.clones.clone import Clone, IndexEntry, repository_at
 from adeproj.projects.git import git_bytes, join_fields, split_fields
 from adeproj.sandbox import agent_files, git_config, git_hooks, lfs_store
@@ -26,10 +26,12 @@ def fill_check(source: Path, commit: str, overlay: Sequence[IndexEntry], folder:
     folder = folder.resolve()
     top = Repository(folder, folder / ".git", folder / ".git")
     blobs = [entry.object_id for entry in overlay if entry.is_blob]
-    config = history.filter_config(GitSettings.of(project))
+    settings = GitSettings.of(project)
+    config = history.filter_config(settings)
     history.initialise(top.own, commit, project, [*config, *submodules.registrations(project)])
     top.servers_folder.mkdir()
-    top.first_config.write_text(git_config.as_text(config), encoding="utf-8")
+    trusted = ((key, value) for key, value in config if key not in settings.untrusted)
+    top.first_config.write_text(git_config.as_text(trusted), encoding="utf-8")
     history.History(project, project, top.own).copy(commit, top.servers_folder / "history", blobs)
     clone = Clone.of(project, top)
     _write_stored_files(clone, overlay)
@@ -39,9 +41,10 @@ def fill_check(source: Path, commit: str, overlay: Sequence[IndexEntry], folder:
 def fill_lane(folder: Path) -> None:
     """Write the files of a new worktree."""
     top = repository_at(folder)
+    packs.trust_at_first(top)
     partial.fetch_commits(folder, "HEAD")
     partial.fetch_recent(folder)
-    _write_stored_files(Clone.of(repository_at(top.project), top))
+    _write_stored_files(Clone.at(folder))
     complete_lane(folder)
 
 
@@ -50,7 +53,7 @@ def complete_lane(folder: Path) -> None:
     top = repository_at(folder)
     if not top.is_lane or (top.servers_folder / _COMPLETE).exists():
         return
-    clone = Clone.of(repository_at(top.project), top)
+    clone = Clone.at(folder)
     _copy_ignored_hooks(clone)
     run_filters([clone, *add_submodules(clone)])
     lfs_store.drop_copies(top, clone.settings)

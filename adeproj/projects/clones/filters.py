@@ -111,5 +111,5 @@ def _read(root: Path, name: PurePath) -> bytes:
 def _failed(name: str, cause: str) -> CannotClone:
     return CannotClone(
         f"The git filter {name!r} does not work in the sandbox, which has no network and none of the user's keys. "
-        f"{cause} An admin can add a program or a file that it needs to ADE_SANDBOX_PATHS."
+        f"{cause} An admin can add a file that it needs to ADE_SANDBOX_PATHS."
     )

@@ -9,16 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from adeproj.core.errors import Conflict, Refusal
-from adeproj.projects.clones import filling, submodules
-from adeproj.projects.clones.clone import GITLINK, Clone, repository_at
-from adeproj.projects.git import GitError
+from adeproj.projects.clones import filling, lfs, submodules
+from adeproj.projects.clones.clone import GITLINK, Clone
 
 
 @contextmanager
 def submodules_following(folder: Path, *, must_follow: bool = True) -> Iterator[None]:
     """Check out the new commit of each submodule whose pointer the block moves, if it was at the old one."""
-    top = repository_at(folder)
-    clone = Clone.of(repository_at(top.project), top)
+    clone = Clone.at(folder)
     before = _pointers(clone) if (folder / ".gitmodules").exists() else {}
     try:
         yield
@@ -55,10 +53,11 @@ def _move(clone: Clone, old: str, new: str) -> None:
     try:
         if clone.git("rev-parse", "HEAD").decode().strip() != old:
             return
+        lfs.check_available(clone, old, new)
         before = _pointers(clone)
         switching = ("checkout", "--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules", new)
         clone.git(*switching, writes=True, opening=opening)
-    except GitError as error:
+    except Refusal as error:
         raise Conflict(
             f"That is done, but the submodule {clone.name_of('.')} can't be moved to {new[:12]}. "
             f"Run `git submodule update` before the next commit. {error}"

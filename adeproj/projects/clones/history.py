@@ -2,18 +2,21 @@
 
 A worker can overwrite a loose object in the project's store. So the commit's own files and all loose objects of the
 history are copied through `git index-pack`, which names each object by its content: one that was overwritten goes
-missing here. The rest is borrowed from the project's packs, which no lane can write. That keeps a long history quick.
+missing here. The rest is borrowed from the project's packs, which `packs` keeps track of. That keeps it quick.
 """
 
 import os
 import re
 import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from adeproj.projects.clones import packs
+from adeproj.projects.clones.attributes import scratch_folder
 from adeproj.projects.clones.clone import CannotClone
-from adeproj.projects.git import git_bytes, join_fields, split_fields, unconfined_git
+from adeproj.projects.git import GitError, git_bytes, join_fields, split_fields, unconfined_git
 from adeproj.sandbox import agent_files, git_config
 from adeproj.sandbox.git_settings import GitSettings
 from adeproj.sandbox.repository import LANE_BRANCHES, Repository
@@ -41,10 +44,8 @@ def initialise(git_folder: Path, commit: str, source: Repository, config: Iterab
 
 
 def filter_config(settings: GitSettings) -> list[git_config.Entry]:
-    """Return the settings that a new repository takes from its source: the filters, where no agent defined them."""
-    return git_config.without_credentials(
-        each for each in settings.filters.items() if each[0] not in settings.untrusted
-    )
+    """Return the settings that a new repository takes from its source."""
+    return git_config.without_credentials(settings.filters.items())
 
 
 def place_of(source: Repository) -> dict[str, str]:
@@ -64,7 +65,9 @@ class History:
         """Give it the commit, these blobs and the history. The links to borrowed packs go in `links_folder`."""
         own = split_fields(self._from_source("rev-list", "--objects", "--no-object-names", "--no-walk", commit), "\n")
         self._require(self._copy_objects([*own, *blobs]))
-        is_borrowed = self._borrow_packs(links_folder)
+        is_borrowed = self._can_borrow(commit)
+        if is_borrowed:
+            self._borrow_packs(links_folder)
         tips = [commit, *self._copy_refs()]
         # A partial clone lacks old blobs, and so will this one.
         walk = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"]
@@ -85,10 +88,24 @@ class History:
         (self.git_folder / "packed-refs").write_bytes(join_fields(kept, "\n"))
         return [line.partition(" ")[0] for line in kept]
 
-    def _borrow_packs(self, links_folder: Path) -> bool:
-        """A plain chat could swap a repository in the work tree for a link, so that one is copied whole."""
-        if not self.source.common.is_relative_to(self.project.common):
-            return False
+    def _can_borrow(self, commit: str) -> bool:
+        """Return whether the source's packs can be trusted. If not, all of the history is copied."""
+        if self.source != self.project:  # a plain chat can write a submodule's repository that lies in the work tree
+            return self.source.common.is_relative_to(self.project.common)
+        packs.trust_at_first(self.project)
+        indexes = packs.indexes(self.project)
+        with suppress(GitError, OSError):
+            if names := packs.unverified(self.project, indexes, len(commit) // 2):
+                with scratch_folder() as scratch:
+                    trial = History(self.project, self.project, scratch / ".git")
+                    initialise(trial.git_folder, commit, self.project, [])
+                    if trial._missing(trial._copy_objects(names)):
+                        return False
+            packs.note_intact(self.project, indexes)
+            return True
+        return False
+
+    def _borrow_packs(self, links_folder: Path) -> None:
         stores = []
         for store in (self.source.common / "objects", *self.source.borrowed_objects()):
             if (store / "pack").is_dir():
@@ -97,19 +114,18 @@ class History:
                 (stores[-1] / "pack").symlink_to(store / "pack")
         # The paths are relative, so that the checkout can be moved.
         self._set_alternates(os.path.relpath(store, self.git_folder / "objects") for store in stores)
-        return True
 
     def _set_alternates(self, stores: Iterable[str]) -> None:
         (self.git_folder / "objects/info/alternates").write_bytes(join_fields(stores, "\n"))
 
     def _copy_objects(self, names: list[str]) -> list[str]:
         if names:
-            packs = self.git_folder / "objects/pack"
-            writing = ("pack-objects", "--quiet", "--window=0", "--compression=1", str(packs / "draft"))
+            folder = self.git_folder / "objects/pack"
+            writing = ("pack-objects", "--quiet", "--window=0", "--compression=1", str(folder / "draft"))
             # The index that comes with a pack believes the source's names.
             for name in split_fields(self._from_source(*writing, stdin=join_fields(names, "\n")), "\n"):
-                pack = (packs / f"draft-{name}.pack").rename(packs / f"pack-{name}.pack")
-                for file in packs.glob(f"draft-{name}.*"):
+                pack = (folder / f"draft-{name}.pack").rename(folder / f"pack-{name}.pack")
+                for file in folder.glob(f"draft-{name}.*"):
                     file.unlink()
                 self._git("index-pack", str(pack))
         return names

@@ -2,14 +2,12 @@
 
 import re
 import shutil
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
-from adeproj.core.text import storable
 from adeproj.projects.clones import attributes
-from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry, repository_at
-from adeproj.projects.git import git_bytes, join_fields, split_fields
+from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry
+from adeproj.projects.git import join_fields, split_fields
 from adeproj.sandbox import lfs_store
 from adeproj.sandbox.git_settings import LFS, GitSettings
 from adeproj.sandbox.lfs_store import Store
@@ -38,34 +36,34 @@ def provide(clone: Clone, files: Sequence[IndexEntry]) -> None:
     source = collect(clone.source)
     folder = lfs_store.private_store(clone.git_folder).folder if clone.top.is_lane else clone.git_folder / LFS
     own = Store(clone.top.own, folder.relative_to(clone.top.own))
-    for entry, object_id in _pointers(clone.git, files).items():
+    for entry, object_id in _pointers(clone, files).items():
         if object_id and not (source.has(object_id) if clone.reads_its_source else own.take(object_id, source)):
             raise _absent(clone.name_of(entry.path))
 
 
 def check_change(root: Path, before: str, after: str) -> None:
     """Refuse a lane's change whose LFS files are stored in git itself, or whose content the project lacks."""
-    if raw := check_available(root, before, after):
+    if raw := check_available(Clone.at(root), before, after):
         raise CannotClone(
             f"{raw[0]} belongs in Git LFS, but its content was committed to git itself. "
             "Run `git add --renormalize` on it, and amend that commit."
         )
 
 
-def check_available(folder: Path, before: str, after: str) -> list[str]:
+def check_available(clone: Clone, before: str, after: str) -> list[str]:
     """Refuse a move between commits that needs content which the project lacks. git would stop halfway through it.
 
     Return the paths of the changed LFS files that are no pointers.
     """
-    if not (files := attributes.filtered_in_commit(folder, after).get(LFS)):
+    if not (files := attributes.filtered_in_commit(clone, after).get(LFS)):
         return []
-    changed = set(split_fields(git_bytes(folder, "diff-tree", "-r", "--name-only", "-z", before, after)))
-    store = collect(repository_at(folder))
-    pointers = _pointers(partial(git_bytes, folder), [entry for entry in files if entry.path in changed])
+    changed = set(split_fields(clone.git("diff-tree", "-r", "--name-only", "-z", before, after)))
+    store = collect(clone.source)
+    pointers = _pointers(clone, [entry for entry in files if entry.path in changed])
     for entry, object_id in pointers.items():
         if object_id and not store.has(object_id):
-            raise _absent(storable(entry.path))
-    return [storable(entry.path) for entry, object_id in pointers.items() if object_id is None]
+            raise _absent(clone.name_of(entry.path))
+    return [clone.name_of(entry.path) for entry, object_id in pointers.items() if object_id is None]
 
 
 def _absent(name: str) -> CannotClone:
@@ -74,13 +72,13 @@ def _absent(name: str) -> CannotClone:
     )
 
 
-def _pointers(git: Callable[..., bytes], files: Sequence[IndexEntry]) -> dict[IndexEntry, str | None]:
+def _pointers(clone: Clone, files: Sequence[IndexEntry]) -> dict[IndexEntry, str | None]:
     """Return the object that each file points to. It is None for a file that is no pointer, and "" for an empty one."""
     blobs = sorted({entry.object_id for entry in files})
-    listed = git("cat-file", "--batch-check=%(objectsize)", stdin=join_fields(blobs, "\n"))
+    listed = clone.git("cat-file", "--batch-check=%(objectsize)", stdin=join_fields(blobs, "\n"))
     sizes = dict(zip(blobs, split_fields(listed, "\n"), strict=True))
     small = {blob: int(size) for blob, size in sizes.items() if size.isdigit() and int(size) <= LARGEST_POINTER}
-    contents = git("cat-file", "--batch=%(objectname)", stdin=join_fields(small, "\n"))
+    contents = clone.git("cat-file", "--batch=%(objectname)", stdin=join_fields(small, "\n"))
     found = {}
     end = 0
     for blob, size in small.items():

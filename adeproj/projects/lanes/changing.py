@@ -7,7 +7,7 @@ from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.core.text import one_line
 from adeproj.core.wire import Wire
 from adeproj.projects.clones import lfs, partial
-from adeproj.projects.clones.clone import repository_at
+from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.clones.following import submodules_following
 from adeproj.projects.git import GitError, branch_ref, commit_of, git, succeeds
 from adeproj.projects.lanes import reading
@@ -38,7 +38,7 @@ def commit(folder: Path, message: str, *, stage_all: bool) -> None:
 def take_in(folder: Path, source: str, mode: PullMode) -> None:
     """A conflict is left in place, for someone to resolve or abort."""
     partial.fetch_for_merge(folder, "HEAD", source)
-    lfs.check_available(folder, "HEAD", source)
+    lfs.check_available(Clone.at(folder), "HEAD", source)
     _stopping_at_conflicts(folder, *_PULL[mode], source)
 
 
@@ -71,7 +71,7 @@ def switch(folder: Path, branch: str, *, create: bool) -> None:
         raise NotFound(f"There is no branch {branch}. Set `create` to make it.")
     if not create:
         partial.fetch_commits(folder, f"refs/heads/{branch}")
-        lfs.check_available(folder, "HEAD", f"refs/heads/{branch}")
+        lfs.check_available(Clone.at(folder), "HEAD", f"refs/heads/{branch}")
     _move(folder, "switch", "--no-overwrite-ignore", *(("--no-track", "--create") if create else ()), branch)
 
 
