@@ -21,6 +21,12 @@ _SAFE = {
     "core.quotePath": "false",
     "core.useReplaceRefs": "false",
     "log.showSignature": "false",
+    "submodule.recurse": "false",  # a reset would discard the edits in a submodule
+}
+# These run no filter, and are frequent. Reading the user's settings would double their time.
+_READ_NO_FILE = {
+    *("branch", "cat-file", "check-ref-format", "diff-tree", "for-each-ref", "index-pack", "log", "ls-tree"),
+    *("merge-base", "pack-objects", "rev-list", "rev-parse", "worktree"),
 }
 
 
@@ -49,7 +55,8 @@ def git_bytes(
 ) -> bytes:
     """Run git as `git()` does, and return its exact output. `submodule` is a folder of the checkout to run in."""
     opening = list(opening)
-    plan = own_git.plan(folder, _program(), writes, opening, settings.SANDBOX_PATHS)
+    needs_settings = bool(writes) or args[0] not in _READ_NO_FILE or "--filters" in args
+    plan = own_git.plan(folder, _program(), writes, opening, settings.SANDBOX_PATHS, needs_settings=needs_settings)
     lfs_config = {} if submodule and writes else plan.lfs_config
     env = git_config.as_environment({**plan.config, **lfs_config, **(config or {})}) | dict(env or {})
     if not submodule:

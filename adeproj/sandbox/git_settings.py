@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from adeproj.sandbox import git_config
@@ -21,10 +21,10 @@ _HOME_AT_START_OF_WORD = re.compile(r"""(?<!\S)~(?=/)|\$HOME\b|\$\{HOME\}""")
 
 @dataclass(frozen=True)
 class GitSettings:
-    values: dict[str, str]
-    of_repository: frozenset[str]
+    values: dict[str, str] = field(default_factory=dict)
+    of_repository: frozenset[str] = frozenset()
     """The keys that the repository's own file sets, which agents can read."""
-    untrusted: frozenset[str]
+    untrusted: frozenset[str] = frozenset()
     """The keys that a file in the work tree sets. An agent may have written it, so they open no path."""
 
     @classmethod
@@ -38,13 +38,13 @@ class GitSettings:
         else:
             place = {"GIT_DIR": str(repository.own), "GIT_COMMON_DIR": str(repository.common)}
             fields = git_config.read(*listing, env=place)
-        entries = [git_config.entry_of(field) for field in fields[1::2]]
+        entries = [git_config.entry_of(each) for each in fields[1::2]]
         files = {key: origin for (key, _), origin in zip(entries, fields[::2], strict=True)}
         paths = {key: Path(os.path.normpath(origin.removeprefix("file:"))) for key, origin in files.items()}
         own = {*repository.own_config_files(), repository.first_config} if repository else set()
         of_repository = frozenset(key for key, path in paths.items() if path in own)
-        in_work_tree = {key for key, path in paths.items() if repository and repository.is_in_project(path)}
-        return cls(dict(entries), of_repository, frozenset(in_work_tree) - of_repository)
+        in_project = {path for path in set(paths.values()) - own if repository and repository.is_in_project(path)}
+        return cls(dict(entries), of_repository, frozenset(key for key, path in paths.items() if path in in_project))
 
     @property
     def author(self) -> dict[str, str]:
@@ -66,6 +66,11 @@ class GitSettings:
         defaults = {"clean": "cat", "smudge": "cat", "required": "true"}
         usual = {f"filter.{name}.{key}": value for name in sorted(self.filter_names) for key, value in defaults.items()}
         return usual | self.filter_commands
+
+    @property
+    def filters_for_reading(self) -> dict[str, str]:
+        """The same where nothing is stored. There, a filter that fails must not keep a checkout from being read."""
+        return self.filters | {f"filter.{name}.required": "false" for name in self.filter_names}
 
     @property
     def partial_clone_remote(self) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from adeproj.sandbox import git_config, git_hooks, git_programs, lane_settings, lending, lfs_store, pre_commit
 from adeproj.sandbox.confinement import HOME
-from adeproj.sandbox.git_settings import GitSettings
+from adeproj.sandbox.git_settings import LFS, GitSettings
 from adeproj.sandbox.mounts import Mounts, Trail
 from adeproj.sandbox.repository import Repository
 from adeproj.sandbox.toolchains import Toolchains
@@ -40,6 +40,7 @@ class GitView:
     def __init__(self, repository: Repository | None, toolchains: Toolchains, *, writable: bool) -> None:
         self._repository = repository
         self._toolchains = toolchains.distrusting(repository.project) if repository else toolchains
+        self._writable = writable
         self._runs_hooks = bool(repository and writable and not repository.is_disposable)
         self.settings = GitSettings.of(repository)
         self._hook_environments = (
@@ -52,7 +53,7 @@ class GitView:
         places = {key: HOME.parent / f"git{name}" for key, name in ACCOUNT_FILES.items()}
         config = self.settings.author | git_config.NO_UPKEEP | git_config.NO_EDITOR
         config |= {key: str(place) for key, place in places.items()}
-        config |= self.settings.filters if self._repository else {}
+        config |= self._filters(self.settings) if self._repository else {}
         texts = {name: file.read_text(errors="replace") for name, file in found.items()}
         copies = {places[key]: texts.get(name, "") for key, name in ACCOUNT_FILES.items()}
         return copies | {SYSTEM_CONFIG: git_config.as_text(config.items())}
@@ -79,8 +80,9 @@ class GitView:
         entries = git_config.without_credentials(git_config.parse(file.read_bytes()))
         if (repository := self._repository) and file == repository.common / "config":
             settings = GitSettings.of(repository)
-            overrides = lfs_store.sandbox_settings(repository, settings)
-            overrides |= {key: text for key, text in settings.filters.items() if key in dict(entries)}
+            lfs = lfs_store.sandbox_settings(repository, settings) if self._writable else lfs_store.FOR_READING
+            overrides = dict(lfs) if LFS in settings.filter_names else {}
+            overrides |= {key: text for key, text in self._filters(settings).items() if key in dict(entries)}
             entries = [entry for entry in entries if entry[0] != git_hooks.HOOKS_PATH]
             if (hooks := git_hooks.folder_of(repository, settings)) != repository.common / "hooks":
                 overrides[git_hooks.HOOKS_PATH] = str(hooks)
@@ -99,6 +101,9 @@ class GitView:
     def prepare_home(self, home: Path) -> None:
         if self._hook_environments:
             pre_commit.add_to_home(home, self._hook_environments)
+
+    def _filters(self, settings: GitSettings) -> dict[str, str]:
+        return settings.filters if self._writable else settings.filters_for_reading
 
     def _hook_interpreters(self, repository: Repository) -> set[Path]:
         """Only a hook that no agent can write may name one."""

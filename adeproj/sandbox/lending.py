@@ -5,7 +5,6 @@ files instead, which are kept where no agent can write.
 """
 
 import os
-import shutil
 import stat
 import tempfile
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from adeproj.sandbox import agent_files
-from adeproj.sandbox.plain_files import open_folder
+from adeproj.sandbox.plain_files import link_or_copy, open_folder
 from adeproj.sandbox.repository import Repository
 
 _FOLDER = "environments"
@@ -57,10 +56,4 @@ def _link(folder: int, name: str, target: Path) -> None:
     elif stat.S_ISLNK(mode):
         target.symlink_to(os.readlink(name, dir_fd=folder))
     elif stat.S_ISREG(mode):
-        try:
-            os.link(name, target, src_dir_fd=folder, follow_symlinks=False)
-        except OSError:  # another file system
-            descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-            with os.fdopen(descriptor, "rb") as source, target.open("xb") as copy:
-                shutil.copyfileobj(source, copy)
-            target.chmod(stat.S_IMODE(mode))
+        link_or_copy(folder, name, target)

@@ -21,6 +21,8 @@ from adeproj.sandbox.plain_files import is_plain_file, open_file, open_folder
 from adeproj.sandbox.repository import SERVERS_FOLDER, Repository
 from adeproj.sandbox.writing import without_links
 
+FOR_READING = {"lfs.storage": "/tmp/lfs"}
+"""The settings of a sandbox that can't write. git-lfs stores a file even to compare it."""
 _OBJECT_ID = re.compile(r"[0-9a-f]{64}")
 _PRIVATE = "lfs-of-sandbox"
 _CHUNK = 1024 * 1024

@@ -29,12 +29,18 @@ class Plan:
 
 
 def plan(
-    checkout: Path, program: Path, writes: Writes | None, folders: Iterable[Path], extra_paths: Iterable[Path]
+    checkout: Path,
+    program: Path,
+    writes: Writes | None,
+    folders: Iterable[Path],
+    extra_paths: Iterable[Path],
+    *,
+    needs_settings: bool,
 ) -> Plan:
     """Plan a command that sees the system's programs, the filters' and this repository, and has no network."""
     checkout = checkout.resolve()
     repository = Repository.of(checkout)
-    settings = GitSettings.of(repository)
+    settings = GitSettings.of(repository) if needs_settings else GitSettings()
     author = settings.author | {"commit.gpgSign": "false"} if writes else {}
     if sandbox_problem():
         return Plan(config=author | (settings.filters if writes else {}))
@@ -44,9 +50,8 @@ def plan(
     for name, file in git_view.account_files(settings, toolchains).items():
         mounts.bind(file, _SETTINGS / "git" / name)
     mounts.bind(checkout, writable=writes == "checkout")
-    # To compare a file, Git LFS stores it. And a filter that fails must not keep a checkout from being read.
-    lfs_config = {"lfs.storage": "/tmp/lfs"}
-    filters = settings.filters | {f"filter.{name}.required": "false" for name in settings.filter_names}
+    lfs_config = lfs_store.FOR_READING
+    filters = settings.filters_for_reading
     if repository:
         mounts.bind(repository.common, writable=writes == "refs")
         if writes == "checkout":

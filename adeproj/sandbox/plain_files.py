@@ -1,6 +1,7 @@
 """Opening folders, and files of any size, below a folder in which an agent writes. No link is followed."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -41,6 +42,17 @@ def is_plain_file(root: Path, name: PurePath) -> bool:
     with suppress(OSError), open_file(root, name):
         return True
     return False
+
+
+def link_or_copy(folder: int, name: str, target: Path) -> None:
+    """Make a hard link to a file in an open folder, or a copy if the target is on another file system."""
+    try:
+        os.link(name, target, src_dir_fd=folder, follow_symlinks=False)
+    except OSError:
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        with os.fdopen(descriptor, "rb") as source, target.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+            os.fchmod(copy.fileno(), os.fstat(descriptor).st_mode & 0o777)
 
 
 def create_file(root: Path, name: PurePath, data: bytes, *, mode: int = 0o666) -> None:

@@ -1,13 +1,13 @@
 """A repository's objects, which an agent may write. A link among them could lead to another's, so none is followed."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from adeproj.projects.git import unconfined_git
+from adeproj.sandbox.plain_files import link_or_copy
 from adeproj.walls.acts.base import NotSent
 
 
@@ -26,12 +26,7 @@ def snapshot(store: Path, into: Path) -> None:
         target = into / path
         target.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):  # git has tidied it away meanwhile
-            try:
-                os.link(name, target, src_dir_fd=folder, follow_symlinks=False)
-            except OSError:  # another file system
-                descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-                with os.fdopen(descriptor, "rb") as source, target.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
+            link_or_copy(folder, name, target)
             _refuse_unless_plain(target.lstat().st_mode, path)
 
 

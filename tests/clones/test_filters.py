@@ -60,6 +60,29 @@ def test_attributes_outside_the_commit_and_a_filter_with_one_direction_work(shop
     assert shop.checked(folder, "echo output >> sums.nb; git diff; git show HEAD:sums.nb") == "code\nmore"
 
 
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_any_name_of_a_project_or_a_file_works(open_shop, tmp_path, object_format):
+    git(tmp_path, "init", "-q", "-b", "main", f"--object-format={object_format}", "my: shop é")
+    save(tmp_path / "my: shop é", {"README.md": "Shop\n"})
+    shop = open_shop(tmp_path / "my: shop é")
+    for name in ('a "b"\n\\c.dat', os.fsdecode(b"caf\xe9.dat"), "-x.dat"):
+        write(shop.root / name, "tea 3\n")
+    use_filter(shop, "base64", "base64 -d")
+    git(shop.root, "gc", "-q")
+    _, folder = shop.new_lane(bell="ring")
+    look = "cat ./*.dat | uniq; git rev-list --count HEAD~"
+    assert shop.work(folder, look) == shop.checked(folder, look) == "tea 3\n2"
+
+
+def test_a_sparse_checkout_gives_a_sparse_lane_and_a_whole_check(shop):
+    write(shop.root / "archive/old.dat", "tea 1\n")
+    use_filter(shop, "base64", "base64 -d")
+    git(shop.root, "sparse-checkout", "set", "src")
+    _, folder = shop.new_lane(bell="ring")
+    assert shop.work(folder, "test ! -e archive && cat prices.dat && git status -s") == "tea 3"
+    assert shop.checked(folder, "cat archive/old.dat") == "tea 1"
+
+
 def test_a_filter_that_the_user_never_defined_does_nothing(shop):
     save(shop.root, {".gitattributes": "*.dat filter=store\n", "prices.dat": "tea 3\n"})
     assert change_check_and_land(shop) == "tea 4"

@@ -102,6 +102,13 @@ def test_the_servers_own_commit_stores_a_pointer(shop):
     assert stored(shop.root / ".git/lfs", "new\n").read_text() == "new\n"
 
 
+def test_the_cto_reads_the_projects_folder_and_a_plain_chat_commits_in_it(shop):
+    (shop.root / "model.bin").touch()
+    assert shop.work(shop.root, "git status -s", writable=False) == ""
+    shop.work(shop.root, CHANGE)
+    assert stored(shop.root / ".git/lfs", "second\n").exists()
+
+
 def test_it_works_without_a_sandbox(shop, monkeypatch):
     monkeypatch.setattr(own_git, "sandbox_problem", lambda: "It is off.")
     lane, folder = shop.new_lane(**{"new.bin": "new"})

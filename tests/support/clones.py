@@ -25,12 +25,12 @@ class Workshop(Desk):
         self.launcher = Launcher(folder / "state", extra_paths=tuple(settings.SANDBOX_PATHS))
         self.launcher.state_dir.mkdir(exist_ok=True)
 
-    def attempt(self, lane_folder, script):
+    def attempt(self, lane_folder, script, *, writable=True):
         """Run a script as a worker, in a sandbox of its own."""
 
         async def run():
             home = self.launcher.state_dir / "homes" / lane_folder.name
-            sandbox = Sandbox(self.launcher, Confinement(workspace=lane_folder, writable=True, home=home), Needs())
+            sandbox = Sandbox(self.launcher, Confinement(workspace=lane_folder, writable=writable, home=home), Needs())
             try:
                 return await execute(sandbox, shell(script), cwd=lane_folder, seconds=120)
             finally:
@@ -38,9 +38,9 @@ class Workshop(Desk):
 
         return asyncio.run(run())
 
-    def work(self, lane_folder, script):
+    def work(self, lane_folder, script, **options):
         """Return what a script prints, which has to succeed."""
-        run = self.attempt(lane_folder, script)
+        run = self.attempt(lane_folder, script, **options)
         assert run.passed, run.output
         return run.output.strip()
 
