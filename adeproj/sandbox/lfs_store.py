@@ -25,6 +25,7 @@ FOR_READING = {"lfs.storage": "/tmp/lfs"}
 """The settings of a sandbox that can't write. git-lfs stores a file even to compare it."""
 _OBJECT_ID = re.compile(r"[0-9a-f]{64}")
 _PRIVATE = "lfs-of-sandbox"
+_DEPTH = 2
 _CHUNK = 1024 * 1024
 
 
@@ -44,8 +45,10 @@ class Store:
 
     def object_ids(self) -> Iterator[str]:
         with suppress(OSError), open_folder(self.root, self.name / "objects") as top:
-            names = [name for _, _, names, _ in os.fwalk(dir_fd=top) for name in names]
-            yield from filter(_OBJECT_ID.fullmatch, names)
+            for here, folders, names, _ in os.fwalk(dir_fd=top):
+                if len(PurePath(here).parts) == _DEPTH:
+                    folders.clear()  # an agent could nest more of them than Python can walk
+                    yield from filter(_OBJECT_ID.fullmatch, names)
 
     def take(self, object_id: str, source: "Store") -> bool:
         """Copy an object in, and return whether that worked. It does not if the source's is missing or damaged."""
@@ -88,9 +91,11 @@ class Store:
 def projects_store(repository: Repository, settings: GitSettings) -> Store:
     """Return the store that the user's own git uses."""
     moved = None if repository.is_disposable else settings.path("lfs.storage")
-    if moved and moved.is_absolute():
-        return Store(moved.parent, PurePath(moved.name))
-    return Store(repository.common, moved or PurePath(LFS))
+    folder = Path(os.path.normpath(repository.common / (moved or LFS)))
+    for root in (repository.common, repository.project):
+        if folder.is_relative_to(root):
+            return Store(root, folder.relative_to(root))
+    return Store(folder.resolve().parent, PurePath(folder.resolve().name))
 
 
 def private_store(own: Path) -> Store:

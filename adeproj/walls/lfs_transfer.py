@@ -4,8 +4,8 @@ import re
 import shutil
 from pathlib import Path, PurePath
 
-from adeproj.projects.clones import lfs
-from adeproj.projects.clones.clone import repository_at
+from adeproj.projects.clones import attributes, lfs
+from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.git import GitError, git_bytes, join_fields, succeeds
 from adeproj.sandbox import git_config
 from adeproj.sandbox.git_settings import LFS, GitSettings
@@ -41,7 +41,9 @@ def upload(link: Link, commit: str) -> None:
     if not (is_used(link.root, commit) or any(store.object_ids())):
         return
     if not shutil.which("git-lfs"):
-        raise NotSent(lfs.NOT_INSTALLED)
+        if LFS in attributes.filtered_in_commit(Clone.at(link.root), commit):
+            raise NotSent(lfs.NOT_INSTALLED)
+        return
     try:
         _note_remote_branches(link)
         if not (object_ids := _TO_PUSH.findall(link.git("lfs", "push", "--dry-run", REMOTE, commit))):

@@ -5,6 +5,7 @@ import json
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -142,10 +143,26 @@ def test_absent_content_is_refused_before_work_starts(shop):
     assert "model.bin is missing or damaged" in shop.refusal("lanes.create", name="Bells")
 
 
-def test_a_server_without_git_lfs_says_so(shop, monkeypatch):
+def test_a_server_without_git_lfs_says_so(shop, remote, monkeypatch):
+    lane, folder = shop.new_lane(bell="ring")
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name, **more: None if name == "git-lfs" else which(name, **more))
-    assert "Git LFS, which is not set up" in shop.refusal("lanes.create", name="Bells")
+    assert "Git LFS, which is not set up" in shop.refusal("lanes.create", name="Horns")
+    assert "Git LFS, which is not set up" in shop.refusal("git.push", lane)
+    git(folder, "rm", "-q", "*.bin")
+    git(folder, "commit", "-qm", "Do without")
+    shop.push(lane)
+
+
+def test_links_and_deep_folders_in_a_workers_store_bring_nothing_in(shop, tmp_path):
+    (secret := tmp_path / "secret").write_text("secret\n")
+    link = stored(Path("$(git config lfs.storage)"), "secret\n")
+    _, folder = shop.new_lane()
+    deep = f"$(git config lfs.storage)/objects/{'d/' * 1200}"
+    shop.work(folder, f"{CHANGE} && mkdir -p {link.parent} {deep} && ln -s {secret} {link}")
+    assert shop.checked(folder, "cat model.bin") == "second"
+    assert not stored(shop.root / ".git/lfs", "secret\n").exists()
+    shop.work(folder, "rm -r $(git config lfs.storage)")
 
 
 def test_a_push_takes_the_objects_along(shop, remote, tmp_path):

@@ -12,6 +12,7 @@ from adeproj.sandbox import lfs_store
 from adeproj.sandbox.git_settings import LFS, GitSettings
 from adeproj.sandbox.lfs_store import Store
 from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.writing import without_links
 
 LARGEST_POINTER = 1024
 NOT_INSTALLED = "The repository uses Git LFS, which is not set up on the server. Install it, and run `git lfs install`."
@@ -34,6 +35,7 @@ def provide(clone: Clone, files: Sequence[IndexEntry]) -> None:
     if not is_installed(clone.settings):
         raise CannotClone(NOT_INSTALLED)
     source = collect(clone.source)
+    without_links(source.folder)
     folder = lfs_store.private_store(clone.git_folder).folder if clone.top.is_lane else clone.git_folder / LFS
     own = Store(clone.top.own, folder.relative_to(clone.top.own))
     for entry, object_id in _pointers(clone, files).items():
