@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from filelock import FileLock
+
 from adeproj.sandbox import git_config, git_hooks, git_programs, lane_settings, lending, lfs_store, pre_commit
 from adeproj.sandbox.confinement import HOME
 from adeproj.sandbox.git_settings import LFS, GitSettings
@@ -93,10 +95,12 @@ class GitView:
 
     def prepare_lane(self, repository: Repository, config: str) -> None:
         """Give a lane its own configuration, hooks and stash, and the environment from which the hooks run."""
-        lane_settings.update_config(repository, config)
-        lane_settings.update_hooks(repository, git_hooks.for_lane(repository))
-        lane_settings.link_refs(repository)
-        lending.lend(repository, repository.project, self._hook_interpreters(repository))
+        repository.servers_folder.mkdir(exist_ok=True)
+        with FileLock(repository.servers_folder / "lock"):  # several sandboxes may start in a lane at once
+            lane_settings.update_config(repository, config)
+            lane_settings.update_hooks(repository, git_hooks.for_lane(repository))
+            lane_settings.link_refs(repository)
+            lending.lend(repository, repository.project, self._hook_interpreters(repository))
 
     def prepare_home(self, home: Path) -> None:
         if self._hook_environments:
