@@ -7,28 +7,35 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from adeproj.environments.detection.proposal import NOT_THE_PRODUCT
 from adeproj.environments.detection.source import table
 from adeproj.sandbox import agent_files
 
 LARGEST_MANIFEST = 2**20
-_PLACES = ("*", ".tox/*", ".nox/*")
+_MANIFESTS = ("pyproject.toml", "setup.py")
+_ENVIRONMENTS = ("*", ".tox/*", ".nox/*")
 
 
 def published_copy_in(checkout: Path) -> str:
     """Return the name and version of such a package, or nothing. Tests would pass on it whatever the commit broke."""
-    name = _name_of(checkout)
-    found = (each for place in _PLACES for each in checkout.glob(f"{place}/lib/python*/site-packages/*.dist-info"))
-    for record in found if name else ():
+    folders = {
+        file.parent for depth in ("", "*/", "*/*/") for name in _MANIFESTS for file in checkout.glob(depth + name)
+    }
+    folders = {each for each in folders if each.resolve().is_relative_to(checkout.resolve())}  # a link may lead out
+    folders = {each for each in folders if not any(map(NOT_THE_PRODUCT.match, each.relative_to(checkout).parts))}
+    names = set(map(_name_of, folders))
+    patterns = [f"{place}/lib/python*/site-packages/*.dist-info" for place in _ENVIRONMENTS]
+    for record in (each for top in {checkout, *folders} for pattern in patterns for each in top.glob(pattern)):
         package, _, version = record.name.removesuffix(".dist-info").partition("-")
         # An installer writes this file for whatever it did not take from an index (PEP 610).
-        if canonicalize_name(package) == name and not (record / "direct_url.json").exists():
-            return f"{name} {version}"
+        if canonicalize_name(package) in names and not (record / "direct_url.json").exists():
+            return f"{canonicalize_name(package)} {version}"
     return ""
 
 
-def _name_of(checkout: Path) -> str:
+def _name_of(folder: Path) -> str:
     def text_of(name: str) -> str:
-        return (agent_files.read(checkout, name, LARGEST_MANIFEST) or b"").decode("utf-8-sig", errors="replace")
+        return (agent_files.read(folder, name, LARGEST_MANIFEST) or b"").decode("utf-8-sig", errors="replace")
 
     with suppress(ValueError):
         manifest = tomllib.loads(text_of("pyproject.toml"))

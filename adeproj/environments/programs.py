@@ -24,14 +24,15 @@ INSTALL_WITH = {
     "createdb": "apt-get install postgresql-client",
     "pg_config": "apt-get install libpq-dev",
 }
+SEARCHED = 20_000
 # As bash, dash, env, make, cargo and setuptools word it.
 _NOT_FOUND = re.compile(
-    r"""(?:^|:[ ])([\w.+-]+):[ ](?:command[ ])?not[ ]found$
-    |^(?:/usr/bin/)?env:[ ]\W?([\w.+-]+)\W?:[ ]No[ ]such[ ]file
-    |^make(?:\[\d+\])?:[ ]([\w.+-]+):[ ]No[ ]such[ ]file
-    |linker[ ]`([\w.+-]+)`[ ]not[ ]found
-    |([\w.+-]+)[ ]executable[ ]not[ ]found
-    |command[ ]'([\w.+-]+)'[ ]failed:[ ]No[ ]such[ ]file""",
+    r"""(?:^|:[ ])([\w.+-]{1,64}):[ ](?:command[ ])?not[ ]found$
+    |^(?:/usr/bin/)?env:[ ]\W?([\w.+-]{1,64})\W?:[ ]No[ ]such[ ]file
+    |^make(?:\[\d+\])?:[ ]([\w.+-]{1,64}):[ ]No[ ]such[ ]file
+    |linker[ ]`([\w.+-]{1,64})`[ ]not[ ]found
+    |([\w.+-]{1,64})[ ]executable[ ]not[ ]found
+    |command[ ]'([\w.+-]{1,64})'[ ]failed:[ ]No[ ]such[ ]file""",
     re.MULTILINE | re.VERBOSE,
 )
 
@@ -48,5 +49,5 @@ def how_to_get(name: str) -> str:
 
 def missing_in(output: str) -> str:
     """Return the last program that a command's output says was not found, or nothing."""
-    found = _NOT_FOUND.findall(output)
+    found = _NOT_FOUND.findall(output[-SEARCHED:])
     return "".join(found[-1]) if found else ""

@@ -16,7 +16,7 @@ from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.topics import announce_project
 
 added = Signal()
-"""With `project`, in the transaction that adds it, or adds it again."""
+"""With `project` and `by_an_admin`, in the transaction that adds it, or adds it again."""
 
 
 def repository_root(folder: Path, advice: str = "`git init` makes one.") -> Path:
@@ -61,7 +61,7 @@ def add_project(folder: Path, owner: User) -> Project:
     drop_lanes_from_path()
     Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
     rights.tell_sockets(owner.pk)
-    added.send(Project, project=project)
+    added.send(Project, project=project, by_an_admin=owner.is_admin)
     return project
 
 

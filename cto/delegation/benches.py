@@ -37,7 +37,8 @@ def bench_for(project: Project, user: User, *, commit: str, base: str) -> Bench:
         live_url=rules.live_url,
         live_url_may_be_private=rules.live_url_by_admin,
         seconds=rules.check_seconds,
-        launcher=model_access.launcher().providing(limits.provision),
+        launcher=model_access.launcher(),
+        provision=limits.provision,
         allowlist=limits.allowlist,
         other_workspaces=limits.other_projects,
     )

@@ -52,6 +52,7 @@ class Environment(Job):
     project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="+")
     status = models.CharField(max_length=16, choices=Status, default=Status.NONE)
     is_detecting = models.BooleanField(default=False)
+    is_vouched_for = models.BooleanField(default=False, help_text="An admin asked for the detection that is due.")
     detected = models.JSONField(default=dict, help_text="What was last found in the repository.")
     proposed_by = models.CharField(max_length=150, blank=True, help_text="Empty if the proposal is what was detected.")
     edits = models.JSONField(default=dict, help_text="The settings that their proposal would change.")

@@ -53,7 +53,7 @@ class Found:
 def run_on(lane: Lane, user: User, claim: Claim, checks: list[Check], *, commit: str, base: str) -> list[Result]:
     bench = benches.bench_for(lane.project, user, commit=commit, base=base)
     if not any(check.commands for check in checks):
-        bench = replace(bench, setup_command="", launcher=bench.launcher.providing(Provision()))
+        bench = replace(bench, setup_command="", provision=Provision())
     results = claim.wait_for(run_checks(bench, checks))
     if any(result.outcome != "passed" for result in results):
         ask_about_hosts(lane.project, user, bench.allowlist.refused)

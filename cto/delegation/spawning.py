@@ -60,7 +60,7 @@ def spawn(
             open_pr=open_pr,
             for_queue=for_queue,
         )
-        if rules.setup_command:
+        if rules.setup_command or lane_id:  # an older lane may lack submodules that the project has since fetched
             jobs.make_due(Delegation, delegation.pk, needs_setup=True)
         if prompt is not None:
             queue.send_message(session.pk, member.user, prompt, origin=origin)

@@ -26,8 +26,8 @@ GUIDANCE = """\
 
 # Your work
 - {push_back}
-- This checkout is yours alone. You can move only branches whose names begin with {branches}, and `git stash` does \
-not work here.
+- This checkout is yours alone. You can move only branches whose names begin with {branches}, and you can't \
+commit in a submodule.
 - Commit your work before you stop, and leave pushing and pull requests to the server.
 - When you stop, the server runs the checks below on a clean checkout of your last commit. What you say proves \
 nothing, and tests that you edit or delete are shown to the team. If the task is wrong or can't be done, say so.{setup}

@@ -1,5 +1,6 @@
 """What a project's chats are told of the repository's instruction files and skills."""
 
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -28,7 +29,11 @@ def root(project):
 
 @pytest.fixture
 def told(project):
-    return lambda budget=LARGE: project_sections(project, "api", budget).text
+    def of_the_repository(budget=LARGE):
+        prompt = project_sections(project, "api", budget)
+        return replace(prompt, sections=[each for each in prompt.sections if each.id != "environment"]).text
+
+    return of_the_repository
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ READS_WITH_A_DEFAULT = {
     "getLaneDiff",
 }
 NEVER_FOR_AGENTS = {
+    *("work.acceptEnvironment", "work.detectEnvironment", "work.dismissEnvironment", "work.setSecret"),
     *("walls.decide", "walls.editRequest", "walls.getSettings", "walls.updateSettings", "walls.setWebhook"),
     *("chat.approve", "chat.respondToInput", "chat.create", "chat.updateSession", "chat.editSteer"),
     *("usage.setCap", "usage.listCaps", "work.getSettings", "work.updateSettings", "work.setGitHubToken"),

@@ -73,10 +73,14 @@ class Registry(ExitStack):
         self.index.serve("/simple/bell/", f"<!DOCTYPE html><html><body>{link}</body></html>", "text/html")
 
     def _for_npm(self):
-        manifest = {"name": "bell", "version": "1.0.0"}
-        archive = _tar(
-            {"package/package.json": json.dumps(manifest), "package/index.js": 'exports.ring = () => "ding";'}
+        """When it is installed, it takes its sound from the project's `sound.txt`, as a code generator would."""
+        manifest = {"name": "bell", "version": "1.0.0", "scripts": {"postinstall": "node make.js"}}
+        making = 'const fs = require("fs"), own = `${process.env.INIT_CWD}/sound.txt`;\n'
+        making += (
+            'if (fs.existsSync(own)) fs.writeFileSync("index.js", `exports.ring = () => "${fs.readFileSync(own)}";`);'
         )
+        files = {"package.json": json.dumps(manifest), "index.js": 'exports.ring = () => "ding";', "make.js": making}
+        archive = _tar({f"package/{name}": text for name, text in files.items()})
         dist = {
             "tarball": self.files.serve("/bell-1.0.0.tgz", archive),
             "integrity": f"sha512-{base64.b64encode(hashlib.sha512(archive).digest()).decode()}",

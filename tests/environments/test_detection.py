@@ -8,15 +8,19 @@ from pathlib import Path
 import pytest
 
 from adeproj.environments import programs
-from adeproj.environments.detection import detect
+from adeproj.environments.detection import detect, hosts
+from adeproj.environments.detection.part import Part
 from adeproj.environments.impostors import published_copy_in
 from adeproj.environments.lockfiles import fingerprint, installs_copies
 from tests.support.environments import commit_files, repo_with
 from tests.support.repos import git
+from tests.support.services import find_program
 
+TOOLS = Path(__file__).parents[2] / ".tools"
 PACKAGE = '[build-system]\nrequires = ["hatchling"]\n[project]\nname = "shop"\n'
 TESTS = {"tests/test_shop.py": "import pytest\n"}
 PIP = "(test -d .venv || python3 -m venv .venv) && .venv/bin/pip install "
+NPM = "(test ! -d node_modules || npm rebuild) && npm install --no-package-lock"
 ACTIVE = ". .venv/bin/activate && "
 WITH_POSTGRES = """
 env: {POSTGRES_USER: shop, FORCE_COLOR: 1}
@@ -102,18 +106,23 @@ def package_json(**fields):
             "poetry install --no-interaction --with=test",
             "poetry run python -m pytest",
         ),
-        (package_json(), "npm install --no-package-lock", "npm test"),
+        (package_json(), NPM, "npm test"),
         (
             package_json(scripts={"build": "tsc", "test:unit": "mocha"})
             | {".github/workflows/ci.yml": "jobs: {a: {steps: [{run: npm run build}, {run: npm run test:unit}]}}"},
-            "npm install --no-package-lock",
+            NPM,
             "npm run build && npm run test:unit",
         ),
         (package_json() | {"yarn.lock": "__metadata:\n"}, "yarn install --immutable", "yarn test"),
         (
             package_json() | {"test/proxy.js": "process.env.HTTP_PROXY = a"},
-            "npm install --no-package-lock",
+            NPM,
             "(unset {HTTP,HTTPS,NO}_PROXY {http,https,no}_proxy; npm test)",
+        ),
+        (
+            package_json(scripts={}, workspaces=["apps/*"]) | {"apps/a/package.json": package_json()["package.json"]},
+            NPM,
+            "npm test --workspaces --if-present",
         ),
         ({"Cargo.toml": "[workspace]"}, "cargo fetch", "cargo test --workspace"),
         ({"go.mod": "module shop", "vendor/modules.txt": "#"}, "", "go test ./..."),
@@ -131,6 +140,57 @@ def package_json(**fields):
 def test_the_commands(detected, files, setup, test):
     settings = detected(files).settings
     assert (settings.setup_command, settings.test_command) == (setup, test)
+
+
+@pytest.mark.parametrize(
+    ("steps", "arguments"),
+    [
+        (["pytest --deselect tests/api/test_b.py"], " --deselect=tests/api/test_b.py"),
+        (["pytest --some-plugin tests/api"], ""),
+        (["pytest tests/${{ matrix.part }}"], ""),
+        (["pytest -q tests/unit -m quick", "pytest -v tests/api/"], " tests/unit tests/api"),
+        (["pytest tests/unit", "pytest"], ""),
+    ],
+)
+def test_the_test_command_covers_all_that_ci_runs(detected, steps, arguments):
+    jobs = [{"strategy": {"matrix": {"part": ["unit", "api"]}}, "steps": [{"run": step}]} for step in steps]
+    files = {".github/workflows/ci.yml": json.dumps({"jobs": dict(enumerate(jobs))}), "setup.py": ""}
+    found = detected(files | {"tests/unit/test_a.py": "", "tests/api/test_b.py": ""})
+    assert found.settings.test_command == f"{ACTIVE}python -m pytest{arguments}"
+
+
+def test_odd_tox_settings_are_read(detected):
+    native = '[env_run_base]\ncommands = [[{replace = "posargs", default = ["pytest"], extend = true}]]'
+    for tox in ({"tox.toml": native}, {"tox.ini": f"[testenv]\ndeps = {'py' * 200}-x: a"}):
+        assert detected({"setup.py": ""} | tox | TESTS).settings.setup_command == f"{PIP}-e . pytest"
+
+
+def test_only_an_admin_lets_a_repository_name_an_index_in_the_servers_network(tmp_path, registry):
+    root = repo_with(
+        tmp_path / "shop", package_json(dependencies={"bell": "1"}) | {".npmrc": f"registry={registry.index.url}/npm"}
+    )
+    assert detect(root, "HEAD").settings.hosts == [registry.index.place]
+    assert registry.index.requests == []
+    assert detect(root, "HEAD", is_vouched_for=True).settings.hosts == registry.hosts
+
+
+def test_a_pin_that_is_a_path_is_never_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(find_program('uv', 'make test', [TOOLS / 'bin'])).parent}:{os.defpath}")
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "http://127.0.0.1:9/simple")
+    files = {
+        "python": f"#!/bin/sh\ntouch {tmp_path}/ran\n",
+        ".python-version": f"{tmp_path}/shop/python",
+        "uv.lock": "",
+    }
+    (root := repo_with(tmp_path / "shop", files | TESTS)).joinpath("python").chmod(0o755)
+    assert detect(root, "HEAD").managers == ["uv"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_no_part_of_an_indexs_login_becomes_a_variable():
+    part = Part(setup="", test="")
+    part.pass_on("PIP_INDEX_URL", hosts.addresses_in("index-url='https://me:a,b)c@index.example.test/simple'")[0])
+    assert part.variables == {"PIP_INDEX_URL": "https://index.example.test/simple"}
 
 
 def test_ci_gives_services_variables_and_the_tests_own_options(detected):
@@ -233,9 +293,11 @@ def test_the_caches_key_follows_lockfiles_and_not_code(tmp_path):
     assert installs_copies(root, commit_files(root, package_json(dependencies={"bell": "file:bell"})))
 
 
-def test_a_published_copy_is_told_from_the_checkouts_own(tmp_path):
-    (tmp_path / "pyproject.toml").write_text('[project]\nname = "My.Shop"\n')
-    (record := Path(tmp_path, ".venv/lib/python3.12/site-packages/my_shop-1.6.dist-info")).mkdir(parents=True)
+@pytest.mark.parametrize(("folder", "environment"), [("", ".venv"), ("api", "api/.venv"), ("packages/shop", ".tox/py")])
+def test_a_published_copy_is_told_from_the_checkouts_own(tmp_path, folder, environment):
+    (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    (tmp_path / folder / "pyproject.toml").write_text('[project]\nname = "My.Shop"\n')
+    (record := tmp_path / environment / "lib/python3.12/site-packages/my_shop-1.6.dist-info").mkdir(parents=True)
     assert published_copy_in(tmp_path) == "my-shop 1.6"
     (record / "direct_url.json").write_text("{}")
     assert published_copy_in(tmp_path) == ""

@@ -24,7 +24,12 @@ PYTHON = {
 }
 NODE = {
     "package.json": json.dumps(
-        {"name": "shop", "scripts": {"test": "node test.js"}, "dependencies": {"bell": "1.0.0"}}
+        {
+            "name": "shop",
+            "scripts": {"test": "node test.js"},
+            "dependencies": {"bell": "1.0.0"},
+            "pnpm": {"onlyBuiltDependencies": ["bell"]},
+        }
     ),
     "shop.js": 'exports.sound = require("bell").ring();\n',
     "test.js": 'require("assert").equal(require("./shop").sound, "ding");\n',
@@ -130,6 +135,19 @@ def test_a_worker_cannot_poison_what_a_check_uses(server, registry, model, tmp_p
     worker = work(cto, model, f"{poison}; {expect_dong} && {test} && {COMMIT}")
     assert worker.verdict()["stage"] == "failed"
     assert worker.events("tool_result")[0]["status"] == "completed"  # in its own lane, it had worked
+    assert "dong" in worker.proof()["results"][0]["output"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("manager", ["npm", "pnpm", "yarn"])
+def test_code_that_an_install_generates_is_the_commits_and_not_the_caches(
+    server, registry, model, tmp_path, manager, sandbox_works
+):
+    cto = locked_project(server, registry, tmp_path, manager)
+    assert accept(cto)["status"] == "green"
+    cto.call("work.updateSettings", {"maxAttempts": 1})
+    worker = work(cto, model, f"printf dong > sound.txt && {COMMIT}")
+    assert worker.verdict()["stage"] == "failed"
     assert "dong" in worker.proof()["results"][0]["output"]
 
 

@@ -53,10 +53,23 @@ def test_a_secret_is_masked_in_a_trial_a_check_and_a_diff_and_kept_from_the_cto(
     assert cto.call("work.setSecret", {"name": "SHOP_TOKEN", "value": None})["secrets"] == []
 
 
-def test_a_variable_takes_effect_only_inside_the_sandbox(cto):
-    """The loader says so for each program that starts with the variable: here bash, and nothing before it."""
-    output = accept(cto, testCommand=":", variables={"LD_PRELOAD": "/absent.so"})["output"]
-    assert output.count("/absent.so") == 1
+def test_a_variable_takes_effect_only_inside_the_sandbox(cto, model, tmp_path):
+    """With these, the loader writes a file for each program that starts. In a sandbox, the folder is absent."""
+    variables = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": f"{tmp_path}/loaded"}
+    assert accept(cto, setupCommand="mkdir -p ~/.cache/a", testCommand=":", variables=variables)["status"] == "green"
+    model.on("Count", runs(commits(1)))
+    assert Worker.spawn(cto, "Count.", checks=[{"kind": "command", "command": "true"}]).verdict()["stage"] == "verified"
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_coloured_secret_is_masked_while_it_is_printed(cto):
+    cto.call("work.setSecret", {"name": "SHOP_TOKEN", "value": SECRET})
+    cto.call(
+        "work.acceptEnvironment", {"testCommand": r'printf "It is ${SHOP_TOKEN:0:4}\e[0m${SHOP_TOKEN:4}.\n"; sleep 60'}
+    )
+    shown = until(lambda: (text := cto.call("work.getEnvironment")["output"]).endswith(".\n") and text, "it shows")
+    cto.call("work.dismissEnvironment")
+    assert shown.endswith("It is [masked].\n")
 
 
 def test_a_changed_variable_reaches_a_warm_runtime(cto, model):

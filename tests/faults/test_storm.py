@@ -10,6 +10,7 @@ import pytest
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "kills"), [("embedded", 3), ("team", 6)])
 def test_a_short_storm_loses_nothing(mode, kills, sandbox_works):
     command = [

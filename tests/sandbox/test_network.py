@@ -46,7 +46,7 @@ def test_a_refusal_names_the_host_and_is_reported_once(machine, site, names):
     assert plain.startswith(place)
     assert plain.endswith("An owner can allow it in Settings.")
     assert "403" in tunnel
-    assert (refused, site.requests, names) == (["shop.test"], [], [])
+    assert (refused, site.requests, names) == ([place], [], [])
 
 
 def test_a_private_address_needs_both_lists_and_is_looked_up_once(machine, site, names):

@@ -40,7 +40,9 @@ def cargo(source: Source, jobs: list[Job]) -> Part:
     sample = next((each for each in locked if "checksum" in each), {})
     others = [each["source"] for each in locked if not str(each["source"]).startswith("registry+")]
     for index in dict.fromkeys([*filter(None, [default]), *registries.values(), *others]):
-        part.hosts += _hosts_of_index(index, sample)
+        part.hosts += _hosts_of_index(
+            index, sample, anywhere=source.is_vouched_for or (not in_project and index not in others)
+        )
     part.hosts += hosts.hosts_of(re.findall(r'\bgit\s*=\s*"([^"]+)"', source.text("Cargo.toml")))
     return part
 
@@ -74,13 +76,13 @@ def _writing_of_replacement(index: str) -> str:
     return f"mkdir -p ~/.cargo && (test -e ~/.cargo/config.toml || {writing} > ~/.cargo/config.toml)"
 
 
-def _hosts_of_index(index: str, crate: dict[str, Any]) -> list[str]:
+def _hosts_of_index(index: str, crate: dict[str, Any], *, anywhere: bool) -> list[str]:
     address = re.sub(r"^\w+\+", "", index)
     if not index.startswith("sparse+"):
         return hosts.hosts_of([address])
-    way, settings = hosts.visit(f"{address.rstrip('/')}/config.json")
+    way, settings = hosts.visit(f"{address.rstrip('/')}/config.json", anywhere=anywhere)
     if found := re.search(r'"dl"\s*:\s*"([^"]+)"', settings):
         template = found[1] if "{" in found[1] else found[1] + "/{crate}/{version}/download"
         download = template.replace("{crate}", crate.get("name", "")).replace("{version}", crate.get("version", ""))
-        way += hosts.visit(download, read=False)[0]
+        way += hosts.visit(download, anywhere=anywhere, read=False)[0]
     return hosts.hosts_of(way)

@@ -21,8 +21,10 @@ def go(source: Source, jobs: list[Job]) -> Part:
         if value != usual.get(name):
             part.pass_on(name, value)
     modules = _REQUIRED.findall(source.text("go.mod"))
-    for proxy in hosts.addresses_in(own.get("GOPROXY", "").replace("|", ",")):
-        part.hosts += hosts.hosts_of(hosts.visit(_archive(proxy, *modules[0]), read=False)[0] if modules else [proxy])
+    for proxy in hosts.addresses_in(re.sub(r"[|,](?=https?://|direct$|off$)", " ", own.get("GOPROXY", ""))):
+        part.hosts += hosts.hosts_of(
+            hosts.visit(_archive(proxy, *modules[0]), anywhere=True, read=False)[0] if modules else [proxy]
+        )
     if (checksums := own.get("GOSUMDB", "off")) != "off":  # its name, then perhaps a key and an address
         part.hosts += hosts.hosts_of(hosts.addresses_in(checksums) or [f"https://{checksums.partition('+')[0]}"])
     private = (pattern.partition("/")[0] for pattern in own.get("GONOPROXY", "").split(",") if "." in pattern)

@@ -1,19 +1,20 @@
 """From an index's address to the hosts that an install needs. No registry's name is written here."""
 
 import re
+import socket
 from collections.abc import Iterable
 from contextlib import suppress
 
 import httpx
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.sandbox.hosts import WEB_PORTS, checked_host
+from adeproj.sandbox.hosts import WEB_PORTS, checked_host, is_global
 
 SECONDS = 8
 MOST_REDIRECTS = 5
 READ_BYTES = 256 * 1024
-_ADDRESS = re.compile(r"""https?://[^\s"'<>,)]+""")
-_TROUBLE = (httpx.HTTPError, httpx.InvalidURL, ValueError)
+_ADDRESS = re.compile(r"""https?://(?:[^/\s]*@)?[^\s"'<>,)]+""")
+_TROUBLE = (httpx.HTTPError, httpx.InvalidURL, ValueError, OSError)
 
 
 def addresses_in(text: str) -> list[str]:
@@ -36,11 +37,16 @@ def without_login(address: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@", "", address)
 
 
-def visit(address: str, *, read: bool = True) -> tuple[list[str], str]:
-    """Return the addresses through which a request leads, and the start of what the last one answers."""
+def visit(address: str, *, anywhere: bool, read: bool = True) -> tuple[list[str], str]:
+    """Return the addresses through which a request leads, and the start of what the last one answers.
+
+    Unless it may go `anywhere`, it stops before an address in the server's own network.
+    """
     way = [address]
     with suppress(*_TROUBLE), httpx.Client(timeout=SECONDS) as client:
         for _ in range(MOST_REDIRECTS):
+            if not (anywhere or _is_public(httpx.URL(way[-1]))):
+                break
             with client.stream("GET", way[-1]) as response:
                 if not response.next_request:
                     return way, _start_of(response) if read and response.is_success else ""
@@ -48,13 +54,17 @@ def visit(address: str, *, read: bool = True) -> tuple[list[str], str]:
     return way, ""
 
 
-def through_listing(listing: str, download: str) -> list[str]:
+def through_listing(listing: str, download: str, *, anywhere: bool) -> list[str]:
     """Return the hosts on the way to a package's listing, and to the first file in it that the pattern captures."""
-    way, text = visit(listing)
+    way, text = visit(listing, anywhere=anywhere)
     if found := re.search(download, text):
         with suppress(*_TROUBLE):
-            way += visit(str(httpx.URL(way[-1]).join(found[1])), read=False)[0]
+            way += visit(str(httpx.URL(way[-1]).join(found[1])), anywhere=anywhere, read=False)[0]
     return hosts_of(way)
+
+
+def _is_public(url: httpx.URL) -> bool:
+    return all(is_global(str(entry[4][0])) for entry in socket.getaddrinfo(url.raw_host, None))
 
 
 def _start_of(response: httpx.Response) -> str:

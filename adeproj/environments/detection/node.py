@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from typing import Any
 
 from adeproj.environments.detection import hosts
@@ -17,23 +18,27 @@ _DOWNLOAD = re.compile(r"""\b(?:resolved"?:?|tarball:|repo:|resolution:) "?(?:[^
 _REGISTRY = re.compile(
     r"""^\s*"?(@[^:\s]+:)?(?:registry|npmRegistryServer)"?\s*[=:\s]\s*["']?(https?://[^\s"']+)""", re.M
 )
-# Scripts call the manager by its plain name, and this folder is on the sandbox's PATH.
-_COREPACK = "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin {}"
+# A dependency's install script may generate code from the repository's, so what the cache brought is built again.
+_REBUILD = "(test ! -d node_modules || npm rebuild)"
+_ON_PATH = "PATH=~/.local/bin:$PATH"
+_COREPACK = "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin {} && " + _ON_PATH
 
 
 def npm(source: Source, jobs: list[Job]) -> Part:
     if source.has("package-lock.json") or source.has("npm-shrinkwrap.json"):
         # `npm ci` would throw away the folder that the cache has put there.
-        setup = "if [ -d node_modules ]; then npm install --no-save; else npm ci; fi"
+        setup = "if [ -d node_modules ]; then npm install --no-save && npm rebuild; else npm ci; fi"
     else:
-        setup = "npm install --no-package-lock"
-    return _part(source, jobs, "npm", setup)
+        setup = f"{_REBUILD} && npm install --no-package-lock"
+    return _part(source, jobs, "npm", setup, "npm test --workspaces --if-present")
 
 
 def pnpm(source: Source, jobs: list[Job]) -> Part:
     lock = "--frozen-lockfile" if source.has("pnpm-lock.yaml") else "--no-lockfile"
     # Left to itself, it would put its store into the checkout, which in a sandbox is a file system of its own.
-    part = _part(source, jobs, "pnpm", f"pnpm install {lock} --store-dir ~/.local/share/pnpm/store")
+    store = "--store-dir ~/.local/share/pnpm/store"
+    setup = f"pnpm install {lock} {store} && pnpm rebuild --recursive {store}"
+    part = _part(source, jobs, "pnpm", setup, "pnpm --recursive --if-present test")
     pinned, own = _pinned_version(source), ask("pnpm", "--version")
     if pinned != own and pinned.partition(".")[0] == own.partition(".")[0]:
         # One major version reads the same lockfiles, so the server's own serves, and no other is downloaded.
@@ -42,11 +47,13 @@ def pnpm(source: Source, jobs: list[Job]) -> Part:
 
 
 def yarn(source: Source, jobs: list[Job]) -> Part:
-    is_modern = "__metadata:" in source.text("yarn.lock") or source.has(".yarnrc.yml")
-    lock = ("--immutable" if is_modern else "--frozen-lockfile") if source.has("yarn.lock") else ""
-    # Version 1 alone stops at any tool that wants another Node, and as root it caches outside the home.
-    options = "" if is_modern else "--ignore-engines --cache-folder ~/.cache/yarn"
-    return _part(source, jobs, "yarn", " ".join(filter(None, ("yarn install", lock, options))))
+    has_lock = source.has("yarn.lock")
+    if "__metadata:" in source.text("yarn.lock") or source.has(".yarnrc.yml"):
+        setup = "yarn install --immutable" if has_lock else "yarn install"
+        return replace(_part(source, jobs, "yarn", setup, "yarn workspaces foreach --all run test"), installed="")
+    # Version 1 stops at any tool that wants another Node, and as root it caches outside the home.
+    options = f"{'--frozen-lockfile' if has_lock else '--no-lockfile'} --ignore-engines --cache-folder ~/.cache/yarn"
+    return _part(source, jobs, "yarn", f"{_REBUILD} && yarn install {options}", "npm test --workspaces --if-present")
 
 
 def uses(manager: str, lockfile: str, source: Source) -> bool:
@@ -63,15 +70,15 @@ def _pinned_version(source: Source) -> str:
     return str(source.json("package.json").get("packageManager", "")).partition("@")[2].partition("+")[0]
 
 
-def _part(source: Source, jobs: list[Job], manager: str, setup: str) -> Part:
+def _part(source: Source, jobs: list[Job], manager: str, setup: str, test_of_workspaces: str) -> Part:
     manifest = source.json("package.json")
-    part = Part(setup=setup, test="", programs=["node", manager], installed="node_modules")
-    program, is_fetched = manager, _needs_corepack(source, manager)
-    if is_fetched:
-        program = f"corepack {manager}"
-        part.setup = joined(_COREPACK.format(manager), f"corepack {setup}")
+    part = Part(setup=setup, test=_test_command(manifest, jobs, manager), installed="node_modules")
+    part.programs = ["node", manager]
+    if not part.test and (manifest.get("workspaces") or source.yaml("pnpm-workspace.yaml").get("packages")):
+        part.test = test_of_workspaces if source.mentions('"test":', "*/package.json") else ""
+    if is_fetched := _needs_corepack(source, manager):
+        part.setup, part.test = f"{_COREPACK.format(manager)} && {setup}", part.test and f"{_ON_PATH} && {part.test}"
         part.programs = ["node", "corepack"]
-    part.test = _test_command(manifest, jobs, program)
     if re.search(r"react-scripts test|vitest(?! run)", str(table(manifest, "scripts").get("test"))):
         part.variables["CI"] = "true"  # or it may wait for changes
     _add_registries(part, source, manager, is_fetched=is_fetched)
@@ -142,5 +149,9 @@ def _add_registries(part: Part, source: Source, manager: str, *, is_fetched: boo
     for registry in dict.fromkeys(registries):
         scope = next((scope.rstrip(":") for scope, address in configured if address == registry), "")
         name = next((name for name in needed if name.startswith(scope)), "npm").replace("/", "%2f")
-        part.hosts += hosts.through_listing(f"{registry.rstrip('/')}/{name}", r'"tarball": ?"([^"]+)"')
+        part.hosts += hosts.through_listing(
+            f"{registry.rstrip('/')}/{name}",
+            r'"tarball": ?"([^"]+)"',
+            anywhere=source.is_vouched_for or registry in own,
+        )
     part.hosts += hosts.hosts_of(address for name in _LOCKFILES for address in _DOWNLOAD.findall(source.text(name)))

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import Field
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.core.text import shorten
 from adeproj.core.wire import Wire
 from adeproj.environments import programs
 from adeproj.environments.detection.commands import joined
@@ -18,8 +19,8 @@ from adeproj.environments.detection.workflows import Job, test_jobs
 from adeproj.environments.schema import Settings
 
 DEEPEST = 2
-MOST_PARTS = 6
-_NOT_THE_PRODUCT = re.compile(
+MOST_FOLDERS = 12
+NOT_THE_PRODUCT = re.compile(
     r"\.|_|(docs?|(web)?site|examples?|samples?|demos?|bench\w*|fixtures?|test\w*|e2e|fuzz|vendor|third.party"
     r"|node_modules|scripts?|tools?|templates?|playgrounds?)$"
 )
@@ -34,11 +35,11 @@ class Detected(Wire):
     """What a person should know before saying yes."""
 
 
-def detect(root: Path, commit: str) -> Detected:
+def detect(root: Path, commit: str, *, is_vouched_for: bool = False) -> Detected:
     """Return what this commit needs. It asks package managers and their indexes, so it may take seconds."""
-    source, found = Source.of(root, commit), Detected()
+    source, found = Source.of(root, commit, is_vouched_for=is_vouched_for), Detected()
     jobs = test_jobs(source) if any(map(_is_manifest, source.sizes)) else []
-    parts = list(_parts(source, jobs, found))[:MOST_PARTS]
+    parts = list(_parts(source, jobs, found))
     parts = [each for each in parts if each[2].test] or parts[:1]  # beside those with tests, the rest is tooling
     job = next((job for job in jobs if job.services), jobs[0] if jobs else Job())
     variables = {name: value for _, _, part in parts for name, value in part.variables.items()}
@@ -75,7 +76,8 @@ def _is_manifest(path: str) -> bool:
 def _parts(source: Source, jobs: list[Job], found: Detected) -> Iterator[tuple[str, str, Part]]:
     """Give each folder's parts, from the top down. One with tests speaks for its language in the folders below."""
     covered: set[tuple[str, PurePosixPath]] = set()
-    for folder in _folders(source):
+    folders = _folders(source)
+    for folder in folders[:MOST_FOLDERS]:
         here, taken = source.within(folder), set[str]()
         above = PurePosixPath(folder).parents
         for manager in MANAGERS:
@@ -94,14 +96,16 @@ def _parts(source: Source, jobs: list[Job], found: Detected) -> Iterator[tuple[s
                 covered.add((manager.language, PurePosixPath(folder)))
             if part:
                 yield folder, manager.name, part
+    if left := [
+        each for each in folders[MOST_FOLDERS:] if all(top not in PurePosixPath(each).parents for _, top in covered)
+    ]:
+        found.notes.append(f"These folders were not read, so their tests are left out: {shorten(', '.join(left), 300)}")
 
 
 def _folders(source: Source) -> list[str]:
     near = (PurePosixPath(path) for path in source.sizes if path.count("/") <= DEEPEST and _is_manifest(path))
-    folders = {path.parent.parts for path in near if not any(map(_NOT_THE_PRODUCT.match, path.parent.parts))}
-    return ["/".join(parts) for parts in sorted(folders | {()}, key=lambda parts: (len(parts), parts))][
-        : 2 * MOST_PARTS
-    ]
+    folders = {path.parent.parts for path in near if not any(map(NOT_THE_PRODUCT.match, path.parent.parts))}
+    return ["/".join(parts) for parts in sorted(folders | {()}, key=lambda parts: (len(parts), parts))]
 
 
 def _in_folder(folder: str, command: str) -> str:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import PurePosixPath
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from adeproj.environments.detection import hosts
 from adeproj.environments.detection.asking import ask, first_host_wanted
@@ -46,8 +47,13 @@ def uv(source: Source, jobs: list[Job]) -> Part:
     part.hosts = hosts.hosts_of(re.findall(r'\b(?:registry|git|url) = "(https?://[^"]+)"', lock))
     _add_uv_indexes(part, project)
     pinned = source.text(".python-version").strip()
-    if pinned and is_installed("uv") and not _uv_finds(pinned):
-        _use_another_python(part, pinned, _uv_finds(str(project.versions) or "3"))
+    # uv would run a pin that is a path, which may lead into the repository.
+    if (
+        re.fullmatch(r"(?:(?:cpython|pypy)[-@]?)?\d[\d.]{0,10}\w{0,5}", pinned)
+        and is_installed("uv")
+        and not _uv_finds(pinned)
+    ):
+        _use_another_python(part, pinned, _uv_finds(re.sub(r"[^\d.,<>=!~*]", "", str(project.versions)) or "3"))
     return part
 
 
@@ -65,14 +71,15 @@ def poetry(source: Source, jobs: list[Job]) -> Part:
     sources = [table(each) for each in listed(own.get("source"))]
     indexes = [each["url"] for each in sources if isinstance(each.get("url"), str)]
     primary = [each for each in sources if each.get("priority", "primary") in ("primary", "default")]
+    default = []
     if not primary or len(indexes) < len(sources):
         place = first_host_wanted(["poetry", "lock"], {"pyproject.toml": _POETRY_PROJECT})
-        indexes += [f"https://{place}/simple"] if place else []
+        default = [f"https://{place}/simple"] if place else []
     locked = re.findall(r'^url = "(https?://[^"]+)"', source.text("poetry.lock"), re.MULTILINE)
     return Part(
         setup=shlex.join(["poetry", "install", "--no-interaction", *options]),
         test=project.test and f"poetry run {project.test}",
-        hosts=[*_hosts_of_indexes(indexes, project), *hosts.hosts_of(locked)],
+        hosts=[*_hosts_of_indexes(project, own=default, named=indexes), *hosts.hosts_of(locked)],
         variables={"POETRY_VIRTUALENVS_IN_PROJECT": "true", **project.tox.variables},
         programs=["poetry"],
         installed=".venv",
@@ -195,7 +202,7 @@ def _add_pip_indexes(part: Part, project: PythonProject, files: list[str]) -> No
     default = [] if is_replaced else re.findall(r"--index-url <url>[^(]*\(default\s+(https?://[^)\s]+)", manual)
     own = hosts.addresses_in(" ".join(part.variables.values()))
     direct = hosts.addresses_in("\n".join([*(line.partition(" #")[0] for line in lines), *project.dependencies]))
-    part.hosts += [*_hosts_of_indexes([*default, *own, *in_files], project), *hosts.hosts_of(direct)]
+    part.hosts += [*_hosts_of_indexes(project, own=[*default, *own], named=in_files), *hosts.hosts_of(direct)]
 
 
 def _add_uv_indexes(part: Part, project: PythonProject) -> None:
@@ -210,14 +217,12 @@ def _add_uv_indexes(part: Part, project: PythonProject) -> None:
     declared = [table(each) for each in listed(tool.get("index"))]
     is_replaced = "index-url" in tool or any(each.get("default") for each in declared)
     in_project = [*(each.get("url") for each in declared), tool.get("index-url"), *listed(tool.get("extra-index-url"))]
-    indexes = hosts.addresses_in(" ".join(map(str, [*in_project, *([] if is_replaced else own)])))
-    part.hosts += _hosts_of_indexes(
-        [each for each in indexes if not {*hosts.hosts_of([each])} <= {*part.hosts}], project
-    )
+    own = [each for each in own if not is_replaced and not {*hosts.hosts_of([each])} <= {*part.hosts}]
+    part.hosts += _hosts_of_indexes(project, own=own, named=hosts.addresses_in(" ".join(map(str, in_project))))
 
 
 def _uv_finds(version: str) -> str:
-    path = ask("uv", "python", "find", "--no-python-downloads", version) if not version.startswith("-") else ""
+    path = ask("uv", "python", "find", "--no-python-downloads", version)
     return os.path.realpath(path) if path else ""
 
 
@@ -228,14 +233,16 @@ def _use_another_python(part: Part, pinned: str, other: str) -> None:
     part.notes.append(note + " Until then, UV_PYTHON names another version that the project allows." * bool(other))
 
 
-def _hosts_of_indexes(indexes: list[str], project: PythonProject) -> list[str]:
-    """Ask each index where it keeps a package. A private one may hold only the project's own dependencies."""
+def _hosts_of_indexes(project: PythonProject, *, own: list[str], named: list[str]) -> list[str]:
+    """Ask the server's own indexes, and those that the repository names, where they keep a package."""
+    # A private index may hold only the project's own dependencies.
     names = [found[0] for each in project.dependencies if (found := re.match(r"[\w.-]+", each))]
     names += re.findall(r"^[\w.-]*\w(?=[=<>~\[;\s]|$)", project.source.text("requirements.txt"), re.MULTILINE)
     names += [name for name in table(project.manifest, "tool", "poetry", "dependencies") if name != "python"]
-    return [
-        host
-        for index in dict.fromkeys(indexes)
-        for name in (*names[:1], _ANY_PACKAGE)
-        for host in hosts.through_listing(f"{index.rstrip('/')}/{re.sub(r'[-_.]+', '-', name).lower()}/", _FIRST_FILE)
-    ]
+    packages = [canonicalize_name(name) for name in (*names[:1], _ANY_PACKAGE)]
+    found = []
+    for index in dict.fromkeys([*own, *named]):
+        anywhere = project.source.is_vouched_for or index in own
+        for package in packages:
+            found += hosts.through_listing(f"{index.rstrip('/')}/{package}/", _FIRST_FILE, anywhere=anywhere)
+    return found

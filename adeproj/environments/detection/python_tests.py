@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from adeproj.environments.detection.commands import Words, after, commands_in, values_of
@@ -11,8 +12,16 @@ from adeproj.environments.detection.workflows import Job, usable_variables
 
 TEST_FILES = ("test_*.py", "*/test_*.py", "*_test.py", "tests.py", "*/tests.py", "test.py", "tests/*.py", "test/*.py")
 _SETTINGS_FILES = ("*.toml", "*.txt", "*.ini", "*.cfg")
-_KEPT_OPTIONS = ("-m", "--ds", "--ignore", "--import-mode", "--settings", "--pythonpath", "-s", "-t")
+_KEPT_OPTIONS = ("-m", "--ds", "--ignore", "--deselect", "--import-mode", "--settings", "--pythonpath")
+_TAKES_A_VALUE = re.compile(r"(?!-[vqxl]+$|--verbose$|--quiet$)-[^=]*")
 _FACTORS = re.compile(r"([\w{},.!-]+):\s+(.*)")
+
+
+@dataclass(frozen=True)
+class TestRun:
+    runner: Words
+    options: list[Words]
+    paths: list[str]
 
 
 @dataclass
@@ -47,9 +56,10 @@ def test_command(source: Source, jobs: list[Job], tox: Tox) -> str:
     if not source.find(*TEST_FILES):
         return ""
     rule = re.search(r"^tests?:.*((?:\n\t.*)+)", source.text("Makefile"), re.MULTILINE)
-    for told in (*(job.commands for job in jobs), tox.commands, commands_in(rule[1] if rule else "")):
-        if runs := [run for words in told if "install" not in words and (run := _as_test_run(source, words))]:
-            return shlex.join(_as_one(source, runs))
+    in_ci = [words for job in jobs for words in job.commands]
+    for told in (in_ci, tox.commands, commands_in(rule[1] if rule else "")):
+        if runs := [run for words in told if (run := _as_test_run(source, words))]:
+            return shlex.join(_as_one(runs))
     if source.mentions("pytest", "*.py", *_SETTINGS_FILES):
         return "python -m pytest"
     if source.has("manage.py"):
@@ -61,50 +71,50 @@ def test_command(source: Source, jobs: list[Job], tox: Tox) -> str:
 
 
 def runs_python_tests(source: Source, job: Job) -> bool:
-    return any("install" not in words and _as_test_run(source, words) for words in job.commands)
+    return any(_as_test_run(source, words) for words in job.commands)
 
 
-def _as_one(source: Source, runs: list[Words]) -> Words:
-    """Return the first run with the paths of all, or with none if one of them names none. CI may split the tests."""
-    same = [run for run in runs if run[:3] == runs[0][:3]]
-    paths = [[word for word in run[3:] if _exists(source, word)] for run in same]
-    options = [word for word in same[0][3:] if not _exists(source, word)]
-    return [*same[0][:3], *options, *(dict.fromkeys(path for each in paths for path in each) if all(paths) else ())]
+def _as_one(runs: list[TestRun]) -> Words:
+    """Return a command that covers every run of the first one's runner, since CI may split the tests."""
+    same = [run for run in runs if run.runner == runs[0].runner]
+    options = [word for option in same[0].options if all(option in run.options for run in same) for word in option]
+    paths = dict.fromkeys(path for run in same for path in run.paths) if all(run.paths for run in same) else {}
+    return [*same[0].runner, *options, *paths]
 
 
-def _as_test_run(source: Source, words: Words) -> Words | None:
+def _as_test_run(source: Source, words: Words) -> TestRun | None:
     """Return a command without what wraps it and the options that are for CI alone, if it runs tests."""
-    if words[0] in ("echo", "tox", "nox", "hatch"):
+    if not words or words[0] in ("echo", "tox", "nox", "hatch") or "install" in words:
         return None
     for at, word in enumerate(words):
         name, rest = PurePosixPath(word).name, words[at + 1 :]
         if words[at - 1 : at] == ["--with"]:
             continue
         if name in ("pytest", "py.test"):
-            return ["python", "-m", "pytest", *_kept(source, rest)]
+            return _run(source, ["python", "-m", "pytest"], rest)
         if name == "unittest":
-            return ["python", "-m", "unittest", *(["discover"] if "discover" in rest else []), *_kept(source, rest)]
+            return _run(source, ["python", "-m", "unittest", *(["discover"] if "discover" in rest else [])], rest)
         if name in ("django", "django-admin") and (arguments := after(rest, "test")) is not None:
-            return ["python", "-m", "django", "test", *_kept(source, arguments)]
+            return _run(source, ["python", "-m", "django", "test"], arguments)
         if name == "manage.py" and source.has(word) and (arguments := after(rest, "test")) is not None:
-            return ["python", word, "test", *_kept(source, arguments)]
+            return _run(source, ["python", word.removeprefix("./"), "test"], arguments)
         if re.fullmatch(r"run_?tests\.py", name) and source.has(word):
-            return ["python", word.removeprefix("./"), *_kept(source, rest)]
+            return _run(source, ["python", word.removeprefix("./")], rest)
     return None
 
 
-def _kept(source: Source, arguments: Words) -> Words:
-    options = []
-    for name in _KEPT_OPTIONS:
-        values = [value for value in values_of(arguments, name) if "$" not in value and not value.startswith("-")]
-        if name.startswith("--"):
-            options += [f"{name}={value}" for value in values]
-        elif name == "-m" or "discover" in arguments:
-            options += [word for value in values for word in (name, value)]
-    takes_a_value = re.compile(r"-[mstcpkW]|--(cov[\w-]*|ignore|source|rootdir|junit-?xml|basetemp)")
-    before = ["", *arguments]
-    paths = [word for word, earlier in zip(arguments, before, strict=False) if not takes_a_value.fullmatch(earlier)]
-    return [*options, *(word.rstrip("/") for word in paths if _exists(source, word))]
+def _run(source: Source, runner: Words, arguments: Words) -> TestRun:
+    """Where it is unclear which tests the arguments choose, no path is kept, so that all of them run."""
+    options = [
+        [f"{name}={value}"] if name.startswith("--") else [name, value]
+        for name in (*_KEPT_OPTIONS, *(("-s", "-t", "-p") if "discover" in runner else ()))
+        for value in values_of(arguments, name)
+        if "$" not in value and not value.startswith("-")
+    ]
+    free = [word for before, word in pairwise(["", *arguments]) if not _TAKES_A_VALUE.fullmatch(before)]
+    paths = [word.rstrip("/") for word in free if _exists(source, word)]
+    is_unclear = any("$" in word and not word.startswith("-") for word in free)
+    return TestRun(runner, options, [] if is_unclear else paths)
 
 
 def _exists(source: Source, word: str) -> bool:
@@ -118,7 +128,7 @@ def _lines(section: dict[str, str], key: str) -> list[str]:
         conditional = _FACTORS.fullmatch(line)
         if not conditional:
             lines.append(line)
-        elif re.fullmatch(r"(?:!\w+|py\w*(?:\{[\w,.]+\})?,?)+", conditional[1]) and key == "deps":
+        elif key == "deps" and re.fullmatch(r"!\w+|py\w*", re.sub(r"\{[\w,.]*\}|,", "", conditional[1])):
             lines += [] if re.match(r"py2|pypy|!py3", conditional[1]) else [re.split(r"[<=>~]", conditional[2])[0]]
     return [line for line in lines if line and "{" not in line]
 

@@ -30,14 +30,19 @@ class Source:
     commit: str
     sizes: dict[str, int]
     """Of every plain file, by its path from the repository's top."""
+    is_vouched_for: bool
+    """An admin asked for it to be read, so an index that it names may be asked even in the server's own network."""
     folder: str = ""
     _texts: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, root: Path, commit: str) -> Self:
+    def of(cls, root: Path, commit: str, *, is_vouched_for: bool) -> Self:
         listed = git(root, "ls-tree", "-r", "-l", "-z", commit)
         entries = (entry.partition("\t") for entry in listed.split("\0") if entry.startswith("100"))
-        return cls(root, commit, {path: int(about.split()[3]) for about, _, path in entries})
+        sizes = {path: about.split()[3] for about, _, path in entries}  # no number, for a file that is not fetched
+        return cls(
+            root, commit, {path: int(size) if size.isdigit() else 0 for path, size in sizes.items()}, is_vouched_for
+        )
 
     def within(self, folder: str) -> Self:
         return replace(self, folder=folder)

@@ -80,6 +80,13 @@ def _of_github(workflow: dict[str, Any], composed: list[Container]) -> Iterator[
         commands, containers = [], [_container(each, known) for each in table(job, "services").values()]
         for step in map(table, listed(job.get("steps"))):
             own = commands_in(_filled(step.get("run", ""), known))
+            # One value of the matrix will do for a version to install, but not for which tests to run.
+            whole = commands_in(_filled(step.get("run", ""), {f"env.{name}": text for name, text in env.items()}))
+            own = (
+                [b if runs_tests(b) else a for a, b in zip(own, whole, strict=True)]
+                if len(own) == len(whole)
+                else whole
+            )
             commands += own
             containers += [Container(name) for name in RECIPES if name in str(step.get("uses", "")).lower()]
             if any(map(runs_tests, own)):

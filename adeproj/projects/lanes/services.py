@@ -23,6 +23,8 @@ from adeproj.sandbox.repository import LANES, Repository, branches_of
 from adeproj.sandbox.writing import without_links
 
 WHERE_TO_LOOK = "listLanes gives their ids."
+filled = Signal()
+"""With a new `lane` that is not saved yet. A Refusal keeps it from being made."""
 removed = Signal()
 """With `lane`."""
 
@@ -65,6 +67,7 @@ def create(project: Project, name: str, *, description: str = "", base_branch: s
     lane.base_branch, lane.base_commit = base_branch, start
     try:
         _add_worktree(lane, f"{branches_of(folder)}{slug}")
+        filled.send(Lane, lane=lane)
     except (Refusal, OSError) as error:
         with suppress(Refusal, OSError):
             _remove_worktree(lane)

@@ -7,6 +7,7 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.environments.cache import Cache
 from adeproj.sandbox.confinement import Allowlist
 from adeproj.sandbox.launcher import Launcher
+from adeproj.sandbox.provision import Provision
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,8 @@ class Bench:
     seconds: int = 900
     """For each command."""
     launcher: Launcher
+    provision: Provision = field(default_factory=Provision)
+    """For the commands of a room alone. A variable such as LD_PRELOAD must reach nothing outside the sandbox."""
     allowlist: Allowlist
     other_workspaces: tuple[Path, ...]
 

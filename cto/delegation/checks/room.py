@@ -44,13 +44,13 @@ class Room:
     async def run(
         self, command: Sequence[str], *, seconds: float, stdin: bytes = b"", needs: Needs | None = None
     ) -> Run:
-        bench = self.bench
+        bench, launcher = self.bench, self.bench.launcher.providing(self.bench.provision)
         start = partial(execute, cwd=self.checkout, seconds=seconds, stdin=stdin, on_output=bench.on_output)
         if await asyncio.to_thread(sandbox_problem):
-            if bench.launcher.provision.services:
+            if bench.provision.services:
                 raise Refusal(services.NEEDS_SANDBOX)
             env = {**toolchains.manager_variables(), "HOME": str(self.home), "PATH": search_path(self.home)}
-            return await start(bench.launcher, command, env=env)
+            return await start(launcher, command, env=env)
         confinement = Confinement(
             workspace=self.checkout,
             writable=True,
@@ -59,7 +59,7 @@ class Room:
             other_workspaces=(bench.repository, *bench.other_workspaces),
             allowlist=bench.allowlist,
         )
-        sandbox, earlier = Sandbox(bench.launcher, confinement, needs or Needs()), bench.allowlist.refused.copy()
+        sandbox, earlier = Sandbox(launcher, confinement, needs or Needs()), bench.allowlist.refused.copy()
         try:
             run = await start(sandbox, command)
         finally:

@@ -32,7 +32,7 @@ async def run_checks(bench: Bench, checks: Sequence[Check]) -> list[Result]:
                 finding = await _run(rooms, check)
             except (Refusal, OSError) as error:
                 finding = Finding("inconclusive", str(error))
-            seconds, secrets = time.monotonic() - started, bench.launcher.provision.mask
+            seconds, secrets = time.monotonic() - started, bench.provision.mask
             results.append(await asyncio.to_thread(finding.result, check, seconds, secrets))
     return results
 

@@ -37,7 +37,7 @@ async def set_up(room: Room, commit: str, *, from_cache: bool = True) -> Run | N
 
 async def key_of(bench: Bench, commit: str) -> str:
     """Return what a snapshot must have been made from, for its installed folders to fit this commit."""
-    settings = [bench.setup_command, bench.installed, bench.launcher.provision.variables]
+    settings = [bench.setup_command, bench.installed, bench.provision.variables]
     return await asyncio.to_thread(lockfiles.fingerprint, bench.repository, commit, settings)
 
 
@@ -67,7 +67,7 @@ async def _restore(room: Room, cache: Cache, key: str) -> None:
         if not (snapshot and plan and (plan.downloads or plan.installed)):
             return
         place = snapshot.folder if await asyncio.to_thread(sandbox_problem) else SNAPSHOT
-        bare = replace(room.bench, launcher=room.bench.launcher.providing(Provision()), on_output=None)
+        bare = replace(room.bench, provision=Provision(), on_output=None)
         copying = replace(room, bench=bare, borrowed={SNAPSHOT: snapshot.folder})
         command = [sys.executable, "-I", "-S", restore.__file__, str(place)]
         run = await copying.run(command, seconds=COPY_SECONDS, stdin=plan.model_dump_json().encode())

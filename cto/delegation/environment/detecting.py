@@ -17,7 +17,7 @@ def detect_and_propose(row: Environment, claim: jobs.Claim) -> None:
     try:
         with jobs.faults_as_refusals():
             commit = services.base_commit_of(row.project)
-            found = detect(Path(row.project.root), commit) if commit else Detected()
+            found = detect(Path(row.project.root), commit, is_vouched_for=row.is_vouched_for) if commit else Detected()
     except Refusal as refusal:
         found = Detected(notes=[f"The repository could not be read. {refusal}"])
     with claim.holding():
@@ -25,7 +25,8 @@ def detect_and_propose(row: Environment, claim: jobs.Claim) -> None:
         is_news = bool(now.proposed_by) or found != now.found  # or an owner has put it away already
         now.detected = storable(found.dump())
         now.is_detecting = now.due_at != row.due_at and not found.settings.test_command  # it has changed meanwhile
-        now.save(update_fields=("detected", "is_detecting"))
+        now.is_vouched_for &= now.is_detecting
+        now.save(update_fields=("detected", "is_detecting", "is_vouched_for"))
         if is_news and (found.settings.setup_command or found.settings.test_command):
             _propose(now, found)
         elif now.status != Status.PROPOSED:

@@ -10,6 +10,7 @@ from adeproj.core.errors import Refusal
 from adeproj.environments import cache
 from adeproj.projects.git import git
 from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from adeproj.sandbox import agent_files
@@ -51,6 +52,7 @@ def drop_downloads(lane: Lane, **signal: object) -> None:
 
 def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
     lane, head = delegation.lane, reading.head_of(delegation.lane)
+    lanes.complete(lane)
     bench = benches.bench_for(lane.project, delegation.asked_by, commit=head, base=base_commit_of(lane.project) or head)
     home = confining.home_folder(delegation.pk)
     for folder in (home.parent, home):
@@ -61,7 +63,7 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
     if not run or run.passed:
         return ""
     proving.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
-    output = fit_to_show(run.output, bench.launcher.provision.mask)
+    output = fit_to_show(run.output, bench.provision.mask)
     return f"The setup command {run.ending}. Its output ends:\n{output[-KEPT_OF_OUTPUT:]}"
 
 

@@ -66,18 +66,19 @@ def hash_of(settings: Settings) -> str:
     return audit.digest(settings.dump())
 
 
-def detect_until_found(project: Project, **signal: object) -> None:
+def detect_until_found(project: Project, *, by_an_admin: bool = False, **signal: object) -> None:
     """Read a repository that is new or has changed, unless something was proposed for it before."""
     row, _ = Environment.objects.get_or_create(project=project)
     if row.status == Status.NONE and not row.found.settings.test_command:
-        jobs.make_due(Environment, project.pk, is_detecting=True)
+        jobs.make_due(Environment, project.pk, is_detecting=True, **({"is_vouched_for": True} if by_an_admin else {}))
 
 
 @transaction.atomic
 def detect_again(owner: Member) -> None:
     """Read the repository anew. What it finds is proposed in the place of the present settings."""
     _refuse_during_trial(locked(owner.project.pk))
-    jobs.make_due(Environment, owner.project.pk, is_detecting=True, proposed_by=owner.user.username)
+    asked = {"proposed_by": owner.user.username, "is_vouched_for": owner.user.is_admin}
+    jobs.make_due(Environment, owner.project.pk, is_detecting=True, **asked)
     announce_project(owner.project.pk)
 
 

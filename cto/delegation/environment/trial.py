@@ -1,7 +1,9 @@
 """Trying the environment on the base branch, from an empty cache, and saying how it went."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from django.db import transaction
 
@@ -9,7 +11,9 @@ from adeproj.chat import eventlog, jobs, queue
 from adeproj.chat.models import Turn
 from adeproj.core import loop
 from adeproj.core.errors import Conflict, Refusal
+from adeproj.core.text import shorten
 from adeproj.environments import programs
+from adeproj.projects.clones import submodules
 from adeproj.projects.topics import announce_project
 from adeproj.walls import refused_hosts
 from cto import seats
@@ -17,7 +21,7 @@ from cto.delegation import benches, reports
 from cto.delegation.checks import checkout, setup
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
-from cto.delegation.checks.findings import fit_to_show
+from cto.delegation.checks.findings import fit_to_show, without_ansi
 from cto.delegation.checks.processes import NOT_FOUND, Run
 from cto.delegation.checks.rooms import open_rooms
 from cto.delegation.environment import services
@@ -69,7 +73,9 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
             status, cause = claim.wait_for(_watched(row, claim, bench, test_command, log))
     except Refusal as refusal:
         status, cause = Status.BROKEN, str(refusal)
-    mask = bench.launcher.provision.mask if bench else None
+    mask = bench.provision.mask if bench else None
+    if status != Status.GREEN and commit:
+        cause += _note_on_submodules(row, commit)
     refused = sorted(bench.allowlist.refused) if bench and status != Status.GREEN else []
     ending = {"cause": fit_to_show(cause, mask), "output": fit_to_show(log.text, mask), "refused_hosts": refused}
     with transaction.atomic():
@@ -83,10 +89,10 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
 
 
 async def _watched(row: Environment, claim: jobs.Claim, bench: Bench, test_command: str, log: Log) -> tuple[str, str]:
-    mask = bench.launcher.provision.mask
+    mask = bench.provision.mask
 
     def store(text: str) -> None:
-        shown = fit_to_show(mask.split(text)[0])
+        shown = fit_to_show(mask.split(without_ansi(text))[0])
         with claim.holding():
             Environment.objects.filter(pk=row.pk, status=Status.TRYING).update(output=shown, commit=bench.commit)
 
@@ -136,6 +142,14 @@ def _cause(what: str, run: Run) -> str:
     if program := programs.missing_in(run.output):
         causes.append(programs.how_to_get(program))
     return " ".join(causes)
+
+
+def _note_on_submodules(row: Environment, commit: str) -> str:
+    with suppress(Refusal):
+        if empty := submodules.uninitialised(Path(row.project.root), commit):
+            mend = "run `git submodule update --init --recursive` in the project's folder"
+            return f" These submodules are empty: {shorten(', '.join(empty), 200)}. If they are needed, {mend}."
+    return ""
 
 
 def _tell_cto(row: Environment) -> None:
