@@ -12,8 +12,8 @@ from adeproj.environments.detection import detect, hosts
 from adeproj.environments.detection.part import Part
 from adeproj.environments.impostors import published_copy_in
 from adeproj.environments.lockfiles import fingerprint, installs_copies
-from tests.support.environments import commit_files, repo_with
-from tests.support.repos import git
+from tests.support.environments import repo_with
+from tests.support.repos import commit_files, git
 from tests.support.services import find_program
 
 TOOLS = Path(__file__).parents[2] / ".tools"

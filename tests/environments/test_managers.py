@@ -9,7 +9,8 @@ import pytest
 
 from tests.conftest import products
 from tests.environments.registries import GO_MODULE
-from tests.support.environments import accept, add_project, commit_files, repo_with, settled_environment
+from tests.support.environments import accept, add_project, repo_with, settled_environment
+from tests.support.repos import commit_files
 from tests.support.services import find_program
 from tests.support.work import Worker, runs
 

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from adeproj.chat.masked_events import MaskedEvents
 from adeproj.core.secret_mask import SecretMask
 from adeproj.providers.events import Text
-from tests.support.environments import accept, commit_files
+from tests.support.environments import accept
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE, CODEX, OPENCODE
+from tests.support.repos import commit_files
 from tests.support.services import find_program
 from tests.support.waiting import until
 from tests.support.work import Worker, commits, runs

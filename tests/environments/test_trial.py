@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.environments import accept, add_project, commit_files, repo_with, settled_environment
+from tests.support.environments import accept, add_project, repo_with, settled_environment
 from tests.support.model_server import Reply
+from tests.support.repos import commit_files
 from tests.support.waiting import until
 from tests.support.work import Worker, commits, runs, use_tool
 

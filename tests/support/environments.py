@@ -1,21 +1,8 @@
 """A project's environment on a running server."""
 
 from tests.support.product import Cto
-from tests.support.repos import git, make_repo
+from tests.support.repos import commit_files, make_repo
 from tests.support.waiting import until
-
-
-def commit_files(root, files):
-    """None deletes a file."""
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        if text is None:
-            (root / name).unlink()
-        else:
-            (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    git(root, "add", "-A")
-    git(root, "commit", "--allow-empty", "-qm", "Change the shop")
-    return git(root, "rev-parse", "HEAD")
 
 
 def repo_with(folder, files):

@@ -26,9 +26,13 @@ def branches(remote):
 
 
 def commit_files(folder, files, message="Add files"):
-    """Each is given as text or as bytes."""
+    """Each is given as text or as bytes, and None deletes it. Returns the commit."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        if content is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     git(folder, "add", ".")
-    git(folder, "commit", "-qm", message)
+    git(folder, "commit", "--allow-empty", "-qm", message)
+    return git(folder, "rev-parse", "HEAD")

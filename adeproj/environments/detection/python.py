@@ -240,9 +240,9 @@ def _hosts_of_indexes(project: PythonProject, *, own: list[str], named: list[str
     names += re.findall(r"^[\w.-]*\w(?=[=<>~\[;\s]|$)", project.source.text("requirements.txt"), re.MULTILINE)
     names += [name for name in table(project.manifest, "tool", "poetry", "dependencies") if name != "python"]
     packages = [canonicalize_name(name) for name in (*names[:1], _ANY_PACKAGE)]
-    found = []
+    needed: list[str] = []
     for index in dict.fromkeys([*own, *named]):
         anywhere = project.source.is_vouched_for or index in own
         for package in packages:
-            found += hosts.through_listing(f"{index.rstrip('/')}/{package}/", _FIRST_FILE, anywhere=anywhere)
-    return found
+            needed += hosts.through_listing(f"{index.rstrip('/')}/{package}/", _FIRST_FILE, anywhere=anywhere)
+    return needed
