@@ -11,6 +11,7 @@ from adeproj.projects.github.client import has_token
 from adeproj.projects.topics import announce_project
 from adeproj.walls import forge
 from adeproj.walls.policy import policy_of
+from cto import seats
 from cto.delegation import rules
 from cto.delegation.models import Environment, WorkSettings
 
@@ -67,10 +68,14 @@ class SetToken(Args):
 def get_settings(member: Member, args: Args) -> Settings:
     """How work is checked and landed."""
     key = member.project.pk
+    # Where the folder can't be read, the last scan still knows.
+    suggested = Environment.of(key).found.settings.test_command or (seats.seat_of(key).scan or {}).get(
+        "suggestedTestCommand"
+    )
     repository = next(iter(forge.own_repositories(policy_of(key))), None)
     return Settings(
         **dict(Rules.model_validate(WorkSettings.of(key), from_attributes=True)),
-        suggested_test_command=Environment.of(key).found.settings.test_command or None,
+        suggested_test_command=suggested,
         github=GitHubSetup(site=settings.GITHUB_URL, repository=repository, has_token=has_token(key)),
     )
 
