@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
+from adeproj.core.errors import Conflict
 from adeproj.projects.clones import submodules
+from adeproj.projects.lanes import changing
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save, write
 from tests.support.repos import git, make_repo
@@ -139,3 +141,57 @@ def test_a_lane_goes_with_its_submodules_and_work_in_them_needs_a_yes(shop, work
         shop.approve(answer)
     assert (folder.exists(), list(shop.root.glob(".git/worktrees/*"))) == (False, [])
     assert git(shop.root / "vendor/rates", "fsck", "--no-dangling") == git(shop.root, "status", "-s") == ""
+
+
+@pytest.mark.parametrize("replacement", ["echo x > vendor/rates", "rmdir vendor && ln -s README.md vendor"])
+def test_a_landing_deletes_no_submodules_folder(shop, tmp_path, replacement):
+    lane, folder = shop.new_lane()
+    shop.work(folder, f"rm -rf vendor/rates .gitmodules && git add -A && {replacement} && {COMMIT}")
+    notes, before = write(shop.root / "vendor/rates/notes", "mine\n"), head(shop.root)
+    draft = shop.approve(shop.call("lanes.land", lane))
+    assert "delete the submodule's folder vendor/rates" in draft.problem
+    assert (notes.read_text(), head(shop.root)) == ("mine\n", before)
+    notes.parent.rename(tmp_path / "kept")
+    notes.parent.mkdir()
+    shop.land(lane)
+    assert head(shop.root) == head(folder)
+
+
+@pytest.mark.parametrize("move", ["ff-only", "merge", "rebase", "switch", "undo", "redo", "stash", "removed before"])
+def test_no_other_move_deletes_a_submodules_folder(open_shop, tmp_path, move):
+    root = open_shop(make_repo(tmp_path / "plain")).root
+    with_file = save(root, {"lib": "x\n"})
+    (root / "lib").unlink()
+    notes = write(make_repo(root / "lib") / "notes", "mine\n")
+    if move != "stash":
+        save(root, {})
+    later = git(root, "commit-tree", "-p", "HEAD", "-m", "A file again", f"{with_file}^{{tree}}")
+    git(root, "branch", "later", later)
+    if move == "redo":
+        git(root, "branch", f"ade/undone-{with_file[:10]}", with_file)
+    if move == "removed before":
+        git(root, "rm", "-q", "--cached", "lib")
+        git(root, "commit", "-qm", "Remove")
+    before = git(root, "for-each-ref")
+    with pytest.raises(Conflict, match="delete the submodule's folder lib"):
+        if move in ("switch", "removed before"):
+            changing.switch(root, "later", create=False)
+        elif move == "stash":
+            changing.stash(root, "Later")
+        elif move in ("undo", "redo"):
+            getattr(changing, move)(root)
+        else:
+            changing.take_in(root, later, move)
+    assert (notes.read_text(), git(root, "for-each-ref")) == ("mine\n", before)
+
+
+def test_a_merge_keeps_a_submodule_that_has_replaced_a_file(open_shop, tmp_path):
+    root = open_shop(make_repo(tmp_path / "plain")).root
+    save(root, {"lib": "x\n"})
+    theirs = save(root, {"horn": "honk\n"})
+    git(root, "reset", "-q", "--hard", "HEAD~")
+    (root / "lib").unlink()
+    make_repo(root / "lib")
+    save(root, {})
+    changing.take_in(root, theirs, "merge")
+    assert (root / "horn").exists() and (root / "lib/.git").is_dir()

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from adeproj.core.errors import Conflict, Refusal
-from adeproj.projects.clones import filling, lfs, submodules
+from adeproj.projects.clones import filling, lfs, replacing, submodules
 from adeproj.projects.clones.clone import GITLINK, Clone
 
 
@@ -54,6 +54,7 @@ def _move(clone: Clone, old: str, new: str) -> None:
         if clone.git("rev-parse", "HEAD").decode().strip() != old:
             return
         lfs.check_available(clone, old, new)
+        replacing.check_move(clone, new, since=old)
         before = _pointers(clone)
         switching = ("checkout", "--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules", new)
         clone.git(*switching, writes=True, opening=opening)

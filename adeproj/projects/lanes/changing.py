@@ -1,15 +1,16 @@
 """Git's everyday changes to a lane. None of them loses work, so none needs a yes."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.core.text import one_line
 from adeproj.core.wire import Wire
-from adeproj.projects.clones import lfs, partial
+from adeproj.projects.clones import lfs, partial, replacing
 from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.clones.following import submodules_following
-from adeproj.projects.git import GitError, branch_ref, commit_of, git, succeeds
+from adeproj.projects.git import GitError, branch_ref, commit_of, git, is_ancestor, succeeds
 from adeproj.projects.lanes import reading
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 
@@ -39,12 +40,15 @@ def take_in(folder: Path, source: str, mode: PullMode) -> None:
     """A conflict is left in place, for someone to resolve or abort."""
     partial.fetch_for_merge(folder, "HEAD", source)
     lfs.check_available(Clone.at(folder), "HEAD", source)
+    _check_pull(folder, source, mode)
     _stopping_at_conflicts(folder, *_PULL[mode], source)
 
 
 def continue_rebase(folder: Path) -> None:
     _expect(folder, "rebase")
     _refuse_conflict_markers(folder)
+    if commit_of(folder, "REBASE_HEAD"):
+        replacing.check_replay(Clone.at(folder), f"REBASE_HEAD..{_start_of_rebase(folder)}")
     _change(folder, "add", "--update")
     _stopping_at_conflicts(folder, "rebase", "--continue")
 
@@ -52,6 +56,7 @@ def continue_rebase(folder: Path) -> None:
 def abort(folder: Path, operation: Literal["rebase", "merge"]) -> None:
     """Whatever was edited since it stopped stays on a branch of its own."""
     _expect(folder, operation)
+    replacing.check_move(Clone.at(folder), _start_of_rebase(folder) if operation == "rebase" else "HEAD")
     if not succeeds(folder, "diff", "--quiet", "AUTO_MERGE", "--"):
         if conflicts := reading.conflict_state(folder).conflicts:
             _change(folder, "--literal-pathspecs", "add", "--", *conflicts)
@@ -70,8 +75,7 @@ def switch(folder: Path, branch: str, *, create: bool) -> None:
     if not create and not commit_of(folder, f"refs/heads/{branch}"):
         raise NotFound(f"There is no branch {branch}. Set `create` to make it.")
     if not create:
-        partial.fetch_commits(folder, f"refs/heads/{branch}")
-        lfs.check_available(Clone.at(folder), "HEAD", f"refs/heads/{branch}")
+        _prepare_move(folder, f"refs/heads/{branch}")
     _move(folder, "switch", "--no-overwrite-ignore", *(("--no-track", "--create") if create else ()), branch)
 
 
@@ -80,6 +84,7 @@ def undo(folder: Path) -> None:
     now, before = _last_move(folder)
     if commit_of(folder, _kept_as(folder, before)):
         raise Conflict("The last change was an undo. Only one step can be undone.")
+    _prepare_move(folder, before)
     _change(folder, "update-ref", _kept_as(folder, now), now)
     _move(folder, "reset", "--keep", before, "--")
 
@@ -88,6 +93,7 @@ def redo(folder: Path) -> None:
     _, before = _last_move(folder)
     if not commit_of(folder, _kept_as(folder, before)):
         raise Conflict("The last change was no undo, so there is nothing to redo.")
+    _prepare_move(folder, before)
     _move(folder, "reset", "--keep", before, "--")
     git(folder, "update-ref", "--no-deref", "-d", _kept_as(folder, before), writes="refs")
 
@@ -107,6 +113,7 @@ def stash(folder: Path, message: str) -> None:
     """In steps, since what reads the work tree may not write the shared list."""
     if not (branch := reading.current_branch(folder)) or reading.operation_in(folder):
         raise Conflict("A stash needs a branch, and no merge or rebase under way.")
+    replacing.check_move(Clone.at(folder), "HEAD")
     _change(folder, "add", "--all")
     if not (made := _change(folder, "stash", "create")):
         raise Conflict("There is nothing to stash.")
@@ -117,12 +124,37 @@ def stash(folder: Path, message: str) -> None:
 def pop_stash(folder: Path) -> None:
     if not (found := stashes(folder)):
         raise NotFound("This lane's branch has no stash.")
+    replacing.check_move(Clone.at(folder), found[0].commit, since=f"{found[0].commit}^")
     _change(folder, "stash", "apply", "--quiet", found[0].commit)
     git(folder, "stash", "drop", "--quiet", found[0].ref, writes="refs")
 
 
 def _change(folder: Path, *args: str) -> str:
     return git(folder, *args, writes="checkout")
+
+
+def _prepare_move(folder: Path, commit: str) -> None:
+    """Fetch the files for a move from HEAD, and refuse one that would stop halfway or delete a submodule."""
+    partial.fetch_commits(folder, commit)
+    clone = Clone.at(folder)
+    lfs.check_available(clone, "HEAD", commit)
+    replacing.check_move(clone, commit, since="HEAD")
+
+
+def _check_pull(folder: Path, source: str, mode: PullMode) -> None:
+    clone = Clone.at(folder)
+    if mode != "rebase":
+        with suppress(GitError):  # git itself refuses histories that share nothing
+            replacing.check_move(clone, source, since=git(folder, "merge-base", "HEAD", source))
+    elif not is_ancestor(folder, source, "HEAD") or git(folder, "rev-list", "--merges", f"{source}..HEAD", "--"):
+        replacing.check_move(clone, source, since="HEAD")
+        replacing.check_replay(clone, f"{source}..HEAD")
+
+
+def _start_of_rebase(folder: Path) -> str:
+    """Return the commit that was checked out before the rebase. A reset since then has changed ORIG_HEAD."""
+    names = ("rebase-merge/orig-head", "rebase-apply/orig-head", "ORIG_HEAD")
+    return next(filter(None, (commit_of(folder, name) for name in names)), "HEAD")
 
 
 def _move(folder: Path, *args: str) -> None:

@@ -7,7 +7,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.core.errors import Conflict
-from adeproj.projects.clones import lfs, partial, submodules
+from adeproj.projects.clones import lfs, partial, replacing, submodules
+from adeproj.projects.clones.clone import Clone
 from adeproj.projects.clones.following import submodules_following
 from adeproj.projects.git import GitError, commit_of, git, is_ancestor
 from adeproj.projects.lanes import reading, services
@@ -58,6 +59,7 @@ def merge_locally(lane: Lane, commit: str) -> None:
             raise Conflict(f"A {operation} is under way in the primary lane. Finish or abort it first.")
         fork, (tip, merged) = reading.fork_point(lane, commit), merge_of(lane, commit)
         if reading.current_branch(root) == lane.base_branch:
+            replacing.check_move(Clone.at(root), merged, since=tip)
             # A submodule with edits of the user's stays where it is, as after their own merge.
             with submodules_following(root, must_follow=False):
                 _fast_forward(root, tip, merged)
