@@ -46,7 +46,7 @@ class GitView:
         self._runs_hooks = bool(repository and writable and not repository.is_disposable)
         self.settings = GitSettings.of(repository)
         self._hook_environments = (
-            pre_commit.installed_for(repository.checkout) if repository and self._runs_hooks else []
+            pre_commit.installed_for(repository.project) if repository and self._runs_hooks else []
         )
 
     def files(self) -> dict[Path, str]:

@@ -16,7 +16,9 @@ DATABASE = ".cache/pre-commit/db.db"
 _LARGEST = 1024 * 1024
 _INSTALL_PYTHON = re.compile(rb"^INSTALL_PYTHON=(.+)$", re.MULTILINE)
 _TABLE = "CREATE TABLE IF NOT EXISTS repos (repo TEXT, ref TEXT, path TEXT, PRIMARY KEY (repo, ref))"
+_LOGIN = re.compile(r"https?://[^/\s]*@|://[^/\s]*:[^/\s]*@", re.IGNORECASE)  # over HTTP, a name may be a token
 Row = tuple[str, str, str]
+Hook = dict[str, object]
 
 
 def interpreters(hooks: Path) -> set[Path]:
@@ -28,16 +30,15 @@ def interpreters(hooks: Path) -> set[Path]:
     return set()
 
 
-def installed_for(checkout: Path) -> list[Row]:
-    """Return the rows of the account's cache that this checkout's configuration names. The others may be private."""
+def installed_for(project: Path) -> list[Row]:
+    """Return the rows of the account's cache that the project's folder names. The others may be private."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pre-commit")
     database = Path(os.environ.get("PRE_COMMIT_HOME") or cache, "db.db")
-    config = agent_files.read(checkout, ".pre-commit-config.yaml", _LARGEST) or b""
-    if not (database.is_file() and (wanted := _repositories_in(config))):
+    if not (database.is_file() and (hooks := _hooks_by_address(project))):
         return []
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
         rows: list[Row] = db.execute("SELECT repo, ref, path FROM repos").fetchall()
-        return [row for row in rows if any(_is_of(row, address, config) for address in wanted)]
+        return [row for row in rows if _is_wanted(row, hooks)]
     return []
 
 
@@ -60,20 +61,44 @@ def add_to_home(home: Path, rows: list[Row]) -> None:
             agent_files.write(home, DATABASE, db.serialize())
 
 
-def _is_of(row: Row, address: str, config: bytes) -> bool:
-    """A hook's additional dependencies follow its repository's address. They alone tell local hooks apart."""
-    if not f"{row[0]}:".startswith(f"{address}:"):
+def _is_wanted(row: Row, hooks: dict[str, list[Hook]]) -> bool:
+    """pre-commit names a row by a repository's address, and after a colon a hook's additional dependencies."""
+    name, _, folder = row
+    if _LOGIN.search(name):
         return False
-    return address != "local" or all(name.encode() in config for name in row[0].partition(":")[2].split(","))
+    for address, used in hooks.items():
+        if name == address:
+            return True
+        if name.startswith(f"{address}:"):
+            manifest = _mappings(_load(Path(folder), ".pre-commit-hooks.yaml"))
+            named = sorted(name.removeprefix(f"{address}:").split(","))
+            if any(named == _dependencies(hook, manifest) for hook in used):
+                return True
+    return False
 
 
-def _repositories_in(config: bytes) -> set[str]:
-    with suppress(yaml.YAMLError, RecursionError, TypeError, KeyError, ValueError):  # pre-commit reports a bad file
-        addresses = (entry["repo"] for entry in yaml.safe_load(config)["repos"])
-        return {address for address in addresses if isinstance(address, str) and _is_one_repository(address)}
-    return set()
+def _dependencies(hook: Hook, manifest: list[Hook]) -> list[str]:
+    """Return them sorted and split at commas, which a version's range has too. The manifest has the default."""
+    default = next((each for each in manifest if each.get("id") == hook.get("id")), {})
+    names = (default | hook).get("additional_dependencies")
+    texts = [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+    return sorted(part for text in texts for part in text.split(","))
 
 
-def _is_one_repository(address: str) -> bool:
-    """A scheme or a host alone would match every row that begins with it."""
-    return address == "local" or "/" in address
+def _hooks_by_address(project: Path) -> dict[str, list[Hook]]:
+    config = _load(project, ".pre-commit-config.yaml")
+    hooks: dict[str, list[Hook]] = {}
+    for entry in _mappings(config.get("repos") if isinstance(config, dict) else None):
+        if isinstance(address := entry.get("repo"), str):
+            hooks.setdefault(address, []).extend(_mappings(entry.get("hooks")))
+    return hooks
+
+
+def _mappings(listed: object) -> list[dict[str, object]]:
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+
+
+def _load(folder: Path, name: str) -> object:
+    with suppress(yaml.YAMLError, RecursionError, ValueError):  # pre-commit reports a bad file
+        return yaml.safe_load(agent_files.read(folder, name, _LARGEST) or b"")
+    return None

@@ -137,17 +137,26 @@ def test_pre_commit_runs_with_its_own_python_and_the_environments_that_it_has(sh
 
 def test_only_the_projects_own_hook_environments_are_shown(shop, account):
     cache = account / ".cache/pre-commit"
-    repositories = [
-        "https://example.com/a",
-        "https://example.com/a:x",
-        "https://example.com/ab",
-        "local:y",
-        "local:zed",
+    shown = ["https://example.com/a", "https://example.com/a:x>1,<2", "https://example.com/a:default", "local:y"]
+    hidden = ["https://example.com/ab", "https://example.com/a:private", "local:zed", "https://example.com:8/b"]
+    hidden += ["https://oauth2:planted-secret@example.com/c", "https://planted-secret@example.com/d"]
+    manifest = "- {id: two, additional_dependencies: [default]}"
+    rows = [
+        (name, "1", str(write(cache / f"repo{at}/.pre-commit-hooks.yaml", manifest).parent))
+        for at, name in enumerate([*shown, *hidden])
     ]
-    rows = [(name, "1", str(write(cache / f"repo{at}/file", "").parent)) for at, name in enumerate(repositories)]
     with closing(sqlite3.connect(cache / "db.db")) as db, db:
         db.execute("CREATE TABLE repos (repo, ref, path)")
         db.executemany("INSERT INTO repos VALUES (?, ?, ?)", rows)
-    config = "repos: [repo: 'https://example.com/a', {repo: local, hooks: [additional_dependencies: [y]]}, repo: https]"
+    config = """repos:
+- {repo: 'https://example.com/a', hooks: [{id: one, additional_dependencies: ['x>1,<2']}, {id: two}]}
+- {repo: local, hooks: [additional_dependencies: [y]]}
+- repo: https://example.com
+- repo: https://oauth2
+- repo: https://planted-secret@example.com/d
+"""
     save(shop.root, {".pre-commit-config.yaml": config})
-    assert shop.work(shop.new_lane()[1], f"ls {cache}").split() == ["repo0", "repo1", "repo3"]
+    _, folder = shop.new_lane()
+    write(folder / ".pre-commit-config.yaml", config + "- repo: https://example.com/ab\n")
+    seen = shop.work(folder, f"! grep planted-secret ~/.cache/pre-commit/db.db && ls {cache}")
+    assert seen.split() == ["repo0", "repo1", "repo2", "repo3"]
