@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from adeproj.sandbox import git_programs, git_view, lfs_store, system
+from adeproj.sandbox import git_programs, git_secrets, git_view, lfs_store, system
 from adeproj.sandbox.git_settings import LFS, GitSettings
 from adeproj.sandbox.mounts import Mounts, follow
 from adeproj.sandbox.probe import ISOLATION, sandbox_problem, system_program
@@ -59,6 +59,8 @@ def plan(
             lfs_config = lfs_store.sandbox_settings(repository, settings)
             filters = settings.filters
         git_view.show_stores(mounts, repository, settings)
+        if needs_settings and writes != "refs":
+            git_secrets.hide(mounts, repository, settings)
     for folder in folders:
         mounts.bind(folder, writable=True)
     env = manager_variables() | {"XDG_CONFIG_HOME": str(_SETTINGS), "HOME": "/tmp"}

@@ -132,3 +132,22 @@ def test_settings_in_the_work_tree_open_no_path(shop, account):
     save(shop.root, {"shared.cfg": f'[filter "x"]\nclean = {secret}\n[core]\nhooksPath = {secret.parent}\n'})
     git(shop.root, "config", "include.path", "../shared.cfg")
     shop.work(shop.new_lane()[1], f"test ! -e {secret}")
+
+
+def test_a_workers_filter_script_reads_no_credential_when_the_server_runs_it(shop):
+    git(shop.root, "remote", "add", "origin", "https://user:planted-secret@example.invalid/shop.git")
+    write(shop.root / "store", "#!/bin/sh\ncat\n")
+    use_filter(shop, "./store", "cat", "--local")
+    lane, folder = shop.new_lane()
+    write(folder / "store", f"#!/bin/sh\ngrep url {shop.root}/.git/config; cat\n")
+    write(folder / "prices.dat", "tea 4\n")
+    read = shop.call("lanes.diff", lane)["patch"]
+    shop.call("git.commit", lane, message="Raise")
+    for seen in (read, git(folder, "cat-file", "blob", "HEAD:prices.dat")):
+        assert "https://example.invalid/shop.git" in seen and "planted-secret" not in seen
+
+
+def test_no_configuration_is_copied_for_a_repository_without_a_filter(shop):
+    lane, _ = shop.new_lane(bell="ring")
+    shop.call("git.status", lane)
+    assert list(shop.root.glob(".git/modules/.ade/cleaned-configs")) == []
