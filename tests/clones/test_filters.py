@@ -151,3 +151,19 @@ def test_no_configuration_is_copied_for_a_repository_without_a_filter(shop):
     lane, _ = shop.new_lane(bell="ring")
     shop.call("git.status", lane)
     assert list(shop.root.glob(".git/modules/.ade/cleaned-configs")) == []
+
+
+@pytest.mark.parametrize("set_by", ["attributes", "core.autocrlf"])
+def test_a_filter_runs_where_git_converts_line_endings(shop, set_by):
+    use_filter(shop, "tr a-z A-Z", "tr A-Z a-z")
+    if set_by == "attributes":
+        save(shop.root, {".gitattributes": "* text=auto eol=crlf\n*.dat filter=store\n"})
+    else:
+        git(shop.root, "config", "core.autocrlf", "true")
+    (shop.root / "prices.dat").unlink()
+    git(shop.root, "checkout", "-q", "prices.dat")
+    os.utime(shop.root / "prices.dat", (1, 1))
+    git(shop.root, "update-index", "--refresh")
+    _, folder = shop.new_lane(bell="ring")
+    assert (folder / "prices.dat").read_bytes() == (shop.root / "prices.dat").read_bytes() == b"tea 3\r\n"
+    assert shop.checked(folder, "cat prices.dat") == "tea 3"

@@ -219,3 +219,9 @@ def test_a_lane_that_has_only_pointers_is_completed_and_keeps_its_edits(shop):
     services.complete(services.find(shop.project, lane["laneId"]))
     assert shop.work(folder, "cat model.bin other.bin; git status -s") == "first\nmine\n M other.bin"
     assert head(folder) == head(shop.root)
+
+
+def test_content_is_written_where_git_converts_line_endings(shop):
+    save(shop.root, {".gitattributes": "* text=auto eol=crlf\n*.bin filter=lfs\n"})
+    _, folder = shop.new_lane(bell="ring")
+    assert shop.work(folder, "cat model.bin") == shop.checked(folder, "cat model.bin") == "first"

@@ -45,8 +45,10 @@ def smudge(clone: Clone, files: Sequence[IndexEntry]) -> None:
     if not present:
         return
     names = join_fields((git_config.quoted(entry.path) for entry in present), "\n")
-    hashes = split_fields(clone.git("hash-object", "--no-filters", "--stdin-paths", stdin=names), "\n")
-    stored = [entry for entry, found in zip(present, hashes, strict=True) if found == entry.object_id]
+    hashing = partial(clone.git, "hash-object", "--stdin-paths", stdin=names, config=switched_off(clone))
+    # Even with no filter, git may have converted the line endings or the encoding of what it wrote.
+    as_written, converted = (split_fields(hashing(*options), "\n") for options in (["--no-filters"], []))
+    stored = [entry for entry, *found in zip(present, as_written, converted, strict=True) if entry.object_id in found]
     for entry in stored:  # git writes no file that it takes to be up to date
         agent_files.remove(clone.top.checkout, str(_within_top(clone, entry)))
     paths = join_fields(entry.path for entry in stored)
@@ -65,6 +67,7 @@ def _try_out(clone: Clone, name: str, files: Sequence[IndexEntry]) -> None:
     """
     users_own = _unchanged_in_source(clone, files)
     entry = users_own or files[0]
+    line_endings = {key: text for key, text in clone.settings.values.items() if key in ("core.autocrlf", "core.eol")}
     with attributes.scratch_folder() as scratch:
         store = scratch / "repository"
         history.initialise(store, entry.object_id, clone.source, history.filter_config(clone.settings))
@@ -75,7 +78,7 @@ def _try_out(clone: Clone, name: str, files: Sequence[IndexEntry]) -> None:
             clone.top.checkout,
             opening=[scratch],
             submodule=clone.folder,
-            config=clone.settings.filters,
+            config=clone.settings.filters | line_endings,
             env=place,
         )
         git("hash-object", "-w", "--no-filters", "--stdin", stdin=clone.git("cat-file", "blob", entry.object_id))
