@@ -195,3 +195,17 @@ def test_a_merge_keeps_a_submodule_that_has_replaced_a_file(open_shop, tmp_path)
     save(root, {})
     changing.take_in(root, theirs, "merge")
     assert (root / "horn").exists() and (root / "lib/.git").is_dir()
+
+
+def test_a_submodule_that_cannot_follow_holds_back_no_other(shop):
+    later = make_repo(shop.root / "vendor/taxes")
+    newer = save(later, {"tax": "7\n"})
+    git(later, "checkout", "-q", "HEAD~")
+    submodule(shop.root, "add", "./vendor/taxes", "vendor/taxes")
+    save(shop.root, {})
+    lane, folder = shop.new_lane()
+    shop.work(folder, "git -C vendor/taxes checkout -q main")
+    move_to_v2(shop, folder)
+    mine = write(shop.root / "vendor/rates/rate", "mine\n")
+    shop.land(lane)
+    assert (mine.read_text(), head(later)) == ("mine\n", newer)

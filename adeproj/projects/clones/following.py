@@ -36,15 +36,21 @@ def _follow(parent: Clone, before: dict[str, str]) -> None:
     if not (parent.folder / ".gitmodules").exists():
         return
     parent = replace(parent)  # its index is read anew
+    problems = []
     for submodule in submodules.of_clone(parent):
         clone = submodules.clone_of(parent, submodule)
         if clone and not clone.top.is_lane:
             clone = replace(clone, git_folder=clone.source.own)
         old = before.get(submodule.path)
         if clone and old and old != submodule.commit and (clone.folder / ".git").exists():
-            _move(clone, old, submodule.commit)
+            try:
+                _move(clone, old, submodule.commit)
+            except Refusal as error:
+                problems.append(str(error))
     if parent.top.is_lane:
         filling.run_filters(list(filling.add_submodules(parent)))
+    if problems:
+        raise Conflict(" ".join(problems))
 
 
 def _move(clone: Clone, old: str, new: str) -> None:
