@@ -209,3 +209,14 @@ def test_a_submodule_that_cannot_follow_holds_back_no_other(shop):
     mine = write(shop.root / "vendor/rates/rate", "mine\n")
     shop.land(lane)
     assert (mine.read_text(), head(later)) == ("mine\n", newer)
+
+
+def test_a_commit_that_a_submodule_leaves_stays_on_a_branch(shop):
+    rates = shop.root / "vendor/rates"
+    before, mine = head(rates), save(rates, {"rate": "mine\n"})
+    save(shop.root, {})
+    changing.undo(shop.root)
+    assert head(rates) == before
+    changing.redo(shop.root)
+    assert head(rates) == mine
+    assert git(rates, "for-each-ref", "--format=%(objectname)", "refs/heads/ade") == mine

@@ -11,6 +11,7 @@ from pathlib import Path
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.clones import filling, lfs, replacing, submodules
 from adeproj.projects.clones.clone import GITLINK, Clone
+from adeproj.sandbox.repository import LANE_BRANCHES
 
 
 @contextmanager
@@ -61,6 +62,9 @@ def _move(clone: Clone, old: str, new: str) -> None:
             return
         lfs.check_available(clone, old, new)
         replacing.check_move(clone, new, since=old)
+        if not clone.git("for-each-ref", "--count=1", f"--contains={old}", "refs/heads", "refs/tags", "refs/remotes"):
+            # A commit made on a detached HEAD would be left to `git gc`.
+            clone.git("update-ref", f"refs/heads/{LANE_BRANCHES}kept-{old[:10]}", old, writes=True, opening=opening)
         before = _pointers(clone)
         switching = ("checkout", "--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules", new)
         clone.git(*switching, writes=True, opening=opening)
