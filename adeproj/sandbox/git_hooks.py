@@ -7,6 +7,14 @@ from adeproj.sandbox.git_settings import GitSettings
 from adeproj.sandbox.repository import Repository
 
 HOOKS_PATH = "core.hookspath"
+_NAMES = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg"),
+    *("commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-receive", "update"),
+    *("proc-receive", "post-receive", "post-update", "reference-transaction", "push-to-checkout", "pre-auto-gc"),
+    *("post-rewrite", "sendemail-validate", "fsmonitor-watchman", "post-index-change", "p4-changelist"),
+    *("p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
+)
+_OF_HUSKY = ("h", "husky.sh")
 
 
 def folder_of(repository: Repository, settings: GitSettings) -> Path:
@@ -14,6 +22,12 @@ def folder_of(repository: Repository, settings: GitSettings) -> Path:
     named = settings.path(HOOKS_PATH) or Path(settings.values.get(HOOKS_PATH) or repository.common / "hooks")
     folder = Path(os.path.normpath(repository.project / named))
     return folder.relative_to(repository.project) if _is_in_work_tree(repository, folder) else folder
+
+
+def needed_in(folder: Path) -> list[str]:
+    """Return the names in a folder of hooks that git and husky use. Any other file there may be a secret."""
+    husky = _OF_HUSKY if folder.name == "_" else ("_/husky.sh", "_/.gitignore")  # from version 9 on, and before
+    return [*_NAMES, ".gitignore", *husky]
 
 
 def outside_paths(repository: Repository, settings: GitSettings) -> list[Path]:

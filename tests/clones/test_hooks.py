@@ -160,3 +160,14 @@ def test_only_the_projects_own_hook_environments_are_shown(shop, account):
     write(folder / ".pre-commit-config.yaml", config + "- repo: https://example.com/ab\n")
     seen = shop.work(folder, f"! grep planted-secret ~/.cache/pre-commit/db.db && ls {cache}")
     assert seen.split() == ["repo0", "repo1", "repo2", "repo3"]
+
+
+@pytest.mark.parametrize(("hooks", "helper"), [("scripts", "_/husky.sh"), (".husky/_", "h")])
+def test_of_the_ignored_files_beside_the_hooks_only_hooks_reach_a_lane(shop, hooks, helper):
+    write(shop.root / hooks / ".gitignore", "*\n")
+    for name in ("pre-commit", helper, ".env", "keys/pre-push", "update/key"):
+        write(shop.root / hooks / name, HOOK)
+    git(shop.root, "config", "core.hooksPath", hooks)
+    copied = shop.new_lane()[1] / hooks
+    names = {str(file.relative_to(copied)) for file in copied.rglob("*") if file.is_file()}
+    assert names == {".gitignore", "pre-commit", helper}

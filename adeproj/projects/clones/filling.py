@@ -93,8 +93,9 @@ def _copy_ignored_hooks(clone: Clone) -> None:
     if hooks.is_absolute() or not hooks.parts:
         return
     root = clone.project.checkout
-    listing = ("--literal-pathspecs", "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", str(hooks))
-    for name in split_fields(git_bytes(root, *listing)):
+    listing = ("--literal-pathspecs", "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--")
+    wanted = {str(hooks / name) for name in git_hooks.needed_in(hooks)}
+    for name in wanted.intersection(split_fields(git_bytes(root, *listing, str(hooks)))):
         if (text := agent_files.read(root, name, LARGEST_HOOK)) is not None:
             with suppress(FileExistsError, NotADirectoryError):
                 create_file(clone.folder, PurePath(name), text, mode=(root / name).lstat().st_mode & 0o777)
