@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path, PurePath
 
-from adeproj.projects.clones import attributes, lfs
+from adeproj.projects.clones import lfs
 from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.git import GitError, git_bytes, join_fields, succeeds
 from adeproj.sandbox import git_config
@@ -41,7 +41,7 @@ def upload(link: Link, commit: str) -> None:
     if not (is_used(link.root, commit) or any(store.object_ids())):
         return
     if not shutil.which("git-lfs"):
-        if LFS in attributes.filtered_in_commit(Clone.at(link.root), commit):
+        if lfs.has_pointers(Clone.at(link.root), commit):
             raise NotSent(lfs.NOT_INSTALLED)
         return
     try:

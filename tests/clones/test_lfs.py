@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from adeproj.projects.lanes import services
-from adeproj.sandbox import own_git
+from adeproj.projects.clones.clone import CannotClone
+from adeproj.projects.lanes import changing, services
+from adeproj.sandbox import git_config, own_git
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save
 from tests.support.repos import branches, git, make_remote, make_repo
@@ -225,3 +226,31 @@ def test_content_is_written_where_git_converts_line_endings(shop):
     save(shop.root, {".gitattributes": "* text=auto eol=crlf\n*.bin filter=lfs\n"})
     _, folder = shop.new_lane(bell="ring")
     assert shop.work(folder, "cat model.bin") == shop.checked(folder, "cat model.bin") == "first"
+
+
+def test_attributes_alone_do_not_require_git_lfs(open_shop, tmp_path, monkeypatch):
+    read, no_system = git_config.read, {"GIT_CONFIG_NOSYSTEM": "1"}
+    monkeypatch.setattr(
+        git_config, "read", lambda *args, env=(), **more: read(*args, env=dict(env) | no_system, **more)
+    )
+    root = make_repo(tmp_path / "plain")
+    save(root, {".gitattributes": ATTRIBUTES})
+    shop = open_shop(root)
+    lane, folder = shop.new_lane()
+    shop.work(folder, f"echo raw > model.bin && {COMMIT}")
+    assert git(folder, "cat-file", "blob", "HEAD:model.bin") == shop.checked(folder, "cat model.bin") == "raw"
+    shop.land(lane)
+    assert (shop.new_lane("Horns")[1] / "model.bin").read_text() == "raw\n"
+
+
+def test_a_switch_needs_content_unless_the_user_skips_it(shop):
+    git(shop.root, "switch", "-qc", "other")
+    save(shop.root, {"model.bin": "second\n"})
+    git(shop.root, "switch", "-q", "main")
+    stored(shop.root / ".git/lfs", "second\n").unlink()
+    with pytest.raises(CannotClone, match="`git lfs fetch origin other`"):
+        changing.switch(shop.root, "other", create=False)
+    git(shop.root, "lfs", "install", "--skip-smudge")
+    changing.switch(shop.root, "other", create=False)
+    assert (shop.root / "model.bin").read_text().startswith("version https://git-lfs")
+    assert git(shop.root, "status", "-sb") == "## other"

@@ -22,14 +22,14 @@ def switched_off(clone: Clone) -> dict[str, str]:
 def prepare(clone: Clone) -> list[IndexEntry]:
     """Return the files that need a filter, or refuse if one can't work.
 
-    A filter that the user has not defined does nothing, as it does nothing for them. Git LFS is the exception, since
-    a commit made without it corrupts the repository.
+    A filter that the user has not defined does nothing, as it does nothing for them. Git LFS is the exception where
+    there are pointers, since a commit made without it then corrupts the repository.
     """
     filtered = attributes.filtered_in_clone(clone)
     names = sorted(filtered.keys() & (clone.settings.filter_names | {LFS}))
     for name in names:
         if name == LFS:
-            lfs.provide(clone, filtered[name])
+            filtered[name] = lfs.provide(clone, filtered[name])
             continue
         lending.lend(clone.top, clone.project.checkout, git_programs.of_filters(clone.settings))
         try:

@@ -67,7 +67,7 @@ def _move(clone: Clone, old: str, new: str) -> None:
             clone.git("update-ref", f"refs/heads/{LANE_BRANCHES}kept-{old[:10]}", old, writes=True, opening=opening)
         before = _pointers(clone)
         switching = ("checkout", "--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules", new)
-        clone.git(*switching, writes=True, opening=opening)
+        clone.git(*switching, writes=True, opening=opening, env=lfs.environment_for_move(clone))
     except Refusal as error:
         raise Conflict(
             f"That is done, but the submodule {clone.name_of('.')} can't be moved to {new[:12]}. "

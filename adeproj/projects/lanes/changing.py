@@ -10,7 +10,7 @@ from adeproj.core.wire import Wire
 from adeproj.projects.clones import lfs, partial, replacing
 from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.clones.following import submodules_following
-from adeproj.projects.git import GitError, branch_ref, commit_of, git, is_ancestor, succeeds
+from adeproj.projects.git import GitError, branch_ref, commit_of, git, git_bytes, is_ancestor, succeeds
 from adeproj.projects.lanes import reading
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 
@@ -159,7 +159,7 @@ def _start_of_rebase(folder: Path) -> str:
 
 def _move(folder: Path, *args: str) -> None:
     with submodules_following(folder):
-        _change(folder, *args)
+        git_bytes(folder, *args, writes="checkout", env=lfs.environment_for_move(Clone.at(folder)))
 
 
 def _stopping_at_conflicts(folder: Path, *args: str) -> None:
