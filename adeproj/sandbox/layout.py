@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from adeproj.sandbox import agent_files, git_config, git_view, lane_settings, lfs_store, system
+from adeproj.sandbox import agent_files, git_config, git_pointers, git_view, lane_settings, system
 from adeproj.sandbox.confinement import HOME, CannotConfine, Confinement, Needs
 from adeproj.sandbox.logins import Logins
 from adeproj.sandbox.mounts import Mounts, follow
@@ -84,7 +84,7 @@ class Layout:
         if self._repository and self._confinement.writable:
             self._repository.tidy()
             with suppress(OSError):  # a check, a landing and a push collect again, and say what is missing
-                lfs_store.collect(self._repository, self._git.settings)
+                git_pointers.collect(self._repository, self._git.settings)
 
     def _holds_the_server(self) -> bool:
         """A virtual environment within it is no matter, since that is kept read-only."""

@@ -43,6 +43,20 @@ class Store:
     def has(self, object_id: str) -> bool:
         return is_plain_file(self.root, self._place(object_id))
 
+    def size_of(self, object_id: str) -> int | None:
+        with suppress(OSError), open_file(self.root, self._place(object_id)) as file:
+            return os.fstat(file.fileno()).st_size
+        return None
+
+    def has_intact(self, object_id: str) -> bool:
+        """Return whether an object is there with the content that names it. That reads all of it."""
+        with suppress(OSError), open_file(self.root, self._place(object_id)) as file:
+            digest = hashlib.sha256()
+            while chunk := file.read(_CHUNK):
+                digest.update(chunk)
+            return digest.hexdigest() == object_id
+        return False
+
     def object_ids(self) -> Iterator[str]:
         with suppress(OSError), open_folder(self.root, self.name / "objects") as top:
             for here, folders, names, _ in os.fwalk(dir_fd=top):
@@ -134,16 +148,6 @@ def show_projects_store(mounts: Mounts, repository: Repository, settings: GitSet
         write_atomically(alternates, text)
     mounts.cover(objects / "info")
     mounts.bind(alternates, objects / "info/alternates")
-
-
-def collect(repository: Repository, settings: GitSettings, *, everywhere: bool = False) -> None:
-    """Copy what sandboxes have added to the project's store: from this checkout, or from all of the repository's."""
-    target = projects_store(repository, settings)
-    folders = [repository.common, *repository.common.glob("worktrees/*")] if everywhere else [repository.own]
-    for source in map(private_store, folders):
-        for object_id in source.object_ids():
-            if not target.has(object_id):
-                target.take(object_id, source)
 
 
 def drop_copies(repository: Repository, settings: GitSettings) -> None:

@@ -254,3 +254,23 @@ def test_a_switch_needs_content_unless_the_user_skips_it(shop):
     changing.switch(shop.root, "other", create=False)
     assert (shop.root / "model.bin").read_text().startswith("version https://git-lfs")
     assert git(shop.root, "status", "-sb") == "## other"
+
+
+def test_only_committed_content_reaches_the_projects_store(shop):
+    _, folder = shop.new_lane()
+    drafts = "echo draft > model.bin && git diff && echo staged > model.bin && git add model.bin"
+    shop.work(folder, f"{drafts} && {CHANGE} && echo third > model.bin && {COMMIT}")
+    expected = {stored(shop.root / ".git/lfs", f"{text}\n") for text in ("first", "second", "third")}
+    assert set(shop.root.glob(".git/lfs/objects/*/*/*")) == expected
+    shop.checked(folder, "true")
+    assert set(shop.root.glob(".git/lfs/objects/*/*/*")) == expected
+
+
+def test_damaged_content_is_refused_for_a_lane_and_a_move(shop):
+    first = stored(shop.root / ".git/lfs", "first\n")
+    first.unlink()
+    first.write_text("wrong\n")
+    assert "model.bin is missing or damaged" in shop.refusal("lanes.create", name="Bells")
+    save(shop.root, {"model.bin": "second\n"})
+    with pytest.raises(CannotClone, match="missing or damaged"):
+        changing.undo(shop.root)

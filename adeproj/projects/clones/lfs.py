@@ -9,7 +9,7 @@ from pathlib import Path
 from adeproj.projects.clones import attributes
 from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry
 from adeproj.projects.git import join_fields, split_fields
-from adeproj.sandbox import lfs_store
+from adeproj.sandbox import git_pointers, lfs_store
 from adeproj.sandbox.git_settings import LFS, GitSettings
 from adeproj.sandbox.lfs_store import Store
 from adeproj.sandbox.repository import Repository
@@ -27,7 +27,7 @@ def is_installed(settings: GitSettings) -> bool:
 def collect(repository: Repository) -> Store:
     """Bring all that was committed in sandboxes into the project's store, and return that store."""
     settings = GitSettings.of(repository)
-    lfs_store.collect(repository, settings, everywhere=True)
+    git_pointers.collect(repository, settings, everywhere=True)
     return lfs_store.projects_store(repository, settings)
 
 
@@ -61,7 +61,7 @@ def provide(clone: Clone, files: Sequence[IndexEntry]) -> list[IndexEntry]:
     folder = lfs_store.private_store(clone.git_folder).folder if clone.top.is_lane else clone.git_folder / LFS
     own = Store(clone.top.own, folder.relative_to(clone.top.own))
     for entry, object_id in pointers.items():
-        if not (source.has(object_id) if clone.reads_its_source else own.take(object_id, source)):
+        if not (source.has_intact(object_id) if clone.reads_its_source else own.take(object_id, source)):
             raise _absent(clone, entry, "HEAD")
     return list(pointers)
 
@@ -91,7 +91,7 @@ def _check_content(clone: Clone, before: str, after: str) -> list[str]:
     store = collect(clone.source)
     pointers = _pointers(clone, [entry for entry in files if entry.path in changed])
     for entry, object_id in pointers.items():
-        if object_id and not store.has(object_id):
+        if object_id and not store.has_intact(object_id):
             raise _absent(clone, entry, after)
     return [clone.name_of(entry.path) for entry, object_id in pointers.items() if object_id is None]
 
@@ -105,7 +105,8 @@ def _absent(clone: Clone, entry: IndexEntry, commit: str) -> CannotClone:
     git = ["git", *(["-C", clone.name_of(".")] if clone.is_submodule else []), "lfs"]
     return CannotClone(
         f"The Git LFS content of {clone.name_of(entry.path)} is missing or damaged in the project's folder. "
-        f"Run `{shlex.join([*git, 'fetch', remote, ref])}` there."
+        f"Run `{shlex.join([*git, 'fetch', remote, ref])}` there. "
+        f"Before that, `{shlex.join([*git, 'fsck', '--objects', ref])}` sets damaged content aside."
     )
 
 
