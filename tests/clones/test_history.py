@@ -6,6 +6,7 @@ import zlib
 import pytest
 
 from adeproj.projects.clones import packs, partial
+from adeproj.projects.lanes import reading
 from adeproj.sandbox.repository import Repository
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save, write
@@ -163,3 +164,16 @@ def test_a_blobless_clone_whose_remote_is_gone_says_so_before_work_starts(bloble
     shutil.rmtree(upstream)
     assert "partial clone" in blobless.refusal("lanes.create", name="Old", baseBranch="old")
     assert blobless.checked(blobless.new_lane(bell="ring")[1], "cat price") == "3"
+
+
+@pytest.mark.parametrize("left_out", ["blob:none", "tree:0"])
+def test_a_diff_in_a_partial_clone_fetches_only_what_differs(upstream, open_shop, tmp_path, left_out):
+    before = save(upstream, {"archive": "old\n", "price": "4\n"})
+    after = save(upstream, {"price": "5\n"})
+    save(upstream, {"archive": "new\n", "price": "6\n"})
+    git(tmp_path, "clone", "-q", f"--filter={left_out}", upstream.as_uri(), "shop")
+    root = open_shop(tmp_path / "shop").root
+    assert "-4\n+5" in reading.diff_of(root, before, after).patch
+    missing = git(root, "rev-list", "--objects", "--missing=print", "--no-walk", after)
+    assert f"?{git(upstream, 'rev-parse', f'{after}:archive')}" in missing
+    assert "-old\n+new" in reading.diff_of(root, after).patch

@@ -1,5 +1,6 @@
 """Partial clones, which get a file's content from their remote when it is first needed. No sandbox can do that."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from django.dispatch import Signal
 
 from adeproj.core.errors import Refusal
 from adeproj.projects.clones.clone import CannotClone, repository_at
-from adeproj.projects.git import GitError, git_bytes, split_fields
+from adeproj.projects.git import GitError, git_bytes, join_fields, split_fields
 from adeproj.sandbox.git_settings import GitSettings
 
 RECENT_COMMITS = 100
@@ -25,6 +26,17 @@ def fetch_commits(folder: Path, *commits: str) -> None:
         _fetch(folder, "--no-walk", *commits)
 
 
+def fetch_for_diff(folder: Path, *commits: str) -> None:
+    """Fetch what a partial clone lacks of the files that differ between two commits, or one and the work tree."""
+    if not (commits and is_partial(folder)):
+        return
+    _fetch(folder, "--no-walk", "--filter=blob:none", *commits)  # a clone may lack the trees too
+    comparing = ("diff-tree", "-r") if len(commits) > 1 else ("diff-index",)
+    changes = split_fields(git_bytes(folder, *comparing, "--ignore-submodules", "-z", *commits, "--"))[::2]
+    blobs = {name for change in changes for name in change.split()[2:4] if name.strip("0")}
+    _fetch_until_none(folder, lambda: _missing_among(folder, blobs))
+
+
 def fetch_recent(folder: Path) -> None:
     """Fetch the files of a checkout's latest commits if that is possible, so that `git show` works on them."""
     if is_partial(folder):
@@ -40,8 +52,12 @@ def fetch_for_merge(folder: Path, ours: str, theirs: str) -> None:
 
 
 def _fetch(folder: Path, *revisions: str) -> None:
+    _fetch_until_none(folder, lambda: _missing(folder, *revisions))
+
+
+def _fetch_until_none(folder: Path, find_missing: Callable[[], list[str]]) -> None:
     fetched: list[str] = []
-    while missing := _missing(folder, *revisions):  # a tree that arrives may name more
+    while missing := find_missing():  # a tree that arrives may name more
         if missing == fetched:
             raise CannotClone("The project is a partial clone, and its remote did not give the files that it lacks.")
         try:
@@ -56,3 +72,9 @@ def _fetch(folder: Path, *revisions: str) -> None:
 def _missing(folder: Path, *revisions: str) -> list[str]:
     listed = git_bytes(folder, "rev-list", "--objects", "--quiet", "--missing=print", *revisions, "--")
     return sorted(line.removeprefix("?") for line in split_fields(listed, "\n") if line.startswith("?"))
+
+
+def _missing_among(folder: Path, blobs: set[str]) -> list[str]:
+    """`git cat-file` would try to fetch each."""
+    asking = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
+    return sorted(blobs - set(split_fields(git_bytes(folder, *asking, stdin=join_fields(blobs, "\n")), "\n")))

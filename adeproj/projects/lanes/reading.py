@@ -158,7 +158,7 @@ def count_commits(folder: Path, *revisions: str) -> int:
 
 def diff_of(folder: Path, *commits: str) -> Diff:
     """Between two commits, or from one to the work tree."""
-    partial.fetch_commits(folder, *(commit for commit in commits if not commit.startswith("-")))
+    partial.fetch_for_diff(folder, *(commit for commit in commits if not commit.startswith("-")))
     counted = git(folder, "diff", *_PLAIN_DIFF, "--no-renames", "--numstat", "-z", *commits, "--")
     files = [
         FileDiff(path=path, added=_count(added), removed=_count(removed))
