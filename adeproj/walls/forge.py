@@ -1,6 +1,8 @@
 """Which repository on GitHub is a project's own, and the token that opens it."""
 
 import re
+import time
+from functools import lru_cache
 from pathlib import Path
 from uuid import UUID
 
@@ -15,6 +17,7 @@ from adeproj.walls import audit, remotes
 from adeproj.walls.models import Policy
 from adeproj.walls.policy import policy_of
 
+ALIAS_SECONDS = 300
 REPOSITORY = r"^[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*$"
 
 
@@ -31,7 +34,16 @@ def own_repositories(policy: Policy) -> dict[str, str]:
 
 
 def is_ready(project_id: UUID) -> bool:
-    return bool(own_repositories(policy_of(project_id))) and has_token(project_id)
+    """Return whether pull requests can be opened. Each turn of the CTO asks, so ssh's answers are kept for a while."""
+    policy = policy_of(project_id)  # even with no token, since that settles the own remotes before an agent runs
+    period = int(time.monotonic() // ALIAS_SECONDS)
+    return has_token(project_id) and any(_is_on(settings.GITHUB_URL, url, period) for url in policy.own_remotes)
+
+
+@lru_cache(maxsize=256)
+def _is_on(_site: str, url: str, _period: int) -> bool:
+    """The site and the period are only the cache's keys."""
+    return repository_at(url) is not None
 
 
 def github_of(project_id: UUID) -> GitHub:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from adeproj.walls import forge, remotes
+from adeproj.walls import forge, remotes, ssh_hosts
+from adeproj.walls.models import Policy
 from tests.support.clones import write
 
 CONFIG = """
@@ -44,3 +45,14 @@ def test_an_alias_is_the_repository_that_it_leads_to(url, is_on_github, tmp_path
     assert forge.repository_at(url) == ("team/shop" if is_on_github else None)
     assert remotes.is_own(url, [usual], tmp_path) is remotes.is_own(usual, [url], tmp_path) is is_on_github
     assert not remotes.is_own(url.replace("shop", "other"), [usual], tmp_path)
+
+
+def test_readiness_asks_ssh_only_with_a_token_and_only_once(shop, settings, monkeypatch):
+    Policy.objects.update_or_create(pk=shop.project.pk, defaults={"own_remotes": ["work:team/ready"]})
+    asked = []
+    monkeypatch.setattr(ssh_hosts, "resolve", lambda host, port: asked.append(host) or ("github.com", port))
+    monkeypatch.setattr(forge, "ALIAS_SECONDS", 10**12)
+    settings.GITHUB_TOKEN = ""
+    assert (forge.is_ready(shop.project.pk), asked) == (False, [])
+    settings.GITHUB_TOKEN = "token"
+    assert (forge.is_ready(shop.project.pk), forge.is_ready(shop.project.pk), asked) == (True, True, ["work"])
