@@ -220,3 +220,29 @@ def test_a_commit_that_a_submodule_leaves_stays_on_a_branch(shop):
     changing.redo(shop.root)
     assert head(rates) == mine
     assert git(rates, "for-each-ref", "--format=%(objectname)", "refs/heads/ade") == mine
+
+
+@pytest.mark.parametrize("step", ["abort", "continue"])
+def test_a_stopped_rebase_deletes_no_repositorys_folder(open_shop, tmp_path, step):
+    root = open_shop(make_repo(tmp_path / "plain")).root
+    theirs = save(root, {"price": "1\n"})
+    git(root, "reset", "-q", "--hard", "HEAD~")
+    save(root, {"price": "2\n"})
+    save(root, {"lib": "x\n"})
+    with pytest.raises(Conflict, match="stopped at conflicts"):
+        changing.take_in(root, theirs, "rebase")
+    write(root / "price", "3\n")
+    notes = write(make_repo(root / "lib") / "notes", "mine\n")
+    with pytest.raises(Conflict, match="delete the submodule's folder lib"):
+        changing.abort(root, "rebase") if step == "abort" else changing.continue_rebase(root)
+    assert notes.exists()
+
+
+def test_a_landing_that_makes_a_submodule_a_plain_folder_overwrites_no_edit(shop):
+    lane, folder = shop.new_lane()
+    plain = "rm -rf vendor/rates .gitmodules && git add -A && mkdir vendor/rates"
+    shop.work(folder, f"{plain} && echo vendored > vendor/rates/rate && {COMMIT}")
+    assert git(folder, "cat-file", "blob", "HEAD:vendor/rates/rate") == "vendored"
+    mine = write(shop.root / "vendor/rates/rate", "mine\n")
+    shop.approve(shop.call("lanes.land", lane))
+    assert mine.read_text() == "mine\n"

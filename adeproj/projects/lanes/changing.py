@@ -12,6 +12,7 @@ from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.clones.following import submodules_following
 from adeproj.projects.git import GitError, branch_ref, commit_of, git, git_bytes, is_ancestor, succeeds
 from adeproj.projects.lanes import reading
+from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 
 PullMode = Literal["ff-only", "rebase", "merge"]
@@ -153,8 +154,9 @@ def _check_pull(folder: Path, source: str, mode: PullMode) -> None:
 
 def _start_of_rebase(folder: Path) -> str:
     """Return the commit that was checked out before the rebase. A reset since then has changed ORIG_HEAD."""
-    names = ("rebase-merge/orig-head", "rebase-apply/orig-head", "ORIG_HEAD")
-    return next(filter(None, (commit_of(folder, name) for name in names)), "HEAD")
+    own = repository_at(folder).own
+    noted = agent_files.read(own, "rebase-merge/orig-head", 100) or agent_files.read(own, "rebase-apply/orig-head", 100)
+    return commit_of(folder, (noted or b"").decode(errors="replace").strip("\n\0")) or "HEAD"
 
 
 def _move(folder: Path, *args: str) -> None:
