@@ -25,11 +25,12 @@ INSTALL_WITH = {
     "pg_config": "apt-get install libpq-dev",
 }
 SEARCHED = 20_000
-# As bash, dash, env, make, cargo and setuptools word it.
+# As bash, dash, env, make, uv, cargo and setuptools word it.
 _NOT_FOUND = re.compile(
     r"""(?:^|:[ ])([\w.+-]{1,64}):[ ](?:command[ ])?not[ ]found$
     |^(?:/usr/bin/)?env:[ ]\W?([\w.+-]{1,64})\W?:[ ]No[ ]such[ ]file
     |^make(?:\[\d+\])?:[ ]([\w.+-]{1,64}):[ ]No[ ]such[ ]file
+    |Failed[ ]to[ ]spawn:[ ]`([\w.+-]{1,64})`
     |linker[ ]`([\w.+-]{1,64})`[ ]not[ ]found
     |([\w.+-]{1,64})[ ]executable[ ]not[ ]found
     |command[ ]'([\w.+-]{1,64})'[ ]failed:[ ]No[ ]such[ ]file""",

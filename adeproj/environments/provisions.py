@@ -48,7 +48,10 @@ def check(root: Path, settings: Settings) -> None:
         raise Conflict(services.NEEDS_SANDBOX)
     for name in files_in(root, settings.copied_files):
         if not succeeds(root, "check-ignore", "--quiet", "--", f"./{name}"):
-            raise InvalidArgument(f"git does not ignore {name}, so a lane has it already, or a worker would commit it.")
+            raise InvalidArgument(
+                f"git does not ignore {name}. If it is tracked, lanes have it already. "
+                "If not, add it to .gitignore, or a worker would commit it."
+            )
 
 
 def save(owner: Member, settings: Settings) -> None:

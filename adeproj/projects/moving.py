@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.dispatch import Signal
 
 from adeproj.accounts import rights
 from adeproj.accounts.models import User
@@ -20,6 +21,8 @@ from adeproj.sandbox.repository import LANES, Repository
 from adeproj.sandbox.writing import without_links
 
 COMMITS_TRIED = 5
+moved = Signal()
+"""With `project`, once its lanes work in their new place."""
 
 
 def move_project(project: Project, folder: Path, user: User) -> Project:
@@ -44,6 +47,7 @@ def move_project(project: Project, folder: Path, user: User) -> Project:
         _relink_lanes(project)
     marks.mark(project)
     drop_lanes_from_path()
+    moved.send(Project, project=project)
     return project
 
 

@@ -64,8 +64,12 @@ def link_refs(repository: Repository) -> None:
         shared = {*_SHARED_REFS, *(each.name for each in (repository.common / name).glob("*") if each.is_dir())}
         with open_folder(repository.lanes_folder, PurePath(name), make=True) as folder:
             for kind in shared:
+                target = str(repository.common / name / kind)
+                with suppress(OSError):
+                    if os.readlink(kind, dir_fd=folder) != target:  # the project's folder has moved
+                        os.unlink(kind, dir_fd=folder)
                 with suppress(FileExistsError):
-                    os.symlink(repository.common / name / kind, kind, dir_fd=folder)
+                    os.symlink(target, kind, dir_fd=folder)
     _keep_packed_stash(repository)
 
 

@@ -7,6 +7,7 @@ class DelegationConfig(AppConfig):
 
     def ready(self) -> None:
         from adeproj.chat import surfaces  # noqa: PLC0415
+        from adeproj.projects import moving  # noqa: PLC0415
         from adeproj.projects import services as projects  # noqa: PLC0415
         from adeproj.projects.lanes import merging, services  # noqa: PLC0415
         from adeproj.walls import drafts  # noqa: PLC0415
@@ -22,3 +23,4 @@ class DelegationConfig(AppConfig):
         projects.added.connect(detect_until_found)
         services.removed.connect(lanes.drop_downloads)
         scan.scanned.connect(detect_until_found)
+        moving.moved.connect(lanes.set_up_again)

@@ -101,7 +101,8 @@ def verdict_of(results: list[Result]) -> tuple[Verification.Verdict, str]:
         if found := [result for result in results if result.outcome == verdict.value]:
             return verdict, " ".join(f"Expected: {result.check.describe()}. {result.summary}" for result in found)
     if not results:
-        return Verdict.INCONCLUSIVE, "It has no check that can run yet, and the project has no test command."
+        advice = "Once an owner has accepted the project's environment, check it again."
+        return Verdict.INCONCLUSIVE, f"It has no check that can run yet, and the project has no test command. {advice}"
     return Verdict.VERIFIED, "Its check passed." if len(results) == 1 else f"All {len(results)} checks passed."
 
 

@@ -7,6 +7,7 @@ import pytest
 from adeproj.core.errors import Conflict
 from adeproj.projects.clones import submodules
 from adeproj.projects.lanes import changing
+from adeproj.projects.moving import move_project
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save, write
 from tests.support.repos import git, make_repo
@@ -246,3 +247,13 @@ def test_a_landing_that_makes_a_submodule_a_plain_folder_overwrites_no_edit(shop
     mine = write(shop.root / "vendor/rates/rate", "mine\n")
     shop.approve(shop.call("lanes.land", lane))
     assert mine.read_text() == "mine\n"
+
+
+def test_a_lane_that_has_been_used_goes_on_working_after_the_project_moves(shop, tmp_path):
+    _, folder = shop.new_lane()
+    shop.work(folder, f"echo 1 > first && {COMMIT}")
+    moved = shop.root.rename(tmp_path / "moved")
+    move_project(shop.project, moved, shop.user)
+    folder, shop.root = moved / folder.relative_to(shop.root), moved
+    move_to_v2(shop, folder)
+    assert shop.checked(folder, f"cat first && {LOOK}") == "1\n25\nlb"

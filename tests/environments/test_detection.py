@@ -244,13 +244,6 @@ def test_a_lockfile_names_its_hosts_without_their_logins(detected):
     assert found.settings.hosts == ["npm.example.test", "npm.example.test:8443"]
 
 
-def test_a_missing_program_is_named_with_how_to_get_it(detected):
-    notes = detected({"pyproject.toml": PACKAGE, "poetry.lock": ""} | TESTS).notes
-    assert notes == [
-        "The program poetry is missing. Install it on the server with `pipx install poetry`, on the server's PATH."
-    ]
-
-
 def test_a_broken_manifest_is_named_and_the_rest_still_found(detected):
     found = detected({"package.json": "{oops", "go.mod": "module shop", ".github/workflows/a.yml": "]["})
     assert found.settings.test_command == "go test ./..."
@@ -276,6 +269,7 @@ def test_a_name_from_the_repository_stays_one_word(detected):
         ("sh: 1: vitest: not found\n", "vitest"),
         ("/usr/bin/env: 'node': No such file or directory", "node"),
         ("make: go: No such file or directory", "go"),
+        ("error: Failed to spawn: `pytset`", "pytset"),
         ("error: linker `cc` not found", "cc"),
         ("AssertionError: the file was not found", ""),
     ],

@@ -159,6 +159,9 @@ def test_a_cached_environment_points_into_its_own_lane(server, registry, model, 
     worker = work(cto, model, ".venv/bin/ring")
     worker.verdict()
     assert worker.events("tool_result")[0]["result"].startswith(f"ding {worker.folder}/.venv/")
+    server.call("projects.move", {"id": cto.project_id, "root": str(cto.root.rename(tmp_path / "moved"))})
+    model.on("Ring again", runs(".venv/bin/ring"))
+    assert worker.events("tool_result", worker.say("Ring again."))[0]["result"].startswith(f"ding {tmp_path}/moved/")
 
 
 @pytest.mark.slow

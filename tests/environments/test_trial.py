@@ -1,6 +1,7 @@
 """The proposal, the yes and the trial, and the setup of a worker's lane."""
 
 import json
+import os
 
 import pytest
 
@@ -152,3 +153,15 @@ def test_every_chat_is_told_its_sandbox_hosts_and_commands(cto, model):
         told = ("run in a sandbox", "Allowed hosts: pkg.example.test.", '"true set-up"', '"true tested"', "SHOP_TOKEN")
         assert [words for words in told if words not in prompt] == [], who
         assert "plum-tree" not in prompt
+
+
+def test_a_missing_program_is_named_once_and_only_while_it_is_missing(new_product, tmp_path, sandbox_works):
+    (tools := tmp_path / "tools").mkdir()
+    product = new_product(PATH=f"{os.defpath}:{tools}").start()
+    cto = add_project(product, repo_with(tmp_path / "shop", {"pyproject.toml": "", "uv.lock": "", "test_a.py": ""}))
+    advice = "The program uv is missing. Install it on the server with `pipx install uv`, on the server's PATH."
+    assert settled_environment(cto)["notes"] == [advice]
+    broken = accept(cto)
+    assert (broken["status"], advice in broken["cause"], broken["notes"]) == ("broken", True, [])
+    (tools / "uv").symlink_to("/bin/true")
+    assert accept(cto, testCommand="false")["notes"] == []

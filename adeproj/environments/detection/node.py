@@ -133,7 +133,9 @@ def _add_registries(part: Part, source: Source, manager: str, *, is_fetched: boo
         found for name in (".npmrc", ".yarnrc", ".yarnrc.yml") for found in _REGISTRY.findall(source.text(name))
     ]
     registries = [address for _, address in configured]
-    asked = "npm" if is_fetched or manager == "pnpm" else manager  # pnpm reads npm's settings
+    asked = (
+        "yarn" if manager == "yarn" and is_installed("yarn") and not is_fetched else "npm"
+    )  # pnpm reads npm's settings
     own = hosts.addresses_in(ask(asked, "config", "get", "registry") or ask(manager, "config", "get", "registry"))
     if all(scope for scope, _ in configured):
         registries = own + registries

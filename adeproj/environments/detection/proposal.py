@@ -10,7 +10,6 @@ from pydantic import Field
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import shorten
 from adeproj.core.wire import Wire
-from adeproj.environments import programs
 from adeproj.environments.detection.commands import joined
 from adeproj.environments.detection.managers import MANAGERS, OTHER_TEST_COMMANDS
 from adeproj.environments.detection.part import Part
@@ -31,6 +30,8 @@ class Detected(Wire):
     managers: list[str] = Field(default_factory=list)
     installed: list[str] = Field(default_factory=list)
     """The folders that this setup command fills, and that a later run of it may start from."""
+    programs: list[str] = Field(default_factory=list)
+    """Those that the server must have."""
     notes: list[str] = Field(default_factory=list)
     """What a person should know before saying yes."""
 
@@ -60,9 +61,8 @@ def detect(root: Path, commit: str, *, is_vouched_for: bool = False) -> Detected
         found.notes.append(f"What the repository asks for does not fit the settings. {error}")
     found.managers = [f"{name} in {folder}" if folder else name for folder, name, _ in parts]
     found.installed = [str(PurePosixPath(folder, part.installed)) for folder, _, part in parts if part.installed]
-    lacking = {name for _, _, part in parts for name in part.programs if not programs.is_installed(name)}
+    found.programs = sorted({name for _, _, part in parts for name in part.programs})
     found.notes += [
-        *map(programs.how_to_get, sorted(lacking)),
         *(note for _, _, part in parts for note in part.notes),
         *(f"CI also runs {image}. If the tests need it, add it as a service." for image in job.other_services),
     ]

@@ -22,6 +22,7 @@ _ANY_PACKAGE = "setuptools"
 _FIRST_FILE = r'href="([^"#]+\.(?:whl|tar\.gz|zip))'
 _ONLY_FOR_CI = re.compile(r"(?:tox|nox|pip|uv|poetry|hatch|pdm|codecov|coveralls|twine|build|virtualenv)(?:-.*)?")
 _POETRY_PROJECT = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "^3"\npip = "*"\n'
+_DEFAULT_INDEX = re.compile(r"--index-url <url>[^(]*\(default\s+(https?://[^)\s]+)")
 _NEWEST_MINOR = 20
 
 
@@ -74,7 +75,8 @@ def poetry(source: Source, jobs: list[Job]) -> Part:
     default = []
     if not primary or len(indexes) < len(sources):
         place = first_host_wanted(["poetry", "lock"], {"pyproject.toml": _POETRY_PROJECT})
-        default = [f"https://{place}/simple"] if place else []
+        # Where poetry is missing, pip knows the same public index.
+        default = [f"https://{place}/simple"] if place else _DEFAULT_INDEX.findall(_ask_pip(plainly=True)[0])
     locked = re.findall(r'^url = "(https?://[^"]+)"', source.text("poetry.lock"), re.MULTILINE)
     return Part(
         setup=shlex.join(["poetry", "install", "--no-interaction", *options]),
@@ -185,13 +187,20 @@ def _python_for(project: PythonProject) -> str:
     return ""
 
 
-def _add_pip_indexes(part: Part, project: PythonProject, files: list[str]) -> None:
+def _ask_pip(*, plainly: bool) -> tuple[str, str]:
+    """Return the help of `pip install`, which names its index, and its settings."""
     with tempfile.TemporaryDirectory() as spare:
         program = ["python3", "-m", "pip"]
-        if not (manual := ask(*program, "install", "--help")):  # Debian's Python has pip only in a virtual environment
-            ask("python3", "-m", "venv", spare)
-            manual = ask(*(program := [f"{spare}/bin/pip"]), "install", "--help")
-        settings = dict(re.findall(r"\.((?:extra-)?index-url|trusted-host)='(.*)'", ask(*program, "config", "list")))
+        if not (manual := ask(*program, "install", "--help", plainly=plainly)):
+            ask("python3", "-m", "venv", spare)  # Debian's Python has pip only in a virtual environment
+            program = [f"{spare}/bin/pip"]
+            manual = ask(*program, "install", "--help", plainly=plainly)
+        return manual, ask(*program, "config", "list", plainly=plainly)
+
+
+def _add_pip_indexes(part: Part, project: PythonProject, files: list[str]) -> None:
+    manual, configured = _ask_pip(plainly=False)
+    settings = dict(re.findall(r"\.((?:extra-)?index-url|trusted-host)='(.*)'", configured))
     for name, value in settings.items():
         given = value.replace("\\n", " ").split()
         if kept := given if name == "trusted-host" else hosts.addresses_in(" ".join(given)):
@@ -199,7 +208,7 @@ def _add_pip_indexes(part: Part, project: PythonProject, files: list[str]) -> No
     lines = [line for text in files for line in text.splitlines() if not line.lstrip().startswith("#")]
     in_files = hosts.addresses_in("\n".join(line for line in lines if re.match(r"\s*(-i|--(extra-)?index-url)", line)))
     is_replaced = "PIP_INDEX_URL" in part.variables or any(re.match(r"\s*(-i|--index-url)", line) for line in lines)
-    default = [] if is_replaced else re.findall(r"--index-url <url>[^(]*\(default\s+(https?://[^)\s]+)", manual)
+    default = [] if is_replaced else _DEFAULT_INDEX.findall(manual)
     own = hosts.addresses_in(" ".join(part.variables.values()))
     direct = hosts.addresses_in("\n".join([*(line.partition(" #")[0] for line in lines), *project.dependencies]))
     part.hosts += [*_hosts_of_indexes(project, own=[*default, *own], named=in_files), *hosts.hosts_of(direct)]

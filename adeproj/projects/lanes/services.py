@@ -56,6 +56,8 @@ def repository_lock(project: Project) -> Iterator[None]:
 
 def create(project: Project, name: str, *, description: str = "", base_branch: str | None = None) -> Lane:
     root, key = Path(project.root), uuid.uuid4()
+    if not project.has_folder:
+        raise Conflict(f"The project's folder is missing from {root}. An owner can point the project at its new place.")
     slug = slugify(name).replace("_", "-")[:40].strip("-") or "lane"
     folder = root / LANES / f"{slug}-{key.hex[:6]}"
     if not (base_branch := base_branch or current_branch(root)):

@@ -4,7 +4,7 @@ from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Wire
-from adeproj.environments import provisions
+from adeproj.environments import programs, provisions
 from adeproj.environments.schema import Edits, Name, ServiceSetting, Settings, Value
 from adeproj.projects.access import Member, project_command
 from cto.delegation.environment import services
@@ -60,6 +60,8 @@ def get_environment(member: Member, args: Args) -> EnvironmentState:
     row = Environment.of(member.project.pk)
     shown, found = services.shown_settings(row), row.found
     now, saved = shown.dump(), services.saved_settings(row.pk).dump()
+    missing = [programs.how_to_get(name) for name in found.programs if not programs.is_installed(name)]
+    notes = [*(note for note in missing if note not in row.cause), *found.notes]
     return EnvironmentState(
         **{name: getattr(shown, name) for name in Settings.model_fields},
         **{name: getattr(row, name) for name in ("status", "is_detecting", "reason", "cause", "commit", "output")},
@@ -67,7 +69,7 @@ def get_environment(member: Member, args: Args) -> EnvironmentState:
         settings_hash=services.hash_of(shown),
         secrets=sorted(provisions.provisions_of(row.pk).sealed_secrets),
         managers=found.managers,
-        notes=found.notes if row.status != Environment.Status.GREEN else [],
+        notes=notes if row.status != Environment.Status.GREEN else [],
         proposed_by=row.proposed_by or None if row.status == Environment.Status.PROPOSED else None,
         refused_hosts=row.refused_hosts,
     )

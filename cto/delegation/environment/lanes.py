@@ -1,5 +1,6 @@
 """Setting a worker's lane up before its first turn."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from adeproj.environments import cache
 from adeproj.projects.git import git
 from adeproj.projects.lanes import reading
 from adeproj.projects.lanes import services as lanes
-from adeproj.projects.models import Lane
+from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
 from adeproj.sandbox import agent_files
 from cto.delegation import benches, proving
@@ -23,7 +24,7 @@ from cto.delegation.checks.processes import Run
 from cto.delegation.checks.room import Room
 from cto.delegation.checks.rooms import open_rooms
 from cto.delegation.environment.services import base_commit_of
-from cto.delegation.models import Delegation
+from cto.delegation.models import Delegation, WorkSettings
 
 KEPT_OF_OUTPUT = 3000
 _LOCKFILES = ("poetry.lock", "uv.lock", "Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
@@ -43,6 +44,13 @@ def set_up(delegation: Delegation, claim: jobs.Claim) -> None:
         announce_project(lane.project_id)
 
 
+def set_up_again(project: Project, **signal: object) -> None:
+    """Have the open lanes of a moved project set up anew, since what was installed in them names the old path."""
+    still_open = Delegation.objects.filter(lane__project=project, lane__deleted_at=None, lane__landed_at=None)
+    for delegation in still_open if WorkSettings.of(project.pk).setup_command else ():
+        jobs.make_due(Delegation, delegation.pk, needs_setup=True)
+
+
 def drop_downloads(lane: Lane, **signal: object) -> None:
     """Free the copies of the cache that a deleted lane's workers had."""
     for key in lane.delegations.values_list("pk", flat=True):
@@ -57,6 +65,10 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
     home = confining.home_folder(delegation.pk)
     for folder in (home.parent, home):
         folder.mkdir(0o700, exist_ok=True)
+    for name in bench.installed:
+        activation = agent_files.read(lane.folder, f"{name}/bin/activate", 2**16)
+        if activation and os.fsencode(lane.folder) not in activation:  # a virtual environment can't be moved
+            agent_files.remove(lane.folder, name)
     before = _untracked_in(lane.folder)
     run = claim.wait_for(_run(Room(bench, lane.folder, home)))
     _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)

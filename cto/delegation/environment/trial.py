@@ -130,7 +130,8 @@ async def _run(bench: Bench, test_command: str, log: Log) -> tuple[str, str]:
         run = await room.run_check(test_command)
     if run.passed:
         return Status.GREEN, "The setup works, and the tests pass."
-    return Status.BROKEN if run.status == NOT_FOUND else Status.RED, _cause("The test command", run)
+    never_began = run.status == NOT_FOUND or run.output.startswith("error: Failed to spawn")  # as uv says it
+    return Status.BROKEN if never_began else Status.RED, _cause("The test command", run)
 
 
 def _cause(what: str, run: Run) -> str:

@@ -1,4 +1,4 @@
-import { fill, h } from "../core/dom.js";
+import { fill, h, setText } from "../core/dom.js";
 import { Outcome, button, fold, hint } from "../core/widgets.js";
 import { commandInput, hostsInput, linesInput, servicesInput, variablesInput } from "./fields.js";
 
@@ -23,7 +23,8 @@ export class EnvironmentForm {
   #outcome = new Outcome();
   #submit = h("button", { class: "button primary" });
   #others = h("span", { class: "contents" });
-  #more = fold("Variables, services and files", h("div", { class: "stack tight" }, MORE.map((name) => this.#inputs[name].element)));
+  #moreTitle = h("span");
+  #more = fold(this.#moreTitle, h("div", { class: "stack tight" }, MORE.map((name) => this.#inputs[name].element)));
 
   /** @param {import("./state.js").Environment} environment */
   constructor(environment) {
@@ -54,13 +55,15 @@ export class EnvironmentForm {
       const value = JSON.stringify(offered[name]);
       if (!this.#edited.has(name) && value !== this.#shown[name]) {
         input.set(offered[name]);
-        if (MORE.includes(name) && Object.keys(offered[name]).length) this.#more.open = true;
+        if (MORE.includes(name) && state.proposedBy && state.changed.includes(name)) this.#more.open = true;
       }
       this.#shown[name] = value;
       const isNew = state.proposedBy ? state.changed.includes(name) : false;
       input.element.classList.toggle("is-changed", isNew || value !== JSON.stringify(state[name]));
     }
     this.#hash = state.settingsHash;
+    const named = [...state.services.map(({ name }) => name), ...state.copiedFiles, ...Object.keys(state.variables)];
+    setText(this.#moreTitle, `Variables, services and files${named.length ? `: ${named.join(", ")}` : ""}`);
     const label = LABELS[state.status] ?? "Save and try it";
     if (this.#submit.textContent === label) return;
     this.#submit.textContent = label;

@@ -1,11 +1,13 @@
 import { arrange, h, region } from "../core/dom.js";
 import { button, iconButton, loading, pane } from "../core/widgets.js";
 import { link, projectUrl } from "../cto/links.js";
+import { missingFolderBanner } from "../cto/project-folder.js";
 import { Seat } from "../cto/seat.js";
 import { EnvironmentCard } from "../environment/card.js";
 import { openEnvironment } from "../environment/sheet.js";
 import { Environment } from "../environment/state.js";
 import { attentionDot } from "../shell/shell.js";
+import { Outbox } from "../walls/outbox.js";
 import { Detail } from "./detail.js";
 import { openNewLane } from "./new-lane.js";
 import { startChat } from "./plain-chat.js";
@@ -16,6 +18,9 @@ import { openStartWork } from "./start-work.js";
 const PITCH =
   "Each task gets a worker and a lane of its own. When the worker stops, the server checks its commit, " +
   "and the proof shows here.";
+const ENVIRONMENT_NEWS = { proposed: "needs a yes", trying: "is being tried", red: "is red", broken: "is broken" };
+
+const isAboutAHost = ({ kind }) => kind === "allow_host";
 
 /** One project's work: the roster, and beside it the chat or lane that the address names. */
 export class WorkPage {
@@ -26,6 +31,7 @@ export class WorkPage {
   #element = h("div", { class: "work" });
   #environment;
   #start;
+  #environmentNews = Object.assign(button("", () => openEnvironment(this.#environment), "small wide-only"), { hidden: true });
   #attention;
   #waitingSince;
   #detail = null;
@@ -40,7 +46,9 @@ export class WorkPage {
     this.#roster = new Roster(this.#context);
     this.#environment = new Environment(project, socket, signal);
     const card = new EnvironmentCard(this.#environment, { signal });
-    this.#start = h("div", { class: "work-start" }, card.element, this.#placeholder.element);
+    const hosts = new Outbox(seat, { signal, only: isAboutAHost, returnFocus: () => this.#placeholder.element.focus() });
+    const notices = [missingFolderBanner(project, signal), hosts.element, card.element];
+    this.#start = h("div", { class: "work-start" }, notices, this.#placeholder.element);
     this.#environment.addEventListener("change", () => this.#draw(), { signal });
     this.#environment.refresh();
     this.#attention = Object.assign(link(projectUrl(project.id)), { className: "button small waiting", hidden: true });
@@ -51,6 +59,7 @@ export class WorkPage {
     settings.addEventListener("change", () => this.#draw(), { signal });
     shell.setHeading(h("h1", {}, "Work"), h("span", { class: "project-name" }, project.name), this.#attention);
     shell.setTools(
+      this.#environmentNews,
       seat.canWrite && button("Start work", () => openStartWork(board), "small start-work"),
       iconButton("terminal", "Environment", () => openEnvironment(this.#environment)),
       iconButton("sliders", "Settings", () => settings.open()),
@@ -62,8 +71,8 @@ export class WorkPage {
 
   /** What waits and is not in the roster is in the thread. */
   setWaitingSince(since) {
-    const { loaded, entries } = this.#context.board;
-    this.#attention.hidden = !since || !loaded || entries.some((entry) => entry.needsPerson);
+    const { loaded, entries, drafts } = this.#context.board;
+    this.#attention.hidden = !since || !loaded || entries.some((entry) => entry.needsPerson) || drafts.some(isAboutAHost);
     if (since === this.#waitingSince) return;
     this.#waitingSince = since;
     const words = h("span", { class: "wide-only" }, "The thread needs you");
@@ -99,6 +108,8 @@ export class WorkPage {
   #draw() {
     const { board, settings } = this.#context;
     const isEmpty = !board.entries.length;
+    const news = this.#detail && ENVIRONMENT_NEWS[this.#environment.value?.status];
+    Object.assign(this.#environmentNews, { hidden: !news, textContent: news ? `The environment ${news}` : "" });
     this.#roster.draw(this.#detail?.key);
     this.#element.dataset.shows = this.#detail || isEmpty ? "detail" : "roster";
     const state = [board.loaded, !board.loaded && board.error?.message, isEmpty, settings.current?.testCommand];

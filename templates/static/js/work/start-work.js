@@ -3,7 +3,7 @@ import { h } from "../core/dom.js";
 import { actionForm, field, openModal } from "../core/widgets.js";
 import { navigate, workUrl } from "../cto/links.js";
 
-const CHECK_HINT = "The server runs it on the worker’s commit, beside the project’s test command.";
+const CHECK_HINT = "The server runs it on the worker’s commit, beside the project’s test command, if it has one.";
 
 /** Hands a task to a worker, in a new lane unless one is given. */
 export function openStartWork(board, lane) {
