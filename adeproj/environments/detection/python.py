@@ -72,7 +72,7 @@ def poetry(source: Source, jobs: list[Job]) -> Part:
     sources = [table(each) for each in listed(own.get("source"))]
     indexes = [each["url"] for each in sources if isinstance(each.get("url"), str)]
     primary = [each for each in sources if each.get("priority", "primary") in ("primary", "default")]
-    default = []
+    default: list[str] = []
     if not primary or len(indexes) < len(sources):
         place = first_host_wanted(["poetry", "lock"], {"pyproject.toml": _POETRY_PROJECT})
         # Where poetry is missing, pip knows the same public index.
