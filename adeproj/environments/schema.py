@@ -47,7 +47,7 @@ class ServiceSetting(Args):
     name: str = Field(pattern=r"^[a-z][a-z0-9-]{0,30}$")
     port: int = Field(0, ge=0, le=65535)
     command: Command = ""
-    """Runs it on $PORT. postgres and redis need none"""
+    """On $PORT; not for postgres or redis"""
     variables: Variables = Field(default_factory=dict)
 
     @model_validator(mode="after")

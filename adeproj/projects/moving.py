@@ -17,6 +17,7 @@ from adeproj.projects.lanes.services import lanes_of, repository_lock
 from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.topics import announce_project
+from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import LANES, Repository
 from adeproj.sandbox.writing import without_links
 
@@ -44,7 +45,7 @@ def move_project(project: Project, folder: Path, user: User) -> Project:
         for user_id in project.memberships.values_list("user", flat=True):
             rights.tell_sockets(user_id)
     with repository_lock(project):
-        _relink_lanes(project)
+        _relink_lanes(project, old_root)
     marks.mark(project)
     drop_lanes_from_path()
     moved.send(Project, project=project)
@@ -96,7 +97,7 @@ def _has_git(folder: Path) -> bool:
     return stamp_of(folder / ".git") is not None
 
 
-def _relink_lanes(project: Project) -> None:
+def _relink_lanes(project: Project, old_root: Path) -> None:
     """Not with `git worktree repair`, which after a copy would also rewrite the original's links."""
     repository = Repository.of(Path(project.root))
     assert repository is not None
@@ -106,3 +107,14 @@ def _relink_lanes(project: Project) -> None:
         if pointer.is_file() and own.is_dir():
             write_atomically(without_links(pointer), f"gitdir: {own}\n", mode=0o644)
             write_atomically(without_links(own / "gitdir"), f"{pointer}\n", mode=0o644)
+            if relinked := Repository.of(lane.folder):
+                _relink_submodules(relinked, old_root, Path(project.root))
+
+
+def _relink_submodules(lane: Repository, old_root: Path, root: Path) -> None:
+    """A lane's submodules borrow the objects of the project's own."""
+    for folder in lane.lanes_submodules():
+        name = str(folder.relative_to(lane.own) / "objects/info/alternates")
+        store = Path(os.fsdecode(agent_files.read(lane.own, name, 65536) or b"").strip())
+        if store.is_relative_to(old_root):
+            agent_files.write(lane.own, name, os.fsencode(f"{root / store.relative_to(old_root)}\n"))

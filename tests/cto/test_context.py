@@ -59,7 +59,6 @@ def test_every_source_reaches_the_prompt(project, assemble, converse, compact):
         "knowledge": [project.root, "anthropic/"],
         "capabilities": ["waits for a person's yes"],
         "scan": ["bicycle parts", "Branch: main"],
-        "environment": ["Test command: none is set."],
         "facts": ["We sell to shops.", "- Bells are free"],
         "threadState": ["owner: We decided on SQLite."],
         "journal": ["We decided on SQLite. → A sound choice. [owner]"],

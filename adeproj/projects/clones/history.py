@@ -76,7 +76,7 @@ class History:
 
     def share(self) -> None:
         """Let it read the whole of the source's store, as a lane reads the project's."""
-        self._set_alternates([os.path.relpath(self.source.common / "objects", self.git_folder / "objects")])
+        self._set_alternates([str(self.source.common / "objects")])  # git-lfs does not follow a relative path
         self._copy_refs()
 
     def _copy_refs(self) -> list[str]:

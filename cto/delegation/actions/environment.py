@@ -56,7 +56,7 @@ class SetSecret(Args):
 
 @project_command("work.getEnvironment", Role.VIEWER)
 def get_environment(member: Member, args: Args) -> EnvironmentState:
-    """The setup and test commands, allowed hosts, variables and services, and how their trial went."""
+    """The setup and test commands, hosts and services, and their trial."""
     row = Environment.of(member.project.pk)
     shown, found = services.shown_settings(row), row.found
     now, saved = shown.dump(), services.saved_settings(row.pk).dump()
@@ -84,7 +84,7 @@ def accept_environment(member: Member, args: Accept) -> EnvironmentState:
 
 @project_command("work.proposeEnvironment", Role.MEMBER)
 def propose_environment(member: Member, args: Propose) -> Wire:
-    """Propose changes to the environment, for an owner to accept. Hosts are added; the rest is replaced."""
+    """Propose settings for an owner to accept. Hosts are added."""
     services.propose(member, args, args.reason)
     return Wire()
 
