@@ -147,6 +147,7 @@ def talk_to(model, tmp_path):
         pytest.param("pi", f"pi/local/{MODEL}", "openai", marks=needs_other_programs),
     ],
 )
+@pytest.mark.slow
 def test_images_reach_the_model_and_a_refused_turn_can_run_without_them(talk_to, model, provider, name, vendor):
     with talk_to(provider, name) as talk:
         assert talk.say("Look.", [PNG]) == "Understood."
@@ -173,6 +174,7 @@ def test_images_reach_the_model_and_a_refused_turn_can_run_without_them(talk_to,
         pytest.param("pi", "pi/local/blind", marks=needs_other_programs),
     ],
 )
+@pytest.mark.slow
 def test_an_agent_that_would_leave_the_images_out_is_not_asked(talk_to, model, provider, name):
     with talk_to(provider, name) as talk, pytest.raises(CannotSeeImages):
         talk.say("Look.", [PNG])

@@ -109,12 +109,13 @@ def test_a_changed_allowlist_applies_to_a_warm_program_and_refusals_are_audited(
 
         assert f"{site.place} is not among the hosts" in run_script(chat, model, script)
         add_to("allowed_hosts")
-        *refusals, mark = run_script(chat, model, script).splitlines()
+        *refusals, mark, note = run_script(chat, model, script).splitlines()
         assert (["private address" in line for line in refusals], mark) == ([True, True], "/tmp/warm")
+        assert f"refused the connection to {site.place}" in note
         add_to("private_hosts")
         assert run_script(chat, model, f"curl -s http://{site.place}/") == "hello"
         logged = "SELECT actor, outcome, payload_hash FROM walls_auditentry WHERE kind = 'network' AND project_id = ?"
-        each_turn = ("agent of owner", "refused", audit.digest("127.0.0.1"))
+        each_turn = ("agent of owner", "refused", audit.digest(site.place))
         assert database.execute(logged, (project,)).fetchall() == [each_turn] * 2
 
 
