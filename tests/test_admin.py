@@ -64,6 +64,7 @@ def pages():
 
 
 @pytest.mark.parametrize("role", ["owner", "member", "viewer"])
+@pytest.mark.slow
 def test_members_see_every_page_but_the_users(client, fact, sign_in, role):
     sign_in(role)
     for model, page in pages():

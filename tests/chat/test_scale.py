@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from datetime import date
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -27,6 +28,7 @@ def counted():
     connection.connection.set_progress_handler(None, 0)
 
 
+@pytest.mark.slow
 def test_a_turn_and_opening_the_thread_cost_the_same_in_a_long_history(thread, owner, project):
     def turn():
         queue.send_message(thread.pk, owner, "Which zebra did we choose?")

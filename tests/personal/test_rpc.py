@@ -62,7 +62,10 @@ def test_it_speaks_json_rpc_by_lines_or_by_length(embedded):
         body = json.dumps(request(6, "personalChats.call", action="models", args={"provider": "nobody"})).encode()
         client.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         length, _ = int(replies.readline().split(b":")[1]), replies.readline()
-        assert json.loads(replies.read(length))["result"] == {"action": "models", "result": {"models": [], "localProblem": None}}
+        assert json.loads(replies.read(length))["result"] == {
+            "action": "models",
+            "result": {"models": [], "localProblem": None},
+        }
 
 
 def test_events_are_pushed_and_can_be_polled_by_their_owner_alone(product, model):

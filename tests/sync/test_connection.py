@@ -33,6 +33,7 @@ def greet(socket, paired):
     return socket.receive("hello_ok", "hello_error")
 
 
+@pytest.mark.slow
 def test_an_app_pairs_replaces_its_old_socket_is_revoked_and_guessers_are_locked_out(server):
     server.cli("token", "list")  # starts the CLI, which takes more than two heartbeats
     with Socket(server) as first, Socket(server) as second, Socket(server) as third:

@@ -41,6 +41,7 @@ def phone(cto, telegram):
     return phone.link(cto.product, phone.token)
 
 
+@pytest.mark.slow
 def test_it_is_the_same_thread_and_strangers_get_nothing(cto, phone, telegram, model):
     stranger = Phone(telegram)
     for text in ("/start", "/start guess", "/status", "From a stranger"):
