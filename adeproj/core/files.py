@@ -1,3 +1,4 @@
+import fcntl
 import os
 import tempfile
 from pathlib import Path
@@ -16,6 +17,7 @@ def stamp_of(path: Path) -> Stamp:
 
 def write_atomically(path: Path, content: str | bytes, *, mode: int = 0o600) -> None:
     """Readers see the old file or the new one, never a part, even after a crash."""
+    is_program = bool(mode & 0o100)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -23,6 +25,16 @@ def write_atomically(path: Path, content: str | bytes, *, mode: int = 0o600) -> 
             file.flush()
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
+            if is_program:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if is_program:
+            _wait_until_closed(Path(temporary))
         Path(temporary).replace(path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def _wait_until_closed(path: Path) -> None:
+    """Wait for the writer's lock. A child that another thread forked may hold the file open, and then it can't run."""
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
