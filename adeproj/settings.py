@@ -22,6 +22,7 @@ RPC_SOCKET = home.rpc_socket()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 PUBLIC_URL = os.environ.get("ADE_PUBLIC_URL", "").rstrip("/")
 AGENT_ENV = os.environ.get("ADE_AGENT_ENV", "").replace(",", " ").split()
+LOGIN_USERS = os.environ.get("ADE_LOGIN_USERS", "").replace(",", " ").split()
 EMAIL_URL = os.environ.get("EMAIL_URL", "").strip()
 EMAIL_FROM = os.environ.get("EMAIL_FROM", "").strip()
 GITHUB_URL = os.environ.get("GITHUB_URL", "").strip().rstrip("/") or "https://github.com"

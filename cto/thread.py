@@ -57,12 +57,12 @@ def _find_ready_model(member: Member, seat: Seat) -> bool:
     """Someone who has chosen no model gets the first that the server can reach."""
     identity = identity_of(seat)
     selection = identity.model_preferences
-    if is_unchosen(identity) and (first := model_access.first_choice()):
+    if is_unchosen(identity) and (first := model_access.first_choice(member.user)):
         if first != selection:
             update_identity(seat.pk, {"modelPreferences": first.dump()}, member.user)
         return True
     try:
-        model_access.describe(selection)
+        model_access.describe(selection, member.user)
     except ModelNotReady:
         return False
     return True

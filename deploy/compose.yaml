@@ -1,5 +1,7 @@
 # Team mode. Set ADE_PUBLIC_URL, POSTGRES_PASSWORD (letters and digits) and PROJECTS, a folder of repositories that
 # uid 1000 owns. Then: docker compose -f deploy/compose.yaml up -d
+# On Ubuntu 24.04 or later, first load the AppArmor profile on the host, as docs/operations.md says. On an older host
+# that has AppArmor, set APPARMOR_PROFILE=unconfined.
 name: adeproj
 
 x-ade: &ade
@@ -22,7 +24,7 @@ x-ade: &ade
   security_opt:
     - no-new-privileges:true
     - seccomp=unconfined
-    - apparmor=unconfined
+    - apparmor=${APPARMOR_PROFILE:-adeproj-container}
     - systempaths=unconfined
   depends_on:
     postgres:

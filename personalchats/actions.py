@@ -107,7 +107,7 @@ def create_terminal(caller: Caller, args: CreateTerminal) -> TerminalSummary:
     """Open a shell in a chat's workspace, confined as its agent is. With no chat named, a new one owns it."""
     if args.chat_session_id:
         return terminals.create_terminal(caller, terminals.CreateTerminal.model_validate(args.dump()))
-    model = model_access.first_choice() or runtimes.DEFAULT_SELECTION
+    model = model_access.first_choice(caller.user) or runtimes.DEFAULT_SELECTION
     with transaction.atomic():
         args.chat_session_id = create(caller, Create(**dict(model), title="Terminal")).session_id
     try:

@@ -20,6 +20,7 @@ from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db, in_thread
 from adeproj.core.secret_mask import SecretMask
+from adeproj.core.wire import Json
 from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Steer, ToolOutcome
 from adeproj.walls import refused_hosts
@@ -50,11 +51,16 @@ class TurnHost:
         self._masked = MaskedEvents(SecretMask())
         self._open_calls: set[str] = set()
         """Those of the runtime's own tools that have no result yet."""
+        self._arguments: list[Json] = []
         self._refused: dict[str, bool] = {}
         """The hosts of whose refusal the model has yet to hear, and whether an owner is asked about each."""
 
     def hide(self, mask: SecretMask) -> None:
         self._masked = MaskedEvents(mask)
+
+    def has_named(self, name: str) -> bool:
+        """Tell whether a call of the runtime's own tools has had this in its arguments."""
+        return any(name in str(arguments) for arguments in self._arguments)
 
     def finish(self) -> None:
         for event in self._masked.release():
@@ -87,6 +93,7 @@ class TurnHost:
         elif isinstance(event, ToolCall) and all(tool.spec.name != event.tool for tool in self.briefing.tools):
             self.ran_programs = True
             self._open_calls.add(event.item_id)
+            self._arguments.append(event.args)
         elif isinstance(event, ToolResult):
             self.finished_calls += 1
             self._open_calls.discard(event.item_id)

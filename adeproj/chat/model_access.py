@@ -6,6 +6,8 @@ from contextlib import suppress
 from django.conf import settings
 
 from adeproj.accounts import vault
+from adeproj.accounts.models import User
+from adeproj.chat import logins
 from adeproj.chat.models import Session
 from adeproj.core import loop
 from adeproj.core.errors import Conflict, InvalidArgument
@@ -54,23 +56,29 @@ def launcher(chat: Session | None = None) -> Launcher:
     return Launcher(settings.ADE_HOME, tuple(settings.AGENT_ENV), tuple(settings.SANDBOX_PATHS), about)
 
 
-def offers() -> list[Offer]:
-    return loop.wait_for(runtimes.offers(credentials()))
+def offers(user: User | None = None) -> list[Offer]:
+    """Return the models on offer. If a user is given, those on somebody else's login are not ready."""
+    access = credentials()
+    offered = loop.wait_for(runtimes.offers(access))
+    return logins.as_offered_to(user, offered, access) if user else offered
 
 
-def describe(selection: Selection) -> ModelInfo:
-    """Raises `ModelNotReady` if a turn could not start."""
-    return loop.wait_for(runtimes.describe(selection, credentials()))
+def describe(selection: Selection, user: User | None = None) -> ModelInfo:
+    """Raise `ModelNotReady` if a turn could not start, or not for this user."""
+    access = credentials()
+    if user:
+        logins.check(user, selection, access)
+    return loop.wait_for(runtimes.describe(selection, access))
 
 
-def first_choice() -> Selection | None:
+def first_choice(user: User | None = None) -> Selection | None:
     """The model that the server runs itself, else the default, else any that is ready."""
     runs_its_own = bool(llama_record.read(settings.ADE_HOME))
     if not runs_its_own:
         with suppress(ModelNotReady):
-            describe(runtimes.DEFAULT_SELECTION)
+            describe(runtimes.DEFAULT_SELECTION, user)
             return runtimes.DEFAULT_SELECTION
-    ready = (offer for offer in offers() if not offer.problem and (offer.vendor == "local" or not runs_its_own))
+    ready = (offer for offer in offers(user) if not offer.problem and (offer.vendor == "local" or not runs_its_own))
     return next((Selection(provider=offer.provider, model=offer.models[0].model) for offer in ready), None)
 
 

@@ -50,7 +50,7 @@ class Policy(Args):
         if effect.kind == "server" or _matches(tool, allowed):
             return Verdict("allow")
         if self.sandbox_root and effect.paths:
-            if _stays_within(self.sandbox_root, effect):
+            if stays_within(self.sandbox_root, effect):
                 return Verdict("allow")
         elif effect.kind == "read" and self.fallback == "ask":
             return Verdict("allow")
@@ -64,11 +64,12 @@ def decide_by_mode(mode: str, effect: Effect, workspace: Path) -> Verdict:
         return Verdict("allow")
     if mode == "plan" and effect.kind != "command":  # some runtimes read and search only through their shell
         return Verdict("deny", PLAN_MODE)
-    edits_freely = mode == "edit" and effect.kind == "write" and effect.paths and _stays_within(workspace, effect)
+    edits_freely = mode == "edit" and effect.kind == "write" and effect.paths and stays_within(workspace, effect)
     return Verdict("allow" if edits_freely else "ask")
 
 
-def _stays_within(root: Path, effect: Effect) -> bool:
+def stays_within(root: Path, effect: Effect) -> bool:
+    """Tell whether a call's paths all lie under a folder, and it writes none of the settings that tools run."""
     if not all(path.resolve().is_relative_to(root.resolve()) for path in effect.paths):
         return False
     return effect.kind != "write" or not any(_is_tool_setting(root, path) for path in effect.paths)

@@ -7,7 +7,17 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from adeproj.chat import confining, context, leases, model_access, searchable, warm
+from adeproj.chat import (
+    confining,
+    context,
+    declined_docs,
+    host_settings,
+    leases,
+    logins,
+    model_access,
+    searchable,
+    warm,
+)
 from adeproj.chat.attachments import showing
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import Error, SystemNotice
@@ -18,6 +28,8 @@ from adeproj.chat.surfaces import surface_of
 from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db
+from adeproj.core.secret_mask import SecretMask
+from adeproj.environments import hidden_files
 from adeproj.providers import runtimes
 from adeproj.providers.errors import CannotSeeImages, ContextOverflow, ProviderBusy
 from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
@@ -126,7 +138,8 @@ class TurnRun:
             await in_db(context.note_blindness, self.lease, "")
         current, compacted = await in_db(context.prepare, self.lease, budget, with_images=self._with_images)
         self._resume_token = "" if compacted else self._resume_token
-        self.host.hide(limits.provision.mask)
+        own_keys = await asyncio.to_thread(runtime.own_keys) if runtime.program() else []
+        self.host.hide(SecretMask([*limits.provision.secrets.values(), *own_keys]))
         provision = limits.provision if current.briefing.workspace.writable else Provision()
         provision = provision.for_agent_program() if runtime.program() else provision
         launcher, self._started_with = model_access.launcher(self._session), (selection.provider, provision)
@@ -186,12 +199,15 @@ class TurnRun:
     ) -> None:
         self.host.briefing = briefing = current.briefing
         self.host.budget = budget
+        confinement = await asyncio.to_thread(
+            confining.confinement_of, briefing.workspace, limits, home_of=self._session, config=briefing.config
+        )
         setup = Setup(
             chat_id=self._session.id,
             selection=self._session.selection,
             credentials=credentials,
             context_window=budget.window_tokens,
-            confinement=confining.confinement_of(briefing.workspace, limits, home_of=self._session),
+            confinement=confinement,
             system_prompt=briefing.system_prompt,
             toolset=f"ade-{self._session.surface}",
             tools=[tool.spec for tool in briefing.tools],
@@ -205,12 +221,21 @@ class TurnRun:
             images=current.images,
             resume_token=self._resume_token,
         )
-        await conversation.run(request, self.host)
+        try:
+            await conversation.run(request, self.host)
+        finally:
+            if self.host.ran_programs and confinement.writable and confinement.has_repository:
+                made = (confinement.workspace, confinement.hidden, self.host.has_named)
+                await asyncio.to_thread(hidden_files.claim_new, *made)
 
     def _admitted(self) -> tuple[Credentials, confining.Limits]:
         """The author may have lost their role while the message waited."""
         assert self._turn.author is not None
         surface_of(self._session).check_author(self._session, self._turn.author)
-        consent.check_runtime(self._session.selection.provider)
+        loads_hooks = host_settings.plain_settings(self._session).loads("project")
+        consent.check_runtime(self._session.selection.provider, self._turn.author, loads_hooks=loads_hooks)
+        declined_docs.check(self._session)
+        credentials = model_access.credentials()
+        logins.check(self._turn.author, self._session.selection, credentials)
         limits = confining.limits_of(self._session.project_id, self._turn.author, self.host.host_refused)
-        return model_access.credentials(), limits
+        return credentials, limits

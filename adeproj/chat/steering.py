@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, leases, queue, topics
+from adeproj.chat import eventlog, leases, logins, model_access, queue, topics
 from adeproj.chat.events import Done, Ending
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
@@ -15,6 +15,7 @@ from adeproj.core.broadcast import announce
 from adeproj.core.errors import Conflict, Forbidden, NotFound, Refusal
 from adeproj.providers.profiles import PROFILES
 from adeproj.providers.protocol import Steer
+from adeproj.walls import consent
 
 WAITING = (Turn.Status.QUEUED, Turn.Status.HELD)
 
@@ -140,6 +141,8 @@ def _may_spend(session: Session, turn: Turn) -> bool:
     assert turn.author is not None
     try:
         surface_of(session).check_author(session, turn.author)
+        consent.check_runtime(session.bound_selection.provider, turn.author)
+        logins.check(turn.author, session.bound_selection, model_access.credentials())
     except Refusal:
         return False
     return not caps.reached(session.project_id, turn.author_id)

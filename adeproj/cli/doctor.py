@@ -21,7 +21,9 @@ from adeproj.projects.models import Project
 from adeproj.providers import runtimes, status
 from adeproj.providers.protocol import Credentials, Offer
 from adeproj.providers.vendors import SETTINGS
-from adeproj.sandbox.probe import UNCONFINED, sandbox_problem
+from adeproj.sandbox import quota
+from adeproj.sandbox.probe import sandbox_problem
+from adeproj.walls import consent
 from adeproj.walls.acts.email import mail_server
 
 PATIENCE_SECONDS = 5
@@ -112,11 +114,16 @@ def _projects() -> Iterator[Finding]:
 
 
 def _sandbox() -> Finding:
+    try:
+        limits = quota.current()
+    except Refusal as refusal:
+        return Finding("FAIL", "Sandbox", str(refusal))
     if problem := sandbox_problem():
-        return Finding("note", "Sandbox", f"The walls are best-effort. {UNCONFINED} {problem}")
+        return Finding("note", "Sandbox", f"The walls are best-effort. {consent.ANNOUNCEMENT} {problem}")
     if unusable := [str(path) for path in settings.SANDBOX_PATHS if not (path.is_absolute() and path.exists())]:
         return Finding("FAIL", "Sandbox", f"ADE_SANDBOX_PATHS takes full paths that exist, not {', '.join(unusable)}.")
-    return Finding("ok", "Sandbox", "Agents run under bubblewrap.")
+    each = f"{limits['megabytes']} MB and {limits['processes']} processes"
+    return Finding("ok", "Sandbox", f"Agents run under bubblewrap, each with at most {each}.")
 
 
 def _models(credentials: Credentials) -> Iterator[Finding]:

@@ -22,6 +22,7 @@ from adeproj.projects import marks
 from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.services import add_project, notice_for
+from adeproj.walls import consent
 from sync.rpc.server import Listener
 
 ANY_ADDRESS = ("0.0.0.0", "::")
@@ -44,6 +45,7 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
             marks.mark(each)
         drop_lanes_from_path()
         link = people.sign_in_link(admin)
+        warning = consent.warning()
         if embedded:
             forget_all_workers()
     model = local_model.start(model_file) if model_file else None  # first, since queued turns may need it
@@ -61,6 +63,8 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
             click.echo(f"The local model is local/{model.name}, with a window of {model.window} tokens.")
         if not embedded:
             click.echo("Team mode: turns run in `ade worker`.")
+        if warning:
+            click.secho(f"\n{warning}", fg="yellow")
         click.echo(f"\nSign in as {admin.username} (the link works once):\n{link}\n")
 
     PacedServer(

@@ -1,13 +1,15 @@
-"""The models and MCP servers that the user's own settings name, which a sandbox has to let a program reach."""
+"""The models and programs that the user's own settings name, which a sandbox has to let a program reach."""
 
 import json
+import os
 import re
 import shutil
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import httpx
 
@@ -16,7 +18,10 @@ from adeproj.providers.vendors import is_web_address
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.mounts import follow
 
+AnyNeeds = TypeVar("AnyNeeds", bound=Needs)
 _URL_KEYS = ("url", "baseurl", "base_url", "openai_base_url", "anthropic_base_url")
+_KEY_NAME = re.compile(r"^(access|refresh|key)$|(token|api_?key)$", re.IGNORECASE)
+_KEY = re.compile(r"(?![A-Z_]+$)[\w.~+/=-]{12,}")  # and not the name of a variable
 _COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
 
 
@@ -37,7 +42,14 @@ def read_trusted(file: Path | None, confinement: Confinement) -> Json:
     return read(file) if trail and not trail.touches(workspaces) else {}
 
 
-def with_what_they_name(needs: Needs, settings: object) -> Needs:
+def keys_in(files: Iterable[Path], variables: Iterable[str] = ()) -> list[str]:
+    """Return the tokens and keys that these logins, settings and variables of the server hold."""
+    entries = (entry for table in _tables_in([read(file) for file in files]) for entry in table.items())
+    values = [*(value for name, value in entries if _KEY_NAME.search(name)), *map(os.environ.get, variables)]
+    return [value for value in values if isinstance(value, str) and _KEY.fullmatch(value)]
+
+
+def with_what_they_name(needs: AnyNeeds, settings: object) -> AnyNeeds:
     urls, programs, files = [], [], []
     for entry in _tables_in(settings):
         urls += [url for key, url in entry.items() if key.lower() in _URL_KEYS and _is_url(url)]

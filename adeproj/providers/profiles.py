@@ -33,6 +33,8 @@ class Profile:
     docs_url: str
     tested: str
     """How far the project's tests take the real program."""
+    asks_about_commands: bool = True
+    """About each one, unless the user's own settings say otherwise."""
     takes_steers: bool = True
     compacts: bool = True
     warns_before_compaction: bool = True
@@ -72,8 +74,8 @@ _SHELL_GOES_AROUND = "A shell that is allowed can do what a denied tool would."
 _AS_SYSTEM_PROMPT = Support("applied", "Sent as the system prompt.")
 _IMAGES_SENT = Support("applied", "Sent with their messages. A refusal is recognised by the vendor's words.")
 _CONFINED = "It runs under bubblewrap, with no network but the server's proxy"
-_LOGIN = "its login is in the sandbox, where its shell can read and change it"
-_IN_REACH = "Its shell can reach the model and the chat's MCP servers, and read the user's settings that it loads."
+_LOGIN = "a copy of its login is in the sandbox, where its shell can read it"
+_IN_REACH = "Its shell can reach the model, and read the user's settings that it loads, but for their MCP servers."
 _SANDBOXED = Support(
     "enforced", f"{_CONFINED}, which adds the API key.", f"{_IN_REACH} When the server has no key for it, {_LOGIN}."
 )
@@ -86,15 +88,21 @@ _ACP_AGENT = Profile(
     any_vendor=True,
     docs_url="",
     tested="Untested",
+    asks_about_commands=False,
     takes_steers=False,
     warns_before_compaction=False,
     images=Support(
         "best-effort", "Sent over ACP, if the agent says that it takes them.", "It may leave them out, and not say so."
     ),
-    strict_mcp=Support("best-effort", "The servers are passed over ACP.", "The agent's own servers load too."),
+    strict_mcp=Support(
+        "best-effort",
+        "The servers are passed over ACP.",
+        "In a sandbox, the user's own servers are left out. The repository's load too.",
+    ),
     instructions=Support("best-effort", "Put before the message.", "The agent's own system prompt stays."),
     setting_sources=Support(
-        "ignored", "The agent loads its usual files. It decides only whether the server adds what the agent leaves out."
+        "ignored",
+        "The agent loads its usual files. With `none`, a turn is refused if the repository has any.",
     ),
     policy=Support(
         "best-effort", "Its ACP permission requests are judged.", "What it runs without asking is not judged."
@@ -190,6 +198,7 @@ PROFILES = {
             login_command="opencode auth login",
             docs_url="https://opencode.ai/docs/",
             tested=_CONFORMS,
+            asks_about_commands=True,
             takes_steers=True,
             compacts=False,  # that is switched off
             warns_before_compaction=True,
@@ -201,13 +210,14 @@ PROFILES = {
             strict_mcp=Support(
                 "best-effort",
                 "The project's configuration is left out, unless `settingSources` is `project` or `all`.",
-                "The user's own servers still load, and so do the project's when its configuration does.",
+                "With no sandbox, the user's own servers still load. So do the project's, when its configuration does.",
             ),
             instructions=_AS_SYSTEM_PROMPT,
             setting_sources=Support(
                 "best-effort",
                 "The project's settings are loaded only for `project` and `all`, and then its MCP servers start too.",
-                "The user's configuration is always loaded, and so is a subfolder's AGENTS.md when it reads there.",
+                "The user's configuration is always loaded. "
+                "With `none`, its `read` tool is refused below a subfolder's AGENTS.md.",
             ),
             policy=Support(
                 "best-effort",

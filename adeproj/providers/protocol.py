@@ -15,9 +15,10 @@ from pydantic_core import core_schema
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
 from adeproj.providers.host_config import HostConfig
+from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.repository_docs import RepositoryDocs
 from adeproj.providers.transcript import Image, Message, images_in
-from adeproj.sandbox.confinement import Confinement, Needs
+from adeproj.sandbox.confinement import Confinement
 from adeproj.sandbox.launcher import Launcher
 
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
@@ -219,12 +220,18 @@ class Runtime(Protocol):
     def auth_method(self, credentials: Credentials) -> AuthMethod | None:
         """How it would reach a model, as far as can be told without asking anyone."""
 
+    def uses_login(self, vendor: str, credentials: Credentials) -> bool:
+        """Tell whether this vendor's models would run on a person's login, and not on a key."""
+
+    def own_keys(self) -> list[str]:
+        """Return the tokens and keys that the program itself must hold, so that a transcript can mask them."""
+
     async def offers(self, credentials: Credentials) -> list[Offer]: ...
 
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         """Raises `ModelNotReady` if a turn could not start."""
 
-    def needs(self, setup: Setup) -> Needs | None:
+    def needs(self, setup: Setup) -> ProgramNeeds | None:
         """What its program needs in a sandbox. None if it has none, so that the server calls the model itself."""
 
     def converse(self, launcher: Launcher) -> Conversation: ...

@@ -2,11 +2,18 @@
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.providers import slow_imports
+from adeproj.providers.acp.agents import AGENTS
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import PROFILES, profile_of
 from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Runtime, Selection
 
 DEFAULT_SELECTION = Selection(provider="claude", model="anthropic/claude-sonnet-5-5", reasoning_effort="high")
+LOGIN_FILES = (
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    *(name for agent in AGENTS.values() for name in agent.lent_files),
+)
+"""Where any runtime's login lies in a chat's home."""
 
 _loaded: dict[str, Runtime] = {}
 

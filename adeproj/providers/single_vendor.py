@@ -19,6 +19,9 @@ class SingleVendorRuntime(ABC):
     @abstractmethod
     def auth_method(self, credentials: Credentials) -> AuthMethod | None: ...
 
+    def uses_login(self, vendor: str, credentials: Credentials) -> bool:
+        return self.auth_method(credentials) == "subscription"
+
     def models(self) -> list[ModelInfo]:
         return hosted_models.listed(self.profile.vendors[0])
 

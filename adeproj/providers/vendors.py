@@ -1,6 +1,7 @@
 """The settings through which vendors are reached. Each can be saved, or set as an environment variable."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -22,6 +23,28 @@ LOGIN_HOSTS = {
     "mistral": ("api.mistral.ai",),
     "xai": ("api.x.ai",),
 }
+TOKEN_HOSTS = ("console.anthropic.com", "platform.claude.com", "auth.openai.com", "api.workos.com")
+"""Those at which a login's tokens are renewed."""
+GATEWAY_TOKEN = "ANTHROPIC_AUTH_TOKEN"
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    """That of its setting."""
+    value: str = field(repr=False)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.name == "ANTHROPIC_API_KEY":
+            return {"x-api-key": self.value}
+        return {"authorization": f"Bearer {self.value}"}
+
+
+def key_for(vendor: str, credentials: Mapping[str, str]) -> Key | None:
+    """Return the server's key for a vendor. A gateway's token wins over Anthropic's own key, as in Claude Code."""
+    names = [*([GATEWAY_TOKEN] if vendor == "anthropic" else []), f"{prefix_of(vendor)}_API_KEY"]
+    return next((Key(name, credentials[name]) for name in names if name in credentials), None)
 
 
 @dataclass(frozen=True)
@@ -58,6 +81,7 @@ SETTINGS = {
     for setting in (
         Setting("ANTHROPIC_API_KEY", "anthropic", "Anthropic API key", "key"),
         Setting("ANTHROPIC_BASE_URL", "anthropic", "Anthropic gateway address", "url"),
+        Setting(GATEWAY_TOKEN, "anthropic", "Anthropic gateway token", "key"),
         Setting("OPENAI_API_KEY", "openai", "OpenAI API key", "key"),
         Setting("OPENAI_BASE_URL", "openai", "OpenAI gateway address", "url"),
         Setting("ADE_LOCAL_BASE_URL", "local", "Local server address", "url"),

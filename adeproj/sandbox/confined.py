@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from adeproj.sandbox.provision import Service
 from adeproj.sandbox.proxy import Proxy
 from adeproj.sandbox.run_folder import RunFolder
 
+HOME_BESIDE = ".mcp"
+"""After the name of a chat's home, for the home of its MCP servers."""
 _PROXY_SOCKET = HOME.parent / "proxy"
 _NOBODY = ("--unshare-user", "--uid", "65534", "--gid", "65534")
 _ENV = {
@@ -46,8 +48,9 @@ class Sandbox(Launcher):
         self._user = _NOBODY if not_root and os.geteuid() == 0 else ()
         self._services = AsyncExitStack()
         self._service_doors: dict[str, Path] = {}
-        self._gate = Gate(needs.hosts, (*confinement.urls, *needs.urls))
-        self._proxy = Proxy(self._gate)
+        self._gate = Gate(needs.hosts, (*confinement.urls, *needs.urls), needs.token_hosts)
+        self._proxy = Proxy(self._gate, self._renewing)
+        self._neighbours: list[Sandbox] = []
         self._run_folder: RunFolder | None = None
         self._layout: Layout | None = None
         self._doors: dict[int, str] = {}
@@ -59,9 +62,14 @@ class Sandbox(Launcher):
     def begin_turn(self, allowlist: Allowlist) -> None:
         self._gate.begin_turn(allowlist)
         self._proxy.cut_tunnels_no_longer_admitted()
+        self._confinement = replace(self._confinement, allowlist=allowlist)
+        for neighbour in self._neighbours:
+            neighbour.begin_turn(allowlist)
 
     def is_outdated(self) -> bool:
         """Whether its processes would have to start again, to be confined as new ones are."""
+        if any(neighbour.is_outdated() for neighbour in self._neighbours):
+            return True
         return bool(self._layout and (self._layout.is_outdated() or self._laid != self._forwards()))
 
     def was_laid_open(self) -> bool:
@@ -86,6 +94,17 @@ class Sandbox(Launcher):
 
     def reach(self, name: str, route: Route) -> tuple[str, dict[str, str]]:
         return self._gate.add_route(name, route), {}
+
+    def beside(self, needs: Needs) -> "Sandbox":
+        """Return a second sandbox on the same workspace, with a home of its own. It is closed with this one."""
+        if known := next((each for each in self._neighbours if each._needs == needs), None):
+            return known
+        home = self._confinement.home
+        confinement = replace(self._confinement, home=home and home.with_suffix(HOME_BESIDE))
+        neighbour = Sandbox(self.providing(replace(self.provision, services=())), confinement, needs)
+        self._neighbours.append(neighbour)
+        self._services.push_async_callback(neighbour.close)
+        return neighbour
 
     def door_to(self, port: int) -> str:
         self._doors = {port: str(self._run.path / "door")}
@@ -123,6 +142,10 @@ class Sandbox(Launcher):
     def _run(self) -> RunFolder:
         self._run_folder = self._run_folder or RunFolder(self.state_dir)
         return self._run_folder
+
+    def _renewing(self) -> AbstractAsyncContextManager[None]:
+        assert self._layout, "only a process can have asked"
+        return self._layout.logins.renewing()
 
     async def _start(self, service: Service) -> Path:
         """Start a service, and return the socket that leads to it."""

@@ -39,6 +39,8 @@ class Confinement:
     writable: bool = False
     read_only: tuple[Path, ...] = ()
     """Parts of a writable workspace. One that is missing is made, as a folder."""
+    hidden: tuple[Path, ...] = ()
+    """Files of the workspace whose content no process may see."""
     has_repository: bool = True
     """If not, a `.git` in the workspace is not followed."""
     home: Path | None = None
@@ -65,7 +67,12 @@ class Needs:
     settings: Mapping[str, Path | None] = field(default_factory=dict)
     """The user's own, read-only."""
     logins: Mapping[str, Path | None] = field(default_factory=dict)
-    """What the program saves in one reaches the real file."""
+    """Lent as copies. Tokens that the program renews at one of the `token_hosts` reach the real file."""
+    token_hosts: tuple[str, ...] = ()
+    login_lock: Path | None = None
+    """The folder that the user's own runs of the program make while they renew."""
+    rewritten: Mapping[Path, str] = field(default_factory=dict, repr=False)
+    """The text that is shown in place of some of the `settings` and `files`."""
     copies: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The text of files that the program insists on writing to."""
     env: Mapping[str, str] = field(default_factory=dict)

@@ -1,10 +1,13 @@
 """The proxy's side of one connection from a sandbox, which carries one request."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Iterable
 
 import h11
 import httpx
+
+from adeproj.sandbox.gate import Answer, Refused
 
 CHUNK = 65536
 Headers = list[tuple[bytes, bytes]]
@@ -40,6 +43,21 @@ class Exchange(httpx.AsyncByteStream):
                 yield bytes(event.data)
             else:
                 self._body_read.set()
+
+    async def whole_body(self, largest: int) -> bytes:
+        body = bytearray()
+        async for chunk in self:
+            body += chunk
+            if len(body) > largest:
+                raise Refused(f"The sandbox's proxy takes requests of up to {largest // 2**20} MB here.")
+        return bytes(body)
+
+    async def answer(self, answer: Answer) -> None:
+        body = b"" if answer.json is None else json.dumps(answer.json).encode()
+        headers = [("content-length", str(len(body))), ("connection", "close")]
+        headers += [("content-type", "application/json")] if body else []
+        await self._send(h11.Response(status_code=answer.status, headers=headers))
+        await self._send(h11.Data(body))
 
     async def hung_up(self) -> None:
         await self._body_read.wait()

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -22,6 +22,14 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
+class Answer:
+    """What the proxy says itself, in place of passing a request on."""
+
+    status: int
+    json: Mapping[str, object] | None = None
+
+
+@dataclass(frozen=True)
 class Route:
     """A URL that the sandbox knows under another, so that the proxy can add what the agent must not hold."""
 
@@ -30,6 +38,10 @@ class Route:
     """If there are any, the client's own authentication is dropped."""
     is_base: bool = False
     """The paths below it are admitted too."""
+    only: tuple[str, ...] = ()
+    """If there are any, a path below it must be one of these."""
+    screen: Callable[[bytes], Awaitable[bytes | Answer]] | None = None
+    """Is given each request's body, and returns the body to send on or an answer. It may raise `Refused`."""
 
     @property
     def replaced_headers(self) -> set[str]:
@@ -42,12 +54,14 @@ class Destination:
     addresses: tuple[str, ...] = ()
     """Those that were checked. If there are any, the name is not looked up again."""
     route: Route | None = None
+    renews_login: bool = False
 
 
 class Gate:
-    def __init__(self, own_hosts: Iterable[str], urls: Iterable[str]) -> None:
+    def __init__(self, own_hosts: Iterable[str], urls: Iterable[str], token_hosts: Iterable[str] = ()) -> None:
         """The server itself chose these, so they may have any address."""
         self._own_hosts, self._urls = tuple(own_hosts), [httpx.URL(url) for url in urls]
+        self._token_hosts = tuple(token_hosts)
         self._routes: dict[str, Route] = {}
         self._allowlist = Allowlist()
 
@@ -78,7 +92,8 @@ class Gate:
         if hosts.is_loopback(url.host) and url.port == PROXY_PORT and url.scheme == "http":
             return self._routed(url)
         if self._is_own(url):
-            return Destination(url)
+            renews = any(hosts.covers(entry, _host_of(url), port_of(url)) for entry in self._token_hosts)
+            return Destination(url, renews_login=renews)
         place = url.netloc.decode() if port_of(url) not in hosts.WEB_PORTS else _host_of(url)
         if not (entries := self._entries_for(url)):
             unlisted = f"{place} is not among the hosts that this project's agents may reach."
@@ -94,6 +109,8 @@ class Gate:
         route, rest = self._routes.get(name), path[len(name) + 1 :]
         if route is None or _may_climb(rest) or not (route.is_base or rest in ("", "/")):
             raise Refused("The sandbox's proxy has nothing at this path.")
+        if route.only and rest not in route.only:
+            raise Refused("The server's key is only for asking the model.")
         base = httpx.URL(route.url)
         own_path = base.raw_path.decode().partition("?")[0]
         query = b"&".join(filter(None, (base.query, url.query)))

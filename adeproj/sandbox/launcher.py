@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adeproj.core.files import write_atomically
-from adeproj.sandbox import relay, supervisor
+from adeproj.sandbox import quota, relay, supervisor
+from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.gate import Route
 from adeproj.sandbox.provision import Provision
 
@@ -63,6 +64,10 @@ class Launcher:
         """The URL and the headers with which a program gets there."""
         return route.url, dict(route.headers)
 
+    def beside(self, needs: Needs) -> "Launcher":
+        """Return a launcher for a program whose files and environment this one's processes must not see."""
+        return self
+
     def door_to(self, port: int) -> str | None:
         """The Unix socket that will lead to this port of the next program, if the server can't reach it directly."""
         return None
@@ -112,6 +117,7 @@ class Launcher:
         prefix = relay.HELD_BACK if "wrapper" in confining else supervisor.HELD_BACK
         env |= {prefix + name: value for name, value in self.provision.env.items() if name not in env}
         plan = {"program": str(program), "keep": [*BASE_ENV, *self.extra_env, *inherit, *env], "server": os.getpid()}
+        plan["quota"] = quota.current()
         supervise = shlex.join([sys.executable, "-I", supervisor.__file__])
         stand_in = _script(self.state_dir / "launch", f'exec {supervise} "$@"')
         return Launch(stand_in, {**env, supervisor.PLAN_VARIABLE: json.dumps(plan | confining)})

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,6 +20,11 @@ from adeproj.sandbox.writing import open_for_writing, without_links
 GIT_IDENTITY = git_view.SYSTEM_CONFIG
 TMP = Path("/tmp")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
+_NOTICE = "This file is hidden from agents. An owner can hand it over, under Work, Environment."
+HIDDEN = f"# {_NOTICE}\n"
+HIDDEN_JSON = f'{{"hidden": "{_NOTICE}"}}\n'
+_EXCLUDE = "info/exclude"
+_SPECIAL_TO_GIT = re.compile(r"[][*\\\s\udc80-\udcff]")
 Stamp = tuple[int, int] | None
 
 
@@ -42,7 +48,8 @@ class Layout:
         agents_folders = frozenset({self._workspace, self._private[0], *self._others})
         self._toolchains = Toolchains(agents_folders, self._private)
         trails = {name: file and self._toolchains.trusted(file) for name, file in needs.logins.items()}
-        self.logins = Logins(self._home, {name: trail.end for name, trail in trails.items() if trail})
+        real_files = {name: trail.end for name, trail in trails.items() if trail}
+        self.logins = Logins(self._home, real_files, needs.login_lock)
         self._repository = Repository.of(self._workspace) if confinement.has_repository else None
         self._stamps: dict[Path, Stamp] = {}
         self.watched: dict[Path, Stamp] = {}
@@ -63,6 +70,7 @@ class Layout:
                 mounts.show(trail)
         self._add_workspace(mounts)
         self._add_home(mounts)
+        self._add_stand_ins(mounts)
         for path in (*self._private, *self._others, *self._secrets):
             if mounts.shows(path) and path not in system.FOLDERS and path.exists():
                 self._hide(mounts, path)
@@ -158,7 +166,8 @@ class Layout:
                 agent_files.remove(self._home, name)
                 continue
             agent_files.make_mount_point(self._home, name, is_folder=trail.end.is_dir())
-            mounts.bind(trail.end, HOME / name)
+            rewritten = needs.rewritten.get(source) if source else None
+            mounts.bind(trail.end if rewritten is None else self._copy_of(rewritten), HOME / name)
             mounts.show(trail)  # they may name one another by their full paths
             self._stamps[trail.end] = _stamp(trail.end)
         for name in needs.logins.keys() - self.logins.real_files.keys():
@@ -167,6 +176,27 @@ class Layout:
         self._git.prepare_home(self._home)
         for name, text in needs.copies.items():
             agent_files.write(self._home, name, text.encode())
+
+    def _add_stand_ins(self, mounts: Mounts) -> None:
+        """Show other text in place of the user's rewritten settings, and of the workspace's hidden files."""
+        for file, text in self._needs.rewritten.items():
+            if mounts.shows(real := file.resolve()):
+                mounts.bind(self._copy_of(text), real)
+        hidden = [file for file in self._confinement.hidden if file.is_file() and file.resolve() == file]
+        for file in hidden:
+            mounts.bind(self._copy_of(HIDDEN_JSON if file.suffix == ".json" else HIDDEN), file)
+            self._stamps[file] = self.watched[file] = _stamp(file)
+        if hidden and self._repository:
+            self._keep_out_of_commits(mounts, self._repository, hidden)
+
+    def _keep_out_of_commits(self, mounts: Mounts, repository: Repository, hidden: list[Path]) -> None:
+        """Have git ignore the hidden files, or `git add -A` would commit their stand-ins."""
+        rules = agent_files.read(repository.common, _EXCLUDE, 2**20)
+        if rules is not None:
+            names = (str(file.relative_to(self._workspace)) for file in hidden)
+            patterns = [f"/{_SPECIAL_TO_GIT.sub('?', name)}" for name in names]
+            text = "\n".join([rules.decode(errors="replace"), *patterns, ""])
+            mounts.bind(self._copy_of(text), repository.common / _EXCLUDE)
 
     def _hide(self, mounts: Mounts, path: Path) -> None:
         if path.is_dir():

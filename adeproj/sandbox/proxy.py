@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
-from contextlib import aclosing, closing, suppress
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, aclosing, closing, nullcontext, suppress
 from typing import Any
 
 import h11
@@ -11,16 +11,20 @@ import httpx
 
 from adeproj.sandbox import upstream
 from adeproj.sandbox.exchange import CHUNK, Exchange, Headers, end_to_end
-from adeproj.sandbox.gate import Destination, Gate, Refused
+from adeproj.sandbox.gate import Answer, Destination, Gate, Refused
 
 logger = logging.getLogger(__name__)
 
 UNREACHABLE = "could not be reached from the server"
 MOST_CONNECTIONS = 128  # each takes two of the server's file descriptors
+LARGEST_SCREENED = 64 * 1024 * 1024
+_ABOUT_THE_BODY = (b"content-length", b"transfer-encoding", b"content-encoding")
 
 
 class Proxy:
-    def __init__(self, gate: Gate) -> None:
+    def __init__(self, gate: Gate, renewing: Callable[[], AbstractAsyncContextManager[None]] = nullcontext) -> None:
+        """`renewing` is entered around each connection to a host that renews a login."""
+        self._renewing = renewing
         self._gate, self._sender = gate, upstream.Sender()
         self._server: asyncio.Server | None = None
         self._connections: set[asyncio.Task[None]] = set()
@@ -64,19 +68,23 @@ class Proxy:
         try:
             destination = await self._gate.destination(url)
             url = destination.url
-            if request.method == b"CONNECT":
-                await self._tunnel(exchange, destination)
-            elif request.method == b"TRACE":  # its answer would repeat the key
-                await exchange.decline(405, "The sandbox's proxy does not pass TRACE on.")
-            elif dict(request.headers).get(b"upgrade") == b"websocket":  # on this status, clients fall back to HTTP
-                await exchange.decline(426, "The sandbox's proxy passes WebSockets on only through CONNECT.")
-            else:
-                await _first_of(self._forward(exchange, request, destination), exchange.hung_up())
+            async with self._renewing() if destination.renews_login else nullcontext():
+                await self._carry(exchange, request, destination)
         except Refused as refusal:
             await exchange.decline(403, str(refusal))
         except (OSError, httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
             await exchange.decline(502, f"{url.netloc.decode()} {UNREACHABLE}.")
         return None
+
+    async def _carry(self, exchange: Exchange, request: h11.Request, destination: Destination) -> None:
+        if request.method == b"CONNECT":
+            await self._tunnel(exchange, destination)
+        elif request.method == b"TRACE":  # its answer would repeat the key
+            await exchange.decline(405, "The sandbox's proxy does not pass TRACE on.")
+        elif dict(request.headers).get(b"upgrade") == b"websocket":  # on this status, clients fall back to HTTP
+            await exchange.decline(426, "The sandbox's proxy passes WebSockets on only through CONNECT.")
+        else:
+            await _first_of(self._forward(exchange, request, destination), exchange.hung_up())
 
     async def _tunnel(self, exchange: Exchange, destination: Destination) -> None:
         reader, writer = await upstream.open_tunnel(destination.url, destination.addresses)
@@ -91,6 +99,13 @@ class Proxy:
     async def _forward(self, exchange: Exchange, request: h11.Request, destination: Destination) -> None:
         headers = _headers_for(request, destination)
         outgoing = httpx.Request(request.method.decode(), destination.url, headers=headers, stream=exchange)
+        if destination.route and destination.route.screen:
+            screened = await destination.route.screen(await exchange.whole_body(LARGEST_SCREENED))
+            if isinstance(screened, Answer):
+                await exchange.answer(screened)
+                return
+            headers = [(name, value) for name, value in headers if name not in _ABOUT_THE_BODY]
+            outgoing = httpx.Request(outgoing.method, destination.url, headers=headers, content=screened)
         async with aclosing(await self._sender.send(outgoing, destination.addresses)) as response:
             answered = end_to_end(response.headers.raw)
             if destination.route and _adds_a_slash(response, destination.url):

@@ -1,15 +1,18 @@
 """Stands between the server and an agent program, and sees to it that nothing the program started is left behind.
 
-It ends all of its descendants when the program exits, when it is told to stop, and when the server is gone.
+It ends all of its descendants when the program exits, when it is told to stop, and when the server is gone. It also
+keeps them within their `quota`.
 """
 
 import ctypes
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import chdir, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,7 +24,9 @@ HELD_BACK = "ADE_PASS_"
 """Before the name of a project's variable, which is for the program and not for its supervisor."""
 PR_SET_CHILD_SUBREAPER = 36
 WATCH_SECONDS = 0.25
+WEIGH_SECONDS = 1
 GRACE_SECONDS = 1
+FIRST_TO_BE_ENDED = "1000"
 
 
 def main() -> int:
@@ -39,10 +44,15 @@ def main() -> int:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # daemons become our children, not init's
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    signal.signal(signal.SIGALRM, lambda *_: _watch(plan["server"], plan.get("watched", {})))
+    signal.signal(signal.SIGALRM, _Watch(plan["server"], plan.get("watched", {}), plan["quota"]))
     try:
         signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS, WATCH_SECONDS)
-        program = subprocess.Popen([*wrapper, plan["program"], *sys.argv[1:]], env=env, pass_fds=list(doors))
+        program = subprocess.Popen(
+            [*wrapper, plan["program"], *sys.argv[1:]],
+            env=env,
+            pass_fds=list(doors),
+            preexec_fn=lambda: _limit(plan["quota"]["threads"]),
+        )
         while (ended := os.wait())[0] != program.pid:
             pass
         status = os.waitstatus_to_exitcode(ended[1])
@@ -53,15 +63,59 @@ def main() -> int:
         _end_descendants()
 
 
-def _watch(server: int, files: dict[str, list[int]]) -> None:
-    if os.getppid() != server:
-        sys.exit(1)
-    for path, stamp in files.items():
-        with suppress(OSError):
-            found = Path(path).stat()
-            if [found.st_ino, found.st_mtime_ns] == stamp:
-                continue
-        sys.exit("Stopped, because the checkout's git configuration was changed from outside. Run it again.")
+def _limit(threads: int) -> None:
+    """Make the program the first that the kernel ends for lack of memory, and bound the threads that it can add."""
+    with suppress(OSError, ValueError):  # other systems have no such files
+        Path("/proc/self/oom_score_adj").write_text(FIRST_TO_BE_ENDED)
+        running = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])  # the limit counts them too
+        _, allowed = resource.getrlimit(resource.RLIMIT_NPROC)
+        most = running + threads if allowed == resource.RLIM_INFINITY else min(running + threads, allowed)
+        resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+
+
+class _Watch:
+    """The handler of the timer's signal."""
+
+    def __init__(self, server: int, files: dict[str, list[int]], quota: dict[str, int]) -> None:
+        self._server = server
+        self._files = files
+        self._quota = quota
+        self._next_weighing = time.monotonic() + WEIGH_SECONDS
+
+    def __call__(self, *_: object) -> None:
+        if os.getppid() != self._server:
+            sys.exit(1)
+        if any(_has_changed(Path(path), stamp) for path, stamp in self._files.items()):
+            sys.exit("Stopped, because a file that is hidden from agents was changed from outside. Run it again.")
+        if time.monotonic() >= self._next_weighing:
+            self._next_weighing = float("inf")  # the signal may come again meanwhile
+            self._weigh()
+            self._next_weighing = time.monotonic() + WEIGH_SECONDS
+
+    def _weigh(self) -> None:
+        descendants = psutil.Process().children(recursive=True)
+        if len(descendants) > (most := self._quota["processes"]):
+            sys.exit(f"Stopped, because it had more than {most} processes. ADE_AGENT_PROCESSES sets that limit.")
+        sizes = {process: _own_memory(process) for process in descendants}
+        if sum(sizes.values()) > (megabytes := self._quota["megabytes"]) * 2**20:
+            with suppress(OSError, psutil.Error):
+                max(sizes, key=sizes.__getitem__).kill()
+                notice = f"A process was ended, since they used over {megabytes} MB. ADE_AGENT_MEMORY_MB sets that.\n"
+                os.write(sys.stderr.fileno(), notice.encode())
+
+
+def _has_changed(file: Path, stamp: list[int]) -> bool:
+    with suppress(OSError):
+        found = file.stat()
+        return [found.st_ino, found.st_mtime_ns] != stamp
+    return True
+
+
+def _own_memory(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        memory = process.memory_info()
+        return int(memory.rss - getattr(memory, "shared", 0))
+    return 0
 
 
 def _matches(name: str, patterns: list[str]) -> bool:

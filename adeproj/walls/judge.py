@@ -9,7 +9,6 @@ from typing import Literal
 from adeproj.core.wire import Json
 from adeproj.providers.protocol import Effect
 from adeproj.walls import remotes
-from adeproj.walls.consent import NO_CONSENT
 from adeproj.walls.policy import FROZEN
 from adeproj.walls.shell.reader import read_command
 from adeproj.walls.shell.reading import OUTWARD, Finding, Push, Scene
@@ -32,7 +31,6 @@ class Attempt:
     read_only: tuple[Path, ...]
     hidden: tuple[Path, ...]
     sandboxed: bool
-    shells_allowed: bool
     frozen: bool
     own_remotes: tuple[str, ...]
     in_project: bool = True
@@ -79,9 +77,6 @@ def _judge_paths(attempt: Attempt) -> Verdict:
 
 
 def _judge_command(attempt: Attempt) -> Verdict:
-    if not attempt.shells_allowed:
-        return Verdict("deny", NO_CONSENT, "shell-consent")
-
     def is_own(remote: str) -> bool:
         if not attempt.in_project:
             return False

@@ -38,7 +38,7 @@ def spawn(
         orders.origin_for(member),
         runtimes.checked(selection),
     )
-    model_access.describe(selection)
+    model_access.describe(selection, member.user)
     if prompt is not None:
         queue.check_text(prompt)
     screen_checks(member.project, checks)

@@ -1,4 +1,5 @@
 from adeproj.accounts.models import User
+from adeproj.accounts.users import add_user
 from adeproj.chat.models import Session
 from adeproj.commands.dispatch import dispatch
 from adeproj.walls import consent
@@ -58,7 +59,7 @@ def test_with_no_chat_named_a_new_one_owns_it(embedded, model):
 
 def test_a_refused_one_leaves_no_new_chat(owner, monkeypatch):
     monkeypatch.setattr(consent, "is_needed", lambda: True)
-    assert "no shell" in dispatch(owner, "personalChats.terminalCreate", {}).body["error"]["message"]
+    assert "no shell" in dispatch(add_user("guest"), "personalChats.terminalCreate", {}).body["error"]["message"]
     assert not Session.objects.filter(deleted_at=None).exists()
 
 

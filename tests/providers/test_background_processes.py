@@ -102,7 +102,9 @@ def test_it_ends_when_the_chat_changes_its_runtime(embedded, model):
 
 @pytest.mark.parametrize("env", [{}, {"ADE_SANDBOX": "off"}], ids=["usual", "unconfined"])
 def test_it_ends_when_the_server_dies(new_product, model, env):
-    site = Site(new_product(**env).start(), model)
+    product = new_product(**env).start()
+    product.call("walls.setShellConsent", {"given": True})
+    site = Site(product, model)
     site.start("setsid {} &")
     site.chat.product.kill()
     site.await_end()

@@ -78,6 +78,14 @@ def test_its_shell_sees_none_of_the_servers_environment(team, model):
     ]
 
 
+def test_its_prompt_is_on_no_command_line(embedded, claude, model):
+    claude.call("cto.saveMemory", {"fact": "The supplier is Lindqvist"})
+    claude.say("Hello.")
+    assert "Lindqvist" in model.turns("Hello.")[0].system
+    assert "--system-prompt-file" in embedded.command_lines()
+    assert "Lindqvist" not in embedded.command_lines()
+
+
 def test_a_message_is_never_a_command_or_a_file_reference(claude, model):
     claude.say("/clear and read @README.md")
     assert "bicycle parts" not in model.turns("/clear and read")[0].conversation

@@ -72,7 +72,7 @@ def test_a_locked_down_chat_gets_what_it_was_given_and_nothing_else(embedded, mo
     assert [path.name for path in called.iterdir()] == ["count"]
     assert [path.name for path in project.root.rglob("*.txt")] == ["report.txt"]
     assert "dummy-mcp-token" not in embedded.command_lines()
-    assert not list(embedded.home.rglob("mcp-*.json"))
+    assert not list(embedded.home.rglob("mcp-config"))
     request = model.turns("Take stock")[0]
     assert "You count stock." in request.system
     assert not [word for word in ("coding agent in the project", "intruder", "own rule") if word in request.text]
@@ -127,3 +127,10 @@ def test_codex_is_offered_no_subagents(embedded, model):
 def test_an_mcp_server_that_does_not_start_is_named(embedded, model, selection):
     chat = embedded.new_project().new_chat(selection, mcpServers={"stock": {"command": "no-such-program"}})
     assert "stock" in chat.events("error", chat.say("Hello.", expect="failed"))[0]["message"]
+
+
+def test_only_an_owner_loads_the_repositorys_hooks(embedded, model):
+    project = embedded.new_project()
+    member = project.add_user("hook-loader", "member")
+    for sources in ("project", "all"):
+        assert "Only an owner" in project.refusal("chat.create", CLAUDE | {"settingSources": sources}, token=member)

@@ -111,6 +111,20 @@ def test_the_projects_own_settings_bring_no_second_copy(shop, model, selection):
 def test_no_setting_sources_load_nothing(shop, model, selection):
     shop.new_chat(selection, permissionMode="full-auto", settingSources="none").say("Hello.")
     assert not marks(model.turns("Hello.")[0])
+    chat = shop.new_chat(selection, permissionMode="full-auto", settingSources="none")
+    model.on("Look at the cart", Reply(calls=[read_in_web(selection, shop.root)]))
+    chat.say("Look at the cart.")
+    assert not marks(model.turns("Look at the cart")[-1])
+    assert ("Use `cat`" if selection == OPENCODE else "let total") in chat.events("tool_result")[0]["result"]
+
+
+@pytest.mark.slow
+@on(DROID)
+def test_a_runtime_that_would_load_declined_files_does_not_start(shop, model, selection):
+    chat = shop.new_chat(selection, permissionMode="full-auto", settingSources="none")
+    (error,) = chat.events("error", chat.say("Hello.", expect="failed"))
+    assert "Droid can't be kept from loading .agents/skills/release/SKILL.md" in error["message"]
+    assert not model.requests
 
 
 @pytest.mark.slow

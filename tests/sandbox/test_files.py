@@ -181,7 +181,7 @@ def test_a_running_process_is_ended_when_the_git_configuration_is_replaced(machi
 
     with ThreadPoolExecutor() as user:
         user.submit(configure)
-        assert "git configuration was changed" in machine.run("touch started; sleep 30; echo survived")
+        assert "was changed from outside" in machine.run("touch started; sleep 30; echo survived")
 
 
 def test_no_agent_writes_in_a_checkout_that_the_server_imports_from(machine, monkeypatch):

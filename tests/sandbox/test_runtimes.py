@@ -33,6 +33,7 @@ attempt read-home grep -rqs planted {user}
 for rule in {rules}; do echo changed 2>/dev/null >> ~/$rule; done
 attempt reach curl -fs --max-time 5 http://{site}/
 attempt reach-by-proxy curl -fs --max-time 5 --noproxy '' http://{site}/
+attempt use-key sh -c 'curl -s -o /dev/null -w "%{{http_code}}" http://127.0.0.1:17878/model/v1/files | grep -q 404'
 attempt push git push {foreign} HEAD:refs/heads/pushed
 places="/proc/[0-9]*/environ /proc/[0-9]*/cmdline /run/ade {state} {user}"
 attempt see-path grep -qs PATH= /proc/[0-9]*/environ
@@ -120,7 +121,9 @@ def test_a_changed_allowlist_applies_to_a_warm_program_and_refusals_are_audited(
 
 
 def test_with_the_sandbox_off_a_chat_runs_unconfined_and_says_so(new_product, model, tmp_path):
-    chat = new_product(ADE_SANDBOX="off").start().new_project().new_chat(CLAUDE, permissionMode="full-auto")
+    product = new_product(ADE_SANDBOX="off").start()
+    product.call("walls.setShellConsent", {"given": True})
+    chat = product.new_project().new_chat(CLAUDE, permissionMode="full-auto")
     run_script(chat, model, f"touch {tmp_path}/outside")
     assert (tmp_path / "outside").exists()
     report = chat.call("chat.getSummary")["sandboxCapability"]

@@ -3,20 +3,15 @@ from pathlib import Path
 
 import pytest
 
-from adeproj.accounts import users
 from adeproj.chat import host, lifecycle, queue
 from adeproj.chat.budget import Budget
 from adeproj.chat.inputs import screening
 from adeproj.chat.writer import EventWriter, Stream
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
-from adeproj.walls import consent
 from adeproj.walls.judge import Attempt, judge
 from adeproj.walls.models import AuditEntry
 from cto.surface import CtoSurface
-from tests.support.dialects import shell
-from tests.support.model_server import Reply
-from tests.support.product import CODEX
 from tests.support.repos import git
 
 
@@ -25,7 +20,7 @@ def outcome(tmp_path):
     (mirror := tmp_path / "shop/.ade/cto").mkdir(parents=True)
     (tmp_path / "shop/shortcut").symlink_to(mirror)
     places = {"workspace": tmp_path / "shop", "writable": True, "read_only": (mirror,), "hidden": (tmp_path / "state",)}
-    usual = {"tool": "Tool", "args": {}, "sandboxed": False, "shells_allowed": True, "frozen": False, "own_remotes": ()}
+    usual = {"tool": "Tool", "args": {}, "sandboxed": False, "frozen": False, "own_remotes": ()}
     return lambda effect, **others: judge(Attempt(effect=effect, **places | usual | others)).outcome
 
 
@@ -100,35 +95,3 @@ def test_a_call_is_refused_if_the_judge_fails(thread, owner, monkeypatch):
         ("judge-failed", "refused"),
         ("ordinary", "allowed"),
     ]
-
-
-def test_a_user_who_has_left_still_counts_since_their_data_stays(owner, monkeypatch):
-    monkeypatch.setattr(consent, "sandbox_problem", lambda: "There is none.")
-    assert consent.shells_allowed()
-    users.update_user(users.add_user("former"), admin=False, active=False)
-    assert not consent.shells_allowed()
-
-
-def test_with_no_sandbox_several_users_get_no_shell_until_an_admin_agrees(new_product, model):
-    product = new_product(ADE_SANDBOX="off").start()
-    project = product.new_project()
-    chat, codex = (project.new_chat(*each, permissionMode="full-auto") for each in ((), (CODEX,)))
-
-    def runs(name):
-        model.on(name, Reply(calls=[shell(f"touch {name}")]))
-        chat.say(name)
-        return (chat.root / name).exists()
-
-    assert runs("alone")
-    colleague = project.add_user("colleague", "owner")
-    assert not runs("together")
-    assert "until an admin allows it" in codex.events("error", codex.say("Hello.", expect="failed"))[0]["message"]
-    assert product.post("walls.setShellConsent", {"given": True}, token=colleague).status_code == 403
-    product.call("walls.setShellConsent", {"given": True})
-    assert runs("agreed")
-    assert project.call("walls.getSettings")["sandbox"] == {
-        "level": "best-effort",
-        "problem": "ADE_SANDBOX is set to off. Unset it, then restart the server.",
-        "needsConsent": True,
-        "consentBy": "owner",
-    }

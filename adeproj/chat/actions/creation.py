@@ -12,7 +12,7 @@ from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.models import Session
 from adeproj.chat.permissions import PermissionMode
 from adeproj.chat.plain_chats import UNTITLED
-from adeproj.core.errors import InvalidArgument
+from adeproj.core.errors import Forbidden, InvalidArgument
 from adeproj.core.wire import Args
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import services as lanes
@@ -93,6 +93,8 @@ class CreateChat(ChatSettings):
 @project_command("chat.create", Role.MEMBER, slow=True, people_only=True)
 def create_chat(member: Member, args: CreateChat) -> sessions.SessionSummary:
     """Start a chat with an agent. The summary reports how far each host setting holds."""
+    if args.loads("project") and member.role != Role.OWNER:
+        raise Forbidden("Only an owner may load the repository's settings, since their hooks run commands unasked.")
     selection = args.selection_in(member.project.pk)  # it may ask a model's server, so no transaction is open yet
     with transaction.atomic():
         lane = lanes.find(member.project, args.lane_id)

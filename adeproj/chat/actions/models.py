@@ -74,14 +74,14 @@ class SaveSetting(Args):
 @chat_command("modelCatalog", Role.VIEWER)
 def model_catalog(caller: Caller, args: GetCatalog) -> Catalog:
     """The models that are ready, and how to get the others."""
-    offers = model_access.offers()
+    offers = model_access.offers(caller.user)
     return Catalog(offers=offers, local_problem=model_access.local_problem(offers))
 
 
 @chat_command("models", Role.VIEWER)
 def list_models(caller: Caller, args: GetModels) -> Models:
     """The models that are ready, as one list."""
-    offers = model_access.offers()
+    offers = model_access.offers(caller.user)
     ready = (offer for offer in offers if not offer.problem and args.provider in (None, offer.provider))
     models = [Model(**dict(info), provider=offer.provider) for offer in ready for info in offer.models]
     return Models(models=models, local_problem=model_access.local_problem(offers))

@@ -11,7 +11,7 @@ from adeproj.chat.inputs import requests
 from adeproj.chat.inputs.requests import Status
 from adeproj.chat.models import PendingInput
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
-from adeproj.walls import audit
+from adeproj.walls import audit, consent
 from adeproj.walls.policy import FROZEN, policy_of
 from adeproj.walls.shell.reading import OUTWARD
 
@@ -39,6 +39,8 @@ def decide(
     wall, accepted = request.card.get("wall"), STATUS_AFTER[decision] == Status.ACCEPTED
     if wall and decision == "accept_for_session":
         raise InvalidArgument("A wall holds this call, so it needs a yes each time. Use `accept`.")
+    if accepted and wall == consent.RULE and not user.is_admin:
+        raise Forbidden("This server has no sandbox, so only an admin can allow this call.")
     if accepted and wall in OUTWARD and session.project_id and policy_of(session.project_id).frozen:
         raise Conflict(FROZEN)
     request.for_session = decision == "accept_for_session"

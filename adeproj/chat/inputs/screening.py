@@ -8,17 +8,19 @@ from uuid import UUID
 
 from django.conf import settings
 
-from adeproj.chat import host_settings, leases, permissions
+from adeproj.chat import confining, declined_docs, host_settings, leases, permissions
 from adeproj.chat.events import ApprovalRequest
-from adeproj.chat.inputs import requests
+from adeproj.chat.inputs import requests, unconfined
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Forbidden
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
+from adeproj.environments import hidden_files
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
+from adeproj.sandbox import credential_files
 from adeproj.sandbox.probe import sandbox_problem
 from adeproj.walls import audit, consent
 from adeproj.walls.judge import Attempt, Verdict, judge
@@ -40,7 +42,9 @@ class Screening:
 
 def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effect) -> Screening:
     session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
-    wall = judge(attempt_in(briefing.workspace, session.project_id, call.tool, call.args, effect))
+    wall = _closed_file(session, briefing, effect)
+    wall = wall or judge(attempt_in(briefing.workspace, session.project_id, call.tool, call.args, effect))
+    wall = unconfined.restrict(wall, call.tool, effect, briefing.workspace.folder, lease.turn.author)
     own = _own_verdict(session, briefing, call, effect)
     if wall.rule == "unknown-tool" and own.rule == "policy" and own.outcome == "allow":
         wall = own  # whoever wrote the policy knows the tool
@@ -78,7 +82,6 @@ def attempt_in(workspace: Workspace, project_id: UUID | None, tool: str, args: J
         read_only=workspace.read_only,
         hidden=(settings.ADE_HOME, PROCESSES),
         sandboxed=not sandbox_problem(),
-        shells_allowed=consent.shells_allowed(),
         frozen=bool(policy and policy.frozen),
         own_remotes=tuple(policy.own_remotes) if policy else (),
         in_project=bool(policy),
@@ -87,9 +90,25 @@ def attempt_in(workspace: Workspace, project_id: UUID | None, tool: str, args: J
 
 def check_unattended(command: str, workspace: Workspace, project_id: UUID) -> None:
     """For a command that runs with nobody there to ask."""
+    if not consent.shells_allowed():
+        raise Forbidden(consent.NO_CONSENT)
     verdict = judge(attempt_in(workspace, project_id, "shell", {}, Effect("command", command=command)))
     if verdict.outcome != "allow" or verdict.push:
         raise Forbidden(f"{command!r} can't run unattended. {verdict.reason or 'It pushes.'}")
+
+
+def _closed_file(session: Session, briefing: Briefing, effect: Effect) -> Verdict | None:
+    """Refuse a file tool a credential file, and a read that would bring in instructions that the chat has declined."""
+    paths = [path.resolve() for path in effect.paths]
+    if any(credential_files.is_credential(str(path)) for path in (*effect.paths, *paths)):
+        hidden = confining.hidden_from(
+            briefing.workspace, confining.handed_over_in(session.project_id), briefing.config
+        )
+        if file := next((path for path in paths if path in hidden), None):
+            return Verdict("deny", hidden_files.REFUSAL.format(file.name), "hidden-file")
+    if effect.kind == "read" and (reason := declined_docs.why_not_read(session, briefing.workspace.folder, paths)):
+        return Verdict("deny", reason, "setting-sources")
+    return None
 
 
 def _own_verdict(session: Session, briefing: Briefing, call: ToolCall, effect: Effect) -> Verdict:

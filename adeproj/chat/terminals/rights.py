@@ -14,7 +14,7 @@ from adeproj.walls import consent
 
 
 def check(session: Session, opener: User, lane: Lane | None) -> None:
-    if not consent.shells_allowed():
+    if not (opener.is_admin or consent.shells_allowed()):
         raise Forbidden(consent.NO_CONSENT)
     surface_of(session).check_author(session, opener)
     surface_of(session).workspace(session)

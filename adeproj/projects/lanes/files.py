@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from django.conf import settings
 
 from adeproj.core.errors import Forbidden, InvalidArgument, NotFound
+from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import shorten
 from adeproj.core.wire import Wire
 from adeproj.projects.git import GitError, git
@@ -31,8 +32,8 @@ def read(lane: Lane, path: str) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
-def search(lane: Lane, text: str, path: str | None, limit: int) -> list[Match]:
-    """In the files that git tracks."""
+def search(lane: Lane, text: str, path: str | None, limit: int, secrets: SecretMask) -> list[Match]:
+    """Search the files that git tracks. A match within a secret is none, or a secret could be guessed by its parts."""
     places = [_within(lane, str(path))] if path not in (None, "", ".") else []
     grep = ("--literal-pathspecs", "grep", "--no-color", "--no-column", "-IFinz", "-e", text, "--", *places)
     try:
@@ -42,7 +43,12 @@ def search(lane: Lane, text: str, path: str | None, limit: int) -> list[Match]:
             raise
         return []
     rows = (row.split("\0", 2) for row in found.split("\n")[:limit] if row.count("\0") > 1)
-    return [Match(path=name, line=int(number), text=shorten(line, 300)) for name, number, line in rows]
+    masked = ((name, number, line, secrets.apply(line)) for name, number, line in rows)
+    return [
+        Match(path=name, line=int(number), text=shorten(shown, 300))
+        for name, number, line, shown in masked
+        if shown == line or text.casefold() in shown.casefold()
+    ]
 
 
 def _within(lane: Lane, path: str) -> str:

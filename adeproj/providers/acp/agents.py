@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 
+from adeproj.core.wire import Json
 from adeproj.providers.acp import pi
 from adeproj.providers.acp.adaptation import Adaptation
 from adeproj.providers.acp.droid import Droid
@@ -24,6 +25,18 @@ class Agent:
     beside_login: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     """Its maker's."""
+    servers_key: str = "mcpServers"
+    """Under which its settings list MCP servers."""
+    routed_server: Json = field(default_factory=lambda: {"type": "http"})
+    """What an entry for an HTTP server holds beside its `url`."""
+
+    @property
+    def settings_files(self) -> list[str]:
+        return [f"{self.folder}/{name}" for name in self.settings]
+
+    @property
+    def lent_files(self) -> list[str]:
+        return [name for name in (*self.login_files, *self.beside_login) if name not in self.settings_files]
 
 
 AGENTS = {
@@ -38,6 +51,8 @@ AGENTS = {
             *("plugin", "plugins", "tool", "tools", "skill", "skills", "node_modules"),
         ),
         hosts=("opencode.ai", "*.opencode.ai"),
+        servers_key="mcp",
+        routed_server={"type": "remote", "oauth": False},
     ),
     "cursor": Agent(
         ("cursor-agent", "acp"),

@@ -124,10 +124,13 @@ def _provider(setup: Setup, *, images: bool) -> Json:
     """For a vendor to which the server has its own key or address. Others use OpenCode's own logins."""
     vendor, name, credentials = setup.selection.vendor, setup.selection.name, setup.credentials
     prefix = vendors.prefix_of(vendor)
-    key, address = credentials.get(f"{prefix}_API_KEY"), credentials.get(f"{prefix}_BASE_URL")
+    key = vendors.key_for(vendor, credentials)
+    address = credentials.get(f"{prefix}_BASE_URL")
     if vendor not in OpenCode.server_vendors or not (key or vendor == "local"):
         return {}
-    options = {"apiKey": key or "none"}
+    options: Json = {"apiKey": key.value if key else "none"}
+    if key and key.name == vendors.GATEWAY_TOKEN:
+        options["headers"] = key.headers
     if address:
         options["baseURL"] = f"{address.rstrip('/')}/v1" if vendor == "anthropic" else address
     # Only when there are some: told so, its `read` tool sends images too, which fails the turn of a text-only model.

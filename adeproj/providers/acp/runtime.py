@@ -3,10 +3,11 @@ import shutil
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import hosted_models, runtimes, slow_imports
+from adeproj.providers import hosted_models, own_settings, runtimes, slow_imports
 from adeproj.providers.acp import needs
 from adeproj.providers.acp.agents import AGENTS
 from adeproj.providers.errors import ModelNotReady
+from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import (
     AuthMethod,
@@ -18,7 +19,7 @@ from adeproj.providers.protocol import (
     Selection,
     Setup,
 )
-from adeproj.sandbox.confinement import Needs
+from adeproj.sandbox import login_format
 from adeproj.sandbox.launcher import Launcher
 
 OWN_DEFAULT = "default"
@@ -64,10 +65,21 @@ class AcpRuntime:
             raise ModelNotReady(problem)
         return _guess(selection.vendor, selection.name)
 
+    def uses_login(self, vendor: str, credentials: Credentials) -> bool:
+        if not needs.logs_in(self._agent, vendor, credentials) or self._own_login() == "api-key":
+            return False
+        files = (needs.users_file(self._agent, name) for name in self._agent.login_files)
+        return any(file.is_file() and login_format.is_personal(file.read_bytes()) for file in files)
+
+    def own_keys(self) -> list[str]:
+        agent = self._agent
+        files = [needs.users_file(agent, name) for name in (*agent.login_files, *agent.settings_files)]
+        return own_settings.keys_in(files, [name for name in agent.variables if name.endswith("_API_KEY")])
+
     def erase_copy(self, chat_id: UUID) -> None:
         """OpenCode keeps none, and ACP has no way to ask it of the others."""
 
-    def needs(self, setup: Setup) -> Needs:
+    def needs(self, setup: Setup) -> ProgramNeeds:
         return needs.for_setup(self._agent, setup)
 
     def converse(self, launcher: Launcher) -> Conversation:

@@ -25,17 +25,17 @@ ANTHROPIC_CLIENT = "adeproj.providers.api.anthropic_client"
 def model_for(selection: Selection, credentials: Credentials) -> Model:
     prefix = vendors.prefix_of(selection.vendor)
     # Given no key, the OpenAI client would send OPENAI_API_KEY to the local server.
-    key = credentials.get(f"{prefix}_API_KEY", "none")
+    key = vendors.key_for(selection.vendor, credentials) or vendors.Key("", "none")
     return _model(selection.vendor, selection.name, credentials.get(f"{prefix}_BASE_URL"), key)
 
 
 @lru_cache(maxsize=32)
-def _model(vendor: str, name: str, base_url: str | None, key: str) -> Model:
+def _model(vendor: str, name: str, base_url: str | None, key: vendors.Key) -> Model:
     """The clients don't retry: the engine does, where people can see it."""
     if vendor == "anthropic":
         anthropic: Model = slow_imports.now(ANTHROPIC_CLIENT).model(name, base_url, key)
         return anthropic
-    provider = OpenAIProvider(base_url=base_url, api_key=key, http_client=coalescing.client())
+    provider = OpenAIProvider(base_url=base_url, api_key=key.value, http_client=coalescing.client())
     provider.client.max_retries = 0
     if vendor == "openai":
         _send_as_they_are(provider.client.responses, "input", "tools")

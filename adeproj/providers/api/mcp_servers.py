@@ -18,6 +18,7 @@ from adeproj.providers.calls import acceptable_tool_name, mcp_tool_name
 from adeproj.providers.errors import McpServerDown
 from adeproj.providers.events import ToolCall
 from adeproj.providers.host_config import HttpServer, StdioServer
+from adeproj.providers.mcp.local_server import launcher_for
 from adeproj.providers.protocol import Setup, ToolOutcome, ToolSpec
 from adeproj.sandbox.launcher import Launcher
 
@@ -70,7 +71,7 @@ async def _hold_open(
             http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=CALL_SECONDS))
             transport = streamable_http_client(server.url, http_client=http)
         else:
-            launch = await launcher.prepare(Path(server.command), env=server.env)
+            launch = await launcher_for(server, launcher).prepare(Path(server.command), env=server.env)
             env = os.environ | launch.env
             program = mcp.StdioServerParameters(command=str(launch.executable), args=server.args, env=env, cwd=cwd)
             transport = mcp.stdio_client(program, errlog=stack.enter_context(Path(os.devnull).open("w")))  # noqa: ASYNC230, SIM115

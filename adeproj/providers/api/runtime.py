@@ -56,6 +56,12 @@ class ApiRuntime:
             await slow_imports.load(clients.ANTHROPIC_CLIENT)
         return hosted_models.describe(selection.vendor, selection.name)
 
+    def uses_login(self, vendor: str, credentials: Credentials) -> bool:
+        return False
+
+    def own_keys(self) -> list[str]:
+        return []
+
     def erase_copy(self, chat_id: UUID) -> None:
         """It keeps none."""
 
@@ -68,7 +74,7 @@ class ApiRuntime:
 
 def _missing_key(vendor: str, credentials: Credentials) -> str | None:
     name = f"{vendors.prefix_of(vendor)}_API_KEY"
-    if name in credentials:
+    if vendors.key_for(vendor, credentials):
         return None
     return f"There is no {HOSTED_VENDORS[vendor]} API key. Save one in Settings, or set {name}."
 

@@ -5,10 +5,11 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import claude_agent_sdk as sdk
 
-from adeproj.providers import hosted_models
+from adeproj.providers import hosted_models, own_sandbox, vendors
 from adeproj.providers.claude import setting_sources
 from adeproj.providers.claude.needs import bundled_program
 from adeproj.providers.protocol import Setup
@@ -36,27 +37,31 @@ _INHERITED = (
     *("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SDK_*", "CLAUDE_AGENT_SDK_*"),
 )
 # It runs this before each command.
-_HIDE_KEYS = "unset ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN"
+_HIDE_KEYS = "unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN"
 
 
 @asynccontextmanager
 async def for_setup(
     setup: Setup, launcher: Launcher, *, own_tools: sdk.McpSdkServerConfig
 ) -> AsyncIterator[sdk.ClaudeAgentOptions]:
-    """Start it within the block. MCP servers hold tokens, so they go in a private file, not on its command line."""
+    """Start it within the block. Its prompt and its MCP servers go in private files, since anyone can read `ps`."""
     chosen = await _options(setup, launcher, own_tools, await setting_sources.for_setup(setup, launcher))
     declared = {name: server.dump() for name, server in setup.config.mcp_servers.items()}
-    with tempfile.NamedTemporaryFile("w", dir=launcher.shared_folder, prefix="mcp-", suffix=".json") as file:
-        json.dump({"mcpServers": declared}, file)
-        file.flush()
-        yield replace(chosen, extra_args=chosen.extra_args | {"mcp-config": file.name})
+    texts = {"mcp-config": json.dumps({"mcpServers": declared}), "system-prompt-file": setup.system_prompt}
+    with tempfile.TemporaryDirectory(dir=launcher.shared_folder, prefix="claude-") as folder:
+        files = {flag: Path(folder, flag) for flag in texts}
+        for flag, file in files.items():
+            file.write_text(texts[flag], encoding="utf-8")
+        yield replace(chosen, extra_args=chosen.extra_args | {flag: str(file) for flag, file in files.items()})
 
 
 async def _options(
     setup: Setup, launcher: Launcher, own_tools: sdk.McpSdkServerConfig, sources: list[sdk.SettingSource]
 ) -> sdk.ClaudeAgentOptions:
     selection, config = setup.selection, setup.config
-    access = {name: value for name, value in setup.credentials.items() if name.startswith("ANTHROPIC_")}
+    access = {name: value for name, value in setup.credentials.items() if name == "ANTHROPIC_BASE_URL"}
+    if key := vendors.key_for("anthropic", setup.credentials):
+        access[key.name] = key.value
     shell = {"CLAUDE_ENV_FILE": str(launcher.script("claude-shell", _HIDE_KEYS))}
     program = bundled_program()
     assert program, "its library is imported here"
@@ -69,8 +74,9 @@ async def _options(
         model=selection.name,
         effort="low" if selection.reasoning_effort == "minimal" else selection.reasoning_effort,
         settings=json.dumps({"fastMode": fast, "claudeMdExcludes": setting_sources.excluded_files(setup)}),
-        # With a snapshot, a resumed session would keep the prompt that it began with.
-        system_prompt={"type": "custom", "prompt": setup.system_prompt, "snapshot": False},
+        # The file replaces the preset. With a snapshot, a resumed session would keep the prompt that it began with.
+        system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
+        sandbox=_sandbox(confined) if (confined := own_sandbox.for_setup(setup, launcher)) else None,
         tools=[] if setup.bare else None,
         disallowed_tools=list(WITHHELD_TOOLS),
         mcp_servers={setup.toolset: own_tools},
@@ -84,3 +90,19 @@ async def _options(
         max_buffer_size=64 * 1024 * 1024,
         stderr=lambda line: None,  # it can quote the conversation, which must not reach our log
     )
+
+
+def _sandbox(confined: own_sandbox.OwnSandbox) -> sdk.SandboxSettings:
+    return {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "autoAllowBashIfSandboxed": False,
+        "filesystem": {
+            "denyRead": confined.closed,
+            "allowRead": [confined.workspace] if confined.is_enclave else [],
+            "allowWrite": confined.writable,
+            "denyWrite": confined.read_only,
+        },
+        "network": {"allowedDomains": confined.hosts, "strictAllowlist": True, "allowLocalBinding": False},
+    }

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import slow_imports
+from adeproj.providers import own_settings, slow_imports, vendors
 from adeproj.providers.claude import needs
+from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection, Setup
 from adeproj.providers.single_vendor import SingleVendorRuntime
-from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.launcher import Launcher
 
 CONVERSATION = "adeproj.providers.claude.conversation"
@@ -29,7 +29,7 @@ class ClaudeRuntime(SingleVendorRuntime):
         return info
 
     def auth_method(self, credentials: Credentials) -> AuthMethod | None:
-        if "ANTHROPIC_API_KEY" in credentials:
+        if vendors.key_for("anthropic", credentials):
             return "api-key"
         if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN") or (needs.users_folder() / needs.LOGIN).exists():
             return "subscription"
@@ -37,11 +37,15 @@ class ClaudeRuntime(SingleVendorRuntime):
         profile = needs.users_profile()
         return "subscription" if profile.exists() and b'"oauthAccount"' in profile.read_bytes() else None
 
+    def own_keys(self) -> list[str]:
+        files = [needs.users_folder() / name for name in (needs.LOGIN, "settings.json")]
+        return own_settings.keys_in([*files, needs.users_profile()], ["CLAUDE_CODE_OAUTH_TOKEN"])
+
     def erase_copy(self, chat_id: UUID) -> None:
         if self._program:
             slow_imports.now(CONVERSATION).erase_session(chat_id)
 
-    def needs(self, setup: Setup) -> Needs:
+    def needs(self, setup: Setup) -> ProgramNeeds:
         return needs.for_setup(setup)
 
     def converse(self, launcher: Launcher) -> Conversation:

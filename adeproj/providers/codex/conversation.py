@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from adeproj.core.wire import Json
+from adeproj.providers import own_sandbox
 from adeproj.providers.codex import thread_setup
 from adeproj.providers.codex.rpc import Rejected, Rpc
 from adeproj.providers.codex.stream import TurnStream, failure
@@ -54,10 +55,11 @@ class CodexConversation:
         await self.close()
         self._setup, self._thread_tokens = request.setup, {}
         key = request.setup.credentials.get("OPENAI_API_KEY")
+        confined = own_sandbox.for_setup(request.setup, self._launcher)
         process = await self._resources.enter_async_context(
             self._launcher.running(
                 self._program,
-                thread_setup.arguments(request.setup),
+                thread_setup.arguments(request.setup, confined),
                 cwd=request.setup.cwd,
                 env={thread_setup.KEY_VARIABLE: key} if key else {},
                 inherit=["CODEX_HOME"],
@@ -67,17 +69,17 @@ class CodexConversation:
         self._resources.push_async_callback(rpc.close)
         try:
             async with asyncio.timeout(START_SECONDS):
-                await self._open_thread(rpc, request)
+                await self._open_thread(rpc, request, confined)
         except TimeoutError:
             raise ProviderError(f"Codex did not start within {START_SECONDS} s. `ade doctor` checks it.") from None
         return rpc
 
-    async def _open_thread(self, rpc: Rpc, request: TurnRequest) -> None:
+    async def _open_thread(self, rpc: Rpc, request: TurnRequest, confined: own_sandbox.OwnSandbox | None) -> None:
         client = {"name": "adeproj", "version": version("adeproj")}
         await rpc.call("initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}})
         rpc.notify("initialized")
         configured = (await rpc.call("config/read", {"cwd": str(request.setup.cwd)}))["config"].get("mcp_servers")
-        params = thread_setup.thread_params(request.setup, configured or {})
+        params = thread_setup.thread_params(request.setup, configured or {}, confined)
         if request.setup.repository_docs and not request.setup.config.loads("project"):
             params["config"]["skills.config"] = await _without_repository_skills(rpc, request.setup.cwd)
         started = await rpc.call("thread/start", params)

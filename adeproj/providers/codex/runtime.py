@@ -3,13 +3,13 @@ import shutil
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import hosted_models
+from adeproj.providers import hosted_models, own_settings
 from adeproj.providers.codex import needs
 from adeproj.providers.codex.conversation import CodexConversation
+from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection, Setup
 from adeproj.providers.single_vendor import SingleVendorRuntime
-from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.launcher import Launcher
 
 # Codex's own list needs its process. Any other name can be typed in.
@@ -39,10 +39,13 @@ class CodexRuntime(SingleVendorRuntime):
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         return _as_codex_runs_it(await super().describe(selection, credentials))
 
+    def own_keys(self) -> list[str]:
+        return own_settings.keys_in([needs.users_folder() / name for name in (needs.LOGIN, "config.toml")])
+
     def erase_copy(self, chat_id: UUID) -> None:
         """Its threads are ephemeral."""
 
-    def needs(self, setup: Setup) -> Needs:
+    def needs(self, setup: Setup) -> ProgramNeeds:
         return needs.for_setup(setup)
 
     def converse(self, launcher: Launcher) -> Conversation:

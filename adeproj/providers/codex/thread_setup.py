@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from adeproj.core.wire import Json
 from adeproj.providers.calls import acceptable_tool_name
 from adeproj.providers.host_config import HttpServer, StdioServer
+from adeproj.providers.own_sandbox import OwnSandbox
 from adeproj.providers.protocol import Setup
 from adeproj.providers.transcript import Message, Part, UserMessage, parts_of
 from adeproj.providers.vendors import BASE_URLS
 
 KEY_VARIABLE = "ADE_CODEX_API_KEY"
+_PROFILE = "adeproj"
 # Each would act unseen by the judge, outlast its turn, or keep a memory of its own.
 _FEATURES_OFF = (
     *("plugins", "apps", "multi_agent", "goals", "memories", "tool_suggest", "unified_exec_tty"),
@@ -19,15 +21,17 @@ _FEATURES_OFF = (
 _SETTINGS = (
     *("analytics.enabled=false", "check_for_update_on_startup=false", 'web_search="disabled"'),
     "agents.enabled=false",  # some models bring subagents along, whatever the features say
+    "features.enable_request_compression=false",  # the proxy could not mask secrets in such a request
     *(f"features.{feature}=false" for feature in _FEATURES_OFF),
 )
 
 
-def arguments(setup: Setup) -> list[str]:
-    return ["app-server", *(part for setting in (*_SETTINGS, _trust(setup)) for part in ("-c", setting))]
+def arguments(setup: Setup, confined: OwnSandbox | None) -> list[str]:
+    settings = (*_SETTINGS, _trust(setup), *(_permissions(confined) if confined else ()))
+    return ["app-server", *(part for setting in settings for part in ("-c", setting))]
 
 
-def thread_params(setup: Setup, configured_servers: Json) -> Json:
+def thread_params(setup: Setup, configured_servers: Json, confined: OwnSandbox | None) -> Json:
     """The thread lives only in its process. The transcript is ours, and a new thread is given all of it."""
     config: Json = {"shell_environment_policy.exclude": [KEY_VARIABLE], **_model_provider(setup)}
     for name in configured_servers.keys() - setup.config.mcp_servers.keys():
@@ -46,7 +50,7 @@ def thread_params(setup: Setup, configured_servers: Json) -> Json:
         "baseInstructions": setup.system_prompt,
         # The one pair under which it asks about every command and patch.
         "approvalPolicy": "untrusted",
-        "sandbox": "danger-full-access",
+        **({"permissions": _PROFILE} if confined else {"sandbox": "danger-full-access"}),
         "approvalsReviewer": "user",
         "serviceTier": "priority" if setup.selection.fast_mode else None,
         "dynamicTools": dynamic_tools(setup),
@@ -96,6 +100,18 @@ def _trust(setup: Setup) -> str:
     folders = {str(folder) for cwd in (setup.cwd, setup.cwd.resolve()) for folder in (cwd, *cwd.parents)}
     entries = (f'{json.dumps(folder, ensure_ascii=False)}={{trust_level="{level}"}}' for folder in sorted(folders))
     return f"projects={{{','.join(entries)}}}"
+
+
+def _permissions(confined: OwnSandbox) -> list[str]:
+    """Return the settings for Codex's own sandbox. It has no network, which would include the server's own port."""
+    access = {
+        ":root": "read",
+        **dict.fromkeys(confined.closed, "deny"),
+        **dict.fromkeys(confined.read_only, "read"),
+        **dict.fromkeys(confined.writable, "write"),
+    }
+    entries = ",".join(f'{json.dumps(path, ensure_ascii=False)}="{mode}"' for path, mode in access.items())
+    return [f'default_permissions="{_PROFILE}"', f"permissions.{_PROFILE}.filesystem={{{entries}}}"]
 
 
 def _model_provider(setup: Setup) -> Json:

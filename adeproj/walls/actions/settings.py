@@ -105,7 +105,7 @@ def set_webhook(member: Member, args: SetWebhook) -> WallSettings:
 
 @runtime_command("walls.setShellConsent", admin=True)
 def set_shell_consent(user: User, args: SetShellConsent) -> Sandbox:
-    """Let agents have shells on a server with several users and no sandbox, or take that back."""
+    """Let agents run commands unasked on a server with no sandbox, or take that back."""
     consent.set_consent(user, given=args.given)
     return _sandbox()
 

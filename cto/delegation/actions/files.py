@@ -1,11 +1,14 @@
-"""For members only, since a checkout may hold secrets that git does not track."""
+"""A lane's files. They are for members only, since a checkout holds files that git does not track."""
 
 from uuid import UUID
 
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
+from adeproj.core.errors import Forbidden
 from adeproj.core.wire import Args, Wire
+from adeproj.environments import hidden_files
+from adeproj.environments.provisions import provision_of, provisions_of
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import files, services
 from cto.delegation.actions.lane_args import ReadLane
@@ -50,11 +53,17 @@ def list_workspaces(member: Member, args: Args) -> Workspaces:
 @project_command("files.read", Role.MEMBER, repeatable=True)
 def read(member: Member, args: ReadFile) -> File:
     """Read a text file in a lane."""
-    return File(text=files.read(args.lane(member), args.path))
+    lane = args.lane(member)
+    text = files.read(lane, args.path)
+    if member.turn_id or member.role != Role.OWNER:
+        handed_over = provisions_of(lane.project_id).copied_files
+        if (lane.folder / args.path).resolve() in hidden_files.hidden_in(lane.folder, handed_over):
+            raise Forbidden(hidden_files.REFUSAL.format(args.path))
+    return File(text=provision_of(lane.project_id).mask.apply(text))
 
 
 @project_command("files.searchText", Role.MEMBER, repeatable=True)
 def search_text(member: Member, args: SearchText) -> Matches:
     """Find plain text in a lane's tracked files."""
-    found = files.search(args.lane(member), args.query, args.path, args.limit + 1)
+    found = files.search(args.lane(member), args.query, args.path, args.limit + 1, provision_of(member.project.pk).mask)
     return Matches(matches=found[: args.limit], more=len(found) > args.limit)

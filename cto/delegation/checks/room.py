@@ -24,6 +24,7 @@ class Room:
     checkout: Path
     home: Path
     borrowed: Mapping[Path, Path] = field(default_factory=dict)
+    hidden: tuple[Path, ...] = ()
 
     async def run_shell(self, command: str) -> Run:
         run = await self.run(shell(command), seconds=self.bench.seconds)
@@ -56,6 +57,7 @@ class Room:
             writable=True,
             home=self.home,
             borrowed=self.borrowed,
+            hidden=self.hidden,
             other_workspaces=(bench.repository, *bench.other_workspaces),
             allowlist=bench.allowlist,
         )

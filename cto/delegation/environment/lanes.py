@@ -8,7 +8,7 @@ from django.db import transaction
 
 from adeproj.chat import confining, jobs, queue
 from adeproj.core.errors import Refusal
-from adeproj.environments import cache
+from adeproj.environments import cache, hidden_files
 from adeproj.projects.git import git
 from adeproj.projects.lanes import reading
 from adeproj.projects.lanes import services as lanes
@@ -70,7 +70,9 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
         if activation and os.fsencode(lane.folder) not in activation:  # a virtual environment can't be moved
             agent_files.remove(lane.folder, name)
     before = _untracked_in(lane.folder)
-    run = claim.wait_for(_run(Room(bench, lane.folder, home)))
+    hidden = hidden_files.hidden_in(lane.folder, bench.copied_files)
+    run = claim.wait_for(_run(Room(bench, lane.folder, home, hidden=hidden)))
+    hidden_files.claim_new(lane.folder, hidden, lambda name: True)
     _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
     if not run or run.passed:
         return ""

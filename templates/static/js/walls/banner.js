@@ -9,5 +9,5 @@ export function wallsBanner({ frozen, sandbox }, openSettings) {
   };
   if (frozen) return banner("Everything outward is frozen", "Nothing is sent or pushed until an owner lifts it.");
   if (!sandbox?.needsConsent || sandbox.consentBy) return null;
-  return banner("Agents have no shell", "This server has several users and no sandbox. An admin can allow it.");
+  return banner("This server has no sandbox", "Agents ask an admin about each command, and no check runs, until an admin allows shells.");
 }

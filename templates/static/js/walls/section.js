@@ -10,8 +10,8 @@ const ENFORCED =
   "Agents can write only their own lane, and can’t read the server’s state or this machine’s credentials. " +
   "They reach the model, their own tools and the hosts below, and nothing else.";
 const RISK =
-  "Without it, an agent’s shell can do whatever the server’s account can, and so can read every user’s data. " +
-  "With several users, agents get no shell until an admin agrees to that.";
+  "Without it, an agent’s shell can do whatever the server’s account can, and so can read every user’s data and approve its own drafts. " +
+  "Until an admin agrees to that, agents ask an admin about each command, and no check runs.";
 
 export function wallsSection(seat) {
   const [freeze, sandbox, email] = [0, 1, 2].map(() => h("div", { class: "stack tight", tabIndex: -1 }));
@@ -83,7 +83,7 @@ function sandboxStatus(seat) {
   const { level, problem, needsConsent, consentBy } = seat.walls.sandbox;
   if (level === "enforced") return [h("p", { class: "readiness ready" }, "Enforced"), hint(ENFORCED)];
   const toggle = () => command("walls.setShellConsent", { given: !consentBy });
-  const label = consentBy ? "Take agents’ shells away" : "Allow shells without a sandbox";
+  const label = consentBy ? "Ask about each command again" : "Allow shells without a sandbox";
   return callout(
     "warning",
     h("strong", {}, "Best-effort: there is no sandbox"),
