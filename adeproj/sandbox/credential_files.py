@@ -1,4 +1,4 @@
-"""Finding the files of a checkout that, going by their names, hold credentials."""
+"""Finding the files of a checkout that hold credentials: most by their names, and settings by their content."""
 
 import fnmatch
 import os
@@ -10,7 +10,18 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 _NAMES = (
-    *(".env", ".env[._-]*", "*.env", "*.env.*", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars", ".dev.vars.*"),
+    *(
+        ".env",
+        ".env[._~-]*",
+        "#.env*",
+        "*.env",
+        "*.env.*",
+        ".envrc",
+        ".envrc.*",
+        ".flaskenv",
+        ".dev.vars",
+        ".dev.vars.*",
+    ),
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".git-credentials", ".htpasswd", ".s3cfg"),
     *(".vault-token", ".vault?pass*", ".dockercfg", ".sentryclirc", ".terraformrc", ".mcp.json", "auth.json"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*[._-]key", "*[._-]rsa", "*[._-]ed25519", "*kubeconfig*"),
@@ -21,12 +32,12 @@ _NAMES = (
     *("local_settings.py", "settings_local.py", "local.settings.json", "wp-config.php", "database.yml"),
 )
 _FOLDERS = frozenset((".ssh", ".aws", ".gnupg", ".kube", ".azure", ".envs", "secrets", ".secrets", ".credentials"))
-_TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.example.*", "*.sample.*", "*.pub")
+_TEMPLATES = ("*[._-]example", "*[._-]sample", "*[._-]template", "*.dist", "*.example.*", "*.sample.*", "*.pub")
 # Such a file is about credentials, and holds none.
 _CODE_AND_PROSE = (
     *("*.py", "*.pyi", "*.pyc", "*.js", "*.jsx", "*.mjs", "*.ts", "*.tsx", "*.go", "*.rs", "*.rb", "*.php", "*.java"),
     *("*.kt", "*.swift", "*.cs", "*.c", "*.h", "*.cpp", "*.o", "*.class", "*.vue", "*.svelte", "*.map", "*.tf"),
-    *("*.md", "*.rst", "*.html", "*.css", "*.sql", "*.svg", "*.png", "*.snap", "*.po"),
+    *("*.md", "*.rst", "*.adoc", "*.html", "*.css", "*.sql", "*.svg", "*.png", "*.snap", "*.po", "*.mo"),
 )
 _CODE_THAT_HOLDS_THEM = ("local_settings.py", "settings_local.py", "secrets.py", "secrets.h", "wp-config.php")
 _INSTALLED = frozenset((".git", "node_modules", "site-packages", "__pycache__"))
