@@ -9,6 +9,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
+from adeproj.core import masking
+from adeproj.core.files import Stamp, stamp_of
+from adeproj.sandbox import agent_files
+
 _NAMES = (
     *(
         ".env",
@@ -40,6 +44,11 @@ _CODE_AND_PROSE = (
     *("*.md", "*.rst", "*.adoc", "*.html", "*.css", "*.sql", "*.svg", "*.png", "*.snap", "*.po", "*.mo"),
 )
 _CODE_THAT_HOLDS_THEM = ("local_settings.py", "settings_local.py", "secrets.py", "secrets.h", "wp-config.php")
+_SETTINGS = re.compile(
+    r"(?=.*(local|override|conf|setting|env|prod|private|deploy|auth|account|connection|key|token))"
+    r"(\.?[^.]*|.*\.(json|ya?ml|toml|ini|cfg|conf|properties|xml|txt|sh))"
+)
+LARGEST_SETTINGS = 64 * 1024
 _INSTALLED = frozenset((".git", "node_modules", "site-packages", "__pycache__"))
 _MARKS_OF_INSTALLED = frozenset(("pyvenv.cfg", "CACHEDIR.TAG"))
 
@@ -60,9 +69,25 @@ def is_credential(relative_path: str) -> bool:
     return bool(_NAMED.match(name) or not _FOLDERS.isdisjoint(folders)) and not _HARMLESS.match(name)
 
 
+def may_be_credential(relative_path: str) -> bool:
+    """Tell whether `found_in` could name this file."""
+    return is_credential(relative_path) or _is_settings(PurePosixPath(relative_path).name)
+
+
+def _is_settings(name: str) -> bool:
+    return bool(_SETTINGS.fullmatch(name.casefold())) and not _HARMLESS.match(name.casefold())
+
+
+@lru_cache(maxsize=20_000)
+def _shows_credential(folder: str, name: str, stamp: Stamp) -> bool:
+    text = (agent_files.read(Path(folder), name, LARGEST_SETTINGS) or b"").decode(errors="replace")
+    return masking.mask(text) != text
+
+
 @dataclass(frozen=True)
 class _Listing:
     credentials: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
     is_checkout: bool = False
 
@@ -83,6 +108,9 @@ def found_in(workspace: Path) -> Iterator[tuple[Path, str]]:
                 waiting.append((Path(folder), ""))
                 continue
             yield from ((checkout, within + name) for name in listing.credentials)
+            for name in listing.settings:
+                if _shows_credential(folder, name, stamp_of(Path(folder, name))):
+                    yield checkout, within + name
             waiting += [(checkout, f"{within}{name}/") for name in listing.folders]
 
 
@@ -93,8 +121,10 @@ def _listed(folder: str, within: str, stamp: object) -> _Listing:
         is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
     if within and not _MARKS_OF_INSTALLED.isdisjoint(is_folder):
         return _Listing()
+    files = [name for name in is_folder if not is_folder[name]]
     return _Listing(
-        credentials=tuple(name for name in is_folder if not is_folder[name] and is_credential(within + name)),
+        credentials=tuple(name for name in files if is_credential(within + name)),
+        settings=tuple(name for name in files if _is_settings(name) and not is_credential(within + name)),
         folders=tuple(name for name in is_folder if is_folder[name] and name not in _INSTALLED),
         is_checkout=".git" in is_folder,
     )

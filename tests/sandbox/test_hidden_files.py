@@ -52,6 +52,13 @@ def test_only_untracked_ones_are_hidden_wherever_they_lie(root):
     assert names_hidden(root, "config/deep/.env") == everything - {"config/deep/.env"}
 
 
+def test_untracked_settings_are_hidden_while_they_show_a_credential(root):
+    (settings := root / "docker-compose.override.yml").write_text("ports: [8000]\n")
+    assert not names_hidden(root)
+    settings.write_text("environment:\n  DATABASE_URL: postgres://shop:t7Hq-92kd@db.internal/shop\n")
+    assert names_hidden(root) == {settings.name}
+
+
 def test_a_hidden_file_comes_to_light_only_once_its_content_is_committed(root):
     plant(root, "config/.env")
     assert names_hidden(root) == {"config/.env"}

@@ -100,7 +100,7 @@ def check_unattended(command: str, workspace: Workspace, project_id: UUID) -> No
 def _closed_file(session: Session, briefing: Briefing, effect: Effect) -> Verdict | None:
     """Refuse a file tool a credential file, and a read that would bring in instructions that the chat has declined."""
     paths = [path.resolve() for path in effect.paths]
-    if any(credential_files.is_credential(str(path)) for path in (*effect.paths, *paths)):
+    if any(credential_files.may_be_credential(str(path)) for path in (*effect.paths, *paths)):
         hidden = confining.hidden_from(
             briefing.workspace, confining.handed_over_in(session.project_id), briefing.config
         )
