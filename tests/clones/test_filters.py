@@ -167,3 +167,20 @@ def test_a_filter_runs_where_git_converts_line_endings(shop, set_by):
     _, folder = shop.new_lane(bell="ring")
     assert (folder / "prices.dat").read_bytes() == (shop.root / "prices.dat").read_bytes() == b"tea 3\r\n"
     assert shop.checked(folder, "cat prices.dat") == "tea 3"
+
+
+@pytest.mark.parametrize("attributes", ["text eol=crlf", "text", "text=auto eol=crlf"])
+@pytest.mark.parametrize("stored", [b"grn 3\r\nsvt 4\r\n", b"grn 3\r\nsvt 4\n"])
+def test_a_file_that_is_stored_with_other_line_endings_is_filtered(shop, attributes, stored):
+    (shop.root / "prices.dat").write_bytes(stored)
+    save(shop.root, {})
+    write(shop.root / ".gitattributes", f"*.dat filter=store {attributes}\n")
+    git(shop.root, "add", ".gitattributes")
+    git(shop.root, "commit", "-qm", "Filter the prices")
+    for direction in ("clean", "smudge"):
+        git(shop.root, "config", f"filter.store.{direction}", "tr a-z n-za-m")
+    (shop.root / "prices.dat").unlink()
+    git(shop.root, "checkout", "--", "prices.dat")
+    _, folder = shop.new_lane()
+    assert (folder / "prices.dat").read_bytes() == (shop.root / "prices.dat").read_bytes()
+    assert shop.checked(folder, "head -c 3 prices.dat") == "tea"

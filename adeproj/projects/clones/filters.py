@@ -48,7 +48,8 @@ def smudge(clone: Clone, files: Sequence[IndexEntry]) -> None:
     hashing = partial(clone.git, "hash-object", "--stdin-paths", stdin=names, config=switched_off(clone))
     # Even with no filter, git may have converted the line endings or the encoding of what it wrote.
     as_written, converted = (split_fields(hashing(*options), "\n") for options in (["--no-filters"], []))
-    stored = [entry for entry, *found in zip(present, as_written, converted, strict=True) if entry.object_id in found]
+    hashed = zip(present, as_written, converted, strict=True)
+    stored = [entry for entry, *found in hashed if entry.object_id in found or _is_as_git_wrote_it(clone, entry)]
     for entry in stored:  # git writes no file that it takes to be up to date
         agent_files.remove(clone.top.checkout, str(_within_top(clone, entry)))
     paths = join_fields(entry.path for entry in stored)
@@ -58,6 +59,13 @@ def smudge(clone: Clone, files: Sequence[IndexEntry]) -> None:
     except GitError as error:
         clone.git(*writing, writes=True, stdin=paths, config=switched_off(clone))
         raise CannotClone(f"A content filter fails in the sandbox. {error}") from None
+
+
+def _is_as_git_wrote_it(clone: Clone, entry: IndexEntry) -> bool:
+    """Compare a file with what git writes when no filter runs. Mixed line endings can't be converted back."""
+    showing = ("cat-file", "--filters", f"--path={entry.path}", entry.object_id)
+    written = clone.git(*showing, config=switched_off(clone))
+    return agent_files.read(clone.top.checkout, str(_within_top(clone, entry)), len(written)) == written
 
 
 def _try_out(clone: Clone, name: str, files: Sequence[IndexEntry]) -> None:
