@@ -25,7 +25,11 @@ DOWNLOADS = (
     *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle/caches", ".gradle/wrapper"),
 )
 """Where package managers keep their downloads, within the home."""
-UNNEEDED_ONCE_INSTALLED = (".npm/_cacache", ".local/share/pnpm/store", ".cache/yarn", ".cache/pnpm")
+UNNEEDED_ONCE_INSTALLED = {
+    "node_modules": (".npm/_cacache", ".local/share/pnpm/store", ".cache/yarn", ".cache/pnpm"),
+    ".venv": (".cache/pypoetry",),  # pip and uv still need theirs, to build the commit's own code
+}
+"""The downloads that a setup does not read, by the installed folder that stands in for them."""
 _PLAIN_PATH = re.compile(r"[\w./+-]{1,200}", re.ASCII)
 
 
@@ -52,9 +56,10 @@ class Snapshot:
         """Return the part that a checkout may use. A `#!` line can't hold every path."""
         if key != self.contents.key or not self.contents.installed or not _PLAIN_PATH.fullmatch(str(checkout)):
             return self.contents.model_copy(update={"installed": [], "naming_origin": []})
-        needed = [name for name in self.contents.downloads if name not in UNNEEDED_ONCE_INSTALLED]
-        has_packages = any(Path(name).name == "node_modules" for name in self.contents.installed)
-        return self.contents.model_copy(update={"downloads": needed}) if has_packages else self.contents
+        folders = (Path(name).name for name in self.contents.installed)
+        unneeded = {name for folder in folders for name in UNNEEDED_ONCE_INSTALLED.get(folder, ())}
+        needed = [name for name in self.contents.downloads if name not in unneeded]
+        return self.contents.model_copy(update={"downloads": needed})
 
 
 @dataclass(frozen=True)

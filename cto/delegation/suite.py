@@ -15,7 +15,7 @@ from cto.delegation import proving
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import TestRun, WorkSettings
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.1
 
 
 def start(member: Member, lane: Lane) -> TestRun:

@@ -29,7 +29,7 @@ def seconds_of(work):
 def make_lane(cto):
     chat = {"sessionId": cto.call("work.spawn")["sessionId"]}
     while (progress := cto.call("work.get", chat)["delegation"])["stage"] == "preparing":
-        time.sleep(0.25)
+        time.sleep(0.1)
     assert not progress["setupProblem"], progress["setupProblem"]
 
 

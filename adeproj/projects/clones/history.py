@@ -64,10 +64,14 @@ class History:
     def copy(self, commit: str, links_folder: Path, blobs: Sequence[str] = ()) -> None:
         """Give it the commit, these blobs and the history. The links to borrowed packs go in `links_folder`."""
         own = split_fields(self._from_source("rev-list", "--objects", "--no-object-names", "--no-walk", commit), "\n")
-        self._require(self._copy_objects([*own, *blobs]))
+        is_submodule = self.source != self.project
+        if not is_submodule:
+            self._require(self._copy_objects([*own, *blobs]))
         is_borrowed = self._can_borrow(commit)
         if is_borrowed:
             self._borrow_packs(links_folder)
+        if is_submodule:  # where its packs can be borrowed, no agent has ever been able to write its objects
+            self._require(self._copy_objects(self._missing([*own, *blobs])))
         tips = [commit, *self._copy_refs()]
         # A partial clone lacks old blobs, and so will this one.
         walk = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"]

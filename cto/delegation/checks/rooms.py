@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -90,4 +91,5 @@ async def open_rooms(bench: Bench, *, keeps_copies: bool) -> AsyncIterator[Rooms
     try:
         yield rooms
     finally:
-        await to_its_end(asyncio.to_thread(rooms.remove))
+        # It can take a second, which no result should wait for.
+        threading.Thread(target=rooms.remove, name="remove-rooms").start()

@@ -6,6 +6,7 @@ from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check
 from tests.support.repos import git, make_repo
+from tests.support.waiting import until
 
 
 class Shop:
@@ -45,7 +46,7 @@ class Shop:
             return await asyncio.gather(*(run_checks(bench, [*map(Check.parse, checks)]) for bench, checks in runs))
 
         results = [result for run in asyncio.run(gather()) for result in run]
-        assert not self.leftovers()
+        until(lambda: not self.leftovers(), "the checkouts are removed")
         return results
 
     def leftovers(self):

@@ -109,4 +109,4 @@ def test_cancelling_one_run_ends_its_processes_and_leaves_another_alone(shop):
         return await quick
 
     assert outcomes(asyncio.run(both())) == ["passed"]
-    assert not shop.leftovers()
+    until(lambda: not shop.leftovers(), "the checkout is removed")
