@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts import vault
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.topics import announce_project
@@ -80,7 +81,10 @@ def renewed(stale: Credential) -> Credential:
         try:
             spent = vault.unseal(stale.sealed_refresh_token)
             granted = tokens.grant(grant_type="refresh_token", refresh_token=spent, **client_form(stale))
-            if not row.update(**_stored(granted), refreshing_until=now):  # it was disconnected meanwhile
+            with transaction.atomic():
+                is_stored = row.update(**_stored(granted), refreshing_until=now)
+                make_durable()  # the old refresh token is spent
+            if not is_stored:  # it was disconnected meanwhile
                 holder = {"project_id": stale.project_id, "viewer_id": stale.viewer_id, **stale.client}
                 _revoke(Credential(**holder, **_stored(granted)))
         except tokens.InvalidGrant:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from adeproj.accounts import rights
 from adeproj.accounts.models import Device, PairingCode, User
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import NotFound
 
 SEEN_WITHIN = timedelta(minutes=5)
@@ -85,7 +86,9 @@ def revoke(devices: QuerySet[Device]) -> None:
         rights.tell_sockets(device.user_id)
 
 
+@transaction.atomic
 def end_codes(user_id: int) -> None:
     """A device that is shut out may have asked for one, as its way back in."""
     PairingCode.objects.filter(user=user_id).delete()
     codes_ended.send(None, user_id=user_id)
+    make_durable()  # and with it the revocation or the new password, for which this is called

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from adeproj.accounts import devices, tokens
 from adeproj.accounts.models import Device, PairingCode, User, WrongPairingCode
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import Refusal
 
 LIFETIME = LOCKOUT = timedelta(minutes=10)
@@ -50,9 +51,11 @@ def redeem(code: str, address: str) -> User:
     digest = tokens.digest_of("".join(code.replace("-", " ").split()))
     live = PairingCode.objects.filter(digest=digest, expires_at__gt=now, user__is_active=True)
     found = live.select_related("user").first()
-    if not (found and live.delete()[0]):
-        raise WrongCode("This code is wrong, has expired or has been used.")
-    attempt.delete()
+    with transaction.atomic():
+        if not (found and live.delete()[0]):
+            raise WrongCode("This code is wrong, has expired or has been used.")
+        attempt.delete()
+        make_durable()
     return found.user
 
 

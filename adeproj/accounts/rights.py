@@ -3,6 +3,7 @@
 from django.dispatch import Signal
 
 from adeproj.core.broadcast import announce
+from adeproj.core.durability import make_durable
 
 changed = Signal()
 """With `user_id`, in the transaction that changes their role somewhere, or their standing on the server."""
@@ -17,5 +18,6 @@ def tell_sockets(user_id: int) -> None:
 
 
 def tell_all(user_id: int) -> None:
+    make_durable()  # or a power cut could give back what was taken away
     changed.send(None, user_id=user_id)
     tell_sockets(user_id)

@@ -10,6 +10,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from adeproj.accounts.roles import Role
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.projects.access import projects_of
@@ -31,7 +32,7 @@ class _Stopped(Exception):
 
 
 def perform(draft_id: UUID) -> None:
-    """The yes is spent, and that is committed, before anything is sent. So nothing is ever sent twice."""
+    """The yes is spent, and that is on the disk, before anything is sent. So nothing is ever sent twice."""
     if not (claimed := _claim(draft_id)):
         return
     draft, policy = claimed
@@ -81,6 +82,7 @@ def _claim(draft_id: UUID) -> tuple[Draft, Policy] | None:
         drafts.move(draft, Status.HELD, audit.SERVER, stop.rule)
         return None
     drafts.move(draft, Status.SENDING, audit.SERVER, rule)
+    make_durable()
     return draft, policy
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from adeproj.accounts import devices
 from adeproj.accounts.models import User
 from adeproj.accounts.tokens import digest_of
+from adeproj.core.durability import make_durable
 from adeproj.projects.access import projects_of
 from adeproj.projects.models import Project
 from cto.seats import thread_of
@@ -39,6 +40,7 @@ def redeem(bot: Bot, code: str, chat_id: int, name: str) -> Link | None:
     Link.objects.filter(Q(user=found.user) | Q(chat_id=chat_id)).delete()
     link = bot.links.create(user=found.user, chat_id=chat_id, name=name[:200])
     found.delete()
+    make_durable()
     if project := projects_of(link.user).first():
         turn_to(link, project)
     return link

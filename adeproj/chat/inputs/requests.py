@@ -12,6 +12,7 @@ from adeproj.chat import eventlog, leases, queue, roster, searchable, steering, 
 from adeproj.chat.events import ApprovalRequest, PendingInputResolved, QuestionRequest
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.core.broadcast import announce
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import NotFound
 from adeproj.core.text import storable
 from adeproj.providers.events import ToolCall
@@ -92,6 +93,7 @@ def take(lease: leases.Lease, item_id: str) -> PendingInput:
         request = lease.turn.pending_inputs.select_related("answered_by").get(item_id=item_id)
         request.taken = True
         request.save(update_fields=("taken",))
+        make_durable()
         return request
 
 
@@ -111,6 +113,7 @@ def use_grant(lease: leases.Lease, call: ToolCall, card: ApprovalRequest) -> boo
             return False
         grant.taken = True
         grant.save(update_fields=("taken",))
+        make_durable()
         if grant.continued_in and grant.continued_in != lease.turn:  # it would ask for the call once more
             steering.cancel(session, grant.continued_in)
         return True

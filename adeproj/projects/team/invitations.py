@@ -9,6 +9,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.accounts.tokens import digest_of
 from adeproj.core.address import server_url
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.projects.access import Member
 from adeproj.projects.models import Invitation, Project
@@ -45,9 +46,11 @@ def find(code: str) -> Invitation:
     raise NotFound(GONE)
 
 
+@transaction.atomic
 def withdraw(project: Project, invitation_id: int) -> None:
     if not project.invitations.filter(pk=invitation_id).delete()[0]:
         raise NotFound("There is no such invitation. It may just have been used.")
+    make_durable()
     announce_project(project.pk)
 
 
