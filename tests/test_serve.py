@@ -11,7 +11,7 @@ import pytest
 
 from adeproj.core.logs import BodilessFormatter
 from tests.support.model_server import Reply
-from tests.support.product import Cto, free_port
+from tests.support.product import Cto, free_port, press_on
 from tests.support.repos import git, make_repo
 from tests.support.services import find_program
 
@@ -93,7 +93,8 @@ def test_it_serves_when_installed_outside_the_checkout(new_product, tmp_path, so
 
     repo = make_repo(tmp_path / "shop")
     product = new_product(program=tmp_path / "venv/bin/ade", first_start=True).start("--project", str(repo))
-    page = product.http.get(re.search(r"http://\S+/sign-in/\S+", product.log.read_text())[0], follow_redirects=True)
+    link = re.search(r"http://\S+/sign-in/\S+", product.log.read_text())[0]
+    page = product.http.post(link, data=press_on(product.http.get(link).text), follow_redirects=True)
     assert page.url.path == "/cto"
     for html in (page.text, product.http.get("/admin/").text):
         assets = re.findall(r'"(/static/[^"]+)"', html)

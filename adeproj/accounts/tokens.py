@@ -2,10 +2,12 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.devices import mark_seen
 from adeproj.accounts.models import Device, SignInLink, User
+from adeproj.core.durability import make_durable
 from adeproj.core.errors import Unauthenticated
 
 SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
@@ -42,12 +44,20 @@ def create_sign_in_code(user: User) -> str:
     return code
 
 
-def redeem_sign_in_code(code: str) -> User | None:
-    link = SignInLink.objects.filter(
+def find_sign_in_link(code: str) -> SignInLink | None:
+    return SignInLink.objects.filter(
         digest=digest_of(code), expires_at__gt=timezone.now(), user__is_active=True
     ).first()
+
+
+@transaction.atomic
+def redeem_sign_in_code(code: str) -> User | None:
+    link = find_sign_in_link(code)
     # Of two racing requests, only one deletes the row.
-    return link.user if link and SignInLink.objects.filter(pk=link.pk).delete()[0] else None
+    if not (link and SignInLink.objects.filter(pk=link.pk).delete()[0]):
+        return None
+    make_durable()
+    return link.user
 
 
 def digest_of(secret: str) -> str:

@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST
 
 from adeproj.accounts import pairing
 from adeproj.accounts.models import User
 from adeproj.accounts.program import ade_command
-from adeproj.accounts.tokens import redeem_sign_in_code
+from adeproj.accounts.tokens import find_sign_in_link, redeem_sign_in_code
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.team import invitations
 from sync.entry import passwords, sessions
@@ -37,10 +37,14 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     return _sign_in_page(request, form)
 
 
-@require_GET  # a link checker's HEAD must not use the link up
+@form_page
 @never_cache
 def sign_in_by_link(request: HttpRequest, code: str) -> HttpResponse:
-    if user := redeem_sign_in_code(code):
+    """Only a press signs in, since chat apps and mail scanners fetch the links that they see."""
+    if request.method != "POST":
+        if link := find_sign_in_link(code):
+            return render(request, "entry/link.html", {"name": link.user.username})
+    elif user := redeem_sign_in_code(code):
         sessions.begin(request, user, by_link=True)
         passwords.forgive_guesses(user)
     if request.user.is_authenticated:

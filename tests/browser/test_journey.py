@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visitor import SCREENS, sign_in_link
+from tests.browser.visitor import SCREENS
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA
 
@@ -25,7 +25,7 @@ def test_from_sign_in_to_a_model_switch(screen, new_visitor, embedded, model):
     page.goto(f"{embedded.url}/cto")
     expect(page.get_by_text("ade user link NAME")).to_be_visible()
     visitor.expect_fit()
-    page.goto(sign_in_link(embedded))
+    visitor.follow_link(embedded)
     if screen == "phone":
         visitor.button("Open menu").click()
         visitor.expect_fit()

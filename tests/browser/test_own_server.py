@@ -2,7 +2,6 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import sign_in_link
 from tests.support.model_server import Reply
 from tests.support.repos import make_repo
 
@@ -11,7 +10,7 @@ def test_with_no_model_the_page_says_what_to_do_and_recovers(new_visitor, new_pr
     product = new_product(models=False).start()
     visitor = new_visitor()
     page = visitor.page
-    page.goto(sign_in_link(product))
+    visitor.follow_link(product)
     page.goto(product.url)
     visitor.button("Connect a model").click()
     expect(page.get_by_label("Local server address", exact=True)).to_be_visible()

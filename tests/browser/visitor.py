@@ -5,6 +5,8 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from tests.support.product import press_on
+
 FLAGS = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
@@ -64,7 +66,8 @@ class Visitor:
     def visit(self, product, path, user=None):
         key = (product.home, user)
         if not (was_known := key in _cookies):
-            self.page.request.get(sign_in_link(product, user), max_redirects=0)
+            link = sign_in_link(product, user)
+            self.page.request.post(link, form=press_on(self.page.request.get(link).text()), max_redirects=0)
             _cookies[key] = self.page.context.cookies()
         self.page.context.add_cookies(_cookies[key])
         self.page.goto(product.url + path)
@@ -72,6 +75,12 @@ class Visitor:
             del _cookies[key]
             return self.visit(product, path, user)
         return self
+
+    def follow_link(self, product):
+        self.page.goto(sign_in_link(product))
+        self.expect_fit()
+        self.button("Sign in as owner").click()
+        self.page.wait_for_url(lambda url: "/sign-in" not in url)
 
     def open_thread(self, cto, user=None):
         self.open(cto, user)

@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, picture, upload
-from tests.support.product import free_port
+from tests.support.product import free_port, press_on
 from tests.support.services import find_program
 from tests.support.socket_client import Socket
 from tests.support.waiting import until
@@ -79,7 +79,8 @@ def test_the_nginx_recipe_carries_a_browser(new_product, model, tmp_path):
         plain = httpx.get(f"http://127.0.0.1:{plain_port}/cto", trust_env=False)
         assert (plain.status_code, plain.headers["Location"]) == (308, f"{url}/cto")
 
-        signed_in = browser.get(re.search(r"https://\S+/sign-in/\S+", product.run("user", "link").stdout)[0])
+        link = re.search(r"https://\S+/sign-in/\S+", product.run("user", "link").stdout)[0]
+        signed_in = browser.post(link, data=press_on(browser.get(link).text), headers={"Origin": url})
         assert all(cookie.secure for cookie in signed_in.cookies.jar) and "ade_session" in signed_in.cookies
         page = browser.get("/chats")
         assert (page.status_code, page.headers["Strict-Transport-Security"]) == (200, "max-age=31536000")

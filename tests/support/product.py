@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -30,6 +31,11 @@ AGENT_PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def press_on(page):
+    """Return what the button of a sign-in link's page posts."""
+    return {"csrfmiddlewaretoken": re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[1]}
 
 
 def model_env(model):

@@ -66,14 +66,17 @@ def test_a_cookie_needs_the_csrf_token(owner):
     assert status(x_csrftoken=token, origin="https://example.com") == 403
 
 
-def test_a_sign_in_link_works_once(owner):
+def test_a_sign_in_link_needs_a_press_and_works_once(owner):
     link = f"/sign-in/{tokens.create_sign_in_code(owner)}"
     assert Client().get("/cto").url == "/sign-in?next=/cto"
-    page = Client().get(link, follow=True)
+    preview = Client(enforce_csrf_checks=True)
+    assert [fetch(link).status_code for fetch in (preview.get, preview.head, preview.post)] == [200, 200, 403]
+    assert preview.get("/cto").url == "/sign-in?next=/cto"
+    page = Client().post(link, follow=True)
     assert page.request["PATH_INFO"] == "/cto"
     assert "default-src 'none'" in page["Content-Security-Policy"]
     assert "unsafe" not in page["Content-Security-Policy"]
-    assert Client().get(link).status_code == 403
+    assert Client().get(link).status_code == Client().post(link).status_code == 403
 
 
 def test_the_openapi_schema_is_valid_and_lists_every_command(client, db):

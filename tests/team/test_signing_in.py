@@ -37,7 +37,7 @@ def test_five_wrong_passwords_lock_the_name_for_ten_minutes_but_not_its_links(ow
     assert [sign_in(client, password).status_code for password in ("guessed secret", PASSWORD)] == [429, 429]
     assert not is_signed_in(client)
     assert "guessed" not in str([*AccessAttempt.objects.values()])
-    (linked := Client()).get(f"/sign-in/{tokens.create_sign_in_code(owner)}")
+    (linked := Client()).post(f"/sign-in/{tokens.create_sign_in_code(owner)}")
     assert is_signed_in(linked)
 
 
@@ -69,7 +69,7 @@ def test_a_new_password_needs_the_old_one_and_signs_other_browsers_and_apps_out(
 
 def test_a_first_password_signs_nothing_out(db, client):
     user = users.add_user("newcomer")
-    client.get(f"/sign-in/{tokens.create_sign_in_code(user)}")
+    client.post(f"/sign-in/{tokens.create_sign_in_code(user)}")
     (phone := Client()).post("/pair", {"code": pairing.start(user)[0]})
     _, secret = pairing.pair_app(user, "3f2a", "An app")
     assert "signs nothing out" in client.get("/account/password").text
@@ -126,7 +126,7 @@ def test_a_session_in_use_is_renewed_with_its_cookie_once_a_day(owner, client):
 
 
 def test_a_fresh_link_replaces_a_forgotten_password_once(owner, client):
-    client.get(f"/sign-in/{tokens.create_sign_in_code(owner)}")
+    client.post(f"/sign-in/{tokens.create_sign_in_code(owner)}")
     assert client.post("/account/password", {"new_password1": NEW, "new_password2": NEW}).status_code == 302
     assert "old_password" in client.get("/account/password").context["form"].fields
 
