@@ -11,7 +11,8 @@ from django.utils import timezone
 from adeproj.core.files import stamp_of
 from adeproj.core.text import shorten, storable
 from adeproj.core.wire import Timestamp, Wire
-from adeproj.projects.git import GitError, git
+from adeproj.environments.provisions import provision_of
+from adeproj.projects.git import TITLE, GitError, git
 from adeproj.projects.tracked_files import tracked_in
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import Repository
@@ -51,7 +52,8 @@ class ProjectScan(Wire):
 def run_project_scan(project_id: UUID) -> ProjectScan:
     project = seats.seat_of(project_id).project
     fingerprint = fingerprint_of(project.root)  # first, so that a change during the scan leads to another
-    scan = _scan(Path(project.root), Environment.of(project_id).found.settings.test_command)
+    found = _scan(Path(project.root), Environment.of(project_id).found.settings.test_command)
+    scan: ProjectScan = provision_of(project_id).mask.apply_within(found)
     Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()) | {"fingerprint": fingerprint})
     scanned.send(Seat, project=project)
     return scan
@@ -77,7 +79,7 @@ def _scan(root: Path, test_command: str) -> ProjectScan:
     tracked = tracked_in(root)  # which spares the next turn that call
     files = [PurePosixPath(name) for name in sorted(tracked.names)]
     top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
-    log = git(root, "log", "--ignore-missing", "-8", "--format=%h %as %s", "HEAD", "--")
+    log = git(root, "log", "--ignore-missing", "-8", f"--format=%h %as {TITLE}", "HEAD", "--")
     return ProjectScan(
         scanned_at=timezone.now(),
         branch=git(root, "branch", "--show-current"),

@@ -3,8 +3,11 @@
 import json
 import re
 from collections.abc import Iterable
+from enum import Enum
 from typing import Any
 from urllib.parse import quote, urlsplit
+
+from pydantic import BaseModel
 
 from adeproj.core.masking import MASK
 
@@ -23,9 +26,17 @@ class SecretMask:
     def apply(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self else text
 
+    def spans(self, text: str) -> list[range]:
+        """Return where the secrets are in a text."""
+        return [range(*found.span()) for found in self._pattern.finditer(text)] if self else []
+
     def apply_within(self, value: Any) -> Any:
-        """Return a JSON value with each of its strings masked."""
+        """Return a JSON value, or a model, with each of its strings masked."""
         match value:
+            case Enum():
+                return value
+            case BaseModel():
+                return value.model_copy(update=self.apply_within(dict(value)))
             case str():
                 return self.apply(value)
             case list():
@@ -44,6 +55,10 @@ class SecretMask:
                 (found.start() for found in self._pattern.finditer(text) if found.end() > cut > found.start()), cut
             )
         return self.apply(text[:cut]), text[cut:]
+
+    def apply_to_start(self, text: str, *, is_cut: bool) -> str:
+        """Mask the start of a longer text. If it was cut within a secret, that part is left out."""
+        return self.split(text)[0] if is_cut else self.apply(text)
 
     def _may_go_on(self, end: str) -> bool:
         return any(len(form) > len(end) and form.startswith(end) for form in self._forms)

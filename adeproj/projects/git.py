@@ -8,11 +8,16 @@ from pathlib import Path
 
 from django.conf import settings
 
+from adeproj.core import pipes
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.text import shorten
 from adeproj.sandbox import git_config, own_git
 
 TIMEOUT_SECONDS, WRITING_SECONDS = 30, 600
+LARGEST_OUTPUT = 2**27
+"""More than any listing of a repository's files or objects. Content is read with a `most` of its own."""
+TITLE = "%<(1000,trunc)%s"
+"""The format of a commit's first line, which may be of any length. git pads it with spaces."""
 _SAFE = {
     **git_config.NO_UPKEEP,
     **git_config.NO_EDITOR,
@@ -38,9 +43,18 @@ class GitError(Refusal):
         self.exit_status, self.output = exit_status, output
 
 
-def git(folder: Path, *args: str, writes: own_git.Writes | None = None, opening: Iterable[Path] = ()) -> str:
-    """In a checkout. Where there is a sandbox, it runs in one, to which `opening` adds folders."""
-    return _text(git_bytes(folder, *args, writes=writes, opening=opening))
+def git(
+    folder: Path,
+    *args: str,
+    writes: own_git.Writes | None = None,
+    opening: Iterable[Path] = (),
+    most: int | None = None,
+) -> str:
+    """Run git in a checkout. Where there is a sandbox, it runs in one, to which `opening` adds folders.
+
+    With `most`, git is stopped after that many bytes, which are returned.
+    """
+    return _text(git_bytes(folder, *args, writes=writes, opening=opening, most=most))
 
 
 def git_bytes(
@@ -52,6 +66,7 @@ def git_bytes(
     stdin: bytes | Path = b"",
     config: Mapping[str, str] | None = None,
     env: Mapping[str, str] | None = None,
+    most: int | None = None,
 ) -> bytes:
     """Run git as `git()` does, and return its exact output. `submodule` is a folder of the checkout to run in."""
     opening = list(opening)
@@ -62,7 +77,7 @@ def git_bytes(
     if not submodule:
         env = _own_store(folder) | env
     seconds = WRITING_SECONDS if writes or opening else TIMEOUT_SECONDS
-    return _run(plan.wrapper, submodule or folder.resolve(), args, env, seconds, stdin)
+    return _run(plan.wrapper, submodule or folder.resolve(), args, env, seconds, stdin, most)
 
 
 def unconfined_git(
@@ -124,7 +139,13 @@ def _text(output: bytes) -> str:
 
 
 def _run(
-    wrapper: list[str], folder: Path, args: Sequence[str], env: dict[str, str], seconds: float, stdin: bytes | Path
+    wrapper: list[str],
+    folder: Path,
+    args: Sequence[str],
+    env: dict[str, str],
+    seconds: float,
+    stdin: bytes | Path,
+    most: int | None = None,
 ) -> bytes:
     names = ("PATH", "LANG") if wrapper else os.environ
     env = {name: os.environ[name] for name in names if name in os.environ and not name.startswith("GIT_")} | env
@@ -142,12 +163,18 @@ def _run(
             )
         except OSError as error:
             raise GitError(f"git can't be started: {error.strerror}.") from None
+    limit = LARGEST_OUTPUT if most is None else most
     with process:
         try:
-            output, errors = process.communicate(None if isinstance(stdin, Path) else stdin, timeout=seconds)
+            output, errors = pipes.communicate(process, b"" if isinstance(stdin, Path) else stdin, seconds, limit)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise GitError(f"git {args[0]} took more than {seconds} seconds.") from None
+        if len(output) > limit:
+            os.killpg(process.pid, signal.SIGKILL)
+            if most is None:
+                raise GitError(f"git {args[0]} printed more than {LARGEST_OUTPUT // 2**20} MB.")
+            return output[:most]
     if process.returncode:
         said = shorten(_text(errors or output), 400)
         raise GitError(f"git: {said}", exit_status=process.returncode, output=_text(output))

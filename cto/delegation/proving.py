@@ -81,6 +81,8 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
     results = run_on(lane, delegation.asked_by, claim, due, commit=commit, base=base) if due else []
     verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
     suite_command = WorkSettings.of(lane.project_id).test_command
+    mask = provision_of(lane.project_id).mask
+    diff.patch = mask.apply_to_start(diff.patch, is_cut=diff.truncated)
     proof = Verification(
         delegation=delegation,
         attempt=attempt,
@@ -88,7 +90,7 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
         base=base,
         verdict=verdict,
         reason=reason,
-        diff=storable(provision_of(lane.project_id).mask.apply_within(diff.dump())),
+        diff=storable(mask.apply_within(diff.dump())),
         flagged_tests=[flag.dump() for flag in flagged_tests(root, fork, commit, suite_command)],
         uncommitted=left_out,
         changes_interface=any(check.kind == "journey" for check in checks) or any(map(_is_interface, diff.files)),

@@ -39,11 +39,11 @@ def create(
     confinement = confining.confinement_of(workspace, limits, home_of=None)
     if workspace.writable:  # a viewer can read its screen, where a secret could not be masked for certain
         launcher = launcher.providing(limits.provision.without_secrets())
-    title = shorten(command, 200) or (lane.name if lane else "Terminal")
+    title = shorten(limits.provision.mask.apply(command), 200) or (lane.name if lane else "Terminal")
     patience = timezone.now() + timedelta(seconds=START_SECONDS)
     terminal = Terminal.objects.create(session=session, lane=lane, opener=opener, title=title, alive_until=patience)
     try:
-        loop.wait_for(Shell(terminal, launcher, confinement).start(*size, command))
+        loop.wait_for(Shell(terminal, launcher, confinement, limits.provision.mask).start(*size, command))
     except Exception:
         dispose(terminal)
         raise

@@ -18,12 +18,15 @@ from adeproj.chat import topics
 from adeproj.chat.leases import next_expiry
 from adeproj.chat.models import Terminal
 from adeproj.chat.terminals import rights
+from adeproj.chat.terminals.masked_screen import MaskedScreen
 from adeproj.chat.terminals.screen import Update, View
 from adeproj.core.broadcast import hint, listen
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.loop import in_db, repeat
+from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
+from adeproj.environments.provisions import provision_of
 from adeproj.sandbox.confined import Sandbox
 from adeproj.sandbox.confinement import Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
@@ -42,12 +45,13 @@ _running: set[asyncio.Task[None]] = set()
 
 
 class Shell:
-    def __init__(self, terminal: Terminal, launcher: Launcher, confinement: Confinement) -> None:
+    def __init__(self, terminal: Terminal, launcher: Launcher, confinement: Confinement, mask: SecretMask) -> None:
         self._terminal, self._launcher, self._confinement = terminal, launcher, confinement
         self._row, self._view = Terminal.objects.filter(pk=terminal.pk), View()
         self._saved, self._saved_scrolled = 0, 0
         self._active_at = self._renewed_at = time.monotonic()
         self._allowlist = confinement.allowlist
+        self._masked = MaskedScreen(mask)
         self._started: asyncio.Event
 
     async def start(self, columns: int, rows: int, first_command: str) -> None:
@@ -112,6 +116,7 @@ class Shell:
         async for line in process.stdout:
             update = storable(Update.model_validate_json(line).dump())
             data, self._active_at = update.pop("data"), time.monotonic()
+            self._masked.apply(update)
             self._view.take(update)
             await hint(topics.of_terminal(self._terminal.pk), {"version": self._view.version, "update": update})
             if data:
@@ -145,6 +150,7 @@ class Shell:
     async def _recheck(self, process: Process, sandbox: Sandbox | None) -> None:
         try:
             now = await in_db(rights.allowlist_now, self._terminal.pk)
+            self._masked.mask = (await in_db(provision_of, self._terminal.session.project_id)).mask
         except Refusal:
             with suppress(ProcessLookupError):
                 process.terminate()

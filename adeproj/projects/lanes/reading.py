@@ -1,5 +1,7 @@
 """What git says of a lane. Nothing here changes it."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -7,11 +9,14 @@ from adeproj.core.errors import Conflict
 from adeproj.core.text import head, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.clones import partial
-from adeproj.projects.git import commit_of, git, is_ancestor
+from adeproj.projects.git import TITLE, commit_of, git, git_bytes, is_ancestor, split_fields
 from adeproj.projects.models import Lane, PullRequest
+from adeproj.sandbox.credential_files import is_credential
 from adeproj.sandbox.repository import Repository, branches_of
 
 LONGEST_PATCH = 400_000
+LARGEST_COMPARED = 2**24
+"""git would hold several copies of a larger file in memory, so it treats one as binary."""
 MOST_UNPUSHED = 10
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
 Operation = Literal["rebase", "merge", "cherry-pick", "revert"]
@@ -130,6 +135,20 @@ def changes_in(folder: Path) -> list[Change]:
     return [Change(state=entry[:2], path=entry[3:]) for entry in listed.split("\0") if entry]
 
 
+def new_credentials_in(folder: Path) -> list[Change]:
+    """Return the credential files that are in no commit of the checkout, and that git does not ignore."""
+    new = (change for change in changes_in(folder) if change.state in ("??", "A ", "AM", "AD", " A"))
+    found = [change for change in new if is_credential(change.path)]
+    if operation_in(folder):  # what a merge has staged comes from a commit
+        return [change for change in found if change.state == "??"]
+    return found
+
+
+def all_but(paths: Sequence[str]) -> list[str]:
+    """Return the pathspec for every path but these."""
+    return [f":(exclude,literal){path}" for path in paths]
+
+
 def branches_in(folder: Path) -> list[Branch]:
     """The latest first."""
     shape = "--format=%(refname:lstrip=2) %(objectname) %(committerdate:iso-strict)"
@@ -147,26 +166,49 @@ def upstream_of(lane: Lane) -> str:
 
 
 def commits_in(folder: Path, *revisions: str, limit: int) -> list[Commit]:
-    listed = git(folder, "log", "--ignore-missing", f"-{limit}", "-z", "--format=%H%n%an%n%aI%n%s", *revisions, "--")
+    listed = git(
+        folder, "log", "--ignore-missing", f"-{limit}", "-z", f"--format=%H%n%an%n%aI%n{TITLE}", *revisions, "--"
+    )
     fields = (entry.split("\n", 3) for entry in listed.split("\0") if entry)
-    return [Commit(hash=commit, author=author, at=at, title=title) for commit, author, at, title in fields]
+    return [Commit(hash=commit, author=author, at=at, title=title.rstrip()) for commit, author, at, title in fields]
 
 
 def count_commits(folder: Path, *revisions: str) -> int:
     return int(git(folder, "rev-list", "--count", *revisions, "--"))
 
 
-def diff_of(folder: Path, *commits: str) -> Diff:
-    """Between two commits, or from one to the work tree."""
+def diff_of(folder: Path, *commits: str, without: Sequence[str] = ()) -> Diff:
+    """Return the difference between two commits, or from one to the work tree."""
     partial.fetch_for_diff(folder, *(commit for commit in commits if not commit.startswith("-")))
-    counted = git(folder, "diff", *_PLAIN_DIFF, "--no-renames", "--numstat", "-z", *commits, "--")
+
+    def compare(*options: str, most: int | None = None) -> bytes:
+        arguments = ("diff", *_PLAIN_DIFF, "--no-renames", *options, *commits, "--", *all_but(without))
+        return git_bytes(folder, *arguments, config={"core.bigFileThreshold": str(LARGEST_COMPARED)}, most=most)
+
+    counted = compare("--numstat", "-z").decode(errors="replace")
     files = [
         FileDiff(path=path, added=_count(added), removed=_count(removed))
         for added, removed, path in (entry.split("\t", 2) for entry in counted.split("\0") if entry)
     ]
-    patch = git(folder, "diff", *_PLAIN_DIFF, "--no-renames", "--src-prefix=a/", "--dst-prefix=b/", *commits, "--")
+    printed = compare("--src-prefix=a/", "--dst-prefix=b/", most=LONGEST_PATCH + 1)
+    patch = printed.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
     kept = head(patch, LONGEST_PATCH)
-    return Diff(files=files, patch=storable(kept), truncated=kept != patch)
+    uncompared = {file.path for file in files if file.added is None}
+    is_cut = len(printed) > LONGEST_PATCH or kept != patch or _has_large_file(folder, commits, uncompared)
+    return Diff(files=files, patch=storable(kept), truncated=is_cut)
+
+
+def _has_large_file(folder: Path, commits: Sequence[str], paths: set[str]) -> bool:
+    """Return whether one of these paths is too large to compare, on either side of a diff."""
+    sizes = []
+    for commit in commits if paths else ():
+        listed = b"" if commit.startswith("-") else git_bytes(folder, "ls-tree", "-r", "-l", "-z", commit)
+        rows = (row.partition("\t") for row in split_fields(listed))
+        sizes += [int(about.split()[-1]) for about, _, path in rows if path in paths and " blob " in about]
+    for path in paths if len(commits) == 1 else ():
+        with suppress(OSError):
+            sizes.append((folder / path).lstat().st_size)
+    return max(sizes, default=0) > LARGEST_COMPARED
 
 
 def operation_in(folder: Path) -> Operation | None:

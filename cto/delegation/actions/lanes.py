@@ -6,6 +6,8 @@ from pydantic import Field, StringConstraints
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.wire import Args, Wire
+from adeproj.environments.masked_commands import masked
+from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import reading, services
 from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
@@ -66,6 +68,7 @@ def list_lanes(member: Member, args: ListLanes) -> Lanes:
 
 
 @project_command("lanes.inspect", Role.VIEWER)
+@masked
 def inspect_lane(member: Member, args: ReadLane) -> Inspection:
     """A lane's status, its own commits, and what is saved nowhere else."""
     status = Status.of(lane := args.lane(member))
@@ -77,15 +80,20 @@ def inspect_lane(member: Member, args: ReadLane) -> Inspection:
 
 
 @project_command("lanes.diff", Role.VIEWER)
+@masked
 def diff(member: Member, args: ReadLane) -> LaneDiff:
     """What a lane has changed, committed or not."""
     head = reading.head_of(lane := args.lane(member))
-    tracked = reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached")
+    # git shows such a file once it is staged, or marked with `git add -N`.
+    hidden = [change.path for change in reading.new_credentials_in(lane.folder) if change.state != "??"]
+    tracked = reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached", without=hidden)
+    tracked.patch = provision_of(lane.project_id).mask.apply_to_start(tracked.patch, is_cut=tracked.truncated)
     untracked = [change.path for change in reading.changes_in(lane.folder) if change.state == "??"]
     return LaneDiff(**dict(tracked), untracked=untracked[:MOST_UNTRACKED])
 
 
 @project_command("lanes.create", Role.MEMBER, slow=True)
+@masked
 def create(member: Member, args: CreateLane) -> LaneSummary:
     """Make a lane on a new branch."""
     return LaneSummary.of(
@@ -109,14 +117,16 @@ def archive(member: Member, args: Archive) -> LaneSummary:
 
 
 @project_command("lanes.delete", Role.MEMBER, slow=True)
+@masked
 def delete(member: Member, args: ChangeLane) -> Answer:
-    """Delete a lane and its branches. Uncommitted or unpushed work needs a person's yes."""
+    """Delete a lane and its branches. Unpushed work or unsaved files need a person's yes."""
     if (lane := args.lane(member)).is_primary:
         raise InvalidArgument("The primary lane is the project's own folder, and is never deleted.")
     return ask(member, DeleteLane(lane_id=lane.pk, name=lane.name, loses=unsaved_in(lane)))
 
 
 @project_command("lanes.land", Role.MEMBER, slow=True)
+@masked
 def land(member: Member, args: ChangeLane) -> Answer:
     """Ask for a yes to merge a lane into its base: by its pull request, or else locally."""
     return ask(member, landing.of_lane(args.lane(member)))

@@ -6,6 +6,8 @@ from adeproj.accounts.roles import Role
 from adeproj.chat import jobs
 from adeproj.core.text import head
 from adeproj.core.wire import Args, Wire
+from adeproj.environments.masked_commands import masked
+from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub
@@ -97,12 +99,14 @@ def _read(member: Member, github: GitHub, number: int) -> pulls.Pull:
 
 
 @project_command("prs.list", Role.VIEWER)
+@masked
 def list_pulls(member: Member, args: ListPulls) -> Pulls:
     """The project's pull requests on GitHub."""
     return Pulls(pull_requests=pulls.listed(forge.github_of(member.project.pk), args.limit, state=args.state))
 
 
 @project_command("prs.getStatus", Role.VIEWER)
+@masked
 def get_status(member: Member, args: OfPull) -> PullStatus:
     """A pull request and its checks."""
     pull = _read(member, github := forge.github_of(member.project.pk), args.number)
@@ -111,10 +115,13 @@ def get_status(member: Member, args: OfPull) -> PullStatus:
 
 
 @project_command("prs.getDiff", Role.VIEWER)
+@masked
 def get_diff(member: Member, args: OfPull) -> Patch:
     """A pull request's diff."""
     patch = pulls.diff(forge.github_of(member.project.pk), args.number)
-    return Patch(patch=(kept := head(patch, reading.LONGEST_PATCH)), truncated=kept != patch)
+    kept = head(patch, reading.LONGEST_PATCH)
+    shown = provision_of(member.project.pk).mask.apply_to_start(kept, is_cut=kept != patch)
+    return Patch(patch=shown, truncated=kept != patch)
 
 
 @project_command("prs.createFromLane", Role.MEMBER, slow=True)

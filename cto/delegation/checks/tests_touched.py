@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from adeproj.core.wire import Wire
-from adeproj.projects.git import git
+from adeproj.projects.git import git, git_bytes
 from cto.delegation.checks import shared_settings
 
+LARGEST_SETTINGS = 2**22
 _FOLDER = re.compile(
     r"""(?i:tests?|spec|e2e|cypress|testdata|__(?:tests|mocks|snapshots|fixtures)__|step_definitions
       |(?:unit|integration|functional|acceptance)[-_]tests?)
@@ -101,7 +102,10 @@ def _settings(repository: Path, entry: Entry) -> object:
     read = shared_settings.READERS.get(PurePosixPath(entry.path).name)
     if not (read and entry.is_blob):
         return None
-    text = git(repository, "cat-file", "blob", entry.object_id)
+    content = git_bytes(repository, "cat-file", "blob", entry.object_id, most=LARGEST_SETTINGS + 1)
+    if len(content) > LARGEST_SETTINGS:  # it is not read, so any change to it counts
+        return entry.object_id
+    text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
     try:
         return read(text) or None
     except (ValueError, AttributeError, RecursionError):  # it is malformed, so any of it may be about tests
