@@ -18,7 +18,7 @@ from adeproj.core.errors import Refusal
 from adeproj.core.files import write_atomically
 from adeproj.core.limits import LARGEST_REQUEST
 from adeproj.core.paced_server import PacedServer
-from adeproj.projects import marks
+from adeproj.projects import ignoring, marks
 from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.services import add_project, notice_for
@@ -42,6 +42,7 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
         project = add_project(folder, admin) if folder else None
         for each in Project.objects.all():
             marks.mark(each)
+            ignoring.ignore_servers_folder(Path(each.root))
         drop_lanes_from_path()
         link = people.sign_in_link(admin)
         if embedded:

@@ -11,7 +11,7 @@ from adeproj.accounts import rights
 from adeproj.accounts.models import User
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
 from adeproj.core.files import stamp_of, write_atomically
-from adeproj.projects import marks
+from adeproj.projects import ignoring, marks
 from adeproj.projects.git import commit_of
 from adeproj.projects.lanes.services import lanes_of, repository_lock
 from adeproj.projects.models import Project
@@ -47,6 +47,7 @@ def move_project(project: Project, folder: Path, user: User) -> Project:
     with repository_lock(project):
         _relink_lanes(project, old_root)
     marks.mark(project)
+    ignoring.ignore_servers_folder(root)
     drop_lanes_from_path()
     moved.send(Project, project=project)
     return project

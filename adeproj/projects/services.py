@@ -9,7 +9,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.zones import checked_zone
-from adeproj.projects import marks, moving
+from adeproj.projects import ignoring, marks, moving
 from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
@@ -58,6 +58,7 @@ def add_project(folder: Path, owner: User) -> Project:
     if created:
         Lane.objects.create(project=project, name="primary", path=str(root), is_primary=True)
     marks.mark(project)
+    ignoring.ignore_servers_folder(root)
     drop_lanes_from_path()
     Membership.objects.get_or_create(project=project, user=owner, defaults={"role": Role.OWNER})
     rights.tell_sockets(owner.pk)

@@ -1,5 +1,6 @@
 """Moving a delegation on. Each step reads what is to be done from the rows, so a crash costs only a repeat."""
 
+from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
@@ -11,7 +12,7 @@ from adeproj.chat.jobs import Claim
 from adeproj.chat.models import Turn
 from adeproj.chat.orders import ORDER
 from adeproj.core.errors import Conflict, Refusal
-from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import kept_stashes, reading
 from adeproj.projects.topics import announce_project
 from cto.delegation import delivery, landing, live, proving, reports, standing
 from cto.delegation.environment import lanes
@@ -32,6 +33,9 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
     if standing.is_busy(delegation):
         return WHILE_BUSY
     turns = standing.unchecked_turns(delegation)
+    if turns:
+        with suppress(Refusal, OSError):  # the checks say what is wrong with a lane
+            kept_stashes.keep(delegation.lane)
     if delegation.recheck or (turns and not standing.was_stopped(turns[-1])):
         if turns and _was_cut_off(turns[-1]) and standing.restarts_of(delegation) < MOST_RESTARTS:
             return _restart(delegation, turns[-1])

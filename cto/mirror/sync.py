@@ -16,6 +16,7 @@ from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.files import write_atomically
 from adeproj.core.masking import mask
 from adeproj.core.text import storable
+from adeproj.projects.ignoring import ignore_servers_folder
 from adeproj.projects.models import Project
 from cto import seats
 from cto.memory import journal
@@ -101,6 +102,8 @@ def _sync(seat: Seat, name: str) -> None:
     assert document is not None
     copy = MirrorFile.objects.get_or_create(seat=seat, name=name)[0]
     seen = _signature(seat.project, name)
+    if name == ".gitignore" and seen == MISSING:  # whatever took it has taken that of the lanes too
+        ignore_servers_folder(Path(seat.project.root))
     try:
         if seen == LINKED:
             raise InvalidArgument("it is behind a symbolic link, which is not followed.")

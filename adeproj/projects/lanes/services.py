@@ -13,8 +13,10 @@ from django.utils.text import slugify
 from filelock import FileLock
 
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound, Refusal
+from adeproj.projects import ignoring
 from adeproj.projects.clones import filling, lfs
 from adeproj.projects.git import branch_ref, git
+from adeproj.projects.lanes import kept_stashes, made_files
 from adeproj.projects.lanes.reading import checkout_of, current_branch, own_branches, tip_of
 from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
@@ -70,6 +72,7 @@ def create(project: Project, name: str, *, description: str = "", base_branch: s
     try:
         _add_worktree(lane, f"{branches_of(folder)}{slug}")
         filled.send(Lane, lane=lane)
+        made_files.record_all(folder)
     except (Refusal, OSError) as error:
         with suppress(Refusal, OSError):
             _remove_worktree(lane)
@@ -104,7 +107,7 @@ def _add_worktree(lane: Lane, branch: str) -> None:
     root, parent = Path(lane.project.root), without_links(lane.folder.parent)
     parent.mkdir(parents=True, exist_ok=True)
     with repository_lock(lane.project):
-        agent_files.write(parent, ".gitignore", b"*\n")
+        ignoring.ignore_servers_folder(root)
         adding = ("add", "--quiet", "--no-checkout", "--no-track", "-b", branch, lane.path, lane.base_commit)
         git(root, "worktree", *adding, writes="refs", opening=[parent])
     if (repository := Repository.of(lane.folder)) and repository.only_branches:
@@ -121,6 +124,7 @@ def _remove_worktree(lane: Lane) -> None:
         if repository := Repository.of(root):
             lfs.collect(repository)  # a person may have merged or tagged its commits
             agent_files.remove(repository.common, f"worktrees/{lane.folder.name}")
+            kept_stashes.release(lane)
             for ref in own_branches(lane):
                 git(root, "update-ref", "--no-deref", "-d", ref, writes="refs")
             agent_files.remove(repository.common, f"refs/heads/{branches_of(lane.folder)}")

@@ -3,12 +3,12 @@
 import hashlib
 import os
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from adeproj.core.text import storable
 from adeproj.core.wire import Wire
 from adeproj.projects.git import commit_of
-from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import made_files, reading
 from adeproj.projects.models import Lane
 from adeproj.sandbox import lane_settings
 from adeproj.sandbox.repository import Repository, branches_of
@@ -18,7 +18,7 @@ MOST_NAMED = 30
 
 class Unsaved(Wire):
     files: list[str]
-    """The first of those that are not committed."""
+    """The first of those that are not committed, be they ignored or not."""
     file_count: int
     commits: list[str]
     """The first of those that no other branch or remote has."""
@@ -38,21 +38,33 @@ def unsaved_in(lane: Lane) -> Unsaved:
     if repository:
         tips += [commit for commit in lane_settings.stashed_commits(repository) if commit_of(root, commit)]
         paths += _with_own_commits(repository)
-    # git names a submodule that has edits, and not its files.
-    inner = [
-        f"{path}/{name}" for path in paths if _is_folder(lane.folder / path) for name in _all_files(lane.folder / path)
-    ]
-    stamps = [_stamp(lane.folder / path) for path in (*paths, *inner)]
+        paths += _hidden_from_status(lane.folder, paths)
+    stamps = stamps_of(lane.folder, paths)
     landed = reading.landed_commit_of(lane)
     elsewhere = [f"--exclude={branches_of(lane.folder)}*", "--branches", "--remotes", "--tags", landed]
     only_here = [*tips, "--not", *filter(None, elsewhere)]
     return Unsaved(
-        files=paths[:MOST_NAMED],
+        files=storable(paths[:MOST_NAMED]),
         file_count=len(paths),
         commits=[f"{each.hash[:10]} {each.title}" for each in reading.commits_in(root, *only_here, limit=MOST_NAMED)],
         commit_count=reading.count_commits(root, *only_here),
         fingerprint=hashlib.sha256(repr([tips, *stamps]).encode()).hexdigest(),
     )
+
+
+def stamps_of(folder: Path, paths: list[str]) -> list[tuple[object, ...]]:
+    """Return what changes whenever one of these files does. git names a submodule that has edits, and not its files."""
+    inner = [f"{path}/{name}" for path in paths if _is_folder(folder / path) for name in _all_files(folder / path)]
+    return [_stamp(folder / path) for path in (*paths, *inner)]
+
+
+def _hidden_from_status(folder: Path, named: list[str]) -> list[str]:
+    """Return the ignored files that are someone's. The shallowest come first, or a large folder would hide them."""
+    known = set(map(PurePath, named))
+    others = (
+        path for path in made_files.others_in(folder) if known.isdisjoint((PurePath(path), *PurePath(path).parents))
+    )
+    return sorted(others, key=lambda path: path.count("/"))
 
 
 def _with_own_commits(repository: Repository) -> list[str]:

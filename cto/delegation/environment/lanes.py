@@ -1,8 +1,9 @@
 """Setting a worker's lane up before its first turn."""
 
 import os
+import uuid
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from django.db import transaction
 
@@ -10,11 +11,12 @@ from adeproj.chat import confining, jobs, queue
 from adeproj.core.errors import Refusal
 from adeproj.environments import cache
 from adeproj.projects.git import git
-from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import made_files, reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
 from adeproj.sandbox import agent_files
+from adeproj.sandbox.plain_files import open_folder
 from cto.delegation import benches, proving
 from cto.delegation.checks import checkout, setup
 from cto.delegation.checks.bench import Bench
@@ -68,10 +70,11 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
     for name in bench.installed:
         activation = agent_files.read(lane.folder, f"{name}/bin/activate", 2**16)
         if activation and os.fsencode(lane.folder) not in activation:  # a virtual environment can't be moved
-            agent_files.remove(lane.folder, name)
+            _clear_away(lane.folder, name)
     before = _untracked_in(lane.folder)
-    run = claim.wait_for(_run(Room(bench, lane.folder, home)))
-    _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
+    with made_files.recording(lane.folder):
+        run = claim.wait_for(_run(Room(bench, lane.folder, home)))
+        _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
     if not run or run.passed:
         return ""
     proving.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
@@ -102,6 +105,18 @@ async def _fill_cache(bench: Bench) -> Run | None:
             return run
         await setup.save(room, bench.base)
     return None
+
+
+def _clear_away(folder: Path, name: str) -> None:
+    """Remove an installed folder. If it holds anything that no setup made, it is only set aside."""
+    if not any(path.startswith(f"{name}/") for path in made_files.others_in(folder)):
+        agent_files.remove(folder, name)
+        return
+    installed = PurePath(name)
+    aside = installed.with_name(f"{installed.name}-old-{uuid.uuid4().hex[:6]}")
+    with open_folder(folder, installed.parent) as parent:
+        os.rename(installed.name, aside.name, src_dir_fd=parent, dst_dir_fd=parent)
+    agent_files.write(folder, f"{aside}/.gitignore", b"*\n")
 
 
 def _untracked_in(folder: Path) -> set[str]:
