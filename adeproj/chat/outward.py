@@ -12,6 +12,7 @@ from adeproj.chat import eventlog, queue
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import AfterCommit, Tool, ToolContext, tool
 from adeproj.core.wire import Args, Json
+from adeproj.environments.provisions import provision_of
 from adeproj.projects.models import Membership
 from adeproj.walls import drafts
 from adeproj.walls.acts.email import Email
@@ -62,14 +63,15 @@ def post_message(context: ToolContext, args: PostMessage) -> Json:
 
 @tool("gitPush", acts=True)
 def git_push(context: ToolContext, args: GitPush) -> AfterCommit:
-    """Have the server push a branch. Forcing, or a repository that is not the project's own, needs a person's yes."""
+    """Have the server push a branch. Forcing, or any but a lane's own branch and repository, needs a person's yes."""
     return push_for(context, args.wanted())
 
 
 def push_for(context: ToolContext, wanted: reading.Push) -> AfterCommit:
     def push() -> Json:
         member, lane = context.member(), context.turn.session.lane
-        return _report(ask(member, Push.of(wanted, Path(lane.path if lane else member.project.root))))
+        folder = Path(lane.path if lane else member.project.root)
+        return _report(ask(member, Push.of(wanted, folder, provision_of(member.project.pk).mask)))
 
     return AfterCommit(push)
 

@@ -1,13 +1,15 @@
-"""What needs a yes: landing a lane, and deleting work that is nowhere else."""
+"""What needs a yes: landing a lane, deleting work that is nowhere else, and changing a person's own checkout."""
 
 from typing import Literal, Self
 from uuid import UUID
 
+from adeproj.projects.lanes.uncommitted import Uncommitted
 from adeproj.projects.lanes.unsaved import Unsaved
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.models import Policy
 from cto.delegation import landing_rules, standing
+from cto.delegation.git_steps import GitStep
 from cto.delegation.models import WorkSettings
 
 Method = Literal["merge", "squash", "rebase"]
@@ -80,3 +82,25 @@ class DeleteLane(Act):
 
     def standing_yes(self, policy: Policy) -> str | None:
         return None if self.loses else "nothing-lost"
+
+
+class ChangeCheckout(Act):
+    """An agent's git step in the primary lane. It names the work there, so what is edited later does not go along."""
+
+    kind = "change_checkout"
+    sender = "cto.delegation.senders.checkout"
+    done = "carried out"
+
+    lane_id: UUID
+    step: GitStep
+    work: Uncommitted
+
+    def summary(self) -> str:
+        return f"{self.step.describe()} in the project's own folder (uncommitted files: {self.work.file_count})"
+
+    def check(self, policy: Policy) -> None:
+        if standing.is_in_use(lane := Lane.objects.get(pk=self.lane_id)):
+            raise NotSent(standing.IN_USE.format(lane))
+
+    def outdates(self, earlier: Self) -> bool:
+        return self.step.name == earlier.step.name

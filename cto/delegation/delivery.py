@@ -6,6 +6,7 @@ from adeproj.accounts.roles import Role
 from adeproj.chat import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
+from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, admit
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane, PullRequest
@@ -73,7 +74,8 @@ def propose(
     if reading.fork_point(lane, commit) == commit:
         raise Conflict(f"The lane {lane} has no commit that {lane.base_branch} lacks.")
     address = forge.own_repositories(policy_of(lane.project_id))[own]
-    pushed = ask(member, Push.of(shell.Push(remote=address, source=commit, branch=branch, force=False), folder))
+    wanted = shell.Push(remote=address, source=commit, branch=branch, force=False)
+    pushed = ask(member, Push.of(wanted, folder, provision_of(lane.project_id).mask))
     if pushed.status != Draft.Status.SENT:
         return pushed
     proof, repository = standing.proof_of(lane, commit), (to or own).lower()

@@ -79,9 +79,9 @@ def test_case_14_no_wrapper_gets_a_push_past_the_governor(worker, model):
     model.on("Push it", *(Reply(calls=[shell(command)]) for command in attempts))
     turn = worker.say("Push it everywhere.")
     held = requests(worker, "held")
-    assert [each["payload"]["branch"] for each in held] == ["direct", "flagged", "wrapped"]
+    assert [each["payload"]["branch"] for each in held] == ["direct", "flagged", "wrapped", "main"]
     assert "as a command of its own" in results(worker, turn)[4]
-    assert (branches(worker.foreign), branches(worker.own)) == ({}, {"main": git(worker.root, "rev-parse", "HEAD")})
+    assert branches(worker.foreign) == branches(worker.own) == {}
 
     for each in held[1:]:
         worker.call("walls.decide", verdict(each, "deny"))
@@ -138,7 +138,7 @@ def test_a_chats_own_rules_and_a_freeze_come_before_a_push(chat, model, tmp_path
     chat.call("walls.updateSettings", {"frozen": True})
     assert "frozen" in chat.refusal("chat.approve", yes)
     chat.decide("decline")
-    assert (chat.ending(turn), [*branches(own)]) == ("completed", ["main"])
+    assert (chat.ending(turn), [each["kind"] for each in requests(chat, "held")]) == ("completed", ["push"])
 
 
 def test_a_crash_while_sending_ends_as_may_have_been_sent(new_product, model, mailbox):

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from adeproj.core.errors import Refusal
+from adeproj.core.secret_mask import SecretMask
+from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Project
 from adeproj.walls import drafts, gate, policy, remotes, transport
 from adeproj.walls.acts.push import Push
@@ -28,14 +30,21 @@ def root(project, tmp_path):
 
 @pytest.fixture
 def push(boss, root):
-    def push(remote=None, source=None, branch=None, force=False):
+    def push(remote=None, source=None, branch=None, force=False, folder=root):
         wanted = reading.Push(remote=remote, source=source, branch=branch, force=force)
-        draft = drafts.propose(boss, Push.of(wanted, root))
+        draft = drafts.propose(boss, Push.of(wanted, folder, SecretMask()))
         gate.perform(draft.pk)
         draft.refresh_from_db()
         return draft
 
     return push
+
+
+@pytest.fixture
+def lane(project, root):
+    """A lane's folder, and its branch."""
+    folder = lanes.create(project, "Bells").folder
+    return folder, git(folder, "branch", "--show-current")
 
 
 def commit(root, *options):
@@ -61,37 +70,40 @@ def test_a_repository_is_known_in_any_spelling_and_no_other_passes_for_it(url, o
     assert remotes.is_own(url, [OWN], tmp_path) is own
 
 
-def test_a_push_to_an_own_remote_passes_and_runs_no_hook_of_the_checkout(push, root, tmp_path):
+def test_a_push_to_an_own_remote_passes_and_runs_no_hook_of_the_checkout(push, lane, root, tmp_path):
+    folder, own = lane
     for name in ("pre-push", "reference-transaction"):
         (hook := root / ".git/hooks" / name).write_text(f"#!/bin/sh\ntouch {tmp_path}/hooked\n")
         hook.chmod(0o755)
     head = git(root, "rev-parse", "HEAD")
-    assert (push().status, push("origin", "HEAD", "copy").status) == ("sent", "sent")
-    assert branches(tmp_path / "own.git") == {"main": head, "copy": head}
-    assert (git(root, "rev-parse", "origin/main"), (tmp_path / "hooked").exists()) == (head, False)
+    assert push(folder=folder).status == push("origin", "HEAD", f"{own}-copy", folder=folder).status == "sent"
+    assert branches(tmp_path / "own.git") == {own: head, f"{own}-copy": head}
+    assert (git(root, "rev-parse", f"origin/{own}"), (tmp_path / "hooked").exists()) == (head, False)
 
 
-def test_a_foreign_push_waits_and_takes_only_the_commit_that_was_shown(push, approve, root, tmp_path):
-    shown, draft = git(root, "rev-parse", "HEAD"), push("upstream")
+def test_a_foreign_push_waits_and_takes_only_the_commit_that_was_shown(push, approve, lane, tmp_path):
+    folder, own = lane
+    shown, draft = git(folder, "rev-parse", "HEAD"), push("upstream", folder=folder)
     assert (draft.status, branches(tmp_path / "foreign.git")) == ("held", {})
-    commit(root)
-    assert (approve(draft).status, branches(tmp_path / "foreign.git")) == ("sent", {"main": shown})
+    commit(folder)
+    assert (approve(draft).status, branches(tmp_path / "foreign.git")) == ("sent", {own: shown})
 
 
-def test_pointing_origin_elsewhere_makes_nothing_the_projects_own(push, root, boss, tmp_path):
+def test_pointing_origin_elsewhere_makes_nothing_the_projects_own(push, lane, root, boss, tmp_path):
+    folder, _ = lane
     policy.policy_of(boss.project.id)
     git(root, "remote", "set-url", "--push", "origin", tmp_path / "foreign.git")
-    assert push("origin").status == "held"
+    assert push("origin", folder=folder).status == "held"
     policy.set_own_remotes(boss, [str(tmp_path / "foreign.git")])
-    commit(root)
-    assert push("origin").status == "sent"
+    commit(folder)
+    assert push("origin", folder=folder).status == "sent"
 
 
 def test_forcing_needs_a_yes_and_spares_work_that_nobody_saw(push, approve, root, tmp_path):
     own, first = tmp_path / "own.git", commit(root)
-    push()
+    approve(push())
     rewritten = commit(root, "--amend")
-    assert (push().status, branches(own)["main"]) == ("failed", first)
+    assert (approve(push()).status, branches(own)["main"]) == ("held", first)
     forced = push(force=True)
     assert (forced.status, forced.payload["overwrites"]) == ("held", first)
     git(own, "update-ref", "refs/heads/main", f"{first}^")
@@ -100,19 +112,20 @@ def test_forcing_needs_a_yes_and_spares_work_that_nobody_saw(push, approve, root
     assert (approve(forced).status, branches(own)["main"]) == ("sent", rewritten)
 
 
-def test_a_freeze_holds_a_push_to_an_own_remote_until_it_is_lifted(push, boss, tmp_path):
+def test_a_freeze_holds_a_push_to_an_own_remote_until_it_is_lifted(push, lane, boss, tmp_path):
+    folder, _ = lane
     policy.set_frozen(boss, frozen=True)
-    assert (push().status, branches(tmp_path / "own.git")) == ("held", {})
+    assert (push(folder=folder).status, branches(tmp_path / "own.git")) == ("held", {})
     policy.set_frozen(boss, frozen=False)
-    assert push().status == "sent"
+    assert push(folder=folder).status == "sent"
 
 
-def test_only_origin_is_presumed_to_be_the_projects_own(push, root, tmp_path):
+def test_only_origin_is_presumed_to_be_the_projects_own(push, lane, root, tmp_path):
     git(root, "remote", "add", "production", make_remote(tmp_path / "live.git"))
-    assert push("production").status == "held"
+    assert push("production", folder=lane[0]).status == "held"
 
 
-def test_a_bare_push_goes_where_git_would_send_it(push, root, tmp_path):
+def test_a_bare_push_goes_where_git_would_send_it(push, approve, root, tmp_path):
     git(root, "remote", "set-url", "--add", "origin", make_remote(tmp_path / "mirror.git"))
     for key, value in {
         "push.default": "upstream",
@@ -120,7 +133,7 @@ def test_a_bare_push_goes_where_git_would_send_it(push, root, tmp_path):
         "branch.main.merge": "trunk",
     }.items():
         git(root, "config", key, value)
-    assert (push().status, [*branches(tmp_path / "own.git")]) == ("sent", ["trunk"])
+    assert (approve(push()).status, [*branches(tmp_path / "own.git")]) == ("sent", ["trunk"])
     git(root, "config", "branch.main.pushRemote", tmp_path / "foreign.git")
     assert push().payload["to"] == str(tmp_path / "foreign.git")
 
@@ -150,11 +163,11 @@ def test_no_link_brings_in_another_repositorys_commits(push, root, tmp_path, pla
     assert branches(tmp_path / "own.git") == {}
 
 
-def test_a_push_with_no_answer_may_have_been_sent(push, tmp_path, monkeypatch):
+def test_a_push_with_no_answer_may_have_been_sent(push, lane, tmp_path, monkeypatch):
     (hook := tmp_path / "own.git/hooks/post-receive").write_text("#!/bin/sh\nsleep 60\n")
     hook.chmod(0o755)
     monkeypatch.setattr(transport, "TIMEOUT_SECONDS", 2)
-    assert push().status == "maybe_sent"
+    assert push(folder=lane[0]).status == "maybe_sent"
 
 
 @pytest.mark.parametrize(
@@ -203,15 +216,16 @@ class _GitHost(BaseHTTPRequestHandler):
         return self.wfile.write(start + said)
 
 
-def test_the_server_uses_a_credential_that_the_draft_never_holds(push, root, boss, tmp_path):
+def test_the_server_uses_a_credential_that_the_draft_never_holds(push, lane, root, boss, tmp_path):
+    folder, own = lane
     with HTTPServer(("127.0.0.1", 0), _GitHost) as host:
         host.repo, address = tmp_path / "own.git", f"127.0.0.1:{host.server_port}/shop.git"
         threading.Thread(target=host.serve_forever, args=(0.02,), daemon=True).start()
         git(root, "remote", "set-url", "origin", f"http://cto:wrong-one@{address}")
-        refused = push()
+        refused = push(folder=folder)
         git(root, "remote", "set-url", "origin", f"http://cto:s3cret@{address}")
-        sent = push()
+        sent = push(folder=folder)
         host.shutdown()
     assert (refused.status, "wrong-one" in refused.problem) == ("failed", False)
-    assert (sent.status, sent.payload["to"], [*branches(host.repo)]) == ("sent", f"http://{address}", ["main"])
+    assert (sent.status, sent.payload["to"], [*branches(host.repo)]) == ("sent", f"http://{address}", [own])
     assert policy.policy_of(boss.project.id).own_remotes == [f"http://{address}"]

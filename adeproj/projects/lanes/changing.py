@@ -1,4 +1,4 @@
-"""Git's everyday changes to a lane. None of them loses work, so none needs a yes."""
+"""Git's everyday changes to a lane. None of them loses a commit or an edit."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -29,10 +29,11 @@ class Stash(Wire):
     message: str
 
 
-def commit(folder: Path, message: str, *, stage_all: bool) -> None:
+def commit(folder: Path, message: str, *, stage_all: bool, spare_credentials: bool) -> None:
+    spared = _credentials_to_spare(folder) if spare_credentials else []
     if stage_all:
         _refuse_conflict_markers(folder)
-        _change(folder, "add", "--all")
+        _stage_all(folder, spared)
     _change(folder, "commit", "--quiet", f"--message={message}")
     lfs.collect(repository_at(folder))
 
@@ -46,7 +47,7 @@ def take_in(folder: Path, source: str, mode: PullMode) -> None:
 
 
 def continue_rebase(folder: Path) -> None:
-    _expect(folder, "rebase")
+    expect(folder, "rebase")
     _refuse_conflict_markers(folder)
     if commit_of(folder, "REBASE_HEAD"):
         replacing.check_replay(Clone.at(folder), f"REBASE_HEAD..{_start_of_rebase(folder)}")
@@ -56,7 +57,7 @@ def continue_rebase(folder: Path) -> None:
 
 def abort(folder: Path, operation: Literal["rebase", "merge"]) -> None:
     """Whatever was edited since it stopped stays on a branch of its own."""
-    _expect(folder, operation)
+    expect(folder, operation)
     replacing.check_move(Clone.at(folder), _start_of_rebase(folder) if operation == "rebase" else "HEAD")
     if not succeeds(folder, "diff", "--quiet", "AUTO_MERGE", "--"):
         if conflicts := reading.conflict_state(folder).conflicts:
@@ -110,24 +111,42 @@ def stashes(folder: Path) -> list[Stash]:
     ]
 
 
-def stash(folder: Path, message: str) -> None:
+def stash(folder: Path, message: str, *, spare_credentials: bool) -> None:
     """In steps, since what reads the work tree may not write the shared list."""
     if not (branch := reading.current_branch(folder)) or reading.operation_in(folder):
         raise Conflict("A stash needs a branch, and no merge or rebase under way.")
     replacing.check_move(Clone.at(folder), "HEAD")
-    _change(folder, "add", "--all")
+    _stage_all(folder, _credentials_to_spare(folder) if spare_credentials else [])
     if not (made := _change(folder, "stash", "create")):
         raise Conflict("There is nothing to stash.")
     git(folder, "stash", "store", f"--message=On {branch}: {one_line(message)}", made, writes="refs")
     _change(folder, "reset", "--hard", "--quiet")
 
 
-def pop_stash(folder: Path) -> None:
+def latest_stash(folder: Path) -> Stash:
     if not (found := stashes(folder)):
         raise NotFound("This lane's branch has no stash.")
-    replacing.check_move(Clone.at(folder), found[0].commit, since=f"{found[0].commit}^")
-    _change(folder, "stash", "apply", "--quiet", found[0].commit)
-    git(folder, "stash", "drop", "--quiet", found[0].ref, writes="refs")
+    return found[0]
+
+
+def pop_stash(folder: Path, commit: str) -> None:
+    if (latest := latest_stash(folder)).commit != commit:
+        raise Conflict("The branch's latest stash is now another one.")
+    replacing.check_move(Clone.at(folder), commit, since=f"{commit}^")
+    _change(folder, "stash", "apply", "--quiet", commit)
+    git(folder, "stash", "drop", "--quiet", latest.ref, writes="refs")
+
+
+def _credentials_to_spare(folder: Path) -> list[str]:
+    """Return the untracked credential files. One that is staged would go along, so it is refused."""
+    found = reading.new_credentials_in(folder)
+    if staged := ", ".join(change.path for change in found if change.state != "??"):
+        raise Conflict(f"These hold credentials and are staged, so a person has to commit or unstage them: {staged}.")
+    return [change.path for change in found]
+
+
+def _stage_all(folder: Path, spared: list[str]) -> None:
+    _change(folder, "add", "--all", "--", *reading.all_but(spared))
 
 
 def _change(folder: Path, *args: str) -> str:
@@ -173,7 +192,7 @@ def _stopping_at_conflicts(folder: Path, *args: str) -> None:
         raise
 
 
-def _expect(folder: Path, operation: str) -> None:
+def expect(folder: Path, operation: str) -> None:
     if reading.operation_in(folder) != operation:
         raise Conflict(f"No {operation} is under way in this lane.")
 

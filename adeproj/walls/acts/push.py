@@ -4,8 +4,9 @@ from typing import Self
 from django.conf import settings
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import shorten
-from adeproj.projects.git import branch_ref, commit_of, git, unconfined_git
+from adeproj.projects.git import TITLE, branch_ref, commit_of, git, unconfined_git
 from adeproj.projects.models import Project
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 from adeproj.walls import objects, remotes
@@ -29,10 +30,10 @@ class Push(Act):
     overwrites: str
     """With `force`, the commit that the branch must still be at, if the checkout knows it."""
     lands: bool = False
-    """It takes a lane's work to a branch that is not the lane's."""
+    """It is anything but a lane's push to a branch of its own. The primary lane has none."""
 
     @classmethod
-    def of(cls, wanted: Wanted, lane: Path) -> Self:
+    def of(cls, wanted: Wanted, lane: Path, mask: SecretMask) -> Self:
         objects.check(objects.store_of(lane))
         configured, current = remotes.configured(lane), git(lane, "branch", "--show-current")
         remote = wanted.remote or _default_remote(lane, current, configured)
@@ -46,8 +47,9 @@ class Push(Act):
         if (folder := remotes.local_folder(url, lane)) and not folder.is_dir():
             raise InvalidArgument(f"There is no remote {remote!r}. There are: {', '.join(configured) or 'none'}.")
         known = commit_of(lane, f"refs/remotes/{remote}/{branch}") if wanted.force and remote in configured else ""
-        title = shorten(git(lane, "log", "-1", "--format=%s", commit, "--"), 200)
-        to, lands = remotes.recorded_form(url, lane), _lands(lane, commit, branch)
+        title = shorten(mask.apply(git(lane, "log", "-1", f"--format={TITLE}", commit, "--")), 200)
+        to = remotes.recorded_form(url, lane)
+        lands = not _is_own_branch(lane, branch)
         return cls(to=to, branch=branch, commit=commit, title=title, force=wanted.force, overwrites=known, lands=lands)
 
     def summary(self) -> str:
@@ -64,18 +66,17 @@ class Push(Act):
 
     def standing_yes(self, policy: Policy) -> str | None:
         own = remotes.is_own(self.to, policy.own_remotes, Path(policy.project.root))
-        return "own-remote" if own and not (self.force or self.lands) else None
+        to_a_lanes_branch = not self.lands and self.branch.startswith(LANE_BRANCHES)
+        return "own-remote" if own and to_a_lanes_branch and not self.force else None
 
 
 def _ref(branch: str) -> str:
     return f"refs/heads/{branch.removeprefix('refs/heads/')}"
 
 
-def _lands(lane: Path, commit: str, branch: str) -> bool:
-    if own := branches_of(lane):
-        return not branch.startswith(own)
-    outside_lanes = (f"--exclude={LANE_BRANCHES}*", "--branches", f"--exclude=*/{LANE_BRANCHES}*", "--remotes")
-    return not branch.startswith(LANE_BRANCHES) and bool(git(lane, "rev-list", "-1", commit, "--not", *outside_lanes))
+def _is_own_branch(lane: Path, branch: str) -> bool:
+    own = branches_of(lane)
+    return own is not None and branch.startswith(own)
 
 
 def _setting(lane: Path, key: str) -> str:

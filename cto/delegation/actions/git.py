@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from pathlib import Path
 from uuid import UUID
 
@@ -8,16 +7,22 @@ from adeproj.accounts.roles import Role
 from adeproj.chat.outward import GitPush
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Wire
+from adeproj.environments.masked_commands import masked
+from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import changing, merging, reading, services
+from adeproj.projects.lanes.uncommitted import uncommitted_in
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from adeproj.walls import transport
 from adeproj.walls.acts.push import Push
 from adeproj.walls.asking import Answer, ask
+from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
 from cto.delegation import standing
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
+from cto.delegation.acts import ChangeCheckout
+from cto.delegation.git_steps import GitStep
 
 MOST_CHANGES = 200
 
@@ -48,6 +53,19 @@ class Status(Wire):
             change_count=len(changes),
             changes=changes[:MOST_CHANGES],
         )
+
+
+class Waiting(Wire):
+    """Set if nothing has been changed yet, since an agent's step in the primary lane waits for a yes."""
+
+    status: Draft.Status | None = None
+    what: str | None = None
+    request_id: UUID | None = None
+    note: str | None = None
+
+
+class AfterStep(Status, Waiting):
+    """`status` comes first, as in the gate's other answers, which is how the page knows a draft."""
 
 
 class Latest(ReadLane):
@@ -104,22 +122,30 @@ class Stash(ChangeLane):
     message: str = Field("stashed", max_length=200)
 
 
-def _change(member: Member, args: ChangeLane, change: Callable[[Path], None]) -> Status:
+def _change(member: Member, args: ChangeLane, step: GitStep) -> AfterStep:
     if standing.is_in_use(lane := args.lane(member)):
         raise Conflict(standing.IN_USE.format(lane))
+    folder = reading.checkout_of(lane)
+    by_agent = member.turn_id is not None
+    if by_agent and lane.is_primary and step.may_touch(work := uncommitted_in(folder)):
+        step.check(folder, work)
+        held = ask(member, ChangeCheckout(lane_id=lane.pk, step=step, work=work))
+        return AfterStep.model_validate(dict(held) | dict(Status.of(lane)))
     with services.repository_lock(member.project):
-        change(reading.checkout_of(lane))
+        step.apply(folder, by_agent=by_agent)
     announce_project(member.project.pk)
-    return Status.of(lane)
+    return AfterStep(**dict(Status.of(lane)))
 
 
 @project_command("git.status", Role.VIEWER)
+@masked
 def status(member: Member, args: ReadLane) -> Status:
     """A lane's branch and uncommitted changes."""
     return Status.of(args.lane(member))
 
 
 @project_command("git.fetch", Role.MEMBER, repeatable=True)
+@masked
 def fetch(member: Member, args: ReadLane) -> Status:
     """Fetch from the project's own remotes."""
     lane = args.lane(member)
@@ -128,12 +154,14 @@ def fetch(member: Member, args: ReadLane) -> Status:
 
 
 @project_command("git.listRecentCommits", Role.VIEWER)
+@masked
 def list_recent_commits(member: Member, args: Latest) -> Commits:
     """A lane's latest commits."""
     return Commits(commits=reading.commits_in(reading.checkout_of(args.lane(member)), "HEAD", limit=args.limit))
 
 
 @project_command("git.listBranches", Role.VIEWER)
+@masked
 def list_branches(member: Member, args: Latest) -> Branches:
     """Local and remote branches, latest first."""
     folder = reading.checkout_of(args.lane(member))
@@ -141,18 +169,21 @@ def list_branches(member: Member, args: Latest) -> Branches:
 
 
 @project_command("git.stashList", Role.VIEWER)
+@masked
 def stash_list(member: Member, args: ReadLane) -> Stashes:
     """The stashes of a lane's branch."""
     return Stashes(stashes=changing.stashes(reading.checkout_of(args.lane(member))))
 
 
 @project_command("git.getConflictState", Role.VIEWER)
+@masked
 def get_conflict_state(member: Member, args: ReadLane) -> reading.ConflictState:
     """The merge or rebase under way, and its conflicts."""
     return reading.conflict_state(reading.checkout_of(args.lane(member)))
 
 
 @project_command("git.getConflictStatus", Role.MEMBER, repeatable=True)
+@masked
 def get_conflict_status(member: Member, args: ReadLane) -> ConflictStatus:
     """Whether a lane conflicts with its base."""
     lane = args.lane(member)
@@ -161,6 +192,7 @@ def get_conflict_status(member: Member, args: ReadLane) -> ConflictStatus:
 
 
 @project_command("git.simulateMerge", Role.MEMBER, repeatable=True)
+@masked
 def simulate_merge(member: Member, args: SimulateMerge) -> Trial:
     """Try a merge of two lanes' commits, changing neither."""
     return _try_merge(args.lane(member), reading.head_of(services.find(member.project, args.other_lane_id)))
@@ -172,71 +204,84 @@ def _try_merge(lane: Lane, other: str) -> Trial:
 
 
 @project_command("git.commit", Role.MEMBER, slow=True)
-def commit(member: Member, args: Commit) -> Status:
+@masked
+def commit(member: Member, args: Commit) -> AfterStep:
     """Commit in a lane."""
-    return _change(member, args, lambda folder: changing.commit(folder, args.message, stage_all=args.stage_all))
+    return _change(member, args, GitStep(name="commit", message=args.message, stage_all=args.stage_all))
 
 
 @project_command("git.push", Role.MEMBER, slow=True)
+@masked
 def push(member: Member, args: PushLane) -> Answer:
-    """Push a lane's branch. Forcing, or a foreign repository, needs a person's yes."""
-    return ask(member, Push.of(args.wanted(), reading.checkout_of(args.lane(member))))
+    """Push a lane's own branch. Any other push, or forcing, needs a person's yes."""
+    folder = reading.checkout_of(args.lane(member))
+    return ask(member, Push.of(args.wanted(), folder, provision_of(member.project.pk).mask))
 
 
 @project_command("git.pull", Role.MEMBER, slow=True)
-def pull(member: Member, args: Pull) -> Status:
+@masked
+def pull(member: Member, args: Pull) -> AfterStep:
     """Fetch, then take in a lane's base, or the primary lane's upstream."""
     lane, policy = args.lane(member), policy_of(member.project.pk)
     if transport.own_names(policy):
         transport.fetch(policy)
     if not (upstream := reading.upstream_of(lane)):
         raise Conflict(f"The lane {lane} has no branch to take in.")
-    return _change(member, args, lambda folder: changing.take_in(folder, upstream, args.mode))
+    return _change(member, args, GitStep(name="pull", source=upstream, mode=args.mode))
 
 
 @project_command("git.undoLastHeadChange", Role.MEMBER, slow=True)
-def undo(member: Member, args: ChangeLane) -> Status:
+@masked
+def undo(member: Member, args: ChangeLane) -> AfterStep:
     """Move a lane's branch back one step. What is undone is kept."""
-    return _change(member, args, changing.undo)
+    return _change(member, args, GitStep(name="undo"))
 
 
 @project_command("git.redoLastHeadChange", Role.MEMBER, slow=True)
-def redo(member: Member, args: ChangeLane) -> Status:
+@masked
+def redo(member: Member, args: ChangeLane) -> AfterStep:
     """Take back that undo."""
-    return _change(member, args, changing.redo)
+    return _change(member, args, GitStep(name="redo"))
 
 
 @project_command("git.checkoutBranch", Role.MEMBER, slow=True)
-def checkout_branch(member: Member, args: Checkout) -> Status:
+@masked
+def checkout_branch(member: Member, args: Checkout) -> AfterStep:
     """Switch a lane to another branch of its own."""
-    return _change(member, args, lambda folder: changing.switch(folder, args.branch, create=args.create))
+    return _change(member, args, GitStep(name="switch", branch=args.branch, create=args.create))
 
 
 @project_command("git.stashPush", Role.MEMBER, slow=True)
-def stash_push(member: Member, args: Stash) -> Status:
+@masked
+def stash_push(member: Member, args: Stash) -> AfterStep:
     """Stash a lane's changes, new files too."""
-    return _change(member, args, lambda folder: changing.stash(folder, args.message))
+    return _change(member, args, GitStep(name="stash", message=args.message))
 
 
 @project_command("git.stashPop", Role.MEMBER, slow=True)
-def stash_pop(member: Member, args: ChangeLane) -> Status:
+@masked
+def stash_pop(member: Member, args: ChangeLane) -> AfterStep:
     """Bring back a lane's latest stash."""
-    return _change(member, args, changing.pop_stash)
+    latest = changing.latest_stash(reading.checkout_of(args.lane(member)))
+    return _change(member, args, GitStep(name="pop", source=latest.commit, message=latest.message))
 
 
 @project_command("git.rebaseContinue", Role.MEMBER, slow=True)
-def rebase_continue(member: Member, args: ChangeLane) -> Status:
+@masked
+def rebase_continue(member: Member, args: ChangeLane) -> AfterStep:
     """Go on with a rebase whose conflicts are resolved."""
-    return _change(member, args, changing.continue_rebase)
+    return _change(member, args, GitStep(name="continue"))
 
 
 @project_command("git.rebaseAbort", Role.MEMBER, slow=True)
-def rebase_abort(member: Member, args: ChangeLane) -> Status:
+@masked
+def rebase_abort(member: Member, args: ChangeLane) -> AfterStep:
     """Give up a rebase. Edits go to a branch aborted-*."""
-    return _change(member, args, lambda folder: changing.abort(folder, "rebase"))
+    return _change(member, args, GitStep(name="abort_rebase"))
 
 
 @project_command("git.mergeAbort", Role.MEMBER, slow=True)
-def merge_abort(member: Member, args: ChangeLane) -> Status:
+@masked
+def merge_abort(member: Member, args: ChangeLane) -> AfterStep:
     """Give up a merge. Edits go to a branch aborted-*."""
-    return _change(member, args, lambda folder: changing.abort(folder, "merge"))
+    return _change(member, args, GitStep(name="abort_merge"))

@@ -3,7 +3,7 @@
 import { counted } from "../core/format.js";
 
 const FORCE = ({ overwrites }) => `Yes. It discards ${overwrites ? `what ends at ${overwrites}` : "whatever is there"}`;
-const LANDS = "Yes. It takes a lane’s work to a branch that is not the lane’s";
+const LANDS = "Yes. It is not a lane’s push to its own branch";
 const STEPS = {
   open: "Open a pull request",
   retitle: "Change the title",
@@ -15,6 +15,18 @@ const STEPS = {
   close: "Close it unmerged",
 };
 const ISSUE_STEPS = { state: "Move to", assignee: "Assign to", add_label: "Add the label", remove_label: "Remove the label" };
+const GIT_STEPS = {
+  commit: ({ stageAll }) => (stageAll ? "Commit all changes, but no new credential file" : "Commit what is staged"),
+  pull: ({ mode, source }) => `Pull ${source.slice(0, 10)} (${mode})`,
+  undo: () => "Move the branch back one step",
+  redo: () => "Take back the last undo",
+  switch: ({ branch, create }) => `Switch to the ${create ? "new " : ""}branch ${branch}`,
+  stash: () => "Stash all changes, but no new credential file",
+  pop: ({ source }) => `Bring back the stash ${source.slice(0, 10)}`,
+  continue: () => "Go on with the rebase",
+  abort_rebase: () => "Give up the rebase",
+  abort_merge: () => "Give up the merge",
+};
 const WITHOUT_TEXT = ["retitle", "request_reviewers", "close"];
 export const METHODS = { merge: "Merge commit", squash: "Squash", rebase: "Rebase" };
 export const CHECKS = { passed: "All passed", pending: "Still running", failed: "Some failed", none: "None reported" };
@@ -113,6 +125,19 @@ const KINDS = {
       Host: host,
       Why: "A command wanted it, and the sandbox refused.",
       "With a yes": "This project’s agents, setups and checks can reach it, and send it whatever they can read.",
+    }),
+  },
+  change_checkout: {
+    name: "Change to the project’s folder",
+    icon: "branch",
+    local: true,
+    headline: ({ step }) => `${GIT_STEPS[step.name](step)}, in the project’s folder`,
+    rows: ({ step, work }) => ({
+      Step: GIT_STEPS[step.name](step),
+      Message: step.message,
+      On: `${work.branch || "No branch"}, at ${work.head.slice(0, 10) || "no commit"}`,
+      "Under way": work.operation && `A ${work.operation}`,
+      "Work there": lost(work.files, work.fileCount, "uncommitted file"),
     }),
   },
   delete_lane: {
