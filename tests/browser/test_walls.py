@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from tests.browser.visitor import SCREENS
 from tests.support.dialects import shell
 from tests.support.model_server import Reply
+from tests.support.repos import git
+from tests.support.work import use_tool
 
 OUTAGE = {"to": ["customer@example.com"], "subject": "Outage <b>over</b>", "body": "Service is back.\u202e\n\nRegards"}
 
@@ -57,9 +59,48 @@ def test_an_edit_is_not_lost_when_a_colleague_is_faster(visitor, cto):
     cto.call("walls.decide", seen | {"payloadHash": draft["payloadHash"], "decision": "deny"})
     expect(card).to_contain_text("owner decided first")
     expect(card.get_by_label("Body")).to_have_value("My own words")
-    card.get_by_label("Body").press("Escape")
+    visitor.page.reload()
+    expect(card.get_by_label("Body")).to_have_value("My own words")
+    visitor.button("Cancel").click()
     expect(card).to_be_hidden()
     expect(visitor.composer).to_be_focused()
+
+
+def test_an_edit_outlasts_escape_and_leaving_the_page_until_it_is_saved_or_cancelled(visitor, cto, webhook):
+    cto.call("walls.setWebhook", {"url": webhook.url})
+    cto.call("walls.draftEmail", OUTAGE)
+    cto.call("walls.draftMessage", {"text": "We are down."})
+    page = visitor.page
+    email, message = (page.get_by_role("group", name=f"{name} draft") for name in ("Email", "Channel message"))
+    email.get_by_role("button", name="Edit").click()
+    email.get_by_label("Body").press("Escape")  # with nothing typed, it closes
+    for card, label in ((email, "Body"), (message, "Text")):
+        card.get_by_role("button", name="Edit").click()
+        card.get_by_label(label).fill("My own words")
+        card.get_by_label(label).press("Escape")
+        expect(card).to_contain_text("not saved yet")
+    visitor.open(cto, view="work").open_thread(cto)
+    expect(email.get_by_label("Body")).to_have_value("My own words")
+    expect(message.get_by_label("Text")).to_have_value("My own words")
+    expect(visitor.button("Approve")).to_have_count(0)
+    email.get_by_role("button", name="Save draft").click()
+    expect(email).to_contain_text("edited by owner")
+    message.get_by_role("button", name="Cancel").click()
+    page.reload()
+    expect(visitor.button("Approve")).to_have_count(2)
+    expect(message).to_contain_text("We are down.")
+
+
+def test_a_change_to_the_projects_folder_is_shown_and_approved(visitor, cto, model):
+    (cto.root / "half-done.txt").write_text("Not for anyone yet.")
+    use_tool(cto, model, "gitCommit", laneId="primary", message="Tidy up")
+    card = visitor.page.get_by_role("group", name="Change to the project’s folder draft")
+    expect(card.get_by_role("definition")).to_contain_text(["Commit all", "Tidy up", "main, at", "half-done.txt"])
+    expect(visitor.turn("Use gitCommit").locator(".tool")).to_contain_text("Drafted")
+    visitor.expect_fit()
+    visitor.button("Approve").click()
+    expect(visitor.turn("Carried out, with owner’s yes")).to_be_visible()
+    assert git(cto.root, "log", "-1", "--format=%s") == "Tidy up"
 
 
 def test_an_owner_sets_the_walls_and_a_viewer_only_watches(visitor, new_visitor, cto, model, webhook):

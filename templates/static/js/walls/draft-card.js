@@ -1,8 +1,9 @@
 import { fill, h, keepingFocus } from "../core/dom.js";
 import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { keep, recall } from "../core/storage.js";
 import { Outcome, button, callout, field, hint } from "../core/widgets.js";
-import { draftEditor } from "./draft-editor.js";
+import { draftEditor, keptEdit } from "./draft-editor.js";
 import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
 import { endingOf, isOpen } from "./status.js";
@@ -29,6 +30,7 @@ export class DraftCard {
   constructor(seat, onReleased) {
     this.#seat = seat;
     this.#onReleased = onReleased;
+    this.#note.addEventListener("input", () => keep(this.#noteKey, this.#note.value || null));
   }
 
   /** It stays after another's decision, while it holds this person's words or their decision did not count. */
@@ -37,11 +39,23 @@ export class DraftCard {
   }
 
   show(request) {
+    const isFirst = !this.#request;
     this.#request = request;
+    if (isFirst) this.#resume();
     const { frozen, email, ownRemotes } = this.#seat.walls;
     const state = JSON.stringify([request, frozen, email, ownRemotes]);
     if (state !== this.#drawn) this.#draw();
     this.#drawn = state;
+  }
+
+  get #noteKey() {
+    return `draft-note:${this.#request.id}`;
+  }
+
+  /** With what was typed before the page was left. */
+  #resume() {
+    this.#note.value = recall(this.#noteKey) ?? "";
+    if (keptEdit(this.#request) && kindOf(this.#request).editable) this.#openEditor();
   }
 
   #draw() {
@@ -115,13 +129,18 @@ export class DraftCard {
   async #decide(decision) {
     this.#deciding = true;
     await this.#call("walls.decide", { decision, note: this.#note.value });
+    keep(this.#noteKey, null);
     this.#release();
   }
 
-  #edit() {
-    this.#editedHash = this.#request.payloadHash;
+  #openEditor() {
+    this.#editedHash = (keptEdit(this.#request) ?? this.#request).payloadHash;
     const save = (changes) => this.#call("walls.editRequest", { changes });
     this.#editor = draftEditor(this.#request, { save, close: () => this.#release() });
+  }
+
+  #edit() {
+    this.#openEditor();
     this.#draw();
     this.#editor.querySelector("textarea").focus();
   }

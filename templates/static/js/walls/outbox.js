@@ -2,6 +2,7 @@ import { arrange, h, setText } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { button } from "../core/widgets.js";
 import { DraftCard } from "./draft-card.js";
+import { keptEdit } from "./draft-editor.js";
 import { isOpen } from "./status.js";
 
 const SETTLE_MS = 600;
@@ -51,7 +52,8 @@ export class Outbox {
 
   #draw() {
     const known = this.#cards;
-    const shown = this.#seat.walls.requests.filter(this.#only).filter((each) => isOpen(each) || known.get(each.id)?.lingers);
+    const stays = (each) => isOpen(each) || (known.get(each.id)?.lingers ?? keptEdit(each));
+    const shown = this.#seat.walls.requests.filter(this.#only).filter(stays);
     if (shown.some(({ id }) => !known.has(id))) this.#folded = false;
     this.#cards = new Map(shown.map(({ id }) => [id, known.get(id) ?? new DraftCard(this.#seat, () => this.#draw())]));
     for (const request of shown) this.#cards.get(request.id).show(request);
