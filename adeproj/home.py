@@ -8,6 +8,10 @@ import platformdirs
 
 from adeproj.core.files import write_atomically
 
+KEY_FILE = "secret-key"
+keys_made: set[Path] = set()
+"""The key files that this process has written, since there were none."""
+
 
 def find_home() -> Path:
     return Path(os.environ.get("ADE_HOME") or platformdirs.user_data_dir("adeproj")).expanduser().resolve()
@@ -27,11 +31,12 @@ def prepare_home() -> Path:
 def secret_key(home: Path) -> str:
     from filelock import FileLock  # noqa: PLC0415  # slow to import, and `ade --help` does without it
 
-    path = home / "secret-key"
+    path = home / KEY_FILE
     with FileLock(home / "secret-key.lock", mode=0o600):  # a server and a worker may both be first
-        if not path.exists():
+        if not (path.exists() and path.read_text().strip()):
             write_atomically(path, secrets.token_urlsafe(50))
-    return path.read_text().strip()
+            keys_made.add(path)
+        return path.read_text().strip()
 
 
 def sqlite_file(home: Path) -> Path:

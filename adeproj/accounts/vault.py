@@ -3,6 +3,7 @@
 import base64
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
@@ -26,6 +27,13 @@ def unseal(ciphertext: str) -> str:
         return _cipher().decrypt(ciphertext).decode()
     except InvalidToken:
         raise SealedElsewhere("This was saved under another secret key. Restore that key to use it.") from None
+
+
+def opens(ciphertext: str) -> bool:
+    with suppress(SealedElsewhere):
+        unseal(ciphertext)
+        return True
+    return False
 
 
 def save_secret(name: str, value: str) -> None:

@@ -1,33 +1,37 @@
 """The server went on after its backup was made. What it may have done since must not happen a second time."""
 
-from django.utils import timezone
+from dataclasses import dataclass
 
-from adeproj.accounts.models import PairingCode, SignInLink
+from django.db import connection
+
+from adeproj.backups import disarming
 from adeproj.chat import leases
-from adeproj.chat.inputs.requests import APPROVAL
-from adeproj.chat.models import Heartbeat, PendingInput, Session
-from adeproj.projects.models import Invitation
+from adeproj.chat.models import Heartbeat, Session
 from adeproj.walls import audit, drafts
-from adeproj.walls.models import Draft, Yes
-from sync.push.models import Delivery
-from sync.telegram.models import LinkCode, Outgoing, Update
-
-ON_ITS_WAY = "It was on its way when the backup was made, from which this server was restored."
+from adeproj.walls.models import Draft
 
 
-def settle() -> int:
+@dataclass(frozen=True)
+class Settled:
+    stopped_acts: int
     """How many outward acts were on their way."""
+    team_commands: list[str]
+    """Those that give people their roles back."""
+
+
+def settle(*, keep_access: bool) -> Settled:
     _forget_processes()
-    for used_once in (SignInLink, PairingCode, Invitation, LinkCode, Update, Outgoing):
-        used_once.objects.all().delete()
-    Delivery.objects.update(due_at=None)
-    PendingInput.objects.filter(kind=APPROVAL, status=PendingInput.Status.ACCEPTED).update(taken=True)
-    Yes.objects.filter(spent_at=None).update(spent_at=timezone.now())
+    tables = connection.introspection.table_names()
+    with connection.cursor() as cursor:
+        disarming.spend_what_works_once(cursor, tables)
+        commands = [] if keep_access else disarming.revoke_access(cursor, tables)
+    if not keep_access:
+        Draft.objects.filter(status=Draft.Status.HELD).update(problem=disarming.HELD_AT_THE_TIME)
     leaving = list(Draft.objects.filter(status__in=(Draft.Status.APPROVED, Draft.Status.SENDING)))
     for draft in leaving:
-        draft.problem = ON_ITS_WAY
+        draft.problem = disarming.ON_ITS_WAY
         drafts.move(draft, Draft.Status.MAYBE_SENT, audit.SERVER, "restore")
-    return len(leaving)
+    return Settled(len(leaving), commands)
 
 
 def _forget_processes() -> None:

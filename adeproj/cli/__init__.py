@@ -128,12 +128,25 @@ def backup(file: Path) -> None:
 
 @main.command()
 @click.argument("file", type=FILE)
-def restore(file: Path) -> None:
-    """Load a backup into an empty state, on SQLite or PostgreSQL."""
+@click.option("--keep-access", is_flag=True, help="For a move: the old server has not run since this backup.")
+def restore(file: Path, keep_access: bool) -> None:
+    """Load a backup into an empty state, on SQLite or PostgreSQL. Tokens, passwords and the team's roles end."""
     set_up_django()
     from adeproj.cli import backups
 
-    backups.restore(file)
+    backups.restore(file, keep_access=keep_access)
+
+
+@main.command("reset-key")
+@click.option("--yes", is_flag=True, help="Don't ask.")
+def reset_key(yes: bool) -> None:
+    """Go on with a new secret key when the old one is lost. What was encrypted under that is deleted."""
+    set_up_django()
+    from adeproj.cli import secret_key
+    from adeproj.cli.startup import migrated
+
+    with migrated(check_key=False):
+        secret_key.reset(ask=not yes)
 
 
 @main.group("memory")

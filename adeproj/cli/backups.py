@@ -11,11 +11,15 @@ from django.db import Error as DatabaseError
 
 from adeproj.backups import restoring, saving
 from adeproj.backups.archive import Manifest, is_backup
+from adeproj.cli import secret_key
 from adeproj.cli.common import printable
 from adeproj.cli.findings import cause_of
 from adeproj.cli.startup import connect, starting_alone
 from adeproj.core.errors import Refusal
+from adeproj.core.files import write_atomically
 from adeproj.projects.models import Project
+
+TEAM_FILE = "restored-team.txt"
 
 
 def back_up(file: Path) -> None:
@@ -25,6 +29,7 @@ def back_up(file: Path) -> None:
         raise Refusal(f"{file} is not a plain file.")
     connect()
     with _faults_as(f"{file} was not written"):
+        secret_key.check()  # or it would replace the last backup that has the right key
         if file.exists() and file.stat().st_size and not is_backup(file):
             raise Refusal(f"{file} exists and is not a backup, so it was left alone. Choose another name.")
         manifest = saving.save(file, lambda path: click.echo(f"Left out: {printable(str(path))}", err=True))
@@ -32,16 +37,29 @@ def back_up(file: Path) -> None:
     click.echo("The projects' repositories and lanes are not in it.")
 
 
-def restore(file: Path) -> None:
+def restore(file: Path, *, keep_access: bool) -> None:
     with starting_alone():
         with _faults_as("Nothing was restored"):
-            manifest, stopped = restoring.restore(file, key_is_given=bool(os.environ.get("ADE_SECRET_KEY")))
+            key_is_given = bool(os.environ.get("ADE_SECRET_KEY"))
+            manifest, settled = restoring.restore(file, key_is_given=key_is_given, keep_access=keep_access)
         click.echo(f"Restored {_rows(manifest):,} rows, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
-        if stopped:
+        if stopped := settled.stopped_acts:
             click.echo(f"Outward acts that were on their way, and now read “May have been sent”: {stopped}.")
         for project in Project.objects.all():
             if not Path(project.root).is_dir():
                 click.echo(printable(f"Put the repository of {project.name} back at {project.root}."))
+        if not keep_access:
+            _explain_access(settled.team_commands)
+
+
+def _explain_access(commands: list[str]) -> None:
+    click.echo("Every token, device and password has ended, since any may have been revoked after the backup.")
+    click.echo("`ade user link` signs the first admin in, and `ade token create` makes a token.")
+    if commands:
+        listed = "\n".join(commands)
+        write_atomically(settings.ADE_HOME / TEAM_FILE, f"{listed}\n")
+        click.echo(f"Nobody else has a role. Run these, also kept in {TEAM_FILE}, for those who still belong:")
+        click.echo(printable(listed, lines=True))
 
 
 def _rows(manifest: Manifest) -> int:

@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from adeproj.chat import model_access, worker
-from adeproj.cli import startup
+from adeproj.cli import secret_key, startup
 from adeproj.cli.common import printable
 from adeproj.cli.findings import Finding, cause_of
 from adeproj.core import loop
@@ -30,6 +30,8 @@ PATIENCE_SECONDS = 5
 def examine(database: Finding | None) -> Iterator[Finding]:
     """`database` is given if it is already known to be broken."""
     yield (database := database or _database())
+    if database.state != "FAIL":
+        yield _secret_key()
     yield _broker(database)
     yield _git()
     yield _sandbox()
@@ -61,6 +63,14 @@ def _database() -> Finding:
     except DatabaseError as error:
         return Finding("FAIL", "Database", f"{name} can't be read: {cause_of(error, 'DATABASE_URL')} {fix}")
     return Finding("ok", "Database", f"{name}, migrated.")
+
+
+def _secret_key() -> Finding:
+    try:
+        secret_key.check()
+    except Refusal as refusal:
+        return Finding("FAIL", "Secret key", str(refusal))
+    return Finding("ok", "Secret key", "It opens what is saved.")
 
 
 def _broker(database: Finding) -> Finding:

@@ -12,7 +12,8 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 from adeproj.accounts.program import ade_command
-from adeproj.backups import copies, schema
+from adeproj.backups import copies, disarming, schema
+from adeproj.cli import secret_key
 from adeproj.cli.findings import cause_of
 from adeproj.core.errors import Refusal
 
@@ -22,13 +23,18 @@ _only_server = FileLock(settings.ADE_HOME / "embedded.lock", mode=0o600)
 
 
 @contextmanager
-def migrated() -> Iterator[None]:
+def migrated(*, check_key: bool = True) -> Iterator[None]:
     """Bring the database up to date. Other starting processes wait until the block ends."""
     with starting_alone():
+        if check_key:
+            secret_key.check()
         if migrations_pending():
             if copy := copies.keep_before_migrating():
+                disarming.disarm_copies(copy.parent)
                 click.echo(f"Migrating the database. A copy of it is in {copy}.", err=True)
             call_command("migrate", verbosity=0, skip_checks=True)
+        if check_key:
+            secret_key.record()
         yield
 
 
@@ -56,7 +62,8 @@ def await_migrations() -> None:
         click.echo("Waiting for `ade serve` to migrate the database.", err=True)
         while migrations_pending():
             time.sleep(0.5)
-    connection.close()
+    with starting_alone():  # the server that migrates records its key before it lets go
+        secret_key.check()
 
 
 def connect() -> None:

@@ -1,15 +1,20 @@
 import io
 import json
 import os
+import re
+import shlex
+import shutil
 import sqlite3
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import ANY
 
 import pytest
 
 from tests.support.personal import Personal, picture, upload
+from tests.support.product import press_on
 
 EMAIL = {"to": ["customer@example.com"], "subject": "Your bell", "body": "It has shipped."}
 MOMENT = "2026-01-02 03:04:05.678901"
@@ -87,9 +92,9 @@ def test_nothing_changes_on_the_way_to_postgresql_and_back(new_product, new_data
     assert (tmp_path / "first").stat().st_mode & 0o777 == 0o600
     assert not [name for name in entries_of(tmp_path / "first") if name.endswith("private")]
     second, third = new_product(first_start=True, DATABASE_URL=new_database()), new_product(first_start=True)
-    succeeds(second, "restore", tmp_path / "first")
+    succeeds(second, "restore", "--keep-access", tmp_path / "first")
     succeeds(second, "backup", tmp_path / "second")
-    succeeds(third, "restore", tmp_path / "second")
+    succeeds(third, "restore", "--keep-access", tmp_path / "second")
 
     assert contents(third) == contents(first)
     assert (third.home / "secret-key").read_text() == (first.home / "secret-key").read_text()
@@ -141,13 +146,55 @@ def test_what_was_under_way_is_not_done_again(new_product, model, mailbox, tmp_p
     assert "“May have been sent”: 2." in succeeds(second, "restore", tmp_path / "backup")
     for table in ("chat_heartbeat", "accounts_signinlink", "django_session", "walls_yes WHERE spent_at IS NULL"):
         assert sql(second, f"SELECT * FROM {table}") == []
-    second.token, cto.product = first.token, second
+    cto.product = second
     second.start()
     assert (cto.ending(turn), cto.answer(turn)) == ("interrupted", "The first half")
     cto.say("Are you there?")
     drafts = {each["payload"]["subject"]: each["status"] for each in cto.call("walls.listRequests")["requests"]}
     assert drafts == {"approved": "maybe_sent", "sending": "maybe_sent", "held": "held"}
     assert not mailbox.mails
+
+
+@pytest.mark.parametrize("way", ["embedded", "team", "before-migration"])
+def test_a_restore_revives_no_access(new_product, tmp_path, way):
+    first = new_product().start()
+    cto = first.new_project()
+    tokens = [first.token, cto.add_user("leaver", "owner")]
+    first.cli("user", "add", "leaver", "--admin")
+    links = [re.search(r"/sign-in/\S+", first.cli("user", "link"))[0] for _ in range(2)]
+    first.http.post(links[0], data=press_on(first.http.get(links[0]).text))
+    password = dict.fromkeys(("new_password1", "new_password2"), "an old pass phrase")
+    first.http.post("/account/password", data=password | press_on(first.http.get("/account/password").text))
+    invitation = re.search(r"/join/[\w-]+", str(cto.call("team.invite", {"role": "member"})))[0]
+    cookies = dict(first.http.cookies)
+    assert first.http.get("/account").status_code == 200
+    first.kill()
+    assert sql(first, "SELECT count(*) FROM accounts_user WHERE password NOT LIKE '!%'") == [(1,)]
+    if way == "before-migration":
+        sql(first, "DROP TABLE environments_provisions")
+        sql(first, "DELETE FROM django_migrations WHERE app = 'environments'")
+        succeeds(second := first, "token", "list")
+        (copy,) = (first.home / way).glob("*.sqlite3")
+        for file in first.home.glob("ade.sqlite3*"):
+            file.unlink()
+        shutil.copy(copy, first.home / "ade.sqlite3")
+        told, second.token = copy.with_suffix(".team.txt").read_text(), None
+    else:
+        succeeds(first, "backup", tmp_path / "backup")
+        told = succeeds(second := new_product(way, first_start=True), "restore", tmp_path / "backup")
+    cto.product = second.start()
+
+    assert [second.post("projects.list", token=token).status_code for token in tokens] == [401, 401]
+    second.http.cookies = cookies
+    assert [second.http.get(path).status_code for path in ("/account", links[1], invitation)] == [302, 403, 404]
+    form = {"username": "owner", "password": "an old pass phrase"} | press_on(second.http.get("/sign-in").text)
+    assert "password is wrong" in second.http.post("/sign-in", data=form).text
+    leaver = second.cli("token", "create", "--user", "leaver")
+    assert second.call("projects.list", token=leaver)["projects"] == []
+    assert second.post("projects.add", {"root": str(cto.root)}, token=leaver).status_code == 403
+    for command in re.findall(r"^ade (user add .*)", told, re.MULTILINE):
+        succeeds(second, *shlex.split(command))
+    assert cto.call("team.invite", {"role": "member"}, token=leaver) and cto.call("team.list")
 
 
 def test_a_bad_backup_is_refused_and_changes_nothing(new_product, tmp_path):
@@ -211,7 +258,7 @@ def test_an_embedded_database_is_copied_before_it_is_migrated(new_product):
     assert str(copy) in told and copy.stat().st_mode & 0o777 == 0o600
     assert "django_session" in contents(product)
     copy.replace(product.home / "ade.sqlite3")
-    assert contents(product) == before
+    assert contents(product) == before | {"accounts_user": ANY, "accounts_device": []}
 
 
 @pytest.mark.parametrize("command", ["serve", "worker", "token list", "backup file", "doctor"])

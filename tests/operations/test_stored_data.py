@@ -36,7 +36,7 @@ def test_it_opens_whole(new_product, model, tmp_path, name, mode):
     clock = Clock(tmp_path)
     clock.advance(days=400)  # so that an answer that depends on the date fails now, and not next year
     product.env |= clock.env | {"LINEAR_API_URL": model.address}
-    restored = product.run("restore", STORED / f"{name}.tar.gz")
+    restored = product.run("restore", "--keep-access", STORED / f"{name}.tar.gz")
     assert restored.returncode == 0, restored.stderr
     assert "Put the repository of shop back at" in restored.stdout
     product.token = facts["token"]
