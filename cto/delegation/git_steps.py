@@ -5,6 +5,7 @@ from typing import Literal, assert_never
 
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Wire
+from adeproj.environments.hidden_files import hidden_in
 from adeproj.projects.lanes import changing
 from adeproj.projects.lanes.uncommitted import Uncommitted
 
@@ -51,9 +52,10 @@ class GitStep(Wire):
             changing.expect(folder, "merge" if self.name == "abort_merge" else "rebase")
 
     def apply(self, folder: Path, *, by_agent: bool) -> None:
+        hidden = hidden_in(folder) if by_agent else None
         match self.name:
             case "commit":
-                changing.commit(folder, self.message, stage_all=self.stage_all, spare_credentials=by_agent)
+                changing.commit(folder, self.message, stage_all=self.stage_all, hidden=hidden)
             case "pull":
                 changing.take_in(folder, self.source, self.mode)
             case "undo":
@@ -63,7 +65,7 @@ class GitStep(Wire):
             case "switch":
                 changing.switch(folder, self.branch, create=self.create)
             case "stash":
-                changing.stash(folder, self.message, spare_credentials=by_agent)
+                changing.stash(folder, self.message, hidden=hidden)
             case "pop":
                 changing.pop_stash(folder, self.source)
             case "continue":

@@ -178,7 +178,7 @@ def test_no_other_move_deletes_a_submodules_folder(open_shop, tmp_path, move):
         if move in ("switch", "removed before"):
             changing.switch(root, "later", create=False)
         elif move == "stash":
-            changing.stash(root, "Later", spare_credentials=False)
+            changing.stash(root, "Later", hidden=None)
         elif move in ("undo", "redo"):
             getattr(changing, move)(root)
         else:

@@ -124,11 +124,12 @@ def test_only_a_lanes_push_of_its_own_branch_needs_no_yes(desk, agent, remote):
 def test_an_agent_neither_sweeps_up_nor_shows_a_new_credential_file(desk, agent, action):
     lane, folder = desk.new_lane()
     (folder / "deploy").mkdir()
-    for name in (".env", "deploy/[prod].pem"):
+    (folder / ".env.local").symlink_to("deploy/local")
+    for name in (".env", "deploy/[prod].pem", "deploy/local"):
         (folder / name).write_text("quartz-heron")
     (folder / "bell").write_text("ring")
     left = agent(action, lane, message="All of it")["changes"]
-    assert [change["path"] for change in left] == [".env", "deploy/[prod].pem"]
+    assert [change["path"] for change in left] == [".env", ".env.local", "deploy/[prod].pem", "deploy/local"]
     assert "quartz-heron" not in git(folder, "log", "--all", "-p")
     for option in ("--intent-to-add", "--"):
         git(folder, "add", option, ".env")

@@ -1,5 +1,6 @@
 """Git's everyday changes to a lane. None of them loses a commit or an edit."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,8 @@ from adeproj.projects.lanes import reading
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 
+Hidden = Collection[Path] | None
+"""For an agent's step, the files that are hidden from it. For a person's it is None, and no file is spared."""
 PullMode = Literal["ff-only", "rebase", "merge"]
 _PULL: dict[PullMode, tuple[str, ...]] = {
     "ff-only": ("merge", "--ff-only", "--no-overwrite-ignore"),
@@ -29,8 +32,8 @@ class Stash(Wire):
     message: str
 
 
-def commit(folder: Path, message: str, *, stage_all: bool, spare_credentials: bool) -> None:
-    spared = _credentials_to_spare(folder) if spare_credentials else []
+def commit(folder: Path, message: str, *, stage_all: bool, hidden: Hidden) -> None:
+    spared = _credentials_to_spare(folder, hidden)
     if stage_all:
         _refuse_conflict_markers(folder)
         _stage_all(folder, spared)
@@ -111,12 +114,12 @@ def stashes(folder: Path) -> list[Stash]:
     ]
 
 
-def stash(folder: Path, message: str, *, spare_credentials: bool) -> None:
+def stash(folder: Path, message: str, *, hidden: Hidden) -> None:
     """In steps, since what reads the work tree may not write the shared list."""
     if not (branch := reading.current_branch(folder)) or reading.operation_in(folder):
         raise Conflict("A stash needs a branch, and no merge or rebase under way.")
     replacing.check_move(Clone.at(folder), "HEAD")
-    _stage_all(folder, _credentials_to_spare(folder) if spare_credentials else [])
+    _stage_all(folder, _credentials_to_spare(folder, hidden))
     if not (made := _change(folder, "stash", "create")):
         raise Conflict("There is nothing to stash.")
     git(folder, "stash", "store", f"--message=On {branch}: {one_line(message)}", made, writes="refs")
@@ -137,9 +140,9 @@ def pop_stash(folder: Path, commit: str) -> None:
     git(folder, "stash", "drop", "--quiet", latest.ref, writes="refs")
 
 
-def _credentials_to_spare(folder: Path) -> list[str]:
+def _credentials_to_spare(folder: Path, hidden: Hidden) -> list[str]:
     """Return the untracked credential files. One that is staged would go along, so it is refused."""
-    found = reading.new_credentials_in(folder)
+    found = [] if hidden is None else reading.new_credentials_in(folder, hidden)
     if staged := ", ".join(change.path for change in found if change.state != "??"):
         raise Conflict(f"These hold credentials and are staged, so a person has to commit or unstage them: {staged}.")
     return [change.path for change in found]

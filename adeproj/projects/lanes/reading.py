@@ -1,6 +1,6 @@
 """What git says of a lane. Nothing here changes it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -135,10 +135,13 @@ def changes_in(folder: Path) -> list[Change]:
     return [Change(state=entry[:2], path=entry[3:]) for entry in listed.split("\0") if entry]
 
 
-def new_credentials_in(folder: Path) -> list[Change]:
-    """Return the credential files that are in no commit of the checkout, and that git does not ignore."""
+def new_credentials_in(folder: Path, hidden: Collection[Path]) -> list[Change]:
+    """Return the credential files that are in no commit of the checkout, and that git does not ignore.
+
+    `hidden` are those that no agent may read, which need not have such a name.
+    """
     new = (change for change in changes_in(folder) if change.state in ("??", "A ", "AM", "AD", " A"))
-    found = [change for change in new if is_credential(change.path)]
+    found = [change for change in new if is_credential(change.path) or folder.resolve() / change.path in hidden]
     if operation_in(folder):  # what a merge has staged comes from a commit
         return [change for change in found if change.state == "??"]
     return found

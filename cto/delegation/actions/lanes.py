@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.wire import Args, Wire
+from adeproj.environments.hidden_files import hidden_in
 from adeproj.environments.masked_commands import masked
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
@@ -85,7 +86,8 @@ def diff(member: Member, args: ReadLane) -> LaneDiff:
     """What a lane has changed, committed or not."""
     head = reading.head_of(lane := args.lane(member))
     # git shows such a file once it is staged, or marked with `git add -N`.
-    hidden = [change.path for change in reading.new_credentials_in(lane.folder) if change.state != "??"]
+    credentials = reading.new_credentials_in(lane.folder, hidden_in(lane.folder))
+    hidden = [change.path for change in credentials if change.state != "??"]
     tracked = reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached", without=hidden)
     tracked.patch = provision_of(lane.project_id).mask.apply_to_start(tracked.patch, is_cut=tracked.truncated)
     untracked = [change.path for change in reading.changes_in(lane.folder) if change.state == "??"]
