@@ -5,7 +5,6 @@ that has not been migrated yet.
 """
 
 import os
-import shlex
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
@@ -13,11 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from adeproj.core.errors import Refusal
-from adeproj.core.files import write_atomically
 
 ON_ITS_WAY = "It was on its way when the backup was made, from which this server was restored."
 HELD_AT_THE_TIME = "At least not before the backup from which this server was restored. Check whether it left later."
-_FIRST_ADMIN = "(SELECT min(id) FROM accounts_user WHERE is_superuser AND is_active)"
 # Rows that refer to others come before those.
 _USED_ONCE = (
     *("accounts_signinlink", "accounts_pairingcode", "projects_invitation", "linear_signin"),
@@ -32,12 +29,6 @@ _YESES = {
     "chat_pendinginput": "SET taken = TRUE WHERE kind = 'approval' AND status = 'accepted'",
     "push_delivery": "SET due_at = NULL",
 }
-_TEAM = f"""
-SELECT person.username, project.root, member.role FROM projects_membership member
-JOIN accounts_user person ON person.id = member.user_id JOIN projects_project project ON project.id = member.project_id
-WHERE person.is_active AND person.id <> {_FIRST_ADMIN} ORDER BY member.role <> 'owner', member.id
-"""
-_OTHER_ADMINS = f"SELECT username FROM accounts_user WHERE is_superuser AND is_active AND id <> {_FIRST_ADMIN}"
 
 
 def spend_what_works_once(cursor: Any, tables: Collection[str]) -> None:
@@ -49,19 +40,12 @@ def spend_what_works_once(cursor: Any, tables: Collection[str]) -> None:
             cursor.execute(f"UPDATE {table} {change}")
 
 
-def revoke_access(cursor: Any, tables: Collection[str]) -> list[str]:
-    """End every credential, and every role but the first admin's. Return the commands that give the roles back."""
-    cursor.execute(_TEAM)
-    orders = [[name, "--project", root, "--role", role] for name, root, role in cursor.fetchall()]
-    cursor.execute(_OTHER_ADMINS)
-    orders += [[name, "--admin"] for (name,) in cursor.fetchall()]
+def revoke_access(cursor: Any, tables: Collection[str]) -> None:
+    """End every credential. Roles stay, and are of no use to anyone until an admin gives them a new way in."""
     for table in _ACCESS:
         if table in tables:
             cursor.execute(f"DELETE FROM {table}")
-    cursor.execute(f"DELETE FROM projects_membership WHERE user_id <> {_FIRST_ADMIN}")
-    cursor.execute(f"UPDATE accounts_user SET is_superuser = FALSE WHERE id <> {_FIRST_ADMIN}")
     cursor.execute("UPDATE accounts_user SET password = '!'")  # Django's mark of an unusable one
-    return [shlex.join(["ade", "user", "add", *order]) for order in orders]
 
 
 def disarm_copies(folder: Path) -> None:
@@ -85,5 +69,4 @@ def _disarm_copy(path: Path) -> None:
         change = "UPDATE walls_draft SET status = ?, problem = ? WHERE status = ?"
         cursor.executemany(change, [("maybe_sent", ON_ITS_WAY, status) for status in ("approved", "sending")])
         cursor.execute(change, ("held", HELD_AT_THE_TIME, "held"))
-        if commands := revoke_access(cursor, tables):
-            write_atomically(path.with_suffix(".team.txt"), "\n".join(commands) + "\n")
+        revoke_access(cursor, tables)

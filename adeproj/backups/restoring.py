@@ -20,8 +20,8 @@ from personalchats.workspaces import SCRATCH
 EMPTY_SQLITE_BYTES = 4096
 
 
-def restore(path: Path, *, key_is_given: bool, keep_access: bool) -> tuple[archive.Manifest, aftermath.Settled]:
-    """Load a backup. Return its manifest, and what was disarmed."""
+def restore(path: Path, *, key_is_given: bool, keep_access: bool) -> tuple[archive.Manifest, int]:
+    """Load a backup. Return its manifest, and how many outward acts were on their way."""
     _refuse_used_state()
     with archive.reading(path) as reader, tempfile.TemporaryDirectory(dir=settings.ADE_HOME) as staging:
         schema.refuse_newer(MigrationLoader(None), reader.manifest.migrations, "This backup")
@@ -34,13 +34,13 @@ def restore(path: Path, *, key_is_given: bool, keep_access: bool) -> tuple[archi
             _load(reader, Path(staging))
             _migrate(None)
             emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
-            settled = aftermath.settle(keep_access=keep_access)
+            stopped_acts = aftermath.settle(keep_access=keep_access)
             connection.check_constraints()
             if not key_is_given:
                 write_atomically(settings.ADE_HOME / "secret-key", reader.secret_key)
             with suppress(FileNotFoundError):
                 Path(staging, SCRATCH.parts[0]).rename(settings.ADE_HOME / SCRATCH.parts[0])
-    return reader.manifest, settled
+    return reader.manifest, stopped_acts
 
 
 def _refuse_used_state() -> None:

@@ -130,7 +130,7 @@ def backup(file: Path) -> None:
 @click.argument("file", type=FILE)
 @click.option("--keep-access", is_flag=True, help="For a move: the old server has not run since this backup.")
 def restore(file: Path, keep_access: bool) -> None:
-    """Load a backup into an empty state, on SQLite or PostgreSQL. Tokens, passwords and the team's roles end."""
+    """Load a backup into an empty state, on SQLite or PostgreSQL. Every token and password ends."""
     set_up_django()
     from adeproj.cli import backups
 

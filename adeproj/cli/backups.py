@@ -9,6 +9,7 @@ import click
 from django.conf import settings
 from django.db import Error as DatabaseError
 
+from adeproj.accounts.models import User
 from adeproj.backups import restoring, saving
 from adeproj.backups.archive import Manifest, is_backup
 from adeproj.cli import secret_key
@@ -16,10 +17,7 @@ from adeproj.cli.common import printable
 from adeproj.cli.findings import cause_of
 from adeproj.cli.startup import connect, starting_alone
 from adeproj.core.errors import Refusal
-from adeproj.core.files import write_atomically
-from adeproj.projects.models import Project
-
-TEAM_FILE = "restored-team.txt"
+from adeproj.projects.models import Membership, Project
 
 
 def back_up(file: Path) -> None:
@@ -41,25 +39,27 @@ def restore(file: Path, *, keep_access: bool) -> None:
     with starting_alone():
         with _faults_as("Nothing was restored"):
             key_is_given = bool(os.environ.get("ADE_SECRET_KEY"))
-            manifest, settled = restoring.restore(file, key_is_given=key_is_given, keep_access=keep_access)
+            manifest, stopped = restoring.restore(file, key_is_given=key_is_given, keep_access=keep_access)
         click.echo(f"Restored {_rows(manifest):,} rows, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
-        if stopped := settled.stopped_acts:
+        if stopped:
             click.echo(f"Outward acts that were on their way, and now read “May have been sent”: {stopped}.")
         for project in Project.objects.all():
             if not Path(project.root).is_dir():
                 click.echo(printable(f"Put the repository of {project.name} back at {project.root}."))
         if not keep_access:
-            _explain_access(settled.team_commands)
+            _explain_access()
 
 
-def _explain_access(commands: list[str]) -> None:
+def _explain_access() -> None:
     click.echo("Every token, device and password has ended, since any may have been revoked after the backup.")
     click.echo("`ade user link` signs the first admin in, and `ade token create` makes a token.")
-    if commands:
-        listed = "\n".join(commands)
-        write_atomically(settings.ADE_HOME / TEAM_FILE, f"{listed}\n")
-        click.echo(f"Nobody else has a role. Run these, also kept in {TEAM_FILE}, for those who still belong:")
-        click.echo(printable(listed, lines=True))
+    admins = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+    members = Membership.objects.filter(user__is_active=True).exclude(user=admins.first()).order_by("user__username")
+    roles = [f"{each} is an admin." for each in admins[1:]]
+    roles += [f"{each.user} is {each.role} in {each.project}." for each in members.select_related("user", "project")]
+    if roles:
+        click.echo("These roles are as they were then. Check them before you run `ade user link NAME`:")
+        click.echo(printable("\n".join(roles), lines=True))
 
 
 def _rows(manifest: Manifest) -> int:

@@ -32,7 +32,7 @@ NEVER_FOR_AGENTS = {
     *("cto.dismissOnboarding", "cto.resetOnboarding", "cto.importMemory", "cto.importHistory", "cto.setNotesFile"),
     *("chat.archive", "chat.unarchive", "chat.delete", "chat.read", "chat.saveTempAttachment", "chat.getImageDataUrl"),
     *("chat.createScheduledWork", "chat.cancelScheduledWork", "chat.setScheduledWorkPaused"),
-    *("chat.terminalCreate", "chat.terminalWrite", "chat.terminalResize"),
+    *("chat.terminalCreate", "chat.terminalWrite", "chat.terminalResize", "chat.terminalDispose"),
     *("team.list", "team.invite", "team.withdrawInvitation", "team.setRole", "team.remove"),
     *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
     *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth", "cto.getLinearSettings"),

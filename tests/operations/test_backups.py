@@ -2,7 +2,6 @@ import io
 import json
 import os
 import re
-import shlex
 import shutil
 import sqlite3
 import tarfile
@@ -178,10 +177,11 @@ def test_a_restore_revives_no_access(new_product, tmp_path, way):
         for file in first.home.glob("ade.sqlite3*"):
             file.unlink()
         shutil.copy(copy, first.home / "ade.sqlite3")
-        told, second.token = copy.with_suffix(".team.txt").read_text(), None
+        second.token = None
     else:
         succeeds(first, "backup", tmp_path / "backup")
         told = succeeds(second := new_product(way, first_start=True), "restore", tmp_path / "backup")
+        assert told.endswith("leaver is an admin.\nleaver is owner in shop.\n")
     cto.product = second.start()
 
     assert [second.post("projects.list", token=token).status_code for token in tokens] == [401, 401]
@@ -190,10 +190,6 @@ def test_a_restore_revives_no_access(new_product, tmp_path, way):
     form = {"username": "owner", "password": "an old pass phrase"} | press_on(second.http.get("/sign-in").text)
     assert "password is wrong" in second.http.post("/sign-in", data=form).text
     leaver = second.cli("token", "create", "--user", "leaver")
-    assert second.call("projects.list", token=leaver)["projects"] == []
-    assert second.post("projects.add", {"root": str(cto.root)}, token=leaver).status_code == 403
-    for command in re.findall(r"^ade (user add .*)", told, re.MULTILINE):
-        succeeds(second, *shlex.split(command))
     assert cto.call("team.invite", {"role": "member"}, token=leaver) and cto.call("team.list")
 
 

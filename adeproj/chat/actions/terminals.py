@@ -88,7 +88,7 @@ def resize(caller: Caller, args: Resize) -> TerminalSummary:
     return TerminalSummary.of(terminal)
 
 
-@chat_command("terminalDispose", Role.MEMBER)
+@chat_command("terminalDispose", Role.MEMBER, people_only=True)
 def dispose(caller: Caller, args: OfTerminal) -> TerminalSummary:
     """Close a terminal, and end all that runs in it."""
     services.dispose(terminal := args.terminal(caller))

@@ -15,6 +15,7 @@ from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import LANES
 
 LARGEST_FILE = 2 * 1024 * 1024
+LARGEST_SEARCH = 8 * 1024 * 1024
 
 
 class Match(Wire):
@@ -37,7 +38,7 @@ def search(lane: Lane, text: str, path: str | None, limit: int, secrets: SecretM
     places = [_within(lane, str(path))] if path not in (None, "", ".") else []
     grep = ("--literal-pathspecs", "grep", "--no-color", "--no-column", "-IFinz", "-e", text, "--", *places)
     try:
-        found = git(checkout_of(lane), *grep)
+        found = git(checkout_of(lane), *grep, most=LARGEST_SEARCH)
     except GitError as error:
         if error.exit_status != 1:
             raise
