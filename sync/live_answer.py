@@ -18,6 +18,10 @@ class LiveAnswer:
     def open_length(self) -> int:
         return len(self.text) - self._open_from
 
+    @property
+    def has_open_code(self) -> bool:
+        return "```" in self.text[self._open_from :] or "~~~" in self.text[self._open_from :]
+
     def render(self, *, final: bool) -> None:
         if final:  # once more as a whole, since a late line can define an earlier link
             self._open_from, self.closed, self.final = 0, 0, True

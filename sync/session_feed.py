@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import time
 from collections import deque
 from collections.abc import Coroutine
 from functools import partial
@@ -26,6 +27,8 @@ from sync.live_answer import LiveAnswer
 
 HEAD_CHECK_SECONDS = 2
 RENDER_SECONDS = 0.1
+REST_PER_SECOND = 3
+"""A long open block is rendered less often, so that it takes at most a quarter of the time."""
 LIGHT_CHARACTERS = 1500
 RECENT_EVENTS = 512
 RECENT_ANSWERS = 16
@@ -89,17 +92,20 @@ class SessionFeed(Feed):
     async def _render(self) -> None:
         batch, self._unrendered = self._unrendered, []
         if batch:
+            began = time.monotonic()
             work = partial(_rendered_with, self.session_id, self.answers, batch)
             answers = work() if self._is_light(batch) else await in_db(work)
             self.answers = dict(list(answers.items())[-RECENT_ANSWERS:])
             self.notify()
-            await asyncio.sleep(RENDER_SECONDS)
+            await asyncio.sleep(max(RENDER_SECONDS, REST_PER_SECOND * (time.monotonic() - began)))
 
     def _is_light(self, batch: list[Envelope]) -> bool:
         """A little more of known answers. Handing that to a thread would cost more than the rendering."""
         answers = [self.answers.get(each.event.get("itemId", "")) for each in batch]
         added = sum(len(each.event.get("text", "")) for each in batch)
-        return all(answer and answer.open_length + added < LIGHT_CHARACTERS for answer in answers)
+        if any(mark in each.event.get("text", "") for each in batch for mark in ("```", "~~~")):
+            return False  # colouring even a little code may take a lexer's whole start
+        return all(each and not each.has_open_code and each.open_length + added < LIGHT_CHARACTERS for each in answers)
 
 
 def _rendered_with(session_id: UUID, answers: dict[str, LiveAnswer], batch: list[Envelope]) -> dict[str, LiveAnswer]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 from uuid import UUID
@@ -12,18 +11,15 @@ from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
+from markdown_it.utils import OptionsDict
 from mdit_py_plugins.tasklists import tasklists_plugin
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
 
 from adeproj.chat.events import Envelope
+from adeproj.chat.highlighting import Highlighter
 from adeproj.chat.models import Event
+from adeproj.core.bounded_markdown import Allowance, TooCostly, bounded, parse
 from adeproj.core.wire import Wire
 
-LONGEST_HIGHLIGHTED = 20_000
 _WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -42,19 +38,6 @@ class _Linkify(LinkifyIt):  # type: ignore[misc]
     def pretest(self, text: str) -> bool:
         """Its own first look at a text takes longer than all the rest of the parsing."""
         return ("//" in text or "@" in text) and super().pretest(text)
-
-
-@lru_cache(maxsize=128)
-def _lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return None
-
-
-def _highlighted(code: str, language: str, attributes: str) -> str:
-    lexer = _lexer(language) if len(code) <= LONGEST_HIGHLIGHTED else None
-    return highlight(code, lexer, HtmlFormatter(nowrap=True)) if lexer else ""
 
 
 def _cell(renderer: Any, tokens: list[Token], index: int, options: Any, env: Any) -> str:
@@ -94,8 +77,9 @@ def _path_after(label: str, target: str) -> str:
     return "" if path in ("", label) or path.startswith("#") else f" (<code>{escapeHtml(path)}</code>)"
 
 
-_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True, "highlight": _highlighted})
+_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True})
 _parser.use(tasklists_plugin)
+bounded(_parser)
 _parser.add_render_rule("link_open", _link_open)
 _parser.add_render_rule("link_close", _link_close)
 _parser.add_render_rule("image", _image)
@@ -118,16 +102,27 @@ _cleaner = nh3.Cleaner(
 
 
 def render_blocks(text: str) -> list[tuple[int, str]]:
-    """Each top-level block's first line, and its HTML."""
+    """Return each top-level block's first line and its HTML. A text that would cost too much is one plain block."""
+    try:
+        return _formatted_blocks(text)
+    except (TooCostly, RecursionError):
+        return [(0, "<p>" + escapeHtml(text).replace("\n", "<br>") + "</p>")]
+
+
+def _formatted_blocks(text: str) -> list[tuple[int, str]]:
+    allowance = Allowance(text)
     blocks: list[list[Token]] = []
-    for token in _parser.parse(text):
+    for token in parse(_parser, text, allowance):
         if token.level == 0 and token.nesting >= 0:
             blocks.append([])
         blocks[-1].append(token)
-    return [
-        ((tokens[0].map or [0])[0], _cleaner.clean(_parser.renderer.render(tokens, _parser.options, {})))
-        for tokens in blocks
-    ]
+    options = OptionsDict({**_parser.options, "highlight": Highlighter()})  # type: ignore[typeddict-item]
+    rendered = []
+    for tokens in blocks:
+        html = _cleaner.clean(_parser.renderer.render(tokens, options, {}))
+        allowance.take_output(len(html))
+        rendered.append(((tokens[0].map or [0])[0], html))
+    return rendered
 
 
 def text_deltas(session_id: UUID, item_ids: Iterable[str]) -> dict[str, list[Event]]:

@@ -7,12 +7,13 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from adeproj.core.bounded_markdown import Allowance, TooCostly, bounded, parse
 from adeproj.core.wire import Json
 
 LONGEST_MESSAGE = 4096
 """In UTF-16 units."""
 _STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strikethrough", "blockquote": "italic"}
-_parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_parser = bounded(MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]))
 
 
 @dataclass
@@ -42,8 +43,8 @@ class Styled:
 def from_markdown(markdown: str) -> Styled:
     styled = Styled()
     try:
-        _write_blocks(SyntaxTreeNode(_parser.parse(markdown)).children, styled, "\n\n", "")
-    except RecursionError:  # the parser sets no limit to emphasis within emphasis
+        _write_blocks(SyntaxTreeNode(parse(_parser, markdown, Allowance(markdown))).children, styled, "\n\n", "")
+    except (TooCostly, RecursionError):  # the parser sets no limit to emphasis within emphasis
         return Styled(markdown)
     return styled
 

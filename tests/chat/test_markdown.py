@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from adeproj.chat.markdown import render_blocks
 from sync.live_answer import LiveAnswer
+from sync.telegram.formatting import from_markdown
 
 BLOCKS = [
     "# Title",
@@ -72,3 +74,35 @@ def test_a_streamed_answer_looks_the_same_as_a_whole_one(blocks, line_end, step)
         answer.render(final=False)
         assert answer.blocks[: len(settled)] == settled
     assert "".join(answer.blocks) == html(text)
+
+
+LONG = "y" * 5000
+AMPLIFIERS = {
+    "a reference's address": f"[a]: http://example.com/{LONG}\n\n" + "[a] " * 1000,
+    "a reference's title": f'[a]: http://example.com "{LONG}"\n\n' + "[a] " * 1000,
+    "an image's path": f"[a]: docs/{LONG}\n\n" + "![a] " * 1000,
+    "a reference in each block": f"[a]: http://example.com/{LONG}\n\n" + "[a]\n\n" * 1000,
+    "wide tables with short rows": ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "b\n" * 250 + "\n") * 8,
+    "deep quotes": (">" * 19 + "a\n\n") * 300,
+    "deep emphasis": "*" * 3000 + "a" + "*" * 3000,
+    "unclosed brackets": "![" * 2000,
+    "a colour for each character": "```js\n" + "a " * 4000 + "\n```",
+    "a lexer's exponential rule": "```js\n" + '"' + "\\\\" * 2000 + '"\\' * 2000 + "\n```",
+}
+
+
+@pytest.mark.parametrize("text", AMPLIFIERS.values(), ids=AMPLIFIERS)
+def test_what_is_rendered_is_bounded_by_its_source_and_loses_no_word(text):
+    text += "\n\nThe <end>."
+    answer = LiveAnswer("item", "turn")
+    for end in (len(text) // 2, len(text)):
+        answer.text = text[:end]
+        answer.render(final=False)
+    for rendered in (html(text), "".join(answer.blocks), json.dumps(from_markdown(text).messages())):
+        assert len(rendered) < 17 * len(text)
+    assert "The &lt;end&gt;." in html(text)
+
+
+def test_a_long_ordinary_answer_keeps_its_formatting():
+    rendered = html("[a]: https://example.com/docs\n\n" + "\n\n".join([*BLOCKS, "See [a]."] * 200))
+    assert [rendered.count(each) for each in ("<table>", "href=", '<span class="n">x')] == [200, 200, 200]
