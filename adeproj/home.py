@@ -8,6 +8,8 @@ import platformdirs
 
 from adeproj.core.files import write_atomically
 
+BEFORE_MIGRATION = "before-migration"
+
 
 def find_home() -> Path:
     return Path(os.environ.get("ADE_HOME") or platformdirs.user_data_dir("adeproj")).expanduser().resolve()

@@ -92,6 +92,7 @@ class Revision(Attributed):
 
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.TEXT)
     undoes = models.PositiveIntegerField(null=True)
+    part_of = models.PositiveIntegerField(null=True, help_text="The first revision of a change made in steps.")
     number = models.PositiveIntegerField(db_index=True)
     fact = models.ForeignKey(Fact, null=True, on_delete=models.CASCADE, related_name="revisions")
     before = models.TextField(blank=True)

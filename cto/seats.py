@@ -1,5 +1,8 @@
 """Finding and locking a project's CTO, and telling others that it changed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -29,6 +32,7 @@ CURRENT_FILE = "CURRENT.md"
 
 changed = Signal()
 """Sent after commit, with `project_id`."""
+_unsignalled: ContextVar[set[UUID] | None] = ContextVar("unsignalled", default=None)
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,36 @@ def project_id_of(thread: Session) -> UUID:
 def mark_changed(seat: Seat, *files: str) -> None:
     for name in files:
         MirrorFile.objects.update_or_create(seat=seat, name=name, defaults={"stale": True})
-    transaction.on_commit(lambda: changed.send(Seat, project_id=seat.pk), robust=True)
+    if (waiting := _unsignalled.get()) is None:
+        _signal(seat.pk)
+    else:
+        waiting.add(seat.pk)
     tell_pages(seat)
+
+
+@contextmanager
+def mirroring_afterwards() -> Iterator[None]:
+    """For many changes in a row, after each of which whole files would be written again."""
+    if _unsignalled.get() is not None:
+        yield
+        return
+    waiting: set[UUID] = set()
+    token = _unsignalled.set(waiting)
+    try:
+        yield
+    finally:
+        _unsignalled.reset(token)
+    for project_id in waiting:
+        _signal(project_id)
+
+
+def _signal(project_id: UUID) -> None:
+    transaction.on_commit(lambda: changed.send(Seat, project_id=project_id), robust=True)
+
+
+def long_change_lock(project_id: UUID) -> str:
+    """Name the lock under which imports, undoing and forgetting take turns."""
+    return f"memory:{project_id}"
 
 
 def tell_pages(seat: Seat) -> None:

@@ -10,15 +10,15 @@ from django.db import connection
 from adeproj.backups.archive import replacing
 from adeproj.backups.schema import applied_migrations
 from adeproj.core.errors import Refusal
+from adeproj.home import BEFORE_MIGRATION
 
-FOLDER = "before-migration"
 KEPT = 3
 
 
 def keep_before_migrating() -> Path | None:
     if connection.vendor != "sqlite" or not (applied := applied_migrations()):
         return None
-    folder: Path = settings.ADE_HOME / FOLDER
+    folder: Path = settings.ADE_HOME / BEFORE_MIGRATION
     # Named by its state, so that a migration that fails at every start does not push the good copies out.
     path = folder / f"ade-{len(applied):04}.sqlite3"
     try:

@@ -1,6 +1,7 @@
 """Starting a turn, and ending it: by its worker, or by the sweeper if that worker is gone."""
 
 import logging
+import time
 import uuid
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -14,6 +15,7 @@ from adeproj.chat.inputs import requests
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.usage import holds, ledger
+from adeproj.core import locks
 from adeproj.providers.events import ToolResult, Usage
 from adeproj.providers.profiles import PROFILES
 
@@ -44,7 +46,7 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
     while turn := waiting.select_related("author", "session__project", "session__lane").first():
         if turn.kind != Turn.Kind.MESSAGE or not holds.hold_if_capped(turn.session, turn):
             break
-    if not turn or (turn.kind == Turn.Kind.MESSAGE and not surface_of(turn.session).may_start(turn.session, turn)):
+    if not turn or not _may_start(turn):
         Session.objects.filter(pk=session_id).update(lease_token=None, lease_expires_at=None)
         return None
     session = turn.session
@@ -62,6 +64,13 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
     return lease
 
 
+def _may_start(turn: Turn) -> bool:
+    session = turn.session
+    if session.project_id and locks.is_taken(leases.pause_of(session.project_id)):
+        return False
+    return turn.kind != Turn.Kind.MESSAGE or surface_of(session).may_start(session, turn)
+
+
 def finish(lease: leases.Lease, outcome: Outcome) -> bool:
     """Tells whether more is queued. What is queued later wakes a worker itself."""
     with leases.holding(lease) as session:
@@ -69,10 +78,10 @@ def finish(lease: leases.Lease, outcome: Outcome) -> bool:
         return session.turns.filter(status=Turn.Status.QUEUED).exists()
 
 
-def sweep() -> None:
+def sweep(grace: leases.Grace | None = None) -> None:
     """End the turns whose lease ran out, and wake a worker for turns that could run but that none has taken."""
     for session_id in list(Session.objects.filter(lease_expires_at__lte=timezone.now()).values_list("id", flat=True)):
-        _end_abandoned(session_id)
+        _end_abandoned(session_id, grace, time.monotonic())
     holds.release()
     forgotten = Turn.objects.filter(
         status=Turn.Status.QUEUED, session__lease_token=None, created_at__lt=timezone.now() - FORGOTTEN_AFTER
@@ -82,10 +91,12 @@ def sweep() -> None:
 
 
 @transaction.atomic
-def _end_abandoned(session_id: uuid.UUID) -> None:
+def _end_abandoned(session_id: uuid.UUID, grace: leases.Grace | None, asked_at: float) -> None:
     session = eventlog.lock_session(session_id)
     if not leases.has_lapsed(session):
-        return  # another sweeper was first
+        return  # another sweeper was first, or its worker is back
+    if grace and grace.spares(session, time.monotonic() - asked_at):
+        return
     turn = session.turns.get(status=Turn.Status.RUNNING)
     logger.warning("The turn lost its worker", extra={"about": turn.ids})
     if turn.kind == Turn.Kind.MESSAGE:

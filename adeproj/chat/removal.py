@@ -2,17 +2,17 @@
 
 import logging
 
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.chat import confining, queue, recovery, roster
 from adeproj.chat.attachments import store
-from adeproj.chat.models import Session, Turn
+from adeproj.chat.models import Event, Session, ToolOutput, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.terminals import services as terminals
 from adeproj.commands.models import Receipt
+from adeproj.core.steps import batches, delete_in_steps, step
 
 logger = logging.getLogger(__name__)
 
@@ -44,9 +44,19 @@ def sweep() -> None:
 def _purge(session: Session) -> None:
     surface_of(session).purge(session)
     confining.erase_home(session.pk)
+    _empty_receipts(session)
+    delete_in_steps(Event.objects.filter(session=session), 1000)
+    delete_in_steps(ToolOutput.objects.filter(turn__session=session), 10)
+    delete_in_steps(session.attachments.all(), 1)
+    delete_in_steps(session.turns.all(), 50)
+    Session.objects.filter(pk=session.pk).delete()
+
+
+def _empty_receipts(session: Session) -> None:
     bare = {"ok": True, "result": {"sessionId": str(session.pk)}}
-    with transaction.atomic():
-        quoting = Q(body__result__sessionId=str(session.pk)) | Q(body__result__item__sessionId=str(session.pk))
-        paths = [f"{store.FOLDER}{key}" for key in session.attachments.values_list("pk", flat=True)]
-        Receipt.objects.filter(quoting | Q(body__result__path__in=paths)).update(body=bare)
-        Session.objects.filter(pk=session.pk).delete()
+    quoting = Q(body__result__sessionId=str(session.pk)) | Q(body__result__item__sessionId=str(session.pk))
+    paths = [f"{store.FOLDER}{key}" for key in session.attachments.values_list("pk", flat=True)]
+    keys = Receipt.objects.filter(quoting | Q(body__result__path__in=paths)).values_list("pk", flat=True)
+    for batch in batches(keys):
+        with step():
+            Receipt.objects.filter(pk__in=batch).update(body=bare)

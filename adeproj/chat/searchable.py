@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Min, Q
+from django.db.models import Min, Q, QuerySet
 
 from adeproj.chat.events import Place
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Event, PendingInput, Session, Turn
 from adeproj.chat.surfaces import surface_of
+from adeproj.core.steps import read_in_parts
 from adeproj.search import index
 from adeproj.search.erasing import ERASED
 from adeproj.search.index import Document
@@ -31,11 +33,26 @@ def take_in(session: Session, turn: Turn) -> None:
         logger.exception("Turn %s was not indexed. `ade reindex` mends that.", turn.id)
 
 
+def index_again(scope: str, turns: QuerySet[Turn]) -> None:
+    """After their words were changed. The caller holds their session's lock."""
+    ran = list(turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.RAN).distinct())
+    cards = PendingInput.objects.filter(turn__in=ran).values_list("turn", "item_id")
+    said = [str(each.pk) for turn in ran for each in turn.with_steers()]
+    index.remove(scope, MESSAGE, [*said, *(f"{turn_id}/{item_id}" for turn_id, item_id in cards)])
+    index.remove(scope, ANSWER, said)
+    index.put(scope, [document for turn in ran for document in documents_of(turn)])
+
+
 def documents_in(session: Session) -> Iterator[Document]:
+    return chain.from_iterable(parts_of(session))
+
+
+def parts_of(session: Session) -> Iterator[list[Document]]:
+    """Yield the chat's documents, a step's worth at a time."""
     turns = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=(Turn.Status.RUNNING, *Turn.RAN))
     loaded = turns.select_related("author").prefetch_related("steered_by__author", "pending_inputs__answered_by")
-    for turn in loaded.iterator(500):
-        yield from documents_of(turn)
+    for part in read_in_parts(loaded, lambda turn: len(turn.text) + len(str(turn.answer)), "position"):
+        yield [document for turn in part for document in documents_of(turn)]
 
 
 def turn_id_in(key: str) -> UUID:

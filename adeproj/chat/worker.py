@@ -6,6 +6,7 @@ import socket
 import time
 import uuid
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
 from django.utils import timezone
@@ -22,12 +23,15 @@ from adeproj.core import garbage, logs
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, in_thread, repeat
 from adeproj.providers import runtimes
+from adeproj.search import rebuilding
 from adeproj.walls import gate
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1
 SWEEP_SECONDS = 2
+INDEX_SWEEP_SECONDS = 10
+RENEW_AGAIN_SECONDS = 0.25
 STOP_SECONDS = 8
 
 
@@ -45,10 +49,12 @@ class Worker:
 
     async def start(self) -> None:
         hint = asyncio.Event()
+        grace = leases.Grace()
         duties = (
             repeat(self._beat, settings.LEASE_SECONDS / 4),
             repeat(self._deliver_signals, POLL_SECONDS, hint),
-            repeat(lambda: in_db(lifecycle.sweep), SWEEP_SECONDS),
+            repeat(lambda: in_db(lifecycle.sweep, grace), SWEEP_SECONDS),
+            repeat(lambda: in_thread(rebuilding.sweep), INDEX_SWEEP_SECONDS),
             repeat(lambda: in_db(gate.sweep), min(SWEEP_SECONDS, settings.LEASE_SECONDS / 4)),
             repeat(lambda: in_db(schedules.fire_due), POLL_SECONDS),
             repeat(lambda: in_thread(removal.sweep), SWEEP_SECONDS),
@@ -82,7 +88,7 @@ class Worker:
             try:
                 outcome = await run.outcome()
                 outcome.warm_on = self.name if session_id in self._warm else ""
-                more = await in_db(lifecycle.finish, lease, outcome)
+                more = await in_db(leases.patiently, partial(lifecycle.finish, lease, outcome))
                 logger.info("Turn %s after %.2f s on %s", outcome.status, time.monotonic() - began, self.name)
             except leases.LeaseLost:
                 logger.warning("The turn outlived its lease")
@@ -95,7 +101,11 @@ class Worker:
             return None if self._stopping else await in_db(lifecycle.claim, session_id)
 
     async def _beat(self) -> None:
-        await in_db(_record_beat, self.name, [run.lease.token for run in self._runs])
+        """Not on the database threads, which may all be waiting for one session's lock."""
+        tokens = [run.lease.token for run in self._runs]
+        while await in_thread(_record_beat, self.name, tokens):
+            await asyncio.sleep(RENEW_AGAIN_SECONDS)
+            tokens = [run.lease.token for run in self._runs]
 
     async def _deliver_signals(self) -> None:
         runs = {run.lease.turn.id: run for run in self._runs if run.lease.turn.kind == Turn.Kind.MESSAGE}
@@ -133,10 +143,12 @@ def forget_all_workers() -> None:
     lifecycle.sweep()
 
 
-def _record_beat(name: str, tokens: list[uuid.UUID]) -> None:
-    leases.renew(tokens)
+def _record_beat(name: str, tokens: list[uuid.UUID]) -> bool:
+    """Tell whether a lease is left to renew."""
+    left = leases.renew(tokens)
     Heartbeat.objects.update_or_create(worker=name, defaults={"expires_at": leases.next_expiry()})
     Heartbeat.objects.filter(expires_at__lt=timezone.now()).delete()
+    return bool(left)
 
 
 def _read_signals(turn_ids: list[uuid.UUID]) -> tuple[set[uuid.UUID], set[uuid.UUID], set[str]]:

@@ -3,6 +3,7 @@
 import asyncio
 from contextvars import Context
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.db import transaction
 
@@ -73,7 +74,7 @@ class EventWriter:
             for stream in streams:
                 stream.pending = []
             try:
-                failures = await in_db_at_once(_commit, work)
+                failures = await in_db_at_once(leases.patiently, partial(_commit, work))
             except Exception as error:
                 failures = [error] * len(streams)
             for stream, failure in zip(streams, failures, strict=True):

@@ -22,13 +22,13 @@ from cto.memory.reindex import reindex
 from cto.mirror.sync import fresh_seat
 from personalchats import search as personal
 
-BATCH_ITEMS, BATCH_CHARACTERS = 1000, 500_000  # each batch holds up the project's other writes
+BATCH_ITEMS, BATCH_CHARACTERS = 5000, 4_000_000
 
 
 def import_into(member: Member, files: Sequence[Path]) -> None:
     for path, contents in [(path, import_files.read(path)) for path in files]:
         batches = [
-            *(("cto.importMemory", "records", batch) for batch in _batches(contents.records, first=5000)),
+            *(("cto.importMemory", "records", batch) for batch in _batches(contents.records)),
             *(("cto.importHistory", "messages", batch) for batch in _batches(contents.messages)),
         ]
         added, clashing, revision, total = 0, 0, None, len(contents.records) + len(contents.messages)
@@ -75,15 +75,14 @@ def _name_in(project: Project, path: Path) -> str:
     return name
 
 
-def _batches(items: Sequence[Wire], *, first: int = BATCH_ITEMS) -> Iterator[list[Json]]:
-    """An export's facts must all come in the first, since only its changes to facts are undone with the import."""
+def _batches(items: Sequence[Wire]) -> Iterator[list[Json]]:
     batch: list[Json] = []
-    room, most = BATCH_CHARACTERS, first
+    room = BATCH_CHARACTERS
     for item in items:
         batch.append(item.dump())
         room -= len(batch[-1].get("text", ""))
-        if len(batch) == most or room < 0:
+        if len(batch) == BATCH_ITEMS or room < 0:
             yield batch
-            batch, room, most = [], BATCH_CHARACTERS, BATCH_ITEMS
+            batch, room = [], BATCH_CHARACTERS
     if batch:
         yield batch

@@ -2,24 +2,31 @@
 
 import json
 import logging
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.utils.crypto import salted_hmac
 from pydantic import Field
 
 from adeproj.accounts import vault
 from adeproj.accounts.models import User
+from adeproj.commands import progress
 from adeproj.commands.models import Receipt
 from adeproj.commands.registry import COMMANDS, Command
+from adeproj.core import locks
 from adeproj.core.errors import Conflict, InvalidArgument, Refusal, UnsupportedCommand
-from adeproj.core.limits import Allowance, check_depth
+from adeproj.core.limits import Allowance, LongCommands, check_depth
 from adeproj.core.text import storable
 from adeproj.core.wire import Args, Json, Wire
 
 logger = logging.getLogger(__name__)
 _allowance = Allowance()
+_long_commands = LongCommands()
+LOCKS_PER_USER = 64  # each may be a file, so there can't be one for every commandId
 
 
 class Invocation(Args):
@@ -66,26 +73,62 @@ def _dispatch(user: User, action: str, request: object) -> Reply:
     invocation = Invocation.parse(request)
     caller = command.admit(user, invocation.project_id)
     args = command.args.parse(invocation.args)
-    with transaction_for(command):
+    with _long_commands.counting(user.pk) if command.stepwise else transaction_for(command):
         if command.repeatable or invocation.command_id is None:
             return _success(command.handler(caller, args))
+        if command.stepwise:
+            return _to_its_end(user, command, invocation, lambda: command.handler(caller, args))
         return _once(user, command, invocation, lambda: command.handler(caller, args))
 
 
 def transaction_for(command: Command) -> AbstractContextManager[object]:
-    return nullcontext() if command.repeatable or command.slow else transaction.atomic()
+    return nullcontext() if command.repeatable or command.slow or command.stepwise else transaction.atomic()
 
 
 def _once(user: User, command: Command, invocation: Invocation, run: Callable[[], Wire]) -> Reply:
     """The receipt commits with the command's own writes, so a crash leaves both or neither. A slow one's goes first."""
-    about = {"action": command.name, "project_id": (invocation.project_id or "").lower()[:64]}
-    receipt, first = Receipt.objects.get_or_create(user=user, command_id=invocation.command_id, defaults=about)
+    receipt, first = _receipt_for(user, command, invocation)
     if not first:
-        if receipt.action != command.name:
-            raise Conflict(f"This commandId was already used for {receipt.action}.")
         if not receipt.status:
             raise Conflict("This command is still running, or was cut off. Look at its effect before you repeat it.")
-        return Reply(receipt.status, json.loads(vault.unseal(receipt.body)) if command.secret else receipt.body)
+        return _reply_in(receipt, command)
+    return _run_and_record(receipt, command, run)
+
+
+def _to_its_end(user: User, command: Command, invocation: Invocation, run: Callable[[], Wire]) -> Reply:
+    """Run a stepwise command. A repeat waits for a try that still runs, and takes up one that was cut off."""
+    # Keyed, since a plain hash would let forgotten words be guessed.
+    digest = salted_hmac("receipt", json.dumps(invocation.args, sort_keys=True), algorithm="sha256").hexdigest()
+    with locks.exclusive(f"command:{user.pk}:{zlib.crc32(str(invocation.command_id).encode()) % LOCKS_PER_USER}"):
+        receipt, _ = _receipt_for(user, command, invocation, body={"argsDigest": digest})
+        if receipt.status:
+            return _reply_in(receipt, command)
+        if receipt.body.get("argsDigest") != digest:
+            raise Conflict("This commandId was used with other arguments, for a command that was cut off.")
+        with progress.kept_in(receipt):
+            return _run_and_record(receipt, command, run)
+
+
+def _receipt_for(user: User, command: Command, invocation: Invocation, **fields: Json) -> tuple[Receipt, bool]:
+    about = {"action": command.name, "project_id": _usual_spelling(invocation.project_id or ""), **fields}
+    receipt, first = Receipt.objects.get_or_create(user=user, command_id=invocation.command_id, defaults=about)
+    if receipt.action != command.name:
+        raise Conflict(f"This commandId was already used for {receipt.action}.")
+    return receipt, first
+
+
+def _usual_spelling(project_id: str) -> str:
+    try:
+        return str(UUID(project_id))
+    except ValueError:
+        return ""
+
+
+def _reply_in(receipt: Receipt, command: Command) -> Reply:
+    return Reply(receipt.status, json.loads(vault.unseal(receipt.body)) if command.secret else receipt.body)
+
+
+def _run_and_record(receipt: Receipt, command: Command, run: Callable[[], Wire]) -> Reply:
     try:
         with transaction_for(command):
             reply = _success(run())

@@ -24,6 +24,8 @@ class Command:
     """Running it again is harmless, so it gets no receipt and no transaction of its own."""
     slow: bool
     """It waits on git or the network, so it runs in no transaction."""
+    stepwise: bool = False
+    """Its work grows with its input, so it commits in steps. Cut off and run again, it loses and doubles nothing."""
     secret: bool = False
     """Its result is a credential, so its receipt is encrypted."""
     for_agents: bool
@@ -55,6 +57,7 @@ def declare(
     queueable: bool,
     repeatable: bool,
     slow: bool = False,
+    stepwise: bool = False,
     secret: bool = False,
     for_agents: bool = False,
 ) -> Callable[[Handler], Handler]:
@@ -72,6 +75,7 @@ def declare(
             queueable=queueable,
             repeatable=repeatable,
             slow=slow,
+            stepwise=stepwise,
             secret=secret,
             for_agents=for_agents,
             admit=admit,

@@ -56,3 +56,9 @@ class UnsupportedCommand(NotFound):
 class Conflict(Refusal):
     code = "conflict"
     status = 409
+
+
+class EditConflict(Conflict):
+    """Someone else changed the same thing since the caller read it."""
+
+    code = "edit_conflict"

@@ -1,7 +1,10 @@
 """How much a caller may send. `docs/limits.md` states these."""
 
+import threading
 import time
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 from adeproj.core.errors import InvalidArgument, Refusal
 
@@ -14,6 +17,7 @@ LARGEST_RPC_MESSAGE = 64 * MIB
 LARGEST_IMPORT = 256 * MIB
 MOST_VALUES, DEEPEST = 1_000_000, 64
 COMMANDS_PER_SECOND, COMMANDS_AT_ONCE = 100, 3000
+LONG_COMMANDS_PER_USER, LONG_COMMANDS = 4, 8
 
 
 class TooFast(Refusal):
@@ -49,3 +53,23 @@ class Allowance:
         if full_at - now > COMMANDS_AT_ONCE / COMMANDS_PER_SECOND:
             raise TooFast(f"You are sending more than {COMMANDS_PER_SECOND} commands a second. Wait a moment.")
         self._full_at[caller] = full_at
+
+
+class LongCommands:
+    """Counts the long commands of this process. Each takes a thread and a connection, which others need too."""
+
+    def __init__(self) -> None:
+        self._running: Counter[Hashable] = Counter()
+        self._counting = threading.Lock()
+
+    @contextmanager
+    def counting(self, caller: Hashable) -> Iterator[None]:
+        with self._counting:
+            if self._running[caller] >= LONG_COMMANDS_PER_USER or self._running.total() >= LONG_COMMANDS:
+                raise TooFast("Too many imports or other long changes to memory are running. Wait for one to end.")
+            self._running[caller] += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._running[caller] -= 1

@@ -58,6 +58,7 @@ def project_command(
     queueable: bool = False,
     repeatable: bool = False,
     slow: bool = False,
+    stepwise: bool = False,
     secret: bool = False,
     people_only: bool = False,
 ) -> Callable[[Handler], Handler]:
@@ -70,6 +71,7 @@ def project_command(
         queueable=queueable,
         repeatable=repeatable or least_role is Role.VIEWER,
         slow=slow,
+        stepwise=stepwise,
         secret=secret,
         for_agents=not people_only and least_role is not Role.OWNER,
     )

@@ -1,13 +1,16 @@
 """Finding phrases in stored text, however they were cased, accented, quoted or wrapped, and blotting them out."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import regex
 
+from adeproj.search.near_matches import NearMatcher
 from adeproj.search.terms import UNSPACED, fold
 
 ERASED = "[forgotten]"
+MOST_TRIED_SINGLY = 100
 
 _CHARACTER = rf"{UNSPACED}\p{{M}}*"  # where no spaces part the words, each is one
 _PLAIN = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+"
@@ -27,6 +30,10 @@ class Eraser:
         phrases = set(phrases)
         readings = ([word for _, _, word in _located(phrase, reading)] for phrase in phrases for reading in _READINGS)
         self._phrases = {tuple(words) for words in readings if words}
+        self._by_ending: dict[str, list[list[str]]] = defaultdict(list)
+        for *leading, last in self._phrases:
+            for ending in (last, f"{last}s"):  # the last word may be a plural
+                self._by_ending[ending].append(leading)
 
     def finds(self, value: Any) -> bool:
         return bool(self.scrubbed(value) != value)
@@ -44,24 +51,47 @@ class Eraser:
                 return value
 
     def _scrubbed_text(self, text: str) -> str:
+        return _blotted(text, self._spans(text)) if self._may_be_in(text) else text
+
+    def _may_be_in(self, text: str) -> bool:
+        if len(self._phrases) > MOST_TRIED_SINGLY:
+            return True
         folded = fold(text)
-        likely = [phrase for phrase in self._phrases if all(word in folded for word in phrase)]
-        kept, at = [], 0
-        for start, end in sorted(_spans(text, likely) if likely else ()):
-            kept += [text[at:start], ERASED] if start >= at else []
-            at = max(at, end)
-        return "".join([*kept, text[at:]])
+        return any(all(word in folded for word in phrase) for phrase in self._phrases)
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for reading in _READINGS:
+            located = _located(text, reading)
+            words = [word for _, _, word in located]
+            for index, word in enumerate(words):
+                for leading in self._by_ending.get(word, ()):
+                    if len(leading) <= index and words[index - len(leading) : index] == leading:
+                        yield located[index - len(leading)][0], located[index][1]
 
 
-def _spans(text: str, phrases: list[tuple[str, ...]]) -> Iterator[tuple[int, int]]:
-    """The last word may be a plural."""
-    for reading in _READINGS:
-        located = _located(text, reading)
-        words = [word for _, _, word in located]
-        for *leading, last in phrases:
-            for index in range(len(leading), len(words)):
-                if words[index] in (last, f"{last}s") and words[index - len(leading) : index] == leading:
-                    yield located[index - len(leading)][0], located[index][1]
+class WideEraser(Eraser):
+    """Also blots out, in each near match that `takes` agrees to, the words that it shares with the phrases."""
+
+    def __init__(self, phrases: Iterable[str], near: NearMatcher, takes: Callable[[str], bool]) -> None:
+        super().__init__(phrases)
+        self._near = near
+        self._takes = takes
+
+    def _scrubbed_text(self, text: str) -> str:
+        text = super()._scrubbed_text(text)
+        matches = (match for match in self._near.matches(text) if self._takes(match.sentence))
+        return _blotted(text, (span for match in matches for span in match.spans), joining=True)
+
+
+def _blotted(text: str, spans: Iterable[tuple[int, int]], *, joining: bool = False) -> str:
+    """With `joining`, one mark stands for words that follow each other."""
+    kept: list[str] = []
+    at = 0
+    for start, end in sorted(spans):
+        if start >= at and not (joining and kept and not text[at:start].strip()):
+            kept += [text[at:start], ERASED]
+        at = max(at, end)
+    return "".join([*kept, text[at:]])
 
 
 def _located(text: str, reading: "regex.Pattern[str]") -> list[tuple[int, int, str]]:

@@ -1,32 +1,30 @@
 """Writing an index. It is a copy: whoever owns a scope can always build it again."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import islice
-from typing import TypeVar
-from uuid import uuid4
+from itertools import groupby
 
 import numpy as np
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import transaction
 
 from adeproj.core.masking import mask
-from adeproj.search import layout, passages
-from adeproj.search.layout import BLOCK_SIZE, PAGE_SIZE, PASSAGE, POSTING
-from adeproj.search.models import Index, Page, Passage, Postings
+from adeproj.core.steps import batches
+from adeproj.search import backlog, layout, passages, postings
+from adeproj.search.layout import BLOCK_SIZE
+from adeproj.search.models import Backlog, Index, Passage
 from adeproj.search.terms import fold, terms_in
 
 FORMAT = 1
-BATCH = 5000
+KEYS_AT_ONCE = 5000
+POSTED_AT_ONCE = 30_000
+"""Characters. The terms of more than this are left to the backlog, which is worked off after the commit."""
 REMOVED = (0, 0, 0, 0, 0, 0, 0)
 PAUSE, LONGEST_SITTING = timedelta(hours=1), 48
-_UPSERT = (
-    "INSERT INTO search_postings (index_id, term, block, packed) VALUES (%s, %s, %s, %s) "
-    "ON CONFLICT (index_id, term, block) DO UPDATE SET packed = excluded.packed"
-)
-T = TypeVar("T")
+_in_bulk: ContextVar[bool] = ContextVar("in_bulk", default=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,81 +43,123 @@ def is_current(scope: str) -> bool:
     return Index.objects.filter(scope=scope, format=FORMAT).exists()
 
 
+@contextmanager
+def in_bulk(scope: str) -> Iterator[None]:
+    """For many writes in a row. Their terms are taken in together at the end, which is far less work."""
+    token = _in_bulk.set(True)
+    try:
+        yield
+    finally:
+        _in_bulk.reset(token)
+    if not _in_bulk.get():
+        backlog.catch_up(scope)
+
+
 @transaction.atomic
 def put(scope: str, documents: list[Document]) -> None:
     """Add these, each in place of any with its kind and key."""
-    if documents and (index := _locked_if_current(scope)):
-        for kind in {document.kind for document in documents}:
-            _remove(index, _passages(index, kind, [each.key for each in documents if each.kind == kind]))
-        _append(index, documents)
+    for index in _locked(scope) if documents else ():
+        put_into(index, documents, later=_in_bulk.get())
+
+
+def put_into(index: Index, documents: list[Document], *, later: bool) -> None:
+    """Like `put`, for an index whose lock the caller holds. With `later`, the caller sees to the backlog."""
+    for kind in {document.kind for document in documents}:
+        _remove(index, _passages(index, kind, [each.key for each in documents if each.kind == kind]), later=later)
+    if documents:
+        _append(index, documents, later=later)
 
 
 @transaction.atomic
 def remove(scope: str, kind: str, keys: list[str]) -> None:
-    if keys and (index := _locked_if_current(scope)):
-        _remove(index, _passages(index, kind, keys))
+    for index in _locked(scope) if keys else ():
+        _remove(index, _passages(index, kind, keys), later=_in_bulk.get())
 
 
+@transaction.atomic
 def put_missing(scope: str, documents: list[Document]) -> None:
-    keyed = Passage.objects.filter(index__scope=scope, kind__in={each.kind for each in documents})
-    batches = _batches(document.key for document in documents)
-    known = {pair for keys in batches for pair in keyed.filter(key__in=keys).values_list("kind", "key")}
-    put(scope, [document for document in documents if (document.kind, document.key) not in known])
+    for index in _locked(scope) if documents else ():
+        _put_missing(index, documents)
 
 
 @transaction.atomic
 def put_all(scope: str, kind: str, documents: list[Document]) -> None:
     """Make these the only documents of a kind. One whose key is there already is taken to be unchanged."""
-    known = Passage.objects.filter(index__scope=scope, kind=kind).values_list("key", flat=True)
-    remove(scope, kind, list(set(known) - {document.key for document in documents}))
-    put_missing(scope, documents)
+    for index in _locked(scope):
+        known = Passage.objects.filter(index=index, kind=kind).values_list("key", flat=True)
+        gone = list(set(known) - {document.key for document in documents})
+        _remove(index, _passages(index, kind, gone), later=_in_bulk.get())
+        _put_missing(index, documents)
 
 
 @transaction.atomic
-def rebuild(scope: str, documents: Iterable[Document]) -> int:
-    """How many passages it now has."""
-    Index.objects.get_or_create(scope=scope)
-    index = Index.objects.select_for_update(no_key=True).get(scope=scope)
-    for table in (Passage, Page, Postings):
-        table.objects.filter(index=index).delete()
-    index.format, index.size, index.kinds, index.authors = FORMAT, 0, [""], [""]
-    index.version = uuid4()
-    index.save()
-    for batch in _batches(documents):
-        _append(index, batch)
-    return index.size
+def drop_unused_authors(scope: str) -> None:
+    """Blank the names that no passage has any more. Their places stay, since pages refer to them."""
+    for index in _locked(scope):
+        used = set(np.unique(layout.read_pages(index)["author"]).tolist())
+        index.authors = [name if place in used else "" for place, name in enumerate(index.authors)]
+        index.save(update_fields=("authors",))
 
 
-def _locked_if_current(scope: str) -> Index | None:
-    """Any other is built anew before it is next read."""
-    return Index.objects.select_for_update(no_key=True).filter(scope=scope, format=FORMAT).first()
+def _put_missing(index: Index, documents: list[Document]) -> None:
+    keyed = Passage.objects.filter(index=index, kind__in={each.kind for each in documents})
+    groups = batches((document.key for document in documents), rows=KEYS_AT_ONCE)
+    known = {pair for keys in groups for pair in keyed.filter(key__in=keys).values_list("kind", "key")}
+    if missing := [document for document in documents if (document.kind, document.key) not in known]:
+        _append(index, missing, later=_in_bulk.get())
+
+
+def _locked(scope: str) -> list[Index]:
+    """Lock the index and any successor. One in an old format is left out: it is built anew before it is next read."""
+    rows = Index.objects.select_for_update(no_key=True)
+    # PostgreSQL gives no row if the one that it waited for was replaced meanwhile.
+    live = rows.filter(scope=scope).first() or rows.filter(scope=scope).first()
+    successors = list(rows.filter(pk=live.successor_id)) if live and live.successor_id else []
+    return [live, *successors] if live and live.format == FORMAT else successors
 
 
 def _passages(index: Index, kind: str, keys: list[str]) -> list[Passage]:
-    return [row for batch in _batches(keys) for row in Passage.objects.filter(index=index, kind=kind, key__in=batch)]
+    of_kind = Passage.objects.filter(index=index, kind=kind)
+    return [row for batch in batches(keys, rows=KEYS_AT_ONCE) for row in of_kind.filter(key__in=batch)]
 
 
-def _append(index: Index, documents: list[Document]) -> None:
+def _append(index: Index, documents: list[Document], *, later: bool) -> None:
     latest = {name: _latest_in(index, name) for name in {document.conversation for document in documents} - {""}}
-    rows, records = [], {}
-    added: dict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
+    rows, predecessors = [], []
     for document in documents:
         for text in passages.split(mask(document.text)):
             row = Passage(index=index, number=index.size, **vars(document) | {"text": text})
-            previous, terms = latest.get(row.conversation), terms_in(text)
+            previous = latest.get(row.conversation)
             row.sitting = previous.sitting if previous and _continues(row, previous) else row.number
-            records[row.number] = _record(index, row, previous, len(terms))
-            for term, count in Counter(terms).items():
-                added[term, row.number // BLOCK_SIZE].append((row.number, min(count, 255)))
             if row.conversation:
                 latest[row.conversation] = row
             rows.append(row)
+            predecessors.append(previous)
             index.size += 1
     Passage.objects.bulk_create(rows)
-    stored = _stored_postings(index, added)
-    _save_postings(index, {key: stored.get(key, b"") + np.array(new, POSTING).tobytes() for key, new in added.items()})
-    _save_records(index, records)
+    lengths: dict[int, int] = {}
+    if later or _is_much(rows):
+        _leave(index, [Backlog(index=index, first=rows[0].number, last=rows[-1].number)], later=later)
+    else:
+        added, lengths = postings.of_texts((row.number, row.text) for row in rows)
+        stored = postings.stored(index, added)
+        postings.save(index, {key: stored.get(key, b"") + new for key, new in added.items()})
+    records = {
+        row.number: _record(index, row, previous, lengths.get(row.number, 0))
+        for row, previous in zip(rows, predecessors, strict=True)
+    }
+    postings.save_records(index, records)
     index.save()
+
+
+def _is_much(rows: list[Passage]) -> bool:
+    return sum(len(row.text) for row in rows) > POSTED_AT_ONCE
+
+
+def _leave(index: Index, work: list[Backlog], *, later: bool) -> None:
+    Backlog.objects.bulk_create(work)
+    if not later:
+        transaction.on_commit(lambda: backlog.catch_up(index.scope, wait=False), robust=True)
 
 
 def _continues(row: Passage, previous: Passage) -> bool:
@@ -132,18 +172,27 @@ def _record(index: Index, row: Passage, previous: Passage | None, length: int) -
     return kind, asks, length, author, layout.minute_of(row.at), back, row.sitting
 
 
-def _remove(index: Index, rows: list[Passage]) -> None:
+def _remove(index: Index, rows: list[Passage], *, later: bool) -> None:
     if not rows:
         return
+    if later or _is_much(rows):
+        by_block = groupby(sorted(row.number for row in rows), lambda number: number // BLOCK_SIZE)
+        runs = [list(numbers) for _, numbers in by_block]
+        _leave(index, [Backlog(index=index, first=run[0], last=run[-1], removed=True) for run in runs], later=later)
+    else:
+        _unpost(index, rows)
+    postings.save_records(index, {row.number: REMOVED for row in rows})
+    for batch in batches(rows, rows=KEYS_AT_ONCE):
+        Passage.objects.filter(pk__in=[row.pk for row in batch]).delete()
+
+
+def _unpost(index: Index, rows: list[Passage]) -> None:
     gone = defaultdict(list)
     for row in rows:
         for term in set(terms_in(row.text)):
             gone[term, row.number // BLOCK_SIZE].append(row.number)
-    stored = {key: np.frombuffer(packed, POSTING) for key, packed in _stored_postings(index, gone).items()}
-    _save_postings(index, {key: old[~np.isin(old["number"], gone[key])].tobytes() for key, old in stored.items()})
-    _save_records(index, {row.number: REMOVED for row in rows})
-    for batch in _batches(rows):
-        Passage.objects.filter(pk__in=[row.pk for row in batch]).delete()
+    stored = {key: postings.unpacked(packed) for key, packed in postings.stored(index, gone).items()}
+    postings.save(index, {key: old[~np.isin(old["number"], gone[key])].tobytes() for key, old in stored.items()})
 
 
 def _latest_in(index: Index, conversation: str) -> Passage | None:
@@ -154,51 +203,3 @@ def _place(names: list[str], name: str) -> int:
     if name not in names:
         names.append(name)
     return names.index(name)
-
-
-def _rows_of(index: Index, keys: Iterable[tuple[str, int]]) -> Iterator[QuerySet[Postings]]:
-    terms_by_block = defaultdict(list)
-    for term, block in keys:
-        terms_by_block[block].append(term)
-    for block, terms in terms_by_block.items():
-        yield from (layout.postings_of(index, batch).filter(block=block) for batch in _batches(terms))
-
-
-def _stored_postings(index: Index, keys: Iterable[tuple[str, int]]) -> dict[tuple[str, int], bytes]:
-    return {
-        (bytes(term).decode(), block): bytes(packed)
-        for rows in _rows_of(index, keys)
-        for term, block, packed in rows.values_list("term", "block", "packed")
-    }
-
-
-def _save_postings(index: Index, changed: dict[tuple[str, int], bytes]) -> None:
-    """A term that nothing holds any more is deleted, since it may be the very word that was to be forgotten."""
-    for emptied in _rows_of(index, [key for key, packed in changed.items() if not packed]):
-        emptied.delete()
-    rows = [(index.pk, term.encode(), block, packed) for (term, block), packed in changed.items() if packed]
-    with connection.cursor() as cursor:  # making a model of each row would double the time of an import
-        cursor.executemany(_UPSERT, rows)
-
-
-def _save_records(index: Index, records: dict[int, tuple[int, ...]]) -> None:
-    by_page = defaultdict(list)
-    for number in records:
-        by_page[number // PAGE_SIZE].append(number)
-    for page_number, numbers in by_page.items():
-        page = Page.objects.get_or_create(index=index, number=page_number)[0]
-        array = np.zeros(min(PAGE_SIZE, index.size - page_number * PAGE_SIZE), PASSAGE)
-        stored = np.frombuffer(page.packed, PASSAGE)
-        array[: len(stored)] = stored
-        array[[number % PAGE_SIZE for number in numbers]] = [records[number] for number in numbers]
-        page.packed = array.tobytes()
-        page.save(update_fields=("packed",))
-    if records:
-        index.version = uuid4()
-        index.save(update_fields=("version",))
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, BATCH)):
-        yield batch

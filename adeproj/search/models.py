@@ -12,6 +12,18 @@ class Index(models.Model):
     kinds = models.JSONField(default=list, help_text="Pages name a kind by its place here.")
     authors = models.JSONField(default=list, help_text="Likewise.")
     version = models.UUIDField(default=uuid.uuid4, help_text="New whenever a page changes.")
+    successor = models.OneToOneField(
+        "self", null=True, on_delete=models.SET_NULL, related_name="+", help_text="While it is being built anew."
+    )
+
+
+class Backlog(models.Model):
+    """A run of passages whose postings have yet to be written or, if they were removed, cleared out."""
+
+    index = models.ForeignKey(Index, on_delete=models.CASCADE)
+    first = models.PositiveIntegerField()
+    last = models.PositiveIntegerField()
+    removed = models.BooleanField(default=False, help_text="Then the run lies within one block.")
 
 
 class Passage(models.Model):

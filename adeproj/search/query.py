@@ -65,7 +65,7 @@ def search(scope: str, query: Query) -> Result:
     postings = {term: found.get(term, np.empty(0, POSTING)) for term in terms}
     completions = _complete(index, query.text, postings) if query.typing else set()
     passages, ranker = _unpacked(index, index.version)
-    # The index may have been rebuilt between the two reads.
+    # Passages may have been added since the index's row was read.
     postings = {term: each[each["number"] < len(passages)] for term, each in postings.items()}
     scores = _scores(index, query, passages, ranker, postings)
     return Result(_hits(index, scores, passages, query), {*terms, *completions})

@@ -8,10 +8,8 @@ from adeproj.core.errors import Conflict
 from adeproj.walls.models import Draft
 
 
-def erase(project_id: UUID, scrubbed: Callable[[Any], Any]) -> None:
-    for draft in Draft.objects.filter(project_id=project_id).iterator():
-        words = {"payload": draft.payload, "note": draft.note, "problem": draft.problem}
-        if (left := {name: scrubbed(each) for name, each in words.items()}) != words:
-            if draft.status in Draft.OPEN:
-                raise Conflict("A draft that waits to be sent holds it. Deny or edit that first.")
-            Draft.objects.filter(pk=draft.pk).update(**left)
+def check_none_waits(project_id: UUID, finds: Callable[[Any], bool]) -> None:
+    """Refuse if an open draft holds the words, since a person's yes is to the draft as it stands."""
+    waiting = Draft.objects.filter(project_id=project_id, status__in=Draft.OPEN)
+    if any(finds(payload) for payload in waiting.values_list("payload", flat=True)):
+        raise Conflict("A draft that waits to be sent holds it. Deny or edit that first.")

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from adeproj.accounts.roles import Role
 from adeproj.chat import searchable
@@ -70,6 +70,8 @@ class FactList(Wire):
 
 class OfFact(Args):
     fact_id: RowId
+    base_text: str | None = None
+    """The fact as the caller last saw it. If it reads otherwise by now, the change is refused as `edit_conflict`."""
 
 
 class Correct(OfFact):
@@ -82,6 +84,17 @@ class Pin(OfFact):
 
 class OfFacts(Args):
     fact_ids: list[RowId] = Field(min_length=1, max_length=5000)
+
+
+class Archive(OfFacts):
+    base_texts: list[str] | None = Field(None, max_length=200)
+    """Each fact as the caller last saw it. If one reads otherwise by now, none is archived."""
+
+    @model_validator(mode="after")
+    def _one_for_each(self) -> Self:
+        if self.base_texts is not None and len(self.base_texts) != len(self.fact_ids):
+            raise ValueError("give one of baseTexts for each of factIds")
+        return self
 
 
 class Changed(Wire):
@@ -138,7 +151,8 @@ def list_facts(member: Member, args: ListFacts) -> FactList:
 def correct_fact(member: Member, args: Correct) -> Changed:
     """Supersede a fact. Its old wording goes to the archive, and never reaches the prompt again."""
     with noting_change(member) as changed:
-        facts.correct_fact(facts.fact_in(member.project.id, args.fact_id), args.text, seats.Source.of(member))
+        fact = facts.fact_in(member.project.id, args.fact_id)
+        facts.correct_fact(fact, args.text, seats.Source.of(member), base_text=args.base_text)
     return changed
 
 
@@ -146,21 +160,22 @@ def correct_fact(member: Member, args: Correct) -> Changed:
 def pin_fact(member: Member, args: Pin) -> Changed:
     """A pinned fact takes its room in the prompt before any newer one."""
     with noting_change(member) as changed:
-        facts.pin_fact(facts.fact_in(member.project.id, args.fact_id), seats.Source.of(member), pinned=args.pinned)
+        fact = facts.fact_in(member.project.id, args.fact_id)
+        facts.pin_fact(fact, seats.Source.of(member), pinned=args.pinned, base_text=args.base_text)
     return changed
 
 
-@project_command("cto.archiveFacts", Role.MEMBER)
-def archive_facts(member: Member, args: OfFacts) -> Changed:
+@project_command("cto.archiveFacts", Role.MEMBER, stepwise=True)
+def archive_facts(member: Member, args: Archive) -> Changed:
     """Take facts out of memory. They can still be found and restored."""
-    with noting_change(member) as changed:
-        facts.archive_facts(member.project.id, args.fact_ids, seats.Source.of(member))
-    return changed
+    source = seats.Source.of(member)
+    if args.base_texts is None:
+        return Changed(revision=facts.archive_facts(member.project.id, args.fact_ids, source))
+    as_seen = dict(zip(args.fact_ids, args.base_texts, strict=True))
+    return Changed(revision=facts.archive_as_seen(member.project.id, as_seen, source))
 
 
-@project_command("cto.restoreFacts", Role.MEMBER)
+@project_command("cto.restoreFacts", Role.MEMBER, stepwise=True)
 def restore_facts(member: Member, args: OfFacts) -> Changed:
     """Bring archived facts back, as the newest."""
-    with noting_change(member) as changed:
-        facts.restore_facts(member.project.id, args.fact_ids, seats.Source.of(member))
-    return changed
+    return Changed(revision=facts.restore_facts(member.project.id, args.fact_ids, seats.Source.of(member)))

@@ -3,10 +3,11 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from adeproj.accounts.roles import Role
+from adeproj.commands import progress
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
-from cto.actions.facts import Changed, RowId, noting_change
+from cto.actions.facts import Changed, RowId
 from cto.memory import facts, forget_target, forgetting, imports, portable, revisions
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
@@ -28,6 +29,8 @@ class WhatToForget(Args):
     """A fact, in all the wordings that it has had."""
     text: str = Field("", max_length=10_000)
     """Or these words, wherever they stand together."""
+    keep: list[Annotated[str, Field(max_length=64)]] = Field(default_factory=list, max_length=1000)
+    """The `key` of each near match in the preview that is to stay. The others are erased."""
 
     @model_validator(mode="after")
     def _one_of_them(self) -> Self:
@@ -88,42 +91,49 @@ def list_history(member: Member, args: ListHistory) -> revisions.History:
     return revisions.history(fresh_seat(member.project.id), limit=args.limit, before=args.before, fact_id=args.fact_id)
 
 
-@project_command("cto.undoMemoryChange", Role.MEMBER)
+@project_command("cto.undoMemoryChange", Role.MEMBER, stepwise=True)
 def undo(member: Member, args: Undo) -> Changed:
     """Take back one change, whoever made it. Later ones stay."""
     fresh_seat(member.project.id)
-    with noting_change(member) as changed:
-        revisions.undo(member.project.id, args.revision, seats.Source.of(member))
-    return changed
+    return Changed(revision=revisions.undo(member.project.id, args.revision, seats.Source.of(member)))
 
 
 @project_command("cto.previewForget", Role.OWNER, repeatable=True)
 def preview_forget(member: Member, args: WhatToForget) -> forget_target.Preview:
     """What `cto.forget` would erase."""
     seat = fresh_seat(member.project.id)
-    return forget_target.preview(seat, forget_target.find_target(seat, fact=args.fact_in(member), text=args.text))
+    target = forget_target.find_target(seat, fact=args.fact_in(member), text=args.text, keep=args.keep)
+    return forget_target.preview(seat, target)
 
 
-@project_command("cto.forget", Role.OWNER)
+@project_command("cto.forget", Role.OWNER, stepwise=True)
 def forget(member: Member, args: Forget) -> Changed:
     """Erase something from memory and from all its copies, for good."""
     fresh_seat(member.project.id)
-    fact = args.fact_in(member)
-    with noting_change(member) as changed:
-        forgetting.forget(member.project.id, member.user, fact=fact, text=args.text, erase_messages=args.erase_messages)
-    return changed
+    if revision := progress.saved().get("revision"):  # an earlier try got as far as deleting the fact
+        return Changed(revision=revision)
+    revision = forgetting.forget(
+        member.project.id,
+        member.user,
+        fact=args.fact_in(member),
+        text=args.text,
+        keep=args.keep,
+        erase_messages=args.erase_messages,
+    )
+    return Changed(revision=revision)
 
 
-@project_command("cto.importHistory", Role.MEMBER, people_only=True)
+@project_command("cto.importHistory", Role.MEMBER, stepwise=True, people_only=True)
 def import_history(member: Member, args: ImportHistory) -> Imported:
     """Make messages or notes from elsewhere searchable. One whose `id` is known is skipped."""
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
-        added = batch.add_messages(args.messages)
+        batch.add_messages(args.messages)
         clashing = batch.count_clashes(args.messages)
-    return Imported(added=added, skipped=len(args.messages) - added, clashing=clashing, revision=batch.revision)
+    skipped = len(args.messages) - batch.added
+    return Imported(added=batch.added, skipped=skipped, clashing=clashing, revision=batch.revision)
 
 
-@project_command("cto.setNotesFile", Role.MEMBER, people_only=True)
+@project_command("cto.setNotesFile", Role.MEMBER, stepwise=True, people_only=True)
 def set_notes_file(member: Member, args: SetNotesFile) -> NotesFileSet:
     """End the import of a notes file. The passages that only its earlier versions had are no longer found."""
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
@@ -132,10 +142,10 @@ def set_notes_file(member: Member, args: SetNotesFile) -> NotesFileSet:
     return NotesFileSet(returned=returned, dropped=dropped, revision=batch.revision)
 
 
-@project_command("cto.importMemory", Role.MEMBER, people_only=True)
+@project_command("cto.importMemory", Role.MEMBER, stepwise=True, people_only=True)
 def import_memory(member: Member, args: ImportMemory) -> Imported:
     """Take in the records of `ade memory export`. What the project has already is skipped."""
     fresh_seat(member.project.id)
     with imports.importing(member.project.id, member.user, args.label, args.continues) as batch:
-        added = portable.take_in(batch, args.records)
-    return Imported(added=added, skipped=len(args.records) - added, revision=batch.revision)
+        portable.take_in(batch, args.records)
+    return Imported(added=batch.added, skipped=len(args.records) - batch.added, revision=batch.revision)

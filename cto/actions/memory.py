@@ -28,7 +28,7 @@ def get_memory(member: Member, args: Args) -> MemorySnapshot:
     return snapshot(fresh_seat(member.project.id))
 
 
-@project_command("cto.updateMemory", Role.MEMBER)
+@project_command("cto.updateMemory", Role.MEMBER, stepwise=True)
 def update_memory(member: Member, args: UpdateMemory) -> MemorySnapshot:
     """Save the whole of durable memory. With `baseRevision`, it is merged with what others saved since."""
     facts.update_memory(member.project.id, args.memory, args.base_revision, seats.Source.of(member))

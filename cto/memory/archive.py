@@ -1,12 +1,15 @@
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import groupby
 
+from django.db.models import F
 from django.utils import timezone
 
 from adeproj.core.masking import mask
+from adeproj.core.steps import read_in_parts, step
 from adeproj.core.text import one_line
 from adeproj.core.wire import iso
 from cto import seats
@@ -17,23 +20,30 @@ from cto.models import ArchivedLine, Fact, Seat
 _HEADING = re.compile(r"\s*<!--\s*(.{0,64}?)\s*(\S*)\s*-->\s*")
 
 
-def archive_lines(
-    seat: Seat, lines: Iterable[str], reason: str, source: seats.Source, *, at: datetime | None = None
-) -> None:
-    archive_wordings(seat, [(line, None) for line in lines if line.strip()], reason, source, at=at)
+def archive_lines(seat: Seat, lines: Iterable[str], reason: str, source: seats.Source) -> None:
+    archive_wordings(seat, [(line, None) for line in lines if line.strip()], reason, source)
 
 
-def archive_wordings(
-    seat: Seat,
-    wordings: list[tuple[str, Fact | None]],
-    reason: str,
-    source: seats.Source,
-    *,
-    at: datetime | None = None,
-) -> None:
+def archive_wordings(seat: Seat, wordings: list[tuple[str, Fact | None]], reason: str, source: seats.Source) -> None:
     """Each with the fact that it stood for. The caller holds the seat's lock."""
-    fields = source.fields() | {"reason": reason, "created_at": at or timezone.now(), "imported_in": source.imported_in}
+    fields = source.fields() | {"reason": reason, "created_at": timezone.now(), "imported_in": source.imported_in}
     rows = [ArchivedLine(seat=seat, text=mask(text), fact=fact, **fields) for text, fact in wordings]
+    _append(seat, rows)
+
+
+def archive_dated(seat: Seat, lines: list[tuple[str, str, datetime | None]], source: seats.Source) -> None:
+    """Archive lines from elsewhere, each with its own reason and time. The caller holds the seat's lock."""
+    now = timezone.now()
+    fields = source.fields() | {"imported_in": source.imported_in}
+    rows = [
+        ArchivedLine(seat=seat, text=mask(text), reason=reason, created_at=at or now, **fields)
+        for text, reason, at in lines
+        if text.strip()
+    ]
+    _append(seat, rows)
+
+
+def _append(seat: Seat, rows: list[ArchivedLine]) -> None:
     if rows:
         _number(rows, after=ArchivedLine.objects.filter(seat=seat).last())
         indexing.put(seat, ArchivedLine.objects.bulk_create(rows))
@@ -41,17 +51,27 @@ def archive_wordings(
 
 
 def close_gaps(seat: Seat) -> None:
-    """After lines were deleted."""
-    rows = list(ArchivedLine.objects.filter(seat=seat).only("reason", "created_at"))
-    _number(rows, after=None)
-    ArchivedLine.objects.bulk_update(rows, ("line_number",), batch_size=500)
-    seats.mark_changed(seat, seats.ARCHIVE_FILE)
+    """Number the lines again after some were deleted, in steps."""
+    lines = ArchivedLine.objects.filter(seat=seat).only("reason", "created_at", "line_number")
+    previous = None
+    for part in read_in_parts(lines, lambda row: 0):
+        before = [row.line_number for row in part]
+        _number(part, after=previous)
+        previous = part[-1]
+        moved = defaultdict(list)
+        for row, number in zip(part, before, strict=True):
+            moved[row.line_number - number].append(row.pk)
+        if moved.keys() - {0}:
+            with step():
+                for distance, keys in moved.items():
+                    lines.filter(pk__in=keys).update(line_number=F("line_number") + distance)
 
 
 def render_archive(seat: Seat) -> str:
+    rows = ArchivedLine.objects.filter(seat=seat).values_list("reason", "created_at", "text")
     return "\n".join(
-        f"<!-- {reason} {iso(moment)} -->\n" + "".join(f"- {row.text}\n" for row in batch)
-        for (reason, moment), batch in groupby(ArchivedLine.objects.filter(seat=seat), key=_batch_of)
+        f"<!-- {reason} {iso(moment)} -->\n" + "".join(f"- {text}\n" for _, _, text in batch)
+        for (reason, moment), batch in groupby(rows.iterator(), key=lambda row: row[:2])
     )
 
 

@@ -1,17 +1,18 @@
 """One revision of memory. Every change is recorded and indexed, and what is removed is archived."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.masking import mask
+from adeproj.core.steps import step
 from adeproj.core.text import last_lines, one_line, shorten, size
+from adeproj.search import index
 from cto import seats
 from cto.memory import indexing
 from cto.memory.archive import archive_lines, archive_wordings
@@ -19,6 +20,7 @@ from cto.memory.merge import without
 from cto.models import ArchivedLine, Fact, Revision, Seat
 
 LONGEST_FACT = 2000
+FACTS_AT_ONCE, FEW_STEPS = 40, 2
 LARGEST_MEMORY, LARGEST_PINNED = 64 * 1024, 4 * 1024
 
 
@@ -37,12 +39,25 @@ def checked(text: str) -> str:
     return text
 
 
+def checked_notes(notes: str) -> str:
+    notes = mask(notes)
+    if size(notes) > LARGEST_MEMORY:
+        raise InvalidArgument(f"The text outside `## Facts` is larger than {LARGEST_MEMORY // 1024} KiB.")
+    return notes
+
+
+def check_pinned(texts: list[str]) -> None:
+    if sum(map(size, texts)) > LARGEST_PINNED:
+        raise Conflict(f"Pinned facts may take {LARGEST_PINNED // 1024} KiB in all. Unpin another first.")
+
+
 class Change:
     """It is made under the seat's lock."""
 
-    def __init__(self, seat: Seat, source: seats.Source, undoes: int | None) -> None:
+    def __init__(self, seat: Seat, source: seats.Source, undoes: int | None, part_of: int | None) -> None:
         self.seat, self.source, self.number, self.made = seat, source, seat.memory_revision + 1, False
         self.touched: set[int] = set()
+        self.part_of = part_of
         self._undoes = undoes
 
     def add(self, text: str) -> Fact:
@@ -81,9 +96,11 @@ class Change:
         return old
 
     def remove(self, facts: list[Fact], reason: str, *, in_favour_of: Fact | None = None) -> None:
+        rows = [self._revision(fact, "" if fact.archived_because else fact.text, "") for fact in facts]
+        Revision.objects.bulk_create(rows)
+        Fact.objects.filter(pk__in=[fact.pk for fact in facts]).update(archived_because=reason)
         for fact in facts:
-            self.record(fact, "" if fact.archived_because else fact.text, "")
-            self._update(fact, archived_because=reason)
+            fact.archived_because = reason
         archive_wordings(self.seat, [(fact.text, in_favour_of or fact) for fact in facts], reason, self.source)
 
     def restore(self, fact: Fact, *, in_place: bool = False) -> None:
@@ -96,15 +113,12 @@ class Change:
             self.restore(fact)
         if pinned != fact.pinned:
             others = active_facts(self.seat).filter(pinned=True).values_list("text", flat=True)
-            if pinned and sum(map(size, [*others, fact.text])) > LARGEST_PINNED:
-                raise Conflict(f"Pinned facts may take {LARGEST_PINNED // 1024} KiB in all. Unpin another first.")
+            check_pinned([*others, fact.text] if pinned else [])
             self.record(fact, fact.text, fact.text, Revision.Kind.PIN if pinned else Revision.Kind.UNPIN)
             self._update(fact, pinned=pinned)
 
     def set_notes(self, notes: str) -> None:
-        notes = mask(notes)
-        if size(notes) > LARGEST_MEMORY:
-            raise InvalidArgument(f"The text outside `## Facts` is larger than {LARGEST_MEMORY // 1024} KiB.")
+        notes = checked_notes(notes)
         if notes != self.seat.notes:
             self.record(None, self.seat.notes, notes)
             removed = without(self.seat.notes.splitlines(), notes.splitlines())
@@ -113,10 +127,13 @@ class Change:
             indexing.put_notes(self.seat)
 
     def record(self, fact: Fact | None, before: str, after: str, kind: Revision.Kind = Revision.Kind.TEXT) -> None:
+        self._revision(fact, before, after, kind).save()
+
+    def _revision(self, fact: Fact | None, before: str, after: str, kind: str = Revision.Kind.TEXT) -> Revision:
         self.made = True
         self.touched |= {fact.pk} if fact else set()
         what = {"fact": fact, "kind": kind, "before": before, "after": after, "undoes": self._undoes}
-        Revision.objects.create(seat=self.seat, number=self.number, **what, **self.source.fields())
+        return Revision(seat=self.seat, number=self.number, part_of=self.part_of, **what, **self.source.fields())
 
     def _update(self, fact: Fact, **values: Any) -> None:
         for name, value in values.items():
@@ -129,9 +146,11 @@ class Change:
 
 
 @contextmanager
-def changing(project_id: UUID, source: seats.Source, *, undoes: int | None = None) -> Iterator[Change]:
-    with transaction.atomic():
-        change = Change(seat := seats.lock_seat(project_id), source, undoes)
+def changing(
+    project_id: UUID, source: seats.Source, *, undoes: int | None = None, part_of: int | None = None
+) -> Iterator[Change]:
+    with step():
+        change = Change(seat := seats.lock_seat(project_id), source, undoes, part_of)
         yield change
         if change.made:
             _archive_overflow(change)
@@ -141,10 +160,41 @@ def changing(project_id: UUID, source: seats.Source, *, undoes: int | None = Non
             seats.mark_changed(seat, seats.MEMORY_FILE)
 
 
+class LongChange:
+    """A change that is made in steps, each with its own revision. The history shows and undoes them as one."""
+
+    def __init__(self, project_id: UUID, source: seats.Source, first: int | None = None) -> None:
+        self.project_id = project_id
+        self.source = source
+        self.first = first
+        """Its first revision, once it has changed something."""
+
+    @contextmanager
+    def step(self, *, undoes: int | None = None) -> Iterator[Change]:
+        with changing(self.project_id, self.source, undoes=undoes, part_of=self.first) as change:
+            yield change
+        if change.made and self.first is None:
+            self.first = change.number
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """Leave the index's terms and the mirror's files until the last step is made."""
+        with seats.mirroring_afterwards(), index.in_bulk(indexing.scope_of(self.project_id)):
+            yield
+
+    def run(self, steps: Sequence[Callable[[Change], object]]) -> None:
+        with self.in_bulk() if len(steps) > FEW_STEPS else nullcontext():
+            for make in steps:
+                with self.step() as change:
+                    make(change)
+
+
 def _archive_overflow(change: Change) -> None:
-    facts = sorted(active_facts(change.seat), key=lambda fact: fact.pinned)
-    fitting = len(last_lines((f"- {fact.text}" for fact in facts), LARGEST_MEMORY))
-    change.remove(facts[: len(facts) - fitting], Fact.OVERFLOW)
+    rows = sorted(active_facts(change.seat).values_list("pinned", "pk", "text"), key=lambda row: row[0])
+    fitting = len(last_lines((f"- {text}" for _, _, text in rows), LARGEST_MEMORY))
+    if keys := [key for _, key, _ in rows[: len(rows) - fitting]]:
+        facts = Fact.objects.in_bulk(keys)
+        change.remove([facts[key] for key in keys], Fact.OVERFLOW)
 
 
 def _index(seat: Seat, fact_ids: set[int]) -> None:

@@ -1,28 +1,27 @@
 """Finding all that holds what is to be forgotten."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from adeproj.chat import erasure, searchable
 from adeproj.chat.events import Place
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.project_chats import ProjectChatSurface
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.masking import MASK, credentials_in, mask
 from adeproj.core.text import shorten, size
 from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.search.erasing import Eraser, words_in
 from cto import seats
-from cto.memory import flush
+from cto.memory import flush, forget_columns
 from cto.memory.document import without_bullet
+from cto.memory.forget_near import NearChoice, find_near
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
-from cto.orchestration import erasure as orchestration_erasure
 
 SHORTEST = 3
 SHOWN = 20
@@ -46,6 +45,12 @@ class Line(Wire):
     """Of a note, only the words go."""
 
 
+class Near(Wire):
+    key: str
+    """For `keep`."""
+    snippet: str
+
+
 class Preview(Wire):
     """The lists hold the first twenty."""
 
@@ -55,7 +60,13 @@ class Preview(Wire):
     message_count: int
     imported_count: int
     elsewhere_count: int
-    """Messages in the chats of workers and agents, and orchestration's own records."""
+    """Messages in the project's other chats, and its other records, such as titles, drafts and checks' output."""
+    terminal_count: int
+    """Terminals that show it, which are closed."""
+    near: list[Near]
+    """Sentences that seem to say it in other words. Each is erased, unless it is named in `keep`."""
+    more_near: int
+    """There were too many to list, and these stay."""
     lines: list[Line]
     line_count: int
 
@@ -65,11 +76,12 @@ class Target:
     """All that holds the words, or came from a message that did."""
 
     said: Eraser
+    near: NearChoice
     facts: list[Fact]
     sources: list[Turn]
-    """The turns from which those facts were saved."""
+    """The turns from which those facts were saved, in any of the project's chats."""
     turns: list[Turn]
-    """Those, and any other in which the words were said."""
+    """Those of the thread, and any other there in which the words were said."""
     imported: list[ImportedMessage]
     journal: list[JournalEntry]
     archived: list[ArchivedLine]
@@ -85,7 +97,7 @@ class Target:
         return without_bullet(line) in self.flushed_lines or self.said.finds(line)
 
 
-def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
+def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[str] = ()) -> Target:
     phrases = _wordings([fact]) if fact else {text}
     if not fact and size("".join(words_in(text))) < SHORTEST:
         raise InvalidArgument(f"Give at least {SHORTEST} letters or digits to forget.")
@@ -93,18 +105,22 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
     stored = thread.turns.all() if thread else Turn.objects.none()
     everything = list(stored.select_related("author").prefetch_related("steered_by__author", "pending_inputs"))
     phrases |= {each for phrase in phrases if MASK in phrase for each in _unmasked(phrase, everything)}
-    said = Eraser(phrases)
+    near = find_near(seat, phrases, keep)
+    said = near.eraser(phrases)
     facts = [each for each in Fact.objects.filter(seat=seat) if each == fact or said.finds(each.text)]
+    facts.sort(key=lambda each: each == fact)  # it is deleted last, so that it can be named again after a crash
     fact_ids = {each.pk for each in facts}
     saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, turn__isnull=False).exclude(after="")
     saved_in = {row.turn_id for row in saves if said.finds(row.after) or row.fact_id in fact_ids}
-    sources = [turn for turn in everything if turn.pk in saved_in or turn.steers_id in saved_in]
+    saving = Turn.objects.filter(Q(pk__in=saved_in) | Q(steers__in=saved_in), session__project=seat.pk)
+    sources = list(saving)
     attached = erasure.turns_with_files_holding(thread, said) if thread else set()
     spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in | attached
     turns = [turn for turn in everything if turn.pk in spoken or turn in sources]
     flushed = {without_bullet(line) for turn in turns for line in flush.lines_from(seat, turn)}
     return Target(
         said=said,
+        near=near,
         facts=facts,
         sources=sources,
         turns=turns,
@@ -127,15 +143,15 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str) -> Target:
     )
 
 
-def other_chats_of(project_id: UUID) -> QuerySet[Session]:
-    """Beside the thread, those that are given memory."""
-    return Session.objects.filter(project=project_id, identity_key="").exclude(surface=ProjectChatSurface.name)
+def chats_of(project_id: UUID) -> QuerySet[Session]:
+    return Session.objects.filter(project=project_id)
 
 
 def _count_elsewhere(seat: Seat, said: Eraser) -> int:
-    turns = Turn.objects.filter(session__in=other_chats_of(seat.pk)).prefetch_related("pending_inputs")
+    others = chats_of(seat.pk).exclude(identity_key=seats.IDENTITY_KEY)
+    turns = Turn.objects.filter(session__in=others).prefetch_related("pending_inputs")
     in_chats = sum(said.finds(_words_of(turn)) for turn in turns.iterator(200))
-    return in_chats + len(orchestration_erasure.holding(seat.pk, said))
+    return in_chats + forget_columns.count_holding(seat.pk, said)
 
 
 def preview(seat: Seat, target: Target) -> Preview:
@@ -157,6 +173,9 @@ def preview(seat: Seat, target: Target) -> Preview:
         message_count=len(target.turns),
         imported_count=len(target.imported),
         elsewhere_count=target.elsewhere,
+        terminal_count=len(erasure.terminals_showing(chats_of(seat.pk), target.said)),
+        near=[Near(key=key, snippet=snippet) for key, snippet in target.near.offered.items()],
+        more_near=target.near.left_out,
         lines=lines[:SHOWN],
         line_count=len(lines),
     )

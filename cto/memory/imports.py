@@ -1,8 +1,10 @@
 """Taking in what was said or written elsewhere."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
+from itertools import islice
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -11,14 +13,17 @@ from pydantic import AfterValidator, Field
 
 from adeproj.accounts.models import User
 from adeproj.chat import searchable
+from adeproj.commands import progress
+from adeproj.core import locks
 from adeproj.core.errors import Conflict
 from adeproj.core.masking import mask
+from adeproj.core.steps import batches
 from adeproj.core.wire import Args
 from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
 from cto import seats
 from cto.memory import archive, indexing, notes_versions
-from cto.memory.change import LONGEST_FACT, Change, changing
+from cto.memory.change import LONGEST_FACT, Change, LongChange
 from cto.memory.reindex import ensure_index
 from cto.models import ArchivedLine, ImportedMessage, JournalEntry, NotesVersion, Revision, Seat
 
@@ -48,25 +53,41 @@ class Message(Args):
 
 
 class Import:
-    """One batch. All the batches of an import are one revision, and are undone together."""
+    """One command's part of an import. All the parts of an import are undone together, by its first revision."""
 
-    def __init__(self, change: Change, label: str, continues: int | None) -> None:
-        self.change, self.revision = change, continues
+    def __init__(self, project_id: UUID, user: User, label: str, continues: int | None) -> None:
+        saved = progress.saved()
+        self.seat = seats.seat_of(project_id)
+        self.added: int = saved.get("added", 0)
+        self._done: int = saved.get("done", 0)
+        self._whole = LongChange(project_id, seats.Source(Revision.Via.IMPORT, user), saved.get("revision", continues))
         self._label = label
 
-    def source(self) -> seats.Source:
+    @property
+    def revision(self) -> int | None:
+        return self._whole.first
+
+    def run(self, steps: Iterable[Callable[[Change], int]]) -> None:
+        """Make each step, which tells how much it added. Those that an earlier try of the command made are skipped."""
+        with self._whole.in_bulk():
+            for done, make in islice(enumerate(steps, 1), self._done, None):
+                with self._whole.step() as change:
+                    self.added += make(change)
+                    progress.save(done=done, added=self.added, revision=self.revision)
+
+    def source(self, change: Change) -> seats.Source:
         """For whatever is about to be added. An import that adds nothing leaves no revision."""
-        if self.revision is None:
-            self.revision = self.change.number
-            self.change.record(None, "", mask(self._label), Revision.Kind.IMPORT)
-        return seats.Source(Revision.Via.IMPORT, self.change.source.author, imported_in=self.revision)
+        if self._whole.first is None:
+            self._whole.first = change.number
+            change.record(None, "", mask(self._label), Revision.Kind.IMPORT)
+        return seats.Source(Revision.Via.IMPORT, change.source.author, imported_in=self.revision)
 
     def from_before(self, table: type[ArchivedLine | JournalEntry]) -> QuerySet[Any]:
-        return table.objects.filter(seat=self.change.seat).exclude(imported_in=self.revision or 0)
+        return table.objects.filter(seat=self.seat).exclude(imported_in=self.revision or 0)
 
     def count_clashes(self, messages: list[Message]) -> int:
         """Those whose id stands for another text, which was not changed by forgetting."""
-        rows = ImportedMessage.objects.filter(seat=self.change.seat, source_id__in=[each.id for each in messages])
+        rows = ImportedMessage.objects.filter(seat=self.seat, source_id__in=[each.id for each in messages])
         stored = dict(rows.exclude(text__contains=ERASED).values_list("source_id", "text"))
         return sum(
             stored[each.id] != each.text and stored[each.id] != mask(each.text)
@@ -74,14 +95,22 @@ class Import:
             if each.id in stored
         )
 
-    def add_messages(self, messages: list[Message]) -> int:
-        """How many were new."""
-        seat, known, rows = self.change.seat, _known_ids(self.change.seat, [each.id for each in messages]), []
-        for message in sorted(messages, key=lambda each: each.at):
-            if message.id not in known and message.text.strip():
+    def add_messages(self, messages: list[Message]) -> None:
+        in_order = sorted((each for each in messages if each.text.strip()), key=lambda each: each.at)
+        masked = (
+            [(each, {name: mask(getattr(each, name)) for name in ("conversation", "author", "text")}) for each in batch]
+            for batch in batches(in_order, lambda each: len(each.text))
+        )
+        self.run(partial(self._store, batch) for batch in masked)
+
+    def _store(self, messages: list[tuple[Message, dict[str, str]]], change: Change) -> int:
+        seat = change.seat
+        known = _known_ids(seat, [each.id for each, _ in messages])
+        rows = []
+        for message, words in messages:
+            if message.id not in known:
                 known.add(message.id)
-                words = {name: mask(getattr(message, name)) for name in ("conversation", "author", "text")}
-                revision = self.source().imported_in or 0
+                revision = self.source(change).imported_in or 0
                 row = ImportedMessage(seat=seat, source_id=message.id, at=message.at, imported_in=revision, **words)
                 row.outdated = message.withdrawn or bool(message.superseded_by)
                 row.correction_id = _fact_once_worded(seat, message.superseded_by) if message.superseded_by else None
@@ -91,35 +120,41 @@ class Import:
 
     def set_notes_file(self, file: str, passage_ids: list[str]) -> NotesVersion | None:
         """None if nothing about the file has changed."""
-        if version := notes_versions.next_version(self.change.seat, file, passage_ids):
-            notes_versions.adopt(self.change.seat, version, self.source().imported_in or 0)
-            seats.mark_changed(self.change.seat)
+        version = notes_versions.next_version(self.seat, file, passage_ids)
+        with self._whole.in_bulk():
+            if version:
+                with self._whole.step() as change:
+                    version.imported_in = self.source(change).imported_in or 0
+                    version.save()
+                    seats.mark_changed(change.seat)
+            counts = notes_versions.settle(self.seat)  # also with no new version, since a crash may have cut it short
+            if version:
+                version.returned, version.dropped = counts
+                version.save(update_fields=("returned", "dropped"))
+                seats.tell_pages(self.seat)
         return version
 
 
 @contextmanager
 def importing(project_id: UUID, user: User, label: str, continues: int | None = None) -> Iterator[Import]:
-    with changing(project_id, seats.Source(Revision.Via.IMPORT, user)) as change:
+    with locks.exclusive(seats.long_change_lock(project_id)):
         ensure_index(project_id)
-        history = Revision.objects.filter(seat=change.seat)
-        if continues is not None and (
-            not history.filter(number=continues, kind=Revision.Kind.IMPORT).exists()
-            or history.filter(undoes=continues).exists()
+        batch = Import(project_id, user, label, continues)
+        history = Revision.objects.filter(seat=project_id)
+        if batch.revision is not None and (
+            not history.filter(number=batch.revision, kind=Revision.Kind.IMPORT).exists()
+            or history.filter(undoes=batch.revision).exists()
         ):
-            raise Conflict(f"Revision {continues} is not an import that can be continued.")
-        yield Import(change, label, continues)
+            raise Conflict(f"Revision {batch.revision} is not an import that can be continued.")
+        yield batch
 
 
 def withdraw(seat: Seat, revision: int) -> None:
-    """Delete what an import added, but for its facts, which have their own revisions."""
+    """Delete what an import added, in steps, but for its facts, which have their own revisions."""
     notes_versions.withdraw(seat, revision)
-    days = set(JournalEntry.objects.filter(seat=seat, imported_in=revision).values_list("day", flat=True))
     for table in (ImportedMessage, ArchivedLine, JournalEntry):
-        rows = table.objects.filter(seat=seat, imported_in=revision)
-        indexing.remove(seat, list(rows))
-        rows.delete()
+        indexing.delete(seat, table.objects.filter(seat=seat, imported_in=revision))
     archive.close_gaps(seat)
-    seats.mark_changed(seat, *map(seats.daily_file, days))
 
 
 def exported_id(kind: str, key: str) -> str:

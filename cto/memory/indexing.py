@@ -3,13 +3,17 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time
+from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from adeproj.core.steps import read_in_parts, step
 from adeproj.search import index
 from adeproj.search.index import Document
+from cto import seats
 from cto.memory.document import without_bullet
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Seat
 
@@ -39,6 +43,18 @@ def remove(seat: Seat, rows: Sequence[Row]) -> None:
     for model, kinds in _KINDS.items():
         for kind in kinds:
             index.remove(scope_of(seat.pk), kind, [_key_of(row) for row in rows if isinstance(row, model)])
+
+
+def delete(seat: Seat, rows: QuerySet[Any]) -> None:
+    """Delete rows with their documents, in steps that each take the seat's lock."""
+    parts = read_in_parts(rows, lambda row: len(row.line if isinstance(row, JournalEntry) else row.text))
+    for part in parts:
+        with step():
+            seats.lock_seat(seat.pk)
+            remove(seat, part)
+            rows.model.objects.filter(pk__in=[row.pk for row in part]).delete()
+            files = {seats.daily_file(row.day) for row in part if isinstance(row, JournalEntry)}
+            seats.mark_changed(seat, *files, *([seats.ARCHIVE_FILE] if rows.model is ArchivedLine else []))
 
 
 def put_notes(seat: Seat) -> None:

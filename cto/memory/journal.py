@@ -66,13 +66,18 @@ def apply_edit(project_id: UUID, day: date, base: list[str], edited: list[str], 
             archive_lines(seat, [line], f"removed from {day.isoformat()}", source)
     unmirrored = without(list(entries_on(seat, day).values_list("line", flat=True)), base)
     add_lines(seat, day, without(without(edited, base), unmirrored), source)
+    seats.mark_changed(seat, seats.daily_file(day))
 
 
 def add_lines(seat: Seat, day: date, lines: list[str], source: seats.Source) -> None:
     """The caller holds the seat's lock."""
+    add_dated(seat, [(day, line) for line in lines], source)
+
+
+def add_dated(seat: Seat, lines: list[tuple[date, str]], source: seats.Source) -> None:
     fields = source.fields() | {"imported_in": source.imported_in}
     rows = JournalEntry.objects.bulk_create(
-        JournalEntry(seat=seat, day=day, line=mask(each), **fields) for each in lines
+        JournalEntry(seat=seat, day=day, line=mask(line), **fields) for day, line in lines
     )
     indexing.put(seat, rows)
-    seats.mark_changed(seat, seats.daily_file(day))
+    seats.mark_changed(seat, *{seats.daily_file(day) for day, _ in lines})

@@ -2,6 +2,8 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+MOST_COMPARISONS = 250_000
+
 
 def merge_lines(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
     """Two edits of one text, with no conflicts: what either removed is gone, and what either added is kept in place."""
@@ -37,7 +39,7 @@ def rewordings(base: list[str], edited: list[str]) -> Iterator[tuple[str, str]]:
     for _, start, end, new_start, new_end in SequenceMatcher(a=base, b=edited, autojunk=False).get_opcodes():
         gone = [line for line in base[start:end] if line not in unchanged]
         new = {line: set(line.casefold().split()) for line in edited[new_start:new_end] if line not in unchanged}
-        for line in list(gone):
+        for line in list(gone) if len(gone) * len(new) <= MOST_COMPARISONS else ():
             words = set(line.casefold().split())
             likeness, closest = max(
                 ((len(words & its) / len(words | its), each) for each, its in new.items()), default=(0, "")

@@ -3,11 +3,12 @@
 import hashlib
 
 from django.db.models import QuerySet
+from django.db.models.functions import Length
 
+from adeproj.core.steps import batches, step
+from cto import seats
 from cto.memory import indexing
 from cto.models import ImportedMessage, NotesVersion, Seat
-
-CHUNK = 5000  # SQLite limits a query's parameters
 
 
 def next_version(seat: Seat, file: str, passage_ids: list[str]) -> NotesVersion | None:
@@ -19,43 +20,40 @@ def next_version(seat: Seat, file: str, passage_ids: list[str]) -> NotesVersion 
     return NotesVersion(seat=seat, file_digest=key, passage_ids=sorted(set(passage_ids)))
 
 
-def adopt(seat: Seat, version: NotesVersion, revision: int) -> None:
-    version.imported_in = revision
-    version.save()
-    version.returned, version.dropped = _settle(seat)
-    version.save(update_fields=("returned", "dropped"))
-
-
 def withdraw(seat: Seat, revision: int) -> None:
     """Before the import's rows are deleted. A passage that another version holds passes to that one."""
-    if NotesVersion.objects.filter(seat=seat, imported_in=revision).delete()[0]:
-        for version in NotesVersion.objects.filter(seat=seat):
+    versions = NotesVersion.objects.filter(seat=seat)
+    if versions.filter(imported_in=revision).exists():
+        for version in versions.exclude(imported_in=revision):
             for rows in _rows(seat, version.passage_ids):
                 rows.filter(imported_in=revision).update(imported_in=version.imported_in)
-        _settle(seat)
+        settle(seat, without=revision)
+        versions.filter(imported_in=revision).delete()
 
 
-def _settle(seat: Seat) -> tuple[int, int]:
-    """How many passages came back, and how many went. Files may share one, which stays while any of them has it."""
-    versions = list(NotesVersion.objects.filter(seat=seat))
+def settle(seat: Seat, *, without: int = 0) -> tuple[int, int]:
+    """Hide the passages that no file has any more, and show the others. Return how many came back, and how many went.
+
+    Files may share a passage, which stays while any of them has it.
+    """
+    versions = list(NotesVersion.objects.filter(seat=seat).exclude(imported_in=without))
     latest = {version.file_digest: version for version in versions}
     lost = {key for version in versions for key in version.passage_ids}
     lost -= {key for version in latest.values() for key in version.passage_ids}
     hidden = set(ImportedMessage.objects.filter(seat=seat, dropped=True).values_list("source_id", flat=True))
-    returned, dropped = _mark(seat, hidden - lost, dropped=False), _mark(seat, lost - hidden, dropped=True)
-    indexing.put(seat, returned)
-    indexing.remove(seat, dropped)
-    return len(returned), len(dropped)
+    return _mark(seat, hidden - lost, dropped=False), _mark(seat, lost - hidden, dropped=True)
 
 
-def _mark(seat: Seat, ids: set[str], *, dropped: bool) -> list[ImportedMessage]:
-    marked: list[ImportedMessage] = []
-    for rows in _rows(seat, list(ids)):
-        rows.update(dropped=dropped)
-        marked += rows
-    return sorted(marked, key=lambda row: row.pk)
+def _mark(seat: Seat, ids: set[str], *, dropped: bool) -> int:
+    sizes = sorted(pair for rows in _rows(seat, list(ids)) for pair in rows.values_list("pk", Length("text")))
+    for batch in batches(sizes, lambda pair: pair[1]):
+        with step():
+            seats.lock_seat(seat.pk)
+            rows = ImportedMessage.objects.filter(pk__in=[key for key, _ in batch])
+            rows.update(dropped=dropped)
+            (indexing.remove if dropped else indexing.put)(seat, list(rows))
+    return len(sizes)
 
 
 def _rows(seat: Seat, ids: list[str]) -> list[QuerySet[ImportedMessage]]:
-    rows = ImportedMessage.objects.filter(seat=seat)
-    return [rows.filter(source_id__in=ids[start : start + CHUNK]) for start in range(0, len(ids), CHUNK)]
+    return [ImportedMessage.objects.filter(seat=seat, source_id__in=batch) for batch in batches(ids)]

@@ -1,10 +1,11 @@
 """All of a project's memory as records, to move it or to keep it. The history of changes stays behind."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
+from functools import partial
 from itertools import groupby
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
@@ -12,16 +13,18 @@ from pydantic import AfterValidator, Field
 from adeproj.chat import searchable
 from adeproj.chat.models import Session
 from adeproj.core.masking import mask
+from adeproj.core.steps import batches
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json
 from cto import seats
 from cto.memory import archive, indexing, journal, outdated, session_log
-from cto.memory.change import active_facts, checked
+from cto.memory.change import FACTS_AT_ONCE, Change, active_facts, check_pinned, checked, checked_notes
 from cto.memory.imports import Import, Message, Moment, exported_id
 from cto.memory.merge import without
 from cto.memory.thread_state import ThreadState, save_thread_state
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
 
+LINES_AT_ONCE = 100
 Line = Annotated[str, Field(max_length=200_000), AfterValidator(lambda text: one_line(mask(text)))]
 
 
@@ -64,6 +67,7 @@ class SessionRecord(Args):
 Record = Annotated[
     Header | FactRecord | TextRecord | JournalRecord | ArchiveRecord | SessionRecord, Field(discriminator="type")
 ]
+LineRecord = TypeVar("LineRecord", ArchiveRecord, JournalRecord)
 
 
 def export(seat: Seat) -> Iterator[Args]:
@@ -104,86 +108,123 @@ def _superseded(message: Message, wording: str | None) -> Message:
     return message.model_copy(update={"superseded_by": wording, "withdrawn": wording is None})
 
 
-def take_in(batch: Import, records: list[Record]) -> int:
-    """How many were new."""
+def take_in(batch: Import, records: list[Record]) -> None:
+    """Check all the records, and then add the new ones in steps."""
     texts = {each.type: each.text for each in records if isinstance(each, TextRecord)}
-    return (
-        _add_notes(batch, texts.get("notes", ""))
-        + _add_thread_state(batch, texts.get("threadState", ""))
-        + _add_archive(batch, [each for each in records if isinstance(each, ArchiveRecord)])
-        + _add_facts(batch, [each for each in records if isinstance(each, FactRecord)])
-        + _add_journal(batch, [each for each in records if isinstance(each, JournalRecord)])
-        + session_log.append_unknown(
-            batch.change.seat, [each.entry for each in records if isinstance(each, SessionRecord)]
-        )
+    facts = [each for each in records if isinstance(each, FactRecord)]
+    archived = [each for each in records if isinstance(each, ArchiveRecord)]
+    entries = [each.entry for each in records if isinstance(each, SessionRecord)]
+    checked_notes(_notes_with(batch.seat, texts.get("notes", "")))
+    known = _known_facts(batch.seat)
+    _check_facts(batch.seat, [each for each in facts if checked(each.text) not in known])
+    journal_lines = _new_journal_lines(batch, [each for each in records if isinstance(each, JournalRecord)])
+    batch.run(
+        [
+            partial(_add_texts, batch, texts),
+            *(partial(_add_archived, batch, each) for each in _in_batches(_new_archived(batch, archived))),
+            *(partial(_add_facts, batch, known, each) for each in batches(facts, rows=FACTS_AT_ONCE)),
+            *(partial(_add_journal_lines, batch, each) for each in _in_batches(journal_lines)),
+            *(partial(_add_sessions, each) for each in batches(entries, lambda entry: len(str(entry)))),
+        ]
     )
 
 
-def _add_facts(batch: Import, records: list[FactRecord]) -> int:
+def _in_batches(lines: list[LineRecord]) -> Iterator[list[LineRecord]]:
+    return batches(lines, lambda line: len(line.text), LINES_AT_ONCE)
+
+
+def _known_facts(seat: Seat) -> set[str]:
     """One that was here and has been corrected or removed does not come back, unless its adding was undone."""
-    change, added = batch.change, 0
-    kept = _changes_kept(batch)
-    known = {*kept.values_list("after", flat=True), *active_facts(change.seat).values_list("text", flat=True)}
+    return {*_changes_kept(seat).values_list("after", flat=True), *active_facts(seat).values_list("text", flat=True)}
+
+
+def _check_facts(seat: Seat, new: list[FactRecord]) -> None:
+    pinned = {checked(each.text) for each in new if each.pinned}
+    check_pinned([*pinned, *active_facts(seat).filter(pinned=True).values_list("text", flat=True)] if pinned else [])
+
+
+def _add_facts(batch: Import, known: set[str], records: list[FactRecord], change: Change) -> int:
+    added = 0
     for record in records:
-        if checked(record.text) not in known:
-            batch.source()
-            fact = change.add(record.text)
+        if (text := checked(record.text)) not in known:
+            known.add(text)
+            batch.source(change)
+            fact = change.add(text)
             Fact.objects.filter(pk=fact.pk).update(created_at=record.at, credited_to=record.author)
             change.pin(fact, pinned=record.pinned)
             added += 1
     return added
 
 
-def _changes_kept(batch: Import) -> QuerySet[Revision]:
-    history = Revision.objects.filter(seat=batch.change.seat)
+def _changes_kept(seat: Seat) -> QuerySet[Revision]:
+    history = Revision.objects.filter(seat=seat)
     undone = history.filter(undoes__isnull=False).values("undoes")
     return history.filter(kind=Revision.Kind.TEXT).exclude(number__in=undone)
 
 
-def _add_notes(batch: Import, text: str) -> bool:
-    notes = batch.change.seat.notes
-    earlier = _changes_kept(batch).filter(fact=None).values_list("after", flat=True)
-    known = {line for version in (notes, *earlier) for line in version.splitlines() if line}
+def _add_texts(batch: Import, texts: Mapping[Any, str], change: Change) -> int:
+    notes = _notes_with(change.seat, texts.get("notes", ""))
+    has_new_notes = notes != change.seat.notes
+    if has_new_notes:
+        batch.source(change)
+        change.set_notes(notes)
+    return has_new_notes + _add_thread_state(batch, texts.get("threadState", ""), change)
+
+
+def _notes_with(seat: Seat, text: str) -> str:
+    """Return the project's notes, with those lines of the text that they never had."""
+    earlier = _changes_kept(seat).filter(fact=None).values_list("after", flat=True) if text else []
+    known = {line for version in (seat.notes, *earlier) for line in version.splitlines() if line}
     new = [line for line in text.splitlines() if line not in known]
-    if any(new):
-        batch.source()
-        batch.change.set_notes("\n".join([notes, *new]).strip())
-    return any(new)
+    return "\n".join([seat.notes, *new]).strip() if any(new) else seat.notes
 
 
-def _add_thread_state(batch: Import, text: str) -> bool:
+def _add_thread_state(batch: Import, text: str, change: Change) -> bool:
     """A thread that has its own keeps it, and the other's lines are archived."""
-    seat, state = batch.change.seat, ThreadState.parse(text)
+    seat, state = change.seat, ThreadState.parse(text)
     if seat.thread_state:
         lines = without(state.searched_lines(), ThreadState.parse(seat.thread_state).searched_lines())
         moment = seat.thread_state_updated_at
         records = [
             ArchiveRecord(text=line.removeprefix("- "), reason=ArchivedLine.OLD_DECISION, at=moment) for line in lines
         ]
-        return bool(_add_archive(batch, records))
+        return bool(_add_archived(batch, _new_archived(batch, records), change))
     if state.render():
-        batch.source()
-        batch.change.record(None, "", state.render(), Revision.Kind.THREAD_STATE)
+        batch.source(change)
+        change.record(None, "", state.render(), Revision.Kind.THREAD_STATE)
         save_thread_state(seat, state.render(), "imported")
     return bool(state.render())
 
 
-def _add_archive(batch: Import, records: list[ArchiveRecord]) -> int:
-    seat, new = batch.change.seat, []
+def _new_archived(batch: Import, records: list[ArchiveRecord]) -> list[ArchiveRecord]:
     known = Counter(map(one_line, batch.from_before(ArchivedLine).values_list("text", flat=True)) if records else ())
+    new = []
     for record in records:
         known[record.text] -= 1
         new += [record] if known[record.text] < 0 else []
-    for (reason, at), group in groupby(new, key=lambda record: (record.reason, record.at)):
-        archive.archive_lines(seat, [record.text for record in group], reason, batch.source(), at=at)
-    return len(new)
+    return new
 
 
-def _add_journal(batch: Import, records: list[JournalRecord]) -> int:
-    added = 0
+def _add_archived(batch: Import, records: list[ArchiveRecord], change: Change) -> int:
+    if records:
+        lines = [(record.text, record.reason, record.at) for record in records]
+        archive.archive_dated(change.seat, lines, batch.source(change))
+    return len(records)
+
+
+def _new_journal_lines(batch: Import, records: list[JournalRecord]) -> list[JournalRecord]:
+    new = []
     for day, group in groupby(records, key=lambda record: record.day):
         known = batch.from_before(JournalEntry).filter(day=day).values_list("line", flat=True)
-        if new := without([record.text for record in group], [*map(one_line, known)]):
-            journal.add_lines(batch.change.seat, day, new, batch.source())
-            added += len(new)
-    return added
+        lines = without([record.text for record in group], [*map(one_line, known)])
+        new += [JournalRecord.model_construct(day=day, text=line) for line in lines]
+    return new
+
+
+def _add_journal_lines(batch: Import, records: list[JournalRecord], change: Change) -> int:
+    journal.add_dated(change.seat, [(record.day, record.text) for record in records], batch.source(change))
+    return len(records)
+
+
+def _add_sessions(entries: list[Json], change: Change) -> int:
+    return session_log.append_unknown(change.seat, entries)

@@ -1,20 +1,22 @@
 """The history of memory, and undoing a part of it."""
 
+from collections import Counter
 from dataclasses import astuple
 from itertools import groupby
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from adeproj.chat import searchable
 from adeproj.chat.events import Place
+from adeproj.core import locks
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.core.text import shorten
 from adeproj.core.wire import Timestamp, Wire
 from cto import seats
 from cto.memory import imports
-from cto.memory.change import Change, changing
+from cto.memory.change import Change, LongChange
 from cto.memory.diff import Run, diff
 from cto.memory.merge import merge_text, without
 from cto.memory.thread_state import ThreadState, save_thread_state
@@ -35,6 +37,7 @@ Action = Literal[
     "unimport",
     "forget",
 ]
+_STANDING = ("", Fact.OVERFLOW)
 _FINAL = (Revision.Kind.FORGET, Revision.Kind.UNIMPORT)
 
 
@@ -73,7 +76,8 @@ class History(Wire):
 
 def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) -> History:
     everything = Revision.objects.filter(seat=seat)
-    rows = everything.filter(number__lt=before or seat.memory_revision + 1, **({"fact": fact_id} if fact_id else {}))
+    which: dict[str, int | None] = {"fact": fact_id} if fact_id else {"part_of": None}
+    rows = everything.filter(number__lt=before or seat.memory_revision + 1, **which)
     numbers = list(rows.order_by("-number").values_list("number", flat=True).distinct()[: limit + 1])
     shown = list(rows.filter(number__in=numbers[:limit]).select_related("author").order_by("-number", "id"))
     places = searchable.places_of(row.turn_id for row in shown if row.turn_id)
@@ -84,7 +88,8 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
         each.imported_in: Passages(added=counts.pop(each.imported_in, 0) + each.returned, dropped=each.dropped)
         for each in NotesVersion.objects.filter(seat=seat, imported_in__in=numbers).defer("passage_ids")
     }
-    sizes = dict(everything.filter(number__in=numbers).order_by().values_list("number").annotate(Count("pk")))
+    sizes = Counter(dict(everything.filter(number__in=numbers).order_by().values_list("number").annotate(Count("pk"))))
+    sizes.update(dict(everything.filter(part_of__in=numbers).order_by().values_list("part_of").annotate(Count("pk"))))
     entries = []
     for number, group in groupby(shown, key=lambda row: row.number):
         first = (edits := list(group))[0]
@@ -126,20 +131,50 @@ def action_of(row: Revision) -> Action:
     return "added" if row.after else "removed"
 
 
-def undo(project_id: UUID, number: int, source: seats.Source) -> None:
-    """As a new revision. Later changes stay, and one to the same fact has to be undone first."""
-    with changing(project_id, source, undoes=number) as change:
-        everything = Revision.objects.filter(seat=change.seat)
-        rows = list(everything.filter(number=number).order_by("-id"))
-        if not rows:
+def undo(project_id: UUID, number: int, source: seats.Source) -> int:
+    """Take a change back, and return the revision that does so. A later change to the same fact must be undone first.
+
+    One that was made in steps is undone in steps, the last first. So an undo that was cut off can be asked for again.
+    """
+    everything = Revision.objects.filter(seat=project_id)
+    with locks.exclusive(seats.long_change_lock(project_id)):
+        if (named := everything.filter(number=number).first()) is None:
             raise NotFound(f"Memory has no revision {number}.")
-        if everything.filter(undoes=number).exists():
+        first = named.part_of or number
+        if everything.filter(undoes=first).exists():
             raise Conflict("This change has been undone already.")
+        undone = everything.filter(undoes__isnull=False).values("undoes")
+        left = everything.filter(Q(number=first) | Q(part_of=first)).exclude(number__in=undone)
+        rows = list(left.select_related("fact").order_by("-id"))
+        whole = LongChange(project_id, source)
         if _can_undo(rows):
-            for row in rows:
-                _reverse(change, row)
-        if not change.made:
-            raise Conflict("There is nothing of this change to undo.")
+            _reverse_all(whole, rows)
+    if whole.first is None:
+        raise Conflict("There is nothing of this change to undo.")
+    return whole.first
+
+
+def _reverse_all(whole: LongChange, rows: list[Revision]) -> None:
+    parts = [(number, list(part)) for number, part in groupby(rows, key=lambda row: row.number)]
+    imports_made = [row.number for row in rows if row.kind == Revision.Kind.IMPORT]
+    if len(parts) > 1 or imports_made:
+        _check_facts_unchanged(rows)
+    with whole.in_bulk():
+        for number in imports_made:
+            imports.withdraw(seats.seat_of(whole.project_id), number)
+        for number, part in parts:
+            with whole.step(undoes=number) as change:
+                for row in part:
+                    _reverse(change, row)
+
+
+def _check_facts_unchanged(rows: list[Revision]) -> None:
+    """Refuse before the first step whatever a later step would refuse."""
+    latest = {row.fact_id: row for row in reversed(rows) if row.kind == Revision.Kind.TEXT}
+    for row in latest.values():
+        action = action_of(row)
+        if row.fact and (action == "changed" or (action == "added" and row.fact.archived_because in _STANDING)):
+            _unchanged_since(row, row.fact)
 
 
 def _can_undo(rows: list[Revision]) -> bool:
@@ -150,7 +185,6 @@ def _reverse(change: Change, row: Revision) -> None:
     fact = Fact.objects.filter(pk=row.fact_id or 0).first()
     match action_of(row), fact:
         case "import", _:
-            imports.withdraw(change.seat, row.number)
             change.record(None, row.after, "", Revision.Kind.UNIMPORT)
         case "notes", _:
             change.set_notes(merge_text(row.after, change.seat.notes, row.before))

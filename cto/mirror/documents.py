@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from itertools import groupby
+
+from django.utils import timezone
 
 from adeproj.core.errors import InvalidArgument
+from adeproj.core.steps import batches, step
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from cto import seats
@@ -28,6 +30,8 @@ class Document:
     may_stay: Callable[[Seat, str], bool] = lambda seat, text: False
     """Whether a file that differs from ours is left as it is."""
     same_origin: Callable[[str, str], bool] = lambda one, other: False
+    adopts_in_steps: bool = False
+    """Its `adopt` takes the seat's lock itself, so a large file needs no transaction around it."""
 
 
 def document_named(name: str) -> Document | None:
@@ -41,14 +45,19 @@ def document_named(name: str) -> Document | None:
 
 
 def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
-    """It is append-only: added lines are taken in, and removed ones come back."""
+    """It is append-only: added lines are taken in, and removed ones come back. So its steps can be made again."""
     known = Counter(text for text, _, _ in archive.parse_archive(archive.render_archive(seat)))
-    for (reason, at), batch in groupby(archive.parse_archive(edited), key=lambda entry: entry[1:]):
-        lines = Counter(text for text, _, _ in batch)
-        added, known = lines - known, known - lines
-        by_hand = bool(base) or at is None  # only a folder from elsewhere brings its own headings
-        why, when = ("added by hand", None) if by_hand else (reason, at)
-        archive.archive_lines(seat, added.elements(), why, seats.BY_FILE, at=when)
+    added = []
+    for text, reason, at in archive.parse_archive(edited):
+        known[text] -= 1
+        if known[text] < 0:
+            by_hand = bool(base) or at is None  # only a folder from elsewhere brings its own headings
+            added.append((text, "added by hand", None) if by_hand else (text, reason, at))
+    now = timezone.now()
+    for batch in batches(added, lambda line: len(line[0])):
+        with step():
+            lines = [(text, reason, at or now) for text, reason, at in batch]
+            archive.archive_dated(seats.lock_seat(seat.pk), list(lines), seats.BY_FILE)
 
 
 def _adopt_day(seat: Seat, base: str, edited: str, *, day: date) -> None:
@@ -67,7 +76,9 @@ def _adopt_session_log(seat: Seat, base: str, edited: str) -> None:
     entries = [_log_entry(number, line) for number, line in lines]
     if (index := session_log.first_break(entries)) is not None:
         raise InvalidArgument(f"line {lines[index][0]}: the hash chain is broken here. Delete the file to restore it.")
-    session_log.append_unknown(seat, entries)
+    for batch in batches(session_log.unknown_among(seat, entries)):
+        with step():
+            session_log.append_unknown(seats.lock_seat(seat.pk), batch)
 
 
 def _log_entry(number: int, line: str) -> Json:
@@ -89,9 +100,11 @@ FIXED = {
     # First, so that git never sees the others.
     ".gitignore": Document(lambda seat: "*\n", may_stay=lambda seat, text: True),
     seats.IDENTITY_FILE: Document(identity_file.render, identity_file.adopt, may_stay=identity_file.may_stay),
-    seats.MEMORY_FILE: Document(memory_file.render, memory_file.adopt, same_origin=memory_file.same_origin),
+    seats.MEMORY_FILE: Document(
+        memory_file.render, memory_file.adopt, same_origin=memory_file.same_origin, adopts_in_steps=True
+    ),
     seats.THREAD_STATE_FILE: Document(thread_state.render_thread_state, thread_state_file.adopt),
-    seats.ARCHIVE_FILE: Document(archive.render_archive, _adopt_archive),
-    seats.SESSION_LOG_FILE: Document(_render_session_log, _adopt_session_log),
+    seats.ARCHIVE_FILE: Document(archive.render_archive, _adopt_archive, adopts_in_steps=True),
+    seats.SESSION_LOG_FILE: Document(_render_session_log, _adopt_session_log, adopts_in_steps=True),
     seats.CURRENT_FILE: Document(_render_current),
 }

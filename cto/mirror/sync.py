@@ -4,21 +4,26 @@ import logging
 import os
 import stat
 from collections import defaultdict
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import Q
 
+from adeproj.core import locks
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.files import write_atomically
 from adeproj.core.masking import mask
+from adeproj.core.steps import batches, step
 from adeproj.core.text import storable
 from adeproj.projects.models import Project
+from adeproj.search import index
 from cto import seats
-from cto.memory import journal
+from cto.memory import indexing, journal
+from cto.memory.merge import without
 from cto.mirror.documents import FIXED, Document, document_named
 from cto.models import MirrorFile, Seat
 
@@ -26,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 MISSING = "missing"
 LINKED = "linked"
+FILES_AT_ONCE, LARGE_BYTES = 10, 128 * 1024
 _STATE = ("name", "signature", "stale", "problem")
 BLANK = " \t\r\n\N{NO-BREAK SPACE}\ufeff\ufffd"  # the last is how a NUL is read
 
@@ -37,12 +43,43 @@ def folder_of(project: Project) -> Path:
 def fresh_seat(project_id: UUID, *, old_days: bool = True) -> Seat:
     """The seat, with any edit by hand taken in. The old days' files, which are many, can be left to the upkeep."""
     seat = seats.seat_of(project_id)
-    if not Path(seat.project.root).is_dir() or not _due(seat, old_days):
+    if not Path(seat.project.root).is_dir() or not (due := _due(seat, old_days)):
         return seat
-    with transaction.atomic():
-        for name in _due(seats.lock_seat(project_id), old_days):
-            _sync(seats.seat_of(project_id), name)
+    large = [name for name in due if _is_large(seat.project, name)]
+    with seats.mirroring_afterwards():
+        for names in batches(without(due, large), rows=FILES_AT_ONCE):
+            with step() if len(due) > FILES_AT_ONCE else transaction.atomic():
+                for name in _still_due(seats.lock_seat(project_id), names):
+                    _sync(seats.seat_of(project_id), name)
+        for name in large:
+            _sync_large(seat, name)
     return seats.seat_of(project_id)
+
+
+def _is_large(project: Project, name: str) -> bool:
+    size = _signature(project, name).rpartition(":")[2]
+    return name in FIXED and FIXED[name].adopts_in_steps and size.isdigit() and int(size) > LARGE_BYTES
+
+
+def _still_due(seat: Seat, names: list[str]) -> list[str]:
+    rows = MirrorFile.objects.filter(seat=seat, name__in=names).values_list(*_STATE)
+    return [name for name in _due_among(seat.project, list(rows), names) if name in names]
+
+
+def _sync_large(seat: Seat, name: str) -> None:
+    """Sync a file under a lock of its own, and in no transaction, since that takes as long as the file is large."""
+    with locks.exclusive(f"mirror:{seat.pk}", wait=False) as is_mine:
+        if is_mine and _still_due(seat, [name]):
+            seat = seats.seat_of(seat.pk)
+            with index.in_bulk(indexing.scope_of(seat.pk)):
+                _sync(seat, name)
+            if seats.changes_of(seat.pk) != seat.changes:  # perhaps after it was rendered
+                MirrorFile.objects.filter(seat=seat, name=name).update(stale=True)
+
+
+def _savepoint() -> AbstractContextManager[object]:
+    """So that a failed query does not take the caller's transaction with it."""
+    return transaction.atomic() if connection.in_atomic_block else nullcontext()
 
 
 def projects_out_of_step() -> list[UUID]:
@@ -133,10 +170,10 @@ def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> No
     if document.adopt and not blank and on_disk != copy.content:
         edited = mask(on_disk) if copy.name.endswith(".md") else on_disk
         base = copy.last_edit if document.same_origin(copy.last_edit, edited) else copy.content
-        with transaction.atomic():
+        with _savepoint():
             document.adopt(seat, base, edited)
         copy.content, copy.last_edit = edited, mask(edited)
-    with transaction.atomic():  # so that a failed query does not take the caller's transaction with it
+    with _savepoint():
         seat = seats.seat_of(seat.pk)
         text = on_disk if not blank and document.may_stay(seat, on_disk) else document.render(seat)
     if text != on_disk or seen == MISSING:

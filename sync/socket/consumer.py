@@ -1,5 +1,7 @@
 """A client's frames, answered one at a time and in order."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from channels.db import database_sync_to_async
 
 from adeproj.accounts.models import User
@@ -12,6 +14,9 @@ from sync.from_server import CommandAck, CommandResult, Error
 from sync.socket.greeting import greet
 from sync.socket.link import Link
 from sync.socket.subscriptions import Subscriptions, end_for
+
+# The loop's own pool has as few as five threads, which one user's long commands could fill.
+_command_threads = ThreadPoolExecutor(32, thread_name_prefix="ade-command")
 
 
 class SyncConsumer(Link):
@@ -52,7 +57,8 @@ class SyncConsumer(Link):
         """The ack follows the command's writes, so that a client may forget what was accepted."""
         invocation = {"args": request.args, "projectId": frame.project_id, "commandId": request.command_id}
         # Not on the engine's few database threads, since a command may wait for the network.
-        reply = await database_sync_to_async(dispatch, thread_sensitive=False)(user, request.action, invocation)
+        run = database_sync_to_async(dispatch, thread_sensitive=False, executor=_command_threads)
+        reply = await run(user, request.action, invocation)
         accepted = reply.body["ok"]
         ack = CommandAck(
             command_id=request.command_id,

@@ -31,15 +31,31 @@ def test_case_9_a_worker_that_dies_between_claim_and_start_loses_the_session(thr
     assert statuses(thread) == ["running"]
 
     with time_machine.travel(timezone.now() + timedelta(seconds=25)):
+        lifecycle.sweep()
         leases.renew([dead.token])  # too late
         with pytest.raises(leases.LeaseLost):
             lifecycle.finish(dead, lifecycle.Outcome(status="completed"))
-        lifecycle.sweep()
         queue.send_message(thread.id, owner, "two")
         assert lifecycle.claim(thread.id).turn.text == "two"
         with pytest.raises(leases.LeaseLost):
             context.compact(dead, "manual")
     assert statuses(thread) == ["interrupted", "running"]
+
+
+def test_a_worker_that_only_waited_for_the_database_keeps_its_turn(thread, owner, monkeypatch):
+    queue.send_message(thread.id, owner, "one")
+    lease = lifecycle.claim(thread.id)
+    grace = leases.Grace()
+    with time_machine.travel(timezone.now() + timedelta(seconds=25)):
+        lifecycle.sweep(grace)
+        with leases.holding(lease):
+            leases.renew([lease.token])
+        monkeypatch.setattr(leases, "GRACE_SECONDS", 0)
+        lifecycle.sweep(grace)
+        assert statuses(thread) == ["running"]
+    with time_machine.travel(timezone.now() + timedelta(seconds=50)):
+        lifecycle.sweep(grace)
+    assert statuses(thread) == ["interrupted"]
 
 
 def test_a_compaction_whose_worker_died_is_made_again(thread, owner):

@@ -40,6 +40,7 @@ NEVER_FOR_AGENTS = {
     *("orchestration.updateSettings", "orchestration.setDocument", "orchestration.dismissAlerts", "bus.sendAgain"),
     *("agents.create", "agents.update", "agents.remove", "queue.approve", "queue.withdraw"),
     *("cto.openPane", "cto.closePane", "queue.runAnyway"),
+    *("chat.getEventHistory", "chat.getEventHistoryPage"),  # they may hold what only people still see
 }
 
 

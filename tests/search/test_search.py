@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from adeproj.search import index, passages
+from adeproj.search import index, passages, rebuilding
 from adeproj.search.index import Document
 from adeproj.search.models import Postings
 from adeproj.search.query import Query, search
@@ -24,7 +24,7 @@ def line(text, minutes=0, **fields):
 
 
 def build(*texts):
-    index.rebuild("test", [line(each) if isinstance(each, str) else each for each in texts])
+    rebuilding.rebuild("test", [[line(each) if isinstance(each, str) else each for each in texts]])
 
 
 def found(text, **options):

@@ -71,7 +71,7 @@ def get_summary(member: Member, args: OfSession) -> SessionSummary:
     return summarize(session_in(member.project, args.session_id))
 
 
-@chat_command("getEventHistory", Role.VIEWER)
+@chat_command("getEventHistory", Role.VIEWER, people_only=True)
 def get_history(caller: Caller, args: GetHistory) -> HistoryPage:
     """The newest events, oldest first."""
     session = caller.chat(args.session_id)
@@ -84,7 +84,7 @@ def get_history(caller: Caller, args: GetHistory) -> HistoryPage:
     return HistoryPage.of(session, events, render=args.render)
 
 
-@chat_command("getEventHistoryPage", Role.VIEWER)
+@chat_command("getEventHistoryPage", Role.VIEWER, people_only=True)
 def get_history_page(caller: Caller, args: GetHistoryPage) -> HistoryPage:
     """The events just before an offset, oldest first."""
     session = caller.chat(args.session_id)

@@ -16,6 +16,7 @@ from adeproj.chat.events import AttachmentRef
 from adeproj.chat.models import Attachment, Session
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.limits import LARGEST_ATTACHMENT
+from adeproj.core.steps import delete_in_steps
 from adeproj.core.text import shorten
 
 MOST_PER_MESSAGE, MOST_UNSENT = 8, 50
@@ -73,5 +74,4 @@ def key_of(path: str) -> UUID:
 
 
 def drop_unsent() -> None:
-    if (old := Attachment.objects.filter(session=None, created_at__lt=timezone.now() - UNSENT_KEPT)).exists():
-        old.delete()
+    delete_in_steps(Attachment.objects.filter(session=None, created_at__lt=timezone.now() - UNSENT_KEPT), 1)
