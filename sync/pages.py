@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 
 from adeproj.accounts import devices
 from adeproj.accounts.models import User
+from adeproj.core.wire import iso
 from adeproj.projects.access import projects_of
 from adeproj.providers.api import llama_record
 from adeproj.providers.runtimes import DEFAULT_SELECTION
@@ -49,6 +50,11 @@ def account(request: HttpRequest) -> HttpResponse:
 
 def _app_page(request: HttpRequest, template: str, **data: object) -> HttpResponse:
     assert isinstance(request.user, User)
-    user = {"id": request.user.pk, "name": request.user.username, "isAdmin": request.user.is_admin}
+    user = {
+        "id": request.user.pk,
+        "name": request.user.username,
+        "isAdmin": request.user.is_admin,
+        "joinedAt": iso(request.user.date_joined),
+    }
     boot = {"user": user, "csrfToken": get_token(request), "deviceId": devices.browser_of(request).pk}
     return render(request, template, {"boot": boot | data})

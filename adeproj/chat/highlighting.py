@@ -16,6 +16,7 @@ T = TypeVar("T")
 LONGEST_HIGHLIGHTED = 20_000
 SPARE_OUTPUT, OUTPUT_PER_CHARACTER = 1000, 14
 SECONDS_PER_TEXT, SECONDS_PER_MATCH = 2.0, 0.1
+TOKENS_BETWEEN_LOOKS = 8
 
 
 def _timed_rule(lexer: type, pattern: Any, flags: int, state: str) -> Callable[..., Any]:
@@ -61,7 +62,7 @@ def _lexer(language: str) -> Lexer | None:
 
 
 def _until(deadline: float, tokens: Iterable[T]) -> Iterator[T]:
-    for token in tokens:
-        if time.thread_time() > deadline:
+    for count, token in enumerate(tokens):
+        if count % TOKENS_BETWEEN_LOOKS == 0 and time.thread_time() > deadline:
             raise TimeoutError
         yield token

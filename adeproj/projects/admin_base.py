@@ -14,6 +14,13 @@ from adeproj.accounts.roles import Role
 from adeproj.core.errors import Refusal
 from adeproj.projects.access import projects_of
 
+OVERTAKEN = "Someone else has changed this meanwhile, to “{}”. Save again to replace that with yours."
+
+
+def _with_newlines(value: Any) -> Any:
+    """A browser sends each line break as two characters."""
+    return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value
+
 
 def user_of(request: HttpRequest) -> User:
     assert isinstance(request.user, User)
@@ -41,7 +48,19 @@ class ServiceAdmin(ModelAdmin):  # type: ignore[misc]
                 """A field left as the page showed it takes today's value, so that another's change to it stays."""
                 untouched = (field for field in self if field.name not in self.changed_data)
                 current = {field.name: field.initial for field in untouched if field.html_initial_name in self.data}
+                self._refuse_overwriting()
                 return super().clean() | current
+
+            def _refuse_overwriting(self) -> None:
+                """Show another's change to an edited field. The page then has that as its base, so a repeat saves."""
+                self.data = self.data.copy()
+                for field in (self[name] for name in self.changed_data):
+                    current = _with_newlines(field.initial)
+                    shown = self.data.get(field.html_initial_name)
+                    changed_since = shown is not None and field.field.has_changed(current, _with_newlines(shown))
+                    if changed_since and field.field.has_changed(current, _with_newlines(field.data)):
+                        self.add_error(field.name, OVERTAKEN.format(field.initial))
+                        self.data[field.html_initial_name] = field.field.prepare_value(field.initial)
 
             def _post_clean(self) -> None:
                 """A trial run, so that a refusal shows on the form and nothing that was typed is lost."""

@@ -111,6 +111,7 @@ def forget(member: Member, args: Forget) -> Changed:
     """Erase something from memory and from all its copies, for good."""
     fresh_seat(member.project.id)
     if revision := progress.saved().get("revision"):  # an earlier try got as far as deleting the fact
+        forgetting.finish(member.project.id)
         return Changed(revision=revision)
     revision = forgetting.forget(
         member.project.id,

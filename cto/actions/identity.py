@@ -27,6 +27,8 @@ class State(Wire):
 
 class UpdateIdentity(Args):
     patch: Json
+    base: Json = Field(default_factory=dict)
+    """The patched settings as the caller last saw them. One that has changed since is refused as `edit_conflict`."""
 
 
 class CompleteStep(Args):
@@ -50,7 +52,8 @@ def get_state(member: Member, args: GetState) -> State:
 def update_identity(member: Member, args: UpdateIdentity) -> State:
     """Merge a patch into the identity. A change of model moves the thread too."""
     check_patch(args.patch)
-    services.update_identity(sync.fresh_seat(member.project.id).pk, args.patch, member.user)
+    check_patch(args.base)
+    services.update_identity(sync.fresh_seat(member.project.id).pk, args.patch, member.user, base=args.base)
     return get_state(member, GetState())
 
 

@@ -2,9 +2,11 @@ from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
+from pydantic.alias_generators import to_snake
 
 from adeproj.accounts.models import User
 from adeproj.chat import queue
+from adeproj.core.errors import EditConflict
 from adeproj.core.wire import Json
 from cto import seats
 from cto.identity.schema import Identity, OnboardingState
@@ -20,13 +22,14 @@ def identity_of(seat: Seat) -> Identity:
 
 
 @transaction.atomic
-def update_identity(project_id: UUID, patch: Json, author: User | None) -> Identity:
+def update_identity(project_id: UUID, patch: Json, author: User | None, *, base: Json | None = None) -> Identity:
     """A change of model moves the thread too."""
     seat = seats.lock_seat(project_id)
     old = identity_of(seat)
     new = old.patched(patch)
     if new == old:
         return old
+    _check_unchanged(seat, base or {}, old.dump(), new.dump())
     new.version, new.updated_at = max(new.version, old.version + 1), timezone.now()
     seat.identity, seat.identity_author = new.dump(), author
     seat.save(update_fields=("identity", "identity_author"))
@@ -34,6 +37,20 @@ def update_identity(project_id: UUID, patch: Json, author: User | None) -> Ident
     if thread := seats.thread_of(project_id):
         queue.choose_model(thread.id, new.model_preferences, author)
     return new
+
+
+def _check_unchanged(seat: Seat, base: Json, current: Json, wanted: Json) -> None:
+    """Refuse to change a setting that someone else has changed since it was as in `base`."""
+    for key, seen in base.items():
+        now = current.get(key)
+        if isinstance(seen, dict) and isinstance(now, dict):
+            _check_unchanged(seat, seen, now, wanted[key])
+        elif now not in (seen, wanted.get(key)):
+            who = seat.identity_author or "Someone"
+            shown = "\n".join(now) if isinstance(now, list) else now
+            raise EditConflict(
+                f"{who} has changed the {to_snake(key).replace('_', ' ')} meanwhile. It is now: “{shown}”"
+            )
 
 
 @transaction.atomic

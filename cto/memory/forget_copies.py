@@ -59,7 +59,8 @@ def erase(project_id: UUID, what: Erasure, quoted: Eraser) -> None:
                     copy.rewrite(table.model, table.path, table.columns, partial(table.scrubbed, words=what.words))
                 copy.erase_receipts(quoted)
                 copy.drop_index()
-                database.executescript("COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+                database.commit()
+                database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
         except sqlite3.Error as error:
             raise _unreachable(path, error) from None
 

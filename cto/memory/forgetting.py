@@ -56,10 +56,16 @@ def forget(
         forget_copies.check_writable()
         with seats.mirroring_afterwards(), index.in_bulk(scope):
             revision = _erase(seat, target, user, from_sight=erase_messages)
-        rebuilding.settle(scope)
+    finish(project_id)
+    return revision
+
+
+def finish(project_id: UUID) -> None:
+    """Clear the last traces out of the index and SQLite's log, and let the chats go on."""
+    archive.close_gaps(seats.seat_of(project_id))
+    rebuilding.settle(indexing.scope_of(project_id))
     transaction.on_commit(lambda: _wake_chats(project_id), robust=True)
     transaction.on_commit(_empty_write_ahead_log, robust=True)
-    return revision
 
 
 def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
@@ -192,7 +198,6 @@ def _erase_facts(seat: Seat, target: Target, user: User) -> int:
         summary.request_summary(seat.pk)
         change.record(None, "", "", Revision.Kind.FORGET)
         progress.save(revision=change.number)
-    archive.close_gaps(seat)
     return change.number
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pydantic_core
 import yaml
 
-from adeproj.core.errors import InvalidArgument
+from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.projects.git import GitError, git
@@ -26,6 +26,8 @@ def adopt(seat: Seat, base: str, edited: str) -> None:
         patch = _changes(seat, base, edited)
     except InvalidArgument as refusal:
         raise InvalidArgument(f"{_line_of(str(refusal), edited)}{refusal}") from None
+    if base and patch:
+        _check_not_older(seat, edited)
     if not base:  # a folder from elsewhere brings its finished setup, but the thread here is new
         state = Identity.parse({"onboardingState": _parse(edited).get("onboardingState")}).onboarding_state
         state.completed_steps = [step for step in state.completed_steps if step != OPENING_STEP]
@@ -33,13 +35,27 @@ def adopt(seat: Seat, base: str, edited: str) -> None:
     update_identity(seat.pk, patch, None)
 
 
+def _check_not_older(seat: Seat, edited: str) -> None:
+    """Refuse a copy that an editor held while someone changed the identity. A checkout may bring any version."""
+    version = _parse(edited).get("version")
+    current = identity_of(seat).version
+    if seat.identity_author and isinstance(version, int) and version < current and not _is_tracked(seat):
+        raise Conflict(
+            f"{seat.identity_author} has changed the identity since this copy was made. "
+            f"To replace that with this file, set version to {current}. To keep that, delete the file."
+        )
+
+
 def may_stay(seat: Seat, text: str) -> bool:
     """A file that git tracks is rewritten only for a changed setting, since a modified file blocks a pull."""
+    return _is_tracked(seat) and not _changes(seat, render(seat), text)
+
+
+def _is_tracked(seat: Seat) -> bool:
     try:
-        tracked = git(Path(seat.project.root), "ls-files", "--", f".ade/cto/{IDENTITY_FILE}")
+        return bool(git(Path(seat.project.root), "ls-files", "--", f".ade/cto/{IDENTITY_FILE}"))
     except GitError:
         return False
-    return bool(tracked) and not _changes(seat, render(seat), text)
 
 
 def _changes(seat: Seat, base: str, edited: str) -> Json:

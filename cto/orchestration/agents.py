@@ -1,6 +1,6 @@
 """Domain agents and experts."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from adeproj.chat import eventlog, jobs, queue, recovery, roster, sessions
 from adeproj.chat.models import Turn
-from adeproj.core.errors import Conflict, InvalidArgument, NotFound
+from adeproj.core.errors import Conflict, EditConflict, InvalidArgument, NotFound
 from adeproj.core.masking import mask
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args
@@ -47,6 +47,8 @@ class Changes(Args):
     enabled: bool | None = Field(None, strict=True)
     model: Selection | None = None
     """Null makes it follow the CTO's."""
+    base: dict[Literal["name", "scope", "rules", "state"], str] = Field(default_factory=dict)
+    """The changed fields as the caller last saw them. One that has changed since is refused as `edit_conflict`."""
 
 
 def agents_of(project_id: UUID) -> QuerySet[Agent]:
@@ -99,9 +101,12 @@ def propose(member: Member, described: Description) -> Agent:
 
 def update(owner: Member, key: UUID, changes: Changes) -> Agent:
     was_on = (agent := _locked(owner, key)).enabled
+    for name, seen in changes.base.items():
+        if (now := getattr(agent, name)) not in (seen, getattr(changes, name)):
+            raise EditConflict(f"This agent's {name} changed meanwhile, to: “{now}”")
     if changes.name:
         _check_name(agent, changes.name)
-    for name, value in changes.model_dump(by_alias=False, exclude_none=True, exclude={"id", "model"}).items():
+    for name, value in changes.model_dump(by_alias=False, exclude_none=True, exclude={"id", "model", "base"}).items():
         setattr(agent, name, value)
     if "model" in changes.model_fields_set:
         agent.own_model = changes.model and runtimes.checked(changes.model).dump()

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import Reply
@@ -159,3 +160,51 @@ def test_a_page_that_was_away_drops_what_was_forgotten_meanwhile(new_visitor, ct
     links[0].close()
     cto.call("cto.forget", {"text": "auk ledger", "eraseMessages": True})
     expect(visitor.thread).to_contain_text(re.compile(r"The \[forgotten\] is private.*had something forgotten", re.S))
+
+
+def test_near_matches_are_ticked_and_an_unticked_one_stays(visitor, cto, model):
+    for text in ("the door code is 4711", "It is 4711", "Invoice 4711 is paid"):
+        cto.say(text)
+    cto.call("cto.saveMemory", {"fact": "Office door code: 4711"})
+    press(visitor.open_memory("Facts").locator(".fact"), "Forget…")
+    dialog = visitor.page.get_by_role("dialog", name="Forget")
+    expect(visitor.group("Near matches").get_by_role("checkbox", checked=True)).to_have_count(3)
+    dialog.get_by_label("Invoice 4711 is paid").uncheck()
+    expect(dialog).to_contain_text("2 messages")
+    expect(dialog.get_by_label("Invoice 4711 is paid")).to_be_focused()
+    visitor.button("Forget for good").click()
+    expect(dialog).to_be_hidden()
+    cto.say("And now?")
+    (asked,) = model.turns("And now?")
+    assert ("is 4711" in asked.text, "Invoice 4711" in asked.text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"),
+    [("Replace it with mine", ["daily"]), ("Keep both", ["daily", "on Fridays"]), ("Discard mine", ["on Fridays"])],
+)
+def test_a_correction_that_another_overtook_is_the_persons_to_settle(visitor, cto, choice, left):
+    fact_id = cto.call("cto.saveMemory", {"fact": "We ship on Mondays"})["id"]
+    section = visitor.open_memory("Facts")
+    press(section.locator(".fact"), "Correct")
+    section.get_by_label("Correction").fill("We ship daily")
+    cto.call("cto.correctFact", {"factId": fact_id, "text": "We ship on Fridays"})
+    visitor.tolerate("status of 409")
+    visitor.button("Save correction").click()
+    expect(section.get_by_role("alert")).to_contain_text("We ship on Fridays")
+    expect(section.get_by_label("Correction")).to_have_value("We ship daily")
+    visitor.button(choice).click()
+    expect(section.locator(".fact-text")).to_have_text([f"We ship {each}" for each in left])
+
+
+def test_a_name_that_another_changed_meanwhile_is_replaced_only_by_choice(visitor, cto):
+    section = visitor.open_settings("Identity")
+    section.get_by_label("Name").fill("Bo")
+    cto.call("cto.updateIdentity", {"patch": {"name": "Ada"}})
+    visitor.tolerate("status of 409")
+    visitor.button("Save identity").click()
+    expect(section.get_by_role("alert")).to_contain_text("Ada")
+    assert cto.call("cto.getState")["identity"]["name"] == "Ada"
+    visitor.button("Replace it with mine").click()
+    expect(section).to_contain_text("Saved.")
+    assert cto.call("cto.getState")["identity"]["name"] == "Bo"

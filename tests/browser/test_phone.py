@@ -1,9 +1,11 @@
 """The installed app."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
+from tests.browser import visitor as visitors
 from tests.support.model_server import Reply
 from tests.support.waiting import until
 
@@ -104,3 +106,42 @@ def test_a_link_opens_its_card_and_the_title_counts_what_waits(new_visitor, cto,
     expect(visitor.page.locator(".card").filter(has_text="Which one?")).to_be_focused()
     visitor.page.goto(f"{cto.product.url}/chats")
     expect(visitor.page).to_have_title("(4) New chat · adeproj")
+
+
+def test_what_is_unsent_outlasts_a_password_change_and_waits_for_its_author(new_visitor, cto, embedded):
+    def set_password(visitor, password):
+        visitors._cookies.pop((embedded.home, "traveller"), None)  # so that this browser gets a session of its own
+        visitor.visit(embedded, "/account", "traveller")
+        visitor.link(re.compile("(Set a|Change).* password")).click()
+        for label in ("New password", "New password confirmation"):
+            visitor.page.get_by_label(label, exact=True).fill(password)
+        visitor.button("Save password").click()
+        expect(visitor.page.get_by_text("Your password is saved.")).to_be_visible()
+
+    for name in ("traveller", "borrower"):
+        cto.add_user(name, "member")
+    set_password(new_visitor(), "pear clarinet 5")
+    visitors._cookies.pop((embedded.home, "traveller"))
+    phone = new_visitor("phone").open_thread(cto, "traveller")
+    unsent = phone.page.get_by_role("list", name="Unsent messages").get_by_role("listitem")
+    phone.tolerate("net::ERR_", "WebSocket connection", "status of 401")
+    phone.page.context.set_offline(True)
+    phone.say("From the train")
+    phone.composer.fill("Half a thought")
+    expect(unsent).to_have_count(1)
+    set_password(new_visitor(), "plum trombone 7")
+    phone.page.context.set_offline(False)
+    expect(phone.button("Sign in")).to_be_visible()
+
+    phone.open_thread(cto, "borrower").say("Borrowed")
+    expect(phone.turn("Borrowed")).to_contain_text("Understood.")
+    expect(phone.page.locator("body")).not_to_contain_text("From the train")
+    phone.page.context.clear_cookies()
+    phone.page.goto(f"{embedded.url}/cto?project={cto.project_id}")
+    phone.page.get_by_label("Username").fill("traveller")
+    phone.page.get_by_label("Password").fill("plum trombone 7")
+    phone.button("Sign in").click()
+    expect(phone.turn("From the train")).to_contain_text("Understood.")
+    expect(phone.composer).to_have_value("Half a thought")
+    said = [(event["author"], event["text"]) for event in cto.events("user_message")[1:]]
+    assert said == [("borrower", "Borrowed"), ("traveller", "From the train")]

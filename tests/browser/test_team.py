@@ -65,10 +65,9 @@ def test_a_phone_is_paired_revoked_and_comes_back_with_a_password(person, new_vi
     desk.button("Revoke Chrome on Android").click()
     desk.button("Revoke").click()
     phone.page.get_by_label("Username").fill(person.name)
-    until(lambda: phone.page.evaluate("localStorage.length") == 0, "the draft is gone")
     phone.page.get_by_label("Password").fill(PASSWORD)
     phone.button("Sign in").click()
-    expect(phone.composer).to_be_visible()
+    expect(phone.composer).to_have_value("Half a thought")
 
 
 def test_two_browsers_on_two_servers_see_one_thread_through_a_redis_restart(new_product, new_visitor, model):

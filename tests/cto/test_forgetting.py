@@ -1,19 +1,21 @@
 import subprocess
+import sys
 import uuid
 
 import pytest
 
-from adeproj.chat import lifecycle
+from adeproj.chat import leases, lifecycle, queue
 from adeproj.chat.models import Attachment, Event, Schedule, Turn
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.models import Receipt
+from adeproj.core import locks
 from cto import seats
 from cto.memory import session_log
 from cto.memory.flush import flush
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
 from tests.support.model_server import Reply
-from tests.support.personal import upload
+from tests.support.personal import Personal, Terminal, upload
 from tests.support.product import CLAUDE
 from tests.support.waiting import until
 
@@ -187,3 +189,71 @@ def test_forgetting_reaches_attached_files_their_names_and_schedules(call, owner
     (shown,) = thread.events.get(type="user_message").body["attachments"]
     assert shown == sent | {"filename": "[forgotten] plan.txt"}
     assert thread.schedules.get().prompt == "Call [forgotten]"
+
+
+def test_near_matches_are_offered_and_go_unless_they_are_unticked(call, thread, converse):
+    fact = {"factId": call("cto.saveMemory", fact="Office door code: 4711")["id"]}
+    near = ["the door code is 4711", "It is 4711", "Invoice 4711 is paid."]
+    unrelated = ["What is the office door code?", "The office is shut on Friday", "Order 47110 and build 1.4711 failed"]
+    for text in (*near[:2], f"Good news. {near[2]}", *unrelated):
+        converse(text)
+    offered = call("cto.previewForget", **fact)["near"]
+    assert [each["snippet"] for each in offered] == near
+    assert call("cto.previewForget", **fact, keep=[offered[2]["key"]])["messageCount"] == 2
+
+    call("cto.forget", **fact, keep=[offered[2]["key"]])
+    left = ["the [forgotten] is [forgotten]", "It is [forgotten]", f"Good news. {near[2]}", *unrelated]
+    assert list(thread.turns.filter(kind="message").values_list("text", flat=True)) == left
+    assert "is 4711" not in str(call("cto.searchMemory", query="4711"))
+    assert "is 4711" not in str(call("cto.getMemory"))
+
+
+def test_no_turn_starts_while_something_is_being_forgotten(project, thread, owner):
+    queue.send_message(thread.pk, owner, "Hello")
+    with locks.exclusive(leases.pause_of(project.pk)):
+        assert lifecycle.claim(thread.pk) is None
+    assert lifecycle.claim(thread.pk).turn.text == "Hello"
+
+
+@pytest.mark.slow
+def test_every_chat_of_the_project_forgets_and_no_other(product, model):
+    cto, other = product.new_project().open(), product.new_project().new_chat()
+    plain, archived, personal = cto.new_chat(), cto.new_chat(), Personal(product)
+    for chat in (plain, archived, personal, other):
+        chat.say("The codename is bluefalcon.")
+    archived.call("chat.archive")
+    Terminal(plain).run("echo blue''falcon")
+    preview = cto.call("cto.previewForget", {"text": "bluefalcon"})
+    assert (preview["elsewhereCount"], preview["terminalCount"]) == (4, 1)
+
+    cto.call("cto.forget", {"text": "bluefalcon"})
+    for chat in (plain, archived):
+        assert "bluefalcon" not in str([chat.call("chat.getTranscript"), chat.call("chat.getSummary")])
+    assert archived.call("chat.getSummary")["archivedAt"]
+    for name, chat in {"plain": plain, "personal": personal, "other": other}.items():
+        chat.say(f"Ask {name}")
+        assert ("bluefalcon" in model.turns(f"Ask {name}")[0].text) == (chat is not plain)
+
+
+def test_the_copy_from_before_a_migration_forgets_too_and_still_opens(new_product, model):
+    product = new_product().start()
+    cto = product.new_project().open()
+    target = {"factId": spread(cto, model)}
+    Personal(product).say("My own word is Quillfish.")
+    product.kill()
+    older = [sys.executable, "-m", "django", "migrate", "--settings", "adeproj.settings", "search", "0002"]
+    subprocess.run(older, env=product.env, check=True, capture_output=True)
+    product.start()
+    (copy,) = (product.home / "before-migration").iterdir()
+    assert files_holding(WORD, copy)
+
+    cto.call("cto.forget", target | {"eraseMessages": True})
+    assert [bool(files_holding(word, copy.parent)) for word in (WORD, "Quillfish")] == [False, True]
+    product.kill()
+    for file in product.home.glob("ade.sqlite3*"):
+        file.unlink()
+    copy.replace(product.home / "ade.sqlite3")
+    product.start()
+    assert cto.call("cto.searchMemory", {"query": "bells"})["rows"][0]["text"] == "Bells are free"
+    assert cto.call("cto.getState")["mirrorProblems"] == []
+    cto.say("Are you back?")

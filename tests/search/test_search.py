@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from adeproj.search import index, passages, rebuilding
+from adeproj.search import backlog, index, passages, postings, rebuilding
 from adeproj.search.index import Document
 from adeproj.search.models import Postings
 from adeproj.search.query import Query, search
@@ -156,8 +156,10 @@ def test_passages_lose_nothing(text):
 @shares_the_database
 @given(st.lists(st.tuples(st.sampled_from("abcde"), st.lists(st.sampled_from(["red", "green", "blue"]), max_size=4))))
 def test_updates_leave_what_a_rebuild_would(monkeypatch, steps):
-    monkeypatch.setattr(index, "BLOCK_SIZE", 3)
-    monkeypatch.setattr(index, "PAGE_SIZE", 2)
+    for module in (index, postings, backlog):
+        monkeypatch.setattr(module, "BLOCK_SIZE", 3)
+    monkeypatch.setattr(postings, "PAGE_SIZE", 2)
+    monkeypatch.setattr(index, "POSTED_AT_ONCE", 10)  # so that some are left to the backlog
     build()
     standing = {}
     for minute, (key, words) in enumerate(steps):
@@ -167,6 +169,7 @@ def test_updates_leave_what_a_rebuild_would(monkeypatch, steps):
             index.put("test", [standing[key]])
         else:
             index.remove("test", "line", [key])
+    backlog.catch_up("test")
     updated = found("red blue"), {bytes(term) for term in Postings.objects.values_list("term", flat=True)}
     build(*standing.values())
     assert updated == (found("red blue"), {bytes(term) for term in Postings.objects.values_list("term", flat=True)})

@@ -14,7 +14,10 @@ export function recall(name) {
 export function keep(name, value) {
   try {
     if (value === null) localStorage.removeItem(keyOf(name));
-    else localStorage.setItem(keyOf(name), JSON.stringify(value));
+    else {
+      localStorage.setItem(keyOf(name), JSON.stringify(value));
+      localStorage.setItem(keyOf("joinedAt"), JSON.stringify(boot.user.joinedAt));
+    }
     return true;
   } catch {
     return false;
@@ -28,3 +31,6 @@ export function forgetAll() {
     // Blocked storage holds nothing.
   }
 }
+
+// A server that was set up anew gives its users' ids out again.
+if (![null, boot.user.joinedAt].includes(recall("joinedAt"))) forgetAll();

@@ -63,6 +63,7 @@ export function identityFields(identity) {
     ...rows.map(({ key, group: radios }) => ({ key, within: "communicationStyle", ...radios })),
   ];
   const stored = new Map();
+  const begunFrom = new Map();
   const isEdited = (input) => stored.has(input) && input.read() !== stored.get(input);
 
   /** Shows the latest identity in every field that this person has left alone. */
@@ -71,6 +72,7 @@ export function identityFields(identity) {
       const [value, edited] = [(latest[input.within] ?? latest)[input.key], isEdited(input)];
       if (!edited && input.read() !== value) input.write(value);
       stored.set(input, edited ? value : input.read());
+      if (!isEdited(input)) begunFrom.set(input, value);
     }
     showCustom();
   }
@@ -83,10 +85,27 @@ export function identityFields(identity) {
     return patch;
   }
 
+  /** What each edited field held when this person began to change it. */
+  function base() {
+    const values = {};
+    for (const input of inputs.filter(isEdited))
+      (input.within ? (values[input.within] ??= {}) : values)[input.key] = begunFrom.get(input);
+    return values;
+  }
+
+  /** Takes the latest identity as the base of the edits. With `discard`, they are dropped. */
+  function rebase(latest, { discard = false } = {}) {
+    if (discard) stored.clear();
+    for (const input of inputs) begunFrom.set(input, (latest[input.within] ?? latest)[input.key]);
+    follow(latest);
+  }
+
   follow(identity);
   return {
     follow,
     changes,
+    base,
+    rebase,
     name: field("Name", name, "Optional. It is how the CTO signs its answers."),
     character: [
       group("Personality", personality.element),

@@ -77,8 +77,8 @@ export class Seat extends EventTarget {
     await this.refreshCaps();
   }
 
-  async update(patch) {
-    await this.call("cto.updateIdentity", { patch });
+  async update(patch, base) {
+    await this.call("cto.updateIdentity", { patch, base });
     await this.refresh();
   }
 

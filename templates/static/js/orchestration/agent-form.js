@@ -1,6 +1,7 @@
-import { h, setText } from "../core/dom.js";
+import { fill, h, setText } from "../core/dom.js";
 import { modelName } from "../core/format.js";
 import { actionForm, button, confirmed, field, openSheet, select } from "../core/widgets.js";
+import { conflictNotice, isEditConflict } from "../cto/conflict.js";
 
 const KINDS = { domain: "Domain agent: owns an area, and keeps state", expert: "Expert: answers on its topics" };
 const SCOPES = { domain: ["What it owns", "billing, invoices and refunds"], expert: ["Its topics, with commas between", "VAT, payroll"] };
@@ -25,10 +26,26 @@ export function openAgentForm({ seat, change }, agent = NEW) {
   kind.addEventListener("change", describeScope);
   describeScope();
 
-  async function action() {
+  const conflict = h("div");
+  let overrules = false;
+
+  function offerChoice(error) {
+    if (!isEditConflict(error)) throw error;
+    const replace = () => {
+      overrules = true;
+      conflict.closest("form").requestSubmit();
+    };
+    fill(conflict, conflictNotice(error.message, [["Replace it with mine", replace], ["Discard mine", () => sheet.close()]]));
+    return "Nothing was saved.";
+  }
+
+  const action = () => save().catch(offerChoice);
+
+  async function save() {
     const edited = Object.entries(inputs).filter(([name, input]) => input.value !== agent[name]);
     const values = { ...Object.fromEntries(edited.map(([name, input]) => [name, input.value])), ...model.change() };
-    await (agent.id ? change("agents.update", { id: agent.id, ...values }) : change("agents.create", { kind: kind.value, ...values }));
+    const base = overrules ? {} : Object.fromEntries(edited.map(([name]) => [name, agent[name]]));
+    await (agent.id ? change("agents.update", { id: agent.id, ...values, base }) : change("agents.create", { kind: kind.value, ...values }));
     sheet.close();
   }
 
@@ -41,6 +58,7 @@ export function openAgentForm({ seat, change }, agent = NEW) {
 
   const form = actionForm(
     { label: agent.id ? "Save" : "Add", action, disabled: !seat.isOwner },
+    conflict,
     !agent.id && field("Kind", kind),
     field("Name", inputs.name),
     scopeField,

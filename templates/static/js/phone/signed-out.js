@@ -1,4 +1,5 @@
 // Whoever gets here is not signed in, also if their device was revoked.
-import { forgetCopies, forgetNotifications, forgetStored } from "./forget.js";
+// Drafts and unsent messages stay: they exist nowhere else, and only their author's pages read them.
+import { forgetCopies, forgetNotifications } from "./forget.js";
 
-await Promise.allSettled([forgetStored(), forgetCopies(), forgetNotifications()]);
+await Promise.allSettled([forgetCopies(), forgetNotifications()]);

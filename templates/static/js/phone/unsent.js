@@ -1,5 +1,6 @@
 import { command, newCommandId } from "../core/api.js";
 import { keep, recall } from "../core/storage.js";
+import "./other-tabs.js";
 
 const KEY = "unsent";
 const RETRY_MS = 5000;
@@ -66,7 +67,7 @@ class Unsent extends EventTarget {
       await command(`${projectId ? "chat" : "personalChats"}.send`, { sessionId, text, attachments }, { projectId, commandId });
       this.discard(commandId);
     } catch (error) {
-      if (isAway(error) || error.code === "auth_failed") throw error;
+      if (isAway(error) || error.code === "auth_failed" || isOfEndedSignIn(error)) throw error;
       this.#change(commandId, { problem: error.message });
     }
   }
@@ -82,6 +83,9 @@ class Unsent extends EventTarget {
     return stored;
   }
 }
+
+/** The browser has signed in again, perhaps as someone else. The server takes nothing from a page of before. */
+const isOfEndedSignIn = ({ code, message }) => code === "forbidden_command" && message.startsWith("CSRF");
 
 export const isAway = ({ code }) => ["unreachable", "host_unavailable"].includes(code);
 

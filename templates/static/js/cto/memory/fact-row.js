@@ -1,5 +1,6 @@
 import { arrange, fill, h, isSendKey, keepingFocus, setText, uniqueId } from "../../core/dom.js";
 import { Outcome, button, iconButton } from "../../core/widgets.js";
+import { conflictNotice, isEditConflict } from "../conflict.js";
 import { attribution } from "./attribution.js";
 import { openForget } from "./forget.js";
 import { ChangeList } from "./history.js";
@@ -31,7 +32,7 @@ export class FactRow {
     this.#controls = {
       pin: iconButton("pin", "Pin", () => this.#pin()),
       correct: iconButton("pencil", "Correct", () => this.#edit()),
-      archive: iconButton("archive", "Archive", () => this.#change("cto.archiveFacts", "Archived.")),
+      archive: iconButton("archive", "Archive", () => this.#archive()),
       restore: button("Restore", () => this.#change("cto.restoreFacts", "Restored."), "small"),
       history: iconButton("clock", "History", () => this.#toggleHistory()),
       forget: iconButton("eraser", "Forget…", () => this.#forget()),
@@ -86,9 +87,14 @@ export class FactRow {
     return this.#outcome.of(() => this.#bar.change(action, args, words));
   }
 
+  #archive() {
+    this.#change("cto.archiveFacts", "Archived.", { factIds: [this.#fact.id], baseTexts: [this.#fact.text] });
+  }
+
   #pin() {
     const pinned = !this.#fact.pinned;
-    this.#change("cto.pinFact", pinned ? "Pinned." : "Unpinned.", { factId: this.#fact.id, pinned });
+    const args = { factId: this.#fact.id, pinned, baseText: this.#fact.text };
+    this.#change("cto.pinFact", pinned ? "Pinned." : "Unpinned.", args);
   }
 
   #edit() {
@@ -98,15 +104,37 @@ export class FactRow {
       this.#outcome.show();
       this.#draw();
     };
-    const save = async () => {
-      const args = { factId: this.#fact.id, text: text.value };
-      if (text.value.trim() !== this.#fact.text) await this.#bar.change("cto.correctFact", args, "Corrected.");
+    const opened = this.#fact.text;
+    const conflict = h("div");
+    const keepBoth = async () => {
+      await this.#seat.call("cto.saveMemory", { fact: text.value });
+      close();
+      await this.#bar.report("Both are kept.");
+    };
+    const offerChoice = async (error) => {
+      const lists = await Promise.all([false, true].map((archived) => this.#seat.call("cto.listFacts", { archived })));
+      const theirs = lists.flatMap(({ facts }) => facts).find(({ id }) => id === this.#fact.id);
+      const choices = [
+        theirs && ["Replace it with mine", () => this.#outcome.of(() => save(theirs.text))],
+        ["Keep both", () => this.#outcome.of(keepBoth)],
+        ["Discard mine", close],
+      ];
+      fill(conflict, conflictNotice(error.message, choices.filter(Boolean)));
+    };
+    const save = async (baseText = opened) => {
+      const args = { factId: this.#fact.id, text: text.value, baseText };
+      try {
+        if (text.value.trim() !== baseText) await this.#bar.change("cto.correctFact", args, "Corrected.");
+      } catch (error) {
+        if (isEditConflict(error)) return offerChoice(error);
+        throw error;
+      }
       close();
       this.element.scrollIntoView({ block: "nearest" }); // a correction is the newest fact
     };
     const onsubmit = (event) => {
       event.preventDefault();
-      this.#outcome.of(save);
+      this.#outcome.of(() => save());
     };
     const onkeydown = (event) => {
       if (event.target === text && isSendKey(event)) return onsubmit(event);
@@ -117,7 +145,7 @@ export class FactRow {
     const submit = h("button", { class: "button small primary" }, "Save correction");
     const hint = h("span", { class: "hint" }, "The old wording goes to the archive.");
     const actions = h("div", { class: "actions" }, submit, button("Cancel", close, "small"), hint);
-    this.#editor = h("form", { class: "field", onsubmit, onkeydown }, text, actions);
+    this.#editor = h("form", { class: "field", onsubmit, onkeydown }, text, conflict, actions);
     this.#draw();
     text.focus();
   }

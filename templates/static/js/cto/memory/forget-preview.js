@@ -5,12 +5,13 @@ const PARTS = { note: "Notes", threadState: "Thread state", journal: "Journal", 
 
 /** What `cto.previewForget` found. */
 export function forgetPreview({ facts, factCount, messages, messageCount, lines, lineCount, ...counts }) {
-  const { importedCount, elsewhereCount } = counts;
+  const { importedCount, elsewhereCount, terminalCount } = counts;
   const groups = [
     group(factCount, counted(factCount, "fact"), facts.map(quoted)),
     group(messageCount, counted(messageCount, "message"), messages.map(said)),
     group(importedCount, counted(importedCount, "imported message")),
-    group(elsewhereCount, `${counted(elsewhereCount, "place")} among workers, agents, loops and documents`),
+    group(elsewhereCount, `${counted(elsewhereCount, "place")} in the project’s other chats and records`),
+    group(terminalCount, `${counted(terminalCount, "terminal")}, which will be closed`),
     group(lineCount, `${counted(lineCount, "line")} of memory`, lines.map(written)),
   ].filter(Boolean);
   const lead = groups.length

@@ -2,6 +2,7 @@ import { command } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { Outcome, button, callout, field, iconButton } from "../../core/widgets.js";
 import { forgetPreview } from "./forget-preview.js";
+import { nearMatches } from "./near-matches.js";
 
 const TYPING_PAUSE_MS = 300;
 const LONGEST_TEXT = 10_000;
@@ -11,13 +12,16 @@ export function openForget(project, { factId, text = "" }, onForgotten) {
   const call = (action, args) => command(action, args, { projectId: project.id });
   const words = h("textarea", { rows: 2, dir: "auto", maxLength: LONGEST_TEXT, value: text.slice(0, LONGEST_TEXT) });
   const preview = h("div", { class: "forget-preview", "aria-live": "polite" });
+  const near = h("div", { class: "forget-preview", hidden: true });
+  const kept = new Set();
   const eraseMessages = h("input", { type: "checkbox" });
   const outcome = new Outcome();
   const cancel = button("Cancel", () => dialog.close());
   const confirm = button("Forget for good", () => outcome.of(forget), "danger");
-  const target = () => (factId ? { factId } : { text: words.value.trim() });
+  const target = () => ({ ...(factId ? { factId } : { text: words.value.trim() }), keep: [...kept] });
   let asked = 0;
   let timer;
+  let offered;
 
   function invalidate() {
     clearTimeout(timer);
@@ -40,8 +44,17 @@ export function openForget(project, { factId, text = "" }, onForgotten) {
     }
     if (mine !== asked) return;
     fill(preview, content);
+    showNear(found);
     preview.ariaBusy = false;
     confirm.disabled = !found;
+  }
+
+  /** Only a changed list is drawn again, so that a box keeps the focus when it is unticked. */
+  function showNear(found) {
+    const now = JSON.stringify([found?.near, found?.moreNear]);
+    if (now !== offered) fill(near, found && nearMatches(found, kept, look));
+    offered = now;
+    near.hidden = !found?.near.length;
   }
 
   async function forget() {
@@ -70,6 +83,7 @@ export function openForget(project, { factId, text = "" }, onForgotten) {
       factId
         ? h("blockquote", { dir: "auto" }, text)
         : field("Words to forget", words, "They are erased wherever they stand together, in this order."),
+      near,
       preview,
       h(
         "div",
@@ -78,12 +92,18 @@ export function openForget(project, { factId, text = "" }, onForgotten) {
         h(
           "p",
           { class: "hint" },
-          "If you don’t, people can still read them in the thread. The model can’t, either way.",
+          "If you don’t, people still see them in their chats. Either way, models and search lose what is listed here.",
         ),
       ),
       callout(
         "danger",
-        h("p", {}, h("strong", {}, "This can’t be undone. "), "Neither the archive nor the history keeps a copy."),
+        h(
+          "p",
+          {},
+          h("strong", {}, "This can’t be undone. "),
+          "It doesn’t reach other wordings than these, personal chats, images, the repository, commands in the settings, ",
+          "backups and exports, or what a model’s vendor already has.",
+        ),
       ),
     ),
     h("div", { class: "actions" }, outcome.element, cancel, confirm),

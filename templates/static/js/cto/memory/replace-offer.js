@@ -8,7 +8,7 @@ export function replaceOffer(seat, { fact, similar }) {
     const element = h("div", { class: "replace-offer", role: "group", "aria-label": "A similar fact", tabIndex: -1 });
     const settle = (words) => keepingFocus(element, () => fill(element, h("p", { class: "hint", dir: "auto" }, words)));
     const replace = async () => {
-      await seat.call("cto.correctFact", { factId: id, text: fact });
+      await seat.call("cto.correctFact", { factId: id, text: fact, baseText: text });
       settle(`Replaced “${text}”`);
       await seat.refresh();
     };
