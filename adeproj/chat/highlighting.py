@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import regex
 from pygments import format as format_tokens
 from pygments.formatters import HtmlFormatter
-from pygments.lexer import Future, Lexer, RegexLexerMeta
+from pygments.lexer import Lexer, RegexLexerMeta
 from pygments.lexers import get_lexer_by_name
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ TOKENS_BETWEEN_LOOKS = 8
 
 
 def _timed_rule(lexer: type, pattern: Any, flags: int, state: str) -> Callable[..., Any]:
-    source = pattern.get() if isinstance(pattern, Future) else pattern  # type: ignore[no-untyped-call]
+    source: str = pattern if isinstance(pattern, str) else pattern.get()  # a list of words, made when it is needed
     compiled = regex.compile(source, int(flags), cache_pattern=False)
     return partial(compiled.match, timeout=SECONDS_PER_MATCH, concurrent=False)
 

@@ -39,6 +39,8 @@ class ServiceAdmin(ModelAdmin):  # type: ignore[misc]
             return self.write(user_of(request), obj and type(obj).objects.get(pk=obj.pk), values)
 
         class ServiceForm(super().get_form(request, obj, **options)):  # type: ignore[misc]
+            data: Any
+
             def __init__(self, *args: Any, **kwargs: Any) -> None:
                 super().__init__(*args, **kwargs)
                 for field in self.fields.values():

@@ -85,7 +85,7 @@ def _stale_in(index: Index, block: int) -> list[Key]:
     return [
         (bytes(term).decode(), block)
         for term, packed in rows.iterator()
-        if is_removed[postings.unpacked(packed)["number"] % BLOCK_SIZE].any()
+        if is_removed[postings.unpacked(bytes(packed))["number"] % BLOCK_SIZE].any()
     ]
 
 

@@ -52,7 +52,7 @@ class NearChoice:
 def find_near(seat: Seat, phrases: set[str], keep: Collection[str]) -> NearChoice:
     choice = NearChoice(NearMatcher(phrases), keep)
     exact = Eraser(phrases)
-    seen = set()
+    seen: set[str] = set()
     for text in _texts_in(_originals(seat)) if choice.matcher.can_match else ():
         text_left = exact.scrubbed(text)
         for match in choice.matcher.matches(text_left):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tests.support import services
 from tests.support.model_server import ModelServer, Reply
-from tests.support.personal import Personal, new_user
+from tests.support.personal import Personal
 from tests.support.product import Product, model_env
 from tests.support.waiting import until
 
@@ -87,7 +87,8 @@ def main(mode="embedded", program=None):
         product = Product(Path(stack.enter_context(tempfile.TemporaryDirectory())), env, program)
         stack.callback(product.close)
         product.start().http.timeout = 900
-        token = new_user(product)
+        run(product, "user", "add", "neighbour")
+        token = product.run("token", "create", "--user", "neighbour").stdout.strip()
         for name, job in jobs(product, product.new_project().open()):
             print(f"{name}: {beside(product, model, token, job)}", flush=True)  # noqa: T201
 
