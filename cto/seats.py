@@ -118,7 +118,7 @@ def _signal(project_id: UUID) -> None:
 
 
 def long_change_lock(project_id: UUID) -> str:
-    """Name the lock under which imports, undoing and forgetting take turns."""
+    """Name the lock under which imports, long undoing and forgetting take turns."""
     return f"memory:{project_id}"
 
 

@@ -2,10 +2,12 @@
 
 import fcntl
 import hashlib
+import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -71,7 +73,7 @@ def _advisory_lock(name: str) -> Iterator[bool]:
 def _file_lock(name: str, *, shared: bool) -> Iterator[bool]:
     folder = Path(settings.ADE_HOME, FOLDER)
     folder.mkdir(mode=0o700, exist_ok=True)
-    with (folder / _digest(name).hex()).open("a") as file:
+    with open(folder / _digest(name).hex(), "a", opener=partial(os.open, mode=0o600)) as file:
         try:
             fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
         except BlockingIOError:

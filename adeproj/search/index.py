@@ -11,6 +11,7 @@ from itertools import groupby
 import numpy as np
 from django.db import transaction
 
+from adeproj.core import locks
 from adeproj.core.masking import mask
 from adeproj.core.steps import batches
 from adeproj.search import backlog, layout, passages, postings
@@ -46,13 +47,15 @@ def is_current(scope: str) -> bool:
 @contextmanager
 def in_bulk(scope: str) -> Iterator[None]:
     """For many writes in a row. Their terms are taken in together at the end, which is far less work."""
-    token = _in_bulk.set(True)
-    try:
-        yield
-    finally:
-        _in_bulk.reset(token)
-    if not _in_bulk.get():
-        backlog.catch_up(scope)
+    # Held if it is free, or a sweep would work off each write's backlog as it comes.
+    with locks.exclusive(backlog.lock_of(scope), wait=False):
+        token = _in_bulk.set(True)
+        try:
+            yield
+        finally:
+            _in_bulk.reset(token)
+        if not _in_bulk.get() and Backlog.objects.filter(index__scope=scope).exists():
+            backlog.catch_up(scope)
 
 
 @transaction.atomic

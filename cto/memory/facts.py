@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from adeproj.commands import progress
-from adeproj.core import locks
 from adeproj.core.errors import Conflict, EditConflict, NotFound
 from adeproj.core.masking import mask
 from adeproj.core.steps import batches, step
@@ -44,8 +43,7 @@ def document_at(seat: Seat, revision: int) -> MemoryDocument:
         raise Conflict(f"Memory has no revision {revision}. Load it again.")
     notes, facts = seat.notes, dict(active_facts(seat).values_list("id", "text"))
     later = Revision.objects.filter(seat=seat, number__gt=revision)
-    if later.filter(kind=Revision.Kind.FORGET).exists():
-        raise Conflict("This copy is from before something was forgotten, and could bring it back. Load it again.")
+    _check_nothing_forgotten_since(seat, revision)
     for change in later.filter(kind=Revision.Kind.TEXT).order_by("-id"):
         if change.fact_id is None:
             notes = change.before
@@ -129,20 +127,25 @@ def restore_facts(project_id: UUID, fact_ids: list[int], source: seats.Source) -
 def update_memory(project_id: UUID, text: str, base_revision: int | None, source: seats.Source) -> None:
     """Save the editor. With the revision that it was loaded at, what others changed meanwhile is kept."""
     edited = MemoryDocument.parse(mask(text))
-    with locks.exclusive(seats.long_change_lock(project_id)):
-        saved = progress.saved()
-        with step():
-            seat = seats.lock_seat(project_id)
-            revision = saved.get("base", seat.memory_revision if base_revision is None else base_revision)
-            base = document_at(seat, revision)
-        whole = LongChange(project_id, source, saved.get("revision"))
+    saved = progress.saved()
+    with step():
+        seat = seats.lock_seat(project_id)
+        revision = saved.get("base", seat.memory_revision if base_revision is None else base_revision)
+        base = document_at(seat, revision)
+    whole = LongChange(project_id, source, saved.get("revision"))
 
-        def with_progress(done: int, make: Step, change: Change) -> None:
-            make(change)
-            progress.save(base=revision, done=done, revision=whole.first or (change.number if change.made else None))
+    def with_progress(done: int, make: Step, change: Change) -> None:
+        _check_nothing_forgotten_since(change.seat, revision)
+        make(change)
+        progress.save(base=revision, done=done, revision=whole.first or (change.number if change.made else None))
 
-        steps = [partial(with_progress, *each) for each in enumerate(_steps_of_edit(seat, base, edited), 1)]
-        whole.run(steps[saved.get("done", 0) :])
+    steps = [partial(with_progress, *each) for each in enumerate(_steps_of_edit(seat, base, edited), 1)]
+    whole.run(steps[saved.get("done", 0) :])
+
+
+def _check_nothing_forgotten_since(seat: Seat, revision: int) -> None:
+    if Revision.objects.filter(seat=seat, number__gt=revision, kind=Revision.Kind.FORGET).exists():
+        raise Conflict("This copy is from before something was forgotten, and could bring it back. Load it again.")
 
 
 def apply_edit(project_id: UUID, base: MemoryDocument, edited: MemoryDocument, source: seats.Source) -> None:

@@ -44,7 +44,7 @@ class NearChoice:
         words = _wording(sentence)
         if words in self._ticked:
             return True
-        if any(kept in words for kept in self._kept):
+        if _is_lone_word(sentence) or any(kept in words for kept in self._kept):
             return False
         return not self.left_out or any(ticked in words for ticked in self._ticked)
 
@@ -78,7 +78,12 @@ def _originals(seat: Seat) -> Iterator[Any]:
     for table, column in ((JournalEntry, "line"), (ArchivedLine, "text")):
         rows = table.objects.filter(seat=seat).exclude(via=Revision.Via.SERVER)
         yield from rows.values_list(column, flat=True).iterator()
-    yield from forget_columns.prose_of(seat.pk)
+    yield from (text for text in _texts_in(forget_columns.prose_of(seat.pk)) if not _is_lone_word(text))
+
+
+def _is_lone_word(text: str) -> bool:
+    """Outside a message, that is a state or a name, such as `failed` or `main`."""
+    return text.isalpha()
 
 
 def _texts_in(values: Iterable[Any]) -> Iterator[str]:

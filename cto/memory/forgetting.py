@@ -95,7 +95,9 @@ def _derived_lines(seat: Seat, target: Target) -> list[str]:
     summarized = ThreadState.parse(seat.thread_state).summary
     earlier = ArchivedLine.objects.filter(seat=seat, reason=ArchivedLine.OLD_SUMMARY).values_list("text", flat=True)
     lines = [*summarized, *earlier, *target.flushed_lines, *(row.line for row in target.journal)]
-    return [line for line in lines if len(words_in(line)) >= LEAST_WORDS_OF_A_COPY]
+    lines += [turn.text for turn in target.sources]
+    in_log = [flush.quoted_in_log(turn) for turn in target.turns if turn.text.strip()]
+    return [*in_log, *(line for line in lines if len(words_in(line)) >= LEAST_WORDS_OF_A_COPY)]
 
 
 def _erasure_of(target: Target, *, from_sight: bool) -> erasure.Erasure:

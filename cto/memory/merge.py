@@ -19,6 +19,8 @@ def merge_lines(base: list[str], ours: list[str], theirs: list[str]) -> list[str
 
 
 def merge_text(base: str, ours: str, theirs: str) -> str:
+    if base in (ours, theirs):  # comparing many equal lines takes quadratic time
+        return "\n".join((theirs if base == ours else ours).splitlines()).strip()
     return "\n".join(merge_lines(base.splitlines(), ours.splitlines(), theirs.splitlines())).strip()
 
 

@@ -117,20 +117,25 @@ def take_in(batch: Import, records: list[Record]) -> None:
     checked_notes(_notes_with(batch.seat, texts.get("notes", "")))
     known = _known_facts(batch.seat)
     _check_facts(batch.seat, [each for each in facts if checked(each.text) not in known])
-    journal_lines = _new_journal_lines(batch, [each for each in records if isinstance(each, JournalRecord)])
+    journal_lines = [each for each in records if isinstance(each, JournalRecord)]
+    new_archived = _in_batches(archived, _new_archived(batch, archived))
+    new_journal_lines = _in_batches(journal_lines, _new_journal_lines(batch, journal_lines))
     batch.run(
         [
             partial(_add_texts, batch, texts),
-            *(partial(_add_archived, batch, each) for each in _in_batches(_new_archived(batch, archived))),
+            *(partial(_add_archived, batch, each) for each in new_archived),
             *(partial(_add_facts, batch, known, each) for each in batches(facts, rows=FACTS_AT_ONCE)),
-            *(partial(_add_journal_lines, batch, each) for each in _in_batches(journal_lines)),
+            *(partial(_add_journal_lines, batch, each) for each in new_journal_lines),
             *(partial(_add_sessions, each) for each in batches(entries, lambda entry: len(str(entry)))),
         ]
     )
 
 
-def _in_batches(lines: list[LineRecord]) -> Iterator[list[LineRecord]]:
-    return batches(lines, lambda line: len(line.text), LINES_AT_ONCE)
+def _in_batches(lines: list[LineRecord], new: list[LineRecord]) -> Iterator[list[LineRecord]]:
+    """Yield the new lines of each batch. The batches depend on the input alone, so a repeat has the same steps."""
+    wanted = set(map(id, new))
+    for batch in batches(lines, lambda line: len(line.text), LINES_AT_ONCE):
+        yield [line for line in batch if id(line) in wanted]
 
 
 def _known_facts(seat: Seat) -> set[str]:
@@ -215,14 +220,16 @@ def _add_archived(batch: Import, records: list[ArchiveRecord], change: Change) -
 def _new_journal_lines(batch: Import, records: list[JournalRecord]) -> list[JournalRecord]:
     new = []
     for day, group in groupby(records, key=lambda record: record.day):
-        known = batch.from_before(JournalEntry).filter(day=day).values_list("line", flat=True)
-        lines = without([record.text for record in group], [*map(one_line, known)])
-        new += [JournalRecord.model_construct(day=day, text=line) for line in lines]
+        known = Counter(map(one_line, batch.from_before(JournalEntry).filter(day=day).values_list("line", flat=True)))
+        for record in group:
+            known[record.text] -= 1
+            new += [record] if known[record.text] < 0 else []
     return new
 
 
 def _add_journal_lines(batch: Import, records: list[JournalRecord], change: Change) -> int:
-    journal.add_dated(change.seat, [(record.day, record.text) for record in records], batch.source(change))
+    if records:
+        journal.add_dated(change.seat, [(record.day, record.text) for record in records], batch.source(change))
     return len(records)
 
 

@@ -1,11 +1,13 @@
 """The history of memory, and undoing a part of it."""
 
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import astuple
 from itertools import groupby
 from typing import Literal
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Count, Q
 
 from adeproj.chat import searchable
@@ -90,6 +92,7 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
     }
     sizes = Counter(dict(everything.filter(number__in=numbers).order_by().values_list("number").annotate(Count("pk"))))
     sizes.update(dict(everything.filter(part_of__in=numbers).order_by().values_list("part_of").annotate(Count("pk"))))
+    final = set(everything.filter(part_of__in=numbers, kind__in=_FINAL).values_list("part_of", flat=True))
     entries = []
     for number, group in groupby(shown, key=lambda row: row.number):
         first = (edits := list(group))[0]
@@ -109,7 +112,7 @@ def history(seat: Seat, *, limit: int, before: int | None, fact_id: int | None) 
                 passages=passages.get(number),
                 undoes=first.undoes,
                 undone_by=undone.get(number),
-                can_undo=number not in undone and _can_undo(edits),
+                can_undo=number not in undone and number not in final and _can_undo(edits),
             )
         )
     return History(entries=entries, more=len(numbers) > limit)
@@ -137,17 +140,26 @@ def undo(project_id: UUID, number: int, source: seats.Source) -> int:
     One that was made in steps is undone in steps, the last first. So an undo that was cut off can be asked for again.
     """
     everything = Revision.objects.filter(seat=project_id)
-    with locks.exclusive(seats.long_change_lock(project_id)):
-        if (named := everything.filter(number=number).first()) is None:
-            raise NotFound(f"Memory has no revision {number}.")
-        first = named.part_of or number
+    if (named := everything.filter(number=number).first()) is None:
+        raise NotFound(f"Memory has no revision {number}.")
+    first = named.part_of or number
+    is_long = everything.filter(Q(part_of=first) | Q(number=first, kind=Revision.Kind.IMPORT)).exists()
+    whole = LongChange(project_id, source)
+    with ExitStack() as held:
+        if is_long:
+            held.enter_context(locks.exclusive(seats.long_change_lock(project_id)))
+            held.enter_context(whole.in_bulk())
+        else:
+            held.enter_context(transaction.atomic())
+            seats.lock_seat(project_id)
         if everything.filter(undoes=first).exists():
             raise Conflict("This change has been undone already.")
         undone = everything.filter(undoes__isnull=False).values("undoes")
         left = everything.filter(Q(number=first) | Q(part_of=first)).exclude(number__in=undone)
         rows = list(left.select_related("fact").order_by("-id"))
-        whole = LongChange(project_id, source)
         if _can_undo(rows):
+            if is_long:
+                _check_facts_unchanged(rows)
             _reverse_all(whole, rows)
     if whole.first is None:
         raise Conflict("There is nothing of this change to undo.")
@@ -155,17 +167,13 @@ def undo(project_id: UUID, number: int, source: seats.Source) -> int:
 
 
 def _reverse_all(whole: LongChange, rows: list[Revision]) -> None:
-    parts = [(number, list(part)) for number, part in groupby(rows, key=lambda row: row.number)]
-    imports_made = [row.number for row in rows if row.kind == Revision.Kind.IMPORT]
-    if len(parts) > 1 or imports_made:
-        _check_facts_unchanged(rows)
-    with whole.in_bulk():
-        for number in imports_made:
-            imports.withdraw(seats.seat_of(whole.project_id), number)
-        for number, part in parts:
-            with whole.step(undoes=number) as change:
-                for row in part:
-                    _reverse(change, row)
+    for row in rows:
+        if row.kind == Revision.Kind.IMPORT:
+            imports.withdraw(seats.seat_of(whole.project_id), row.number)
+    for number, part in groupby(rows, key=lambda row: row.number):
+        with whole.step(undoes=number) as change:
+            for row in part:
+                _reverse(change, row)
 
 
 def _check_facts_unchanged(rows: list[Revision]) -> None:

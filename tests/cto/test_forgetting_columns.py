@@ -65,6 +65,7 @@ LINE = [{"text": text, "fg": None, "bg": None, "styles": []} for text in ("Zanzi
 SHAPES = {
     "chat.Session.host_settings": {"instructions": {"mode": "append", "text": SAID}},
     "chat.Session.surface": "work",
+    "chat.Session.last_position": 1,
     "chat.Session.chosen_model": {"provider": "api", "model": "local/alpha"},
     "chat.Turn.status": "completed",
     "chat.Turn.attachments": [{"path": f"attachments/{uuid.uuid4()}", "filename": SAID}],
