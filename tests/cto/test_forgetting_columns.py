@@ -66,6 +66,7 @@ SHAPES = {
     "chat.Session.host_settings": {"instructions": {"mode": "append", "text": SAID}},
     "chat.Session.surface": "work",
     "chat.Session.last_position": 1,
+    "chat.Session.last_sequence": 1,
     "chat.Session.chosen_model": {"provider": "api", "model": "local/alpha"},
     "chat.Turn.status": "completed",
     "chat.Turn.attachments": [{"path": f"attachments/{uuid.uuid4()}", "filename": SAID}],

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -201,3 +202,19 @@ def test_one_users_long_commands_leave_threads_for_others():
             pass
         with running.counting("b"):
             pass
+
+
+def test_a_server_searches_and_writes_while_another_process_builds_the_index(product):
+    cto = product.new_project()
+    request = ("cto.importHistory", {"messages": MESSAGES})
+    with ThreadPoolExecutor(2) as pool:
+        first, repeat = pool.map(lambda _: cto.call(*request, commandId=cto.project_id), range(2))
+        assert first == repeat == {"added": len(MESSAGES), "skipped": 0, "clashing": 0, "revision": 1}
+        building = pool.submit(product.cli, "reindex", "--project", str(cto.root))
+        saved = 0
+        while not building.done() and saved < 150:
+            cto.call("cto.saveMemory", {"fact": f"Pelican {(saved := saved + 1)}"})
+            assert cto.call("cto.searchMemory", {"query": "quillfish"})["rows"]
+        building.result()
+    cto.call("cto.undoMemoryChange", {"revision": 1})
+    assert len(cto.call("cto.searchMemory", {"query": "pelican quillfish", "limit": 200})["rows"]) == saved
