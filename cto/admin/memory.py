@@ -44,7 +44,7 @@ class SeatRowAdmin(ProjectAdmin):
         return {name: action for name, action in actions.items() if name != "delete_selected"}
 
     def in_bulk(
-        self, request: HttpRequest, rows: list[tuple[UUID, int]], service: Callable[[UUID, list[int], Source], None]
+        self, request: HttpRequest, rows: list[tuple[UUID, int]], service: Callable[[UUID, list[int], Source], object]
     ) -> None:
         """All of the rows or none, each a project's id and its own."""
         user = user_of(request)

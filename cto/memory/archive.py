@@ -31,7 +31,7 @@ def archive_wordings(seat: Seat, wordings: list[tuple[str, Fact | None]], reason
     _append(seat, rows)
 
 
-def archive_dated(seat: Seat, lines: list[tuple[str, str, datetime | None]], source: seats.Source) -> None:
+def archive_dated(seat: Seat, lines: Iterable[tuple[str, str, datetime | None]], source: seats.Source) -> None:
     """Archive lines from elsewhere, each with its own reason and time. The caller holds the seat's lock."""
     now = timezone.now()
     fields = source.fields() | {"imported_in": source.imported_in}

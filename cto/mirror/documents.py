@@ -57,7 +57,7 @@ def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
     for batch in batches(added, lambda line: len(line[0])):
         with step():
             lines = [(text, reason, at or now) for text, reason, at in batch]
-            archive.archive_dated(seats.lock_seat(seat.pk), list(lines), seats.BY_FILE)
+            archive.archive_dated(seats.lock_seat(seat.pk), lines, seats.BY_FILE)
 
 
 def _adopt_day(seat: Seat, base: str, edited: str, *, day: date) -> None:

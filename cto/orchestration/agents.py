@@ -101,9 +101,9 @@ def propose(member: Member, described: Description) -> Agent:
 
 def update(owner: Member, key: UUID, changes: Changes) -> Agent:
     was_on = (agent := _locked(owner, key)).enabled
-    for name, seen in changes.base.items():
-        if (now := getattr(agent, name)) not in (seen, getattr(changes, name)):
-            raise EditConflict(f"This agent's {name} changed meanwhile, to: “{now}”")
+    for field, seen in changes.base.items():
+        if (now := getattr(agent, field)) not in (seen, getattr(changes, field)):
+            raise EditConflict(f"This agent's {field} changed meanwhile, to: “{now}”")
     if changes.name:
         _check_name(agent, changes.name)
     for name, value in changes.model_dump(by_alias=False, exclude_none=True, exclude={"id", "model", "base"}).items():

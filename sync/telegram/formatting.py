@@ -81,7 +81,9 @@ def _write(node: SyntaxTreeNode, styled: Styled, indent: str) -> None:
     if node.type in ("link", "image") and (target := node.attrs.get("href") or node.attrs.get("src")):
         styled.add("" if styled.text[start:] == target else f" ({target})")
     if node.type in _STYLES:
-        styled.spans.append((start, len(styled.text), {"type": _STYLES[node.type]}))
+        span = (start, len(styled.text), {"type": _STYLES[node.type]})
+        if span not in styled.spans[-len(_STYLES) :]:  # a quote within a quote looks the same
+            styled.spans.append(span)
 
 
 def _units(text: str) -> int:
