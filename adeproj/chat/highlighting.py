@@ -11,6 +11,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer, RegexLexerMeta
 from pygments.lexers import get_lexer_by_name
 
+from adeproj.core.text import regex_flags
+
 T = TypeVar("T")
 
 LONGEST_HIGHLIGHTED = 20_000
@@ -21,7 +23,7 @@ TOKENS_BETWEEN_LOOKS = 8
 
 def _timed_rule(lexer: type, pattern: Any, flags: int, state: str) -> Callable[..., Any]:
     source: str = pattern if isinstance(pattern, str) else pattern.get()  # a list of words, made when it is needed
-    compiled = regex.compile(source, int(flags), cache_pattern=False)
+    compiled = regex.compile(source, regex_flags(flags), cache_pattern=False)
     return partial(compiled.match, timeout=SECONDS_PER_MATCH, concurrent=False)
 
 

@@ -1,7 +1,13 @@
 """Masking credentials. Each is known by a vendor's prefix or by the name before it, and never by looking random."""
 
 import re
+from typing import Any
 
+import regex
+
+from adeproj.core.text import regex_flags
+
+LONG_TEXT = 100_000
 MASK = "[masked]"
 
 _PREFIXED = (
@@ -63,10 +69,17 @@ _HASH = re.compile(r"[\da-f-]{7,}", re.IGNORECASE)
 
 
 def mask(text: str) -> str:
-    text = _CERTAIN.sub(MASK, text)
+    text = _replace(_CERTAIN, MASK, text)
     for pattern in (_IN_ADDRESS, _IN_CURL, _IN_HEADER):
-        text = pattern.sub(rf"\1{MASK}", text)
-    return _NAMED.sub(_masked_if_credential, text)
+        text = _replace(pattern, rf"\1{MASK}", text)
+    return _replace(_NAMED, _masked_if_credential, text)
+
+
+def _replace(pattern: re.Pattern[str], replacement: Any, text: str) -> str:
+    if len(text) < LONG_TEXT:
+        return pattern.sub(replacement, text)
+    # `re` would hold the GIL until it is done, which stops every other thread for seconds.
+    return regex.sub(pattern.pattern, replacement, text, flags=regex_flags(pattern.flags), concurrent=True)
 
 
 def _masked_if_credential(found: re.Match[str]) -> str:

@@ -3,6 +3,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import regex
+
 BYTES_PER_TOKEN = 4
 # PostgreSQL stores no NUL, and UTF-8 has no lone surrogates.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -58,3 +60,8 @@ def storable(value: Any) -> Any:
             return {storable(key): storable(item) for key, item in value.items()}
         case _:
             return value
+
+
+def regex_flags(flags: int) -> int:
+    """Translate flags of `re` for the `regex` library, in which ASCII has another number."""
+    return int(flags & ~re.ASCII | regex.ASCII) if flags & re.ASCII else int(flags)

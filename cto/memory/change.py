@@ -20,7 +20,7 @@ from cto.memory.merge import without
 from cto.models import ArchivedLine, Fact, Revision, Seat
 
 LONGEST_FACT = 2000
-FACTS_AT_ONCE, FEW_STEPS = 40, 2
+FACTS_AT_ONCE, FEW_STEPS = 20, 2
 LARGEST_MEMORY, LARGEST_PINNED = 64 * 1024, 4 * 1024
 
 

@@ -19,6 +19,8 @@ from cto.memory.document import MemoryDocument
 from cto.memory.merge import merge_text, rewordings, without
 from cto.models import Fact, Revision, Seat
 
+REMOVALS_AS_ONE_EDIT = 3
+"""They share their queries, so that many take about as long as adding one fact."""
 Step = Callable[[Change], object]
 
 
@@ -163,7 +165,7 @@ def _steps_of_edit(seat: Seat, base: MemoryDocument, edited: MemoryDocument) -> 
     reworded = dict(rewordings(base.facts, edited.facts))
     edits: list[Step] = [
         *(partial(_reword, before, after) for before, after in reworded.items()),
-        *(partial(_remove, texts) for texts in batches(without(removed, [*reworded]), rows=FACTS_AT_ONCE // 4)),
+        *(partial(_remove, texts) for texts in batches(without(removed, [*reworded]), rows=REMOVALS_AS_ONE_EDIT)),
         *(partial(_add, text) for text in without(added, [*reworded.values()])),
         lambda change: change.set_notes(merge_text(base.notes, change.seat.notes, edited.notes)),
     ]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adeproj.core import masking
 from adeproj.core.masking import MASK, mask
 
 TAIL = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9b"
@@ -20,6 +21,14 @@ CREDENTIALS = [
     PEM.format("RSA PRIVATE KEY").replace("\n", "\r\n"),
     PEM.format("RSA PRIVATE KEY").partition("\nZm8")[0],
 ]
+
+
+@pytest.fixture(autouse=True, params=[masking.LONG_TEXT, 0], ids=["short", "long"], scope="module")
+def either_engine(request):
+    """A long text is masked by another library."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(masking, "LONG_TEXT", request.param)
+        yield
 
 
 @pytest.mark.parametrize("credential", CREDENTIALS, ids=lambda each: each[:14])
