@@ -66,7 +66,8 @@ def test_the_identity_form_sends_only_what_was_edited_and_setup_can_run_again(vi
     with visitor.page.expect_request("**/cto.updateIdentity") as save:
         visitor.button("Save identity").click()
     patch = {"name": "Chief", "communicationStyle": {"escalationThreshold": "high"}}
-    assert save.value.post_data_json["args"] == {"patch": patch}
+    base = {"name": "CTO", "communicationStyle": {"escalationThreshold": "medium"}}
+    assert save.value.post_data_json["args"] == {"patch": patch, "base": base}
     expect(visitor.turns.first.locator(".from-model strong")).to_have_text("Chief")
 
     visitor.open_settings("Setup")
