@@ -11,6 +11,7 @@ from adeproj.core.files import write_atomically
 KEY_FILE = "secret-key"
 keys_made: set[Path] = set()
 """The key files that this process has written, since there were none."""
+BEFORE_MIGRATION = "before-migration"
 
 
 def find_home() -> Path:
