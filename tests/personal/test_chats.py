@@ -150,19 +150,19 @@ def test_the_ctos_thread_can_be_neither_archived_nor_deleted(owner, project, thr
 def test_deleting_a_chat_mid_answer_ends_it_and_leaves_none_of_its_words(product, model):
     chat = Personal(product, new_user(product))
     assert chat.call("chat.search", {"query": "anything"})["rows"] == []
-    file = chat.call("chat.saveTempAttachment", upload(b"Quokka notes", "quokka.txt"), commandId="file")
-    chat.ending(chat.call("chat.send", {"text": "Quokka plans", "attachments": [file]})["turnId"])
-    chat.call("chat.createScheduledWork", {"prompt": "Quokka again", "delaySeconds": 999}, commandId="once")
-    Terminal(chat).run("sleep 7001 & echo Quokka > saved")
-    assert chat.call("chat.search", {"query": "quokka"})["rows"]
+    file = chat.call("chat.saveTempAttachment", upload(b"Bandicoot notes", "bandicoot.txt"), commandId="file")
+    chat.ending(chat.call("chat.send", {"text": "Bandicoot plans", "attachments": [file]})["turnId"])
+    chat.call("chat.createScheduledWork", {"prompt": "Bandicoot again", "delaySeconds": 999}, commandId="once")
+    Terminal(chat).run("sleep 7001 & echo Bandicoot > saved")
+    assert chat.call("chat.search", {"query": "bandicoot"})["rows"]
     chat.begin(model)
     chat.call("chat.delete")
     assert "no such" in chat.refusal("chat.getSummary")
-    assert chat.call("chat.search", {"query": "quokka"})["rows"] == []
+    assert chat.call("chat.search", {"query": "bandicoot"})["rows"] == []
     until(lambda: not chat.root.exists() and "sleep 7001" not in product.command_lines(), "it is purged")
     if not product.team:
-        until(lambda: "quokka" not in dump_of(product).lower(), "its rows are gone")
-    assert "Quokka" not in product.log.read_text()
+        until(lambda: "bandicoot" not in dump_of(product).lower(), "its rows are gone")
+    assert "Bandicoot" not in product.log.read_text()
 
 
 def dump_of(product):
