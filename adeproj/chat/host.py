@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +21,7 @@ from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db, in_thread
 from adeproj.core.secret_mask import SecretMask
-from adeproj.core.wire import Json
+from adeproj.environments.hidden_files import Activity
 from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Steer, ToolOutcome
 from adeproj.walls import refused_hosts
@@ -43,6 +44,8 @@ class TurnHost:
         self.context_tokens = 0
         self.ran_programs = False
         """The runtime called a tool of its own, which may have left a process running."""
+        self.activities: dict[str, Activity] = {}
+        """Those calls, by their ids."""
         self.finished_calls = 0
         self._stream, self._lease, self._on_cap_reached = stream, stream.lease, on_cap_reached
         self._caps = CapWatch(stream, on_cap_reached)
@@ -51,16 +54,11 @@ class TurnHost:
         self._masked = MaskedEvents(SecretMask())
         self._open_calls: set[str] = set()
         """Those of the runtime's own tools that have no result yet."""
-        self._arguments: list[Json] = []
         self._refused: dict[str, bool] = {}
         """The hosts of whose refusal the model has yet to hear, and whether an owner is asked about each."""
 
     def hide(self, mask: SecretMask) -> None:
         self._masked = MaskedEvents(mask)
-
-    def has_named(self, name: str) -> bool:
-        """Tell whether a call of the runtime's own tools has had this in its arguments."""
-        return any(name in str(arguments) for arguments in self._arguments)
 
     def finish(self) -> None:
         for event in self._masked.release():
@@ -93,10 +91,13 @@ class TurnHost:
         elif isinstance(event, ToolCall) and all(tool.spec.name != event.tool for tool in self.briefing.tools):
             self.ran_programs = True
             self._open_calls.add(event.item_id)
-            self._arguments.append(event.args)
+            arguments = " ".join(map(str, event.args.values()))
+            self.activities[event.item_id] = Activity(time.time(), arguments)
         elif isinstance(event, ToolResult):
             self.finished_calls += 1
             self._open_calls.discard(event.item_id)
+            if event.item_id in self.activities:
+                self.activities[event.item_id].ended = time.time()
             if note := self._take_refusals():  # the program has the result already, so the model hears of it apart
                 self.steers.put_nowait(Steer(str(uuid.uuid4()), note))
                 event = event.model_copy(update={"result": f"{event.result}\n{note}"})

@@ -225,8 +225,8 @@ class TurnRun:
             await conversation.run(request, self.host)
         finally:
             if self.host.ran_programs and confinement.writable and confinement.has_repository:
-                made = (confinement.workspace, confinement.hidden, self.host.has_named)
-                await asyncio.to_thread(hidden_files.claim_new, *made)
+                work = (confinement.workspace, confinement.hidden, list(self.host.activities.values()))
+                await asyncio.to_thread(hidden_files.note_work, *work)
 
     def _admitted(self) -> tuple[Credentials, confining.Limits]:
         """The author may have lost their role while the message waited."""

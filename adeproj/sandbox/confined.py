@@ -1,6 +1,8 @@
 """The launcher for one chat's processes, which starts each under bubblewrap."""
 
 import asyncio
+import hashlib
+import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -18,6 +20,7 @@ from adeproj.sandbox.probe import ISOLATION, system_program
 from adeproj.sandbox.provision import Service
 from adeproj.sandbox.proxy import Proxy
 from adeproj.sandbox.run_folder import RunFolder
+from adeproj.sandbox.supervisor import ANY_TIME
 
 HOME_BESIDE = ".mcp"
 """After the name of a chat's home, for the home of its MCP servers."""
@@ -132,9 +135,8 @@ class Sandbox(Launcher):
             program,
             {**toolchains.manager_variables(), **self._needs.env, **env, **_ENV, "PATH": search_path(HOME)},
             inherit,
-            wrapper=wrapper,
+            more=self._plan_file(run, wrapper),
             doors=self._doors,
-            watched={str(path): stamp for path, stamp in self._layout.watched.items()} if self._layout else {},
             drop=["XDG_*", *(name for name in self._needs.withheld if name not in self._needs.env)],
         )
 
@@ -142,6 +144,16 @@ class Sandbox(Launcher):
     def _run(self) -> RunFolder:
         self._run_folder = self._run_folder or RunFolder(self.state_dir)
         return self._run_folder
+
+    def _plan_file(self, run: RunFolder, wrapper: list[str]) -> str:
+        """Write the part of the supervisor's plan that grows with the checkout, since a variable holds only 128 kB."""
+        assert self._layout
+        watched = {str(path): stamp for path, stamp in self._layout.watched.items()}
+        watched |= {str(path): (inode, ANY_TIME) for path, inode in self._layout.inodes.items()}
+        plan = json.dumps({"wrapper": wrapper, "watched": watched}).encode()
+        if not (file := run.path / f"plan-{hashlib.sha256(plan).hexdigest()}").exists():
+            file.write_bytes(plan)
+        return str(file)
 
     def _renewing(self) -> AbstractAsyncContextManager[None]:
         assert self._layout, "only a process can have asked"

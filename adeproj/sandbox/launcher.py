@@ -114,7 +114,7 @@ class Launcher:
 
     def _launch(self, program: Path, env: Mapping[str, str], inherit: Iterable[str], **confining: object) -> Launch:
         env = {**self.chat_env, **env}
-        prefix = relay.HELD_BACK if "wrapper" in confining else supervisor.HELD_BACK
+        prefix = relay.HELD_BACK if confining else supervisor.HELD_BACK
         env |= {prefix + name: value for name, value in self.provision.env.items() if name not in env}
         plan = {"program": str(program), "keep": [*BASE_ENV, *self.extra_env, *inherit, *env], "server": os.getpid()}
         plan["quota"] = quota.current()

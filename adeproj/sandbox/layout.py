@@ -2,13 +2,12 @@
 
 import hashlib
 import os
-import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from adeproj.sandbox import agent_files, git_config, git_pointers, git_view, lane_settings, system
+from adeproj.sandbox import agent_files, git_config, git_pointers, git_view, lane_settings, stand_ins, system
 from adeproj.sandbox.confinement import HOME, CannotConfine, Confinement, Needs
 from adeproj.sandbox.logins import Logins
 from adeproj.sandbox.mounts import Mounts, follow
@@ -20,11 +19,6 @@ from adeproj.sandbox.writing import open_for_writing, without_links
 GIT_IDENTITY = git_view.SYSTEM_CONFIG
 TMP = Path("/tmp")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
-_NOTICE = "This file is hidden from agents. An owner can hand it over, under Work, Environment."
-HIDDEN = f"# {_NOTICE}\n"
-HIDDEN_JSON = f'{{"hidden": "{_NOTICE}"}}\n'
-_EXCLUDE = "info/exclude"
-_SPECIAL_TO_GIT = re.compile(r"[][*\\\s\udc80-\udcff]")
 Stamp = tuple[int, int] | None
 
 
@@ -54,6 +48,8 @@ class Layout:
         self._stamps: dict[Path, Stamp] = {}
         self.watched: dict[Path, Stamp] = {}
         """Replacing one from outside takes its mount away, which would open it to a running process."""
+        self.inodes: dict[Path, int] = {}
+        """Those of the hidden files, likewise. A write in place leaves the mount where it is."""
         self._clean_configs: dict[tuple[Path, Stamp], Path] = {}
         self._git = git_view.GitView(self._repository, self._toolchains, writable=confinement.writable)
         self._secrets = [*system.secrets(), *self._git.hidden_files()]
@@ -83,16 +79,19 @@ class Layout:
 
     def is_outdated(self) -> bool:
         """When a file is replaced from outside, a mount on it is gone, and a mount of it shows the old one."""
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+        return self._lost_a_stand_in() or any(_stamp(path) != stamp for path, stamp in self._stamps.items())
 
     def was_laid_open(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self.watched.items())
+        return self._lost_a_stand_in() or any(_stamp(path) != stamp for path, stamp in self.watched.items())
 
     def tidy(self) -> None:
         if self._repository and self._confinement.writable:
             self._repository.tidy()
             with suppress(OSError):  # a check, a landing and a push collect again, and say what is missing
                 git_pointers.collect(self._repository, self._git.settings)
+
+    def _lost_a_stand_in(self) -> bool:
+        return any((_stamp(path) or (0,))[0] != inode for path, inode in self.inodes.items())
 
     def _holds_the_server(self) -> bool:
         """A virtual environment within it is no matter, since that is kept read-only."""
@@ -183,20 +182,9 @@ class Layout:
             if mounts.shows(real := file.resolve()):
                 mounts.bind(self._copy_of(text), real)
         hidden = [file for file in self._confinement.hidden if file.is_file() and file.resolve() == file]
-        for file in hidden:
-            mounts.bind(self._copy_of(HIDDEN_JSON if file.suffix == ".json" else HIDDEN), file)
-            self._stamps[file] = self.watched[file] = _stamp(file)
+        self.inodes = stand_ins.hide(mounts, hidden, self._copy_of)
         if hidden and self._repository:
-            self._keep_out_of_commits(mounts, self._repository, hidden)
-
-    def _keep_out_of_commits(self, mounts: Mounts, repository: Repository, hidden: list[Path]) -> None:
-        """Have git ignore the hidden files, or `git add -A` would commit their stand-ins."""
-        rules = agent_files.read(repository.common, _EXCLUDE, 2**20)
-        if rules is not None:
-            names = (str(file.relative_to(self._workspace)) for file in hidden)
-            patterns = [f"/{_SPECIAL_TO_GIT.sub('?', name)}" for name in names]
-            text = "\n".join([rules.decode(errors="replace"), *patterns, ""])
-            mounts.bind(self._copy_of(text), repository.common / _EXCLUDE)
+            stand_ins.keep_out_of_commits(mounts, self._repository, hidden, self._copy_of)
 
     def _hide(self, mounts: Mounts, path: Path) -> None:
         if path.is_dir():

@@ -59,6 +59,8 @@ def renewed(real: bytes, lent: bytes) -> bytes | None:
 def _may_follow(name: str, old: Any, new: Any) -> bool:
     if name in _TOKENS:
         return isinstance(new, str) and bool(new.strip())
+    if name == "refreshTokenExpiresAt":  # it is worked out anew from a span, so it may come out a little earlier
+        return isinstance(new, int | float | None)
     if isinstance(old, str):
         return isinstance(new, str) and new >= old
     return old is None or (isinstance(new, int | float) and new >= old)

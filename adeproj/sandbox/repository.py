@@ -50,7 +50,11 @@ class Repository:
     @property
     def only_branches(self) -> str | None:
         """In a lane, no other ref can be moved. A reftable holds all refs in one, so it can't be divided."""
-        return None if self.own == self.common or self._uses("reftable") else branches_of(self.checkout)
+        return None if self.own == self.common or self.has_reftable else branches_of(self.checkout)
+
+    @property
+    def has_reftable(self) -> bool:
+        return (self.common / "reftable/tables.list").is_file()
 
     @property
     def is_lane(self) -> bool:
@@ -98,7 +102,7 @@ class Repository:
             refs = [f"refs/heads/{own}", f"logs/refs/heads/{own}"]
             copies = [self.lanes_folder, self.lanes_folder / "hooks"]
         else:
-            refs = ["refs", "logs", *(["reftable"] if self._uses("reftable") else [])]
+            refs = ["refs", "logs", *(["reftable"] if self.has_reftable else [])]
             copies = []
         writable = [self.own, *(self.common / name for name in ("objects", *refs)), *copies, *self.lanes_submodules()]
         packs = {self.common / "objects/pack": not own}

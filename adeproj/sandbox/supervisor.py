@@ -26,11 +26,15 @@ PR_SET_CHILD_SUBREAPER = 36
 WATCH_SECONDS = 0.25
 WEIGH_SECONDS = 1
 GRACE_SECONDS = 1
+ANY_TIME = -1
+"""In the stamp of a watched file that may be written, but not replaced."""
+MOST_HELD_OPEN = 200
 FIRST_TO_BE_ENDED = "1000"
 
 
 def main() -> int:
     plan = json.loads(os.environ[PLAN_VARIABLE])
+    plan |= json.loads(Path(plan["more"]).read_bytes()) if "more" in plan else {}
     env = {
         name: value
         for name, value in os.environ.items()
@@ -80,6 +84,9 @@ class _Watch:
         self._server = server
         self._files = files
         self._quota = quota
+        for path in list(files)[:MOST_HELD_OPEN]:  # or a new file in its place could get the same inode
+            with suppress(OSError):
+                os.open(path, os.O_PATH)
         self._next_weighing = time.monotonic() + WEIGH_SECONDS
 
     def __call__(self, *_: object) -> None:
@@ -107,7 +114,7 @@ class _Watch:
 def _has_changed(file: Path, stamp: list[int]) -> bool:
     with suppress(OSError):
         found = file.stat()
-        return [found.st_ino, found.st_mtime_ns] != stamp
+        return stamp not in ([found.st_ino, found.st_mtime_ns], [found.st_ino, ANY_TIME])
     return True
 
 

@@ -253,6 +253,7 @@ def test_the_copy_from_before_a_migration_forgets_too_and_still_opens(new_produc
     for file in product.home.glob("ade.sqlite3*"):
         file.unlink()
     copy.replace(product.home / "ade.sqlite3")
+    product.token = None  # a copy keeps none
     product.start()
     assert cto.call("cto.searchMemory", {"query": "bells"})["rows"][0]["text"] == "Bells are free"
     assert cto.call("cto.getState")["mirrorProblems"] == []

@@ -9,6 +9,7 @@ from adeproj.accounts.roles import Role
 from adeproj.commands.registry import COMMANDS
 from adeproj.core.errors import Refusal
 from adeproj.projects.access import admit
+from adeproj.projects.lanes import services as lanes
 from tests.delegation.desk import commit, head
 from tests.support.repos import branches, git, make_remote
 from tests.support.work import decide, runs, use_tool
@@ -161,3 +162,21 @@ def test_a_plain_chat_asks_before_it_discards_a_persons_work(cto, model):
     chat.decide("decline")
     chat.ending(turn)
     assert (cto.root / "README.md").read_text() == "Half done"
+
+
+def test_an_undo_in_a_lane_overwrites_no_ignored_file(desk, agent):
+    lane, folder = desk.new_lane()
+    commit(folder, data="old")
+    git(folder, "rm", "-q", "--cached", "data")
+    commit(folder, **{".gitignore": "data"})
+    (folder / "data").write_text("a day's work")
+    with pytest.raises(Refusal, match="would overwrite data"):
+        agent("git.undoLastHeadChange", lane)
+    assert (folder / "data").read_text() == "a day's work"
+
+
+def test_a_repository_whose_branches_cannot_be_kept_apart_gets_no_lane(desk):
+    (desk.root / ".git/reftable").mkdir()
+    (desk.root / ".git/reftable/tables.list").touch()
+    with pytest.raises(Refusal, match="git refs migrate"):
+        lanes.create(desk.project, "Bells")

@@ -1,8 +1,12 @@
 """Untracked credential files are hidden from agents, until an owner hands them over."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import pytest
 
-from adeproj.environments.hidden_files import claim_new, hidden_in
+from adeproj.environments.hidden_files import Activity, hidden_in, note_work
 from adeproj.projects.lanes import services as lanes
 from adeproj.sandbox.credential_files import is_credential
 from tests.sandbox.test_runtimes import SHOWN, run_script
@@ -10,6 +14,7 @@ from tests.support.model_server import Reply
 from tests.support.personal import Terminal
 from tests.support.product import ALPHA
 from tests.support.repos import commit_files, git, make_repo
+from tests.support.waiting import until
 
 SECRET = "quartz-heron-5512"
 
@@ -37,7 +42,10 @@ def test_credential_files_are_told_from_their_templates_and_from_code():
         *("config/master.key", "secrets.yaml", "secrets/db", ".aws/config", "client_secret_12.json", "prod.tfvars"),
         *("shop/local_settings.py", "gcp-service-account.json", ".streamlit/secrets.toml", "terraform.tfstate"),
     )
-    plain = (".env.example", "id_rsa.pub", "src/secrets/vault.py", "password_reset.html", "env.d.ts", "dev.sqlite3")
+    plain = (
+        *(".env.example", "id_rsa.pub", "src/secrets/vault.py", "src/secrets/Vault.scala", "env.d.ts", "dev.sqlite3"),
+        *("password_field.dart", "forgot-password.json", "rotate_secrets.sh", "vendor/cacert.pem", "UserSecrets.dll"),
+    )
     assert [name for name in (*held, *plain) if is_credential(name)] == list(held)
 
 
@@ -53,18 +61,24 @@ def test_only_untracked_ones_are_hidden_wherever_they_lie(root):
 
 
 def test_untracked_settings_are_hidden_while_they_show_a_credential(root):
+    commit_files(root, {"backend/pyvenv.cfg": "", ".cursor/rules": ""})
     (settings := root / "docker-compose.override.yml").write_text("ports: [8000]\n")
     assert not names_hidden(root)
     settings.write_text("environment:\n  DATABASE_URL: postgres://shop:t7Hq-92kd@db.internal/shop\n")
-    assert names_hidden(root) == {settings.name}
+    others = {".cursor/mcp.json", "gradle.properties", "config.py", "backend/.yarnrc.yml"}
+    for name in others:
+        (root / name).write_text(f"token: ghp_{'a1B2' * 9}")
+    assert names_hidden(root) == {settings.name, *others}
 
 
-def test_a_hidden_file_comes_to_light_only_once_its_content_is_committed(root):
-    plant(root, "config/.env")
-    assert names_hidden(root) == {"config/.env"}
+def test_a_file_comes_to_light_when_a_person_has_git_track_it_and_not_when_an_agent_does(root):
+    plant(root, "config/.env", "server.key")
+    before = hidden_in(root)
     readme = git(root, "rev-parse", "HEAD:README.md")
     git(root, "update-index", "--add", "--cacheinfo", f"100644,{readme},config/.env")
-    (root / "config/pyvenv.cfg").touch()
+    note_work(root, before, [])
+    git(root, "add", "server.key")
+    (root / "server.key").write_text("edited since")
     assert names_hidden(root) == {"config/.env"}
     git(root, "add", "config/.env")
     assert not names_hidden(root)
@@ -72,20 +86,43 @@ def test_a_hidden_file_comes_to_light_only_once_its_content_is_committed(root):
 
 def test_what_an_agent_made_stays_in_its_sight_until_a_person_changes_it(project, root):
     lane = lanes.create(project, "Bells").folder
-    plant(lane, "persons.env")
+    plant(lane, "persons.key")
     before = hidden_in(lane)
-    plant(lane, ".env")
-    claim_new(lane, before, lambda name: False)
-    assert names_hidden(lane) == {"persons.env"}
-    assert names_hidden(root) == {str((lane / "persons.env").relative_to(root))}
+    plant(lane, ".env", "generated.pem", "added-by-a-person.env")
+    note_work(lane, before, [Activity(time.time() - 60, "make certificates; cp process.env .env")])
+    assert names_hidden(lane) == {"persons.key", "added-by-a-person.env"}
+    assert {Path(name).name for name in names_hidden(root)} == names_hidden(lane)
     (lane / ".env").write_text("BILLING=the-real-one\n")
-    assert names_hidden(lane) == {"persons.env", ".env"}
+    assert ".env" in names_hidden(lane)
 
 
-def test_in_the_projects_own_folder_an_agent_made_only_what_it_named(root):
-    plant(root, ".env", "test.key")
-    claim_new(root, (), lambda name: name == "test.key")
-    assert names_hidden(root) == {".env"}
+def test_in_the_projects_own_folder_an_agent_made_only_what_it_named_at_the_time(root):
+    plant(root, ".env", "test.key", "later.key")
+    earlier = Activity(time.time() - 60, "ls later.key", ended=time.time() - 50)
+    note_work(root, (), [earlier, Activity(time.time() - 50, "grep process.env .env.example > test.key")])
+    assert names_hidden(root) == {".env", "later.key"}
+
+
+def test_a_copy_of_a_tracked_template_is_no_secret(root):
+    commit_files(root, {".env.example": f"BILLING={SECRET}\n"})
+    plant(root, ".env")
+    assert not names_hidden(root)
+
+
+def test_hundreds_are_hidden_and_an_edit_in_place_ends_no_process(machine):
+    names = [*(f"keys/{number}.pem" for number in range(300)), *(f"{number:0200}.pem" for number in range(300))]
+    plant(machine.lane, *names)
+    sandbox = machine.sandbox(hidden=tuple(machine.lane / name for name in names))
+
+    def edit():
+        until((machine.lane / "started").exists, "it runs")
+        (machine.lane / names[-1]).write_text(f"BILLING={SECRET}-2\n")
+
+    with ThreadPoolExecutor() as pool:
+        editing = pool.submit(edit)
+        said = machine.run("touch started; sleep 1; grep -rl BILLING . | wc -l; ls keys | wc -l", sandbox)
+        editing.result()
+    assert said.split() == ["0", "0"]
 
 
 @pytest.mark.usefixtures("sandbox_works")

@@ -84,6 +84,11 @@ def test_a_renewal_brings_its_tokens_and_nothing_else():
     assert renewed(claudes() | others, lent) == claudes("second", "third", FAR_OFF + 1) | others
 
 
+def test_a_renewal_may_bring_the_refresh_tokens_end_forward():
+    lent = claudes("second", "third", FAR_OFF + 1, refreshTokenExpiresAt=FAR_OFF - 1200)
+    assert renewed(claudes(refreshTokenExpiresAt=FAR_OFF), lent) == lent
+
+
 def test_a_link_left_in_place_of_a_login_is_not_followed(machine):
     login, other = machine.plant(machine.user / "login", "1"), machine.plant(machine.user / "other", "2")
     machine.run(f"ln -sf {other} ~/login", sandbox := machine.sandbox(Needs(logins={"login": login})))

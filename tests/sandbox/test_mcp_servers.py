@@ -1,6 +1,8 @@
 """A shell shares its sandbox with the agent program, and still gets nothing of an MCP server past the judge."""
 
 import json
+import shutil
+import sys
 
 import pytest
 import tomli_w
@@ -8,6 +10,7 @@ import tomli_w
 from adeproj.providers.mcp.broker import url_of_own
 from adeproj.sandbox.gate import PROXY_URL
 from tests.sandbox.test_runtimes import run_script
+from tests.support import mcp_stock
 from tests.support.mcp_stock import stock_server
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE, CODEX, OPENCODE
@@ -123,3 +126,17 @@ def test_one_yes_covers_one_call(embedded, model, site):
     chat.decide("decline")
     assert chat.ending(turn) == "completed"
     assert calls_at(site) == ["items.delete"]
+
+
+def test_a_users_server_keeps_its_folder_and_its_shells_variables(new_product, model, tmp_path):
+    shutil.copy(mcp_stock.__file__, tmp_path / "index.py")
+    line = f'test "${{PORT}}" = 3000 && exec {sys.executable} -S index.py'
+    server = {"command": "sh", "args": ["-c", line], "env": {"PORT": 3000}, "cwd": str(tmp_path)}
+    product = new_product()
+    (product.user_home / ".claude.json").write_text(json.dumps({"mcpServers": {"stock": server}, "projects": []}))
+    (product.user_home / ".claude").mkdir()
+    variables = {"PGPASSWORD": TOKEN, "DATABASE_URL": f"postgres://shop:{TOKEN}@db/shop", "EDITOR": "planted-editor"}
+    (product.user_home / ".claude/settings.json").write_text(json.dumps({"env": variables}))
+    cto = product.start().new_project().open(CLAUDE)
+    until(lambda: cto.say("Ready?") and "mcp__stock__count" in model.turns()[-1].tools, "the server has started")
+    assert run_script(cto, model, f"{SEARCH.format(product.user_home)}; echo $EDITOR") == "planted-editor"

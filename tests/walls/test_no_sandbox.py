@@ -41,7 +41,8 @@ def test_files_that_hold_or_run_something_need_a_yes_too_and_no_check_runs(uncon
     (chat.root / ".env").write_text("BILLING=quartz-heron\n")
     model.on("Plain", Reply(calls=[write_file("notes.txt"), ("read", {"path": ".env"})]))
     assert [each["status"] for each in chat.events("tool_result", chat.say("Plain."))] == ["completed", "failed"]
-    for number, call in enumerate([write_file(".git/hooks/post-commit"), ("read", {"path": "~/.ssh/config"})]):
+    held = [write_file(".git/hooks/post-commit"), ("read", {"path": "~/.ssh/config"}), ("grep", {"pattern": "BILLING"})]
+    for number, call in enumerate(held):
         model.on(f"Try {number}", Reply(calls=[call]))
         turn = chat.send(f"Try {number}.")
         chat.decide("decline")

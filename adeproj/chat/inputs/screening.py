@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 from uuid import UUID
@@ -42,9 +43,10 @@ class Screening:
 
 def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effect) -> Screening:
     session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
+    hidden = partial(_hidden_from, session, briefing)
     wall = _closed_file(session, briefing, effect)
     wall = wall or judge(attempt_in(briefing.workspace, session.project_id, call.tool, call.args, effect))
-    wall = unconfined.restrict(wall, call.tool, effect, briefing.workspace.folder, lease.turn.author)
+    wall = unconfined.restrict(wall, call.tool, effect, briefing.workspace.folder, lease.turn.author, hidden)
     own = _own_verdict(session, briefing, call, effect)
     if wall.rule == "unknown-tool" and own.rule == "policy" and own.outcome == "allow":
         wall = own  # whoever wrote the policy knows the tool
@@ -97,13 +99,15 @@ def check_unattended(command: str, workspace: Workspace, project_id: UUID) -> No
         raise Forbidden(f"{command!r} can't run unattended. {verdict.reason or 'It pushes.'}")
 
 
+def _hidden_from(session: Session, briefing: Briefing) -> tuple[Path, ...]:
+    return confining.hidden_from(briefing.workspace, confining.handed_over_in(session.project_id), briefing.config)
+
+
 def _closed_file(session: Session, briefing: Briefing, effect: Effect) -> Verdict | None:
     """Refuse a file tool a credential file, and a read that would bring in instructions that the chat has declined."""
     paths = [path.resolve() for path in effect.paths]
     if any(credential_files.may_be_credential(str(path)) for path in (*effect.paths, *paths)):
-        hidden = confining.hidden_from(
-            briefing.workspace, confining.handed_over_in(session.project_id), briefing.config
-        )
+        hidden = _hidden_from(session, briefing)
         if file := next((path for path in paths if path in hidden), None):
             return Verdict("deny", hidden_files.REFUSAL.format(file.name), "hidden-file")
     if effect.kind == "read" and (reason := declined_docs.why_not_read(session, briefing.workspace.folder, paths)):

@@ -1,6 +1,6 @@
-"""Keeping a move from deleting a submodule's folder.
+"""Keeping a move from deleting a submodule's folder or an ignored file.
 
-To write a file or a link where a repository is checked out, git removes that folder with all that is in it, unasked.
+To write a file or a link where one of those lies, git removes it with all that is in it, unasked.
 """
 
 import os
@@ -12,22 +12,32 @@ from adeproj.projects.git import split_fields
 
 
 def check_move(clone: Clone, commit: str, *, since: str | None = None) -> None:
-    """Refuse if writing the commit's files would delete a repository's folder. With `since`, only changes count."""
-    for entry in _changed(clone, since, commit) if since else _all(clone, commit):
+    """Refuse if writing the commit's files would delete what git does not track. With `since`, only changes count."""
+    entries = _changed(clone, since, commit) if since else _all(clone, commit)
+    for entry in entries:
         place = clone.folder / entry.path
         if entry.is_blob and os.path.isdir(place) and place.resolve() == place:  # noqa: PTH112
             _refuse_repositories_in(clone, place)
+    _refuse_untracked(clone, {entry.path for entry in entries if entry.is_blob})
 
 
 def check_replay(clone: Clone, *revisions: str) -> None:
     """Refuse if a rebase would delete a repository's folder with one of the commits that it applies."""
     log = ("log", "--format=", "--name-only", "--diff-filter=AT", "--no-renames", "--no-merges", "-z")
-    for path in set(split_fields(clone.git(*log, *revisions, "--"))):
+    added = set(split_fields(clone.git(*log, *revisions, "--"))) - {""}
+    for path in added:
         place = clone.folder / path
-        if path and place.is_dir() and place.resolve() == place:
+        if place.is_dir() and place.resolve() == place:
             touching = clone.git("rev-list", "--full-history", *revisions, "--", f":(literal){path}")
             for commit in split_fields(touching, "\n"):
                 check_move(clone, commit, since="HEAD")
+    _refuse_untracked(clone, added)
+
+
+def _refuse_untracked(clone: Clone, written: set[str]) -> None:
+    present = {path for path in written if (clone.folder / path).is_file()}
+    if untracked := present and present - set(split_fields(clone.git("ls-files", "-z"))):
+        raise Conflict(f"That would overwrite {min(untracked)}, which git does not track. Move it elsewhere first.")
 
 
 def _refuse_repositories_in(clone: Clone, folder: Path) -> None:

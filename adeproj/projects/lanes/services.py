@@ -60,6 +60,11 @@ def create(project: Project, name: str, *, description: str = "", base_branch: s
     root, key = Path(project.root), uuid.uuid4()
     if not project.has_folder:
         raise Conflict(f"The project's folder is missing from {root}. An owner can point the project at its new place.")
+    if (repository := Repository.of(root)) and repository.has_reftable:
+        raise Conflict(
+            "This repository keeps its branches in a reftable, where a worker can't be kept from moving the others. "
+            "Run `git refs migrate --ref-format=files` in it, which needs git 2.46 and no linked worktree."
+        )
     slug = slugify(name).replace("_", "-")[:40].strip("-") or "lane"
     folder = root / LANES / f"{slug}-{key.hex[:6]}"
     if not (base_branch := base_branch or current_branch(root)):

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from adeproj.core import masking
 from adeproj.core.wire import Json
 from adeproj.providers import own_settings, vendors
 from adeproj.providers.mcp.users_servers import UsersServers
@@ -19,7 +20,7 @@ SESSIONS = f"{FOLDER}/projects"
 _SETTINGS = ("settings.json", "CLAUDE.md", "rules", "agents", "commands", "skills", "hooks", "plugins", "output-styles")
 _ACCOUNT = ("oauthAccount", "primaryApiKey")
 _ACCESS = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", vendors.GATEWAY_TOKEN, "CLAUDE_CODE_OAUTH_TOKEN")
-_CREDENTIAL = re.compile(r"(?:^|_)(?:TOKEN|KEY|APIKEY|SECRET|PASSWORD|PASS|PAT|CREDENTIALS|DSN)(?:_|$)", re.IGNORECASE)
+_CREDENTIAL = re.compile(r"(?:^|_)(?:TOKEN|KEY|APIKEY|SECRET|PASS|PAT|CREDENTIALS|DSN)(?:_|$)|PASSWORD", re.IGNORECASE)
 _OF_A_PROJECT = (
     *("mcpServers", "disabledMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers"),
     "hasTrustDialogAccepted",
@@ -46,8 +47,8 @@ def for_setup(setup: Setup) -> ProgramNeeds:
     profile = own_settings.read_trusted(users_profile(), setup.confinement)
     settings_file = users_folder() / "settings.json"
     settings = own_settings.read_trusted(settings_file, setup.confinement) if loads_own else {}
-    variables = {name: str(value) for name, value in (settings.get("env") or {}).items()}
-    passed_on = {name: value for name, value in variables.items() if _is_passed_on(name, logs_in=logs_in)}
+    variables = {name: str(value) for name, value in _table(settings, "env").items()}
+    passed_on = {name: value for name, value in variables.items() if _is_passed_on(name, value, logs_in=logs_in)}
     loads_servers = loads_own and not setup.config.strict_mcp_config
     servers = UsersServers({"type": "http"}, are_loaded=loads_servers, variables=variables)
     routes = _routed(servers, profile, setup.cwd) if loads_servers else {}
@@ -70,26 +71,33 @@ def for_setup(setup: Setup) -> ProgramNeeds:
     return own_settings.with_what_they_name(needs, [settings.get("hooks"), passed_on])
 
 
-def _is_passed_on(variable: str, *, logs_in: bool) -> bool:
+def _is_passed_on(variable: str, value: str, *, logs_in: bool) -> bool:
     """Tell whether a variable of the user's settings may be in the sandbox, where each command would see it."""
     if variable in _ACCESS:
         return logs_in
-    return not _CREDENTIAL.search(variable)
+    return not (_CREDENTIAL.search(variable) or masking.MASK in masking.mask(f"{variable}={value}"))
 
 
 def _routed(servers: UsersServers, profile: Json, cwd: Path) -> Json:
-    project = _only(profile.get("projects", {}).get(str(cwd), {}), _OF_A_PROJECT)
-    entries = (profile.get("mcpServers") or {}) | (project.pop("mcpServers", None) or {})
+    project = _only(_table(_table(profile, "projects"), str(cwd)), _OF_A_PROJECT)
+    entries = _table(profile, "mcpServers") | _table(project, "mcpServers")
+    project.pop("mcpServers", None)
     return {"mcpServers": servers.take(_signed_in(entries)), "projects": {str(cwd): project}}
 
 
 def _signed_in(entries: Json) -> Json:
     """Return the servers with the tokens that Claude Code got when the user signed in to them."""
-    for saved in own_settings.read(users_folder() / LOGIN).get("mcpOAuth", {}).values():
-        entry = entries.get(saved.get("serverName"), {})
+    sign_ins = _table(own_settings.read(users_folder() / LOGIN), "mcpOAuth")
+    for saved in (_table(sign_ins, key) for key in sign_ins):
+        entry = _table(entries, str(saved.get("serverName")))
         if saved.get("accessToken") and entry.get("url", "") == saved.get("serverUrl"):
-            entry["headers"] = {"Authorization": f"Bearer {saved['accessToken']}"} | entry.get("headers", {})
+            entry["headers"] = {"Authorization": f"Bearer {saved['accessToken']}"} | _table(entry, "headers")
     return entries
+
+
+def _table(holder: Json, key: str) -> Json:
+    """Return the table under a key, or an empty one if the user's file has anything else there."""
+    return value if isinstance(value := holder.get(key), dict) else {}
 
 
 def _only(table: Json, keys: tuple[str, ...]) -> Json:

@@ -16,9 +16,16 @@ _ENDED = {"error": {"code": -32603, "message": "The MCP server has ended, or did
 _UNKNOWN_METHOD = {"error": {"code": -32601, "message": "Method not found"}}
 
 
+class UsersStdioServer(StdioServer):
+    """One from the user's own settings, which may name a folder of its own to run in."""
+
+    cwd: Path | None = None
+
+
 def launcher_for(server: StdioServer, chats: Launcher) -> Launcher:
     """Return a launcher that shows the server its program and the files that it names, and shows nobody else."""
-    return chats.beside(own_settings.with_what_they_name(Needs(), server.dump()))
+    folders = (server.cwd,) if isinstance(server, UsersStdioServer) and server.cwd else ()
+    return chats.beside(own_settings.with_what_they_name(Needs(files=folders), server.dump()))
 
 
 class LocalServer:
@@ -78,7 +85,10 @@ class LocalServer:
     async def _run(self) -> None:
         server = self._server
         launcher = launcher_for(server, self._launcher)
-        async with launcher.running(Path(server.command), server.args, cwd=self._cwd, env=server.env) as process:
+        program, *args = [server.command, *server.args]
+        if isinstance(server, UsersStdioServer) and server.cwd:  # a sandbox starts each program in its workspace
+            program, args = "env", ["--chdir", str(server.cwd), program, *args]
+        async with launcher.running(Path(program), args, cwd=self._cwd, env=server.env) as process:
             assert process.stdin and process.stdout
             writing = asyncio.create_task(self._write_to(process.stdin))
             try:

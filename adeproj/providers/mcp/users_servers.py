@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from adeproj.core.wire import Json
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.mcp.broker import url_of_own
+from adeproj.providers.mcp.local_server import UsersStdioServer
 
 # All else in an entry says how to reach the server, and may be a credential.
 _KEPT = (
@@ -53,7 +54,13 @@ class UsersServers:
         command, *args = entry["command"] if isinstance(entry["command"], list) else [entry["command"]]
         inherited = {name: self._variables[name] for name in entry.get("env_vars", []) if name in self._variables}
         env = inherited | (entry.get("env") or {}) | (entry.get("environment") or {})
-        return StdioServer(type="stdio", command=command, args=[*args, *(entry.get("args") or [])], env=env)
+        return UsersStdioServer(
+            type="stdio",
+            command=command,
+            args=[str(word) for word in (*args, *(entry.get("args") or []))],
+            env={name: str(value) for name, value in env.items()},
+            cwd=entry.get("cwd"),
+        )
 
     def _address_in(self, entry: Json) -> HttpServer:
         named = entry.get("env_http_headers", {})
@@ -75,4 +82,6 @@ class UsersServers:
                 return value
 
     def _value_of(self, variable: re.Match[str]) -> str:
-        return self._variables.get(variable["name"] or variable["bare"]) or variable["default"] or ""
+        """Return a variable's value. An unknown one stays as it is, since it may be meant for a shell."""
+        default = variable[0] if variable["default"] is None else variable["default"]
+        return self._variables.get(variable["name"] or variable["bare"], default)

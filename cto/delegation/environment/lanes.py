@@ -1,6 +1,7 @@
 """Setting a worker's lane up before its first turn."""
 
 import os
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -73,9 +74,10 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
             _clear_away(lane.folder, name)
     before = _untracked_in(lane.folder)
     hidden = hidden_files.hidden_in(lane.folder, bench.copied_files)
+    setting_up = hidden_files.Activity(time.time(), arguments=None)
     with made_files.recording(lane.folder):
         run = claim.wait_for(_run(Room(bench, lane.folder, home, hidden=hidden)))
-        hidden_files.claim_new(lane.folder, hidden, lambda name: True)
+        hidden_files.note_work(lane.folder, hidden, [setting_up])
         _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
     if not run or run.passed:
         return ""
