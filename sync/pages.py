@@ -9,10 +9,12 @@ from django.views.decorators.cache import never_cache
 
 from adeproj.accounts import devices
 from adeproj.accounts.models import User
+from adeproj.chat import logins
 from adeproj.core.wire import iso
 from adeproj.projects.access import projects_of
 from adeproj.providers.api import llama_record
 from adeproj.providers.runtimes import DEFAULT_SELECTION
+from adeproj.sandbox.probe import sandbox_problem
 from cto.identity.personalities import PRESETS
 
 
@@ -54,7 +56,9 @@ def _app_page(request: HttpRequest, template: str, **data: object) -> HttpRespon
         "id": request.user.pk,
         "name": request.user.username,
         "isAdmin": request.user.is_admin,
+        "hasLogins": logins.may_use(request.user),
         "joinedAt": iso(request.user.date_joined),
     }
     boot = {"user": user, "csrfToken": get_token(request), "deviceId": devices.browser_of(request).pk}
+    boot["hasSandbox"] = not sandbox_problem()
     return render(request, template, {"boot": boot | data})

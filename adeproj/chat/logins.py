@@ -11,7 +11,7 @@ from adeproj.providers.protocol import Credentials, Offer, Selection
 
 NEEDS_KEY = (
     "{runtime} runs on the subscription of whoever hosts this server, which serves only them. "
-    "An admin can save an API key under Settings, Model, or you can choose a model that has one."
+    "An admin can save an API key under Settings, Model."
 )
 
 

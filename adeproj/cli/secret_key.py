@@ -1,6 +1,7 @@
 """Noticing that the secret key is not the database's, and `ade reset-key` for when that one is lost."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -62,10 +63,11 @@ def check() -> None:
     if vault.opens(witness.ciphertext) if witness else not any(_closed_rows()):
         return
     cause = _cause()
+    from_backup = f"(umask 077; tar -xOf BACKUP secret-key > {shlex.quote(str(settings.ADE_HOME / home.KEY_FILE))})"
     _remove_new_key()
     raise vault.SealedElsewhere(
         f"{cause} Put the old key back, in {settings.ADE_HOME / home.KEY_FILE} or in ADE_SECRET_KEY. Every backup "
-        f"has it: `tar -xOf BACKUP secret-key`. If it is gone for good, stop the server and run "
+        f"has it: `{from_backup}`. If it is gone for good, stop the server and run "
         f"`{ade_command()} reset-key`, which deletes the saved tokens and secrets, and keeps all else."
     )
 
@@ -84,8 +86,12 @@ def reset(*, ask: bool) -> None:
     counts = Counter(place.label for place, key in closed if (place.model, key) != (Secret, witness))
     click.echo("This signs every browser out, and deletes what only the old key opens:")
     click.echo("\n".join(f"  {label}: {count}" for label, count in counts.items()) or "  Nothing.")
-    if ask:
-        click.confirm("Go on?", abort=True)
+    try:
+        if ask:
+            click.confirm("Go on?", abort=True)
+    except click.Abort:
+        _remove_new_key()
+        raise
     _drop(closed)
     click.echo(f"Done. `{ade_command()} user link` signs you in. Save the tokens and secrets again under Settings.")
 

@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.chat import model_access
 from adeproj.chat.actions.creation import ModelChange
@@ -51,7 +52,7 @@ def get_attention(member: Member, args: Args) -> Attention:
 @project_command("cto.getModelStatus", Role.VIEWER)
 def get_model_status(member: Member, args: Args) -> ModelStatus:
     """Whether the CTO's model can answer, and what it supports."""
-    return _status_of(identity_of(fresh_seat(member.project.id)).model_preferences)
+    return _status_of(identity_of(fresh_seat(member.project.id)).model_preferences, member.user)
 
 
 @project_command("cto.previewSystemPrompt", Role.VIEWER)
@@ -75,8 +76,8 @@ def budget_of(selection: Selection) -> Budget:
     return Budget(info.context_window if info else WINDOW_WITHOUT_A_MODEL)
 
 
-def _status_of(selection: Selection) -> ModelStatus:
+def _status_of(selection: Selection, user: User | None = None) -> ModelStatus:
     try:
-        return ModelStatus(info=model_access.describe(selection))
+        return ModelStatus(info=model_access.describe(selection, user))
     except ModelNotReady as error:
         return ModelStatus(problem=str(error))

@@ -65,3 +65,24 @@ def test_the_page_and_a_half_typed_answer_outlast_a_restart(new_visitor, new_pro
     visitor.button("Answer").click()
     expect(visitor.turn("Carrying on where the turn was cut off")).to_contain_text("Understood.")
     assert len(model.turns("Tromso")) == 1
+
+
+def test_with_no_sandbox_the_pages_say_so_and_an_admin_agrees_knowingly(new_visitor, new_product, model):
+    cto = new_product(ADE_SANDBOX="off").start().new_project().open()
+    visitor = new_visitor()
+    page = visitor.page
+    visitor.open_thread(cto)
+    banner = page.get_by_text("This server has no sandbox", exact=True)
+    expect(banner).to_be_visible()
+    visitor.link("Work").click()
+    expect(page.get_by_role("heading", name="Work", exact=True)).to_be_visible()
+    expect(banner).to_be_visible()
+    visitor.expect_fit()
+    visitor.button("Allow shells…").click()
+    question = page.get_by_role("dialog", name="Allow shells without a sandbox?")
+    expect(question).to_contain_text("approve their own drafts")
+    question.get_by_role("button", name="Allow shells", exact=True).click()
+    expect(page.get_by_text("There is no sandbox, and owner has allowed shells.")).to_be_visible()
+    assert cto.call("walls.getSettings")["sandbox"]["consentBy"] == "owner"
+    visitor.open_thread(cto)
+    expect(page.get_by_text("There is no sandbox, and owner has allowed shells.")).to_be_visible()

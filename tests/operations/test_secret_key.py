@@ -23,6 +23,7 @@ def test_a_lost_or_other_key_is_refused_until_it_is_back_or_reset(new_product, t
         said = refusal(product, *command)
         assert "key is missing" in said and "reset-key" in said and not file.exists()
     assert "FAIL  Secret key" in product.run("doctor").stdout
+    assert product.run("reset-key").returncode == 1 and not file.exists()
 
     (tmp_path / "key").rename(file)
     assert "nothing was changed" in succeeds(product, "reset-key", "--yes")

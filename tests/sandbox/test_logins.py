@@ -170,6 +170,7 @@ def test_a_login_serves_only_its_owner(logged_in, model):
     assert not model.turns("And mine too.")
     assert not product.call("chat.models", projectId=cto.project_id, token=teammate)["models"]
     assert product.call("chat.models", projectId=cto.project_id)["models"]
+    assert "serves only them" in cto.call("cto.getModelStatus", token=teammate)["problem"]
     assert "API key" in cto.refusal("work.spawn", {"title": "Bells"}, token=teammate)
     product.call("providers.saveSetting", {"name": "ANTHROPIC_API_KEY", "value": "dummy-team-key"})
     cto.say("With a key.", token=teammate)

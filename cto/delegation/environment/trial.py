@@ -15,7 +15,7 @@ from adeproj.core.text import shorten
 from adeproj.environments import programs
 from adeproj.projects.clones import submodules
 from adeproj.projects.topics import announce_project
-from adeproj.walls import refused_hosts
+from adeproj.walls import consent, refused_hosts
 from cto import seats
 from cto.delegation import benches, reports
 from cto.delegation.checks import checkout, setup
@@ -83,7 +83,7 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
         with claim.holding():
             Environment.objects.filter(pk=row.pk).update(status=status, outcome=status, commit=commit, **ending)
         row.refresh_from_db()
-        if status != Status.GREEN:
+        if status != Status.GREEN and consent.shells_allowed():  # or no proposal of its own could help
             _tell_cto(row)
         announce_project(row.pk)
 

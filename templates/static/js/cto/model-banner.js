@@ -13,8 +13,8 @@ export function modelBanner(seat, openModelSettings) {
   const ways = h(
     "ul",
     {},
-    h("li", {}, "Log in to Claude Code, Codex or another agent on the server, or"),
-    h("li", {}, "save an Anthropic or OpenAI key, or"),
+    boot.user.hasLogins && h("li", {}, "Log in to Claude Code, Codex or another agent on the server, or"),
+    h("li", {}, boot.user.hasLogins ? "save" : "Save", " an Anthropic or OpenAI key, or"),
     h("li", {}, "point at a local server such as Ollama, llama.cpp or vLLM."),
   );
   return callout(

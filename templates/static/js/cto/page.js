@@ -246,7 +246,7 @@ export class CtoPage {
   }
 
   #drawWallsBanner() {
-    const banner = wallsBanner(this.#seat.walls, () => this.#openSettings("Walls"));
+    const banner = wallsBanner(this.#seat.walls, () => this.#openSettings("Walls"), () => this.#seat.refreshWalls());
     if ((banner?.textContent ?? "") !== this.#wallsBanner.textContent) fill(this.#wallsBanner, banner);
   }
 

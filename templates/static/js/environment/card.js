@@ -1,3 +1,4 @@
+import { boot } from "../core/boot.js";
 import { arrange, fill, h, region, setText } from "../core/dom.js";
 import { withCode } from "../core/format.js";
 import { icon } from "../core/icons.js";
@@ -11,9 +12,9 @@ const STATES = {
   trying: { title: "Environment, being tried" },
   green: { title: "Environment", tag: ["Green", "good"] },
   red: { title: "Environment: the tests fail", tag: ["Red", "bad"] },
-  broken: { title: "Environment: the setup fails", tag: ["Broken", "bad"] },
+  broken: { title: "Environment: the tests can’t start", tag: ["Broken", "bad"] },
 };
-const AFTER_A_YES = "After a yes, the server tries it on the base branch, in the sandbox.";
+const AFTER_A_YES = `After a yes, the server tries it on the base branch, ${boot.hasSandbox ? "in the sandbox" : "with no sandbox"}.`;
 const NEAR_THE_END = 40;
 const SETTLE_MS = 600;
 

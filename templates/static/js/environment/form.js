@@ -1,3 +1,4 @@
+import { boot } from "../core/boot.js";
 import { fill, h, setText } from "../core/dom.js";
 import { Outcome, button, fold, hint } from "../core/widgets.js";
 import { commandInput, hostsInput, linesInput, servicesInput, variablesInput } from "./fields.js";
@@ -6,16 +7,22 @@ const MORE = ["variables", "services", "copiedFiles"];
 const FIELD_PATH = /^(variables|services|copiedFiles)\S*: /;
 const LABELS = { proposed: "Accept and try it", red: "Try again", broken: "Try again" };
 
+const ONLY_PLACES = "The only places that this project’s agents, setups and checks can reach.";
+const ANY_PLACE = "This server has no sandbox, so agents, setups and checks can reach any other host too.";
+const HANDED_OVER =
+  "Files that git ignores, such as .env.test, one on each line. This hands them over: lanes and checks get copies, and " +
+  "whatever an agent reads in one goes unmasked to its model’s vendor and into the chat. Keep real keys in Secrets.";
+
 /** An environment's settings, and the yes that saves and tries them. What a person has edited is never overwritten. */
 export class EnvironmentForm {
   #environment;
   #inputs = {
     setupCommand: commandInput("Setup command", "Runs in each lane before its worker starts, and before each check."),
     testCommand: commandInput("Test command", "The server runs it on each worker’s commit."),
-    hosts: hostsInput("Allowed hosts", "The only places that this project’s agents, setups and checks can reach."),
+    hosts: hostsInput("Allowed hosts", boot.hasSandbox ? ONLY_PLACES : ANY_PLACE),
     variables: variablesInput("Variables", "One NAME=value on each line. The whole team can read them."),
     services: servicesInput(),
-    copiedFiles: linesInput("Copied files", "Files that git ignores, such as .env.test, one on each line."),
+    copiedFiles: linesInput("Copied files", HANDED_OVER),
   };
   #edited = new Set();
   #shown = {};

@@ -25,7 +25,7 @@ export function modelNotice(catalog, signal) {
   const notice = region("div", { class: "model-notice" });
   const ways = boot.user.isAdmin
     ? "Save a key or a local server’s address, or log in to an agent program on the server."
-    : "An admin can save a key or a local server’s address, or log in to an agent program on the server.";
+    : "An admin can save a key or a local server’s address.";
   const warning = (title, words, wayOut) =>
     callout("warning", h("strong", {}, title), h("p", {}, words), h("div", { class: "actions" }, wayOut));
 

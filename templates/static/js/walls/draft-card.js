@@ -70,7 +70,7 @@ export class DraftCard {
     this.element.setAttribute("aria-label", `${name} draft`);
     const content = [
       h("div", { class: "card-title" }, icon(iconName), title, timeElement(createdAt)),
-      hint(author, editedBy && `, and edited by ${editedBy}`, ".", status === "held" && unchanged),
+      hint(author, editedBy && `, and edited by ${editedBy}`, ".", status === "held" && !request.problem && unchanged),
       status === "held" ? this.#held() : this.#decided(),
     ];
     keepingFocus(this.element, () => fill(this.element, content));
@@ -91,9 +91,10 @@ export class DraftCard {
     return [
       warning && callout("warning", warning),
       alreadySent && callout("warning", repeatWarning(alreadySent)),
-      problem && callout("danger", `Not ${this.#sent}. ${problem}`),
       this.#editor && payloadHash !== this.#editedHash && [callout("warning", overtaken), this.#payload],
-      this.#editor ?? [this.#payload, this.#decisions()],
+      !this.#editor && this.#payload,
+      problem && callout("danger", `Not ${this.#sent}. ${problem}`),
+      this.#editor ?? this.#decisions(),
     ];
   }
 

@@ -3,7 +3,7 @@
 import { counted } from "../core/format.js";
 
 const FORCE = ({ overwrites }) => `Yes. It discards ${overwrites ? `what ends at ${overwrites}` : "whatever is there"}`;
-const LANDS = "Yes. It is not a lane’s push to its own branch";
+const LANDS = "It moves a branch that is not a lane’s own, so others may build on it";
 const STEPS = {
   open: "Open a pull request",
   retitle: "Change the title",
@@ -62,10 +62,10 @@ const KINDS = {
     rows: (push) => ({
       To: push.to,
       Branch: push.branch,
-      Commit: `${push.commit}, with its history`,
+      Commit: `${push.commit}, with all before it and nothing that is committed later`,
       Title: push.title,
       Force: push.force && FORCE(push),
-      Lands: push.lands && LANDS,
+      "Why it asks": push.lands && LANDS,
     }),
   },
   pull_request: {

@@ -4,6 +4,7 @@ import { fill, h, keepingFocus } from "../core/dom.js";
 import { withCode } from "../core/format.js";
 import { Outcome, block, button, callout, hint } from "../core/widgets.js";
 import { history } from "./history.js";
+import { allowShells } from "./no-sandbox.js";
 import { listForm, webhookForm } from "./setting-forms.js";
 
 const ENFORCED =
@@ -23,7 +24,7 @@ export function wallsSection(seat) {
     }),
     remotes: listForm(seat, "ownRemotes", {
       label: "The project’s own repositories",
-      hint: "One address on each line. A push to one of these needs no yes, unless it is forced.",
+      hint: "One address on each line. A lane’s push to its own branch there needs no yes, unless it is forced. Any other push does.",
       save: "Save repositories",
     }),
     webhook: webhookForm(seat),
@@ -82,13 +83,14 @@ function freezeSwitch(seat) {
 function sandboxStatus(seat) {
   const { level, problem, needsConsent, consentBy } = seat.walls.sandbox;
   if (level === "enforced") return [h("p", { class: "readiness ready" }, "Enforced"), hint(ENFORCED)];
-  const toggle = () => command("walls.setShellConsent", { given: !consentBy });
-  const label = consentBy ? "Ask about each command again" : "Allow shells without a sandbox";
+  const toggle = consentBy
+    ? action(seat, "Ask about each command again", () => command("walls.setShellConsent", { given: false }))
+    : h("div", { class: "actions" }, button("Allow shells without a sandbox", () => allowShells(() => seat.refresh())));
   return callout(
     "warning",
     h("strong", {}, "Best-effort: there is no sandbox"),
     h("p", {}, withCode(problem), " Until then, agents can reach any host."),
     hint(RISK, needsConsent && consentBy && ` ${consentBy} has agreed.`),
-    needsConsent && boot.user.isAdmin && action(seat, label, toggle),
+    needsConsent && boot.user.isAdmin && toggle,
   );
 }

@@ -95,15 +95,15 @@ export function openForget(project, { factId, text = "" }, onForgotten) {
           "If you don’t, people still see them in their chats. Either way, models and search lose what is listed here.",
         ),
       ),
-      callout(
-        "danger",
-        h(
-          "p",
-          {},
-          h("strong", {}, "This can’t be undone. "),
-          "It doesn’t reach other wordings than these, personal chats, images, the repository, commands in the settings, ",
-          "backups and exports, or what a model’s vendor already has.",
-        ),
+    ),
+    callout(
+      "danger",
+      h(
+        "p",
+        {},
+        h("strong", {}, "This can’t be undone. "),
+        "It doesn’t reach other wordings than these, personal chats, images, the repository, commands in the settings, ",
+        "backups and exports, or what a model’s vendor already has.",
       ),
     ),
     h("div", { class: "actions" }, outcome.element, cancel, confirm),

@@ -79,7 +79,7 @@ function inviteForm(seat, refresh) {
       role: role.value,
       hours: Number(hours.value),
     });
-    const advice = hint("Send it to one person. It works once, and won’t be shown again.");
+    const advice = hint("Send it to one person. It works once, and won’t be shown again. To write to a model, they need an API key or a local model on this server, since a subscription serves only its owner.");
     fill(link, shownOnce(url, "Copy link"), advice, loopbackWarning(url, "Another computer"));
     note.value = "";
     await refresh();

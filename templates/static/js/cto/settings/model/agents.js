@@ -1,4 +1,5 @@
 import { command } from "../../../core/api.js";
+import { boot } from "../../../core/boot.js";
 import { fill, h } from "../../../core/dom.js";
 import { shortTime } from "../../../core/format.js";
 import { Outcome, block, button, copyButton, fold } from "../../../core/widgets.js";
@@ -34,7 +35,7 @@ export function agentsBlock(afterCheck) {
   }
 
   const again = button("Check again", () => outcome.of(check), "small");
-  const hint = h("p", { class: "hint" }, "They run on the server, under the login that they have there.");
+  const hint = h("p", { class: "hint" }, "They run on the server, under the login that they have there. A subscription serves only its owner.");
   return { element: block("Agent programs", again, hint, outcome.element, list), refresh };
 }
 
@@ -46,7 +47,8 @@ function stepsLeft({ installed, authenticated, installCommand, loginCommand }) {
 function agentRow(status, open) {
   const { provider, displayName, installed, version, authMethod, docsUrl } = status;
   const steps = stepsLeft(status);
-  const state = !installed ? "Not installed" : steps.length ? "Not logged in" : "Ready";
+  const isOthers = authMethod === "subscription" && !boot.user.hasLogins;
+  const state = !installed ? "Not installed" : steps.length ? "Not logged in" : isOthers ? "Needs a key for you" : "Ready";
   const step = ([purpose, text]) => [
     h("p", { class: "hint" }, purpose),
     h(
@@ -60,7 +62,7 @@ function agentRow(status, open) {
     [
       displayName,
       version && h("span", { class: "hint" }, version),
-      h("span", { class: `readiness ${steps.length ? "" : "ready"}` }, state),
+      h("span", { class: `readiness ${state === "Ready" ? "ready" : ""}` }, state),
     ],
     steps.map(step),
     !steps.length && LOGINS[authMethod] && h("p", { class: "hint" }, `It uses ${LOGINS[authMethod]}.`),

@@ -37,7 +37,7 @@ export function modelSection(seat) {
 function firstModel() {
   const ways = boot.user.isAdmin
     ? "Any one of these is enough: a key, a local server’s address, or an agent program that is logged in."
-    : "An admin can save a key or a local server’s address, or log in to an agent program on the server.";
+    : "An admin can save a key or a local server’s address.";
   return [h("h3", { class: "headline" }, "Connect a model"), h("p", { class: "hint" }, ways)];
 }
 
