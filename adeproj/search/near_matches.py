@@ -11,6 +11,7 @@ Span = tuple[int, int]
 SHORTEST_VALUE = 3
 _BREAK = regex.compile(r"\n|\\n|(?<=[.!?])\s+|(?<=[。\uff01\uff1f])| [—→] |\[forgotten\]")
 _TOKEN = regex.compile(r"[\p{Latin}\p{N}]+(?:(?:[-_./]|(?<=\d):(?=\d))[\p{Latin}\p{N}]+)*")
+_ENDS_IN_PRONOUN = regex.compile(r"\b(?:it|this|that|them|these|those)\W*$", regex.IGNORECASE)
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 
 
@@ -51,8 +52,7 @@ class NearMatcher:
     def _shared_in(self, sentence: str) -> list[Span]:
         values = [found.span() for found in _TOKEN.finditer(sentence) if fold(found[0]) in self._values]
         terms = set(telling_terms(sentence))
-        is_question = sentence.rstrip().endswith("?")
-        alike = {term for each in self._wordings if _is_alike(terms, each, is_question=is_question) for term in each}
+        alike = {term for each in self._wordings if _is_alike(sentence, terms, each) for term in each}
         words = [(start, end) for start, end, term in located_terms(sentence) if term in alike] if alike else []
         return values + words
 
@@ -64,9 +64,12 @@ def _values_in(phrase: str) -> Iterator[str]:
             yield token
 
 
-def _is_alike(terms: set[str], wording: list[str], *, is_question: bool) -> bool:
+def _is_alike(sentence: str, terms: set[str], wording: list[str]) -> bool:
     """A statement has its point at one end, most often the last. Without that, a sentence only shares its topic."""
     shared = terms.intersection(wording)
     if wording[-1] in shared and 2 * len(shared) >= len(wording) and len(shared) > 1:
         return True
-    return not is_question and shared == terms and (wording[-1] in shared or shared == {wording[0]})
+    if shared != terms or sentence.rstrip().endswith("?"):
+        return False
+    # In "Use it", the first word of "Use port 8080" is only a verb.
+    return wording[-1] in shared or (shared == {wording[0]} and not _ENDS_IN_PRONOUN.search(sentence))

@@ -1,7 +1,8 @@
 """Finding all that holds what is to be forgotten."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, zip_longest
 from typing import Literal
 from uuid import UUID
@@ -17,6 +18,7 @@ from adeproj.core.masking import MASK, credentials_in, mask
 from adeproj.core.text import shorten, size
 from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.search.erasing import Eraser, words_in
+from adeproj.search.terms import telling_terms
 from cto import seats
 from cto.memory import flush, forget_columns
 from cto.memory.document import without_bullet
@@ -78,6 +80,8 @@ class Target:
     said: Eraser
     near: NearChoice
     facts: list[Fact]
+    blotted: list[Fact | ArchivedLine]
+    """Near matches that say something else too, among the facts and their archived lines. Only the words go."""
     sources: list[Turn]
     """The turns from which those facts were saved, in any of the project's chats."""
     turns: list[Turn]
@@ -91,7 +95,8 @@ class Target:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.facts or self.turns or self.imported or self.journal or self.archived or self.elsewhere)
+        found = (self.facts, self.blotted, self.turns, self.imported, self.journal, self.archived, self.elsewhere)
+        return not any(found)
 
     def takes_from_thread_state(self, line: str) -> bool:
         return without_bullet(line) in self.flushed_lines or self.said.finds(line)
@@ -107,21 +112,31 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[st
     phrases |= {each for phrase in phrases if MASK in phrase for each in _unmasked(phrase, everything)}
     near = find_near(seat, phrases, keep)
     said = near.eraser(phrases)
-    facts = [each for each in Fact.objects.filter(seat=seat) if each == fact or said.finds(each.text)]
+    goes_whole = partial(_goes_whole, Eraser(phrases), said)
+    facts, blotted_facts = _facts_holding(seat, said, lambda each: each == fact or goes_whole(each.text))
     facts.sort(key=lambda each: each == fact)  # it is deleted last, so that it can be named again after a crash
     fact_ids = {each.pk for each in facts}
     saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, turn__isnull=False).exclude(after="")
-    saved_in = {row.turn_id for row in saves if said.finds(row.after) or row.fact_id in fact_ids}
+    saved_in = {row.turn_id for row in saves if goes_whole(row.after) or row.fact_id in fact_ids}
     saving = Turn.objects.filter(Q(pk__in=saved_in) | Q(steers__in=saved_in), session__project=seat.pk)
     sources = list(saving)
     attached = erasure.turns_with_files_holding(thread, said) if thread else set()
     spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in | attached
     turns = [turn for turn in everything if turn.pk in spoken or turn in sources]
     flushed = {without_bullet(line) for turn in turns for line in flush.lines_from(seat, turn)}
+    archived = [
+        row
+        for row in ArchivedLine.objects.filter(seat=seat)
+        if row.text in flushed or row.fact_id in fact_ids or said.finds(row.text)
+    ]
+    blotted_lines = {
+        row for row in archived if row.fact_id and row.fact_id not in fact_ids and not goes_whole(row.text)
+    }
     return Target(
         said=said,
         near=near,
         facts=facts,
+        blotted=[*blotted_facts, *blotted_lines],
         sources=sources,
         turns=turns,
         imported=[
@@ -132,15 +147,33 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[st
         journal=[
             row for row in JournalEntry.objects.filter(seat=seat) if row.turn_id in spoken or said.finds(row.line)
         ],
-        archived=[
-            row
-            for row in ArchivedLine.objects.filter(seat=seat)
-            if row.text in flushed or row.fact_id in fact_ids or said.finds(row.text)
-        ],
+        archived=[row for row in archived if row not in blotted_lines],
         flushed_lines=flushed,
         phrases=phrases,
         elsewhere=_count_elsewhere(seat, said),
     )
+
+
+def _goes_whole(exact: Eraser, said: Eraser, text: str) -> bool:
+    """Tell whether a text holds the very words, or is a near match that says nothing else."""
+    left = said.scrubbed(text)
+    return left != text and (exact.finds(text) or not telling_terms(left))
+
+
+def _facts_holding(seat: Seat, said: Eraser, goes_whole: Callable[[Fact], bool]) -> tuple[list[Fact], list[Fact]]:
+    """Return the facts to delete, and those that only lose some words."""
+    facts = list(Fact.objects.filter(seat=seat))
+    active = {fact.text for fact in facts if not fact.archived_because}
+    deleted, blotted = [], []
+    for fact in facts:
+        left = said.scrubbed(fact.text)
+        becomes_a_twin = left != fact.text and not fact.archived_because and left in active
+        if goes_whole(fact) or becomes_a_twin:
+            deleted.append(fact)
+        elif left != fact.text:
+            blotted.append(fact)
+            active |= set() if fact.archived_because else {left}
+    return deleted, blotted
 
 
 def chats_of(project_id: UUID) -> QuerySet[Session]:

@@ -82,6 +82,7 @@ def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
         terminals.dispose(terminal)  # its process would write the screen again
     forget_columns.erase(seat.pk, target.said)
     _erase_imported(seat, target)
+    _blot_near_facts(seat, target)
     for chat in chats:
         has_memory = chat.surface != ProjectChatSurface.name and not target.is_empty
         if (reset := resets[chat.pk]) and (chat.pk in touched or chat.identity_key or has_memory):
@@ -177,6 +178,23 @@ def _erase_imported(seat: Seat, target: Target) -> None:
             for message in batch:
                 message.save(update_fields=("text", "author", "conversation"))
             indexing.put(seat, [message for message in batch if not message.dropped])
+
+
+def _blot_near_facts(seat: Seat, target: Target) -> None:
+    """Take the words out of the facts that say something else too. No revision is made, since it would keep them."""
+    for batch in batches(target.blotted, rows=FACTS_AT_ONCE):
+        with step():
+            seats.lock_seat(seat.pk)
+            rows = [now for row in batch if (now := type(row).objects.filter(pk=row.pk).first())]
+            for row in rows:
+                row.text = target.said.scrubbed(row.text)
+                row.save(update_fields=("text",))
+            facts = [row for row in rows if isinstance(row, Fact)]
+            # An archived line holds only while it reads as its fact does.
+            lines = {*ArchivedLine.objects.filter(fact__in=facts), *(row for row in rows if row not in facts)}
+            indexing.remove(seat, [*facts, *lines])
+            indexing.put(seat, [*(fact for fact in facts if not fact.archived_because), *lines])
+            seats.mark_changed(seat, seats.MEMORY_FILE, seats.ARCHIVE_FILE)
 
 
 def _erase_facts(seat: Seat, target: Target, user: User) -> int:

@@ -10,10 +10,11 @@ from adeproj.commands.dispatch import dispatch
 from adeproj.commands.models import Receipt
 from adeproj.core import locks
 from cto import seats
-from cto.memory import session_log
+from cto.memory import facts, session_log
 from cto.memory.flush import flush
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
+from cto.models import Fact, Revision
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, upload
 from tests.support.product import CLAUDE
@@ -206,6 +207,28 @@ def test_near_matches_are_offered_and_go_unless_they_are_unticked(call, thread, 
     assert list(thread.turns.filter(kind="message").values_list("text", flat=True)) == left
     assert "is 4711" not in str(call("cto.searchMemory", query="4711"))
     assert "is 4711" not in str(call("cto.getMemory"))
+
+
+def test_a_fact_that_is_a_near_match_keeps_whatever_else_it_says(call, owner, project, thread, converse):
+    converse("The proxy listens on 8080. Mind the VPN.")
+    converse("Use it.")
+    source = seats.Source(Fact.Via.MODEL, owner, thread.turns.get(text__startswith="The proxy"))
+    facts.save_fact(project.id, "The proxy listens on 8080", source)
+    call("cto.archiveFacts", factIds=[call("cto.saveMemory", fact="Jenkins once had 8080")["id"]])
+    call("cto.saveMemory", fact="The port is 8080")
+    target = {"factId": call("cto.saveMemory", fact="Use port 8080")["id"]}
+    assert call("cto.previewForget", **target)["facts"] == ["The port is 8080", "Use port 8080"]
+
+    call("cto.forget", **target)
+    assert [fact["text"] for fact in call("cto.listFacts")["facts"]] == ["The proxy listens on [forgotten]"]
+    said = ["The proxy listens on [forgotten]. Mind the VPN.", "Use it."]
+    assert list(thread.turns.filter(kind="message").values_list("text", flat=True)) == said
+    assert [row["text"] for row in call("cto.searchMemory", query="Jenkins")["rows"]] == [
+        "Jenkins once had [forgotten]"
+    ]
+    assert call("cto.searchMemory", query="8080")["rows"] == []
+    assert "8080" not in str(list(Revision.objects.values_list("before", "after")))
+    assert files_holding("8080", folder_of(project) / "MEMORY.md", folder_of(project) / "memory-archive.md") == []
 
 
 def test_no_turn_starts_while_something_is_being_forgotten(project, thread, owner):
