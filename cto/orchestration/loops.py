@@ -1,6 +1,8 @@
 """Open loops: what must not be dropped."""
 
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
+from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -9,7 +11,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from adeproj.chat.jobs import Claim
-from adeproj.core.errors import Conflict, NotFound
+from adeproj.core.errors import Conflict, EditConflict, NotFound
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
@@ -51,8 +53,15 @@ def add(member: Member, *, title: str, priority: str, owner: str, due: date | No
     return loop
 
 
-def update(member: Member, key: UUID, changes: Json) -> OpenLoop:
+def update(member: Member, key: UUID, changes: Json, *, base: Mapping[Any, str | None] | None = None) -> OpenLoop:
+    """Change a loop, unless one of those fields no longer has the value that `base` says the caller saw."""
     loop = _locked(member, key)
+    for name, seen in (base or {}).items():
+        now = str(getattr(loop, name) or "")
+        if name in changes and now not in (seen or "", str(changes[name] or "")):
+            label = "date" if name == "due" else name
+            how = f"changed meanwhile, to: “{now}”" if now else "was cleared meanwhile."
+            raise EditConflict(f"This loop's {label} {how}")
     before = (loop.priority, loop.due, loop.closed_at)
     for name, value in changes.items():
         setattr(loop, name, value)

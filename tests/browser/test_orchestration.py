@@ -49,7 +49,7 @@ def test_an_owner_turns_it_on_and_adds_an_agent_that_the_cto_then_asks(visitor, 
 
 
 def test_open_loops_on_a_phone(new_visitor, cto):
-    cto.call("cto.addOpenLoop", {"title": "Tidy the docs", "priority": "P3"})
+    tidy = cto.call("cto.addOpenLoop", {"title": "Tidy the docs", "priority": "P3"})
     visitor = new_visitor("phone").open(cto, view="orchestration", tab="loops")
     rows = visitor.page.get_by_role("list", name="Loops").get_by_role("listitem")
     visitor.button("Add a loop").click()
@@ -59,7 +59,10 @@ def test_open_loops_on_a_phone(new_visitor, cto):
     visitor.expect_fit()
     visitor.button("Edit Tidy the docs").click()
     visitor.page.get_by_label("Priority").select_option("P0")
-    submit(visitor, "Save")
+    cto.call("cto.updateOpenLoop", {"id": tidy["id"], "priority": "P1"})
+    visitor.button("Save").click()
+    expect(visitor.page.locator(".edit-conflict")).to_contain_text("priority changed meanwhile, to: “P1”")
+    visitor.button("Replace it with mine").click()
     visitor.button("Close Renew the domain").click()
     expect(rows).to_contain_text(["Tidy the docsP0"])
     expect(rows).to_have_count(1)

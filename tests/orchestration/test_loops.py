@@ -56,3 +56,12 @@ def test_a_loop_is_overdue_after_its_day_in_the_projects_zone_and_stays_down_whe
     stage.call("cto.closeOpenLoop", id=loop["id"])
     stage.wait(days=60)
     assert Alert.objects.count() == 1
+
+
+def test_only_a_field_that_both_changed_is_a_conflict(stage):
+    key = stage.call("cto.addOpenLoop", title="Renew", priority="P2")["id"]
+    stage.call("cto.updateOpenLoop", id=key, title="Renew it", due="2030-01-01", base={"title": "Renew", "due": None})
+    assert "“Renew it”" in stage.refusal("cto.updateOpenLoop", id=key, title="Cancel", base={"title": "Renew"})
+    assert "“2030-01-01”" in stage.refusal("cto.updateOpenLoop", id=key, due="2031-01-01", base={"due": None})
+    stage.call("cto.updateOpenLoop", id=key, title="Renew it", priority="P1", base={"title": "Renew", "priority": "P2"})
+    assert listed(stage) == [("P1", "Renew it")]

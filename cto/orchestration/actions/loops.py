@@ -1,5 +1,5 @@
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 from django.utils import timezone
@@ -38,6 +38,8 @@ class Update(OfRow):
     due: Due | None = None
     """Null clears it, or the owner"""
     reopen: bool = False
+    base: dict[Literal["title", "priority", "owner", "due"], str | None] = Field(default_factory=dict)
+    """Their old values, to refuse if changed since"""
 
 
 class Close(OfRow):
@@ -101,7 +103,7 @@ def update(member: Member, args: Update) -> Loop:
     changes |= {"owner": args.owner or ""} if "owner" in args.model_fields_set else {}
     changes |= {"due": args.due} if "due" in args.model_fields_set else {}
     changes |= {"closed_at": None, "resolution": ""} if args.reopen else {}
-    return Loop.of(loops.update(member, args.id, changes), member)
+    return Loop.of(loops.update(member, args.id, changes, base=args.base), member)
 
 
 @project_command("cto.closeOpenLoop", Role.MEMBER)

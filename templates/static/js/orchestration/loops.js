@@ -1,7 +1,8 @@
 import { rowButton } from "../account/parts.js";
-import { h } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { shortTime } from "../core/format.js";
 import { Outcome, actionForm, button, field, openModal, select } from "../core/widgets.js";
+import { conflictNotice, isEditConflict } from "../cto/conflict.js";
 import { tag } from "../work/labels.js";
 import { Rows, intro, meta, row, runner } from "./parts.js";
 
@@ -51,14 +52,29 @@ function openForm(change, loop = {}) {
     owner: h("input", { maxLength: 200, value: loop.owner }),
     due: h("input", { type: "date", value: loop.due }),
   };
+  const conflict = h("div");
+  let overrules = false;
+
+  function offerChoice(error, close) {
+    if (!isEditConflict(error)) throw error;
+    const replace = () => {
+      overrules = true;
+      conflict.closest("form").requestSubmit();
+    };
+    fill(conflict, conflictNotice(error.message, [["Replace it with mine", replace], ["Discard mine", () => close()]]));
+    return "Nothing was saved.";
+  }
+
   function save() {
     const given = Object.entries(inputs).map(([name, input]) => [name, input.value || null]);
     const edited = Object.fromEntries(given.filter(([name, value]) => value !== (loop[name] ?? null)));
-    return loop.id ? change("cto.updateOpenLoop", { id: loop.id, ...edited }) : change("cto.addOpenLoop", edited);
+    const base = overrules ? {} : Object.fromEntries(Object.keys(edited).map((name) => [name, loop[name] ?? null]));
+    return loop.id ? change("cto.updateOpenLoop", { id: loop.id, ...edited, base }) : change("cto.addOpenLoop", edited);
   }
   openModal(loop.id ? "Edit the loop" : "Add a loop", (close) =>
     actionForm(
-      { label: loop.id ? "Save" : "Add", action: () => save().then(close) },
+      { label: loop.id ? "Save" : "Add", action: () => save().then(close, (error) => offerChoice(error, close)) },
+      conflict,
       field("Title", inputs.title),
       h("div", { class: "field-row" }, field("Priority", inputs.priority), field("Owner (optional)", inputs.owner)),
       field("Due (optional)", inputs.due, NO_DATE),
