@@ -1,5 +1,6 @@
 """The daily journal: one line per turn, written with no model."""
 
+import re
 from datetime import date
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Turn
 from adeproj.core.masking import mask
+from adeproj.core.steps import batches, step
 from adeproj.core.text import one_line, shorten
 from cto import seats
 from cto.memory import indexing
@@ -18,6 +20,9 @@ from cto.memory.merge import without
 from cto.models import JournalEntry, Seat
 
 INTENT_CHARACTERS, OUTCOME_CHARACTERS = 160, 200
+REMOVALS_AT_ONCE = 20
+REMOVED_FROM = re.compile(r"removed from (\d{4}-\d\d-\d\d)")
+"""The reason with which a line is archived."""
 
 
 def today(seat: Seat) -> date:
@@ -55,17 +60,26 @@ def record_turn(project_id: UUID, turn: Turn) -> None:
     add_lines(seat, moment.date(), [line], seats.Source(JournalEntry.Via.SERVER, turn.author, turn))
 
 
-@transaction.atomic
 def apply_edit(project_id: UUID, day: date, base: list[str], edited: list[str], source: seats.Source) -> None:
-    seat = seats.lock_seat(project_id)
+    """Take an edit in, in steps. Made again after it was cut off, it does only what is left."""
     edited = list(filter(None, map(one_line, edited)))
-    for line in without(base, edited):
+    stored = list(entries_on(seats.seat_of(project_id), day).values_list("line", flat=True))
+    removed = without(without(base, edited), without(base, stored))
+    added = without(without(edited, base), without(stored, base))
+    for lines in batches(removed, len, REMOVALS_AT_ONCE):
+        with step():
+            _remove_lines(seats.lock_seat(project_id), day, lines, source)
+    for lines in batches(added, len):
+        with step():
+            add_lines(seats.lock_seat(project_id), day, lines, source)
+
+
+def _remove_lines(seat: Seat, day: date, lines: list[str], source: seats.Source) -> None:
+    for line in lines:
         if entry := entries_on(seat, day).filter(line=line).last():
             indexing.remove(seat, [entry])
             entry.delete()
             archive_lines(seat, [line], f"removed from {day.isoformat()}", source)
-    unmirrored = without(list(entries_on(seat, day).values_list("line", flat=True)), base)
-    add_lines(seat, day, without(without(edited, base), unmirrored), source)
     seats.mark_changed(seat, seats.daily_file(day))
 
 

@@ -16,7 +16,7 @@ from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from cto import seats
 from cto.memory import archive, journal, session_log, thread_state
-from cto.mirror import identity_file, memory_file, thread_state_file
+from cto.mirror import daily_file, identity_file, memory_file, thread_state_file
 from cto.models import Seat
 
 _DAILY = re.compile(r"daily/(\d{4}-\d\d-\d\d)\.md")
@@ -27,6 +27,8 @@ class Document:
     render: Callable[[Seat], str]
     adopt: Callable[[Seat, str, str], None] | None = None
     """Given the last copy written and the file as it is now. A file without it is only ever written."""
+    adopt_older: Callable[[Seat, str, str], None] | None = None
+    """In place of `adopt`, for a file whose time is before that of the last copy written."""
     may_stay: Callable[[Seat, str], bool] = lambda seat, text: False
     """Whether a file that differs from ours is left as it is."""
     same_origin: Callable[[str, str], bool] = lambda one, other: False
@@ -40,7 +42,9 @@ def document_named(name: str) -> Document | None:
             day = date.fromisoformat(daily[1])
         except ValueError:
             return None
-        return Document(partial(journal.render_day, day=day), partial(_adopt_day, day=day))
+        adopt = partial(daily_file.adopt, day=day)
+        render = partial(journal.render_day, day=day)
+        return Document(render, adopt, adopt_older=partial(adopt, put_back=True), adopts_in_steps=True)
     return FIXED.get(name)
 
 
@@ -58,13 +62,6 @@ def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
         with step():
             lines = [(text, reason, at or now) for text, reason, at in batch]
             archive.archive_dated(seats.lock_seat(seat.pk), lines, seats.BY_FILE)
-
-
-def _adopt_day(seat: Seat, base: str, edited: str, *, day: date) -> None:
-    def lines(text: str) -> list[str]:
-        return [line for line in text.splitlines() if line.strip() not in ("", f"# {day.isoformat()}")]
-
-    journal.apply_edit(seat.pk, day, lines(base), lines(edited), seats.BY_FILE)
 
 
 def _render_session_log(seat: Seat) -> str:

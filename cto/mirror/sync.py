@@ -59,7 +59,13 @@ def fresh_seat(project_id: UUID, *, old_days: bool = True) -> Seat:
 
 def _is_large(project: Project, name: str) -> bool:
     size = _signature(project, name).rpartition(":")[2]
-    return name in FIXED and FIXED[name].adopts_in_steps and size.isdigit() and int(size) > LARGE_BYTES
+    document = document_named(name)
+    return bool(document and document.adopts_in_steps) and size.isdigit() and int(size) > LARGE_BYTES
+
+
+def _is_older(signature: str, other: str) -> bool:
+    times = [int(parts[1]) for each in (signature, other) if len(parts := each.split(":")) == 3]
+    return len(times) == 2 and times[0] < times[1]
 
 
 def _still_due(seat: Seat, names: list[str]) -> list[str]:
@@ -161,7 +167,7 @@ def _sync(seat: Seat, name: str) -> None:
         seats.tell_pages(seat)
         if copy.problem:
             logger.warning("%s of project %s has a problem, which its page shows", name, seat.pk)
-    copy.save()
+    copy.save(update_fields=("content", "last_edit", "signature", "stale", "problem"))
 
 
 def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> None:
@@ -173,9 +179,12 @@ def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> No
     if document.adopt and not blank and on_disk != copy.content:
         edited = mask(on_disk) if copy.name.endswith(".md") else on_disk
         base = copy.last_edit if document.same_origin(copy.last_edit, edited) else copy.content
+        adopt = document.adopt_older if document.adopt_older and _is_older(seen, copy.signature) else document.adopt
         with _savepoint():
-            document.adopt(seat, base, edited)
-        copy.content, copy.last_edit = edited, mask(edited)
+            adopt(seat, base, edited)
+        copy.content = edited
+        # Only where it can serve as a base, since an old copy may hold what was forgotten.
+        copy.last_edit = mask(edited) if document.same_origin(edited, edited) else ""
     with _savepoint():
         seat = seats.seat_of(seat.pk)
         text = on_disk if not blank and document.may_stay(seat, on_disk) else document.render(seat)

@@ -14,7 +14,7 @@ from cto.memory import facts, session_log
 from cto.memory.flush import flush
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
-from cto.models import Fact, Revision
+from cto.models import Fact, MirrorFile, Revision
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, upload
 from tests.support.product import CLAUDE
@@ -146,6 +146,24 @@ def test_no_stale_or_broken_file_keeps_it_and_a_miss_costs_nothing(call, project
     assert call("cto.searchMemory", query="hello")["rows"][0]["author"] == "[forgotten]"
     (folder / "thread-state.md").write_text(held_by_an_editor)
     assert call("cto.searchMemory", query=WORD)["rows"] == []
+
+
+def test_an_old_copy_of_the_journal_brings_nothing_back(call, project, thread, converse):
+    for text in (f"Buy {WORD}", f"Sell {WORD}", "Bells are free"):
+        converse(text)
+    call("cto.getMemory")
+    (day,) = (folder_of(project) / "daily").iterdir()
+    held_by_an_editor = day.read_text()
+    day.write_text(held_by_an_editor.replace("Sell", "Keep"))
+    call("cto.forget", text=WORD)
+    lifecycle.finish(lifecycle.claim(thread.pk), lifecycle.Outcome(status="completed"))  # the runtime's reset
+    converse("Frames are not")
+    call("cto.getMemory")
+
+    day.write_text(f"{held_by_an_editor}My own note\n")
+    assert call("cto.searchMemory", query=WORD)["rows"] == []
+    assert [text in day.read_text() for text in (WORD, "Bells", "Frames", "My own")] == [False, True, True, True]
+    assert WORD not in str(list(MirrorFile.objects.values()))
 
 
 def test_the_preview_shows_the_lines_that_it_counts(call, project, thread, converse):

@@ -47,6 +47,7 @@ EXEMPT = {
         projects.Lane.landed_commit projects.Lane.merge_commit walls.Draft.payload_hash walls.Yes.payload_hash
         search.Index.scope search.Passage.key chat.Event.item_id chat.ToolOutput.id chat.PendingInput.item_id
         chat.PendingInput.fingerprint cto.ImportedMessage.source_id cto.NotesVersion cto.MirrorFile.signature
+        cto.MirrorFile.forgotten
         delegation.Environment.commit delegation.Delegation.start_commit delegation.Verification.commit
         delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on""",
     "It holds one of the server's own words, or the name of a model or a time zone": """

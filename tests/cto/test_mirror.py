@@ -151,6 +151,35 @@ def test_journal_and_thread_state_take_edits_and_archive_what_is_removed(project
     assert "Third" in seat.thread_state
 
 
+@pytest.mark.parametrize(
+    ("save", "left"),
+    [("edited", ["First", "Second", "own"]), ("put back", ["First", "Second"]), ("shortened", ["First"])],
+)
+def test_an_older_copy_of_the_journal_removes_no_newer_line(project, folder, converse, save, left):
+    converse("First")
+    sync.fresh_seat(project.id)
+    (day,) = (folder / "daily").iterdir()
+    held = day.read_text()
+    converse("Second")
+    sync.fresh_seat(project.id)
+    day.write_text(held + ("A person's own note\n" if save == "edited" else ""))
+    if save == "put back":
+        os.utime(day, (0, 0))
+    seat = sync.fresh_seat(project.id)
+    assert [line.split()[2] for line in day.read_text().splitlines()[2:]] == left
+    assert ("Second" in render_archive(seat)) == (save == "shortened")
+
+
+def test_rewording_the_journals_last_line_replaces_it(project, folder, converse):
+    converse("First")
+    converse("We meet on Munday")
+    sync.fresh_seat(project.id)
+    (day,) = (folder / "daily").iterdir()
+    edit(day, "Munday", "Monday")
+    sync.fresh_seat(project.id)
+    assert [word in day.read_text() for word in ("First", "Munday", "Monday")] == [True, False, True]
+
+
 def test_a_folder_carries_everything_to_another_project(project, owner, thread, folder, converse, tmp_path):
     update_identity(project.id, {"name": "Compass"}, None)
     facts.update_memory(project.id, CLEAN, None, seats.BY_SERVER)
