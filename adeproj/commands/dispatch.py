@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils.crypto import salted_hmac
 from pydantic import Field
 
@@ -73,12 +73,18 @@ def _dispatch(user: User, action: str, request: object) -> Reply:
     invocation = Invocation.parse(request)
     caller = command.admit(user, invocation.project_id)
     args = command.args.parse(invocation.args)
-    with _long_commands.counting(user.pk) if command.stepwise else transaction_for(command):
+    with _counted_as_long(user) if command.stepwise else transaction_for(command):
         if command.repeatable or invocation.command_id is None:
             return _success(command.handler(caller, args))
         if command.stepwise:
             return _to_its_end(user, command, invocation, lambda: command.handler(caller, args))
         return _once(user, command, invocation, lambda: command.handler(caller, args))
+
+
+def _counted_as_long(user: User) -> AbstractContextManager[None]:
+    if "pool" in connection.settings_dict["OPTIONS"] and not connection.in_atomic_block:
+        connection.close()  # it may have to wait for its turn, while others need the connection
+    return _long_commands.counting(user.pk)
 
 
 def transaction_for(command: Command) -> AbstractContextManager[object]:

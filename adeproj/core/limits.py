@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
@@ -18,6 +17,7 @@ LARGEST_IMPORT = 256 * MIB
 MOST_VALUES, DEEPEST = 1_000_000, 64
 COMMANDS_PER_SECOND, COMMANDS_AT_ONCE = 100, 3000
 LONG_COMMANDS_PER_USER, LONG_COMMANDS = 4, 8
+QUICK_SECONDS, MOST_WAITING = 3, 12
 
 
 class TooFast(Refusal):
@@ -56,20 +56,39 @@ class Allowance:
 
 
 class LongCommands:
-    """Counts the long commands of this process. Each takes a thread and a connection, which others need too."""
+    """Counts the long commands of this process. Each takes a thread and a connection, which others need too.
+
+    Most turn out to be quick. So one that finds no room waits for it, unless all that are in its way have proved long.
+    """
 
     def __init__(self) -> None:
-        self._running: Counter[Hashable] = Counter()
-        self._counting = threading.Lock()
+        self._running: list[tuple[Hashable, float]] = []
+        self._waiting = 0
+        self._changed = threading.Condition()
 
     @contextmanager
     def counting(self, caller: Hashable) -> Iterator[None]:
-        with self._counting:
-            if self._running[caller] >= LONG_COMMANDS_PER_USER or self._running.total() >= LONG_COMMANDS:
-                raise TooFast("Too many imports or other long changes to memory are running. Wait for one to end.")
-            self._running[caller] += 1
+        with self._changed:
+            self._wait_for_room(caller)
+            self._running.append(entry := (caller, time.monotonic()))
         try:
             yield
         finally:
-            with self._counting:
-                self._running[caller] -= 1
+            with self._changed:
+                self._running.remove(entry)
+                self._changed.notify_all()
+
+    def _wait_for_room(self, caller: Hashable) -> None:
+        while starts := self._starts_in_the_way(caller):
+            patience = max(starts) + QUICK_SECONDS - time.monotonic()
+            if patience <= 0 or self._waiting >= MOST_WAITING:
+                raise TooFast("Too many imports or other long changes to memory are running. Wait for one to end.")
+            self._waiting += 1
+            self._changed.wait(patience)
+            self._waiting -= 1
+
+    def _starts_in_the_way(self, caller: Hashable) -> list[float]:
+        own = [start for whose, start in self._running if whose == caller]
+        if len(own) >= LONG_COMMANDS_PER_USER:
+            return own
+        return [start for _, start in self._running] if len(self._running) >= LONG_COMMANDS else []

@@ -123,6 +123,16 @@ def test_a_large_edit_is_made_in_steps_and_undone_as_one(call, project):
 
 
 @pytest.mark.django_db(transaction=True)
+def test_a_large_journal_file_is_taken_in_in_steps(call, project):
+    reindex.reindex(project.pk)
+    (day := folder_of(project) / "daily/2024-01-01.md").parent.mkdir(parents=True)
+    day.write_text("".join(f"{message['text']} {'and so on ' * 5}\n" for message in MESSAGES))
+    with in_small_transactions():
+        assert found(call, "quillfish") == 200
+    assert JournalEntry.objects.count() == len(MESSAGES)
+
+
+@pytest.mark.django_db(transaction=True)
 def test_a_large_chat_is_purged_in_steps(project):
     chat = Session.objects.create(
         surface="work", project=project, chosen_model={}, bound_model={}, deleted_at="2024-01-01T00:00Z"
@@ -195,7 +205,8 @@ def test_a_sweep_clears_up_after_a_build_that_died(call, project):
     assert (Passage.objects.count(), Index.objects.count(), found(call, "quillfish")) == (5, 1, 5)
 
 
-def test_one_users_long_commands_leave_threads_for_others():
+def test_one_users_long_commands_leave_threads_for_others(monkeypatch):
+    monkeypatch.setattr(limits, "QUICK_SECONDS", 0)
     running = limits.LongCommands()
     with running.counting("a"), running.counting("a"), running.counting("a"), running.counting("a"):
         with pytest.raises(limits.TooFast), running.counting("a"):
@@ -218,3 +229,11 @@ def test_a_server_searches_and_writes_while_another_process_builds_the_index(pro
         building.result()
     cto.call("cto.undoMemoryChange", {"revision": 1})
     assert len(cto.call("cto.searchMemory", {"query": "pelican quillfish", "limit": 200})["rows"]) == saved
+
+
+def test_a_users_quick_saves_take_turns_and_none_is_refused(product):
+    cto = product.new_project()
+    saves = [{"memory": f"## Facts\n- Fact {n}", "baseRevision": 0} for n in range(12)]
+    with ThreadPoolExecutor(len(saves)) as pool:
+        list(pool.map(lambda save: cto.call("cto.updateMemory", save), saves))
+    assert cto.call("cto.listFacts")["activeCount"] == len(saves)
