@@ -191,7 +191,7 @@ class MirrorFile(models.Model):
     name = models.CharField(max_length=64)
     content = models.TextField(blank=True)
     last_edit = models.TextField(blank=True, help_text="The base of the next save from the same editor.")
-    forgotten = models.JSONField(default=list, help_text="Keyed hashes of the journal lines that must not come back.")
+    forgotten = models.JSONField(default=list, help_text="Keyed hashes of the lines that must not come back.")
     signature = models.CharField(max_length=128, blank=True)
     stale = models.BooleanField(default=True)
     problem = models.TextField(blank=True)

@@ -35,7 +35,9 @@ def _identity(identity: Json, words: Eraser) -> Json:
     if left == identity:
         return identity
     clipped = {key: value[: 60 if key == "name" else 8000] for key, value in left.items() if isinstance(value, str)}
-    return left | clipped | {"constraints": [each[:8000] for each in left.get("constraints", [])]}
+    constraints = [each[:8000] for each in left.get("constraints", [])]
+    # A new version, so that an older copy of identity.yaml is known for one.
+    return left | clipped | {"constraints": constraints, "version": left.get("version", 1) + 1}
 
 
 def _checks(checks: list[Json], words: Eraser) -> list[Json]:

@@ -28,7 +28,7 @@ from adeproj.search import index, rebuilding
 from adeproj.search.erasing import Eraser, words_in
 from adeproj.walls import erasure as draft_erasure
 from cto import seats
-from cto.memory import archive, flush, forget_columns, forget_copies, forget_journal, indexing, session_log, summary
+from cto.memory import archive, flush, forget_columns, forget_copies, forget_lines, indexing, session_log, summary
 from cto.memory.change import FACTS_AT_ONCE, changing
 from cto.memory.forget_target import Target, chats_of, find_target
 from cto.memory.thread_state import ThreadState, save_thread_state
@@ -134,10 +134,11 @@ def _erase_derived_lines(seat: Seat, target: Target, quoted: Eraser, user: User)
     session_log.rewrite_entries(seat, rewrite, f"{user} had something forgotten")
     with step():
         _erase_thread_state(seats.lock_seat(seat.pk), target)
-    lines: list[JournalEntry | ArchivedLine] = [*target.journal, *target.archived]
+    lines: list[JournalEntry | ArchivedLine] = [*target.journal, *target.archived, *_old_summaries(seat, target)]
+    lines += [row for row in target.blotted if isinstance(row, ArchivedLine)]
     for batch in batches(lines):
         with step():
-            forget_journal.remember(seats.lock_seat(seat.pk), batch)
+            forget_lines.remember(seats.lock_seat(seat.pk), batch)
     _delete(seat, JournalEntry, target.journal)
     # Those of a fact name its earlier wordings, so they stay as long as it does.
     fact_ids = {fact.pk for fact in target.facts}

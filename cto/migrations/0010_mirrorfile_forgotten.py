@@ -11,6 +11,6 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='mirrorfile',
             name='forgotten',
-            field=models.JSONField(default=list, help_text='Keyed hashes of the journal lines that must not come back.'),
+            field=models.JSONField(default=list, help_text='Keyed hashes of the lines that must not come back.'),
         ),
     ]

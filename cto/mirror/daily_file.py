@@ -7,7 +7,7 @@ from datetime import date
 from difflib import get_close_matches
 
 from cto import seats
-from cto.memory import forget_journal, journal
+from cto.memory import forget_lines, journal
 from cto.memory.merge import without
 from cto.models import JournalEntry, Seat
 
@@ -17,7 +17,7 @@ MOST_COMPARISONS, LONGEST_COMPARED = 2500, 400
 def adopt(seat: Seat, base: str, edited: str, *, day: date, put_back: bool = False) -> None:
     """Take in an edit. With `put_back`, the file is known to be older than the last one written."""
     old, in_file = _lines(base, day), _lines(edited, day)
-    new = forget_journal.without_forgotten(seat, day, in_file)
+    new = forget_lines.without_forgotten(seat, seats.daily_file(day), in_file)
     unseen = _written_after(seat, day, old, new)
     is_edited_besides = without(old, new) != unseen or bool(without(new, old))
     if put_back or new != in_file or (is_edited_besides and len(unseen) < len(old)):

@@ -15,7 +15,7 @@ from adeproj.core.steps import batches, step
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from cto import seats
-from cto.memory import archive, journal, session_log, thread_state
+from cto.memory import archive, forget_lines, journal, session_log, thread_state
 from cto.mirror import daily_file, identity_file, memory_file, thread_state_file
 from cto.models import Seat
 
@@ -57,6 +57,8 @@ def _adopt_archive(seat: Seat, base: str, edited: str) -> None:
         if known[text] < 0:
             by_hand = bool(base) or at is None  # only a folder from elsewhere brings its own headings
             added.append((text, "added by hand", None) if by_hand else (text, reason, at))
+    allowed = set(forget_lines.without_forgotten(seat, seats.ARCHIVE_FILE, [line[0] for line in added]))
+    added = [line for line in added if line[0] in allowed]
     now = timezone.now()
     for batch in batches(added, lambda line: len(line[0])):
         with step():

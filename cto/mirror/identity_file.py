@@ -10,6 +10,7 @@ from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.projects.git import GitError, git
+from adeproj.search.erasing import ERASED
 from cto.identity.schema import KEPT_BY_SERVER, NESTED, Identity
 from cto.identity.services import OPENING_STEP, identity_of, update_identity
 from cto.models import Seat
@@ -39,7 +40,11 @@ def _check_not_older(seat: Seat, edited: str) -> None:
     """Refuse a copy that an editor held while someone changed the identity. A checkout may bring any version."""
     version = _parse(edited).get("version")
     current = identity_of(seat).version
-    if seat.identity_author and isinstance(version, int) and version < current and not _is_tracked(seat):
+    if not isinstance(version, int) or version >= current or _is_tracked(seat):
+        return
+    if str(seat.identity).count(ERASED) > edited.count(ERASED):
+        raise Conflict("this copy is from before something was forgotten, and could bring it back. Delete it.")
+    if seat.identity_author:
         raise Conflict(
             f"{seat.identity_author} has changed the identity since this copy was made. "
             f"To replace that with this file, set version to {current}. To keep that, delete the file."

@@ -166,6 +166,22 @@ def test_an_old_copy_of_the_journal_brings_nothing_back(call, project, thread, c
     assert WORD not in str(list(MirrorFile.objects.values()))
 
 
+@pytest.mark.parametrize("name", ["memory-archive.md", "identity.yaml"])
+def test_an_old_copy_of_another_file_brings_nothing_back(call, project, name):
+    call("cto.archiveFacts", factIds=[call("cto.saveMemory", fact=FACT)["id"]])
+    identity = folder_of(project) / "identity.yaml"
+    call("cto.getState")
+    identity.write_text(identity.read_text().replace("name: CTO", f"name: {WORD}"))
+    assert call("cto.getState")["identity"]["name"] == WORD
+    held_by_an_editor = (file := folder_of(project) / name).read_text()
+    assert WORD in held_by_an_editor
+    call("cto.forget", text=WORD)
+    call("cto.getState")
+
+    file.write_text(held_by_an_editor)
+    assert WORD not in str([call("cto.getState"), call("cto.searchMemory", query=WORD)["rows"]])
+
+
 def test_the_preview_shows_the_lines_that_it_counts(call, project, thread, converse):
     converse(f"We decided on {WORD}.")
     flush(project.id, thread, "test")

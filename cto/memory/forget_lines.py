@@ -1,8 +1,7 @@
-"""Knowing a forgotten line of the journal again, since an old copy of its day's file may be saved at any time."""
+"""Knowing a forgotten line of the journal or the archive again, since an old copy of its file may be saved later."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import date
 
 from django.utils.crypto import salted_hmac
 
@@ -14,12 +13,14 @@ from cto.models import ArchivedLine, JournalEntry, MirrorFile, Seat
 
 
 def remember(seat: Seat, rows: Iterable[JournalEntry | ArchivedLine]) -> None:
-    """Record those of the rows that stand or once stood in a day's file. The caller holds the seat's lock."""
+    """Record each row for the files in which it stands or once stood. The caller holds the seat's lock."""
     digests = defaultdict(set)
     for row in rows:
         if isinstance(row, JournalEntry):
             digests[seats.daily_file(row.day)].add(_digest(seat, row.line))
-        elif removed := REMOVED_FROM.fullmatch(row.reason):
+            continue
+        digests[seats.ARCHIVE_FILE].add(_digest(seat, row.text))
+        if removed := REMOVED_FROM.fullmatch(row.reason):
             digests[f"daily/{removed[1]}.md"].add(_digest(seat, row.text))
     for name, new in digests.items():
         file = MirrorFile.objects.get_or_create(seat=seat, name=name)[0]
@@ -27,12 +28,12 @@ def remember(seat: Seat, rows: Iterable[JournalEntry | ArchivedLine]) -> None:
         file.save(update_fields=("forgotten",))
 
 
-def without_forgotten(seat: Seat, day: date, lines: list[str]) -> list[str]:
-    files = MirrorFile.objects.filter(seat=seat, name=seats.daily_file(day))
+def without_forgotten(seat: Seat, name: str, lines: list[str]) -> list[str]:
+    files = MirrorFile.objects.filter(seat=seat, name=name)
     digests = set(files.values_list("forgotten", flat=True).first() or ())
     return [line for line in lines if _digest(seat, line) not in digests] if digests else lines
 
 
 def _digest(seat: Seat, line: str) -> str:
     """Hash a line with the server's key, since a plain hash would let its words be guessed."""
-    return salted_hmac(f"journal:{seat.pk}", without_bullet(one_line(line)), algorithm="sha256").hexdigest()[:16]
+    return salted_hmac(f"line:{seat.pk}", without_bullet(one_line(line)), algorithm="sha256").hexdigest()[:16]
