@@ -60,6 +60,7 @@ def test_open_loops_on_a_phone(new_visitor, cto):
     visitor.button("Edit Tidy the docs").click()
     visitor.page.get_by_label("Priority").select_option("P0")
     cto.call("cto.updateOpenLoop", {"id": tidy["id"], "priority": "P1"})
+    visitor.tolerate("status of 409")
     visitor.button("Save").click()
     expect(visitor.page.locator(".edit-conflict")).to_contain_text("priority changed meanwhile, to: “P1”")
     visitor.button("Replace it with mine").click()
