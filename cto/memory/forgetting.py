@@ -28,7 +28,7 @@ from adeproj.search import index, rebuilding
 from adeproj.search.erasing import Eraser, words_in
 from adeproj.walls import erasure as draft_erasure
 from cto import seats
-from cto.memory import archive, flush, forget_columns, forget_copies, indexing, session_log, summary
+from cto.memory import archive, flush, forget_columns, forget_copies, forget_lines, indexing, session_log, summary
 from cto.memory.change import FACTS_AT_ONCE, changing
 from cto.memory.forget_target import Target, chats_of, find_target
 from cto.memory.thread_state import ThreadState, save_thread_state
@@ -82,6 +82,7 @@ def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
         terminals.dispose(terminal)  # its process would write the screen again
     forget_columns.erase(seat.pk, target.said)
     _erase_imported(seat, target)
+    _blot_near_facts(seat, target)
     for chat in chats:
         has_memory = chat.surface != ProjectChatSurface.name and not target.is_empty
         if (reset := resets[chat.pk]) and (chat.pk in touched or chat.identity_key or has_memory):
@@ -133,6 +134,11 @@ def _erase_derived_lines(seat: Seat, target: Target, quoted: Eraser, user: User)
     session_log.rewrite_entries(seat, rewrite, f"{user} had something forgotten")
     with step():
         _erase_thread_state(seats.lock_seat(seat.pk), target)
+    lines: list[JournalEntry | ArchivedLine] = [*target.journal, *target.archived, *_old_summaries(seat, target)]
+    lines += [row for row in target.blotted if isinstance(row, ArchivedLine)]
+    for batch in batches(lines):
+        with step():
+            forget_lines.remember(seats.lock_seat(seat.pk), batch)
     _delete(seat, JournalEntry, target.journal)
     # Those of a fact name its earlier wordings, so they stay as long as it does.
     fact_ids = {fact.pk for fact in target.facts}
@@ -177,6 +183,23 @@ def _erase_imported(seat: Seat, target: Target) -> None:
             for message in batch:
                 message.save(update_fields=("text", "author", "conversation"))
             indexing.put(seat, [message for message in batch if not message.dropped])
+
+
+def _blot_near_facts(seat: Seat, target: Target) -> None:
+    """Take the words out of the facts that say something else too. No revision is made, since it would keep them."""
+    for batch in batches(target.blotted, rows=FACTS_AT_ONCE):
+        with step():
+            seats.lock_seat(seat.pk)
+            rows = [now for row in batch if (now := type(row).objects.filter(pk=row.pk).first())]
+            for row in rows:
+                row.text = target.said.scrubbed(row.text)
+                row.save(update_fields=("text",))
+            facts = [row for row in rows if isinstance(row, Fact)]
+            # An archived line holds only while it reads as its fact does.
+            lines = {*ArchivedLine.objects.filter(fact__in=facts), *(row for row in rows if row not in facts)}
+            indexing.remove(seat, [*facts, *lines])
+            indexing.put(seat, [*(fact for fact in facts if not fact.archived_because), *lines])
+            seats.mark_changed(seat, seats.MEMORY_FILE, seats.ARCHIVE_FILE)
 
 
 def _erase_facts(seat: Seat, target: Target, user: User) -> int:

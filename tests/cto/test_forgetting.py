@@ -10,10 +10,11 @@ from adeproj.commands.dispatch import dispatch
 from adeproj.commands.models import Receipt
 from adeproj.core import locks
 from cto import seats
-from cto.memory import session_log
+from cto.memory import facts, session_log
 from cto.memory.flush import flush
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
+from cto.models import Fact, MirrorFile, Revision
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, upload
 from tests.support.product import CLAUDE
@@ -147,6 +148,40 @@ def test_no_stale_or_broken_file_keeps_it_and_a_miss_costs_nothing(call, project
     assert call("cto.searchMemory", query=WORD)["rows"] == []
 
 
+def test_an_old_copy_of_the_journal_brings_nothing_back(call, project, thread, converse):
+    for text in (f"Buy {WORD}", f"Sell {WORD}", "Bells are free"):
+        converse(text)
+    call("cto.getMemory")
+    (day,) = (folder_of(project) / "daily").iterdir()
+    held_by_an_editor = day.read_text()
+    day.write_text(held_by_an_editor.replace("Sell", "Keep"))
+    call("cto.forget", text=WORD)
+    lifecycle.finish(lifecycle.claim(thread.pk), lifecycle.Outcome(status="completed"))  # the runtime's reset
+    converse("Frames are not")
+    call("cto.getMemory")
+
+    day.write_text(f"{held_by_an_editor}My own note\n")
+    assert call("cto.searchMemory", query=WORD)["rows"] == []
+    assert [text in day.read_text() for text in (WORD, "Bells", "Frames", "My own")] == [False, True, True, True]
+    assert WORD not in str(list(MirrorFile.objects.values()))
+
+
+@pytest.mark.parametrize("name", ["memory-archive.md", "identity.yaml"])
+def test_an_old_copy_of_another_file_brings_nothing_back(call, project, name):
+    call("cto.archiveFacts", factIds=[call("cto.saveMemory", fact=FACT)["id"]])
+    identity = folder_of(project) / "identity.yaml"
+    call("cto.getState")
+    identity.write_text(identity.read_text().replace("name: CTO", f"name: {WORD}"))
+    assert call("cto.getState")["identity"]["name"] == WORD
+    held_by_an_editor = (file := folder_of(project) / name).read_text()
+    assert WORD in held_by_an_editor
+    call("cto.forget", text=WORD)
+    call("cto.getState")
+
+    file.write_text(held_by_an_editor)
+    assert WORD not in str([call("cto.getState"), call("cto.searchMemory", query=WORD)["rows"]])
+
+
 def test_the_preview_shows_the_lines_that_it_counts(call, project, thread, converse):
     converse(f"We decided on {WORD}.")
     flush(project.id, thread, "test")
@@ -206,6 +241,28 @@ def test_near_matches_are_offered_and_go_unless_they_are_unticked(call, thread, 
     assert list(thread.turns.filter(kind="message").values_list("text", flat=True)) == left
     assert "is 4711" not in str(call("cto.searchMemory", query="4711"))
     assert "is 4711" not in str(call("cto.getMemory"))
+
+
+def test_a_fact_that_is_a_near_match_keeps_whatever_else_it_says(call, owner, project, thread, converse):
+    converse("The proxy listens on 8080. Mind the VPN.")
+    converse("Use it.")
+    source = seats.Source(Fact.Via.MODEL, owner, thread.turns.get(text__startswith="The proxy"))
+    facts.save_fact(project.id, "The proxy listens on 8080", source)
+    call("cto.archiveFacts", factIds=[call("cto.saveMemory", fact="Jenkins once had 8080")["id"]])
+    call("cto.saveMemory", fact="The port is 8080")
+    target = {"factId": call("cto.saveMemory", fact="Use port 8080")["id"]}
+    assert call("cto.previewForget", **target)["facts"] == ["The port is 8080", "Use port 8080"]
+
+    call("cto.forget", **target)
+    assert [fact["text"] for fact in call("cto.listFacts")["facts"]] == ["The proxy listens on [forgotten]"]
+    said = ["The proxy listens on [forgotten]. Mind the VPN.", "Use it."]
+    assert list(thread.turns.filter(kind="message").values_list("text", flat=True)) == said
+    assert [row["text"] for row in call("cto.searchMemory", query="Jenkins")["rows"]] == [
+        "Jenkins once had [forgotten]"
+    ]
+    assert call("cto.searchMemory", query="8080")["rows"] == []
+    assert "8080" not in str(list(Revision.objects.values_list("before", "after")))
+    assert files_holding("8080", folder_of(project) / "MEMORY.md", folder_of(project) / "memory-archive.md") == []
 
 
 def test_no_turn_starts_while_something_is_being_forgotten(project, thread, owner):
