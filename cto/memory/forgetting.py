@@ -83,12 +83,13 @@ def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
     forget_columns.erase(seat.pk, target.said)
     _erase_imported(seat, target)
     _blot_near_facts(seat, target)
-    for chat in chats:
+    revision = _erase_facts(seat, target, user)
+    for chat in chats:  # last, since open pages then read memory again
         has_memory = chat.surface != ProjectChatSurface.name and not target.is_empty
         if (reset := resets[chat.pk]) and (chat.pk in touched or chat.identity_key or has_memory):
             erasure.announce(reset)
             roster.changed(chat)
-    return _erase_facts(seat, target, user)
+    return revision
 
 
 def _derived_lines(seat: Seat, target: Target) -> list[str]:

@@ -48,7 +48,7 @@ export class WorkPage {
     this.#environment = new Environment(project, socket, signal);
     const card = new EnvironmentCard(this.#environment, { signal });
     const hosts = new Outbox(seat, { signal, only: isAboutAHost, returnFocus: () => this.#placeholder.element.focus() });
-    const unconfined = region("div", { role: "status" });
+    const unconfined = region("div", { class: "no-sandbox", role: "status" });
     const showSandbox = () => unconfined.show(seat.walls?.sandbox, () => noSandboxBanner(seat.walls?.sandbox, readAgain));
     const notices = [missingFolderBanner(project, signal), unconfined.element, hosts.element, card.element];
     this.#start = h("div", { class: "work-start" }, notices, this.#placeholder.element);
