@@ -9,11 +9,13 @@ from adeproj.chat.budget import Budget
 from adeproj.commands import catalog
 from adeproj.commands.registry import COMMANDS
 from adeproj.projects.access import admit
+from adeproj.projects.models import Membership
 from cto import tools
 from cto.tools import operator
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE, CODEX, OPENCODE
 from tests.support.repos import git
+from tests.support.turns import database_of
 from tests.support.waiting import until
 from tests.support.work import TEST, Worker, commits, put_on_github, runs, use_tool
 
@@ -119,12 +121,14 @@ def test_actions_are_the_command_lines_catalog_and_reach_no_decision_or_setting(
     assert cto.call("cto.listFacts")["facts"][0]["via"] == "model"
 
 
-def test_a_tool_has_the_rights_that_the_turns_author_has_when_it_is_called(cto, model):
+def test_a_tool_has_the_rights_that_the_turns_author_has_when_it_is_called(embedded, model, db):
+    cto = embedded.new_project().open()
     token, hold = cto.add_user("demoted", "member"), model.hold()
     model.on("Make a lane", Reply(calls=[("createLane", {"name": "Bells"})], hold=hold))
     turn = cto.send("Make a lane", token=token)
     until(lambda: model.turns("Make a lane"), "the model is asked")
-    cto.add_user("demoted", "viewer")
+    with database_of(embedded):  # a real demotion also stops the turn, which could come before the call
+        Membership.objects.filter(project=cto.project_id, user__username="demoted").update(role=Role.VIEWER)
     hold.set()
     cto.ending(turn)
     assert "needs the member role" in cto.events("tool_result", turn)[0]["result"]
