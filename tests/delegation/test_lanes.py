@@ -91,13 +91,20 @@ def test_a_local_landing_waits_for_a_yes_and_takes_only_the_commit_that_was_show
 
 
 @pytest.mark.parametrize(
-    ("committed", "cause"), [(True, "conflicts with main in bell"), (False, "has uncommitted changes to bell")]
+    ("state", "cause"),
+    [
+        ("committed", "conflicts with main in bell"),
+        ("staged", "has uncommitted changes to bell"),
+        ("new", "would overwrite bell"),
+    ],
 )
-def test_a_landing_that_clashes_changes_nothing(desk, committed, cause):
+def test_a_landing_that_clashes_changes_nothing(desk, state, cause):
     lane, _ = desk.new_lane(bell="ring")
     answer = desk.call("lanes.land", lane)
     (desk.root / "bell").write_text("dong\n")
-    before = commit(desk.root, bell="dong") if committed else head(desk.root)
+    if state == "staged":
+        git(desk.root, "add", "bell")
+    before = commit(desk.root, bell="dong") if state == "committed" else head(desk.root)
     assert cause in desk.approve(answer).problem
     assert (head(desk.root), (desk.root / "bell").read_text()) == (before, "dong\n")
 
