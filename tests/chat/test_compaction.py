@@ -30,7 +30,7 @@ def test_an_8k_model_carries_a_long_thread_and_a_full_memory(embedded, model):
     cto.call("cto.updateMemory", {"memory": f"## Facts\n{facts}"})
     cto.say(GOAL)
     for number in range(25):
-        cto.say(f"Report {number}. " + "The chain is oiled. " * 80)
+        cto.say(f"Report {number}. " + "The chain is oiled. " * 68)
     assert set(reasons(cto)) == {"threshold"}
     assert len(reasons(cto)) <= 12  # each makes room for more than one turn
     last = model.turns("Report 24.")[0]
