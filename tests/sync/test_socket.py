@@ -7,6 +7,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from tests.support.model_server import Reply
+from tests.support.product import press_on
 from tests.support.socket_client import Socket
 from tests.support.waiting import until
 
@@ -102,7 +103,9 @@ def test_a_member_of_one_project_cannot_follow_anothers_thread(embedded, model):
 
 
 def test_a_cookie_counts_only_from_the_servers_own_pages(embedded):
-    cookie = {"Cookie": f"ade_session={embedded.http.get(embedded.cli('user', 'link')).cookies['ade_session']}"}
+    link = embedded.cli("user", "link")
+    signed_in = embedded.http.post(link, data=press_on(embedded.http.get(link).text))
+    cookie = {"Cookie": f"ade_session={signed_in.cookies['ade_session']}"}
     embedded.http.cookies.clear()
 
     def greet(origin):

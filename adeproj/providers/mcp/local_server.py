@@ -29,7 +29,7 @@ def launcher_for(server: StdioServer, chats: Launcher) -> Launcher:
 
 
 class LocalServer:
-    """Carries JSON-RPC to the server's pipes. It is started by its first message."""
+    """Carries JSON-RPC to the server's pipes. It starts at once, since some programs begin a turn without waiting."""
 
     def __init__(self, server: StdioServer, launcher: Launcher, cwd: Path) -> None:
         self._server = server
@@ -38,18 +38,17 @@ class LocalServer:
         self._outbox: asyncio.Queue[Json] = asyncio.Queue()
         self._waiting: dict[int, asyncio.Future[Json]] = {}
         self._numbers = itertools.count(1)
-        self._running: asyncio.Task[None] | None = None
         self._greeting: Json | None = None
         self._has_answered = False
+        self._running = asyncio.create_task(self._run())
 
     @property
     def has_died(self) -> bool:
         """Whether it has ended after it had worked."""
-        return self._has_answered and self._running is not None and self._running.done()
+        return self._has_answered and self._running.done()
 
     async def exchange(self, message: Json) -> Json | None:
         """Send a message, and return its reply if it is a request."""
-        self._running = self._running or asyncio.create_task(self._run())
         method = message.get("method")
         if "id" not in message or method is None:
             if method not in (None, "notifications/cancelled"):  # that names the caller's id, and not ours
@@ -63,12 +62,10 @@ class LocalServer:
         return self._greeting | {"id": message["id"]}
 
     async def close(self) -> None:
-        if self._running:
-            self._running.cancel()
-            await asyncio.gather(self._running, return_exceptions=True)
+        self._running.cancel()
+        await asyncio.gather(self._running, return_exceptions=True)
 
     async def _ask(self, request: Json) -> Json:
-        assert self._running
         number = next(self._numbers)
         reply = self._waiting[number] = asyncio.get_running_loop().create_future()
         self._outbox.put_nowait(request | {"id": number})
