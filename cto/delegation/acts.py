@@ -3,16 +3,16 @@
 from typing import Literal, Self
 from uuid import UUID
 
+from adeproj.projects.github.merging import Method
 from adeproj.projects.lanes.uncommitted import Uncommitted
 from adeproj.projects.lanes.unsaved import Unsaved
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.models import Policy
-from cto.delegation import landing_rules, standing
+from cto.delegation import standing
 from cto.delegation.git_steps import GitStep
+from cto.delegation.landing import rules as landing_rules
 from cto.delegation.models import WorkSettings
-
-Method = Literal["merge", "squash", "rebase"]
 
 
 class Land(Act):

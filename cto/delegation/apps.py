@@ -12,13 +12,14 @@ class DelegationConfig(AppConfig):
         from adeproj.projects.lanes import merging, services  # noqa: PLC0415
         from adeproj.walls import drafts  # noqa: PLC0415
         from cto import scan  # noqa: PLC0415
-        from cto.delegation import acts, delivery, landing, tasks  # noqa: F401, PLC0415
+        from cto.delegation import acts, delivery, tasks  # noqa: F401, PLC0415
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
+        from cto.delegation.landing.landed import after_landing  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
         surfaces.register(WorkerSurface())
-        merging.landed.connect(landing.after_landing)
+        merging.landed.connect(after_landing)
         drafts.settled.connect(delivery.after_decision)
         projects.added.connect(detect_until_found)
         services.removed.connect(lanes.drop_downloads)

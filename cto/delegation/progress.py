@@ -14,9 +14,11 @@ from adeproj.chat.orders import ORDER
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.lanes import kept_stashes, reading
 from adeproj.projects.topics import announce_project
-from cto.delegation import delivery, landing, live, proving, reports, standing
+from cto.delegation import delivery, live, proving, reports, standing
 from cto.delegation.environment import lanes
+from cto.delegation.landing import automatic
 from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.pull_requests import watching
 
 Verdict = Verification.Verdict
 MOST_RESTARTS = 3
@@ -47,7 +49,9 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
             delivery.deliver(delegation, proof)
         reports.tell_cto(delegation, proof)
     delivery.resume(delegation)
-    return live.watch(delegation, claim) if delegation.live_until else landing.watch(delegation)
+    if delegation.live_until:
+        return live.watch(delegation, claim)
+    return min(filter(None, (watching.watch(delegation), automatic.consider(delegation))), default=None)
 
 
 def _was_cut_off(turn: Turn) -> bool:

@@ -8,17 +8,19 @@ from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
-from adeproj.chat import eventlog, queue
+from adeproj.chat import eventlog, queue, roster
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Session, Turn
 from adeproj.core.masking import mask
-from adeproj.core.text import clip, one_line, shorten
+from adeproj.core.text import clip, one_line, shorten, storable
 from adeproj.core.wire import Json
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
+from adeproj.projects.topics import announce_project
 from cto import seats
-from cto.delegation import landing_rules, standing
+from cto.delegation import standing
 from cto.delegation.checks.schema import Check
+from cto.delegation.landing import rules as landing_rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
 from cto.memory import journal
 
@@ -37,19 +39,19 @@ def for_worker(proof: Verification) -> str:
     lines = [f"Attempt {proof.attempt} failed the server's checks. {one_line(proof.reason)}"]
     lines += [f"They ran on a clean checkout of {proof.commit}.", *_warnings(proof)]
     for result in _not_passed(proof):
-        lines += [f"\n{_described(result)}", _fenced(_end_of(result["output"], OUTPUT_FOR_WORKER))]
+        lines += [f"\n{_described(result)}", fenced(end_of(result["output"], OUTPUT_FOR_WORKER))]
     return "\n".join([*lines, "\nMend the cause, commit, and stop."])
 
 
 def for_pull_request(proof: Verification) -> str:
     """In a code block, so that no command or file name becomes a mention or a link."""
     checks = "\n".join([*(f"{result['outcome']}: {_described(result)}" for result in proof.results), *_warnings(proof)])
-    return f"**{proof.verdict.title()}** by adeproj on a clean checkout of {proof.commit}.\n\n{_fenced(mask(checks))}"
+    return f"**{proof.verdict.title()}** by adeproj on a clean checkout of {proof.commit}.\n\n{fenced(mask(checks))}"
 
 
 def what_it_carries(lane: Lane, commit: str) -> str:
     """What its pull request would hold beside the lane's own work."""
-    titles = ", ".join(_quoted(shorten(each.title, 80)) for each in reading.unpushed_base_of(lane, commit))
+    titles = ", ".join(quoted(shorten(each.title, 80)) for each in reading.unpushed_base_of(lane, commit))
     return titles and f"It brings along commits of {lane.base_branch} that were not pushed: {titles}."
 
 
@@ -75,6 +77,15 @@ def tell_cto(delegation: Delegation, proof: Verification) -> None:
     if is_news and (chat := pane or seats.thread_of(project_id)):
         text = "\n".join([headline, *_details(delegation, proof), TELL_THE_TEAM])
         queue.add_message(eventlog.lock_session(chat.pk), Turn(author=delegation.asked_by, text=text, origin=REPORT))
+
+
+@transaction.atomic
+def raise_hand(delegation: Delegation, problem: str) -> None:
+    """Show a problem on the work's page, and put the work under "Needs you"."""
+    delegation.problem = storable(problem)
+    roster.raise_hand(eventlog.lock_session(delegation.pk), delegation.problem.partition("\n")[0][:500])
+    delegation.save(update_fields=("problem",))
+    announce_project(delegation.lane.project_id)
 
 
 def _pane_that_asked(delegation: Delegation) -> Session | None:
@@ -107,7 +118,7 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
         lines.append(_what_follows(delegation, proof))
     last = standing.messages_of(delegation).filter(status__in=Turn.RAN).last()
     if said := next((each.text for each in reversed(answer_of(last) if last else []) if each.text.strip()), ""):
-        lines.append(f"The worker's last words: {_quoted(clip(said, WORDS_FOR_CTO))}")
+        lines.append(f"The worker's last words: {quoted(clip(said, WORDS_FOR_CTO))}")
     return list(filter(None, lines))
 
 
@@ -125,8 +136,8 @@ def _what_follows(delegation: Delegation, proof: Verification) -> str:
 
 
 def _warnings(proof: Verification) -> list[str]:
-    flagged = ", ".join(f"{_quoted(flag['path'])} ({flag['change']})" for flag in proof.flagged_tests)
-    left_out = ", ".join(map(_quoted, proof.uncommitted))
+    flagged = ", ".join(f"{quoted(flag['path'])} ({flag['change']})" for flag in proof.flagged_tests)
+    left_out = ", ".join(map(quoted, proof.uncommitted))
     labelled = (("Tests that it changed", flagged), ("Not committed, so not checked", left_out))
     return [f"{label}: {clip(paths, 1000)}." for label, paths in labelled if paths]
 
@@ -140,17 +151,17 @@ def _described(result: Json) -> str:
 
 
 def quoted_end(output: str, characters: int) -> str:
-    return _quoted(_end_of(output, characters))
+    return quoted(end_of(output, characters))
 
 
-def _end_of(output: str, characters: int) -> str:
+def end_of(output: str, characters: int) -> str:
     return output if len(output) <= characters else f"…{output[-characters:]}"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}"

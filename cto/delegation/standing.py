@@ -15,6 +15,8 @@ from cto.delegation.models import Delegation, Verification, WorkSettings
 
 FAILURE = "failed_checks"
 """The origin of the message that gives a worker another attempt."""
+FEEDBACK = "github_feedback"
+"""The origin of a message with a failed CI run or review comments."""
 IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
 UnderWay = Literal["waiting", "preparing", "queued", "working", "stopped", "verifying", "going_live"]
 Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed"]
@@ -105,7 +107,7 @@ def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:
     """A new word from a person or the CTO starts the count again."""
     messages = messages_of(delegation)
     last = (
-        messages.filter(origin__in=("", ORDER, queue.SCHEDULED), status__in=Turn.RAN)
+        messages.filter(origin__in=("", ORDER, FEEDBACK, queue.SCHEDULED), status__in=Turn.RAN)
         .values_list("position", flat=True)
         .last()
     )

@@ -15,7 +15,8 @@ from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.projects.git import GitError
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane, Project
-from cto.delegation import landing_rules, standing
+from cto.delegation import standing
+from cto.delegation.landing import rules as landing_rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 Verdict = Verification.Verdict

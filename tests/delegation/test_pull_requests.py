@@ -7,8 +7,9 @@ from django.core.cache import cache
 from adeproj.core.errors import Forbidden
 from adeproj.projects.github import client
 from adeproj.projects.models import Lane
-from cto.delegation import landing, proving
+from cto.delegation import proving
 from cto.delegation.models import Delegation
+from cto.delegation.pull_requests import watching
 from tests.delegation.desk import commit, head
 from tests.support.github import TOKEN, ApiError
 from tests.support.repos import git
@@ -137,9 +138,9 @@ def test_a_removed_project_is_neither_watched_on_github_nor_checked(desk, reposi
     delegation = Delegation(session_id=uuid.uuid4(), lane=lane)
     repository.merge(1)
     desk.call("projects.remove", id=str(desk.project.pk))
-    assert landing.watch(delegation) and lane.pull_requests.get().state == "open"
+    assert watching.watch(delegation) and lane.pull_requests.get().state == "open"
     with pytest.raises(Forbidden, match="removed"):
         proving.run_on(lane, desk.user, None, [], commit="", base="")
 
     desk.call("projects.add", root=desk.project.root)
-    assert not landing.watch(delegation) and lane.pull_requests.get().state == "merged"
+    assert not watching.watch(delegation) and lane.pull_requests.get().state == "merged"

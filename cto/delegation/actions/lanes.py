@@ -13,10 +13,11 @@ from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import reading, services
 from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
 from adeproj.walls.asking import Answer, ask
-from cto.delegation import landing, standing
+from cto.delegation import standing
 from cto.delegation.actions.git import Status
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
 from cto.delegation.acts import DeleteLane
+from cto.delegation.landing import asking
 from cto.delegation.summaries import LaneSummary
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -131,4 +132,4 @@ def delete(member: Member, args: ChangeLane) -> Answer:
 @masked
 def land(member: Member, args: ChangeLane) -> Answer:
     """Ask for a yes to merge a lane into its base: by its pull request, or else locally."""
-    return ask(member, landing.of_lane(args.lane(member)))
+    return ask(member, asking.of_lane(args.lane(member)))

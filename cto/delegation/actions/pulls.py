@@ -11,15 +11,17 @@ from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub
+from adeproj.projects.github.merging import Method
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
 from adeproj.walls import forge
 from adeproj.walls.acts.pull_request import Body, PullRequestStep, Step, Title
 from adeproj.walls.asking import Answer, ask
-from cto.delegation import delivery, landing
+from cto.delegation import delivery
 from cto.delegation.actions.lane_args import ChangeLane
-from cto.delegation.acts import Method
+from cto.delegation.landing import asking
 from cto.delegation.models import Delegation
+from cto.delegation.pull_requests import watching
 from cto.delegation.summaries import PullSummary
 
 
@@ -94,7 +96,7 @@ def _review(member: Member, step: Step, args: OfPull) -> Answer:
 def _read(member: Member, github: GitHub, number: int) -> pulls.Pull:
     pull = pulls.get(github, number)
     if lane := _lane_of(member, github, number):
-        landing.take_note(lane, github.repository, pull)
+        watching.take_note(lane, github.repository, pull)
     return pull
 
 
@@ -182,7 +184,7 @@ def request_changes(member: Member, args: WithText) -> Answer:
 def land(member: Member, args: LandPull) -> Answer:
     """Ask for a yes to merge a pull request."""
     github = forge.github_of(member.project.pk)
-    return ask(member, landing.of_pull(github, args.number, _lane_of(member, github, args.number), args.method))
+    return ask(member, asking.of_pull(github, args.number, _lane_of(member, github, args.number), args.method))
 
 
 @project_command("prs.close", Role.MEMBER, slow=True)

@@ -1,12 +1,13 @@
 from adeproj.core.errors import Refusal
+from adeproj.projects.github import merging as github_merging
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub, Refused
 from adeproj.projects.lanes import merging
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.models import Policy
-from cto.delegation import landing
 from cto.delegation.acts import Land
+from cto.delegation.pull_requests import watching
 
 
 def send(act: Land, policy: Policy) -> str:
@@ -26,9 +27,9 @@ def _merge_on_github(act: Land, github: GitHub, lane: Lane | None) -> None:
     try:
         if (pull := pulls.get(github, act.number)).base != act.into:
             raise NotSent(f"The pull request now goes to {pull.base}. Deny this, and ask again.")
-        merged = github.write("PUT", f"/pulls/{act.number}/merge", {"sha": act.commit, "merge_method": act.method})
+        merged = github_merging.merge(github, pull, act.commit, act.method)
     except Refused as refusal:
         raise NotSent(str(refusal)) from None
-    if lane:
-        outcome = {"state": "merged", "commit": act.commit, "merge_commit": merged["sha"]}
-        landing.take_note(lane, act.repository, pulls.Pull.parse(pull.model_dump(by_alias=False) | outcome))
+    if lane and merged:
+        outcome = {"state": "merged", "commit": act.commit, "merge_commit": merged}
+        watching.take_note(lane, act.repository, pulls.Pull.parse(pull.model_dump(by_alias=False) | outcome))

@@ -1,0 +1,1 @@
+"""Following a lane's pull request on GitHub."""
