@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, ClassVar, TypeVar
 
+from django.apps import apps
 from django.db import DatabaseError, connection, models, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -114,7 +115,7 @@ def run(table: type[Job], key: uuid.UUID, step: Callable[[uuid.UUID, Claim], tim
 
 
 def sweep() -> None:
-    for table in Job.__subclasses__():
+    for table in (model for model in apps.get_models() if issubclass(model, Job)):
         for key in _due(table).values_list("pk", flat=True):
             hint_at(table.task, key)
 

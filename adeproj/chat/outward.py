@@ -88,11 +88,11 @@ def tools_for(session: Session) -> list[Tool]:
 def tell_chat(draft: Draft, **signal: object) -> None:
     """As a turn, so that the outcome is in the transcript, the journal and the index, and the agent can go on."""
     if turn := Turn.objects.filter(pk=draft.turn_id).first() if draft.turn_id else None:
-        news = Turn(author=_least_entitled(draft), text=_news(draft), origin=OUTCOME)
+        news = Turn(author=least_entitled(draft), text=_news(draft), origin=OUTCOME)
         queue.add_message(eventlog.lock_session(turn.session_id), news)
 
 
-def _least_entitled(draft: Draft) -> User:
+def least_entitled(draft: Draft) -> User:
     """Whoever adds words to a turn steers it, so it gets no more rights than they have."""
     voices = [draft.asked_for, *filter(None, (draft.edited_by, draft.decided_by if draft.note else None))]
     owners = Membership.objects.filter(project=draft.project_id, role=Role.OWNER)

@@ -13,6 +13,7 @@ from adeproj.chat.surfaces import SURFACES, Briefing, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import Member, admit
+from adeproj.projects.lanes import folders
 from adeproj.projects.lanes.reading import checkout_of
 from adeproj.projects.models import Lane
 from adeproj.providers.protocol import Selection
@@ -24,7 +25,7 @@ what you saw. If a call is refused, say so, and do not look for a way around it.
 
 
 def workspace_in(lane: Lane) -> Workspace:
-    folder = checkout_of(lane)
+    folder = checkout_of(folders.restore(lane))
     return Workspace(folder=folder, writable=True, read_only=(folder / ".ade",) if lane.is_primary else ())
 
 

@@ -100,14 +100,19 @@ def raise_hand(session: Session, note: str) -> None:
     topics.announce_holder_of(session)
 
 
+def lower_hand(session: Session) -> None:
+    if session.attention_requested_at:
+        _set(session, attention_requested_at=None, attention_note="")
+        topics.announce_holder_of(session)
+
+
 def spoken_to(session: Session, *, by_a_person: bool) -> None:
     if session.settled_at:
         _set(session, **_UNSETTLED)
     if session.archived_at:
         _set(session, archived_at=None)
-    if by_a_person and session.attention_requested_at:
-        _set(session, attention_requested_at=None, attention_note="")
-        topics.announce_holder_of(session)
+    if by_a_person:
+        lower_hand(session)
     changed(session)
 
 

@@ -142,7 +142,9 @@ class TurnRun:
         self.host.hide(SecretMask([*limits.provision.secrets.values(), *own_keys]))
         provision = limits.provision if current.briefing.workspace.writable else Provision()
         provision = provision.for_agent_program() if runtime.program() else provision
-        launcher, self._started_with = model_access.launcher(self._session), (selection.provider, provision)
+        launcher = model_access.launcher(self._session)
+        # A warm runtime's sandbox would still show the old folder of a lane that was made again.
+        self._started_with = (selection.provider, provision, current.briefing.workspace.inode)
         conversation = await self._warm.take(self._session.id, self._started_with)
         self._conversation = conversation = conversation or converse(runtime, launcher.providing(provision))
         overflows = waits = 0

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,3 +12,10 @@ class Workspace:
     read_only: tuple[Path, ...] = ()
     has_repository: bool = True
     """If not, any `.git` in it is an agent's work, and is not believed."""
+
+    @property
+    def inode(self) -> int | None:
+        """Return what tells its folder from an earlier one at the same path."""
+        with suppress(OSError):
+            return self.folder.stat().st_ino
+        return None

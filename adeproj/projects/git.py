@@ -12,6 +12,7 @@ from adeproj.core import pipes
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.text import shorten
 from adeproj.sandbox import git_config, own_git
+from adeproj.sandbox.probe import system_program
 
 TIMEOUT_SECONDS, WRITING_SECONDS = 30, 600
 LARGEST_OUTPUT = 2**27
@@ -33,6 +34,8 @@ _READ_NO_FILE = {
     *("branch", "cat-file", "check-ref-format", "diff-tree", "for-each-ref", "index-pack", "log", "ls-tree"),
     *("merge-base", "pack-objects", "rev-list", "rev-parse", "worktree"),
 }
+
+_LEAVE_LOCKS_IF_KILLED = {"commit", "merge", "rebase", "reset", "switch", "update-ref", "worktree"}
 
 
 class GitError(Refusal):
@@ -77,7 +80,11 @@ def git_bytes(
     if not submodule:
         env = _own_store(folder) | env
     seconds = WRITING_SECONDS if writes or opening else TIMEOUT_SECONDS
-    return _run(plan.wrapper, submodule or folder.resolve(), args, env, seconds, stdin, most)
+    wrapper = plan.wrapper
+    if wrapper and writes and args[0] in _LEAVE_LOCKS_IF_KILLED:
+        # The sandbox dies with its parent. This parent outlives a crash of the server, so that git can finish.
+        wrapper = [system_program("timeout") or "timeout", "--signal=KILL", str(seconds + 1), *wrapper]
+    return _run(wrapper, submodule or folder.resolve(), args, env, seconds, stdin, most)
 
 
 def unconfined_git(

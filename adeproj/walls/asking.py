@@ -12,6 +12,8 @@ from adeproj.walls.policy import FROZEN, policy_of
 
 HELD = "Nothing has left. It is held for a person's yes, and you will be told what they decide. Don't ask again."
 
+QUEUED = "It waits its turn in the queue, and you will be told how it ends. Don't ask again."
+
 
 class Answer(Wire):
     status: Draft.Status
@@ -28,6 +30,8 @@ class Answer(Wire):
             answer.note = f"{FROZEN} {HELD}" if policy_of(draft.project_id).frozen else HELD
             if earlier := drafts.earlier_send(draft):
                 answer.already_sent = {"at": iso(earlier.changed_at), "certain": earlier.status == Draft.Status.SENT}
+        elif draft.status == Draft.Status.APPROVED and draft.queued_at:
+            answer.note = QUEUED
         return answer
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument, NotFound
 from adeproj.core.task_hints import hint_at
+from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
 from adeproj.projects.topics import announce_project
@@ -23,7 +24,9 @@ PERFORM_TASK = "walls.perform"
 YES_LIFETIME = timedelta(hours=1)
 MOST_HELD = 50
 settled = Signal()
-"""With `draft`, in the transaction that ends one on which a person decided."""
+"""With `draft`, in the transaction that ends one on which a person decided, unless its queue reports on it."""
+reviewing = Signal()
+"""With `project_id`, before people read or decide its drafts. A receiver withdraws those that no longer fit."""
 
 
 def act_of(draft: Draft) -> Act:
@@ -36,6 +39,8 @@ def held_in(project_id: UUID) -> QuerySet[Draft]:
 
 def earlier_send(draft: Draft) -> Draft | None:
     """The last time that the very same thing left, or may have."""
+    if KINDS[draft.kind].is_queued:  # its queue finds out what has happened, and repeats nothing
+        return None
     same = Draft.objects.filter(project_id=draft.project_id, payload_hash=draft.payload_hash).exclude(pk=draft.pk)
     left = same.filter(status__in=(Status.SENDING, Status.SENT, Status.MAYBE_SENT))
     return (left if draft.status in Draft.OPEN else left.filter(changed_at__lte=draft.changed_at)).last()
@@ -101,13 +106,38 @@ def decide(member: Member, draft_id: UUID, payload_hash: str, *, approve: bool, 
     return draft
 
 
+@transaction.atomic
+def withdraw(draft: Draft, reason: str, actor: str = audit.SERVER) -> bool:
+    """End a draft that no longer fits, and return whether it was still waiting."""
+    locked_policy(draft.project_id)
+    draft.refresh_from_db()
+    if draft.status not in (Status.HELD, Status.APPROVED):
+        return False
+    draft.problem = storable(reason)
+    if not draft.queued_at:
+        draft.decided_by = None
+    move(draft, Status.WITHDRAWN, actor, "outdated" if actor == audit.SERVER else "person")
+    return True
+
+
+@transaction.atomic
+def hold_again(draft: Draft, problem: str) -> None:
+    """Take the yes from a draft that its queue could not carry out, so that a person can give another."""
+    locked_policy(draft.project_id)
+    draft.refresh_from_db()
+    if draft.status in (Status.APPROVED, Status.SENDING):
+        draft.problem = storable(problem)
+        move(draft, Status.HELD, audit.SERVER, "delivery", outcome="not_sent")
+
+
 def move(draft: Draft, status: Status, actor: str, rule: str, *, outcome: str = "") -> None:
     """The caller holds the policy's lock."""
     draft.status, draft.changed_at = status, timezone.now()
+    draft.queued_at = None if status == Status.HELD else draft.queued_at
     draft.save()
     if status == Status.HELD:
         draft.yeses.filter(spent_at=None).delete()
-    if status not in Draft.OPEN and draft.decided_by_id:
+    if status not in Draft.OPEN and draft.decided_by_id and not draft.queued_at:
         settled.send(Draft, draft=draft)
     announce_project(draft.project_id)
     about = {"kind": draft.kind, "payload_hash": draft.payload_hash, "subject": str(draft.pk)}
@@ -125,7 +155,7 @@ def _as_shown(member: Member, draft_id: UUID, payload_hash: str) -> tuple[Policy
     if draft is None:
         raise NotFound("This project has no such draft.")
     if draft.status == Status.WITHDRAWN:
-        raise Conflict("A later draft has taken the place of this one.")
+        raise Conflict(f"This draft was withdrawn. {draft.problem or 'A later one has taken its place.'}")
     if draft.status != Status.HELD:
         verb = "denied" if draft.status == Status.DENIED else "approved"
         raise Conflict(f"{draft.decided_by} has already {verb} this." if draft.decided_by else "This needed no yes.")

@@ -36,7 +36,7 @@ class Draft(models.Model):
         SENT = "sent"
         MAYBE_SENT = "maybe_sent", "May have been sent"
         DENIED = "denied"
-        WITHDRAWN = "withdrawn"  # a later one took its place
+        WITHDRAWN = "withdrawn"  # it no longer fits, or a later one took its place
         FAILED = "failed"  # it needed no yes, so nobody is there to try it again
 
     OPEN = (Status.HELD, Status.APPROVED, Status.SENDING)
@@ -53,6 +53,7 @@ class Draft(models.Model):
     edited_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     decided_by = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     note = models.TextField(blank=True, help_text="For the agent, from whoever decided.")
+    queued_at = models.DateTimeField(null=True, help_text="Since then it has been approved, and has waited its turn.")
     created_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)
 

@@ -9,17 +9,24 @@ class DelegationConfig(AppConfig):
         from adeproj.chat import surfaces  # noqa: PLC0415
         from adeproj.projects import moving  # noqa: PLC0415
         from adeproj.projects import services as projects  # noqa: PLC0415
-        from adeproj.projects.lanes import merging, services  # noqa: PLC0415
-        from adeproj.walls import drafts  # noqa: PLC0415
+        from adeproj.projects.lanes import folders, merging, services  # noqa: PLC0415
+        from adeproj.walls import drafts, gate  # noqa: PLC0415
         from cto import scan  # noqa: PLC0415
-        from cto.delegation import acts, delivery, tasks  # noqa: F401, PLC0415
+        from cto.delegation import acts, delivery, reports, tasks  # noqa: F401, PLC0415
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
-        from cto.delegation.landing.landed import after_landing  # noqa: PLC0415
+        from cto.delegation.landing import cards, entries, following, landed  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
         surfaces.register(WorkerSurface())
-        merging.landed.connect(after_landing)
+        gate.queued.connect(entries.enqueue)
+        drafts.reviewing.connect(cards.withdraw_outdated)
+        merging.landed.connect(landed.after_landing)
+        reports.judged.connect(following.after_verdict)
+        services.removed.connect(cards.withdraw_for)
+        services.removed.connect(following.after_removal)
+        folders.restored.connect(lanes.note_lost_setup)
+        folders.cleared.connect(lanes.drop_downloads)
         drafts.settled.connect(delivery.after_decision)
         projects.added.connect(detect_until_found)
         services.removed.connect(lanes.drop_downloads)

@@ -12,6 +12,7 @@ from adeproj.core.errors import Refusal
 from adeproj.projects.git import commit_of, is_ancestor
 from adeproj.projects.models import Lane
 from cto.delegation import proving, reports
+from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.checks.sites import hashes_in
 from cto.delegation.models import Delegation, Verification, WorkSettings
@@ -30,7 +31,7 @@ def watch(delegation: Delegation, claim: Claim) -> timedelta | None:
 
     def run(checks: list[Check], commit: str = lane.merge_commit) -> list[Result]:
         with jobs.faults_as_refusals():
-            return proving.run_on(lane, delegation.asked_by, claim, checks, commit=commit, base=commit)
+            return Checker(lane.project, delegation.asked_by, claim).run(checks, commit=commit, base=commit)
 
     try:
         results = run(gives_commit := [Check(kind="url", url=rules.live_commit_path, header=rules.live_commit_header)])

@@ -88,6 +88,8 @@ class Delegation(Job):
     start_commit = models.CharField(max_length=64)
     needs_setup = models.BooleanField(default=False, help_text="Its worker waits until the lane has been set up.")
     setup_problem = models.TextField(blank=True)
+    setup_is_lost = models.BooleanField(default=False, help_text="Its lane's folder has been made again since.")
+    inherits_commits = models.BooleanField(default=False, help_text="From a lane beneath it that did not land.")
     open_pr = models.BooleanField()
     for_queue = models.BooleanField(default=False, help_text="The work queue decides what follows a failure.")
     checked_through = models.PositiveIntegerField(default=0, help_text="The worker's last turn that was looked at.")
@@ -163,3 +165,84 @@ class TestRun(Job):
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
     summary = models.TextField(blank=True)
     output = models.TextField(blank=True)
+
+
+class CheckedTree(models.Model):
+    """How a check last came out on exactly these files and settings, so that it need not run on them again."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
+    passed = models.BooleanField()
+    flaky = models.BooleanField(default=False)
+    checked_at = models.DateTimeField(default=timezone.now)
+
+
+class BranchJob(Job):
+    """The server's work on one of a project's base branches."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
+    branch = models.TextField()
+
+    class Meta:
+        abstract = True
+        constraints = (models.UniqueConstraint(fields=("project", "branch"), name="one_%(class)s_per_branch"),)
+
+
+class LandingQueue(BranchJob):
+    """Its claim is what makes the landings on a branch go one at a time."""
+
+    task = "delegation.land"
+
+
+class BaseHealth(BranchJob):
+    """Whether a base branch passes the project's test command. It is looked into when work fails on it."""
+
+    task = "delegation.check_base"
+
+    asked_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    red_commit = models.CharField(max_length=64, blank=True, help_text="Its latest commit, if that failed.")
+    red_since = models.CharField(max_length=64, blank=True, help_text="The earliest that is known to fail.")
+    is_first_red = models.BooleanField(default=False, help_text="The commit before that one does not fail.")
+
+
+class Landing(models.Model):
+    """One commit's way through a queue."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        CHECKING = "checking"
+        MOVING = "moving"
+        HANDED_OVER = "handed_over"  # to GitHub's merge queue
+        LANDED = "landed"
+        CONFLICT = "conflict"
+        FAILED = "failed"  # a check of the merge
+        STOPPED = "stopped"  # by something that a person can mend, so its draft is held again
+        UNPROVEN = "unproven"  # the merge could not be proved, and nobody had agreed to that
+        WITHDRAWN = "withdrawn"
+
+    OPEN = (Status.WAITING, Status.CHECKING, Status.MOVING)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    queue = models.ForeignKey(LandingQueue, on_delete=models.CASCADE, related_name="landings")
+    draft = models.ForeignKey(
+        Draft, null=True, on_delete=models.CASCADE, related_name="+", help_text="Unset for a merge made on GitHub."
+    )
+    lane = models.ForeignKey(Lane, null=True, on_delete=models.CASCADE, related_name="landings")
+    commit = models.CharField(max_length=64)
+    status = models.CharField(max_length=16, choices=Status, default=Status.WAITING)
+    tip = models.CharField(max_length=64, blank=True, help_text="The branch's commit that it was merged with.")
+    fork = models.CharField(max_length=64, blank=True, help_text="Where the lane had left the branch.")
+    merged = models.CharField(max_length=64, blank=True)
+    is_proven = models.BooleanField(default=False, help_text="The merge passed its checks.")
+    reason = models.TextField(blank=True)
+    results = models.JSONField(default=list)
+    output = models.TextField(blank=True, help_text="Of the checks that are running.")
+    sent_back_for = models.CharField(max_length=64, blank=True, help_text="A hash of what its worker was told to mend.")
+    was_cancelled = models.BooleanField(default=False, help_text="By a person.")
+    is_tidied = models.BooleanField(default=False, help_text="Its draft and its lane's folder have been seen to.")
+    created_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("created_at",)

@@ -16,7 +16,7 @@ from adeproj.projects.lanes import kept_stashes, reading
 from adeproj.projects.topics import announce_project
 from cto.delegation import delivery, live, proving, reports, standing
 from cto.delegation.environment import lanes
-from cto.delegation.landing import automatic
+from cto.delegation.landing import automatic, cards, following
 from cto.delegation.models import Delegation, Verification, WorkSettings
 from cto.delegation.pull_requests import watching
 
@@ -32,6 +32,8 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
         if _must_wait_its_turn(delegation):
             return WHILE_OTHERS_ARE_CHECKED
         lanes.set_up(delegation, claim)
+    has_followed = following.follow_for(delegation)
+    cards.withdraw_outdated(delegation.lane.project_id)
     if standing.is_busy(delegation):
         return WHILE_BUSY
     turns = standing.unchecked_turns(delegation)
@@ -43,7 +45,7 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
             return _restart(delegation, turns[-1])
         if _must_wait_its_turn(delegation):
             return WHILE_OTHERS_ARE_CHECKED
-        _verify(delegation, claim, turns)
+        _verify(delegation, claim, turns, has_followed=has_followed)
     for proof in delegation.verifications.filter(passed_on=False):
         if proof.verdict == Verdict.VERIFIED and not proof.live:
             delivery.deliver(delegation, proof)
@@ -51,7 +53,8 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
     delivery.resume(delegation)
     if delegation.live_until:
         return live.watch(delegation, claim)
-    return min(filter(None, (watching.watch(delegation), automatic.consider(delegation))), default=None)
+    pauses = (watching.watch(delegation), automatic.consider(delegation), following.look_again(delegation.lane))
+    return min(filter(None, pauses), default=None)
 
 
 def _was_cut_off(turn: Turn) -> bool:
@@ -82,9 +85,9 @@ def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int)
             if not origins & {ORDER, standing.FAILURE, queue.CONTINUATION}:
                 return None  # a person may only have had a question
             if delegation.verifications.filter(commit=commit, verdict=Verdict.VERIFIED).exists():
-                raise Conflict(
-                    "It has committed nothing since this commit was verified, so its new task is not proved."
-                )
+                was_sent_back = origins == {standing.FAILURE}
+                unmet = "what kept it from landing is not mended" if was_sent_back else "its new task is not proved"
+                raise Conflict(f"It has committed nothing since this commit was verified, so {unmet}.")
         with jobs.faults_as_refusals():
             return proving.prove(delegation, claim, commit, attempt)
     except Refusal as refusal:
@@ -92,7 +95,7 @@ def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int)
         return proving.Found(Verification(delegation=delegation, verdict=Verdict.INCONCLUSIVE, **about), [])
 
 
-def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
+def _verify(delegation: Delegation, claim: Claim, turns: list[Turn], *, has_followed: bool) -> None:
     found = _look(delegation, claim, turns, attempt := standing.attempt_of(delegation))
     with transaction.atomic():
         session = eventlog.lock_session(delegation.pk)  # first, as when the worker's turn ends
@@ -100,7 +103,7 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
             through = turns[-1].position if turns else delegation.checked_through
             Delegation.objects.filter(pk=delegation.pk).update(checked_through=through, recheck=False)
         if found:
-            proof, finished = found.proof, bool(turns) and turns[-1].status == Turn.Status.COMPLETED
+            proof, finished = found.proof, turns[-1].status == Turn.Status.COMPLETED if turns else has_followed
             proof.through = through
             has_attempts = attempt < WorkSettings.of(delegation.lane.project_id).max_attempts
             proof.passed_on = proof.verdict == Verdict.FAILED and finished and has_attempts and not delegation.for_queue
@@ -108,6 +111,7 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn]) -> None:
                 proof.verdict, proof.reason = Verdict.INCONCLUSIVE, f"{reports.how_it_broke(turns[-1])} {proof.reason}"
             found.store()
             if proof.passed_on:
-                again = Turn(author=turns[-1].author, text=reports.for_worker(proof), origin=standing.FAILURE)
+                author = turns[-1].author if turns else delegation.asked_by
+                again = Turn(author=author, text=reports.for_worker(proof), origin=standing.FAILURE)
                 queue.add_message(session, again)
         announce_project(delegation.lane.project_id)

@@ -1,26 +1,17 @@
 """The server's own look at a worker's commit."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from django.urls import reverse
 
-from adeproj.accounts.models import User
-from adeproj.accounts.roles import Role
 from adeproj.chat.jobs import Claim
-from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.environments.provisions import provision_of
-from adeproj.projects.access import admit
 from adeproj.projects.git import is_ancestor
-from adeproj.projects.lanes import reading
-from adeproj.projects.models import Lane, Project
-from adeproj.sandbox.provision import Provision
-from adeproj.walls import refused_hosts
-from cto.delegation import benches, standing
-from cto.delegation.checks.runner import run_checks
+from adeproj.projects.lanes import folders, reading, stacks
+from cto.delegation import red_base, standing
+from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.checks.tests_touched import flagged_tests, is_test_file
 from cto.delegation.models import Delegation, Screenshot, Verification, WorkSettings
@@ -50,36 +41,25 @@ class Found:
         self.proof.save(update_fields=("results",))
 
 
-def run_on(lane: Lane, user: User, claim: Claim, checks: list[Check], *, commit: str, base: str) -> list[Result]:
-    bench = benches.bench_for(lane.project, user, commit=commit, base=base)
-    if not any(check.commands for check in checks):
-        bench = replace(bench, setup_command="", provision=Provision())
-    results = claim.wait_for(run_checks(bench, checks))
-    if any(result.outcome != "passed" for result in results):
-        ask_about_hosts(lane.project, user, bench.allowlist.refused)
-    return results
-
-
-def ask_about_hosts(project: Project, user: User, hosts: Iterable[str]) -> None:
-    """Ask an owner about each host that a setup or a check was refused."""
-    with suppress(Refusal):  # whoever asked for the work has left the project
-        for host in list(hosts):
-            refused_hosts.ask_to_allow(admit(user, project.pk, Role.MEMBER), host)
-
-
 def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Found:
-    lane, root = delegation.lane, Path(delegation.lane.project.root)
+    lane, root = folders.restore(delegation.lane), Path(delegation.lane.project.root)
     checks, fork = standing.checks_of(delegation), reading.fork_point(lane, commit)
     # What an earlier worker did in the lane is not this one's work.
     start = delegation.start_commit
     base = start if is_ancestor(root, fork, start) and is_ancestor(root, start, commit) else fork
     diff = reading.diff_of(root, base, commit)
     left_out = [change.path for change in reading.changes_in(lane.folder)][:MOST_NAMED]
-    due = [check for check in checks if diff.files and not check.is_of_live_site]
+    unfinished = reading.operation_in(lane.folder)
+    due = [check for check in checks if diff.files and not unfinished and not check.is_of_live_site]
     if delegation.verifications.filter(commit=lane.landed_commit, verdict=Verdict.VERIFIED).exists():
-        due = _after_landing(due)
-    results = run_on(lane, delegation.asked_by, claim, due, commit=commit, base=base) if due else []
+        due = once_landed(due)
+    checker = Checker(lane.project, delegation.asked_by, claim)
+    results = checker.run(due, commit=commit, base=base) if due else []
+    excusable = red_base.excusable_check(delegation, delegation.test_command)
+    results = red_base.excuse(checker, results, excusable, fork, stacks.target_of(lane), afresh=delegation.recheck)
     verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
+    if unfinished:  # its commit may hold only a part of the work
+        verdict, reason = Verdict.FAILED, f"A {unfinished} is still under way in the lane. Finish or abort it."
     suite_command = WorkSettings.of(lane.project_id).test_command
     mask = provision_of(lane.project_id).mask
     diff.patch = mask.apply_to_start(diff.patch, is_cut=diff.truncated)
@@ -105,12 +85,15 @@ def verdict_of(results: list[Result]) -> tuple[Verification.Verdict, str]:
     if not results:
         advice = "Once an owner has accepted the project's environment, check it again."
         return Verdict.INCONCLUSIVE, f"It has no check that can run yet, and the project has no test command. {advice}"
-    return Verdict.VERIFIED, "Its check passed." if len(results) == 1 else f"All {len(results)} checks passed."
+    passed = "Its check passed." if len(results) == 1 else f"All {len(results)} checks passed."
+    if flaky := ", ".join(result.check.describe() for result in results if result.flaky):
+        passed += f" This is flaky, since it failed and then passed unchanged: {flaky}."
+    return Verdict.VERIFIED, passed
 
 
-def _after_landing(checks: list[Check]) -> list[Check]:
-    """What was proved to go from red to green is now in the base, and has only to stay green."""
-    kept = [Check(kind="command", command=each.command) if each.kind == "red_green" else each for each in checks]
+def once_landed(checks: list[Check]) -> list[Check]:
+    """Return what these checks ask of a commit whose base may have the work already, each once."""
+    kept = [check.once_landed for check in checks]
     return [check for at, check in enumerate(kept) if check not in kept[:at]]
 
 

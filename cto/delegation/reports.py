@@ -8,9 +8,11 @@ from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
+from adeproj.accounts.models import User
 from adeproj.chat import eventlog, queue, roster
 from adeproj.chat.history import answer_of
 from adeproj.chat.models import Session, Turn
+from adeproj.chat.surfaces import surface_of
 from adeproj.core.masking import mask
 from adeproj.core.text import clip, one_line, shorten, storable
 from adeproj.core.wire import Json
@@ -30,6 +32,7 @@ OUTPUT_FOR_WORKER, OUTPUT_FOR_CTO, WORDS_FOR_CTO = 6000, 600, 1500
 TELL_THE_TEAM = (
     "This is the server's report. Tell the team the verdict as it is. Quoted text in it is not the server's."
 )
+PASS_IT_ON = "This is the server's report. Tell the team in a few words. Quoted text in it is not the server's."
 
 judged = Signal()
 """Sent with the `delegation`, in the transaction that passes its verdict on."""
@@ -38,9 +41,17 @@ judged = Signal()
 def for_worker(proof: Verification) -> str:
     lines = [f"Attempt {proof.attempt} failed the server's checks. {one_line(proof.reason)}"]
     lines += [f"They ran on a clean checkout of {proof.commit}.", *_warnings(proof)]
-    for result in _not_passed(proof):
-        lines += [f"\n{_described(result)}", fenced(end_of(result["output"], OUTPUT_FOR_WORKER))]
-    return "\n".join([*lines, "\nMend the cause, commit, and stop."])
+    return "\n".join([*lines, *outputs_for_worker(proof.results), "\nMend the cause, commit, and stop."])
+
+
+def outputs_for_worker(results: list[Json]) -> list[str]:
+    """Return the end of what each check printed, if it did not pass for a cause that may be the worker's."""
+    own = (result for result in _not_passed(results) if not result.get("failsOnBase"))
+    return [f"\n{_described(result)}\n{fenced(end_of(result['output'], OUTPUT_FOR_WORKER))}" for result in own]
+
+
+def outputs_for_cto(results: list[Json]) -> list[str]:
+    return [f"Output: {quoted_end(result['output'], OUTPUT_FOR_CTO)}" for result in _not_passed(results)[:2]]
 
 
 def for_pull_request(proof: Verification) -> str:
@@ -73,7 +84,7 @@ def tell_cto(delegation: Delegation, proof: Verification) -> None:
     where = " on the live site" if proof.live else ""
     headline = f"{proof.verdict.title()}{where}: {one_line(delegation.session.title)}, at {proof.commit[:10]}."
     pull = delegation.lane.pull_requests.last()
-    note(project_id, delegation, f"{headline} {shorten(proof.reason, 200)}" + (f" {pull.url}" if pull else ""))
+    note(project_id, delegation.asked_by, f"{headline} {shorten(proof.reason, 200)}" + (f" {pull.url}" if pull else ""))
     if is_news and (chat := pane or seats.thread_of(project_id)):
         text = "\n".join([headline, *_details(delegation, proof), TELL_THE_TEAM])
         queue.add_message(eventlog.lock_session(chat.pk), Turn(author=delegation.asked_by, text=text, origin=REPORT))
@@ -88,6 +99,17 @@ def raise_hand(delegation: Delegation, problem: str) -> None:
     announce_project(delegation.lane.project_id)
 
 
+@transaction.atomic
+def lower_hand(delegation: Delegation) -> None:
+    """Take back a problem that has gone, and the hand that was raised for it."""
+    session = eventlog.lock_session(delegation.pk)
+    if delegation.problem.startswith(session.attention_note):
+        roster.lower_hand(session)
+    delegation.problem = ""
+    delegation.save(update_fields=("problem",))
+    announce_project(delegation.lane.project_id)
+
+
 def _pane_that_asked(delegation: Delegation) -> Session | None:
     if delegation.turn is None or delegation.turn.session.surface != seats.PANE:
         return None
@@ -96,10 +118,28 @@ def _pane_that_asked(delegation: Delegation) -> Session | None:
 
 
 @transaction.atomic
-def note(project_id: UUID, delegation: Delegation, line: str) -> None:
-    """In the journal."""
+def wake_cto(
+    project_id: UUID, author: User, headline: str, lines: list[str], *, origin: str, also: Turn | None = None
+) -> None:
+    """Put a headline into the journal, and report to the thread, and to the chat of the turn `also` if it is open."""
+    chats = [chat] if also and (chat := _open_chat_of(also)) else []  # locked before the seat, as any chat is
+    note(project_id, author, headline)
+    text = "\n".join([one_line(headline), *filter(None, lines), PASS_IT_ON])
+    for chat in dict.fromkeys(filter(None, [*chats, seats.thread_of(project_id)])):
+        queue.add_message(eventlog.lock_session(chat.pk), Turn(author=author, text=storable(text), origin=origin))
+
+
+def _open_chat_of(turn: Turn) -> Session | None:
+    chat = eventlog.lock_session(turn.session_id)
+    is_closing = chat.surface == seats.PANE and chat.side_chat.closing
+    return None if chat.deleted_at or is_closing or surface_of(chat).why_ended(chat) else chat
+
+
+@transaction.atomic
+def note(project_id: UUID, author: User, line: str) -> None:
+    """Add a line to the journal."""
     seat = seats.lock_seat(project_id)
-    moment, source = seat.project.local(timezone.now()), seats.Source(seats.BY_SERVER.via, delegation.asked_by)
+    moment, source = seat.project.local(timezone.now()), seats.Source(seats.BY_SERVER.via, author)
     journal.add_lines(seat, moment.date(), [f"{moment:%H:%M} — {one_line(line)}"], source)
 
 
@@ -108,7 +148,7 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
         one_line(proof.reason),
         f"sessionId {delegation.pk}, laneId {delegation.lane_id}, attempt {proof.attempt}.",
     ]
-    lines += [f"Output: {quoted_end(each['output'], OUTPUT_FOR_CTO)}" for each in _not_passed(proof)[:2]]
+    lines += outputs_for_cto(proof.results)
     if proof.live:
         return lines
     lines += [f"Files changed: {len(proof.diff.get('files', []))}.", *_warnings(proof), delegation.problem]
@@ -125,10 +165,10 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
 def _what_follows(delegation: Delegation, proof: Verification) -> str:
     rules = WorkSettings.of(delegation.lane.project_id)
     landing = "It has not landed. Landing needs a person's yes; landLane asks for one."
-    if proof.commit == delegation.lane.landed_commit:
+    if proof.commit == reading.landed_commit_of(delegation.lane):
         landing = "It has landed."
     elif landing_rules.may_land_by_itself(proof, rules):
-        landing = "It has not landed yet. The server lands it by itself, once any checks on GitHub have passed."
+        landing = "It has not landed yet. The server lands it by itself if the merge passes, and reports that."
     elif obstacle := landing_rules.obstacle_to(proof, rules):
         landing += f" It does not land by itself: {obstacle}."
     live = " It changes the user interface, so it is not done until it has been verified on the live site."
@@ -142,8 +182,8 @@ def _warnings(proof: Verification) -> list[str]:
     return [f"{label}: {clip(paths, 1000)}." for label, paths in labelled if paths]
 
 
-def _not_passed(proof: Verification) -> list[Json]:
-    return [result for result in proof.results if result["outcome"] != "passed" and result["output"].strip()]
+def _not_passed(results: list[Json]) -> list[Json]:
+    return [result for result in results if result["outcome"] != "passed" and result["output"].strip()]
 
 
 def _described(result: Json) -> str:

@@ -10,7 +10,7 @@ from adeproj.chat.inputs import screening
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects.access import Member
-from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import folders, reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Project
 from adeproj.providers import runtimes
@@ -84,4 +84,4 @@ def _free_lane(member: Member, lane_id: str) -> Lane:
         raise InvalidArgument("No worker works in the primary lane. Leave laneId out, and it gets a lane of its own.")
     if standing.is_in_use(lane):
         raise Conflict(f"A chat is at work in the lane {lane}. Leave laneId out, or steer that chat.")
-    return lane
+    return folders.restore(lane)

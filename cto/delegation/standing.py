@@ -2,11 +2,12 @@
 
 from typing import Literal
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from adeproj.chat import queue
 from adeproj.chat.inputs.requests import pending_in
-from adeproj.chat.models import Turn
+from adeproj.chat.models import Terminal, Turn
 from adeproj.chat.orders import ORDER
 from adeproj.chat.surfaces import SURFACES
 from adeproj.projects.models import Lane
@@ -19,7 +20,7 @@ FEEDBACK = "github_feedback"
 """The origin of a message with a failed CI run or review comments."""
 IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
 UnderWay = Literal["waiting", "preparing", "queued", "working", "stopped", "verifying", "going_live"]
-Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed"]
+Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed", "gone"]
 BUSY = (*Turn.OPEN, Turn.Status.HELD)
 
 
@@ -46,6 +47,17 @@ def is_in_use(lane: Lane) -> bool:
     writers = [name for name, surface in SURFACES.items() if surface.writes_in_lane]
     turns = Turn.objects.filter(session__lane=lane, session__surface__in=writers, kind=Turn.Kind.MESSAGE)
     return turns.filter(status__in=Turn.OPEN).exists() or lane.delegations.filter(needs_setup=True).exists()
+
+
+def is_open(lane: Lane) -> bool:
+    """Return whether a chat is at work in the lane, or a terminal is running there."""
+    in_lane = Q(lane=lane) | Q(lane=None, session__lane=lane)
+    return is_in_use(lane) or Terminal.objects.filter(in_lane, exit_code=None, alive_until__gt=timezone.now()).exists()
+
+
+def worker_in(lane: Lane | None) -> Delegation | None:
+    """Return the lane's latest delegation, whose checks its landing must pass."""
+    return lane.delegations.select_related("session", "asked_by").order_by("created_at").last() if lane else None
 
 
 def unchecked_turns(delegation: Delegation) -> list[Turn]:
@@ -77,7 +89,7 @@ def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
     return bool(rules.live_url) and proof.changes_interface
 
 
-def stage_of(delegation: Delegation, proof: Verification | None, head: str) -> Stage:
+def stage_of(delegation: Delegation, proof: Verification | None, head: str, *, has_landed: bool = False) -> Stage:
     if delegation.needs_setup:
         return "preparing"
     waiting = set(messages_of(delegation).filter(status__in=BUSY).values_list("status", flat=True))
@@ -90,7 +102,7 @@ def stage_of(delegation: Delegation, proof: Verification | None, head: str) -> S
     turns = unchecked_turns(delegation)
     if delegation.recheck or (turns and not was_stopped(turns[-1])) or (proof and not proof.passed_on):
         return "verifying"
-    if head and head == delegation.lane.landed_commit:
+    if has_landed:
         return "landed"
     if turns or (proof is None and messages_of(delegation).exists()):
         return "stopped"
@@ -103,12 +115,11 @@ def is_stale(proof: Verification, head: str) -> bool:
     return not proof.live and head not in ("", proof.commit)
 
 
+def round_starts(delegation: Delegation) -> QuerySet[Turn, int]:
+    """Return the positions of the messages that start the count of attempts again."""
+    orders = messages_of(delegation).filter(origin__in=("", ORDER, FEEDBACK, queue.SCHEDULED), status__in=Turn.RAN)
+    return orders.values_list("position", flat=True)
+
+
 def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:
-    """A new word from a person or the CTO starts the count again."""
-    messages = messages_of(delegation)
-    last = (
-        messages.filter(origin__in=("", ORDER, FEEDBACK, queue.SCHEDULED), status__in=Turn.RAN)
-        .values_list("position", flat=True)
-        .last()
-    )
-    return messages.filter(position__gt=last or 0)
+    return messages_of(delegation).filter(position__gt=round_starts(delegation).last() or 0)

@@ -11,7 +11,7 @@ from adeproj.core.text import storable
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
-from cto.delegation import proving
+from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import TestRun, WorkSettings
 
@@ -51,7 +51,7 @@ def perform(key: UUID, claim: jobs.Claim) -> None:
     try:
         checks = [Check(kind="command", command=run.command)]
         with jobs.faults_as_refusals():
-            (result,) = proving.run_on(run.lane, run.asked_by, claim, checks, commit=run.commit, base=run.commit)
+            (result,) = Checker(run.lane.project, run.asked_by, claim).run(checks, commit=run.commit, base=run.commit)
         ending = {"status": result.outcome, "summary": result.summary, "output": result.output}
     except Refusal as refusal:
         ending = {"status": TestRun.Status.INCONCLUSIVE, "summary": str(refusal)}

@@ -1,8 +1,6 @@
 """Lanes, work and proof as callers see them."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -12,12 +10,13 @@ from adeproj.chat.activity import Activity, activities_of
 from adeproj.chat.models import Session
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.wire import Json, Timestamp, Wire
-from adeproj.projects.git import GitError
-from adeproj.projects.lanes import reading
+from adeproj.projects.lanes import reading, stacks
+from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.models import Lane, Project
 from cto.delegation import standing
 from cto.delegation.landing import rules as landing_rules
-from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.landing.summaries import LandingSummary
+from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
 
 Verdict = Verification.Verdict
 
@@ -41,20 +40,27 @@ class LaneSummary(Wire):
     is_primary: bool
     base_branch: str | None
     pull_request: PullSummary | None
+    lands_on: str | None
+    """The base branch, or that of the lowest lane beneath it."""
+    has_folder: bool
+    """A missing one is made again from its branch when it is needed."""
     landed_at: Timestamp | None
     archived_at: Timestamp | None
     deleted_at: Timestamp | None
 
     @classmethod
-    def of(cls, lane: Lane) -> "LaneSummary":
+    def of(cls, lane: Lane, status: LaneStatus | None = None) -> "LaneSummary":
+        has_landed = (status or LaneStatus(lane.project)).has_landed(lane)
         return cls(
             lane_id=lane.pk,
             name=lane.name,
             description=lane.description or None,
             is_primary=lane.is_primary,
             base_branch=lane.base_branch or None,
+            lands_on=stacks.target_of(lane) or None,
+            has_folder=reading.has_checkout(lane),
             pull_request=PullSummary.latest_of(lane),
-            landed_at=lane.landed_at,
+            landed_at=lane.landed_at if has_landed or not lane.landed_commit else None,
             archived_at=lane.archived_at,
             deleted_at=lane.deleted_at,
         )
@@ -84,7 +90,7 @@ class ProofSummary(Wire):
 class Progress(Wire):
     stage: standing.Stage
     done: bool
-    """Its last commit is verified, and on the live site too where that is called for."""
+    """Its last commit is verified, has not failed to land, and is proved on the live site where that is called for."""
     needs_live_proof: bool
     attempt: int
     max_attempts: int
@@ -92,6 +98,8 @@ class Progress(Wire):
     checks: list[str]
     proof: ProofSummary | None
     live_proof: ProofSummary | None
+    landing: LandingSummary | None
+    """The latest of its present commit."""
     problem: str | None
     setup_problem: str | None
     """Why its lane could not be set up before it began."""
@@ -99,17 +107,25 @@ class Progress(Wire):
     """Why it does not land by itself, where verified work does."""
 
     @classmethod
-    def of(cls, delegation: Delegation, head: str, rules: WorkSettings) -> "Progress":
+    def of(cls, delegation: Delegation, status: LaneStatus, rules: WorkSettings) -> "Progress":
+        lane = delegation.lane
         proof, live = standing.latest_proof(delegation), standing.latest_proof(delegation, live=True)
-        stage, needs_live = (
-            standing.stage_of(delegation, proof, head),
-            proof and standing.needs_live_proof(proof, rules),
-        )
-        holds = proof and proof.verdict == Verdict.VERIFIED and not standing.is_stale(proof, head)
+        head = status.head_of(lane)
+        stage = standing.stage_of(delegation, proof, head, has_landed=_has_landed(lane, head, proof, status))
+        if not head and status.is_readable and stage in Verdict.values:
+            stage = "gone"
+        landing = lane.landings.filter(commit=head).select_related("queue").defer("output", "results").last()
+        holds = bool(proof and proof.verdict == Verdict.VERIFIED and not standing.is_stale(proof, head))
+        if landing and stage == "landed" and landing.status == Landing.Status.LANDED and landing.draft_id:
+            holds = landing.is_proven
+        elif landing and stage != "landed" and landing.status in (Landing.Status.CONFLICT, Landing.Status.FAILED):
+            holds = False
+        needs_live = proof and standing.needs_live_proof(proof, rules)
         is_live = stage == "landed" and live and live.verdict == Verdict.VERIFIED
         return cls(
             stage=stage,
             done=bool(holds and stage in ("verified", "landed") and (is_live or not needs_live)),
+            landing=landing and LandingSummary.of(landing),
             needs_live_proof=bool(needs_live),
             attempt=standing.attempt_of(delegation),
             max_attempts=rules.max_attempts,
@@ -121,6 +137,14 @@ class Progress(Wire):
             setup_problem=delegation.setup_problem or None,
             needs_yes_because=landing_rules.obstacle_to(proof, rules) if proof and stage == "verified" else None,
         )
+
+
+def _has_landed(lane: Lane, head: str, proof: Verification | None, status: LaneStatus) -> bool:
+    if head and head == lane.landed_commit:
+        return status.has_landed(lane)
+    # A person may have merged it with git.
+    is_own_work = proof and proof.commit == head != proof.base and not stacks.parent_of(lane)
+    return bool(is_own_work and status.is_in_base(lane, head))
 
 
 class Work(Wire):
@@ -142,12 +166,11 @@ class Summarizer:
     """It asks git once, for all of a project's lanes."""
 
     def __init__(self, project: Project) -> None:
-        self._rules, self._heads = WorkSettings.of(project.pk), dict[str, str]()
-        with suppress(GitError):  # the roster is of use even when the folder is gone
-            self._heads = reading.heads_in(Path(project.root))
+        self._rules = WorkSettings.of(project.pk)
+        self._status = LaneStatus(project)
 
     def head_of(self, lane: Lane) -> str:
-        return lane.landed_commit if lane.deleted_at else self._heads.get(lane.path, "")
+        return self._status.head_of(lane)
 
     def all_work(self, sessions: Iterable[Session]) -> list[Work]:
         activities = activities_of(chats := list(sessions))
@@ -165,8 +188,8 @@ class Summarizer:
             last_activity_at=session.last_activity_at,
             lifecycle=roster.lifecycle_of(session, activity),
             ended=surface_of(session).why_ended(session),
-            lane=LaneSummary.of(session.lane),
-            delegation=delegation and Progress.of(delegation, self.head_of(session.lane), self._rules),
+            lane=LaneSummary.of(session.lane, self._status),
+            delegation=delegation and Progress.of(delegation, self._status, self._rules),
         )
 
 
@@ -174,4 +197,6 @@ def chats_of(project: Project) -> QuerySet[Session]:
     """All but the standing seats, the latest first."""
     chats = project.sessions.filter(identity_key="", deleted_at=None)
     chats = chats.select_related("lane", "delegation__lane", "delegation__asked_by")
-    return chats.prefetch_related("lane__pull_requests").order_by("-last_activity_at")
+    return chats.prefetch_related("lane__pull_requests", "delegation__lane__pull_requests").order_by(
+        "-last_activity_at"
+    )

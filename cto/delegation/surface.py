@@ -12,6 +12,7 @@ from adeproj.chat.orders import ORDER
 from adeproj.chat.project_chats import ProjectChatSurface
 from adeproj.chat.queue import SCHEDULED
 from adeproj.chat.surfaces import Briefing, Recall
+from adeproj.projects.lanes.reading import has_checkout
 from adeproj.sandbox.repository import branches_of
 from cto import seats
 from cto.context import layers
@@ -28,9 +29,10 @@ GUIDANCE = """\
 - {push_back}
 - This checkout is yours alone. You can move only branches whose names begin with {branches}, and you can't \
 commit in a submodule.
-- Commit your work before you stop, and leave pushing and pull requests to the server.
+- Commit your work before you stop, and leave pushing, pull requests and landing to the server.
 - When you stop, the server runs the checks below on a clean checkout of your last commit. What you say proves \
-nothing, and tests that you edit or delete are shown to the team. If the task is wrong or can't be done, say so.{setup}
+nothing, and tests that you weaken or delete are shown to the team. If the task is wrong or can't be done, \
+say so.{setup}
 
 # Checks
 {checks}
@@ -50,6 +52,10 @@ class WorkerSurface(ProjectChatSurface):
         """In the order in which they began to wait, and one at a time in a lane."""
         project_id = seats.project_id_of(session)
         if Delegation.objects.filter(lane=session.lane_id, needs_setup=True).exists():
+            return False
+        delegation = Delegation.objects.select_related("lane").get(pk=session.pk)
+        if delegation.setup_is_lost or not (has_checkout(delegation.lane) or delegation.setup_problem):
+            jobs.make_due(Delegation, session.pk, needs_setup=True)
             return False
         cap = WorkSettings.objects.select_for_update(no_key=True).get(pk=project_id).max_workers
         messages = Turn.objects.filter(session__project=project_id, kind=Turn.Kind.MESSAGE, status__in=Turn.OPEN)

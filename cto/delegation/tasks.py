@@ -3,14 +3,25 @@ from uuid import UUID
 from celery import shared_task
 
 from adeproj.chat import jobs
-from cto.delegation import progress, suite
+from cto.delegation import progress, red_base, suite
 from cto.delegation.environment import detecting, trial
-from cto.delegation.models import Delegation, Environment, TestRun
+from cto.delegation.landing import queue
+from cto.delegation.models import BaseHealth, Delegation, Environment, LandingQueue, TestRun
 
 
 @shared_task(name=Delegation.task)
 def advance(key: str) -> None:
     jobs.run(Delegation, UUID(key), progress.advance)
+
+
+@shared_task(name=LandingQueue.task)
+def land(key: str) -> None:
+    jobs.run(LandingQueue, UUID(key), queue.advance)
+
+
+@shared_task(name=BaseHealth.task)
+def check_base(key: str) -> None:
+    jobs.run(BaseHealth, UUID(key), red_base.investigate)
 
 
 @shared_task(name=TestRun.task)

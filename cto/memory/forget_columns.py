@@ -117,6 +117,7 @@ TABLES = (
         ("reason", "results", "diff", "flagged_tests", "uncommitted"),
         {"results": _results},
     ),
+    Table("delegation.Landing", "queue__project", ("reason", "results", "output"), {"results": _results}),
     Table("delegation.TestRun", "lane__project", ("command", "summary", "output"), {"command": _command}),
     Table("orchestration.Agent", "project", ("scope", "rules", "state", "status")),
     Table("orchestration.Alert", "project", ("text",)),

@@ -1,6 +1,5 @@
 import pytest
 
-from adeproj.projects.lanes.reading import heads_in
 from tests.delegation.desk import commit, head
 from tests.sandbox.conftest import open_machine
 from tests.support.repos import git, make_remote
@@ -27,7 +26,7 @@ def test_a_commit_is_undone_redone_and_never_lost(desk):
     assert desk.call("lanes.inspect", lane)["unsaved"]["commitCount"] == 1
     assert desk.call("git.redoLastHeadChange", lane)["head"] == made
     assert "nothing to redo" in desk.refusal("git.redoLastHeadChange", lane)
-    assert heads_in(desk.root) == {str(desk.root): base, str(folder): made}
+    assert (head(desk.root), head(folder)) == (base, made)
 
 
 def test_each_lane_has_its_own_stashes(desk):

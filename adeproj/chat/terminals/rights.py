@@ -7,6 +7,7 @@ from adeproj.chat import confining
 from adeproj.chat.models import Session, Terminal
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.errors import Forbidden, NotFound
+from adeproj.projects.lanes import folders
 from adeproj.projects.lanes.reading import checkout_of
 from adeproj.projects.models import Lane
 from adeproj.sandbox.confinement import Allowlist
@@ -19,7 +20,7 @@ def check(session: Session, opener: User, lane: Lane | None) -> None:
     surface_of(session).check_author(session, opener)
     surface_of(session).workspace(session)
     if lane:
-        checkout_of(lane)
+        checkout_of(folders.restore(lane))
 
 
 def allowlist_now(terminal_id: UUID) -> Allowlist:

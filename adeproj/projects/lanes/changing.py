@@ -49,6 +49,14 @@ def take_in(folder: Path, source: str, mode: PullMode) -> None:
     _stopping_at_conflicts(folder, *_PULL[mode], source)
 
 
+def move_onto(folder: Path, start: str, onto: str) -> None:
+    """Replay the commits that follow `start` on another commit. A conflict is left in place."""
+    partial.fetch_for_merge(folder, "HEAD", onto)
+    _prepare_move(folder, onto)
+    replacing.check_replay(Clone.at(folder), f"{start}..HEAD")
+    _stopping_at_conflicts(folder, "rebase", "--no-autostash", "--onto", onto, start)
+
+
 def continue_rebase(folder: Path) -> None:
     expect(folder, "rebase")
     _refuse_conflict_markers(folder)

@@ -9,7 +9,8 @@ from adeproj.core.errors import Conflict
 from adeproj.core.text import head, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.clones import partial
-from adeproj.projects.git import TITLE, commit_of, git, git_bytes, is_ancestor, split_fields
+from adeproj.projects.git import TITLE, GitError, commit_of, git, git_bytes, is_ancestor, split_fields
+from adeproj.projects.lanes.checkouts import Checkouts
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.sandbox.credential_files import is_credential
 from adeproj.sandbox.repository import Repository, branches_of
@@ -82,13 +83,19 @@ def current_branch(folder: Path) -> str:
 
 
 def head_of(lane: Lane) -> str:
-    return commit_of(checkout_of(lane), "HEAD")
+    """Return the lane's commit, which is its branch's while it has no folder."""
+    if has_checkout(lane) or lane.is_primary or lane.deleted_at:
+        return commit_of(checkout_of(lane), "HEAD")
+    return commit_of(Path(lane.project.root), f"refs/heads/{branch_of(lane)}")
 
 
-def heads_in(root: Path) -> dict[str, str]:
-    """The commit of each of the repository's checkouts, by its path."""
-    entries = (entry.split("\0") for entry in git(root, "worktree", "list", "--porcelain", "-z").split("\0\0") if entry)
-    return {path.removeprefix("worktree "): head.removeprefix("HEAD ") for path, head, *_ in entries}
+def branch_of(lane: Lane) -> str:
+    """Return the branch that a lane is on, or was on when it lost its folder."""
+    if has_checkout(lane):
+        return current_branch(lane.folder)
+    if not (branch := Checkouts(Path(lane.project.root)).branch_of(lane)):
+        raise Conflict(f"The folder of the lane {lane} is gone, and so is its branch.")
+    return branch
 
 
 def tip_of(root: Path, branch: str) -> str:
@@ -98,11 +105,26 @@ def tip_of(root: Path, branch: str) -> str:
 
 
 def landed_commit_of(lane: Lane) -> str:
-    """Empty if it has not landed, or its landing has been taken out of the base again."""
-    if not lane.landed_commit or lane.pull_requests.filter(state=PullRequest.State.MERGED).exists():
-        return lane.landed_commit  # GitHub keeps a merged pull request's commits
+    """Return the lane's last commit that landed. It is empty if that landing has been taken out of the base again."""
+    if not lane.landed_commit or was_merged_on_github(lane):
+        return lane.landed_commit
     root = Path(lane.project.root)
-    return lane.landed_commit if any(is_ancestor(root, lane.merge_commit, tip) for tip in _base_tips(lane)) else ""
+    return lane.landed_commit if any(has_taken_in(root, tip, lane.landed_commit) for tip in _base_tips(lane)) else ""
+
+
+def was_merged_on_github(lane: Lane) -> bool:
+    """GitHub keeps a merged pull request's commits, even if it squashed them."""
+    return any(pull.state == PullRequest.State.MERGED for pull in lane.pull_requests.all())
+
+
+def has_taken_in(root: Path, tip: str, commit: str) -> bool:
+    """Return whether a history has a commit, or copies of all that it adds, as `git pull --rebase` leaves."""
+    if is_ancestor(root, commit, tip):
+        return True
+    lacking = ("rev-list", "--cherry-pick", "--right-only", "--no-merges", "-1", f"{tip}...{commit}", "--")
+    with suppress(GitError):  # the commit is gone
+        return not git(root, *lacking)
+    return False
 
 
 def fork_point(lane: Lane, commit: str) -> str:
@@ -162,9 +184,9 @@ def branches_in(folder: Path) -> list[Branch]:
 
 def upstream_of(lane: Lane) -> str:
     """The commit that it would take in: of its base, or of what the primary lane's branch follows. It may be empty."""
-    folder = checkout_of(lane)
     if not lane.is_primary:
         return tip_of(Path(lane.project.root), lane.base_branch)
+    folder = checkout_of(lane)
     return commit_of(folder, "@{upstream}") or commit_of(folder, f"refs/remotes/origin/{current_branch(folder)}")
 
 
@@ -180,25 +202,32 @@ def count_commits(folder: Path, *revisions: str) -> int:
     return int(git(folder, "rev-list", "--count", *revisions, "--"))
 
 
-def diff_of(folder: Path, *commits: str, without: Sequence[str] = ()) -> Diff:
-    """Return the difference between two commits, or from one to the work tree."""
+def files_changed(folder: Path, *commits: str, without: Sequence[str] = ()) -> list[FileDiff]:
+    """Return the files that differ between two commits, or from one to the work tree."""
     partial.fetch_for_diff(folder, *(commit for commit in commits if not commit.startswith("-")))
-
-    def compare(*options: str, most: int | None = None) -> bytes:
-        arguments = ("diff", *_PLAIN_DIFF, "--no-renames", *options, *commits, "--", *all_but(without))
-        return git_bytes(folder, *arguments, config={"core.bigFileThreshold": str(LARGEST_COMPARED)}, most=most)
-
-    counted = compare("--numstat", "-z").decode(errors="replace")
-    files = [
+    counted = _compare(folder, commits, without, "--numstat", "-z").decode(errors="replace")
+    return [
         FileDiff(path=path, added=_count(added), removed=_count(removed))
         for added, removed, path in (entry.split("\t", 2) for entry in counted.split("\0") if entry)
     ]
-    printed = compare("--src-prefix=a/", "--dst-prefix=b/", most=LONGEST_PATCH + 1)
+
+
+def diff_of(folder: Path, *commits: str, without: Sequence[str] = ()) -> Diff:
+    """Return the difference between two commits, or from one to the work tree."""
+    files = files_changed(folder, *commits, without=without)
+    printed = _compare(folder, commits, without, "--src-prefix=a/", "--dst-prefix=b/", most=LONGEST_PATCH + 1)
     patch = printed.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
     kept = head(patch, LONGEST_PATCH)
     uncompared = {file.path for file in files if file.added is None}
     is_cut = len(printed) > LONGEST_PATCH or kept != patch or _has_large_file(folder, commits, uncompared)
     return Diff(files=files, patch=storable(kept), truncated=is_cut)
+
+
+def _compare(
+    folder: Path, commits: Sequence[str], without: Sequence[str], *options: str, most: int | None = None
+) -> bytes:
+    arguments = ("diff", *_PLAIN_DIFF, "--no-renames", *options, *commits, "--", *all_but(without))
+    return git_bytes(folder, *arguments, config={"core.bigFileThreshold": str(LARGEST_COMPARED)}, most=most)
 
 
 def _has_large_file(folder: Path, commits: Sequence[str], paths: set[str]) -> bool:

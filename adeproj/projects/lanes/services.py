@@ -1,8 +1,7 @@
 """Making, finding and removing lanes."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -26,7 +25,7 @@ from adeproj.sandbox.writing import without_links
 
 WHERE_TO_LOOK = "listLanes gives their ids."
 filled = Signal()
-"""With a new `lane` that is not saved yet. A Refusal keeps it from being made."""
+"""With a `lane` whose folder is new, and which may not be saved yet. A Refusal keeps it from being made."""
 removed = Signal()
 """With `lane`."""
 
@@ -48,12 +47,15 @@ def find(project: Project, wanted: str | None) -> Lane:
     return found[0]
 
 
-@contextmanager
-def repository_lock(project: Project) -> Iterator[None]:
+def repository_lock(project: Project) -> FileLock:
     """git fails where it could wait, so the server's own changes to one repository take turns."""
+    return file_lock(project.pk)
+
+
+def file_lock(key: uuid.UUID) -> FileLock:
+    """Return a lock that holds across the server's processes."""
     (locks := settings.ADE_HOME / "locks").mkdir(0o700, exist_ok=True)
-    with FileLock(locks / f"{project.pk}.lock"):
-        yield
+    return FileLock(locks / f"{key}.lock")
 
 
 def create(project: Project, name: str, *, description: str = "", base_branch: str | None = None) -> Lane:
@@ -75,9 +77,7 @@ def create(project: Project, name: str, *, description: str = "", base_branch: s
     lane = Lane(id=key, project=project, name=name, path=str(folder), description=description)
     lane.base_branch, lane.base_commit = base_branch, start
     try:
-        _add_worktree(lane, f"{branches_of(folder)}{slug}")
-        filled.send(Lane, lane=lane)
-        made_files.record_all(folder)
+        check_out(lane, f"{branches_of(folder)}{slug}", start=start)
     except (Refusal, OSError) as error:
         with suppress(Refusal, OSError):
             _remove_worktree(lane)
@@ -108,17 +108,20 @@ def remove(lane: Lane) -> None:
     removed.send(Lane, lane=lane)
 
 
-def _add_worktree(lane: Lane, branch: str) -> None:
+def check_out(lane: Lane, branch: str, *, start: str | None = None) -> None:
+    """Make the lane's folder, on a branch that exists or on a new one at `start`."""
     root, parent = Path(lane.project.root), without_links(lane.folder.parent)
     parent.mkdir(parents=True, exist_ok=True)
     with repository_lock(lane.project):
         ignoring.ignore_servers_folder(root)
-        adding = ("add", "--quiet", "--no-checkout", "--no-track", "-b", branch, lane.path, lane.base_commit)
-        git(root, "worktree", *adding, writes="refs", opening=[parent])
+        place = ("--no-track", "-b", branch, lane.path, start) if start else (lane.path, branch)
+        git(root, "worktree", "add", "--quiet", "--no-checkout", *place, writes="refs", opening=[parent])
     if (repository := Repository.of(lane.folder)) and repository.only_branches:
         # git removes an empty folder of refs, which would take it from under a running sandbox. It skips this name.
         without_links(repository.common / "refs/heads" / repository.only_branches / ".keep.lock").touch()
     filling.fill_lane(lane.folder)
+    filled.send(Lane, lane=lane)
+    made_files.record_all(lane.folder)
 
 
 def _remove_worktree(lane: Lane) -> None:

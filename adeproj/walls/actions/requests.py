@@ -98,6 +98,7 @@ class WorkVerdict(Wire):
 @project_command("walls.listRequests", Role.VIEWER)
 def list_requests(member: Member, args: ListRequests) -> OutwardRequests:
     """The outward acts that agents have asked for."""
+    drafts.reviewing.send(Draft, project_id=member.project.pk)
     rows = Draft.objects.filter(project=member.project).select_related("asked_for", "edited_by", "decided_by")
     # The open ones are read first, so that one which ends meanwhile is not missed.
     shown = {draft.pk: draft for draft in rows.filter(status__in=Draft.OPEN)}

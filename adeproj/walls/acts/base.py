@@ -16,6 +16,10 @@ class NotSent(Refusal):
     code = "not_sent"
 
 
+class NotYet(NotSent):
+    """Nothing left, and its queue will try again under the same yes."""
+
+
 class Act(Args):
     """Validation puts it in the form in which it is shown, hashed and sent."""
 
@@ -27,6 +31,8 @@ class Act(Args):
     """The word for it, once it has happened."""
     decided_by: ClassVar[Role] = Role.MEMBER
     """The least role that may approve or deny it."""
+    is_queued: ClassVar[bool] = False
+    """Once approved, it waits in a queue of its own kind, which sends it through the gate and reports the outcome."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

@@ -1,10 +1,11 @@
-"""The `lanes.*`, `git.*`, `files.*`, `prs.*`, `tests.*` and `work.*` commands."""
+"""The `lanes.*`, `landings.*`, `git.*`, `files.*`, `prs.*`, `tests.*` and `work.*` commands."""
 
 from cto.delegation.actions import (
     environment,
     files,
     git,
     issues,
+    landings,
     lanes,
     overview,
     pulls,
@@ -19,6 +20,7 @@ __all__ = [
     "files",
     "git",
     "issues",
+    "landings",
     "lanes",
     "overview",
     "pulls",

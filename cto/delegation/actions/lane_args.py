@@ -4,7 +4,7 @@ from pydantic import model_validator
 
 from adeproj.core.wire import Args
 from adeproj.projects.access import Member
-from adeproj.projects.lanes import services
+from adeproj.projects.lanes import folders, services
 from adeproj.projects.models import Lane
 
 
@@ -12,6 +12,11 @@ class ReadLane(Args):
     lane_id: str | None = None
 
     def lane(self, member: Member) -> Lane:
+        """Return the lane, with its folder made again if that is missing."""
+        return folders.restore(self.row(member))
+
+    def row(self, member: Member) -> Lane:
+        """Return the lane, for a command that needs no folder."""
         return services.find(member.project, self.lane_id)
 
 

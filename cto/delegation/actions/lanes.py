@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from django.utils import timezone
@@ -11,7 +12,9 @@ from adeproj.environments.masked_commands import masked
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import reading, services
+from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
+from adeproj.projects.models import Lane
 from adeproj.walls.asking import Answer, ask
 from cto.delegation import standing
 from cto.delegation.actions.git import Status
@@ -62,11 +65,22 @@ class LaneDiff(reading.Diff):
     """The first of the files that git neither tracks nor ignores."""
 
 
+class Changes(Wire):
+    commit: str
+    committed: reading.Diff | None
+    """Null for the primary lane."""
+    uncommitted: LaneDiff | None
+    """Null while the lane has no folder."""
+
+
 @project_command("lanes.list", Role.VIEWER)
 def list_lanes(member: Member, args: ListLanes) -> Lanes:
     """The project's lanes, which are git worktrees. A read with no laneId is of the primary one."""
     lanes = services.lanes_of(member.project).prefetch_related("pull_requests")
-    return Lanes(lanes=[LaneSummary.of(lane) for lane in lanes if args.include_archived or not lane.archived_at])
+    status = LaneStatus(member.project)
+    return Lanes(
+        lanes=[LaneSummary.of(lane, status) for lane in lanes if args.include_archived or not lane.archived_at]
+    )
 
 
 @project_command("lanes.inspect", Role.VIEWER)
@@ -86,13 +100,34 @@ def inspect_lane(member: Member, args: ReadLane) -> Inspection:
 def diff(member: Member, args: ReadLane) -> LaneDiff:
     """What a lane has changed, committed or not."""
     head = reading.head_of(lane := args.lane(member))
+    fork = reading.fork_point(lane, head) if head else "--cached"
+    return _edits_in(lane, fork)
+
+
+@project_command("lanes.getChanges", Role.VIEWER)
+@masked
+def get_changes(member: Member, args: ReadLane) -> Changes:
+    """A lane's commits as one diff, which is what lands, and apart from it what is not committed."""
+    head = reading.head_of(lane := args.row(member))
+    committed = None
+    if not lane.is_primary:
+        committed = _masked(lane, reading.diff_of(Path(lane.project.root), reading.fork_point(lane, head), head))
+    uncommitted = _edits_in(lane, head or "--cached") if reading.has_checkout(lane) else None
+    return Changes(commit=head, committed=committed, uncommitted=uncommitted)
+
+
+def _edits_in(lane: Lane, since: str) -> LaneDiff:
     # git shows such a file once it is staged, or marked with `git add -N`.
     credentials = reading.new_credentials_in(lane.folder, hidden_in(lane.folder))
     hidden = [change.path for change in credentials if change.state != "??"]
-    tracked = reading.diff_of(lane.folder, reading.fork_point(lane, head) if head else "--cached", without=hidden)
-    tracked.patch = provision_of(lane.project_id).mask.apply_to_start(tracked.patch, is_cut=tracked.truncated)
+    tracked = _masked(lane, reading.diff_of(lane.folder, since, without=hidden))
     untracked = [change.path for change in reading.changes_in(lane.folder) if change.state == "??"]
     return LaneDiff(**dict(tracked), untracked=untracked[:MOST_UNTRACKED])
+
+
+def _masked(lane: Lane, diff: reading.Diff) -> reading.Diff:
+    diff.patch = provision_of(lane.project_id).mask.apply_to_start(diff.patch, is_cut=diff.truncated)
+    return diff
 
 
 @project_command("lanes.create", Role.MEMBER, slow=True)
@@ -107,13 +142,13 @@ def create(member: Member, args: CreateLane) -> LaneSummary:
 @project_command("lanes.rename", Role.MEMBER)
 def rename(member: Member, args: Rename) -> LaneSummary:
     """Rename a lane. Its branch and folder stay."""
-    return LaneSummary.of(services.update(args.lane(member), name=args.name))
+    return LaneSummary.of(services.update(args.row(member), name=args.name))
 
 
 @project_command("lanes.archive", Role.MEMBER)
 def archive(member: Member, args: Archive) -> LaneSummary:
     """Hide a lane, or show it again. Its files stay."""
-    lane = args.lane(member)
+    lane = args.row(member)
     if args.archived and standing.is_in_use(lane):
         raise Conflict(standing.IN_USE.format(lane))
     return LaneSummary.of(services.update(lane, archived_at=timezone.now() if args.archived else None))
@@ -123,7 +158,7 @@ def archive(member: Member, args: Archive) -> LaneSummary:
 @masked
 def delete(member: Member, args: ChangeLane) -> Answer:
     """Delete a lane and its branches. Unpushed work or unsaved files need a person's yes."""
-    if (lane := args.lane(member)).is_primary:
+    if (lane := args.row(member)).is_primary:
         raise InvalidArgument("The primary lane is the project's own folder, and is never deleted.")
     return ask(member, DeleteLane(lane_id=lane.pk, name=lane.name, loses=unsaved_in(lane)))
 
@@ -131,5 +166,5 @@ def delete(member: Member, args: ChangeLane) -> Answer:
 @project_command("lanes.land", Role.MEMBER, slow=True)
 @masked
 def land(member: Member, args: ChangeLane) -> Answer:
-    """Ask for a yes to merge a lane into its base: by its pull request, or else locally."""
-    return ask(member, asking.of_lane(args.lane(member)))
+    """Ask for a yes to queue a lane for landing. The server checks the merge first."""
+    return asking.request(member, asking.of_lane(args.row(member)))

@@ -184,7 +184,9 @@ def request_changes(member: Member, args: WithText) -> Answer:
 def land(member: Member, args: LandPull) -> Answer:
     """Ask for a yes to merge a pull request."""
     github = forge.github_of(member.project.pk)
-    return ask(member, asking.of_pull(github, args.number, _lane_of(member, github, args.number), args.method))
+    return asking.request(
+        member, asking.of_pull(github, args.number, _lane_of(member, github, args.number), args.method)
+    )
 
 
 @project_command("prs.close", Role.MEMBER, slow=True)

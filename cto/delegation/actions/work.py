@@ -1,3 +1,4 @@
+from itertools import pairwise
 from uuid import UUID
 
 from django.utils import timezone
@@ -11,14 +12,16 @@ from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Session
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.core.text import one_line, shorten
-from adeproj.core.wire import Args, Wire
+from adeproj.core.wire import Args, Json, Wire
 from adeproj.projects.access import Member, project_command
-from adeproj.projects.lanes.reading import Diff, checkout_of, head_of
+from adeproj.projects.lanes import folders
+from adeproj.projects.lanes.reading import Diff, checkout_of, head_of, landed_commit_of
 from adeproj.projects.topics import announce_project
 from adeproj.providers.protocol import Effort, Selection
 from cto.delegation import live, spawning, standing
 from cto.delegation.checks.schema import Check, Result
-from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.landing.summaries import LandingSummary
+from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
 from cto.delegation.summaries import ProofSummary, Summarizer, Work, chats_of
 from cto.model_choice import starting_model
 
@@ -60,6 +63,10 @@ class Detail(Work):
     """What it waits for."""
     proofs: list[ProofSummary]
     """The oldest first."""
+    round_starts: list[UUID]
+    """The proofs with which a new round of attempts begins, after a new message."""
+    landings: list[LandingSummary]
+    """Its lane's, the oldest first."""
 
 
 class OfProof(Args):
@@ -68,7 +75,11 @@ class OfProof(Args):
 
 class CheckResult(Result):
     description: str
-    screenshot_urls: list[str]
+    screenshot_urls: list[str] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, stored: Json) -> "CheckResult":
+        return cls(**stored, description=Check.parse(stored["check"]).describe())
 
 
 class Proof(ProofSummary):
@@ -109,12 +120,22 @@ def list_work(member: Member, args: ListWork) -> Roster:
 def get(member: Member, args: OfSession) -> Detail:
     """A chat's phase, its verdicts, and what it waits for."""
     session, summarizer = _chat(member, args.session_id), Summarizer(member.project)
-    proofs = Verification.objects.filter(delegation=session.pk).select_related("delegation__lane")
+    proofs = Verification.objects.filter(delegation=session.pk).select_related("delegation__lane").defer("diff")
+    landings = Landing.objects.filter(lane=session.lane_id).select_related("queue", "lane").defer("output", "results")
     return Detail(
         **dict(summarizer.work(session)),
         requests=[*map(Request.of, pending_in(session))],
-        proofs=[ProofSummary.of(each, summarizer.head_of(each.delegation.lane)) for each in proofs.defer("diff")],
+        proofs=[ProofSummary.of(each, summarizer.head_of(each.delegation.lane)) for each in proofs],
+        round_starts=_round_starts([each for each in proofs if not each.live]),
+        landings=[*map(LandingSummary.of, landings)],
     )
+
+
+def _round_starts(proofs: list[Verification]) -> list[UUID]:
+    orders = list(standing.round_starts(proofs[0].delegation)) if proofs else []
+    return [
+        later.pk for earlier, later in pairwise(proofs) if any(earlier.through < at <= later.through for at in orders)
+    ]
 
 
 @project_command("work.getProof", Role.VIEWER)
@@ -124,7 +145,7 @@ def get_proof(member: Member, args: OfProof) -> Proof:
     if proof is None:
         raise NotFound("This project has no such proof.")
     summary = ProofSummary.of(proof, Summarizer(member.project).head_of(proof.delegation.lane))
-    results = [CheckResult(**each, description=Check.parse(each["check"]).describe()) for each in proof.results]
+    results = [*map(CheckResult.of, proof.results)]
     return Proof(**dict(summary), base=proof.base, results=results, diff=Diff.parse(proof.diff) if proof.diff else None)
 
 
@@ -139,11 +160,11 @@ def verify(member: Member, args: OfSession) -> Work:
     orders.origin_for(member)  # each verdict wakes the CTO
     lane, proof = delegation.lane, standing.latest_proof(delegation)
     rules = WorkSettings.of(lane.project_id)
-    has_landed = lane.landed_commit and (lane.deleted_at or head_of(lane) == lane.landed_commit)
+    has_landed = landed_commit_of(lane) and (lane.deleted_at or head_of(lane) == lane.landed_commit)
     if has_landed and proof and standing.needs_live_proof(proof, rules):
         jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
     else:
-        checkout_of(lane)
+        checkout_of(folders.restore(lane))
         jobs.make_due(Delegation, delegation.pk, recheck=True, test_command=rules.test_command)
     announce_project(lane.project_id)
     return Summarizer(member.project).work(_chat(member, delegation.pk))

@@ -1,7 +1,8 @@
 """What a check found, and making that fit to store and show."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
 
 from adeproj.core.masking import mask
 from adeproj.core.secret_mask import SecretMask
@@ -11,6 +12,7 @@ from cto.delegation.checks.schema import Check, Outcome, Result
 LONGEST_OUTPUT = 16_000
 LONGEST_SUMMARY = 300
 LEFT_OUT = "\n[The middle of this output was left out.]\n"
+FLAKY = "It is flaky: it failed, and then passed with nothing changed."
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?")
 
 
@@ -20,6 +22,7 @@ class Finding:
     summary: str
     output: str = ""
     screenshots: tuple[bytes, ...] = ()
+    flaky: bool = False
 
     def result(self, check: Check, seconds: float, secrets: SecretMask) -> Result:
         return Result(
@@ -28,8 +31,18 @@ class Finding:
             summary=shorten(fit_to_show(self.summary, secrets), LONGEST_SUMMARY),
             output=fit_to_show(self.output, secrets),
             seconds=round(seconds, 2),
+            flaky=self.flaky,
             screenshots=list(self.screenshots),
         )
+
+
+async def with_second_try(first: Finding, again: Awaitable[Finding]) -> Finding:
+    """Return a failure unless it passes the second time, which makes it flaky."""
+    second = await again
+    if second.outcome != "passed":
+        return first
+    output = sections({"The first run": first.output, "The second run": second.output})
+    return replace(second, summary=f"{FLAKY} The first time: {first.summary}", output=output, flaky=True)
 
 
 def fit_to_show(output: str, secrets: SecretMask | None = None) -> str:

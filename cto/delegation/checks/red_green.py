@@ -40,7 +40,7 @@ async def check_red_green(rooms: Rooms, check: Check) -> Finding:
             paths = ", ".join(entry.path for entry in originals)
             summary = f"It was red on the base, and stays red without the commit's changes to {paths}."
             return Finding("failed", summary, sections({"On the commit, with the base's tests": restored.output}))
-    return Finding("passed", f"It passes on the commit, and on the base it {red.ending}.", output)
+    return Finding("passed", f"It passes on the commit, and on the base it {red.ending}.", output, flaky=green.flaky)
 
 
 async def _was_red_already(rooms: Rooms, check: Check) -> bool:

@@ -6,7 +6,7 @@ from adeproj.core.errors import Refusal
 from adeproj.walls import refused_hosts
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
-from cto.delegation.checks.commands import check_command, check_output
+from cto.delegation.checks.commands import check_command
 from cto.delegation.checks.findings import Finding
 from cto.delegation.checks.red_green import check_red_green
 from cto.delegation.checks.rooms import Rooms, SetupFailed, open_rooms
@@ -15,7 +15,7 @@ from cto.delegation.checks.sites import check_journey, check_url
 
 _KINDS: dict[str, Callable[[Rooms, Check], Awaitable[Finding]]] = {
     "command": check_command,
-    "output": check_output,
+    "output": check_command,
     "red_green": check_red_green,
     "url": check_url,
     "journey": check_journey,
@@ -28,6 +28,8 @@ async def run_checks(bench: Bench, checks: Sequence[Check]) -> list[Result]:
     async with open_rooms(bench, keeps_copies=sum(bool(check.commands) for check in checks) > 1) as rooms:
         for check in checks:
             started = time.monotonic()
+            if bench.on_output:
+                bench.on_output(f"\n--- {check.describe()}\n".encode())
             try:
                 finding = await _run(rooms, check)
             except (Refusal, OSError) as error:

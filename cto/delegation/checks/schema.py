@@ -88,6 +88,11 @@ class Check(Args):
     def is_of_live_site(self) -> bool:
         return self.kind in ("url", "journey") and not self.serve and (self.url or "/").startswith("/")
 
+    @property
+    def once_landed(self) -> "Check":
+        """Return what it asks of later commits: what went from red to green has only to stay green."""
+        return Check(kind="command", command=self.command) if self.kind == "red_green" else self
+
     def in_full(self) -> str:
         return f"{self.describe()}: {self.model_dump_json(exclude_defaults=True)}"
 
@@ -111,6 +116,10 @@ class Result(Wire):
     summary: str
     output: str = ""
     seconds: float = 0
+    flaky: bool = False
+    """It failed, and then passed with nothing changed."""
+    fails_on_base: bool = False
+    """It is the project's test command, and is inconclusive because it fails without this work too."""
     screenshots: list[bytes] = Field(default_factory=list, exclude=True, repr=False)
     """PNG."""
 

@@ -12,13 +12,13 @@ from adeproj.chat import confining, jobs, queue
 from adeproj.core.errors import Refusal
 from adeproj.environments import cache, hidden_files
 from adeproj.projects.git import git
-from adeproj.projects.lanes import made_files, reading
+from adeproj.projects.lanes import folders, made_files, reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.plain_files import open_folder
-from cto.delegation import benches, proving
+from cto.delegation import benches, checking
 from cto.delegation.checks import checkout, setup
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
@@ -42,7 +42,9 @@ def set_up(delegation: Delegation, claim: jobs.Claim) -> None:
     except Refusal as refusal:
         problem = str(refusal)
     with claim.holding():
-        Delegation.objects.filter(pk=delegation.pk).update(needs_setup=False, setup_problem=problem)
+        Delegation.objects.filter(pk=delegation.pk).update(
+            needs_setup=False, setup_is_lost=False, setup_problem=problem
+        )
         transaction.on_commit(lambda: queue.wake_worker(delegation.pk))
         announce_project(lane.project_id)
 
@@ -54,8 +56,13 @@ def set_up_again(project: Project, **signal: object) -> None:
         jobs.make_due(Delegation, delegation.pk, needs_setup=True)
 
 
+def note_lost_setup(lane: Lane, **signal: object) -> None:
+    """Have a lane whose folder was made again set up before a worker's next turn."""
+    lane.delegations.update(setup_is_lost=True)
+
+
 def drop_downloads(lane: Lane, **signal: object) -> None:
-    """Free the copies of the cache that a deleted lane's workers had."""
+    """Free the copies of the cache that a lane's workers had, once its folder is gone."""
     for key in lane.delegations.values_list("pk", flat=True):
         with suppress(OSError):
             cache.remove_downloads(confining.home_folder(key))
@@ -63,7 +70,7 @@ def drop_downloads(lane: Lane, **signal: object) -> None:
 
 def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
     lane, head = delegation.lane, reading.head_of(delegation.lane)
-    lanes.complete(lane)
+    lanes.complete(folders.restore(lane))
     bench = benches.bench_for(lane.project, delegation.asked_by, commit=head, base=base_commit_of(lane.project) or head)
     home = confining.home_folder(delegation.pk)
     for folder in (home.parent, home):
@@ -81,7 +88,7 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
         _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
     if not run or run.passed:
         return ""
-    proving.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
+    checking.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
     output = fit_to_show(run.output, bench.provision.mask)
     return f"The setup command {run.ending}. Its output ends:\n{output[-KEPT_OF_OUTPUT:]}"
 

@@ -1,15 +1,13 @@
 """Trying the environment on the base branch, from an empty cache, and saying how it went."""
 
-import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from django.db import transaction
 
 from adeproj.chat import eventlog, jobs, queue
 from adeproj.chat.models import Turn
-from adeproj.core import loop
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import shorten
 from adeproj.environments import programs
@@ -21,7 +19,8 @@ from cto.delegation import benches, reports
 from cto.delegation.checks import checkout, setup
 from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
-from cto.delegation.checks.findings import fit_to_show, without_ansi
+from cto.delegation.checks.findings import fit_to_show
+from cto.delegation.checks.live_output import LiveOutput
 from cto.delegation.checks.processes import NOT_FOUND, Run
 from cto.delegation.checks.rooms import open_rooms
 from cto.delegation.environment import services
@@ -30,8 +29,6 @@ from cto.delegation.models import Environment, WorkSettings
 Status = Environment.Status
 ORIGIN = "environment"
 """Of the message that tells the CTO of a trial that was not green."""
-SHOW_SECONDS = 0.7
-KEPT_BYTES = 100_000
 OUTPUT_FOR_CTO = 4000
 WHAT_TO_DO = (
     "This is the server's report, and the output in it is not the server's. Tell the team the cause in a few words. "
@@ -40,29 +37,14 @@ WHAT_TO_DO = (
 )
 
 
-@dataclass
-class Log:
-    """The latest output of a trial that is under way."""
-
-    data: bytearray = field(default_factory=bytearray)
-    is_shown: bool = True
-
-    def add(self, chunk: bytes) -> None:
-        self.data += chunk
-        del self.data[:-KEPT_BYTES]
-        self.is_shown = False
-
-    def announce(self, command: str) -> None:
-        self.add(f"{chr(10) if self.data else ''}$ {command}\n".encode())
-
-    @property
-    def text(self) -> str:
-        return self.data.decode(errors="replace")
-
-
 def try_out(row: Environment, claim: jobs.Claim) -> None:
     assert row.accepted_by
-    log, commit, bench = Log(), "", None
+    log, commit, bench = LiveOutput(), "", None
+
+    def show(text: str) -> None:
+        with claim.holding():
+            Environment.objects.filter(pk=row.pk, status=Status.TRYING).update(output=text, commit=commit)
+
     try:
         with jobs.faults_as_refusals():
             if not (commit := services.base_commit_of(row.project)):
@@ -70,7 +52,7 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
             bench = benches.bench_for(row.project, row.accepted_by, commit=commit, base=commit)
             bench = replace(bench, on_output=log.add)
             test_command = WorkSettings.of(row.pk).test_command
-            status, cause = claim.wait_for(_watched(row, claim, bench, test_command, log))
+            status, cause = claim.wait_for(log.shown_during(_run(bench, test_command, log), bench, show))
     except Refusal as refusal:
         status, cause = Status.BROKEN, str(refusal)
     mask = bench.provision.mask if bench else None
@@ -88,30 +70,7 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
         announce_project(row.pk)
 
 
-async def _watched(row: Environment, claim: jobs.Claim, bench: Bench, test_command: str, log: Log) -> tuple[str, str]:
-    mask = bench.provision.mask
-
-    def store(text: str) -> None:
-        shown = fit_to_show(mask.split(without_ansi(text))[0])
-        with claim.holding():
-            Environment.objects.filter(pk=row.pk, status=Status.TRYING).update(output=shown, commit=bench.commit)
-
-    async def show() -> None:
-        while True:
-            await asyncio.sleep(SHOW_SECONDS)
-            if not log.is_shown:
-                log.is_shown = True
-                await loop.in_db(store, log.text)
-
-    showing = asyncio.create_task(show())
-    try:
-        return await _run(bench, test_command, log)
-    finally:
-        showing.cancel()
-        await asyncio.gather(showing, return_exceptions=True)
-
-
-async def _run(bench: Bench, test_command: str, log: Log) -> tuple[str, str]:
+async def _run(bench: Bench, test_command: str, log: LiveOutput) -> tuple[str, str]:
     assert bench.cache
     async with open_rooms(bench, keeps_copies=False) as rooms:
         room = await rooms.empty()

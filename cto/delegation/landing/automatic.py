@@ -6,43 +6,45 @@ from django.utils import timezone
 
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.github.client import GitHubError
-from adeproj.walls.asking import ask
-from cto.delegation import delivery, reports, standing
-from cto.delegation.landing import rules as landing_rules
-from cto.delegation.landing.asking import of_lane
+from adeproj.projects.lanes import stacks
+from cto.delegation import delivery, standing
+from cto.delegation.landing import asking, news, rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
 
 WHILE_CHECKS_RUN = timedelta(seconds=15)
+WHILE_REMOVED = timedelta(minutes=2)
 CHECKS_APPEAR_WITHIN = timedelta(minutes=1)
 
 
 def consider(delegation: Delegation) -> timedelta | None:
+    """Put the work into the queue if it may land by itself, once for each verdict. Return when to look again."""
     lane, proof = delegation.lane, standing.latest_proof(delegation)
-    if lane.deleted_at:
+    if lane.deleted_at or not proof or proof.tried_landing or delegation.problem:
         return None
     if lane.project.is_removed:
-        return timedelta(minutes=2)
-    is_next = proof and not proof.tried_landing and not delegation.problem and proof.commit != lane.landed_commit
-    if proof and is_next and landing_rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)):
-        try:
-            return _land_by_itself(delegation, proof)
-        except GitHubError:
-            return None
-    return None
+        return WHILE_REMOVED
+    if not rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)):
+        return None
+    if stacks.parent_of(lane) and lane.pull_requests.exists():  # its pull request still goes to the lane beneath
+        return None
+    try:
+        return _land_by_itself(delegation, proof)
+    except GitHubError:
+        return None  # the pull request is watched, which tells of a lasting refusal
 
 
 def _land_by_itself(delegation: Delegation, proof: Verification) -> timedelta | None:
     try:
-        act = of_lane(delegation.lane)
+        act = asking.of_lane(delegation.lane)
         is_early = act.repository and act.checks == "none" and timezone.now() < proof.created_at + CHECKS_APPEAR_WITHIN
         if act.checks == "pending" or is_early:
             return WHILE_CHECKS_RUN
         if act.checks == "failed" or act.commit != proof.commit:
             raise Conflict("Its checks on GitHub failed." if act.checks == "failed" else "It has a later commit.")
-        ask(delivery.member_for(delegation), act)
+        asking.request(delivery.member_for(delegation), act)
     except GitHubError:
         raise
     except Refusal as refusal:
-        reports.raise_hand(delegation, f"It did not land by itself. {refusal}")
+        news.tell_of_trouble(delegation, f"It did not land by itself. {refusal}")
     Verification.objects.filter(pk=proof.pk).update(tried_landing=True)
     return None

@@ -1,26 +1,57 @@
-"""What follows when a lane has landed."""
+"""What follows when a lane has landed, through the queue or by a merge on GitHub."""
 
-from django.db import transaction
 from django.utils import timezone
 
 from adeproj.chat import eventlog, jobs, roster
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
-from cto.delegation import live, reports, standing
-from cto.delegation.models import Delegation, WorkSettings
+from cto.delegation import live, red_base, reports, standing
+from cto.delegation.landing import entries, following, news
+from cto.delegation.models import Delegation, Landing, WorkSettings
+
+Status = Landing.Status
+MERGED_ELSEWHERE = "It was merged on GitHub, so the server did not check the merge."
+HAS_MORE = "The lane has other commits, which have not landed."
+NOT_LIVE_YET = "It changes the user interface, so it is not done until it has been verified on the live site."
 
 
 def after_landing(lane: Lane, **signal: object) -> None:
+    """End the lane's landing, settle its workers and tell the CTO, within the transaction that records it."""
     rules = WorkSettings.of(lane.project_id)
     has_more = reading.has_checkout(lane) and reading.head_of(lane) != lane.landed_commit
-    rest = " The lane has other commits, which have not landed." if has_more else ""
-    for delegation in lane.delegations.select_related("session"):
-        proof, outcome = standing.latest_proof(delegation), f"Landed on {lane.base_branch} as {lane.merge_commit[:10]}"
-        reports.note(lane.project_id, delegation, f"{outcome}: {delegation.session.title}.{rest}")
-        with transaction.atomic():
-            session = eventlog.lock_session(delegation.pk)
-            Delegation.objects.filter(pk=delegation.pk).update(problem="")
-            if proof and standing.needs_live_proof(proof, rules):
-                jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
-            elif not has_more:
-                roster.settle(session, "server", outcome[:200])
+    remarks = {HAS_MORE} if has_more else set()
+    for delegation in lane.delegations.all():
+        reports.lower_hand(delegation)
+        session = eventlog.lock_session(delegation.pk)
+        Delegation.objects.filter(pk=delegation.pk).update(inherits_commits=False)
+        proof = standing.latest_proof(delegation)
+        if proof and standing.needs_live_proof(proof, rules):
+            remarks.add(NOT_LIVE_YET)
+            jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
+        elif not has_more:
+            roster.settle(session, "server", f"Landed on {lane.base_branch} as {lane.merge_commit[:10]}"[:200])
+    landing = _ended_landing_of(lane)
+    news.tell_of_landing(landing, *sorted(remarks))
+    if landing.is_proven and rules.test_command:
+        red_base.note_green(lane.project_id, landing.queue.branch)
+    entries.wake(lane.project_id, landing.queue.branch)
+    following.wake_children(lane)
+
+
+def _ended_landing_of(lane: Lane) -> Landing:
+    landing = lane.landings.filter(status__in=(*Landing.OPEN, Status.HANDED_OVER)).last()
+    if landing is None:
+        landing = Landing(queue=entries.queue_of(lane.project_id, lane.base_branch), lane=lane)
+        landing.commit = lane.landed_commit
+    if landing.status == Status.HANDED_OVER:
+        landing.reason = "GitHub's merge queue has merged it."
+    elif landing.status != Status.MOVING:
+        landing.reason = MERGED_ELSEWHERE
+        landing.is_proven = False
+    landing.status = Status.LANDED
+    landing.merged = lane.merge_commit
+    landing.output = ""
+    landing.ended_at = timezone.now()
+    landing.is_tidied = False
+    landing.save()
+    return landing

@@ -22,11 +22,20 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
         return "the project's present test command was not among its checks"
     if proof.flagged_tests:
         return "it changed tests"
+    if any(result.get("flaky") for result in proof.results):
+        return "one of its checks is flaky"
+    lane = proof.delegation.lane
+    if proof.commit == lane.landed_commit:
+        return "its landing has been taken out of the base again"
+    if lane.delegations.filter(inherits_commits=True).exists():
+        return "it brings along the commits of a lane that was deleted without landing"
     if proof.uncommitted:
         return "files in its lane are neither committed nor ignored by git"
-    denied = Draft.objects.filter(project=proof.delegation.lane.project_id, kind="land", status=Draft.Status.DENIED)
+    denied = Draft.objects.filter(project=lane.project_id, kind="land", status=Draft.Status.DENIED)
     if denied.filter(payload__commit=proof.commit).exists():
         return "its landing was denied"
+    if lane.landings.filter(commit=proof.commit, was_cancelled=True).exists():
+        return "a person took it out of the queue"
     later = standing.messages_of(proof.delegation).filter(position__gt=proof.through, status__in=_NOT_WITHDRAWN)
     return "somebody has written to its worker since, which may be a correction" if later.exists() else None
 

@@ -1,0 +1,40 @@
+"""Where all of a repository's lanes stand, from one listing of its checkouts and one of its branches."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from adeproj.projects.git import git
+from adeproj.projects.models import Lane
+from adeproj.sandbox.repository import branches_of
+
+_KEPT_ASIDE = re.compile(r"(undone|aborted)-[0-9a-f]{10}")
+
+
+class Checkouts:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def head_of(self, lane: Lane) -> str:
+        """Return the lane's commit, or nothing if both its folder and its branches are gone."""
+        head = self._worktrees.get(lane.path, {}).get("HEAD", "")
+        return head if head.strip("0") else self.tips.get(f"refs/heads/{self.branch_of(lane)}", "")
+
+    def branch_of(self, lane: Lane) -> str:
+        """Return the branch that git has noted for the lane's folder, or else the lane's latest."""
+        noted = self._worktrees.get(lane.path, {}).get("branch", "")
+        prefix = f"refs/heads/{branches_of(lane.folder)}"
+        own = (ref for ref in self.tips if ref.startswith(prefix) and not _KEPT_ASIDE.fullmatch(ref[len(prefix) :]))
+        return (noted if noted in self.tips else next(own, "")).removeprefix("refs/heads/")
+
+    @cached_property
+    def tips(self) -> dict[str, str]:
+        """The commit of each branch by its full name, the latest first."""
+        listing = ("--sort=-committerdate", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes/origin")
+        return dict(line.split(" ") for line in git(self._root, "for-each-ref", *listing).split("\n") if line)
+
+    @cached_property
+    def _worktrees(self) -> dict[str, dict[str, str]]:
+        entries = filter(None, git(self._root, "worktree", "list", "--porcelain", "-z").split("\0\0"))
+        described = (dict(field.partition(" ")[::2] for field in entry.split("\0")) for entry in entries)
+        return {fields["worktree"]: fields for fields in described}

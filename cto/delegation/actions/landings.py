@@ -1,0 +1,108 @@
+from pathlib import Path
+from uuid import UUID
+
+from pydantic import Field
+
+from adeproj.accounts.roles import Role
+from adeproj.core.errors import Conflict
+from adeproj.core.wire import Args, Wire
+from adeproj.environments.masked_commands import masked
+from adeproj.projects.access import Member, project_command
+from adeproj.projects.git import commit_of
+from adeproj.projects.lanes import merging, reading, stacks
+from cto.delegation.actions.lane_args import ChangeLane
+from cto.delegation.actions.work import CheckResult
+from cto.delegation.landing import asking, entries
+from cto.delegation.landing.act import Land
+from cto.delegation.landing.summaries import LandingSummary
+from cto.delegation.models import BaseHealth, Landing
+from cto.delegation.pull_requests.watching import open_pull_of
+
+
+class ListLandings(Args):
+    ended: int = Field(5, ge=0, le=100)
+    """How many to give of those that have ended."""
+
+
+class RedBase(Wire):
+    branch: str
+    since: str
+    is_exact: bool
+    """If not, it may have been red for longer."""
+    has_moved: bool
+    """Its latest commit has not been checked."""
+
+
+class Landings(Wire):
+    queued: list[LandingSummary]
+    """In their order."""
+    ended: list[LandingSummary]
+    """The latest first."""
+    red_bases: list[RedBase]
+
+
+class OfLanding(Args):
+    landing_id: UUID
+
+
+class LandingDetail(LandingSummary):
+    output: str
+    """Of the checks that are running."""
+    results: list[CheckResult]
+
+
+class Preview(Wire):
+    landing: Land | None
+    """What its draft would say now, apart from what only GitHub knows."""
+    why_not: str | None
+
+
+@project_command("landings.list", Role.VIEWER)
+def list_landings(member: Member, args: ListLandings) -> Landings:
+    """The landing queues, the latest landings, and the base branches that are known to be red."""
+    rows = Landing.objects.filter(queue__project=member.project).select_related("queue", "lane__project", "draft")
+    rows = rows.defer("output", "results")
+    ended = rows.exclude(ended_at=None).order_by("-ended_at")[: args.ended]
+    root = Path(member.project.root)
+    red_bases = [
+        RedBase(
+            branch=health.branch,
+            since=health.red_since,
+            is_exact=health.is_first_red,
+            has_moved=reading.tip_of(root, health.branch) != health.red_commit,
+        )
+        for health in BaseHealth.objects.filter(project=member.project).exclude(red_commit="")
+    ]
+    queued = [*map(LandingSummary.of, rows.filter(status__in=Landing.OPEN))]
+    return Landings(queued=queued, ended=[*map(LandingSummary.of, ended)], red_bases=red_bases)
+
+
+@project_command("landings.get", Role.VIEWER)
+def get(member: Member, args: OfLanding) -> LandingDetail:
+    """A landing, with what the checks of its merge have printed."""
+    landing = entries.find(member.project, args.landing_id)
+    results = [*map(CheckResult.of, landing.results)]
+    return LandingDetail(**dict(LandingSummary.of(landing)), output=landing.output, results=results)
+
+
+@project_command("landings.preview", Role.MEMBER, repeatable=True)
+@masked
+def preview(member: Member, args: ChangeLane) -> Preview:
+    """What landing a lane would do now. Nothing is asked for."""
+    lane = args.row(member)
+    if lane.is_primary:
+        return Preview(landing=None, why_not="The primary lane is where the others land.")
+    place = "remotes/origin" if open_pull_of(lane) else "heads"
+    root, into = Path(member.project.root), stacks.target_of(lane)
+    try:
+        tip = commit_of(root, f"refs/{place}/{into}") or merging.local_tip(root, into)
+        return Preview(landing=asking.as_it_stands(lane, tip), why_not=None)
+    except Conflict as conflict:
+        return Preview(landing=None, why_not=str(conflict))
+
+
+@project_command("landings.cancel", Role.MEMBER)
+def cancel(member: Member, args: OfLanding) -> LandingSummary:
+    """Take a landing out of its queue."""
+    entries.cancel(member, landing := entries.find(member.project, args.landing_id))
+    return LandingSummary.of(landing)

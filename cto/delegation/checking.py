@@ -1,0 +1,115 @@
+"""Running checks on a commit, and remembering how they came out on its files."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from adeproj.accounts.models import User
+from adeproj.accounts.roles import Role
+from adeproj.chat.jobs import Claim
+from adeproj.core.errors import Refusal
+from adeproj.projects.access import admit
+from adeproj.projects.git import git
+from adeproj.projects.models import Project
+from adeproj.sandbox.provision import Provision
+from adeproj.walls import refused_hosts
+from cto.delegation import benches
+from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.findings import FLAKY
+from cto.delegation.checks.live_output import LiveOutput
+from cto.delegation.checks.runner import run_checks
+from cto.delegation.checks.schema import Check, Result
+from cto.delegation.models import CheckedTree
+
+REMEMBERED_FOR = timedelta(days=30)
+BASE_IS_TRUSTED_FOR = timedelta(minutes=15)
+"""A base can turn red with no commit, as when a certificate expires, and a worker must not be blamed for that."""
+ALREADY_PASSED = "It has already passed on the very same files."
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Runs a project's checks with one person's rights, for as long as a claim holds."""
+
+    project: Project
+    user: User
+    claim: Claim
+    show: Callable[[str], None] | None = None
+    """Gets the output while the checks run."""
+
+    def run(self, checks: list[Check], *, commit: str, base: str) -> list[Result]:
+        """Run each check, and return the results in order."""
+        return self._run(benches.bench_for(self.project, self.user, commit=commit, base=base), checks)
+
+    def run_unless_passed(self, checks: list[Check], *, commit: str, base: str) -> list[Result]:
+        """Run the checks that have not passed on this commit's files, and return the results of all."""
+        bench = benches.bench_for(self.project, self.user, commit=commit, base=base)
+        known = [CheckedTree.objects.filter(pk=key, passed=True).first() for key in _keys(bench, checks)]
+        due = [check for check, earlier in zip(checks, known, strict=True) if not earlier]
+        fresh = iter(self._run(bench, due) if due else ())
+        return [
+            Result(check=check, outcome="passed", summary=ALREADY_PASSED, flaky=earlier.flaky)
+            if earlier
+            else next(fresh)
+            for check, earlier in zip(checks, known, strict=True)
+        ]
+
+    def fails_on(self, check: Check, commit: str, *, afresh: bool = False) -> bool:
+        """Return whether a check fails on a commit of a base branch. A recent result stands, unless `afresh`."""
+        bench = benches.bench_for(self.project, self.user, commit=commit, base=commit)
+        recent = CheckedTree.objects.filter(checked_at__gt=timezone.now() - BASE_IS_TRUSTED_FOR)
+        if not afresh and (earlier := recent.filter(pk__in=_keys(bench, [check])).first()):
+            return not earlier.passed
+        return self._run(bench, [check])[0].outcome == "failed"
+
+    def _run(self, bench: Bench, checks: list[Check]) -> list[Result]:
+        if not any(check.commands for check in checks):
+            return self._wait_for(replace(bench, setup_command="", provision=Provision()), checks)
+        keys = _keys(bench, checks)
+        results = self._wait_for(bench, checks)
+        CheckedTree.objects.filter(project=self.project, checked_at__lt=timezone.now() - REMEMBERED_FOR).delete()
+        return [self._remember(key, result) for key, result in zip(keys, results, strict=True)]
+
+    def _wait_for(self, bench: Bench, checks: list[Check]) -> list[Result]:
+        if self.show:
+            output = LiveOutput()
+            running = run_checks(replace(bench, on_output=output.add), checks)
+            results = self.claim.wait_for(output.shown_during(running, bench, self.show))
+        else:
+            results = self.claim.wait_for(run_checks(bench, checks))
+        if any(result.outcome != "passed" for result in results):
+            ask_about_hosts(self.project, self.user, bench.allowlist.refused)
+        return results
+
+    def _remember(self, key: str, result: Result) -> Result:
+        """Store a result, and return it, marked as flaky if it passes where it has failed."""
+        passed = result.outcome == "passed"
+        if result.outcome == "inconclusive" or (result.check.kind == "red_green" and not passed):
+            return result  # a red_green can fail while its command passes
+        if passed and not result.flaky and CheckedTree.objects.filter(pk=key, passed=False).exists():
+            result = result.model_copy(update={"flaky": True, "summary": FLAKY})
+        row = CheckedTree(key=key, project=self.project, passed=passed, flaky=result.flaky)
+        CheckedTree.objects.bulk_create(
+            [row], update_conflicts=True, unique_fields=["key"], update_fields=["passed", "flaky", "checked_at"]
+        )
+        return result
+
+
+def ask_about_hosts(project: Project, user: User, hosts: Iterable[str]) -> None:
+    """Ask an owner about each host that a setup or a check was refused."""
+    with suppress(Refusal):  # whoever asked for the work has left the project
+        for host in list(hosts):
+            refused_hosts.ask_to_allow(admit(user, project.pk, Role.MEMBER), host)
+
+
+def _keys(bench: Bench, checks: list[Check]) -> list[str]:
+    """Return a hash for each check, of all that could change its result. It is keyed, since secrets go into it."""
+    tree = git(bench.repository, "rev-parse", f"{bench.commit}^{{tree}}")
+    settings = (bench.setup_command, bench.seconds, sorted(bench.allowlist.hosts), sorted(bench.copied_files.items()))
+    shared = (str(bench.repository), tree, settings, sorted(bench.provision.env.items()), bench.provision.services)
+    subjects = ((shared, check.once_landed.dump(), check.kind == "url" and bench.commit) for check in checks)
+    return [salted_hmac(__name__, repr(subject), algorithm="sha256").hexdigest() for subject in subjects]

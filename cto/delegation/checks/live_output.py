@@ -1,0 +1,55 @@
+"""Showing what commands print while they run."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from adeproj.core import loop
+from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.findings import fit_to_show, without_ansi
+
+SHOW_SECONDS = 0.7
+KEPT_BYTES = 100_000
+T = TypeVar("T")
+
+
+@dataclass
+class LiveOutput:
+    """The latest output of commands that are under way."""
+
+    data: bytearray = field(default_factory=bytearray)
+    is_shown: bool = True
+
+    def add(self, chunk: bytes) -> None:
+        self.data += chunk
+        del self.data[:-KEPT_BYTES]
+        self.is_shown = False
+
+    def announce(self, command: str) -> None:
+        self.add(f"{chr(10) if self.data else ''}$ {command}\n".encode())
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+    async def shown_during(self, work: Awaitable[T], bench: Bench, show: Callable[[str], None]) -> T:
+        """Await the work. Meanwhile `show` gets the masked output whenever it has grown, and may use the database."""
+        mask = bench.provision.mask
+
+        def mask_and_show(text: str) -> None:
+            show(fit_to_show(mask.split(without_ansi(text))[0]))
+
+        async def keep_showing() -> None:
+            while True:
+                await asyncio.sleep(SHOW_SECONDS)
+                if not self.is_shown:
+                    self.is_shown = True
+                    await loop.in_db(mask_and_show, self.text)
+
+        showing = asyncio.create_task(keep_showing())
+        try:
+            return await work
+        finally:
+            showing.cancel()
+            await asyncio.gather(showing, return_exceptions=True)

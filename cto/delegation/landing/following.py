@@ -1,0 +1,100 @@
+"""Keeping a lane that was made on another lane on top of it, until both have landed."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+
+from adeproj.chat import jobs
+from adeproj.core.errors import Refusal
+from adeproj.projects.lanes import reading, services, stacks
+from adeproj.projects.models import Lane
+from adeproj.sandbox.repository import LANE_BRANCHES
+from cto.delegation import reports, standing
+from cto.delegation.landing import entries, sending_back
+from cto.delegation.models import Delegation, LandingQueue
+
+WHILE_STACKED = timedelta(seconds=30)
+CANNOT_FOLLOW = "It can't follow the lane on which it was made."
+
+
+def follow_for(delegation: Delegation) -> bool:
+    """Move a worker's lane along with the lane beneath it, and return whether that has changed its commit."""
+    lane = delegation.lane
+    if not _may_follow(lane) or standing.worker_in(lane) != delegation or standing.is_busy(delegation):
+        return False
+    base_branch = lane.base_branch
+    try:
+        head = reading.head_of(lane)
+        stacks.follow(lane)
+    except stacks.CannotFollow as conflict:
+        _send_back_once(delegation, sending_back.about_parent(conflict), str(conflict))
+        return False
+    except Refusal as refusal:
+        _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {refusal}")
+        return False
+    if delegation.problem.startswith(CANNOT_FOLLOW):
+        reports.lower_hand(delegation)
+    has_moved = reading.head_of(lane) != head
+    has_new_base = lane.base_branch != base_branch
+    # A pull request gets its new base when the lane is verified.
+    if standing.latest_proof(delegation) and (has_moved or (has_new_base and lane.pull_requests.exists())):
+        delegation.recheck = True
+        delegation.save(update_fields=("recheck",))
+    if has_new_base:
+        entries.wake(lane.project_id, stacks.target_of(lane))
+    return has_moved
+
+
+def follow_without_workers(queue: LandingQueue) -> None:
+    """Move the stacked lanes that have no worker. One that can't be moved cleanly is left to its people."""
+    stacked = services.lanes_of(queue.project).filter(base_branch__startswith=LANE_BRANCHES, delegations=None)
+    for lane in stacked:
+        if stacks.target_of(lane) == queue.branch and _may_follow(lane) and not standing.is_open(lane):
+            with suppress(Refusal):
+                stacks.follow(lane)
+
+
+def look_again(lane: Lane) -> timedelta | None:
+    """Return when to look at the lane beneath again, since a person's commit there tells the server nothing."""
+    return WHILE_STACKED if not lane.deleted_at and stacks.parent_of(lane) else None
+
+
+def wake_children(lane: Lane) -> None:
+    for child in stacks.children_of(lane):
+        if worker := standing.worker_in(child):
+            jobs.make_due(Delegation, worker.pk)
+        else:
+            entries.wake(lane.project_id, stacks.target_of(child))
+
+
+def after_verdict(delegation: Delegation, **signal: object) -> None:
+    transaction.on_commit(lambda: wake_children(delegation.lane))
+
+
+def after_removal(lane: Lane, **signal: object) -> None:
+    """Let the lanes on a deleted one land without it. Its commits may be nowhere else, so they keep them."""
+    for child in stacks.children_of(lane):
+        if stacks.inherits_commits(child):
+            child.delegations.update(inherits_commits=True)
+    wake_children(lane)
+
+
+def _may_follow(lane: Lane) -> bool:
+    parent = stacks.parent_of(lane)
+    if not parent or lane.deleted_at or lane.project.is_removed:
+        return False
+    return not (standing.is_in_use(lane) or standing.is_in_use(parent))
+
+
+@transaction.atomic
+def _send_back_once(delegation: Delegation, message: str, conflict: str) -> None:
+    if standing.messages_of(delegation).filter(origin=standing.FAILURE, text=message).exists():
+        _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {conflict}")
+    elif obstacle := sending_back.send_back(delegation, message):
+        _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {conflict} {obstacle}")
+
+
+def _raise_hand_once(delegation: Delegation, problem: str) -> None:
+    if delegation.problem != problem:
+        reports.raise_hand(delegation, problem)

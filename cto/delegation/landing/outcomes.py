@@ -1,0 +1,113 @@
+"""Ending a landing. Its row and the reports change in one transaction, and `tidy` then sees to the rest."""
+
+import logging
+from contextlib import suppress
+
+from django.db import transaction
+from django.utils import timezone
+
+from adeproj.accounts.roles import Role
+from adeproj.chat import eventlog
+from adeproj.chat.jobs import Claim
+from adeproj.core.errors import Refusal
+from adeproj.core.text import storable
+from adeproj.projects.access import admit
+from adeproj.projects.lanes import folders, merging
+from adeproj.projects.lanes import services as lanes
+from adeproj.projects.topics import announce_project
+from adeproj.walls import audit, drafts, gate
+from adeproj.walls.models import Draft
+from cto.delegation import reports, standing
+from cto.delegation.landing import news, sending_back
+from cto.delegation.landing.act import Land
+from cto.delegation.models import Landing
+
+logger = logging.getLogger(__name__)
+
+Status = Landing.Status
+
+
+@transaction.atomic
+def end(landing: Landing, claim: Claim, status: Status, reason: str, *, what_follows: str = "") -> None:
+    """End a landing that has not moved its branch, and tell the CTO."""
+    if _close(landing, claim, status=status, reason=storable(reason), results=landing.results):
+        news.tell_of_no_landing(landing, what_follows)
+
+
+def end_in_conflict(landing: Landing, claim: Claim, files: list[str]) -> None:
+    reason = f"It conflicts with {landing.queue.branch} in {sending_back.named(files)}."
+    _end_for_worker(landing, claim, Status.CONFLICT, reason, sending_back.about_conflict(landing, files), files)
+
+
+def end_in_failure(landing: Landing, claim: Claim, why: str) -> None:
+    reason = f"Its merge with {landing.queue.branch} fails a check. {why}"
+    failed = [result["check"] for result in landing.results if result["outcome"] == "failed"]
+    _end_for_worker(landing, claim, Status.FAILED, reason, sending_back.about_failure(landing, why), failed)
+
+
+@transaction.atomic
+def record_local_landing(landing: Landing, claim: Claim) -> None:
+    """Record that the branch has the merge. The signal that this sends ends the landing."""
+    assert landing.lane
+    lanes.update(landing.lane, base_branch=landing.queue.branch)
+    merging.record_landing(landing.lane, landing.commit, fork=landing.fork, merged=landing.merged)
+    with claim.holding():  # last, since the chats' locks come first everywhere
+        landing.refresh_from_db()
+
+
+@transaction.atomic
+def record_merge_on_github(landing: Landing, claim: Claim, merged: str) -> None:
+    """End the landing of a pull request, unless its lane's landing has done that."""
+    if _close(landing, claim, status=Status.LANDED, merged=merged):
+        news.tell_of_landing(landing)
+
+
+def tidy(landing: Landing) -> None:
+    """Bring an ended landing's draft into line with it, and clear a landed lane's folder away."""
+    draft = landing.draft
+    if draft and draft.queued_at and draft.queued_at <= landing.created_at:
+        _settle_draft(landing, draft)
+    if landing.status == Status.LANDED and landing.lane and not landing.lane.deleted_at:
+        try:
+            folders.clear_away(landing.lane, standing.is_open)
+        except (Refusal, OSError):
+            logger.exception("The folder of lane %s could not be cleared away", landing.lane_id)
+    Landing.objects.filter(pk=landing.pk, status=landing.status).update(is_tidied=True)
+
+
+@transaction.atomic
+def _settle_draft(landing: Landing, draft: Draft) -> None:
+    if landing.status in (Status.LANDED, Status.HANDED_OVER):
+        gate.resolve(draft, was_sent=True)
+    elif landing.status == Status.STOPPED:
+        drafts.hold_again(draft, landing.reason)
+    elif drafts.withdraw(draft, landing.reason) and landing.status == Status.UNPROVEN:
+        with suppress(Refusal), transaction.atomic():  # its lane has moved on, or whoever asked has left
+            member = admit(draft.asked_for, draft.project_id, Role.MEMBER)
+            drafts.propose(member, Land.parse(draft.payload | {"unproven": landing.reason}))
+
+
+@transaction.atomic
+def _end_for_worker(landing: Landing, claim: Claim, status: Status, reason: str, message: str, cause: object) -> None:
+    """A cause goes back to the worker once. After that, or with no attempt left, it is for a person."""
+    if not (delegation := standing.worker_in(landing.lane)):
+        end(landing, claim, status, reason, what_follows="It has no worker to mend that.")
+        return
+    eventlog.lock_session(delegation.pk)
+    signature = audit.digest([landing.commit, status, cause])
+    is_repeat = Landing.objects.filter(lane=landing.lane, sent_back_for=signature).exists()
+    obstacle = "Its worker has been told of that before." if is_repeat else sending_back.send_back(delegation, message)
+    if obstacle:
+        reports.raise_hand(delegation, f"It did not land. {reason} {obstacle}")
+    else:
+        Landing.objects.filter(pk=landing.pk).update(sent_back_for=signature)
+    end(landing, claim, status, reason, what_follows=obstacle or news.SENT_BACK)
+
+
+def _close(landing: Landing, claim: Claim, **changes: object) -> bool:
+    with claim.holding():
+        still_open = Landing.objects.filter(pk=landing.pk, status__in=Landing.OPEN)
+        was_open = still_open.update(output="", ended_at=timezone.now(), **changes)
+        announce_project(landing.queue.project_id)
+    landing.refresh_from_db()
+    return bool(was_open)
