@@ -39,6 +39,8 @@ soak: install
 faults: install
 	tests/offline .venv/bin/python -m tests.faults.storm team 160 $(SEED)
 	tests/offline unshare --map-root-user --mount .venv/bin/python -m tests.faults.storm embedded 40 $(SEED)
+	tests/offline .venv/bin/python -m tests.faults.landings embedded 200 $(SEED)
+	tests/offline .venv/bin/python -m tests.faults.landings team 30 $(SEED)
 
 # mypy and Django load the settings, which must not touch the user's own state.
 lint: export ADE_HOME = $(CURDIR)/.tools/state

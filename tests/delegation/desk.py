@@ -1,9 +1,12 @@
 """Commands in this process, for tests that need git and no server."""
 
+from adeproj.chat import jobs
 from adeproj.commands.dispatch import dispatch
 from adeproj.projects.models import Lane
 from adeproj.walls import gate
 from adeproj.walls.models import Draft
+from cto.delegation import tasks
+from cto.delegation.models import BaseHealth, LandingQueue
 from tests.support.repos import git
 
 
@@ -30,13 +33,29 @@ class Desk:
             commit(lane.folder, **files)
         return {"laneId": str(lane.pk)}, lane.folder
 
-    def approve(self, answer):
+    def folder_of(self, lane):
+        return Lane.objects.get(pk=lane["laneId"]).folder
+
+    def say_yes(self, answer):
+        """The draft, once the gate has seen the yes. A landing is then in its queue."""
         assert answer["status"] == "held"
         draft = Draft.objects.get(pk=answer["requestId"])
         self.call("walls.decide", id=str(draft.pk), payloadHash=draft.payload_hash, decision="approve")
         gate.perform(draft.pk)
+        return draft
+
+    def approve(self, answer):
+        draft = self.say_yes(answer)
+        self.run_queues()
         draft.refresh_from_db()
         return draft
+
+    def run_queues(self):
+        for key in LandingQueue.objects.values_list("pk", flat=True):
+            jobs.make_due(LandingQueue, key)
+            tasks.land(str(key))
+        for key in BaseHealth.objects.values_list("pk", flat=True):
+            tasks.check_base(str(key))
 
     def _reply(self, action, args):
         return dispatch(self.user, action, {"args": args, "projectId": str(self.project.pk)}).body

@@ -34,16 +34,16 @@ PEOPLE, KILLS_BETWEEN_OUTAGES, STOP_SECONDS, ORPHAN_SECONDS = 3, 16, 10, 2.5
 
 
 class Storm:
-    def __init__(self, stack, mode, seed):
+    def __init__(self, stack, mode, seed, model, *, fills_disk=True):
         self.chance, self.outages, self.suffered, self.problems = random.Random(seed), {}, Counter(), []
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.mailbox = stack.enter_context(Mailbox())
-        env = model_env(Model()) | {"EMAIL_URL": self.mailbox.url, "ADE_LEASE_SECONDS": "4"}
+        env = model_env(model) | {"EMAIL_URL": self.mailbox.url, "ADE_LEASE_SECONDS": "4"}
         if mode == "team":
             env["DATABASE_URL"] = stack.enter_context(services.postgres_server(self.outages))()
             env["REDIS_URL"] = stack.enter_context(services.redis_server(restarts=self.outages))
         self.product = Product(folder / "product", env, forks=stack.enter_context(contextlib.closing(Forks(folder))))
-        if mode == "embedded":
+        if mode == "embedded" and fills_disk:
             self._mount_small_disk(stack)
         stack.callback(self.product.close)
         self.ports = [self.product.start().port]
@@ -71,24 +71,27 @@ class Storm:
         filler.unlink()
 
     def rage(self, kills):
-        """A process is killed alone, so that its children have to end by themselves."""
         for number in range(kills):
             time.sleep(self.chance.uniform(0.3, 2.5))
-            at = self.chance.randrange(len(self.commands))
-            self._kill(self.product.processes[at])
-            self._start(at)
-            self.suffered[f"kill of ade {self.commands[at][0]}"] += 1
+            self.kill_one()
             if not self.product.team and self.chance.random() < 0.8:  # or nearly every kill would hit a start
-                self._await_health()
+                self.await_health()
             if number % KILLS_BETWEEN_OUTAGES == min(kills, KILLS_BETWEEN_OUTAGES) // 2:
-                self._await_health()  # one that starts while the database is away refuses to run
+                self.await_health()  # one that starts while the database is away refuses to run
                 time.sleep(0 if len(self.ports) == 1 else 3)
                 for name, outage in self.outages.items():
                     time.sleep(self.chance.uniform(1, 2))
                     outage(self.chance.uniform(0, 2))
                     self.suffered[f"outage of {name}"] += 1
             self._replace_the_fallen()
-        self._await_health()
+        self.await_health()
+
+    def kill_one(self):
+        """A process is killed alone, so that its children have to end by themselves. Another takes its place."""
+        at = self.chance.randrange(len(self.commands))
+        self._kill(self.product.processes[at])
+        self._start(at)
+        self.suffered[f"kill of ade {self.commands[at][0]}"] += 1
 
     def stop(self):
         """In seconds, with answers under way."""
@@ -101,7 +104,7 @@ class Storm:
     def start_all(self):
         for at in range(len(self.commands)):
             self._start(at)
-        self._await_health()
+        self.await_health()
 
     def _kill(self, process):
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -125,7 +128,7 @@ class Storm:
                 self.problems.append(f"ade {self.commands[at][0]} ended by itself, with {process.returncode}")
                 self._start(at)
 
-    def _await_health(self):
+    def await_health(self):
         def is_healthy():
             self._replace_the_fallen()
             with contextlib.suppress(httpx.TransportError):
@@ -154,7 +157,7 @@ def comes_to_rest(people):
 
 def main(mode, kills, seed="1"):
     with contextlib.ExitStack() as stack:
-        storm = Storm(stack, mode, seed)
+        storm = Storm(stack, mode, seed, Model())
         threads = [storm.product.new_project().open() for _ in range(PEOPLE)]
         people = [
             Person(f"p{at}", cto, storm.ports, random.Random(f"{seed} {at}")).start() for at, cto in enumerate(threads)

@@ -45,8 +45,8 @@ def use_tool(cto, model, name, **args):
     return json.loads(result["result"])
 
 
-def reports(cto):
-    return {e["steerId"]: e["text"] for e in cto.events("user_message") if e["origin"] == "verdict"}
+def reports(cto, origin="verdict"):
+    return {e["steerId"]: e["text"] for e in cto.events("user_message") if e["origin"] == origin}
 
 
 def decide(cto, answer, decision="approve"):
@@ -56,7 +56,7 @@ def decide(cto, answer, decision="approve"):
         return next(each for each in cto.call("walls.listRequests")["requests"] if each["id"] == answer["requestId"])
 
     cto.call("walls.decide", {"id": answer["requestId"], "payloadHash": draft()["payloadHash"], "decision": decision})
-    return until(lambda: (now := draft())["status"] not in ("approved", "sending") and now, "the gate is done")
+    return until(lambda: (now := draft())["status"] not in ("approved", "sending") and now, "the gate is done", 90)
 
 
 class Worker(Cto):
@@ -76,7 +76,7 @@ class Worker(Cto):
 
     @property
     def head(self):
-        return git(self.folder, "rev-parse", "HEAD")
+        return self.call("lanes.getChanges", self.lane)["commit"]
 
     def reaches(self, *stages, seconds=90):
         """Its progress, at one of these stages."""

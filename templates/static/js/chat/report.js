@@ -7,6 +7,8 @@ import { revealed } from "./cards/call-detail.js";
 
 const CAPTIONS = {
   verdict: "The server’s report to the CTO",
+  landing: "The server’s report to the CTO",
+  red_base: "The server’s report to the CTO",
   environment: "The server’s report to the CTO",
   failed_checks: "The server’s report to the worker",
   bus: "Delivered by the bus",
@@ -19,12 +21,12 @@ export const isReport = ({ origin }) => origin in CAPTIONS;
 
 /** What the server found or passed on: a headline, and all that the model was told in a fold. */
 export function reportView({ origin, text }, label, proofUrl) {
-  const verdict = origin === "verdict" ? text : "";
+  const verdict = ["verdict", "landing"].includes(origin) ? text : "";
   const sessionId = verdict.match(CHAT)?.[1];
   const isMail = origin.startsWith("bus") && !text.startsWith("No answer");
   const report = fold(
     [
-      icon(verdict.startsWith("Verified") ? "check" : isMail ? "mail" : "alert"),
+      icon(/^(Verified|Landed)/.test(verdict) ? "check" : isMail ? "mail" : "alert"),
       h("span", {}, withCode(revealed(text.split("\n")[0]))),
       CHANGED_TESTS.test(verdict) && h("span", { class: "tag caution" }, "Changed tests"),
       label,

@@ -3,6 +3,8 @@ import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, callout, field, hint } from "../core/widgets.js";
+import { Preview } from "../landing/preview.js";
+import { landingProgress } from "../landing/progress.js";
 import { draftEditor, keptEdit } from "./draft-editor.js";
 import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
@@ -11,6 +13,7 @@ import { endingOf, isOpen } from "./status.js";
 const MAY_BE_OWN = "If this repository is the project’s own, an owner can list it under Settings → Walls.";
 /** A person can ask for these on the Work page, and the server can't tell that from an outside agent of theirs. */
 const FROM_THE_PAGE = ["land", "delete_lane", "pull_request", "push", "allow_host"];
+const PREVIEW_MS = 5000;
 const [LONG_CHARACTERS, LONG_LINES] = [500, 10];
 
 /** An outward act that waits for a yes, or is on its way. */
@@ -23,6 +26,9 @@ export class DraftCard {
   #editor = null;
   #editedHash;
   #deciding = false;
+  #preview;
+  #previewing;
+  #progress;
   #outcome = new Outcome();
   #note = h("textarea", { rows: 1, dir: "auto", placeholder: "A word to the model" });
 
@@ -46,6 +52,23 @@ export class DraftCard {
     const state = JSON.stringify([request, frozen, email, ownRemotes]);
     if (state !== this.#drawn) this.#draw();
     this.#drawn = state;
+    this.#progress?.resume();
+    if (request.kind === "land" && request.payload.laneId) this.#keepFresh();
+  }
+
+  /** The base and the lane's files go on changing while a landing waits for its yes. */
+  #keepFresh() {
+    clearTimeout(this.#previewing);
+    if (this.#request.status !== "held") return;
+    this.#preview ??= new Preview(this.#seat, this.#request.payload.laneId, () => this.#draw());
+    if (!document.hidden) this.#preview.refresh();
+    this.#previewing = setTimeout(() => this.element.isConnected && this.#keepFresh(), PREVIEW_MS);
+  }
+
+  get #asOfNow() {
+    const { payload } = this.#request;
+    const latest = this.#preview?.landing;
+    return latest && latest.commit === payload.commit ? { ...payload, change: latest.change } : payload;
   }
 
   get #noteKey() {
@@ -62,7 +85,8 @@ export class DraftCard {
     const request = this.#request;
     const { name, icon: iconName, local } = kindOf(request);
     const { status, askedFor, via, editedBy, createdAt } = request;
-    const state = status === "held" ? "waiting for a yes" : isOpen(request) ? `being ${this.#sent}` : endingOf(request);
+    const underWay = request.kind === "land" ? "in the queue" : `being ${this.#sent}`;
+    const state = status === "held" ? "waiting for a yes" : isOpen(request) ? underWay : endingOf(request);
     const direct = FROM_THE_PAGE.includes(request.kind) ? `Asked for in ${askedFor}’s name` : null;
     const author = via === "api" ? (direct ?? `Drafted by an outside agent of ${askedFor}`) : `Drafted for ${askedFor}`;
     const unchanged = local ? " Nothing has been done yet." : " Nothing has left.";
@@ -81,13 +105,13 @@ export class DraftCard {
   }
 
   get #payload() {
-    return payloadView(this.#request, this.#seat.walls.email.address);
+    return payloadView({ ...this.#request, payload: this.#asOfNow }, this.#seat.walls.email.address);
   }
 
   #held() {
     const { problem, alreadySent, payloadHash, editedBy } = this.#request;
     const overtaken = `${editedBy} has changed it to this meanwhile. Saving yours replaces it.`;
-    const warning = kindOf(this.#request).warning?.(this.#request.payload);
+    const warning = kindOf(this.#request).warning?.(this.#asOfNow);
     return [
       warning && callout("warning", warning),
       alreadySent && callout("warning", repeatWarning(alreadySent)),
@@ -102,6 +126,11 @@ export class DraftCard {
     if (this.#editor) {
       const late = `${this.#request.decidedBy} decided first, so your edit can’t be saved.`;
       return [callout("warning", late), this.#payload, this.#editor];
+    }
+    if (this.#request.kind === "land" && isOpen(this.#request)) {
+      this.#progress ??= landingProgress(this.#seat, this.#request.id);
+      this.#progress.resume();
+      return [h("p", { dir: "auto" }, kindOf(this.#request).headline(this.#request.payload)), this.#progress.element];
     }
     const close = this.#deciding && !isOpen(this.#request) && button("Close", () => this.#release());
     return [this.#payload, h("div", { class: "actions" }, close, this.#outcome.element)];

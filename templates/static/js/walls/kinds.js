@@ -1,6 +1,7 @@
 // How each kind of outward act is shown. A kind that this page does not know is shown field by field.
 
 import { counted } from "../core/format.js";
+import { driftOf, leftBehindOf, sizeOf, warningsOf } from "../landing/words.js";
 
 const FORCE = ({ overwrites }) => `Yes. It discards ${overwrites ? `what ends at ${overwrites}` : "whatever is there"}`;
 const LANDS = "It moves a branch that is not a lane’s own, so others may build on it";
@@ -104,14 +105,18 @@ const KINDS = {
     icon: "branch",
     local: true,
     headline: ({ title, into }) => `Land ${title} → ${into}`,
-    warning: ({ proof, checks }) =>
-      !proof.startsWith("Verified") ? "This commit is not verified." : checks === "failed" && "Its checks on GitHub failed.",
+    warning: (land) => warningsOf(land).join(" "),
     rows: (land) => ({
       Work: land.title,
-      Commit: land.commit,
+      Commit: land.change ? `${land.commit.slice(0, 10)} ${land.change.subject}` : land.commit,
+      Size: land.change && sizeOf(land.change),
       Into: land.repository ? `${land.into} at ${land.repository}` : `${land.into}, in the project’s own folder`,
       How: land.repository ? `Pull request #${land.number}: ${METHODS[land.method].toLowerCase()}` : "A local merge",
+      Base: land.change && driftOf(land, land.change),
+      After: land.change?.after && `The lane ${land.change.after}, on which it was made`,
       Proof: land.proof,
+      "The merge must pass": land.change?.checks.join("\n"),
+      "Stays behind": land.change?.leftBehindCount && `Not committed: ${leftBehindOf(land.change)}`,
       "GitHub’s checks": land.repository && CHECKS[land.checks],
     }),
   },

@@ -57,7 +57,9 @@ export class Outbox {
     if (shown.some(({ id }) => !known.has(id))) this.#folded = false;
     this.#cards = new Map(shown.map(({ id }) => [id, known.get(id) ?? new DraftCard(this.#seat, () => this.#draw())]));
     for (const request of shown) this.#cards.get(request.id).show(request);
-    setText(this.#count, `${counted(shown.filter(isOpen).length, "draft")} waiting for a yes`);
+    const [held, open] = [shown.filter(({ status }) => status === "held").length, shown.filter(isOpen).length];
+    const counts = [(held || !open) && `${counted(held, "draft")} waiting for a yes`, open > held && `${open - held} under way`];
+    setText(this.#count, counts.filter(Boolean).join(", "));
     setText(this.#toggle, this.#folded ? "Review" : "Fold");
     const cards = this.#folded ? [] : [...this.#cards.values()].map((card) => card.element);
     const hadFocus = this.element.contains(document.activeElement);

@@ -1,6 +1,6 @@
 import { kindOf } from "./kinds.js";
 
-const ENDINGS = { sent: "Sent", maybe_sent: "May have been sent", denied: "Denied", withdrawn: "Replaced", failed: "Failed" };
+const ENDINGS = { sent: "Sent", maybe_sent: "May have been sent", denied: "Denied", withdrawn: "Withdrawn", failed: "Failed" };
 const LOCAL_ENDINGS = { ...ENDINGS, sent: "Carried out", maybe_sent: "May have been carried out" };
 
 export const isOpen = ({ status }) => !(status in ENDINGS);

@@ -55,11 +55,11 @@ function findingsOf({ reason, flaggedTests, uncommitted }) {
   ];
 }
 
-function resultView({ description, outcome, summary, output, seconds, screenshotUrls }) {
+export function resultView({ description, outcome, summary, output, seconds, flaky, screenshotUrls }) {
   const screenshot = (src, at) =>
     h("a", { href: src, target: "_blank" }, h("img", { src, alt: `Screenshot ${at + 1} of the journey` }));
   const result = fold(
-    [mark(outcome), h("span", { class: "check-name" }, withCode(description)), h("span", { class: "hint" }, `${seconds.toFixed(1)} s`)],
+    [mark(outcome), h("span", { class: "check-name" }, withCode(description)), flaky && tag("Flaky", "caution"), h("span", { class: "hint" }, `${seconds.toFixed(1)} s`)],
     hint(withCode(summary)),
     screenshotUrls.length > 0 && h("div", { class: "screenshots" }, screenshotUrls.map(screenshot)),
     output.trim() && h("pre", { class: "plain", tabIndex: 0, role: "group", "aria-label": "Output" }, output),

@@ -14,6 +14,7 @@ export class Board extends EventTarget {
   /** Each chat, and each lane that has none. */
   entries = [];
   drafts = [];
+  landings = { queued: [], ended: [], redBases: [] };
   loaded = false;
   hasOlder = false;
   error = null;
@@ -64,6 +65,7 @@ export class Board extends EventTarget {
       this.call("work.list", { limit: this.#limit }),
       this.call("lanes.list", { includeArchived: true }),
       this.call("walls.listRequests", { ended: 0 }),
+      this.call("landings.list"),
     ]).catch((error) => error);
     if (signal.aborted || read < this.#shown) return;
     this.#shown = read;
@@ -82,10 +84,11 @@ export class Board extends EventTarget {
     clearTimeout(this.#hint);
   }
 
-  #take({ total, chats }, { lanes }, { requests }) {
-    const state = JSON.stringify([total, chats, lanes, requests]);
+  #take({ total, chats }, { lanes }, { requests }, landings) {
+    const state = JSON.stringify([total, chats, lanes, requests, landings]);
     if (state === this.#known) return;
     [this.#known, this.loaded, this.drafts] = [state, true, requests];
+    this.landings = landings;
     this.hasOlder = total > chats.length && this.#limit < MOST;
     const inUse = new Set(chats.map(({ lane }) => lane.laneId));
     const bare = lanes.filter(({ laneId, isPrimary }) => !isPrimary && !inUse.has(laneId));
@@ -99,6 +102,7 @@ export class Board extends EventTarget {
         url: workUrl(this.project.id, chat ? { chat: chat.sessionId } : { lane: lane.laneId }),
         needsPerson: hasDraft || chat?.lifecycle.phase === "needs_you",
         hasDraft,
+        queued: landings.queued.find(({ laneId }) => laneId === lane.laneId),
         chat,
         lane,
       };

@@ -6,24 +6,61 @@ import { shortHash, tag } from "./labels.js";
 import { linesByPath, rowsOf } from "./patch.js";
 
 const LINES_OPEN_AT_FIRST = 1500;
+const NO_STORED_DIFF = "The lane was deleted, and no proof holds its diff.";
 const TRUNCATED = "This diff is too long to show whole. Every file is listed, but the later ones lack their lines.";
 
-/** The lane's diff or, once the lane is deleted, the one that was stored with its last proof. */
+/** What will land, and apart from it what is not committed. A deleted lane has the diff of its last proof. */
 export function changesPanel({ board }) {
-  const [summary, list, problem] = [region("div", { class: "stack tight" }), h("div", { class: "stack tight" }), new Outcome()];
-  let [files, stored, drawn, reading] = [new Map(), null, null, false];
+  const [committed, uncommitted, problem] = [diffView("What will land"), diffView("Not committed"), new Outcome()];
+  let [stored, reading] = [null, false];
 
-  async function read({ chat, lane }) {
-    if (!lane.deletedAt) return { diff: await board.call("lanes.diff", { laneId: lane.laneId }) };
-    const proofId = chat?.delegation?.proof?.proofId;
-    return (stored ??= proofId ? await board.call("work.getProof", { proofId }) : {});
+  async function draw({ chat, lane }) {
+    const flaggedTests = chat?.delegation?.proof?.flaggedTests ?? [];
+    if (lane.deletedAt) {
+      const proofId = chat?.delegation?.proof?.proofId;
+      const { diff, commit } = (stored ??= proofId ? await board.call("work.getProof", { proofId }) : {});
+      const about = diff ? ["The lane was deleted. This is the diff that was checked, at ", commit] : [NO_STORED_DIFF];
+      uncommitted.hide();
+      return committed.draw(diff, about, flaggedTests);
+    }
+    const changes = await board.call("lanes.getChanges", { laneId: lane.laneId });
+    const hasLanded = chat?.delegation ? chat.delegation.stage === "landed" : lane.landedAt && !lane.hasFolder;
+    const edits = changes.uncommitted;
+    if (!changes.committed) committed.hide();
+    else committed.draw(changes.committed, [hasLanded ? "This has landed, as of " : "This is what lands, as of ", changes.commit], flaggedTests);
+    if (edits && (lane.isPrimary || edits.files.length || edits.untracked.length)) {
+      uncommitted.draw(edits, [lane.isPrimary ? "Not committed." : "Not committed, so this stays behind."], []);
+    } else uncommitted.hide();
   }
 
-  function draw({ diff, commit }, flaggedTests) {
-    const state = JSON.stringify([diff, commit, flaggedTests]);
+  return {
+    content: [problem.element, committed.element, uncommitted.element],
+    async show(subject) {
+      if (reading) return;
+      reading = true;
+      try {
+        await draw(subject);
+        problem.show();
+      } catch (error) {
+        problem.fail(error);
+      } finally {
+        reading = false;
+      }
+    },
+  };
+}
+
+function diffView(label) {
+  const [summary, list] = [region("div", { class: "stack tight" }), h("div", { class: "stack tight" })];
+  const element = h("div", { class: "stack tight diff-part", role: "group", "aria-label": label, hidden: true }, summary.element, list);
+  let [files, drawn] = [new Map(), null];
+
+  function draw(diff, about, flaggedTests) {
+    element.hidden = false;
+    const state = JSON.stringify([diff, about, flaggedTests]);
     if (state === drawn) return;
     drawn = state;
-    summary.show([diff?.files, diff?.truncated, diff?.untracked, commit], () => overview(diff, commit));
+    summary.show([diff?.files, diff?.truncated, diff?.untracked, about], () => overview(diff, about));
     const patches = linesByPath(diff?.patch ?? "");
     const cutPath = diff?.truncated && [...patches.keys()].at(-1);
     const known = files;
@@ -41,35 +78,19 @@ export function changesPanel({ board }) {
     keepingFocus(list, () => arrange(list, elements));
   }
 
-  return {
-    content: [problem.element, summary.element, list],
-    async show(subject) {
-      if (reading) return;
-      reading = true;
-      try {
-        draw(await read(subject), subject.chat?.delegation?.proof?.flaggedTests ?? []);
-        problem.show();
-      } catch (error) {
-        problem.fail(error);
-      } finally {
-        reading = false;
-      }
-    },
-  };
+  return { element, draw, hide: () => (element.hidden = true) };
 }
 
-function overview(diff, storedCommit) {
-  if (!diff) return hint("The lane was deleted, and no proof holds its diff.");
+function overview(diff, [words, commit]) {
+  const source = hint(words, commit && [shortHash(commit), "."]);
+  if (!diff) return source;
   const sum = (name) => diff.files.reduce((total, file) => total + file[name], 0);
-  const source = storedCommit
-    ? hint("The lane was deleted. This is the diff that was checked, at ", shortHash(storedCommit), ".")
-    : hint("In tracked files, committed or not.");
+  const untracked = (diff.untracked ?? []).map((path) => h("li", {}, revealed(path)));
   const title = diff.files.length
     ? [`${counted(diff.files.length, "file")} changed`, counts({ added: sum("added"), removed: sum("removed") })]
-    : "No changes";
-  const untracked = (diff.untracked ?? []).map((path) => h("li", {}, revealed(path)));
+    : untracked.length ? counted(untracked.length, "new file") : "No changes";
   return [
-    h("div", { class: "spread" }, h("h3", {}, title), source),
+    h("div", { class: "spread" }, h("h3", {}, title), (diff.files.length > 0 || untracked.length > 0) && source),
     diff.truncated && callout("warning", TRUNCATED),
     untracked.length > 0 && callout("warning", h("strong", {}, "New, and not added to git"), h("ul", { class: "paths" }, untracked)),
   ];

@@ -1,7 +1,7 @@
 import { h, region } from "../core/dom.js";
 import { withCode } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { hint } from "../core/widgets.js";
+import { Outcome, button, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
 import { attemptOf, pullLink, shortHash, standingTags } from "./labels.js";
 
@@ -20,7 +20,16 @@ export function delegationCard(board, call, { result }, signal) {
   if (!sessionId) return null;
   const url = workUrl(board.project.id, { chat: sessionId });
   const card = region("div", { class: "delegation", role: "group", "aria-label": "Delegation" });
-  const show = (chat) => card.show(chat && { ...chat, lastActivityAt: null }, () => content(chat, url));
+  const outcome = new Outcome();
+  let laneId;
+  const land = () => outcome.of(async () => void (await board.change("lanes.land", { laneId })));
+  const landing = h("div", { class: "actions" }, button("Land…", land, "small"), outcome.element);
+  const isLandable = (chat) => {
+    laneId = chat?.lane.laneId;
+    const isAsked = board.drafts.some(({ kind, payload }) => kind === "land" && payload.laneId === laneId);
+    return board.project.role !== "viewer" && chat?.delegation?.stage === "verified" && !isAsked;
+  };
+  const show = (chat) => card.show([chat && { ...chat, lastActivityAt: null }, isLandable(chat)], () => [content(chat, url), isLandable(chat) && landing]);
   let older;
   const draw = async () => {
     const listed = board.entries.find(({ key }) => key === sessionId)?.chat;

@@ -3,6 +3,7 @@ import { modelName, shortTime } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, callout, fold, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
+import { LandingOffer } from "../landing/offer.js";
 import { Outbox } from "../walls/outbox.js";
 import { endingOf, isOpen } from "../walls/status.js";
 import { attemptOf, isUnderWay, kindOf, pullLink, standingTags, tag } from "./labels.js";
@@ -13,17 +14,19 @@ export class Header {
   #notices = region("div", { class: "stack tight" });
   #failure = region("div", { role: "status" });
   #outcome = new Outcome();
-  #land = button("Land", () => this.#outcome.of(() => this.ask("lanes.land", { laneId: this.#laneId }, "Landed.")));
+  #offer;
   #closePane = button("Close pane", () => this.#outcome.of(() => this.#close()));
   #context;
   #sessionId;
-  #laneId;
   #outbox;
   #asked = [];
+  #proofId;
+  #proofIdWhenAsked;
 
   constructor(context, laneId) {
     const { seat, signal } = context;
-    [this.#context, this.#laneId] = [context, laneId];
+    this.#context = context;
+    this.#offer = new LandingOffer(context, laneId, (land) => this.#outcome.of(() => this.#land(land)));
     const back = link(workUrl(seat.project.id), icon("arrowLeft"));
     Object.assign(back, { className: "icon-button back", title: "All work", ariaLabel: "All work" });
     this.#outbox = new Outbox(seat, {
@@ -31,9 +34,9 @@ export class Header {
       only: ({ id, kind, payload }) => kind === "allow_host" || payload.laneId === laneId || this.#asked.includes(id),
       returnFocus: () => this.#title.element.focus(),
     });
-    const notices = [this.#outcome.element, this.#failure.element, this.#outbox.element, this.#notices.element];
+    const notices = [this.#outcome.element, this.#failure.element, this.#outbox.element, this.#notices.element, this.#offer.element];
     this.element = [
-      h("header", { class: "work-header" }, back, this.#title.element, this.#land, this.#closePane),
+      h("header", { class: "work-header" }, back, this.#title.element, this.#offer.button, this.#closePane),
       h("div", { class: "work-notices" }, notices),
     ];
     seat.addEventListener("walls", () => this.#showFailure(), { signal });
@@ -45,7 +48,9 @@ export class Header {
     const { board, seat } = this.#context;
     const { status, requestId } = await board.change(action, args);
     this.#asked.push(requestId);
+    this.#proofIdWhenAsked = this.#proofId;
     await seat.refreshWalls();
+    if (status === "approved") return "";
     if (status !== "held") return done;
     this.#outbox.unfold()?.focus();
     return "";
@@ -57,15 +62,26 @@ export class Header {
     this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
     const told = [lifecycle?.attentionNote, delegation?.problem, delegation?.needsYesBecause, delegation?.setupProblem];
     this.#notices.show(told, () => notices(lifecycle, delegation));
-    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting", "preparing"].includes(delegation?.stage);
+    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting", "preparing", "gone"].includes(delegation?.stage);
     const { board, seat } = this.#context;
-    const commit = !delegation?.proof?.stale && delegation?.proof?.commit;
-    const isAsked = board.drafts.some((each) => each.kind === "land" && each.payload.commit === commit && isOpen(each));
-    this.#land.hidden = !seat.canWrite || isOver || isAsked || isUnderWay(delegation);
-    this.#land.classList.toggle("primary", delegation?.stage === "verified");
+    const isAsked = board.drafts.some(({ kind, payload }) => kind === "land" && payload.laneId === lane.laneId);
+    const isOffered = seat.canWrite && !isOver && !isAsked && !isUnderWay(delegation) && !lane.pullRequest?.mergeQueue;
+    this.#offer.show({ isOffered, isVerified: delegation?.stage === "verified" });
     this.#sessionId = chat?.sessionId;
+    this.#proofId = delegation?.proof?.proofId;
+    this.#showFailure();
     this.#closePane.hidden = !seat.canWrite || chat?.surface !== "pane" || chat.ended;
     if (chat?.surface === "pane" && chat.ended) this.#outcome.show();
+  }
+
+  async #land(land) {
+    const { board, seat } = this.#context;
+    const requestId = await land();
+    this.#asked.push(requestId);
+    this.#proofIdWhenAsked = this.#proofId;
+    await Promise.all([board.refresh(), seat.refreshWalls()]);
+    this.#outbox.unfold(requestId)?.focus();
+    return "";
   }
 
   async #close() {
@@ -77,13 +93,14 @@ export class Header {
   #showFailure() {
     const last = this.#context.seat.walls.requests.find(({ id }) => id === this.#asked.at(-1));
     const words = last?.problem && !isOpen(last) && `${endingOf(last)}. ${last.problem}`;
-    this.#failure.show(words, () => words && callout("danger", words));
+    const isOvertaken = last?.kind === "land" && this.#proofId !== this.#proofIdWhenAsked;
+    this.#failure.show([words, isOvertaken], () => words && !isOvertaken && callout("danger", words));
   }
 }
 
 function facts(chat, lane) {
   const { delegation, lifecycle } = chat ?? {};
-  const where = lane.isPrimary ? "In the project’s own folder" : `Lands on ${lane.baseBranch}`;
+  const where = lane.isPrimary ? "In the project’s own folder" : `Lands on ${lane.landsOn}`;
   const words = [
     delegation && attemptOf(delegation),
     !delegation && !kindOf(chat) && where,

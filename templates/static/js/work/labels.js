@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { outsideLink } from "../core/widgets.js";
+import { labelOf } from "../landing/words.js";
 
 const STAGES = {
   waiting: ["No task yet"],
@@ -17,6 +18,7 @@ const STAGES = {
   inconclusive: ["Inconclusive", "caution"],
   stale: ["Stale proof", "caution"],
   landed: ["Landed", "good"],
+  gone: ["Commit gone", "caution"],
 };
 const PHASES = {
   needs_you: ["Needs you", "caution"],
@@ -67,10 +69,13 @@ export const kindOf = (chat) => KINDS[chat?.surface];
 /** A delegation's stage, or else a plain chat's phase. */
 export function standingTags({ surface, delegation, lifecycle }) {
   if (!delegation) return [tag(...PHASES[lifecycle.phase]), surface in KINDS && tag(KINDS[surface])];
-  const { stage, needsLiveProof, done, proof } = delegation;
+  const { stage, needsLiveProof, done, proof, landing } = delegation;
+  const isLandedUnproven = stage === "landed" && landing?.status === "landed" && landing.requestId && !landing.isProven;
+  const isAtLanding = stage !== "landed" && !isUnderWay(delegation) && landing && !["landed", "withdrawn"].includes(landing.status);
   const isBlocked = stage === "working" && ["needs_you", "stale"].includes(lifecycle.phase);
   return [
-    isBlocked ? tag(...PHASES[lifecycle.phase]) : stageTag(stage),
+    isBlocked ? tag(...PHASES[lifecycle.phase]) : isLandedUnproven ? tag(...labelOf(landing)) : stageTag(stage),
+    isAtLanding && tag(...labelOf(landing)),
     proof && changedTestsTag(proof),
     stage === "landed" && needsLiveProof && (done ? tag("Live", "good") : tag("Not proven live", "caution")),
   ];

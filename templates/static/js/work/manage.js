@@ -62,9 +62,10 @@ function laneControls({ board, seat, ask }) {
   };
 }
 
-function describe({ isPrimary, deletedAt, archivedAt, baseBranch, description }) {
+function describe({ isPrimary, deletedAt, archivedAt, landsOn, hasFolder, description }) {
   if (isPrimary) return "This chat works in the project’s own folder.";
   if (deletedAt) return "The lane was deleted.";
+  const cleared = !hasFolder && "Its folder is gone, and is made again from its branch when work goes on.";
   const archived = archivedAt && "It is archived: out of the way, with its files kept.";
-  return [`A git worktree, which lands on ${baseBranch}.`, archived, description].filter(Boolean).join(" ");
+  return [`A git worktree, which lands on ${landsOn}.`, cleared, archived, description].filter(Boolean).join(" ");
 }

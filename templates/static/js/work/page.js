@@ -6,6 +6,7 @@ import { Seat } from "../cto/seat.js";
 import { EnvironmentCard } from "../environment/card.js";
 import { openEnvironment } from "../environment/sheet.js";
 import { Environment } from "../environment/state.js";
+import { QueuePanel, redBaseBanner } from "../landing/queue-panel.js";
 import { attentionDot } from "../shell/shell.js";
 import { noSandboxBanner } from "../walls/no-sandbox.js";
 import { Outbox } from "../walls/outbox.js";
@@ -28,6 +29,8 @@ export class WorkPage {
   #life = new AbortController();
   #context;
   #roster;
+  #queue;
+  #redBases = region("div", { class: "red-bases", role: "status", tabIndex: null });
   #placeholder = region("div", { class: "work-placeholder" });
   #element = h("div", { class: "work" });
   #environment;
@@ -45,13 +48,14 @@ export class WorkPage {
     this.project = project;
     this.#context = { board, seat, settings, socket, onRefused };
     this.#roster = new Roster(this.#context);
+    this.#queue = new QueuePanel(this.#context);
     this.#environment = new Environment(project, socket, signal);
     const card = new EnvironmentCard(this.#environment, { signal });
     const hosts = new Outbox(seat, { signal, only: isAboutAHost, returnFocus: () => this.#placeholder.element.focus() });
     const unconfined = region("div", { class: "no-sandbox", role: "status" });
     const showSandbox = () => unconfined.show(seat.walls?.sandbox, () => noSandboxBanner(seat.walls?.sandbox, readAgain));
     const notices = [missingFolderBanner(project, signal), unconfined.element, hosts.element, card.element];
-    this.#start = h("div", { class: "work-start" }, notices, this.#placeholder.element);
+    this.#start = h("div", { class: "work-start" }, notices, this.#queue.element, this.#placeholder.element);
     this.#environment.addEventListener("change", () => this.#draw(), { signal });
     this.#environment.refresh();
     this.#attention = Object.assign(link(projectUrl(project.id)), { className: "button small waiting", hidden: true });
@@ -67,7 +71,7 @@ export class WorkPage {
       iconButton("terminal", "Environment", () => openEnvironment(this.#environment)),
       iconButton("sliders", "Settings", () => settings.open()),
     );
-    shell.show(this.#element);
+    shell.show(h("div", { class: "work-page" }, this.#redBases.element, this.#element));
     board.refresh();
     readAgain();
   }
@@ -118,6 +122,8 @@ export class WorkPage {
     const state = [board.loaded, !board.loaded && board.error?.message, isEmpty, settings.current?.testCommand];
     state.push(this.#environment.isUnsettled);
     this.#placeholder.show(state, () => this.#nothingChosen());
+    this.#redBases.show(board.landings.redBases, () => board.landings.redBases.map(redBaseBanner));
+    this.#queue.draw();
     const main = this.#detail?.element ?? this.#start;
     arrange(this.#element, isEmpty ? [main] : [this.#roster.element, main]);
   }

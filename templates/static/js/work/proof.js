@@ -1,6 +1,7 @@
 import { arrange, h, keepingFocus, region } from "../core/dom.js";
 import { withCode } from "../core/format.js";
 import { Outcome, button, callout, hint } from "../core/widgets.js";
+import { landingRecord } from "../landing/record.js";
 import { attemptView } from "./attempt.js";
 import { isUnderWay } from "./labels.js";
 
@@ -12,6 +13,7 @@ const STANDINGS = {
   verifying: "The server is running the checks on a clean checkout.",
   going_live: "It has landed. The server waits for the live site to serve its commit.",
   stale: "The lane has a later commit than the one that was checked.",
+  gone: "The commit that was checked is no longer in a lane, and has not landed.",
 };
 const USUAL = "The server runs the checks itself, on a clean checkout of the commit.";
 const NOT_LIVE = "It changes the user interface, so it is done only once it is verified on the live site.";
@@ -20,7 +22,7 @@ const NOT_LIVE = "It changes the user interface, so it is done only once it is v
 export function proofPanel({ board, seat }) {
   const [standing, notes] = [region("div"), region("div", { class: "stack tight" })];
   const [list, outcome] = [h("div", { class: "stack tight" }), new Outcome()];
-  const attempts = new Map();
+  const [attempts, landings, marks] = [new Map(), new Map(), new Map()];
   let sessionId;
   const again = button("Check again", () => outcome.of(async () => void (await board.change("work.verify", { sessionId }))));
   return {
@@ -37,19 +39,36 @@ export function proofPanel({ board, seat }) {
         needsLiveProof && !done && callout("warning", NOT_LIVE),
         !proofs.length && plannedChecks(checks),
       ]);
-      for (const proof of proofs) {
+      const ended = chat.landings.filter(({ place }) => !place);
+      const latest = [...proofs, ...ended].reduce((a, b) => (a?.at > b.at ? a : b), null);
+      const parts = proofs.flatMap((proof) => {
         if (!attempts.has(proof.proofId)) attempts.set(proof.proofId, attemptView(board, proof === proofs.at(-1)));
         attempts.get(proof.proofId).show(proof);
+        const round = chat.roundStarts.indexOf(proof.proofId);
+        if (round >= 0 && !marks.has(proof.proofId)) marks.set(proof.proofId, roundMark(round + 2));
+        return [marks.get(proof.proofId), attempts.get(proof.proofId).element].filter(Boolean).map((element) => [proof.at, element]);
+      });
+      for (const landing of ended) {
+        const key = `${landing.landingId} ${landing.status}`;
+        if (!landings.has(key)) landings.set(key, landingRecord(board, landing, landing === latest));
+        parts.push([landing.at, landings.get(key)]);
       }
-      const latestFirst = proofs.map(({ proofId }) => attempts.get(proofId).element).reverse();
+      const latestFirst = parts.sort(([a], [b]) => a.localeCompare(b)).map(([, element]) => element).reverse();
       keepingFocus(list, () => arrange(list, latestFirst));
     },
   };
 }
 
+const roundMark = (number) => h("p", { class: "divider" }, h("span", {}, `Round ${number} begins here, after a new message`));
+
 function headlineOf(delegation) {
-  if (!delegation.done) return isUnderWay(delegation) ? "Not proven yet" : "Not proven";
-  return delegation.proof.flaggedTests.length ? "It passes, but it changed tests" : "Done, and proven";
+  const { done, stage, landing, proof } = delegation;
+  if (!done && isUnderWay(delegation)) return "Not proven yet";
+  if (!done && stage === "landed") return "Landed, but not proven";
+  if (!done) return ["conflict", "failed"].includes(landing?.status) ? "It passes alone, but can’t land" : "Not proven";
+  if (proof?.flaggedTests.length) return "It passes, but it changed tests";
+  if (stage !== "landed") return "Verified, and not landed yet";
+  return landing?.isProven ? "Done, and proven" : "Landed, with no check of the merge";
 }
 
 function plannedChecks(checks) {

@@ -28,9 +28,9 @@ export function pullPanel({ board, seat, settings, ask }) {
     const propose = (label, done, kind) => button(label, () => act("prs.createFromLane", { laneId }, done), kind);
     if (!pull) return propose("Open pull request", "Opened.", "primary");
     if (pull.state !== "open") return propose("Open another pull request", "Opened.");
-    const options = Object.entries(METHODS).map(([value, label]) => h("option", { value }, label));
+    const options = Object.entries({ "": "As the repository allows", ...METHODS }).map(([value, label]) => h("option", { value }, label));
     const method = h("select", {}, options);
-    const land = button("Land pull request", () => act("prs.land", { number: pull.number, method: method.value }, "Landed."));
+    const land = button("Land pull request", () => act("prs.land", { number: pull.number, method: method.value || null }));
     return [isReadable && [field("Method", method), land], propose("Push the latest commit", "Pushed.")];
   }
 

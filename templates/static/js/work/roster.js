@@ -3,17 +3,19 @@ import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { button, fold } from "../core/widgets.js";
 import { link } from "../cto/links.js";
+import { labelOf } from "../landing/words.js";
 import { attemptOf, isUnderWay, standingTags, tag, wakingOf } from "./labels.js";
 import { openNewLane } from "./new-lane.js";
 import { startChat } from "./plain-chat.js";
 
-const OPEN_GROUPS = ["Needs you", "Under way", "Stopped or failed", "Ready", "Lanes with no chat"];
+const OPEN_GROUPS = ["Needs you", "Landing queue", "Under way", "Stopped or failed", "Ready", "Lanes with no chat"];
 const FOLDED_GROUPS = ["Snoozed", "Settled", "Ended", "Archived"];
 
-function groupOf({ chat, lane, needsPerson }) {
+function groupOf({ chat, lane, needsPerson, queued }) {
   const { phase, snoozedUntil } = chat?.lifecycle ?? {};
   if (snoozedUntil) return "Snoozed";
   if (needsPerson) return "Needs you";
+  if (queued) return "Landing queue";
   if (["starting", "running", "stale"].includes(phase) || isUnderWay(chat?.delegation)) return "Under way";
   if (lane.archivedAt && !lane.deletedAt) return "Archived";
   if (!chat) return "Lanes with no chat";
@@ -49,7 +51,8 @@ export class Roster {
     keepingFocus(this.element, () => {
       const shown = [];
       for (const [title, { element, list, count }] of this.#groups) {
-        const keys = entries.filter((entry) => groupOf(entry) === title).map(({ key }) => key);
+        const members = entries.filter((entry) => groupOf(entry) === title);
+        const keys = members.sort((a, b) => (a.queued?.place ?? 0) - (b.queued?.place ?? 0)).map(({ key }) => key);
         arrange(
           list,
           keys.map((key) => this.#rows.get(key).element),
@@ -97,7 +100,7 @@ function row(url) {
   };
 }
 
-function rowContent({ title, chat, lane, hasDraft }) {
+function rowContent({ title, chat, lane, hasDraft, queued }) {
   const { delegation, lifecycle } = chat ?? {};
   const note = hasDraft ? "A draft waits for a yes" : chat && noteOf(lifecycle);
   return [
@@ -106,6 +109,7 @@ function rowContent({ title, chat, lane, hasDraft }) {
       "p",
       { class: "meta" },
       chat ? standingTags(chat) : lane.landedAt ? tag("Landed", "good") : h("span", {}, `From ${lane.baseBranch}`),
+      queued && !delegation && tag(...labelOf(queued)),
       delegation?.attempt > 1 && h("span", {}, attemptOf(delegation)),
       lane.pullRequest && h("span", {}, `PR #${lane.pullRequest.number}`),
     ),

@@ -1,0 +1,84 @@
+// On a lane's own page: what would land, and the one press that lands it.
+
+import { revealed } from "../chat/cards/call-detail.js";
+import { h, region } from "../core/dom.js";
+import { withCode } from "../core/format.js";
+import { button, callout, hint } from "../core/widgets.js";
+import { shortHash } from "../work/labels.js";
+import { Preview } from "./preview.js";
+import { driftOf, leftBehindOf, sizeOf, warningsOf } from "./words.js";
+
+/** @typedef {import("./words.js").Land} Land */
+
+/** Whether a draft holds no surprise for someone who has read the preview. @param {Land} draft @param {Land} shown */
+const isAsShown = (draft, shown) =>
+  ["commit", "into", "proof", "unproven"].every((name) => draft[name] === shown[name]) && ["passed", "none"].includes(draft.checks);
+
+export class LandingOffer {
+  #summary = region("div", { class: "landing-offer", role: "group", "aria-label": "What would land" });
+  element = this.#summary.element;
+  button;
+  #context;
+  #laneId;
+  #preview;
+  #isOffered = false;
+  #isVerified = false;
+
+  /**
+   * @param {{ board: import("../work/board.js").Board, seat: import("../cto/seat.js").Seat }} context
+   * @param {string} laneId
+   * @param {(land: () => Promise<string>) => void} onPress Gets the work of a press, which gives the draft's id.
+   */
+  constructor(context, laneId, onPress) {
+    this.#context = context;
+    this.#laneId = laneId;
+    this.#preview = new Preview(context.seat, laneId, () => this.#draw());
+    this.button = button("Land", () => onPress(() => this.#land()));
+    this.#draw();
+  }
+
+  /** @param {{ isOffered: boolean, isVerified: boolean }} state */
+  show({ isOffered, isVerified }) {
+    const isNews = isOffered !== this.#isOffered || isVerified !== this.#isVerified;
+    this.#isOffered = isOffered;
+    this.#isVerified = isVerified;
+    if (isNews) this.#preview.landing = null;
+    if (isOffered) this.#preview.refresh({ now: isNews });
+    this.#draw();
+  }
+
+  /** Asks for the landing, and gives the yes too if its draft says what this page has shown. */
+  async #land() {
+    const { board } = this.#context;
+    const shown = this.#preview.landing;
+    const { status, requestId } = await board.call("lanes.land", { laneId: this.#laneId });
+    if (status !== "held" || !shown) return requestId;
+    const { requests } = await board.call("walls.listRequests", { ended: 0 });
+    const draft = requests.find(({ id }) => id === requestId);
+    if (draft && isAsShown(draft.payload, shown)) {
+      await board.call("walls.decide", { id: draft.id, payloadHash: draft.payloadHash, decision: "approve" });
+    }
+    return requestId;
+  }
+
+  #draw() {
+    const land = this.#isOffered ? this.#preview.landing : null;
+    this.button.hidden = !land;
+    this.button.textContent = land?.change?.conflicts.length ? "Send back" : land?.unproven ? "Land unproven" : "Land";
+    this.button.classList.toggle("primary", this.#isVerified && !land?.unproven);
+    this.#summary.show(land, () => land?.change && summaryOf(land, land.change));
+  }
+}
+
+/** @param {Land} land @param {import("./words.js").Change} change */
+function summaryOf(land, change) {
+  const checks = change.checks.length > 0 && [" The merge must pass this first: ", withCode(change.checks.join("; ")), "."];
+  const after = change.after && ` It lands after ${change.after}.`;
+  const left = leftBehindOf(change);
+  return [
+    h("p", { class: "meta" }, shortHash(land.commit), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, sizeOf(change))),
+    hint(`${driftOf(land, change)}.`, after, checks),
+    left && callout("warning", h("p", {}, "Not committed, so it stays behind: ", revealed(left))),
+    warningsOf(land).map((warning) => callout("warning", warning)),
+  ];
+}

@@ -1,0 +1,89 @@
+// What a landing's draft says, and where one in the queue stands, in words.
+
+import { counted } from "../core/format.js";
+
+/**
+ * @typedef {object} Change What a landing would bring, and what it would leave.
+ * @property {string} subject
+ * @property {number} commits
+ * @property {number} files
+ * @property {number} added
+ * @property {number} removed
+ * @property {string[]} checks
+ * @property {number} behind
+ * @property {string[]} conflicts
+ * @property {string[]} leftBehind
+ * @property {number} leftBehindCount
+ * @property {string | null} after
+ */
+
+/**
+ * @typedef {object} Land A landing draft's payload. One from an earlier release has no `change`.
+ * @property {string} commit
+ * @property {string} into
+ * @property {string} proof
+ * @property {string} [unproven]
+ * @property {Change | null} [change]
+ * @property {string} checks
+ */
+
+/**
+ * @typedef {object} Landing One commit's way through a queue.
+ * @property {string} landingId
+ * @property {string | null} requestId
+ * @property {string | null} laneId
+ * @property {string} title
+ * @property {string} into
+ * @property {string} commit
+ * @property {string} status
+ * @property {number | null} place
+ * @property {string | null} after
+ * @property {string | null} merged
+ * @property {boolean} isProven
+ * @property {boolean} wasSentBack
+ * @property {string} reason
+ * @property {string} at
+ */
+
+/** @type {Record<string, [string, string?]>} */
+const ENDINGS = {
+  handed_over: ["In GitHub’s merge queue", "accent"],
+  conflict: ["Conflict", "bad"],
+  failed: ["Merge failed", "bad"],
+  stopped: ["Not landed", "caution"],
+  unproven: ["Not proven", "caution"],
+  withdrawn: ["Withdrawn"],
+};
+
+/** The words and the tone of a landing's tag. @param {Landing} landing @returns {[string, string?]} */
+export function labelOf({ status, place, after, isProven }) {
+  if (status === "landed") return isProven ? ["Landed", "good"] : ["Landed unproven", "caution"];
+  if (status === "waiting") return [after ? `Lands after ${after}` : `Number ${place} to land`, "accent"];
+  return ENDINGS[status] ?? [status === "checking" ? "Checking the merge" : "Landing", "accent"];
+}
+
+/** @param {Change} change */
+export const sizeOf = ({ commits, files, added, removed }) =>
+  `${counted(commits, "commit")}, ${counted(files, "file")}, +${added.toLocaleString()} −${removed.toLocaleString()}`;
+
+/** How far the base has moved. @param {Land} land @param {Change} change */
+export const driftOf = ({ into }, { behind }) =>
+  behind ? `${into} has ${counted(behind, "commit")} that this lane lacks` : `${into} has not moved since this lane left it`;
+
+/** @param {Change} change */
+export function leftBehindOf({ leftBehind, leftBehindCount }) {
+  const more = leftBehindCount - leftBehind.length;
+  return [...leftBehind, ...(more > 0 ? [`and ${more} more`] : [])].join(", ");
+}
+
+/** What a person should know before a yes. @param {Land} land @returns {string[]} */
+export function warningsOf({ into, proof, unproven, change, checks }) {
+  const conflicts = change?.conflicts.join(", ");
+  const isChecked = change?.checks.length ? " It lands only if the merge passes its checks." : "";
+  return [
+    conflicts && `It conflicts with ${into} in ${conflicts}. It can’t land like this, so a yes sends it back to its worker, if it has one.`,
+    unproven && `Unproven. ${unproven} A yes lands it even so.`,
+    !unproven && !proof.startsWith("Verified") && `This commit is not verified.${isChecked}`,
+    checks === "failed" && "Its checks on GitHub failed.",
+  ].filter((warning) => typeof warning === "string" && warning !== "");
+}
