@@ -17,10 +17,10 @@ from adeproj.projects.models import Membership
 from adeproj.walls import drafts
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message, Text
-from adeproj.walls.acts.push import Push
-from adeproj.walls.asking import Answer, ask
+from adeproj.walls.asking import Answer
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
+from adeproj.walls.pushing import ask_to_push
 from adeproj.walls.shell import reading
 
 OUTCOME = "draft_outcome"
@@ -71,7 +71,7 @@ def push_for(context: ToolContext, wanted: reading.Push) -> AfterCommit:
     def push() -> Json:
         member, lane = context.member(), context.turn.session.lane
         folder = Path(lane.path if lane else member.project.root)
-        return _report(ask(member, Push.of(wanted, folder, provision_of(member.project.pk).mask)))
+        return _report(ask_to_push(member, wanted, folder, provision_of(member.project.pk).mask))
 
     return AfterCommit(push)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
+from django.dispatch import Signal
 
 from adeproj.accounts import vault
 from adeproj.core.errors import Conflict, InvalidArgument
@@ -19,6 +20,8 @@ from adeproj.walls.policy import policy_of
 
 ALIAS_SECONDS = 300
 REPOSITORY = r"^[A-Za-z0-9][\w-]*/\.?[\w-][\w.-]*$"
+token_changed = Signal()
+"""With `project_id`."""
 
 
 def repository_at(url: str) -> str | None:
@@ -31,6 +34,11 @@ def repository_at(url: str) -> str | None:
 def own_repositories(policy: Policy) -> dict[str, str]:
     """The address of each."""
     return {name: url for url in policy.own_remotes if (name := repository_at(url))}
+
+
+def address_of(repository: str, policy: Policy) -> str:
+    """Return where git reaches a repository on GitHub, which need not be the project's own."""
+    return own_repositories(policy).get(repository.lower(), f"{settings.GITHUB_URL}/{repository}.git")
 
 
 def is_ready(project_id: UUID) -> bool:
@@ -61,3 +69,4 @@ def set_token(owner: Member, token: str | None) -> None:
         raise InvalidArgument("A GitHub token is one word of plain letters, digits and signs.")
     about = {"outcome": "changed" if token else "removed", "payload_hash": audit.digest(bool(token))}
     audit.record(owner.project.pk, owner.user.username, kind="setting", rule="github-token", **about)
+    token_changed.send(GitHubToken, project_id=owner.project.pk)

@@ -31,6 +31,11 @@ class Link:
         known = git(self.root, "for-each-ref", "--format=%(objectname) refs/known/%(refname)", *places)
         (self.folder / "packed-refs").write_text(known and f"{known}\n", encoding="utf-8")
 
+    def remote_tips(self, *refs: str) -> dict[str, str]:
+        """Return the commit of each of these refs that the remote has."""
+        rows = (line.split("\t") for line in self.git("ls-remote", REMOTE, *refs).splitlines())
+        return {ref: commit for commit, ref in rows if ref in refs}
+
     def fetch_objects(self, object_ids: Iterable[str]) -> None:
         """Fetch objects that a partial clone lacks, all at once."""
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", "--stdin")

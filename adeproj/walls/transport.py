@@ -1,10 +1,11 @@
 """git over the network. It runs in an empty repository with a snapshot of the project's objects, in no checkout."""
 
 import base64
+import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -65,22 +66,45 @@ def fetch(policy: Policy) -> list[str]:
     root = Path(policy.project.root)
     if not (named := own_names(policy)):
         raise Conflict("None of the checkout's remotes is the project's own, so there is nothing to fetch from.")
-    values = GitSettings.of(repository_at(root)).values
     for name, address in named.items():
         place = f"refs/remotes/{name}/"
         with link_to(address, policy) as link:
-            link.note_known_commits([name])
-            before = link.packs()
-            left_out = values.get(f"remote.{name}.partialclonefilter")
-            options = ["--quiet", "--no-tags", *([f"--filter={left_out}"] if left_out else [])]
-            link.git("fetch", *options, REMOTE, "+refs/heads/*:refs/heads/*")
-            if left_out:
-                link.hand_over(link.packs() - before)
-            taking = ("--quiet", "--no-tags", "--no-recurse-submodules", str(link.folder), f"+refs/heads/*:{place}*")
-            with repository_lock(policy.project):
-                git(root, "fetch", *taking, writes="refs", opening=[link.folder])
-        _fetch_contents(address, policy, place)
+            _fetch(link, policy, [name], [("refs/heads/*", f"{place}*")])
+        bases = {current_branch(root), *lanes_of(policy.project).values_list("base_branch", flat=True)}
+        fetch_contents(address, policy, *{commit_of(root, f"{place}{branch}") for branch in bases if branch} - {""})
     return list(named)
+
+
+def fetch_refs(link: Link, address: str, policy: Policy, refs: Sequence[str]) -> dict[str, str]:
+    """Fetch only these refs, into the link and into the project's repository, and return the commit of each.
+
+    A branch is kept where the checkout tracks that remote. Anything else is kept under `refs/ade/`.
+    """
+    names = list(names_of(address, link.root))
+    remote_key = hashlib.sha256(remotes.identity(address, link.root).encode()).hexdigest()[:12]
+    places: list[tuple[str, str]] = []
+    for ref in refs:
+        if names and ref.startswith("refs/heads/"):
+            places += [(ref, f"refs/remotes/{name}/{ref.removeprefix('refs/heads/')}") for name in names]
+        else:
+            places.append((ref, f"refs/ade/{remote_key}/{ref.removeprefix('refs/')}"))
+    _fetch(link, policy, names, places)
+    return {ref: link.git("rev-parse", "--verify", ref) for ref in refs}
+
+
+def _fetch(link: Link, policy: Policy, names: Sequence[str], places: Sequence[tuple[str, str]]) -> None:
+    """Fetch each ref of the remote to its place in the project's repository. `names` are the checkout's for it."""
+    values = GitSettings.of(repository_at(link.root)).values
+    left_out = next(filter(None, (values.get(f"remote.{name}.partialclonefilter") for name in names)), None)
+    link.note_known_commits(names)
+    before = link.packs()
+    options = ["--quiet", "--no-tags", *([f"--filter={left_out}"] if left_out else [])]
+    link.git("fetch", *options, REMOTE, *{f"+{ref}:{ref}" for ref, _ in places})
+    if left_out:
+        link.hand_over(link.packs() - before)
+    taking = ("--quiet", "--no-tags", "--no-recurse-submodules", str(link.folder))
+    with repository_lock(policy.project):
+        git(link.root, "fetch", *taking, *(f"+{ref}:{to}" for ref, to in places), writes="refs", opening=[link.folder])
 
 
 @receiver(partial.objects_wanted)
@@ -94,11 +118,10 @@ def fetch_objects(root: Path, object_ids: list[str], **_: object) -> None:
         link.hand_over(link.packs() - before)
 
 
-def _fetch_contents(address: str, policy: Policy, place: str) -> None:
-    """Fetch the files of the branches that lanes start from and take in, since no sandbox can."""
+def fetch_contents(address: str, policy: Policy, *commits: str) -> None:
+    """Fetch the files of these commits that a partial clone or Git LFS left out, since no sandbox can."""
     root = Path(policy.project.root)
-    bases = {current_branch(root), *lanes_of(policy.project).values_list("base_branch", flat=True)}
-    for commit in {commit_of(root, f"{place}{branch}") for branch in bases if branch} - {""}:
+    for commit in commits:
         with suppress(Refusal):  # whatever needs them says what is missing
             partial.fetch_commits(root, commit)
             if lfs_transfer.is_used(root, commit):

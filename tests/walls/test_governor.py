@@ -107,7 +107,7 @@ def test_forcing_needs_a_yes_and_spares_work_that_nobody_saw(push, approve, root
     forced = push(force=True)
     assert (forced.status, forced.payload["overwrites"]) == ("held", first)
     git(own, "update-ref", "refs/heads/main", f"{first}^")
-    assert "stale info" in approve(forced).problem
+    assert f"has moved from {first[:10]}" in approve(forced).problem
     git(own, "update-ref", "refs/heads/main", first)
     assert (approve(forced).status, branches(own)["main"]) == ("sent", rewritten)
 

@@ -11,11 +11,14 @@ from adeproj.walls.models import Policy
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
 Body = Annotated[str, StringConstraints(max_length=60_000)]
-Step = Literal["open", "retitle", "describe", "comment", "request_reviewers", "approve", "request_changes", "close"]
+Step = Literal[
+    "open", "retitle", "describe", "retarget", "comment", "request_reviewers", "approve", "request_changes", "close"
+]
 _SUMMARIES: dict[Step, str] = {
     "open": "opening",
     "retitle": "new title",
     "describe": "new description",
+    "retarget": "new base branch",
     "comment": "comment",
     "request_reviewers": "request for reviews",
     "approve": "approval",
@@ -39,7 +42,7 @@ class PullRequestStep(Act):
     """The one that a review is of."""
     lane_id: UUID | None = None
     head: str = ""
-    """As `owner:branch`. It and the next two are for opening."""
+    """As `owner:branch`. It and the next two are for opening, and `base` is for retargeting too."""
     base: str = ""
     draft: bool = False
 

@@ -1,11 +1,14 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from django.conf import settings
+from pydantic import Field
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.secret_mask import SecretMask
-from adeproj.core.text import shorten
+from adeproj.core.text import shorten, storable
+from adeproj.core.wire import Wire
 from adeproj.projects.git import TITLE, branch_ref, commit_of, git, unconfined_git
 from adeproj.projects.models import Project
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
@@ -13,6 +16,15 @@ from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.models import Policy
 from adeproj.walls.shell.reading import Push as Wanted
+
+MOST_NAMED = 10
+
+
+class NamedCommit(Wire):
+    commit: str
+    title: str
+    author: str
+    """As the commit gives it, which proves nothing."""
 
 
 class Push(Act):
@@ -31,6 +43,16 @@ class Push(Act):
     """With `force`, the commit that the branch must still be at, if the checkout knows it."""
     lands: bool = False
     """It is anything but a lane's push to a branch of its own. The primary lane has none."""
+    sends: list[NamedCommit] = Field(default_factory=list)
+    """The latest of the commits that the remote is not known to have."""
+    send_count: int = 0
+    drops: list[NamedCommit] = Field(default_factory=list)
+    """The latest of the commits that forcing would discard. On a lane's own branch, only someone else's count."""
+    drop_count: int = 0
+    replaces_own: bool = False
+    """The server has found that forcing discards only what it pushed from this lane itself."""
+    others: list[str] = Field(default_factory=list)
+    """The patch ids of the commits that someone else has pushed to a lane's own branch."""
 
     @classmethod
     def of(cls, wanted: Wanted, lane: Path, mask: SecretMask) -> Self:
@@ -50,7 +72,22 @@ class Push(Act):
         title = shorten(mask.apply(git(lane, "log", "-1", f"--format={TITLE}", commit, "--")), 200)
         to = remotes.recorded_form(url, lane)
         lands = not _is_own_branch(lane, branch)
-        return cls(to=to, branch=branch, commit=commit, title=title, force=wanted.force, overwrites=known, lands=lands)
+        tracked = [f"--remotes={name}" for name, each in configured.items() if remotes.is_own(each, [url], lane)]
+        sent = git(lane, "rev-list", commit, "--not", *tracked, "--").split()
+        dropped = git(lane, "rev-list", f"{commit}..{known}", "--").split() if known else []
+        return cls(
+            to=to,
+            branch=branch,
+            commit=commit,
+            title=title,
+            force=wanted.force,
+            overwrites=known,
+            lands=lands,
+            sends=describe_commits(lane, mask, sent),
+            send_count=len(sent),
+            drops=describe_commits(lane, mask, dropped),
+            drop_count=len(dropped),
+        )
 
     def summary(self) -> str:
         return f"{'force-push' if self.force else 'push'} of {self.commit[:10]} to {self.branch} at {self.to}"
@@ -64,10 +101,31 @@ class Push(Act):
         if folder and any(folder.is_relative_to(each) for each in closed):
             raise NotSent(f"The server does not push to {folder}, which is within a project or its own state.")
 
+    def outdates(self, earlier: Self) -> bool:
+        """A lane's later push makes the question whether to drop commits an old one."""
+        is_same_branch = (self.to, self.branch) == (earlier.to, earlier.branch)
+        return is_same_branch and not self.lands and not earlier.lands and bool(earlier.drops)
+
     def standing_yes(self, policy: Policy) -> str | None:
-        own = remotes.is_own(self.to, policy.own_remotes, Path(policy.project.root))
-        to_a_lanes_branch = not self.lands and self.branch.startswith(LANE_BRANCHES)
-        return "own-remote" if own and to_a_lanes_branch and not self.force else None
+        is_harmless = not self.force or (self.replaces_own and bool(self.overwrites))
+        return "own-remote" if is_harmless and self.is_to_own_branch(policy) else None
+
+    def is_to_own_branch(self, policy: Policy) -> bool:
+        """Return whether it is a lane's push to a branch of its own, on a repository of the project's own."""
+        is_lanes_branch = not self.lands and self.branch.startswith(LANE_BRANCHES)
+        return is_lanes_branch and remotes.is_own(self.to, policy.own_remotes, Path(policy.project.root))
+
+
+def describe_commits(folder: Path, mask: SecretMask, commits: Sequence[str]) -> list[NamedCommit]:
+    """Return the title and author of the first few of these commits."""
+    if not commits:
+        return []
+    shape = f"--format=%H%n%<(200,trunc)%an%n{TITLE}"
+    listed = storable(git(folder, "log", "--no-walk=unsorted", "-z", shape, *commits[:MOST_NAMED], "--").split("\0"))
+    return [
+        NamedCommit(commit=commit, title=shorten(mask.apply(title), 100), author=shorten(mask.apply(author), 60))
+        for commit, author, title in (entry.split("\n", 2) for entry in listed if entry)
+    ]
 
 
 def _ref(branch: str) -> str:

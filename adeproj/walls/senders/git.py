@@ -11,6 +11,7 @@ from adeproj.walls.link import REMOTE, Link
 from adeproj.walls.models import Policy
 
 _UNCLEAR = re.compile(r"took more than|hung up|disconnect|RPC failed|closed by|reset by")
+_BEHIND = re.compile(r"\[rejected\].*\((non-fast-forward|fetch first)\)|Updates were rejected because")
 
 
 def send(push: Push, policy: Policy) -> str:
@@ -25,6 +26,16 @@ def send(push: Push, policy: Policy) -> str:
     except GitError as error:
         if _UNCLEAR.search(str(error)) and not isinstance(error, lfs_transfer.UploadFailed):
             raise
+        if "(stale info)" in str(error):
+            raise NotSent(
+                f"Nothing was pushed, since the remote's {push.branch} has moved from {push.overwrites[:10]}. "
+                "Fetch, and ask for the push again to see what it would drop now."
+            ) from None
+        if _BEHIND.search(str(error)):
+            raise NotSent(
+                f"Nothing was pushed, since the remote's {push.branch} has commits that {push.commit[:10]} lacks. "
+                "Take them in, and push again."
+            ) from None
         raise NotSent(str(error)) from None
     for name in transport.names_of(push.to, root):  # so that the checkout does not go on saying that it is ahead
         with suppress(GitError):

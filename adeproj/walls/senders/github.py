@@ -25,8 +25,12 @@ def _take(act: PullRequestStep, github: GitHub) -> None:
             github.write("PATCH", path, {"title": act.title})
         case "describe":
             github.write("PATCH", path, {"body": act.body})
+        case "retarget":
+            github.write("PATCH", path, {"base": act.base})
         case "close":
             closed = pulls.Pull.of(github.write("PATCH", path, {"state": "closed"}))
+            if closed.merge_commit:  # whoever watches it records the landing
+                raise NotSent(f"Pull request #{closed.number} has been merged already.")
             for known in PullRequest.objects.filter(repository=act.repository, number=closed.number):
                 pulls.remember(known.lane, act.repository, closed)
         case "comment":

@@ -15,10 +15,10 @@ from adeproj.projects.lanes.uncommitted import uncommitted_in
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from adeproj.walls import transport
-from adeproj.walls.acts.push import Push
 from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
+from adeproj.walls.pushing import ask_to_push
 from cto.delegation import standing
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
 from cto.delegation.acts import ChangeCheckout
@@ -215,7 +215,7 @@ def commit(member: Member, args: Commit) -> AfterStep:
 def push(member: Member, args: PushLane) -> Answer:
     """Push a lane's own branch. Any other push, or forcing, needs a person's yes."""
     folder = reading.checkout_of(args.lane(member))
-    return ask(member, Push.of(args.wanted(), folder, provision_of(member.project.pk).mask))
+    return ask_to_push(member, args.wanted(), folder, provision_of(member.project.pk).mask)
 
 
 @project_command("git.pull", Role.MEMBER, slow=True)

@@ -8,6 +8,7 @@ const STEPS = {
   open: "Open a pull request",
   retitle: "Change the title",
   describe: "Replace the description",
+  retarget: "Change the base branch",
   comment: "Add a comment",
   request_reviewers: "Ask for reviews",
   approve: "Approve it, as the token’s owner",
@@ -27,7 +28,7 @@ const GIT_STEPS = {
   abort_rebase: () => "Give up the rebase",
   abort_merge: () => "Give up the merge",
 };
-const WITHOUT_TEXT = ["retitle", "request_reviewers", "close"];
+const WITHOUT_TEXT = ["retitle", "retarget", "request_reviewers", "close"];
 export const METHODS = { merge: "Merge commit", squash: "Squash", rebase: "Rebase" };
 export const CHECKS = { passed: "All passed", pending: "Still running", failed: "Some failed", none: "None reported" };
 
@@ -36,6 +37,8 @@ function lost(names, count, noun) {
   const more = count > names.length ? [`and ${count - names.length} more`] : [];
   return count > 0 && [`${counted(count, noun)}:`, ...names, ...more].join("\n");
 }
+
+const commitLines = (commits = []) => commits.map(({ commit, title, author }) => `${commit.slice(0, 10)} ${title} (${author})`);
 
 /** What is `local` is carried out, not sent. A `warning` shows while the draft is held. */
 const KINDS = {
@@ -59,12 +62,15 @@ const KINDS = {
     name: "Push",
     icon: "arrowUp",
     headline: ({ branch, to }) => `${branch} → ${to}`,
+    warning: ({ dropCount }) => dropCount > 0 && `It drops ${counted(dropCount, "commit")} from the remote branch.`,
     rows: (push) => ({
       To: push.to,
       Branch: push.branch,
       Commit: `${push.commit}, with all before it and nothing that is committed later`,
       Title: push.title,
+      Sends: lost(commitLines(push.sends), push.sendCount, "commit"),
       Force: push.force && FORCE(push),
+      Drops: lost(commitLines(push.drops), push.dropCount, "commit"),
       "Why it asks": push.lands && LANDS,
     }),
   },
@@ -110,7 +116,7 @@ const KINDS = {
       Work: land.title,
       Commit: land.commit,
       Into: land.repository ? `${land.into} at ${land.repository}` : `${land.into}, in the project’s own folder`,
-      How: land.repository ? `Pull request #${land.number}: ${METHODS[land.method].toLowerCase()}` : "A local merge",
+      How: land.repository ? `Pull request #${land.number}: ${METHODS[land.method]?.toLowerCase() ?? "by a method that the repository allows"}` : "A local merge",
       Proof: land.proof,
       "GitHub’s checks": land.repository && CHECKS[land.checks],
     }),
