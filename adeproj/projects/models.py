@@ -109,6 +109,18 @@ class PullRequest(models.Model):
     number = models.PositiveIntegerField()
     url = models.TextField()
     state = models.CharField(max_length=8, choices=State)
+    in_merge_queue = models.BooleanField(default=False)
+    seen_commit = models.CharField(max_length=64, blank=True, help_text="Its head, if the last look read all of it.")
+    seen_checks = models.CharField(max_length=8, blank=True, help_text="The state of that commit's checks.")
+    changes_requested = models.BooleanField(default=False, help_text="By someone with write access.")
+    has_unsent_feedback = models.BooleanField(default=False)
+    handled = models.JSONField(default=list, help_text="The keys of the comments and failed runs that are dealt with.")
+    feedback_rounds = models.PositiveSmallIntegerField(default=0)
+    feedback_commit = models.CharField(
+        max_length=64, blank=True, help_text="The lane's, until its worker has answered."
+    )
+    refusals = models.JSONField(default=dict, help_text="How often in a row GitHub refused each part of a look.")
+    refused_token = models.CharField(max_length=64, blank=True, help_text="The version of the token that it refused.")
 
     class Meta:
         ordering = ("id",)

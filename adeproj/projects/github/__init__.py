@@ -1,1 +1,1 @@
-"""GitHub's REST API. Whatever writes to it goes through the gate."""
+"""GitHub's API. Whatever writes to it goes through the gate."""

@@ -3,10 +3,12 @@
 from itertools import islice
 from typing import Literal
 
+from django.db import transaction
 from django.dispatch import Signal
 
 from adeproj.core.wire import Json, Wire
-from adeproj.projects.github.client import GitHub, Refused
+from adeproj.projects.github import ci
+from adeproj.projects.github.client import GitHub
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.projects.topics import announce_project
 
@@ -64,18 +66,11 @@ def diff(github: GitHub, number: int) -> str:
 
 
 def checks_of(github: GitHub, commit: str) -> list[Check]:
-    """Statuses are read one by one, since their combined state is `pending` when there are none."""
-    try:
-        runs = list(github.pages(f"/commits/{commit}/check-runs", "check_runs"))
-    except Refused as refusal:
-        if refusal.http_status != 403:  # a fine-grained token may not read check runs
-            raise
-        runs = list(github.pages("/actions/runs", "workflow_runs", head_sha=commit))
-    statuses = github.pages(f"/commits/{commit}/status", "statuses")
-    return [
-        *(Check(name=run["name"], state=_state(run["conclusion"]), url=run.get("html_url")) for run in runs),
-        *(Check(name=each["context"], state=_state(each["state"]), url=each.get("target_url")) for each in statuses),
-    ]
+    return summarize(ci.runs_of(github, commit))
+
+
+def summarize(runs: list[ci.Run]) -> list[Check]:
+    return [Check(name=run.name, state=_state(run.result), url=run.url) for run in runs]
 
 
 def overall(checks: list[Check]) -> CheckState | Literal["none"]:
@@ -84,11 +79,22 @@ def overall(checks: list[Check]) -> CheckState | Literal["none"]:
 
 
 def remember(lane: Lane, repository: str, pull: Pull) -> None:
-    if not lane.pull_requests.filter(repository=repository, number=pull.number, state=pull.state).exists():
-        latest = {"url": pull.url, "state": pull.state}
-        lane.pull_requests.update_or_create(repository=repository, number=pull.number, defaults=latest)
-        announce_project(lane.project_id)
-        changed.send(Lane, lane=lane)
+    """Store a pull request's state. A merge is final, so a reply from before it changes nothing."""
+    with transaction.atomic():
+        about = {"url": pull.url, "state": pull.state}
+        row, is_new = lane.pull_requests.get_or_create(repository=repository, number=pull.number, defaults=about)
+        outdated = lane.pull_requests.filter(pk=row.pk).exclude(state__in=(pull.state, PullRequest.State.MERGED))
+        if is_new or outdated.update(**about, in_merge_queue=False):
+            announce_project(lane.project_id)
+            changed.send(Lane, lane=lane)
+
+
+def remember_queued(repository: str, number: int) -> None:
+    """Store that a pull request has joined GitHub's merge queue."""
+    rows = PullRequest.objects.filter(repository=repository, number=number, state=PullRequest.State.OPEN)
+    if rows.filter(in_merge_queue=False).update(in_merge_queue=True):
+        for project_id in rows.values_list("lane__project", flat=True):
+            announce_project(project_id)
 
 
 def _state(result: str | None) -> CheckState:
