@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
+from pydantic import Field
 
 from adeproj.chat import roster
 from adeproj.chat.activity import Activity, activities_of
@@ -26,6 +27,8 @@ class PullSummary(Wire):
     number: int
     url: str
     state: str
+    merge_queue: bool = Field(validation_alias="in_merge_queue")
+    """It waits in GitHub's merge queue."""
 
     @classmethod
     def latest_of(cls, lane: Lane) -> "PullSummary | None":

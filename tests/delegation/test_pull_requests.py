@@ -2,37 +2,22 @@ import time
 import uuid
 
 import pytest
-from django.core.cache import cache
 
 from adeproj.core.errors import Forbidden
-from adeproj.projects.github import client
 from adeproj.projects.models import Lane
 from cto.delegation import proving
 from cto.delegation.models import Delegation
 from cto.delegation.pull_requests import watching
 from tests.delegation.desk import commit, head
-from tests.support.github import TOKEN, ApiError
+from tests.support.github import ApiError
 from tests.support.repos import git
 
 
-@pytest.fixture
-def repository(desk, github, settings, monkeypatch):
-    cache.clear()
-    settings.GITHUB_URL = github.url
-    monkeypatch.setattr(client, "SECONDS_BETWEEN_WRITES", 0)
-    repository = github.new_repository().take(desk.root)
-    assert TOKEN not in str(desk.call("work.setGitHubToken", token=TOKEN))
-    return repository
-
-
-@pytest.fixture
-def proposed(desk, repository):
-    lane, folder = desk.new_lane(bell="ring")
-    assert desk.call("prs.createFromLane", lane, body="Rings.")["pullRequest"]["number"] == 1
-    return lane, folder
-
-
 def test_each_step_on_the_projects_own_repository_passes_but_an_approval(desk, repository, proposed):
+    assert "on your own pull request" in desk.refusal("prs.requestChanges", number=1, body="Louder")
+    assert "only be requested from collaborators" in desk.refusal("prs.requestReviewers", number=1, reviewers=["who"])
+    repository.pull(1)["user"] = {"login": "colleague"}
+    repository.collaborators["reviewer"] = "write"
     steps = [
         ("prs.comment", {"body": "Looks fine"}, "POST issues/1/comments"),
         ("prs.updateTitle", {"title": "Horns"}, "PATCH pulls/1"),
@@ -53,6 +38,7 @@ def test_each_step_on_the_projects_own_repository_passes_but_an_approval(desk, r
 
 def test_one_on_another_repository_is_held_and_so_is_any_under_a_freeze(desk, repository, github):
     foreign, (lane, folder) = github.new_repository("others"), desk.new_lane(bell="ring")
+    git(foreign.folder, "fetch", "-q", desk.root, "main:main")
     answer = desk.call("prs.createFromLane", lane, repository=foreign.name)
     assert (answer["status"], foreign.writes) == ("held", [])
     assert (desk.approve(answer).status, foreign.pulls[0]["head"]["ref"]) == (

@@ -13,7 +13,7 @@ from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub
 from adeproj.projects.github.merging import Method
 from adeproj.projects.lanes import reading
-from adeproj.projects.models import Lane
+from adeproj.projects.models import Lane, PullRequest
 from adeproj.walls import forge
 from adeproj.walls.acts.pull_request import Body, PullRequestStep, Step, Title
 from adeproj.walls.asking import Answer, ask
@@ -77,7 +77,7 @@ class RequestReviewers(OfPull):
 
 
 class LandPull(OfPull):
-    method: Method = "merge"
+    method: Method | None = None
 
 
 def _lane_of(member: Member, github: GitHub, number: int) -> Lane | None:
@@ -97,6 +97,10 @@ def _read(member: Member, github: GitHub, number: int) -> pulls.Pull:
     pull = pulls.get(github, number)
     if lane := _lane_of(member, github, number):
         watching.take_note(lane, github.repository, pull)
+        if row := lane.pull_requests.filter(repository=github.repository, number=number, in_merge_queue=True).first():
+            watching.note_queue(row, github)
+        if pull.state == PullRequest.State.OPEN:
+            watching.wake(lane)  # so that the worker learns what the caller does
     return pull
 
 

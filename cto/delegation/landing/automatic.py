@@ -10,6 +10,7 @@ from adeproj.projects.lanes import stacks
 from cto.delegation import delivery, standing
 from cto.delegation.landing import asking, news, rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.pull_requests import clearance
 
 WHILE_CHECKS_RUN = timedelta(seconds=15)
 WHILE_REMOVED = timedelta(minutes=2)
@@ -23,7 +24,7 @@ def consider(delegation: Delegation) -> timedelta | None:
         return None
     if lane.project.is_removed:
         return WHILE_REMOVED
-    if not rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)):
+    if not rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)) or clearance.obstacle_on_github(lane):
         return None
     if stacks.parent_of(lane) and lane.pull_requests.exists():  # its pull request still goes to the lane beneath
         return None
@@ -37,7 +38,9 @@ def _land_by_itself(delegation: Delegation, proof: Verification) -> timedelta | 
     try:
         act = asking.of_lane(delegation.lane)
         is_early = act.repository and act.checks == "none" and timezone.now() < proof.created_at + CHECKS_APPEAR_WITHIN
-        if act.checks == "pending" or is_early:
+        # Watching sends a failure or a comment to the worker, so it must have seen what the landing sees.
+        is_unseen = act.repository and not clearance.has_seen(delegation.lane, act.commit, act.checks)
+        if act.checks == "pending" or is_early or is_unseen:
             return WHILE_CHECKS_RUN
         if act.checks == "failed" or act.commit != proof.commit:
             raise Conflict("Its checks on GitHub failed." if act.checks == "failed" else "It has a later commit.")

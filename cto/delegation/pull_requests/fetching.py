@@ -1,9 +1,9 @@
-"""Fetching what the check of a pull request's merge needs."""
+"""Fetching a pull request's commit and its base branch, and nothing else."""
 
 from pathlib import Path
 
 from adeproj.core.errors import Conflict
-from adeproj.projects.git import commit_of
+from adeproj.projects.git import branch_ref, commit_of
 from adeproj.projects.github.pulls import Pull
 from adeproj.walls import forge, transport
 from adeproj.walls.models import Policy
@@ -12,10 +12,15 @@ from adeproj.walls.models import Policy
 def fetch_base(policy: Policy, repository: str, pull: Pull) -> str:
     """Fetch a pull request's commit and its base branch, and return the commit that the base is at on GitHub."""
     root = Path(policy.project.root)
-    transport.fetch(policy)
-    address = forge.own_repositories(policy).get(repository.lower())
-    names = [name for name, each in transport.own_names(policy).items() if each == address]
-    tip = commit_of(root, f"refs/remotes/{names[0]}/{pull.base}") if names else ""
-    if not (tip and commit_of(root, pull.commit)):
-        raise Conflict(f"Pull request #{pull.number} can't be fetched, so its merge can't be checked.")
+    address = forge.address_of(repository, policy)
+    base = branch_ref(root, pull.base)
+    # The base's repository has this ref even if the branch is in a fork, or has been deleted.
+    head = [] if commit_of(root, pull.commit) else [f"refs/pull/{pull.number}/head"]
+    with transport.link_to(address, policy) as link:
+        if base not in (found := link.remote_tips(base, *head)):
+            raise Conflict(f"{repository} no longer has {pull.base}, the base of pull request #{pull.number}.")
+        tip = transport.fetch_refs(link, address, policy, list(found))[base]
+    if not commit_of(root, pull.commit):
+        raise Conflict(f"Pull request #{pull.number} is no longer at {pull.commit[:10]}. Ask for its landing again.")
+    transport.fetch_contents(address, policy, tip, pull.commit)
     return tip

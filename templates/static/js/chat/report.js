@@ -9,6 +9,7 @@ const CAPTIONS = {
   verdict: "The server’s report to the CTO",
   environment: "The server’s report to the CTO",
   failed_checks: "The server’s report to the worker",
+  github_feedback: "From GitHub, passed on to the worker by the server",
   bus: "Delivered by the bus",
   bus_reply: "Delivered by the bus",
 };
@@ -21,7 +22,7 @@ export const isReport = ({ origin }) => origin in CAPTIONS;
 export function reportView({ origin, text }, label, proofUrl) {
   const verdict = origin === "verdict" ? text : "";
   const sessionId = verdict.match(CHAT)?.[1];
-  const isMail = origin.startsWith("bus") && !text.startsWith("No answer");
+  const isMail = origin === "github_feedback" || (origin.startsWith("bus") && !text.startsWith("No answer"));
   const report = fold(
     [
       icon(verdict.startsWith("Verified") ? "check" : isMail ? "mail" : "alert"),

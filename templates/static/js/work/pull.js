@@ -65,13 +65,14 @@ function whyNotReady({ repository, site }, openSettings) {
   return [hint("There is no GitHub token."), h("div", { class: "actions" }, button("Open settings", openSettings))];
 }
 
-function headingOf({ url, number, state, repository }, status) {
+function headingOf({ url, number, state, repository, mergeQueue }, status) {
   return [
     h("h3", { dir: "auto" }, outsideLink(url, `#${number} ${status?.title ?? ""}`.trim())),
     h(
       "p",
       { class: "meta" },
       pullTag(state),
+      mergeQueue && tag("In GitHub’s merge queue"),
       status?.draft && tag("Draft"),
       h("span", {}, repository),
       status?.commit && [h("span", {}, `${status.branch} → ${status.base}`), h("span", {}, shortHash(status.commit))],
