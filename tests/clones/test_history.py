@@ -177,3 +177,22 @@ def test_a_diff_in_a_partial_clone_fetches_only_what_differs(upstream, open_shop
     missing = git(root, "rev-list", "--objects", "--missing=print", "--no-walk", after)
     assert f"?{git(upstream, 'rev-parse', f'{after}:archive')}" in missing
     assert "-old\n+new" in reading.diff_of(root, after).patch
+
+
+@pytest.mark.parametrize("option", ["--depth=2", "--filter=blob:none", "--filter=tree:0"])
+def test_a_rebased_lane_of_an_incomplete_clone_keeps_someone_elses_commit(upstream, open_shop, tmp_path, option):
+    git(tmp_path, "clone", "-q", option, upstream.as_uri(), "shop")
+    shop = open_shop(tmp_path / "shop")
+    lane, folder = shop.new_lane(bell="ring")
+    shop.push(lane)
+    branch = git(folder, "branch", "--show-current")
+    git(upstream, "switch", "-q", branch)
+    theirs = save(upstream, {"horn": "honk\n"})
+    git(upstream, "switch", "-q", "main")
+    save(upstream, {"price": "4\n"})
+    shop.call("git.fetch")
+    shop.work(folder, "git rebase -q origin/main")
+    assert theirs[:10] in shop.call("git.push", lane)["note"]
+    shop.work(folder, f"git cherry-pick {theirs}")
+    shop.push(lane)
+    assert branches(upstream)[branch] == head(folder)

@@ -15,7 +15,7 @@ from tests.support.github import TOKEN, ApiError
 from tests.support.model_server import Reply
 from tests.support.repos import git
 from tests.support.waiting import until
-from tests.support.work import TEST, Worker, commits, put_on_github, runs
+from tests.support.work import TEST, Worker, add_red_test, commits, put_on_github, runs
 
 FINE_GRAINED = {"contents": "write", "pull_requests": "write", "statuses": "read"}
 KEY = "ghp_" + "a1B2" * 9
@@ -199,8 +199,10 @@ def test_passing_trouble_raises_no_hand(repository, watched):
     assert (bool(watched.look(times=3)), watched.hand) == (True, "")
 
 
-def test_a_worker_mends_a_failed_run_after_a_rebase_and_only_then_lands_by_itself(cto, model, github):
-    repository = put_on_github(cto, github)
+def test_a_worker_mends_a_failed_run_with_an_amended_commit_and_only_then_lands_by_itself(product, model, github):
+    cto = product.new_project()
+    add_red_test(cto.root)
+    repository = put_on_github(cto.open(), github)
     failed = {"id": 1, "name": "ci", "conclusion": "failure"}
     results = iter([[failed]])
     repository.check_runs.default_factory = lambda: next(results, [{"name": "ci", "conclusion": "success"}])
