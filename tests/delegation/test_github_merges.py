@@ -13,6 +13,7 @@ from cto.delegation.pull_requests.fetching import fetch_base
 from tests.delegation.desk import commit, head
 from tests.support.github import ApiError
 from tests.support.repos import git
+from tests.support.work import TEST, Worker, commits, decide, put_on_github, runs
 
 
 @pytest.fixture
@@ -63,10 +64,23 @@ def test_a_method_is_used_that_the_repository_allows(repository, land, allowed, 
     assert (405 in repository.answered) is repository.protects_linear_history
 
 
-def test_the_command_lands_in_a_squash_only_repository(desk, repository, proposed):
+@pytest.mark.parametrize("queue_method", [None, "squash"])
+def test_a_verified_lane_lands_in_a_squash_only_repository(cto, model, github, queue_method):
+    repository = put_on_github(cto, github)
     repository.allow_only("squash")
-    assert desk.approve(desk.call("prs.land", number=1)).status == "sent"
-    assert repository.pull(1)["merged_at"]
+    repository.queue_method = queue_method
+    cto.call("work.updateSettings", {"testCommand": TEST})
+    model.on("] Mend", runs(commits(42)))
+    worker = Worker.spawn(cto, "Mend the total")
+    worker.verdict()
+    assert decide(cto, cto.call("prs.land", {"number": 1}))["status"] == "sent"
+    if queue_method:
+        assert worker.work["lane"]["pullRequest"]["mergeQueue"]
+        repository.run_queue()
+        cto.call("prs.getStatus", {"number": 1})
+    worker.reaches("landed")
+    assert git(cto.root, "rev-parse", "origin/main") == repository.branches["main"]
+    assert git(repository.folder, "show", "main:total.txt") == "42"
 
 
 def test_what_is_certain_not_to_have_merged_is_refused_with_its_cause(api, repository, land, proposed):
@@ -116,23 +130,24 @@ def test_a_merge_queue_is_joined_once_and_its_merge_is_noticed(desk, repository,
     assert not desk.call("lanes.inspect", watched.args)["lane"]["pullRequest"]["mergeQueue"]
 
 
-def test_a_moved_head_does_not_join_the_queue(desk, api, repository, proposed):
-    repository.queue_method = "merge"
+@pytest.mark.parametrize("queue_method", [None, "merge"])
+def test_a_moved_head_is_neither_merged_nor_queued(desk, api, repository, proposed, queue_method):
+    repository.queue_method = queue_method
     before = pulls.get(api, 1)
     commit(proposed[1], bell="ring ring")
     desk.call("git.push", proposed[0])
-    with pytest.raises(Refused, match="head"):
+    with pytest.raises(Refused, match=r"Head branch was modified|Expected head"):
         merge(api, before, before.commit, None)
-    assert repository.queue == []
+    assert (repository.queue, repository.pull(1)["merged_at"]) == ([], None)
 
 
 @pytest.mark.parametrize("reason", ["failed checks", "it was closed"])
-def test_leaving_the_queue_unmerged_is_told_once(repository, land, watched, heard, reason):
+def test_leaving_the_queue_unmerged_is_told_once(desk, repository, land, watched, heard, reason):
     repository.queue_method = "merge"
     land()
     drops = heard(watching.dropped_from_queue)
     if reason == "it was closed":
-        repository.update(1, state="closed")
+        desk.call("prs.close", number=1)
     else:
         repository.drop_from_queue(1)
     watched.look(times=2)

@@ -5,8 +5,10 @@ import pytest
 
 from adeproj.core.errors import Forbidden
 from adeproj.projects.models import Lane
-from cto.delegation import proving
-from cto.delegation.models import Delegation
+from adeproj.walls.models import Draft
+from cto.delegation import tasks
+from cto.delegation.checking import Checker
+from cto.delegation.models import Delegation, LandingQueue
 from cto.delegation.pull_requests import watching
 from tests.delegation.desk import commit, head
 from tests.support.github import ApiError
@@ -57,13 +59,19 @@ def test_proposing_again_pushes_and_opens_no_second_one(desk, repository, propos
     assert [repository.pull(pull["number"])["head"]["sha"] for pull in repository.pulls] == [later]
 
 
+@pytest.mark.django_db(transaction=True)  # the queue renews its claim from a thread
 def test_a_landing_needs_a_yes_for_that_very_commit(desk, repository, proposed):
     (lane, folder), main = proposed, repository.branches["main"]
     outdated = desk.call("prs.land", number=1)
     commit(folder, bell="ring ring")
     desk.call("git.push", lane)
-    assert ("Head branch was modified" in desk.approve(outdated).problem, repository.branches["main"]) == (True, main)
-    assert desk.approve(desk.call("prs.land", number=1, method="squash")).status == "sent"
+    shown = Draft.objects.get(pk=outdated["requestId"])
+    assert "moved on" in desk.refusal(
+        "walls.decide", id=str(shown.pk), payloadHash=shown.payload_hash, decision="approve"
+    )
+    assert repository.branches["main"] == main
+    desk.approve(desk.call("prs.land", number=1, method="squash"))
+    tasks.land(str(LandingQueue.objects.get().pk))
     assert desk.call("lanes.inspect", lane)["lane"]["landedAt"]
     assert (head(desk.root), head(desk.new_lane("Next")[1])) == (main, repository.branches["main"])
     assert desk.call("lanes.delete", lane)["status"] == "sent"
@@ -126,7 +134,7 @@ def test_a_removed_project_is_neither_watched_on_github_nor_checked(desk, reposi
     desk.call("projects.remove", id=str(desk.project.pk))
     assert watching.watch(delegation) and lane.pull_requests.get().state == "open"
     with pytest.raises(Forbidden, match="removed"):
-        proving.run_on(lane, desk.user, None, [], commit="", base="")
+        Checker(lane.project, desk.user, None).run([], commit="", base="")
 
     desk.call("projects.add", root=desk.project.root)
     assert not watching.watch(delegation) and lane.pull_requests.get().state == "merged"

@@ -31,7 +31,8 @@ def _take(act: PullRequestStep, github: GitHub) -> None:
             closed = pulls.Pull.of(github.write("PATCH", path, {"state": "closed"}))
             if closed.merge_commit:  # whoever watches it records the landing
                 raise NotSent(f"Pull request #{closed.number} has been merged already.")
-            for known in PullRequest.objects.filter(repository=act.repository, number=closed.number):
+            rows = PullRequest.objects.filter(repository=act.repository, number=closed.number)
+            for known in rows.filter(in_merge_queue=False):  # whoever watches a queued one reports that it left
                 pulls.remember(known.lane, act.repository, closed)
         case "comment":
             github.write("POST", f"/issues/{act.number}/comments", {"body": act.body})

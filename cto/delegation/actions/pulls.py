@@ -196,4 +196,8 @@ def land(member: Member, args: LandPull) -> Answer:
 @project_command("prs.close", Role.MEMBER, slow=True)
 def close(member: Member, args: OfPull) -> Answer:
     """Close a pull request unmerged."""
-    return _take(member, "close", args)
+    answer = _take(member, "close", args)
+    github = forge.github_of(member.project.pk)
+    if (lane := _lane_of(member, github, args.number)) and lane.pull_requests.filter(in_merge_queue=True).exists():
+        _read(member, github, args.number)
+    return answer

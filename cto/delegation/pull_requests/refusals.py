@@ -12,7 +12,6 @@ from django.db import transaction
 from adeproj.chat import eventlog, roster
 from adeproj.projects.github.client import GitHubError, Refused, token_version
 from adeproj.projects.models import Lane, PullRequest
-from adeproj.projects.topics import announce_project
 from cto.delegation import reports
 from cto.delegation.models import Delegation
 
@@ -60,15 +59,15 @@ def forget_if_token_is_new(row: PullRequest) -> None:
 
 def lower_hand(delegation: Delegation) -> None:
     """Take back the hand that giving up has raised, and no other."""
-    if not (delegation.problem.startswith(_STOPPED) or delegation.session.attention_note.startswith(_STOPPED)):
+    if not (delegation.problem or delegation.session.attention_note):
         return
     with transaction.atomic():
         session = eventlog.lock_session(delegation.pk)
-        if session.attention_note.startswith(_STOPPED):
-            roster.spoken_to(session, by_a_person=True)  # a person has mended the cause
-        Delegation.objects.filter(pk=delegation.pk, problem__startswith=_STOPPED).update(problem="")
+        if session.attention_note.startswith(_STOPPED):  # `prs.createFromLane` clears only the problem
+            roster.lower_hand(session)
         delegation.refresh_from_db(fields=("problem",))
-        announce_project(delegation.lane.project_id)
+        if delegation.problem.startswith(_STOPPED):
+            reports.lower_hand(delegation)
 
 
 @transaction.atomic

@@ -160,7 +160,7 @@ def _lock(lane: Lane) -> None:
 
 
 def _report_drop(lane: Lane, number: int, reason: str) -> None:
-    if delegation := _worker_of(lane) or lane.delegations.order_by("created_at").last():
+    if delegation := _worker_of(lane) or standing.worker_in(lane):
         problem = f"Pull request #{number} has left GitHub's merge queue unmerged: {reason}."
         reports.raise_hand(delegation, f"{problem} Mend the cause, and land it again.")
     announce_project(lane.project_id)
@@ -174,7 +174,9 @@ def _what_landed(lane: Lane, repository: str, pull: pulls.Pull) -> tuple[str, st
         fetching.fetch_base(policy_of(lane.project_id), repository, pull)  # so that the next lane starts from it
     except Refusal:
         logger.warning("The merge of lane %s could not be fetched", lane.pk)
-    head = commit_of(lane.folder, "HEAD") if reading.has_checkout(lane) else ""
+    head = ""
+    with suppress(Refusal):  # its folder and its branch may be gone
+        head = reading.head_of(lane)
     # A commit may have been added on GitHub.
     commit = head if head and is_ancestor(root, head, pull.commit) else commit_of(root, pull.commit)
     if not (own := commit or head):
