@@ -16,12 +16,14 @@ class DelegationConfig(AppConfig):
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
         from cto.delegation.landing import cards, entries, following, landed  # noqa: PLC0415
+        from cto.delegation.pull_requests import watching  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
         surfaces.register(WorkerSurface())
         gate.queued.connect(entries.enqueue)
         drafts.reviewing.connect(cards.withdraw_outdated)
         merging.landed.connect(landed.after_landing)
+        watching.dropped_from_queue.connect(landed.after_drop)
         reports.judged.connect(following.after_verdict)
         services.removed.connect(cards.withdraw_for)
         services.removed.connect(following.after_removal)

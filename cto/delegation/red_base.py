@@ -94,12 +94,13 @@ def _investigate(health: BaseHealth, checker: Checker) -> None:
 def _search(length: int, fails: Callable[[int], bool]) -> tuple[int, int | None]:
     """Return how far back a history is known to fail, and the nearest place beyond that which does not.
 
-    It goes back in growing steps and then halves the gap, since the cause is usually recent.
+    It goes back in slowly growing steps and then halves the gap. The cause is usually recent, and an old commit may
+    fail for another one.
     """
     deadline = time.monotonic() + SEARCH_SECONDS
     red, other = 0, None
     while red + 1 < (other or length) and time.monotonic() < deadline:
-        at = (red + other) // 2 if other else min(2 * red + 1, length - 1)
+        at = (red + other) // 2 if other else min(red + max(red // 2, 1), length - 1)
         if fails(at):
             red = at
         else:

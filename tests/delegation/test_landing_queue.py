@@ -231,7 +231,7 @@ def test_the_search_for_the_first_red_commit_finds_it_in_few_runs(length):
         asked = []
         found = red_base._search(length, lambda at, reds=reds, asked=asked: asked.append(at) or at < reds)
         assert found == (reds - 1, reds if reds < length else None)
-        assert len(asked) <= 2 * length.bit_length()
+        assert len(asked) <= 16
 
 
 def test_a_lane_on_another_waits_for_it_and_holds_up_nothing(desk):

@@ -2,37 +2,24 @@ import time
 import uuid
 
 import pytest
-from django.core.cache import cache
 
 from adeproj.core.errors import Forbidden
-from adeproj.projects.github import client
 from adeproj.projects.models import Lane
-from cto.delegation import proving
-from cto.delegation.models import Delegation
+from adeproj.walls.models import Draft
+from cto.delegation import tasks
+from cto.delegation.checking import Checker
+from cto.delegation.models import Delegation, LandingQueue
 from cto.delegation.pull_requests import watching
 from tests.delegation.desk import commit, head
-from tests.support.github import TOKEN, ApiError
+from tests.support.github import ApiError
 from tests.support.repos import git
 
 
-@pytest.fixture
-def repository(desk, github, settings, monkeypatch):
-    cache.clear()
-    settings.GITHUB_URL = github.url
-    monkeypatch.setattr(client, "SECONDS_BETWEEN_WRITES", 0)
-    repository = github.new_repository().take(desk.root)
-    assert TOKEN not in str(desk.call("work.setGitHubToken", token=TOKEN))
-    return repository
-
-
-@pytest.fixture
-def proposed(desk, repository):
-    lane, folder = desk.new_lane(bell="ring")
-    assert desk.call("prs.createFromLane", lane, body="Rings.")["pullRequest"]["number"] == 1
-    return lane, folder
-
-
 def test_each_step_on_the_projects_own_repository_passes_but_an_approval(desk, repository, proposed):
+    assert "on your own pull request" in desk.refusal("prs.requestChanges", number=1, body="Louder")
+    assert "only be requested from collaborators" in desk.refusal("prs.requestReviewers", number=1, reviewers=["who"])
+    repository.pull(1)["user"] = {"login": "colleague"}
+    repository.collaborators["reviewer"] = "write"
     steps = [
         ("prs.comment", {"body": "Looks fine"}, "POST issues/1/comments"),
         ("prs.updateTitle", {"title": "Horns"}, "PATCH pulls/1"),
@@ -53,6 +40,7 @@ def test_each_step_on_the_projects_own_repository_passes_but_an_approval(desk, r
 
 def test_one_on_another_repository_is_held_and_so_is_any_under_a_freeze(desk, repository, github):
     foreign, (lane, folder) = github.new_repository("others"), desk.new_lane(bell="ring")
+    git(foreign.folder, "fetch", "-q", desk.root, "main:main")
     answer = desk.call("prs.createFromLane", lane, repository=foreign.name)
     assert (answer["status"], foreign.writes) == ("held", [])
     assert (desk.approve(answer).status, foreign.pulls[0]["head"]["ref"]) == (
@@ -71,13 +59,19 @@ def test_proposing_again_pushes_and_opens_no_second_one(desk, repository, propos
     assert [repository.pull(pull["number"])["head"]["sha"] for pull in repository.pulls] == [later]
 
 
+@pytest.mark.django_db(transaction=True)  # the queue renews its claim from a thread
 def test_a_landing_needs_a_yes_for_that_very_commit(desk, repository, proposed):
     (lane, folder), main = proposed, repository.branches["main"]
     outdated = desk.call("prs.land", number=1)
     commit(folder, bell="ring ring")
     desk.call("git.push", lane)
-    assert ("Head branch was modified" in desk.approve(outdated).problem, repository.branches["main"]) == (True, main)
-    assert desk.approve(desk.call("prs.land", number=1, method="squash")).status == "sent"
+    shown = Draft.objects.get(pk=outdated["requestId"])
+    assert "moved on" in desk.refusal(
+        "walls.decide", id=str(shown.pk), payloadHash=shown.payload_hash, decision="approve"
+    )
+    assert repository.branches["main"] == main
+    desk.approve(desk.call("prs.land", number=1, method="squash"))
+    tasks.land(str(LandingQueue.objects.get().pk))
     assert desk.call("lanes.inspect", lane)["lane"]["landedAt"]
     assert (head(desk.root), head(desk.new_lane("Next")[1])) == (main, repository.branches["main"])
     assert desk.call("lanes.delete", lane)["status"] == "sent"
@@ -140,7 +134,7 @@ def test_a_removed_project_is_neither_watched_on_github_nor_checked(desk, reposi
     desk.call("projects.remove", id=str(desk.project.pk))
     assert watching.watch(delegation) and lane.pull_requests.get().state == "open"
     with pytest.raises(Forbidden, match="removed"):
-        proving.run_on(lane, desk.user, None, [], commit="", base="")
+        Checker(lane.project, desk.user, None).run([], commit="", base="")
 
     desk.call("projects.add", root=desk.project.root)
     assert not watching.watch(delegation) and lane.pull_requests.get().state == "merged"

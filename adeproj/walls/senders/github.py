@@ -25,9 +25,14 @@ def _take(act: PullRequestStep, github: GitHub) -> None:
             github.write("PATCH", path, {"title": act.title})
         case "describe":
             github.write("PATCH", path, {"body": act.body})
+        case "retarget":
+            github.write("PATCH", path, {"base": act.base})
         case "close":
             closed = pulls.Pull.of(github.write("PATCH", path, {"state": "closed"}))
-            for known in PullRequest.objects.filter(repository=act.repository, number=closed.number):
+            if closed.merge_commit:  # whoever watches it records the landing
+                raise NotSent(f"Pull request #{closed.number} has been merged already.")
+            rows = PullRequest.objects.filter(repository=act.repository, number=closed.number)
+            for known in rows.filter(in_merge_queue=False):  # whoever watches a queued one reports that it left
                 pulls.remember(known.lane, act.repository, closed)
         case "comment":
             github.write("POST", f"/issues/{act.number}/comments", {"body": act.body})

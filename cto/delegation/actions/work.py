@@ -75,11 +75,11 @@ class OfProof(Args):
 
 class CheckResult(Result):
     description: str
-    screenshot_urls: list[str] = Field(default_factory=list)
+    screenshot_urls: list[str]
 
     @classmethod
     def of(cls, stored: Json) -> "CheckResult":
-        return cls(**stored, description=Check.parse(stored["check"]).describe())
+        return cls(**{"screenshotUrls": []} | stored, description=Check.parse(stored["check"]).describe())
 
 
 class Proof(ProofSummary):

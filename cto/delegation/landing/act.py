@@ -12,6 +12,7 @@ from adeproj.walls.models import Policy
 from cto.delegation import standing
 from cto.delegation.landing import rules
 from cto.delegation.models import WorkSettings
+from cto.delegation.pull_requests import clearance
 
 
 class Change(Wire):
@@ -91,6 +92,8 @@ class Land(Act):
         if not lane or self.unproven or self.into != stacks.target_of(lane) or self.checks in ("pending", "failed"):
             return None
         if not self.repository and lane.pull_requests.exists():  # to close one is no way round its checks and reviews
+            return None
+        if self.repository and not clearance.has_seen(lane, self.commit, self.checks):
             return None
         proof = standing.proof_of(lane, self.commit)
         return "verified-lands" if rules.may_land_by_itself(proof, WorkSettings.of(policy.pk)) else None

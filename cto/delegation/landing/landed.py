@@ -38,6 +38,17 @@ def after_landing(lane: Lane, **signal: object) -> None:
     following.wake_children(lane)
 
 
+def after_drop(lane: Lane, reason: str, **signal: object) -> None:
+    """End the landing that GitHub's merge queue has dropped, and tell the CTO."""
+    if landing := lane.landings.filter(status=Status.HANDED_OVER).last():
+        landing.status = Status.FAILED
+        landing.reason = f"It has left GitHub's merge queue unmerged: {reason}."
+        landing.is_proven = False
+        landing.ended_at = timezone.now()
+        landing.save()
+        news.tell_of_no_landing(landing, "")
+
+
 def _ended_landing_of(lane: Lane) -> Landing:
     landing = lane.landings.filter(status__in=(*Landing.OPEN, Status.HANDED_OVER)).last()
     if landing is None:

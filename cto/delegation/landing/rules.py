@@ -5,6 +5,7 @@ from adeproj.walls.models import Draft
 from cto.delegation import standing
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import Verification, WorkSettings
+from cto.delegation.pull_requests import clearance
 
 _NOT_WITHDRAWN = (*Turn.RAN, *standing.BUSY)
 
@@ -29,6 +30,8 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
         return "its landing has been taken out of the base again"
     if lane.delegations.filter(inherits_commits=True).exists():
         return "it brings along the commits of a lane that was deleted without landing"
+    if on_github := clearance.obstacle_on_github(lane):
+        return on_github
     if proof.uncommitted:
         return "files in its lane are neither committed nor ignored by git"
     denied = Draft.objects.filter(project=lane.project_id, kind="land", status=Draft.Status.DENIED)

@@ -11,6 +11,7 @@ const CAPTIONS = {
   red_base: "The server’s report to the CTO",
   environment: "The server’s report to the CTO",
   failed_checks: "The server’s report to the worker",
+  github_feedback: "From GitHub, passed on to the worker by the server",
   bus: "Delivered by the bus",
   bus_reply: "Delivered by the bus",
 };
@@ -23,7 +24,7 @@ export const isReport = ({ origin }) => origin in CAPTIONS;
 export function reportView({ origin, text }, label, proofUrl) {
   const verdict = ["verdict", "landing"].includes(origin) ? text : "";
   const sessionId = verdict.match(CHAT)?.[1];
-  const isMail = origin.startsWith("bus") && !text.startsWith("No answer");
+  const isMail = origin === "github_feedback" || (origin.startsWith("bus") && !text.startsWith("No answer"));
   const report = fold(
     [
       icon(/^(Verified|Landed)/.test(verdict) ? "check" : isMail ? "mail" : "alert"),
