@@ -1,18 +1,32 @@
-"""Copies a snapshot of the cache into the home and the working folder.
+"""Copies a snapshot of the cache into the home and the working folder, and then becomes the setup command.
 
-It runs in the sandbox, where a link that an agent left leads nowhere. Its argument is the snapshot's folder, and its
-input is a `cache.Contents`. What is there already stays.
+It runs in the sandbox, where a link that an agent left leads nowhere. Its arguments are the snapshot's folder and the
+command, and its input is a `cache.Contents`. What is there already stays.
 """
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+FAILURE = "The cached downloads can't be copied: "
+"""How the output begins if the command was never started."""
 
-def main(snapshot: Path) -> None:
+
+def main(snapshot: str, *command: str) -> None:
+    try:
+        _restore(Path(snapshot))
+    except OSError as error:
+        sys.exit(f"{FAILURE}{error}")
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which the command would inherit
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(command[0], command)
+
+
+def _restore(snapshot: Path) -> None:
     plan, checkout = json.load(sys.stdin), Path.cwd()
     installed = [name for name in plan["installed"] if not os.path.lexists(name)]
     downloads = [name for name in plan["downloads"] if not os.path.lexists(Path.home() / name)]
@@ -32,10 +46,17 @@ def _copy(places: tuple[Path, Path]) -> None:
     source, target = places
     partial = target.with_name(f"{target.name}.partial")
     target.parent.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["rm", "-rf", partial], check=True)
-    subprocess.run(["cp", "-a", source, partial], check=True)
+    if os.path.lexists(partial):
+        _run("rm", "-rf", partial)
+    _run("cp", "-a", source, partial)
     partial.rename(target)
 
 
+def _run(*command: str | Path) -> None:
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode:
+        raise OSError(done.stderr.decode(errors="replace"))
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

@@ -37,6 +37,7 @@ _ENV = {
     # npm takes a refused host for a passing fault, and would wait over a minute for each package.
     "npm_config_fetch_retry_mintimeout": "500",
     "npm_config_fetch_retry_maxtimeout": "2000",
+    "npm_config_update_notifier": "false",  # each home is new, so npm would ask for its latest release every time
 }
 
 

@@ -20,6 +20,8 @@ _REGISTRY = re.compile(
 )
 # A dependency's install script may generate code from the repository's, so what the cache brought is built again.
 _REBUILD = "(test ! -d node_modules || npm rebuild)"
+# npm's record of what it has installed says whether any package has such a script.
+_RUN_SCRIPTS = '(test "$(grep -c hasInstallScript node_modules/.package-lock.json)" = 0 || npm rebuild)'
 _ON_PATH = "PATH=~/.local/bin:$PATH"
 _COREPACK = "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.local/bin {} && " + _ON_PATH
 
@@ -27,7 +29,7 @@ _COREPACK = "mkdir -p ~/.local/bin && corepack enable --install-directory ~/.loc
 def npm(source: Source, jobs: list[Job]) -> Part:
     if source.has("package-lock.json") or source.has("npm-shrinkwrap.json"):
         # `npm ci` would throw away the folder that the cache has put there.
-        setup = "if [ -d node_modules ]; then npm install --no-save && npm rebuild; else npm ci; fi"
+        setup = f"if [ -d node_modules ]; then npm install --no-save --no-audit && {_RUN_SCRIPTS}; else npm ci; fi"
     else:
         setup = f"{_REBUILD} && npm install --no-package-lock"
     return _part(source, jobs, "npm", setup, "npm test --workspaces --if-present")

@@ -26,8 +26,9 @@ class Room:
     borrowed: Mapping[Path, Path] = field(default_factory=dict)
     hidden: tuple[Path, ...] = ()
 
-    async def run_shell(self, command: str) -> Run:
-        run = await self.run(shell(command), seconds=self.bench.seconds)
+    async def run_shell(self, command: str, *, through: Sequence[str] = (), stdin: bytes = b"") -> Run:
+        """Run a command line. `through` is a program that runs first, and is given the shell as its arguments."""
+        run = await self.run([*through, *shell(command)], seconds=self.bench.seconds, stdin=stdin)
         output = run.output.replace(f"{self.checkout}/", "")  # a path that no reader can open
         note = f"\n[{refused_hosts.explain(run.refused)}]" if run.refused and not run.passed else ""
         return replace(run, output=output + note)
