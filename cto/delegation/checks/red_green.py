@@ -34,7 +34,7 @@ async def check_red_green(rooms: Rooms, check: Check) -> Finding:
     if _found_no_test(red):
         return Finding("inconclusive", "It passes on the commit, but on the base it finds no test to run.", output)
     # A new test that goes from red to green must not cover for an old one that was silenced.
-    if originals := tuple(change.before for change in changes if change.is_flagged):
+    if originals := tuple(change.before for change in changes if change.touches_old_tests):
         restored = await rooms.run(Tree(bench.commit, originals), check.command)
         if not restored.passed and await _was_red_already(rooms, check):
             paths = ", ".join(entry.path for entry in originals)

@@ -38,3 +38,22 @@ def test_a_script_that_the_test_command_names_is_flagged(shop):
     shop.commit({"bin/ci": "true", "app.py": "mended"})
     flagged = flagged_tests(shop.repo, shop.base, shop.head, "cd .&&./bin/ci -q")
     assert [test.path for test in flagged] == ["bin/ci"]
+
+
+def test_added_and_renamed_tests_are_no_flag_and_weakened_ones_are(shop):
+    test = "def test_{}():\n    assert total()\n".format
+    rust = "fn total() {{ {} }}\n#[test]\n{}fn adds() {{}}\n".format
+    shop.commit(
+        {f"tests/test_{name}.py": test(name) for name in ("grown", "renamed", "skipped")}
+        | {"src/mended.rs": rust(0, ""), "src/ignored.rs": rust(1, ""), "src/gone.rs": rust(2, "")}
+    )
+    shop.commit(
+        {"tests/test_grown.py": test("grown") + test("more"), "tests/test_skipped.py": "@skip\n" + test("skipped")}
+        | {"tests/test_renamed.py": None, "tests/test_named.py": test("renamed")}
+        | {"src/mended.rs": rust(3, ""), "src/ignored.rs": rust(1, "#[ignore]\n"), "src/gone.rs": None}
+    )
+    assert {test.path: test.change for test in flagged_tests(shop.repo, shop.base, shop.head)} == {
+        "src/gone.rs": "deleted",
+        "src/ignored.rs": "edited",
+        "tests/test_skipped.py": "edited",
+    }
