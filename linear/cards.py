@@ -24,7 +24,8 @@ def cards_of(link: IssueLink) -> list[Card]:
     standing = f"Landed on {lane.base_branch}" if lane.landed_at else "Deleted" if lane.deleted_at else "Under way"
     cards = [
         card(link.identifier, lane.project.name, "linear", issue=link.identifier),
-        card("lane", f"{standing} · {link.branch}", "work", lane=lane.pk),
+        # By its worker, since a lane's own address shows no verdict and leads nowhere once the lane is deleted.
+        card("lane", f"{standing} · {link.branch}", "work", chat=link.chat_id, tab="proof"),
         card("chat", f"The worker on {link.branch}", "work", chat=link.chat_id),
     ]
     if pull := lane.pull_requests.last():

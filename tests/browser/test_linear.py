@@ -83,6 +83,12 @@ def test_an_owner_connects_by_oauth_searches_starts_work_and_sees_the_status(new
     visitor.button("Start").click()
     expect(visitor.roster.get_by_role("link")).to_have_count(2)
 
+    visitor.page.goto(
+        next(card["url"] for card in list(workspace.attachments.values()) if card["title"].endswith("lane"))
+    )
+    expect(visitor.page.get_by_role("tab", name="Proof")).to_have_attribute("aria-selected", "true")
+    expect(visitor.open_tab("Chat")).to_contain_text("Keep it small.")
+
 
 def test_an_issue_is_changed_on_a_phone_and_a_retried_comment_is_posted_once(new_visitor, project, workspace):
     (stored,) = workspace.issues

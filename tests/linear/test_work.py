@@ -39,6 +39,7 @@ def test_live_status_follows_a_launch_a_pull_request_and_a_merge(product, model,
     assert (repository.pulls[0]["head"]["ref"] in begun, repository.pull(1)["html_url"] in proposed) == (True, True)
     assert len(workspace.attachments) == 4
     assert cards(workspace)["chat"]["url"] == f"{product.url}/work?project={cto.project_id}&chat={worker.session_id}"
+    assert cards(workspace)["lane"]["url"] == f"{cards(workspace)['chat']['url']}&tab=proof"
 
 
 def test_without_live_status_a_persons_work_gets_cards_alone_and_no_old_news_later(cto, model, workspace):
