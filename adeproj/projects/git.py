@@ -10,7 +10,7 @@ from django.conf import settings
 
 from adeproj.core import pipes
 from adeproj.core.errors import InvalidArgument, Refusal
-from adeproj.core.text import shorten
+from adeproj.projects import git_failures
 from adeproj.sandbox import git_config, own_git
 
 TIMEOUT_SECONDS, WRITING_SECONDS = 30, 600
@@ -176,6 +176,6 @@ def _run(
                 raise GitError(f"git {args[0]} printed more than {LARGEST_OUTPUT // 2**20} MB.")
             return output[:most]
     if process.returncode:
-        said = shorten(_text(errors or output), 400)
-        raise GitError(f"git: {said}", exit_status=process.returncode, output=_text(output))
+        message = git_failures.explain(args, _text(errors or output))
+        raise GitError(message, exit_status=process.returncode, output=_text(output))
     return output

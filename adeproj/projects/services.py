@@ -9,7 +9,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.zones import checked_zone
-from adeproj.projects import ignoring, marks, moving
+from adeproj.projects import git_failures, ignoring, marks, moving
 from adeproj.projects.git import GitError, unconfined_git
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
@@ -25,7 +25,9 @@ def repository_root(folder: Path, advice: str = "`git init` makes one.") -> Path
     try:
         return Path(unconfined_git(folder, "rev-parse", "--show-toplevel")).resolve()
     except GitError as error:
-        raise InvalidArgument(f"{folder} is not a usable git repository. {advice} ({error})") from None
+        words, output = git_failures.split(str(error))
+        said = f"{folder} is not a usable git repository. {advice if 'not a git repository' in output else words}"
+        raise InvalidArgument(git_failures.with_output(said, output)) from None
 
 
 def notice_for(folder: Path) -> str | None:

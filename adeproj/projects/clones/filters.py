@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePath
 
+from adeproj.projects import git_failures
 from adeproj.projects.clones import attributes, history, lfs
 from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry, parse_index
 from adeproj.projects.git import GitError, git_bytes, join_fields, split_fields
@@ -120,7 +121,5 @@ def _read(root: Path, name: PurePath) -> bytes:
 
 
 def _failed(name: str, cause: str) -> CannotClone:
-    return CannotClone(
-        f"The git filter {name!r} does not work in the sandbox, which has no network and none of the user's keys. "
-        f"{cause} An admin can add a file that it needs to ADE_SANDBOX_PATHS."
-    )
+    said = f"The git filter {name!r} does not work in the sandbox, which has no network and none of the user's keys."
+    return CannotClone(git_failures.joined(said, cause, "An admin can add a file that it needs to ADE_SANDBOX_PATHS."))

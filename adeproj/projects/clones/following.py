@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from adeproj.core.errors import Conflict, Refusal
+from adeproj.projects import git_failures
 from adeproj.projects.clones import filling, lfs, replacing, submodules
 from adeproj.projects.clones.clone import GITLINK, Clone
 from adeproj.sandbox.repository import LANE_BRANCHES
@@ -51,7 +52,7 @@ def _follow(parent: Clone, before: dict[str, str]) -> None:
     if parent.top.is_lane:
         filling.run_filters(list(filling.add_submodules(parent)))
     if problems:
-        raise Conflict(" ".join(problems))
+        raise Conflict(git_failures.joined(*problems))
 
 
 def _move(clone: Clone, old: str, new: str) -> None:

@@ -1,4 +1,5 @@
 import { fill, h, uniqueId } from "./dom.js";
+import { withGitOutput } from "./git-output.js";
 import { icon } from "./icons.js";
 
 export function button(label, onclick, kind = "") {
@@ -56,7 +57,8 @@ export function block(title, control, ...content) {
 }
 
 export function callout(kind, ...content) {
-  return h("div", { class: `callout ${kind}` }, icon("alert"), h("div", { class: "callout-body" }, content));
+  const body = content.map((each) => (typeof each === "string" ? withGitOutput(each) : each));
+  return h("div", { class: `callout ${kind}` }, icon("alert"), h("div", { class: "callout-body" }, body));
 }
 
 /** A message that fills the page, in place of content. */
@@ -113,7 +115,7 @@ export class Outcome {
   #running = new Set();
 
   show(text = "", failed = false) {
-    this.element.textContent = text;
+    fill(this.element, withGitOutput(text));
     this.element.className = failed ? "outcome failed" : "outcome";
   }
 

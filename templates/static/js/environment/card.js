@@ -1,6 +1,7 @@
 import { boot } from "../core/boot.js";
 import { arrange, fill, h, region, setText } from "../core/dom.js";
 import { withCode } from "../core/format.js";
+import { withGitOutput } from "../core/git-output.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, callout, fold, hint } from "../core/widgets.js";
 import { shortHash, tag } from "../work/labels.js";
@@ -124,14 +125,14 @@ function head(state) {
     h("div", { class: "card-title", role: "status" }, icon("terminal"), h("strong", {}, title), label && tag(...label), commit),
     state.isDetecting && hint("Reading the repository…"),
     summary(state),
-    state.status !== "trying" && state.notes.map((note) => callout("warning", h("p", {}, withCode(note)))),
+    state.status !== "trying" && state.notes.map((note) => callout("warning", h("p", {}, withGitOutput(note, withCode)))),
   ];
 }
 
 /** @param {import("./state.js").State} state */
 function summary({ status, proposedBy, reason, managers, cause, isDetecting, testCommand }) {
   if (status === "green") return h("p", {}, cause);
-  if (status === "red" || status === "broken") return callout("danger", h("p", {}, withCode(cause)));
+  if (status === "red" || status === "broken") return callout("danger", h("p", {}, withGitOutput(cause, withCode)));
   if (status === "none") return !isDetecting && !testCommand && hint("With a test command, the server can verify work.");
   if (status !== "proposed") return null;
   if (!proposedBy) return hint(`Worked out from the repository${managers.length ? `, which uses ${managers.join(" and ")}` : ""}. ${AFTER_A_YES}`);

@@ -1,4 +1,5 @@
 import { arrange, h, region } from "../core/dom.js";
+import { withGitOutput } from "../core/git-output.js";
 import { button, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
 
@@ -23,7 +24,7 @@ export const meta = (...facts) =>
     facts.map((each) => each && (each instanceof Node ? each : h("span", {}, each))),
   );
 
-export const words = (text, kind = "") => text && h("p", { class: `words ${kind}`, dir: "auto" }, text);
+export const words = (text, kind = "") => text && h("p", { class: `words ${kind}`, dir: "auto" }, kind === "trouble" ? withGitOutput(text) : text);
 
 export const row = (title, details, ...controls) => [
   h("div", { class: "about" }, h("strong", { dir: "auto" }, title), details),

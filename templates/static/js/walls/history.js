@@ -1,6 +1,7 @@
 import { revealed } from "../chat/cards/call-detail.js";
 import { fill, h } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
+import { withGitOutput } from "../core/git-output.js";
 import { fold } from "../core/widgets.js";
 import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
@@ -30,7 +31,7 @@ function row(request) {
   return fold(
     [h("span", {}, revealed(kindOf(request).headline(request.payload))), tag],
     h("p", { class: "meta" }, h("span", {}, who), timeElement(changedAt)),
-    problem && h("p", { class: "trouble" }, problem),
+    problem && h("p", { class: "trouble" }, withGitOutput(problem)),
     note && h("p", { class: "card-note", dir: "auto" }, note),
     payloadView(request),
   );

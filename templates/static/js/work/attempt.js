@@ -1,6 +1,7 @@
 import { revealed } from "../chat/cards/call-detail.js";
 import { fill, h, region } from "../core/dom.js";
 import { timeElement, withCode } from "../core/format.js";
+import { withGitOutput } from "../core/git-output.js";
 import { Outcome, callout, fold, hint } from "../core/widgets.js";
 import { changedTestsTag, mark, shortHash, stageTag, tag } from "./labels.js";
 
@@ -49,7 +50,7 @@ function findingsOf({ reason, flaggedTests, uncommitted }) {
   };
   const flagged = flaggedTests.map(({ path, change }) => `${path} (${change})`);
   return [
-    h("p", { class: "card-text" }, withCode(reason)),
+    h("p", { class: "card-text" }, withGitOutput(reason, withCode)),
     warning("It changed tests, so read those before you trust the verdict", flagged),
     warning("Not committed, so not checked", uncommitted),
   ];
@@ -60,7 +61,7 @@ function resultView({ description, outcome, summary, output, seconds, screenshot
     h("a", { href: src, target: "_blank" }, h("img", { src, alt: `Screenshot ${at + 1} of the journey` }));
   const result = fold(
     [mark(outcome), h("span", { class: "check-name" }, withCode(description)), h("span", { class: "hint" }, `${seconds.toFixed(1)} s`)],
-    hint(withCode(summary)),
+    hint(withGitOutput(summary, withCode)),
     screenshotUrls.length > 0 && h("div", { class: "screenshots" }, screenshotUrls.map(screenshot)),
     output.trim() && h("pre", { class: "plain", tabIndex: 0, role: "group", "aria-label": "Output" }, output),
   );

@@ -1,5 +1,6 @@
 import { h, region } from "../core/dom.js";
 import { withCode } from "../core/format.js";
+import { withGitOutput } from "../core/git-output.js";
 import { icon } from "../core/icons.js";
 import { hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
@@ -51,9 +52,9 @@ function content(chat, url) {
       latest && h("span", {}, link(`${url}&tab=proof`, verdictOf(latest)), " at ", shortHash(latest.commit)),
       lane.pullRequest && h("span", {}, pullLink(lane.pullRequest)),
     ),
-    latest && latest.verdict !== "verified" && hint(withCode(latest.reason)),
-    [problem, lifecycle.attentionNote !== problem && lifecycle.attentionNote].map(
-      (words) => words && h("p", { class: "hint trouble" }, words),
+    latest && latest.verdict !== "verified" && hint(withGitOutput(latest.reason, withCode)),
+    [problem, !problem?.startsWith(lifecycle.attentionNote) && lifecycle.attentionNote].map(
+      (words) => words && h("p", { class: "hint trouble" }, withGitOutput(words)),
     ),
   ];
 }

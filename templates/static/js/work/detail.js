@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { withGitOutput } from "../core/git-output.js";
 import { Tabs } from "../core/tabs.js";
 import { loading, pane } from "../core/widgets.js";
 import { link, navigate, workUrl } from "../cto/links.js";
@@ -80,7 +81,7 @@ export class Detail {
     const what = this.#address.chat ? "chat" : "lane";
     const title = error.refused ? `This ${what} isn’t here` : `This ${what} didn’t load`;
     const reason = error.code && error.refused ? "The link may be wrong, or another project’s." : error.message;
-    fill(this.element, pane("alert", title, h("p", {}, reason), back));
+    fill(this.element, pane("alert", title, h("p", {}, withGitOutput(reason)), back));
   }
 
   #build() {

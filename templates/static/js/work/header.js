@@ -1,5 +1,6 @@
 import { h, region } from "../core/dom.js";
 import { modelName, shortTime } from "../core/format.js";
+import { withGitOutput } from "../core/git-output.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, callout, fold, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
@@ -105,9 +106,9 @@ function facts(chat, lane) {
 
 function notices(lifecycle, delegation) {
   const [note, problem] = [lifecycle?.attentionNote, delegation?.problem];
-  const words = (text) => h("p", { class: "card-text", dir: "auto" }, text);
+  const words = (text) => h("p", { class: "card-text", dir: "auto" }, withGitOutput(text));
   return [
-    note && callout("warning", words(note), hint("Its hand stays raised until a person writes to it or settles it.")),
+    note && callout("warning", words(problem?.startsWith(note) ? problem : note), hint("Its hand stays raised until a person writes to it or settles it.")),
     problem && !(note && problem.startsWith(note)) && callout("warning", words(problem)),
     delegation?.setupProblem && fold("Its lane could not be set up", h("pre", { class: "plain", tabIndex: 0 }, delegation.setupProblem)),
     delegation?.needsYesBecause && hint(`It does not land by itself: ${delegation.needsYesBecause}.`),

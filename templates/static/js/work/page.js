@@ -1,4 +1,5 @@
 import { arrange, h, region } from "../core/dom.js";
+import { withGitOutput } from "../core/git-output.js";
 import { button, iconButton, loading, pane } from "../core/widgets.js";
 import { link, projectUrl } from "../cto/links.js";
 import { missingFolderBanner } from "../cto/project-folder.js";
@@ -125,7 +126,7 @@ export class WorkPage {
   #nothingChosen() {
     const { board, seat, settings } = this.#context;
     if (!board.loaded && !board.error) return loading("Loading the work");
-    if (!board.loaded) return pane("alert", "The work didn’t load", h("p", {}, board.error.message));
+    if (!board.loaded) return pane("alert", "The work didn’t load", h("p", {}, withGitOutput(board.error.message)));
     const hasNoTests = seat.isOwner && settings.current?.testCommand === "" && !this.#environment.isUnsettled;
     const thread = link(projectUrl(this.project.id), seat.canWrite ? "Ask the CTO" : "Read the thread");
     return pane(
