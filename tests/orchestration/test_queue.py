@@ -1,6 +1,14 @@
 """The ledger and its clock. test_day.py has workers and verdicts."""
 
+import shutil
+
+import pytest
+
+from adeproj.projects.lanes import reading, services
+from cto.delegation.models import Delegation
 from cto.orchestration.models import Alert
+from tests.support.product import CLAUDE
+from tests.support.repos import git
 
 CHECKS = [{"kind": "command", "command": "true"}]
 
@@ -79,3 +87,40 @@ def test_a_worker_that_cannot_start_is_tried_with_backoff_in_one_lane_and_not_wh
     stage.call("orchestration.updateSettings", queuePaused=False)
     assert (now(stage, item)["status"], Alert.objects.count(), stage.project.lanes.count()) == ("parked", 1, 2)
     assert (stage.call("queue.withdraw", id=item["id"])["status"], stage.alerts()) == ("withdrawn", [])
+
+
+@pytest.fixture(params=["running", "retrying"])
+def taken(request, stage, monkeypatch):
+    """An item that has its lane, and the next one. With no model, no worker can start."""
+    if request.param == "running":
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-anthropic-key")
+        stage.call("cto.updateIdentity", patch={"modelPreferences": CLAUDE | {"provider": "api"}})
+    items = [approved(stage, text) for text in ("Fix the parser.", "Fix the typo in the README.")]
+    stage.call("orchestration.updateSettings", queuePaused=False)
+    assert now(stage, items[0])["status"] == request.param
+    return *items, stage.project.lanes.get(is_primary=False)
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_an_item_whose_lane_is_gone_is_parked_and_holds_up_no_other(stage, taken, is_deleted):
+    first, second, lane = taken
+    if is_deleted:
+        services.remove(lane)
+    else:
+        shutil.rmtree(lane.folder)
+        for ref in reading.own_branches(lane):
+            git(stage.root, "update-ref", "-d", ref)
+    stage.wait(seconds=30)
+    assert now(stage, first)["status"] == "parked"
+    assert ["Its lane is gone" in alert for alert in stage.alerts()] == [True]
+    assert not Delegation.objects.filter(for_queue=True).exists()
+    stage.wait(hours=2)
+    assert now(stage, second)["attempts"] == 1
+
+
+def test_an_item_whose_lane_still_has_its_branch_goes_on(stage, taken):
+    first, _, lane = taken
+    status = now(stage, first)["status"]
+    shutil.rmtree(lane.folder)
+    stage.wait(seconds=30)
+    assert (now(stage, first)["status"], stage.alerts()) == (status, [])

@@ -14,7 +14,9 @@ from adeproj.chat.orders import ORDER
 from adeproj.core.errors import Forbidden, NotFound, Refusal
 from adeproj.core.text import shorten
 from adeproj.core.wire import iso
+from adeproj.projects import git_failures
 from adeproj.projects.access import Member, admit
+from adeproj.projects.lanes import reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.topics import announce_project
 from cto import seats
@@ -40,11 +42,31 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
     item = QueueItem.objects.select_related("project", "approved_by", "delegation__lane").get(pk=key)
     if item.status not in QueueItem.TAKEN:
         return None
+    if _has_lost_its_lane(item):
+        return _end(item, claim, Status.PARKED, "Its lane is gone. Try again starts it in a new one.")
     if item.delegation and (item.status == Status.RUNNING or _was_mended(item.delegation)):
         return _follow(item, item.delegation, claim)
     if item.retry_at and (rest := item.retry_at - timezone.now()) > timedelta():
-        return rest
+        return min(rest, WHILE_AT_WORK)  # its lane may go meanwhile
     return None if setup.settings_of(item.project_id).queue_paused else _attempt(item, claim)
+
+
+def _has_lost_its_lane(item: QueueItem) -> bool:
+    """Whether the lane was deleted, or has neither folder nor branch. Verified work that has landed needs no lane."""
+    worker = item.delegation
+    lane = worker.lane if worker else item.project.lanes.filter(description=_mark_of(item)).first()
+    if lane is None or (worker and lane.landed_at and _was_mended(worker)):
+        return False
+    if lane.deleted_at:
+        return True
+    # A project that was moved still has its lanes, and a folder can be made again from its branch.
+    return item.project.has_folder and not reading.has_checkout(lane) and not reading.own_branches(lane)
+
+
+def _mark_of(item: QueueItem) -> str:
+    """Return the description by which the item's lane is found before it has a worker."""
+    assert item.approved_at
+    return f"For the work queue's item {item.pk}, approved at {iso(item.approved_at)}."
 
 
 def _follow(item: QueueItem, delegation: Delegation, claim: Claim) -> timedelta | None:
@@ -88,8 +110,8 @@ def _attempt(item: QueueItem, claim: Claim) -> timedelta | None:
 
 
 def _worker_for(item: QueueItem, approver: Member) -> Delegation:
-    assert item.approved_at
-    title, mark = shorten(item.title, 200), f"For the work queue's item {item.pk}, approved at {iso(item.approved_at)}."
+    title = shorten(item.title, 200)
+    mark = _mark_of(item)
     lane = lanes.lanes_of(item.project).filter(description=mark).first()
     lane = lane or lanes.create(item.project, title, description=mark)
     return lane.delegations.filter(for_queue=True).first() or spawning.spawn(
@@ -118,7 +140,7 @@ def _fail(item: QueueItem, claim: Claim, problem: str) -> timedelta | None:
         return _end(item, claim, Status.PARKED, problem)
     backoff: timedelta = FIRST_BACKOFF * 2 ** (item.attempts - 1)
     _update(item, claim, status=Status.RETRYING, problem=problem, retry_at=timezone.now() + backoff)
-    return backoff
+    return WHILE_AT_WORK
 
 
 @transaction.atomic
@@ -128,7 +150,8 @@ def _end(item: QueueItem, claim: Claim, status: Status, problem: str) -> None:
         items.release(item)
         if status == Status.PARKED:
             tries = f"{item.attempts} attempt{'' if item.attempts == 1 else 's'}"
-            alerts.tell(seat, Alert.Topic.QUEUE, item.pk, f"“{item.title}” is parked after {tries}. {problem}")
+            words, _ = git_failures.split(problem)
+            alerts.tell(seat, Alert.Topic.QUEUE, item.pk, f"“{item.title}” is parked after {tries}. {words}")
 
 
 def _update(item: QueueItem, claim: Claim, **changes: object) -> bool:
