@@ -9,6 +9,7 @@ from adeproj.chat.jobs import Claim
 from adeproj.core.text import storable
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.git import is_ancestor
+from adeproj.projects.git_failures import joined
 from adeproj.projects.lanes import folders, reading, stacks
 from cto.delegation import red_base, standing
 from cto.delegation.checking import Checker
@@ -81,7 +82,7 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
 def verdict_of(results: list[Result]) -> tuple[Verification.Verdict, str]:
     for verdict in (Verdict.FAILED, Verdict.INCONCLUSIVE):
         if found := [result for result in results if result.outcome == verdict.value]:
-            return verdict, " ".join(f"Expected: {result.check.describe()}. {result.summary}" for result in found)
+            return verdict, joined(*(f"Expected: {result.check.describe()}. {result.summary}" for result in found))
     if not results:
         advice = "Once an owner has accepted the project's environment, check it again."
         return Verdict.INCONCLUSIVE, f"It has no check that can run yet, and the project has no test command. {advice}"

@@ -125,13 +125,14 @@ def test_work_with_a_file_left_out_does_not_land_by_itself(cto, model):
     assert "It does not land by itself: files" in str(reports(cto))
 
 
-def test_a_lane_that_goes_on_after_its_landing_stays_in_sight_and_has_only_to_stay_green(cto, model):
+def test_a_lane_that_goes_on_after_its_landing_has_only_to_stay_green(cto, model):
     model.on("] Mend", runs(commits(42)))
     (worker := Worker.spawn(cto, "Mend the total", checks=[RED_GREEN])).verdict()
-    answer = cto.call("lanes.land", worker.lane)
+    assert decide(cto, cto.call("lanes.land", worker.lane))["status"] == "sent"
+    until(lambda: not worker.folder.exists(), "its folder is cleared away")
+    cto.call("git.status", worker.lane)
     commit(worker.folder, notes="The total is right")
-    assert decide(cto, answer)["status"] == "sent"
-    assert worker.work["lifecycle"]["phase"] == "ready"
+    assert worker.work["delegation"]["stage"] == "stale"
     cto.call("work.verify", {"sessionId": worker.session_id})
     assert worker.verdict()["stage"] == "verified"
 

@@ -77,23 +77,24 @@ def test_case_16_a_project_in_a_linked_worktree_gets_a_fresh_one_or_a_clear_erro
     assert (head(desk.root), head(linked.root), names(linked)) == (before, before, ["Bells"])
 
 
-def test_a_local_landing_waits_for_a_yes_and_takes_only_the_commit_that_was_shown(desk):
+def test_a_local_landing_waits_for_a_yes_and_leaves_unfinished_work_alone(desk):
     lane, folder = desk.new_lane(bell="ring")
     commit(desk.root, horn="honk")
     (desk.root / "README.md").write_text("unfinished")
     answer = desk.call("lanes.land", lane)
-    commit(folder, later="unseen")
+    (folder / "later").write_text("unseen")
     assert not (desk.root / "bell").exists()
     assert desk.approve(answer).status == "sent"
     assert git(desk.root, "ls-files").split() == ["README.md", "bell", "horn", "pyproject.toml"]
     assert (desk.root / "README.md").read_text() == "unfinished"
+    commit(folder, later="seen")
     assert [file["path"] for file in desk.call("lanes.diff", lane)["files"]] == ["later"]
 
 
 @pytest.mark.parametrize(
     ("state", "cause"),
     [
-        ("committed", "conflicts with main in bell"),
+        ("committed", 'conflicts with main in "bell"'),
         ("staged", "has uncommitted changes to bell"),
         ("new", "would overwrite bell"),
     ],
@@ -125,7 +126,7 @@ def test_a_later_draft_for_a_lane_takes_the_place_of_the_earlier(desk, action):
     _, earlier, _ = drafts = desk.call("walls.listRequests")["requests"]
     assert [draft["status"] for draft in drafts] == ["held", "withdrawn", "held"]
     yes = {"id": earlier["id"], "payloadHash": earlier["payloadHash"], "decision": "approve"}
-    assert "taken the place" in desk.refusal("walls.decide", yes)
+    assert "was withdrawn" in desk.refusal("walls.decide", yes)
 
 
 def test_a_lanes_diff_names_its_new_files_and_its_folder_finds_the_project(desk):
@@ -160,10 +161,11 @@ def test_no_path_leaves_its_lane(desk, tmp_path):
 
 def test_a_landing_that_was_taken_back_can_be_made_again_and_counts_as_unsaved(desk):
     before, (lane, folder) = head(desk.root), desk.new_lane(bell="ring")
+    made = head(folder)
     desk.approve(desk.call("lanes.land", lane))
     git(desk.root, "reset", "-q", "--hard", before)
     assert desk.call("lanes.delete", lane)["status"] == "held"
-    assert (desk.approve(desk.call("lanes.land", lane)).status, head(desk.root)) == ("sent", head(folder))
+    assert (desk.approve(desk.call("lanes.land", lane)).status, head(desk.root)) == ("sent", made)
 
 
 def test_nothing_lands_during_a_rebase_of_the_primary_lane(desk):

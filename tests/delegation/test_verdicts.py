@@ -64,7 +64,7 @@ def test_only_the_commit_counts_and_a_bent_test_is_flagged(cto, model):
     cto.call("work.updateSettings", {"testCommand": TEST, "maxAttempts": 1})
     model.on("Leave it out", runs(f"{commits('note', 'notes.txt')} && echo 42 > total.txt"))
     model.on("Bend the test", runs(commits("true", "test_total.sh")))
-    careless, cheat = Worker.spawn(cto, "Leave it out"), Worker.spawn(cto, "Bend the test", checks=[RED_GREEN])
+    careless, cheat = (Worker.spawn(cto, task, checks=[RED_GREEN]) for task in ("Leave it out", "Bend the test"))
     assert ((proof := careless.verdict()["proof"])["verdict"], proof["uncommitted"]) == ("failed", ["total.txt"])
     assert (proof := cheat.verdict()["proof"])["verdict"] != "verified"
     assert proof["flaggedTests"] == [{"path": "test_total.sh", "change": "edited"}]
@@ -74,7 +74,10 @@ def test_work_with_no_checks_is_inconclusive_and_a_check_that_a_wall_would_hold_
     model.on("Mend it", runs(commits(42)))
     worker = Worker.spawn(cto, "Mend it")
     assert worker.verdict()["stage"] == "inconclusive"
-    for command, verdict in (("false", "failed"), (TEST, "verified")):  # an owner sets a test command, and mends it
+    for command, verdict in (
+        ("grep 40 total.txt", "failed"),
+        (TEST, "verified"),
+    ):  # an owner sets a test command, and mends it
         cto.call("work.updateSettings", {"testCommand": command})
         cto.call("work.verify", {"sessionId": worker.session_id})
         assert ((progress := worker.verdict())["stage"], progress["checks"]) == (verdict, [f"`{command}` passes"])

@@ -1,6 +1,7 @@
 """Delegating on a running server."""
 
 import json
+import shlex
 
 from tests.support.dialects import shell
 from tests.support.github import TOKEN
@@ -15,7 +16,7 @@ RED_GREEN = {"kind": "red_green", "command": TEST}
 
 def commits(text, file="total.txt"):
     """A shell command."""
-    return f"echo {text} > {file} && git add -A && git commit -qm 'Set {file} to {text}'"
+    return f"echo {text} > {file} && git add -A && git commit -qm {shlex.quote(f'Set {file} to {text}')}"
 
 
 def runs(command):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from adeproj.core.masking import mask
 from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import shorten, storable
+from adeproj.projects import git_failures
 from cto.delegation.checks.schema import Check, Outcome, Result
 
 LONGEST_OUTPUT = 16_000
@@ -25,11 +26,12 @@ class Finding:
     flaky: bool = False
 
     def result(self, check: Check, seconds: float, secrets: SecretMask) -> Result:
+        summary, gits_output = git_failures.split(self.summary)
         return Result(
             check=check,
             outcome=self.outcome,
-            summary=shorten(fit_to_show(self.summary, secrets), LONGEST_SUMMARY),
-            output=fit_to_show(self.output, secrets),
+            summary=shorten(fit_to_show(summary, secrets), LONGEST_SUMMARY),
+            output=fit_to_show(self.output or gits_output, secrets),
             seconds=round(seconds, 2),
             flaky=self.flaky,
             screenshots=list(self.screenshots),

@@ -24,7 +24,7 @@ def consider(delegation: Delegation) -> timedelta | None:
         return None
     if lane.project.is_removed:
         return WHILE_REMOVED
-    if not rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)) or clearance.obstacle_on_github(lane):
+    if not rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)):
         return None
     if stacks.parent_of(lane) and lane.pull_requests.exists():  # its pull request still goes to the lane beneath
         return None

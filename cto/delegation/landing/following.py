@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
+from django.core.cache import cache
 from django.db import transaction
 
 from adeproj.chat import jobs
@@ -15,6 +17,7 @@ from cto.delegation.landing import entries, sending_back
 from cto.delegation.models import Delegation, LandingQueue
 
 WHILE_STACKED = timedelta(seconds=30)
+CONFLICT_SECONDS = 86_400
 CANNOT_FOLLOW = "It can't follow the lane on which it was made."
 
 
@@ -26,7 +29,7 @@ def follow_for(delegation: Delegation) -> bool:
     base_branch = lane.base_branch
     try:
         head = reading.head_of(lane)
-        stacks.follow(lane)
+        _follow(lane)
     except stacks.CannotFollow as conflict:
         _send_back_once(delegation, sending_back.about_parent(conflict), str(conflict))
         return False
@@ -52,7 +55,7 @@ def follow_without_workers(queue: LandingQueue) -> None:
     for lane in stacked:
         if stacks.target_of(lane) == queue.branch and _may_follow(lane) and not standing.is_open(lane):
             with suppress(Refusal):
-                stacks.follow(lane)
+                _follow(lane)
 
 
 def look_again(lane: Lane) -> timedelta | None:
@@ -78,6 +81,20 @@ def after_removal(lane: Lane, **signal: object) -> None:
         if stacks.inherits_commits(child):
             child.delegations.update(inherits_commits=True)
     wake_children(lane)
+
+
+def _follow(lane: Lane) -> None:
+    """Move the lane, but don't repeat a rebase that has just met a conflict, since each try rewrites its files."""
+    root = Path(lane.project.root)
+    tips = (reading.tip_of(root, branch) for branch in (lane.base_branch, stacks.target_of(lane)))
+    key = f"cannot-follow:{reading.head_of(lane)}:{':'.join(tips)}"
+    if known := cache.get(key):
+        raise stacks.CannotFollow(*known)
+    try:
+        stacks.follow(lane)
+    except stacks.CannotFollow as conflict:
+        cache.set(key, (conflict.start, conflict.onto, conflict.files), CONFLICT_SECONDS)
+        raise
 
 
 def _may_follow(lane: Lane) -> bool:

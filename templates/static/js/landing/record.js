@@ -2,6 +2,7 @@
 
 import { fill, h } from "../core/dom.js";
 import { timeElement, withCode } from "../core/format.js";
+import { withGitOutput } from "../core/git-output.js";
 import { Outcome, fold, hint } from "../core/widgets.js";
 import { resultView } from "../work/attempt.js";
 import { shortHash, tag } from "../work/labels.js";
@@ -18,7 +19,7 @@ export function landingRecord(board, landing, open) {
   const title = h("span", { class: "attempt-title" }, h("strong", {}, `Merge with ${into}`), tag(...labelOf(landing)), shortHash(merged ?? commit), timeElement(at));
   const results = h("div", { class: "folds" });
   const problem = new Outcome();
-  const words = h("p", { class: "card-text" }, withCode(reason));
+  const words = h("p", { class: "card-text" }, withGitOutput(reason, withCode));
   const element = fold(title, words, wasSentBack && hint("This went back to the worker."), problem.element, results);
   let isLoaded = false;
   element.addEventListener("toggle", () => {
