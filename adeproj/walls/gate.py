@@ -54,9 +54,11 @@ def perform(draft_id: UUID, *, is_its_turn: bool = False) -> None:
         ending = Status.HELD if draft.decided_by_id or draft.queued_at else Status.FAILED, str(refusal)
     except Exception:
         logger.exception("Draft %s got no clear answer", draft.pk)
-        ending = Status.MAYBE_SENT, "The other side gave no clear answer."
+        # A queue finds out for itself what has happened.
+        ending = Status.SENDING if draft.queued_at else Status.MAYBE_SENT, "The other side gave no clear answer."
     try:
-        _record(draft, *ending)
+        if ending[0] != Status.SENDING:
+            _record(draft, *ending)
     finally:
         _in_flight.discard(draft.pk)
 

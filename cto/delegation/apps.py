@@ -26,7 +26,7 @@ class DelegationConfig(AppConfig):
         watching.dropped_from_queue.connect(landed.after_drop)
         reports.judged.connect(following.after_verdict)
         services.removed.connect(cards.withdraw_for)
-        services.removed.connect(following.after_removal)
+        services.removed.connect(following.wake_children)
         folders.restored.connect(lanes.note_lost_setup)
         folders.cleared.connect(lanes.drop_downloads)
         drafts.settled.connect(delivery.after_decision)

@@ -58,6 +58,11 @@ class Checker:
             for check, earlier in zip(checks, known, strict=True)
         ]
 
+    def has_passed(self, check: Check, commit: str) -> bool:
+        """Return whether a check passed when it last ran on this commit's files. Nothing is run."""
+        bench = benches.bench_for(self.project, self.user, commit=commit, base=commit)
+        return CheckedTree.objects.filter(pk__in=_keys(bench, [check]), passed=True).exists()
+
     def fails_on(self, check: Check, commit: str, *, afresh: bool = False) -> bool:
         """Return whether a check fails on a commit of a base branch. A recent result stands, unless `afresh`."""
         bench = benches.bench_for(self.project, self.user, commit=commit, base=commit)

@@ -89,7 +89,6 @@ class Delegation(Job):
     needs_setup = models.BooleanField(default=False, help_text="Its worker waits until the lane has been set up.")
     setup_problem = models.TextField(blank=True)
     setup_is_lost = models.BooleanField(default=False, help_text="Its lane's folder has been made again since.")
-    inherits_commits = models.BooleanField(default=False, help_text="From a lane beneath it that did not land.")
     open_pr = models.BooleanField()
     for_queue = models.BooleanField(default=False, help_text="The work queue decides what follows a failure.")
     checked_through = models.PositiveIntegerField(default=0, help_text="The worker's last turn that was looked at.")
@@ -246,3 +245,7 @@ class Landing(models.Model):
 
     class Meta:
         ordering = ("created_at",)
+
+    def is_for_approval_of(self, draft: Draft) -> bool:
+        """Return whether it stems from the draft's present approval. One that is approved anew gets another row."""
+        return draft.queued_at is not None and draft.queued_at <= self.created_at

@@ -58,6 +58,8 @@ def prove(delegation: Delegation, claim: Claim, commit: str, attempt: int) -> Fo
     results = checker.run(due, commit=commit, base=base) if due else []
     excusable = red_base.excusable_check(delegation, delegation.test_command)
     results = red_base.excuse(checker, results, excusable, fork, stacks.target_of(lane), afresh=delegation.recheck)
+    if not stacks.parent_of(lane):
+        results = red_base.judge_by_merge(checker, results, commit, lane.base_branch)
     verdict, reason = verdict_of(results) if diff.files else _without_a_diff(checks, left_out)
     if unfinished:  # its commit may hold only a part of the work
         verdict, reason = Verdict.FAILED, f"A {unfinished} is still under way in the lane. Finish or abort it."

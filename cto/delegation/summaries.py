@@ -118,16 +118,11 @@ class Progress(Wire):
         if not head and status.is_readable and stage in Verdict.values:
             stage = "gone"
         landing = lane.landings.filter(commit=head).select_related("queue").defer("output", "results").last()
-        holds = bool(proof and proof.verdict == Verdict.VERIFIED and not standing.is_stale(proof, head))
-        if landing and stage == "landed" and landing.status == Landing.Status.LANDED and landing.draft_id:
-            holds = landing.is_proven
-        elif landing and stage != "landed" and landing.status in (Landing.Status.CONFLICT, Landing.Status.FAILED):
-            holds = False
         needs_live = proof and standing.needs_live_proof(proof, rules)
         is_live = stage == "landed" and live and live.verdict == Verdict.VERIFIED
         return cls(
             stage=stage,
-            done=bool(holds and stage in ("verified", "landed") and (is_live or not needs_live)),
+            done=bool(_holds(stage, head, proof, landing) and (is_live or not needs_live)),
             landing=landing and LandingSummary.of(landing),
             needs_live_proof=bool(needs_live),
             attempt=standing.attempt_of(delegation),
@@ -140,6 +135,15 @@ class Progress(Wire):
             setup_problem=delegation.setup_problem or None,
             needs_yes_because=landing_rules.obstacle_to(proof, rules) if proof and stage == "verified" else None,
         )
+
+
+def _holds(stage: standing.Stage, head: str, proof: Verification | None, landing: Landing | None) -> bool:
+    """Return whether the latest that is known of a commit is that it passes. The check of its merge comes later."""
+    if stage == "landed" and landing and landing.status == Landing.Status.LANDED and landing.draft_id:
+        return landing.is_proven
+    if stage == "verified":
+        return not (landing and landing.status in (Landing.Status.CONFLICT, Landing.Status.FAILED))
+    return stage == "landed" and proof is not None and (proof.verdict, proof.commit) == (Verdict.VERIFIED, head)
 
 
 def _has_landed(lane: Lane, head: str, proof: Verification | None, status: LaneStatus) -> bool:

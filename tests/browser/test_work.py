@@ -267,12 +267,13 @@ def test_an_owner_sets_the_rules_and_a_viewer_only_watches(new_visitor, cto, mod
     assert (saved["landVerified"], saved["maxWorkers"], saved["liveUrl"]) == (True, 2, live_url)
 
     model.on("] Mend", runs(commits(41)))
-    worker = Worker.spawn(cto, "Mend the total")
+    worker = Worker.spawn(cto, "Mend the total", checks=[RED_GREEN])
     cto.add_user("bystander", "viewer")
     viewer = new_visitor().open(cto, "bystander", view="work", chat=worker.session_id)
     expect(owner.group("Stopped or failed")).to_contain_text("Mend the total", timeout=VERDICT_MS)
     owner.link("Mend the total").click()
-    owner.button("Land").click()
+    expect(owner.group("What would land")).to_contain_text("not verified")
+    cto.call("lanes.land", worker.lane)
     expect(viewer.group("Landing draft")).to_contain_text(
         re.compile("not verified.*A local merge.*Failed.*Waiting for a member")
     )

@@ -1,17 +1,20 @@
 """The queue's own rules, in this process, on lanes that have no worker."""
 
+import os
 import shutil
+import subprocess
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from adeproj.projects.lanes import merging
+from adeproj.projects.lanes import merging, stacks
+from adeproj.projects.models import Lane
 from adeproj.walls import gate
 from adeproj.walls.acts.base import hash_of
 from adeproj.walls.models import Draft, Yes
 from cto.delegation import checking, red_base
-from cto.delegation.landing import outcomes
+from cto.delegation.landing import outcomes, queue
 from cto.delegation.models import Landing, LandingQueue
 from tests.delegation.desk import commit, head
 from tests.support.repos import git
@@ -22,6 +25,10 @@ TESTS = "for test in test_*; do sh $test || exit 1; done"
 
 class Crash(BaseException):
     """Nothing in the server catches it, so the rows stay as a kill would leave them."""
+
+
+def crash(*args, **options):
+    raise Crash
 
 
 @pytest.fixture
@@ -116,9 +123,6 @@ def test_after_a_crash_at_any_step_it_lands_once_under_the_same_yes(desk, monkey
     commit(desk.root, horns="1")
     draft = desk.say_yes(desk.call("lanes.land", lane))
 
-    def crash(*args, **options):
-        raise Crash
-
     with monkeypatch.context() as patch, pytest.raises(Crash):
         patch.setattr(*dies_in, crash)
         desk.run_queues()
@@ -141,6 +145,7 @@ def test_the_card_says_what_lands_and_what_stays(desk):
     commit(desk.root, horns="1")
     assert draft_of(desk, desk.call("lanes.land", lane))["payload"]["change"] == {
         "subject": "Change bells, lib",
+        "start": git(folder, "rev-parse", "HEAD~"),
         "commits": 1,
         "files": 2,
         "added": 3,
@@ -322,7 +327,7 @@ def test_a_card_that_an_earlier_release_held_still_lands(desk):
     answer = desk.call("lanes.land", lane)
     draft = Draft.objects.get()
     draft.payload = {
-        key: value for key, value in draft.payload.items() if key not in ("change", "unproven", "lanesCommit")
+        key: value for key, value in draft.payload.items() if key not in ("change", "unproven", "doubt", "lanesCommit")
     }
     draft.payload_hash = hash_of("land", draft.payload)
     draft.save()
@@ -337,3 +342,99 @@ def test_files_that_a_lost_race_for_the_branch_has_written_are_put_back(desk):
     assert (draft.status, "lock" in draft.problem) == ("held", True)
     lock.unlink()
     assert (head(desk.root), git(desk.root, "status", "--porcelain").strip()) == (before, "M lib")
+
+
+def on_top_of(desk, folder, **files):
+    lane = desk.call("lanes.create", name="Two", baseBranch=git(folder, "branch", "--show-current"))
+    commit(desk.folder_of(lane), **files)
+    return {"laneId": lane["laneId"]}
+
+
+def test_a_yes_for_a_stacked_lane_does_not_land_the_commits_of_its_deleted_parent(desk):
+    (one, folder), before = desk.new_lane("One", one="1"), head(desk.root)
+    draft = land(desk, two := on_top_of(desk, folder, two="2"))
+    assert desk.call("lanes.delete", one)["status"] == "sent"
+    desk.run_queues()
+    draft.refresh_from_db()
+    assert (draft.status, head(desk.root)) == ("withdrawn", before)
+    assert len(desk.call("lanes.getChanges", two)["committed"]["files"]) == 2
+    assert ((again := land(desk, two)).status, again.payload["change"]["files"]) == ("sent", 2)
+
+
+def test_a_yes_does_not_bring_back_what_a_person_has_reset_away(desk):
+    before = head(desk.root)
+    commit(desk.root, mistake="1")
+    lane, folder = desk.new_lane(bells="1")
+    answer = desk.call("lanes.land", lane)
+    git(desk.root, "reset", "-q", "--hard", before)
+    assert stacks.inherits_commits(Lane.objects.get(pk=lane["laneId"]), head(folder))
+    assert (desk.approve(answer).status, head(desk.root)) == ("withdrawn", before)
+
+
+def test_a_stacked_lane_that_cannot_follow_leaves_the_queue(desk):
+    one, folder = desk.new_lane("One", one="1")
+    draft = land(desk, on_top_of(desk, folder, one="2"))
+    (folder / "one").write_text("3\n")
+    git(folder, "commit", "-qa", "--amend", "--no-edit")
+    assert land(desk, one).status == "sent"
+    draft.refresh_from_db()
+    assert (draft.status, "conflicts with the lane" in draft.problem) == ("withdrawn", True)
+
+
+def test_a_lane_lands_after_a_parent_that_a_person_has_cherry_picked(desk):
+    _, folder = desk.new_lane("One", one="1")
+    two = on_top_of(desk, folder, two="2")
+    commit(desk.root, horns="1")
+    git(desk.root, "cherry-pick", head(folder))
+    desk.say_yes(desk.call("lanes.land", two))
+    desk.run_queues()  # which rebases it, so it needs another yes
+    assert (land(desk, two).status, len(git(desk.root, "log", "--format=%H", "--", "one").split())) == ("sent", 1)
+
+
+def test_a_lane_is_not_moved_in_the_middle_of_a_rebase(desk):
+    _, folder = desk.new_lane("One", one="1")
+    two = Lane.objects.get(pk=on_top_of(desk, folder, one="2")["laneId"])
+    start, later = head(folder), commit(folder, one="3")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(two.folder, "rebase", later)
+    stacks.follow(two)
+    assert Lane.objects.get(pk=two.pk).base_commit == start
+
+
+def test_a_yes_to_one_doubt_covers_no_other(desk):
+    desk.call("work.updateSettings", testCommand="")
+    (lane, _), before = desk.new_lane(bells="1"), head(desk.root)
+    answer = desk.call("lanes.land", lane)
+    desk.call("work.updateSettings", testCommand=TESTS, setupCommand="false")
+    assert (desk.approve(answer).payload["doubt"], head(desk.root)) == ("no_checks", before)
+    (again,) = desk.call("walls.listRequests", ended=0)["requests"]
+    assert again["payload"]["doubt"] == "cannot_run"
+
+
+def test_a_later_landing_is_not_taken_for_the_one_that_a_crash_cut_off(desk, monkeypatch):
+    lane, folder = desk.new_lane(bells="1")
+    desk.say_yes(desk.call("lanes.land", lane))
+    with monkeypatch.context() as patch:
+        patch.setattr(outcomes, "record_local_landing", crash)
+        with pytest.raises(Crash):
+            desk.run_queues()
+    LandingQueue.objects.update(claimed_until=timezone.now())
+    later = commit(folder, bells="2")
+    assert (land(desk, lane).status, head(desk.root)) == ("sent", later)
+
+
+def test_a_move_that_fails_in_an_unforeseen_way_is_held_again(desk, monkeypatch):
+    lane, _ = desk.new_lane(bells="1")
+    monkeypatch.setattr(merging, "move_branch", lambda *args, **options: os.close(-1))
+    monkeypatch.setattr(queue, "MOST_ROUNDS", 2)
+    assert land(desk, lane).status == "held"
+
+
+def test_a_lane_whose_branch_is_checked_out_elsewhere_is_not_made_again(desk, tmp_path):
+    lane, folder = desk.new_lane(bells="1")
+    git(moved := folder.rename(tmp_path / "moved"), "worktree", "repair")
+    (moved / "bells").write_text("Staged\n")
+    git(moved, "add", "bells")
+    assert str(moved) in desk.refusal("git.status", lane)
+    git(moved.rename(folder), "worktree", "repair")
+    assert desk.call("git.status", lane)["changes"] == [{"path": "bells", "state": "M "}]

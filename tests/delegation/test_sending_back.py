@@ -223,3 +223,14 @@ def test_a_worker_goes_on_in_a_cleared_lane_which_is_set_up_again_and_starts_a_n
     assert "Ready\n1" in worker.events("tool_result", worker.say("Once more"))[0]["result"]
     assert proof_after(worker, 1)["stage"] == "verified"
     assert worker.work["roundStarts"] == [worker.work["proofs"][1]["proofId"]]
+
+
+def test_work_that_began_on_a_red_base_is_judged_and_lands_once_that_is_mended(cto, model):
+    commit(cto.root, test_c="exit 1")
+    cto.call("work.updateSettings", {"landVerified": True})
+    model.on("] Ring", runs(commits("1", "bells")))
+    assert (worker := Worker.spawn(cto, "Ring")).verdict()["stage"] == "inconclusive"
+    until(lambda: cto.call("landings.list")["redBases"], "it is red")
+    commit(cto.root, test_c="true")
+    assert (worker.reaches("landed")["done"], cto.call("landings.list")["redBases"]) == (True, [])
+    assert "It ran on the merge with main" in worker.proof()["results"][0]["summary"]

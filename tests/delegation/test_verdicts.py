@@ -77,7 +77,7 @@ def test_work_with_no_checks_is_inconclusive_and_a_check_that_a_wall_would_hold_
     for command, verdict in (
         ("grep 40 total.txt", "failed"),
         (TEST, "verified"),
-    ):  # an owner sets a test command, and mends it
+    ):  # an owner mends the command
         cto.call("work.updateSettings", {"testCommand": command})
         cto.call("work.verify", {"sessionId": worker.session_id})
         assert ((progress := worker.verdict())["stage"], progress["checks"]) == (verdict, [f"`{command}` passes"])

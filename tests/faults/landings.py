@@ -87,6 +87,7 @@ class Lead:
         self.tasks = [
             f"{chance.choice(('rename', 'call', 'edit'))} {chance.randrange(SUBJECTS)} {at}" for at in range(lanes)
         ]
+        self.tasks[:3] = [f"edit 0 {at}" for at in range(3)]  # so that even a short run has a clash
         self.nudges = 0
 
     def go_on(self):

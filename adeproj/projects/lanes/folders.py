@@ -8,9 +8,10 @@ from pathlib import Path
 from django.conf import settings
 from django.dispatch import Signal
 
-from adeproj.core.errors import Conflict
+from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.clones import lfs
 from adeproj.projects.clones.clone import repository_at
+from adeproj.projects.git import git
 from adeproj.projects.lanes import kept_stashes, reading, services
 from adeproj.projects.lanes.checkouts import Checkouts
 from adeproj.projects.lanes.unsaved import unsaved_in
@@ -38,15 +39,13 @@ def restore(lane: Lane) -> Lane:
         root = Path(lane.project.root)
         if not (branch := Checkouts(root).branch_of(lane)):
             raise Conflict(f"The folder of the lane {lane} is gone, and so is its branch.")
-        if _unfinished_mark(lane).exists():
-            agent_files.remove(root, str(LANES / lane.folder.name))
-        elif lane.folder.is_dir() and any(lane.folder.iterdir()):
-            raise Conflict(f"{lane.path} is no git checkout any more. Move it away, and the server makes it again.")
-        _unfinished_mark(lane).touch()
-        _drop_gits_record(lane)
-        services.check_out(lane, branch)
-        restored.send(Lane, lane=lane)
-        _unfinished_mark(lane).unlink()
+        if lane.folder.is_dir() and any(lane.folder.iterdir()):
+            if not _unfinished_mark(lane).exists():
+                raise Conflict(f"{lane.path} is no git checkout any more. Move it away, and the server makes it again.")
+            _rename(root, lane.folder.name, f".unfinished-{uuid.uuid4().hex[:6]}-{lane.folder.name}")
+        if elsewhere := _checked_out_elsewhere(lane, branch):
+            raise Conflict(f"The folder of the lane {lane} is gone, and its branch is checked out at {elsewhere}.")
+        _check_out_again(lane, branch)
     announce_project(lane.project_id)
     return lane
 
@@ -65,6 +64,24 @@ def clear_away(lane: Lane, is_in_use: Callable[[Lane], bool]) -> None:
             cleared.send(Lane, lane=lane)
             announce_project(lane.project_id)
     agent_files.remove(root, str(LANES / aside))
+
+
+def _checked_out_elsewhere(lane: Lane, branch: str) -> str:
+    place = git(Path(lane.project.root), "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+    return "" if place == lane.path else place
+
+
+def _check_out_again(lane: Lane, branch: str) -> None:
+    _unfinished_mark(lane).touch()
+    try:
+        _drop_gits_record(lane)
+        services.check_out(lane, branch)
+    except (Refusal, OSError):
+        agent_files.remove(Path(lane.project.root), str(LANES / lane.folder.name))
+        _unfinished_mark(lane).unlink()
+        raise
+    restored.send(Lane, lane=lane)
+    _unfinished_mark(lane).unlink()
 
 
 def _holds_nothing_more(lane: Lane) -> bool:

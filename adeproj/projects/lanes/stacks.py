@@ -49,13 +49,21 @@ def awaited_by(lane: Lane) -> Lane | None:
     return None if all(is_ancestor(root, commit, target) for commit in beneath) else parent
 
 
-def inherits_commits(lane: Lane) -> bool:
-    """Return whether a lane stands on commits of its parent that have not landed."""
-    parent = parent_of(lane)
+def start_of(lane: Lane, commit: str, tip: str) -> str:
+    """Return the commit after which a landing on a branch at `tip` begins. A parent that lands first is left out."""
+    fork = reading.fork_point(lane, commit)
+    if awaited_by(lane) or fork == reading.landed_commit_of(lane):
+        return fork
+    return git(Path(lane.project.root), "merge-base", commit, tip)
+
+
+def inherits_commits(lane: Lane, commit: str) -> bool:
+    """Return whether a landing would bring along a deleted parent's commits, or some that were reset away."""
     root = Path(lane.project.root)
-    if not parent or is_ancestor(root, lane.base_commit, reading.tip_of(root, target_of(lane))):
+    fork = reading.fork_point(lane, commit)
+    if awaited_by(lane) or fork == reading.landed_commit_of(lane):
         return False
-    return not _has_landed_beneath(lane, parent, lane.base_commit, "")
+    return not reading.has_taken_in(root, reading.tip_of(root, target_of(lane)), fork)
 
 
 def follow(lane: Lane) -> None:
@@ -63,50 +71,52 @@ def follow(lane: Lane) -> None:
 
     The caller has seen to it that no chat is at work in the lane.
     """
-    if not (parent := parent_of(lane)):
-        return
     root = Path(lane.project.root)
-    start = reading.fork_point(lane, reading.head_of(lane))
-    parents_tip = commit_of(root, f"refs/heads/{lane.base_branch}")
-    if _has_landed_beneath(lane, parent, start, parents_tip):
-        onto = reading.tip_of(root, parent.base_branch)
-        if not is_ancestor(root, start, onto):  # the parent was squashed or rebased on its way
-            _rebase(lane, start, onto)
-        _stand_on(lane, parent.base_branch)
-    elif not parents_tip:
-        _stand_on(lane, parent.base_branch)
-    elif parents_tip != lane.base_commit:
-        if start != parents_tip:
-            _rebase(lane, start, parents_tip)
-        services.update(lane, base_commit=parents_tip)
+    while (parent := parent_of(lane)) and not _is_between_commits(lane):
+        start = reading.fork_point(lane, reading.head_of(lane))
+        parents_tip = commit_of(root, f"refs/heads/{lane.base_branch}")
+        if _has_landed_beneath(lane, parent, start, parents_tip):
+            onto = reading.tip_of(root, parent.base_branch)
+            if not is_ancestor(root, start, onto):  # the parent was squashed or rebased on its way
+                _rebase(lane, start, onto)
+                start = onto
+            services.update(lane, base_branch=parent.base_branch, base_commit=start)
+        elif not parents_tip:  # its commits may be nowhere else now, so the lane keeps them
+            services.update(lane, base_branch=parent.base_branch, base_commit=start)
+        else:
+            if start != parents_tip:
+                _rebase(lane, start, parents_tip)
+            if lane.base_commit != parents_tip:
+                services.update(lane, base_commit=parents_tip)
+            return
+
+
+def _is_between_commits(lane: Lane) -> bool:
+    """Return whether a git step is under way, during which HEAD does not say where the lane's own commits begin."""
+    if not reading.has_checkout(lane):
+        return False
+    return bool(reading.operation_in(lane.folder)) or not reading.current_branch(lane.folder)
 
 
 def _has_landed_beneath(lane: Lane, parent: Lane, start: str, parents_tip: str) -> bool:
+    """Return whether the parent's work on which the lane stands, up to `start`, has reached the parent's base."""
     root = Path(lane.project.root)
-    if landed := reading.landed_commit_of(parent):
-        stands_on_more = start != landed and is_ancestor(root, landed, start)
-        is_news = parent.landed_at is not None and parent.landed_at > lane.created_at
-        return not stands_on_more and (is_news or parents_tip in ("", landed))
-    # A person may have merged it with git.
-    has_commits = parents_tip not in ("", parent.base_commit) and parents_tip == start
-    return has_commits and is_ancestor(root, parents_tip, reading.tip_of(root, parent.base_branch))
-
-
-def _stand_on(lane: Lane, branch: str) -> None:
-    root = Path(lane.project.root)
-    tip = reading.tip_of(root, branch)
-    fork = git(root, "merge-base", reading.head_of(lane), tip) if tip else lane.base_commit
-    services.update(lane, base_branch=branch, base_commit=fork)
-    follow(lane)  # that may be another lane's branch
+    if not (landed := reading.landed_commit_of(parent)):
+        # A person may have merged or cherry-picked it.
+        has_own_commits = parents_tip == start != parent.base_commit
+        return has_own_commits and reading.has_taken_in(root, reading.tip_of(root, parent.base_branch), start)
+    if start != landed and is_ancestor(root, landed, start):
+        return False  # it stands on later commits
+    has_landed_since = parent.landed_at is not None and parent.landed_at > lane.created_at
+    return has_landed_since or parents_tip in ("", landed)
 
 
 def _rebase(lane: Lane, start: str, onto: str) -> None:
     folders.restore(lane)
     folder = lane.folder
     with services.repository_lock(lane.project):
-        has_edits = any(change.state != "??" for change in reading.changes_in(folder))
-        if has_edits or reading.operation_in(folder) or not reading.current_branch(folder):
-            raise Conflict("It has uncommitted changes, or a git step under way.")
+        if any(change.state != "??" for change in reading.changes_in(folder)):
+            raise Conflict("It has uncommitted changes. Commit or stash them.")
         try:
             changing.move_onto(folder, start, onto)
         except Refusal:

@@ -11,7 +11,7 @@ from adeproj.environments.hidden_files import hidden_in
 from adeproj.environments.masked_commands import masked
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
-from adeproj.projects.lanes import reading, services
+from adeproj.projects.lanes import reading, services, stacks
 from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
 from adeproj.projects.models import Lane
@@ -111,7 +111,11 @@ def get_changes(member: Member, args: ReadLane) -> Changes:
     head = reading.head_of(lane := args.row(member))
     committed = None
     if not lane.is_primary:
-        committed = _masked(lane, reading.diff_of(Path(lane.project.root), reading.fork_point(lane, head), head))
+        root = Path(lane.project.root)
+        tip = reading.tip_of(root, stacks.target_of(lane))
+        is_ahead = tip and head != reading.landed_commit_of(lane)
+        start = stacks.start_of(lane, head, tip) if is_ahead else reading.fork_point(lane, head)
+        committed = _masked(lane, reading.diff_of(root, start, head))
     uncommitted = _edits_in(lane, head or "--cached") if reading.has_checkout(lane) else None
     return Changes(commit=head, committed=committed, uncommitted=uncommitted)
 

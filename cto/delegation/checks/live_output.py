@@ -23,7 +23,8 @@ class LiveOutput:
 
     def add(self, chunk: bytes) -> None:
         self.data += chunk
-        del self.data[:-KEPT_BYTES]
+        if len(self.data) > KEPT_BYTES:  # at a line's end, since the tail of a secret would not be masked
+            del self.data[: self.data.find(b"\n", -KEPT_BYTES) + 1 or -KEPT_BYTES]
         self.is_shown = False
 
     def announce(self, command: str) -> None:

@@ -29,7 +29,7 @@ async def run_checks(bench: Bench, checks: Sequence[Check]) -> list[Result]:
         for check in checks:
             started = time.monotonic()
             if bench.on_output:
-                bench.on_output(f"\n--- {check.describe()}\n".encode())
+                bench.on_output(f"\n$ {check.command or check.describe()}\n".encode())
             try:
                 finding = await _run(rooms, check)
             except (Refusal, OSError) as error:

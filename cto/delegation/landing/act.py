@@ -11,6 +11,7 @@ from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.models import Policy
 from cto.delegation import standing
 from cto.delegation.landing import rules
+from cto.delegation.landing.doubts import DoubtKind
 from cto.delegation.models import WorkSettings
 from cto.delegation.pull_requests import clearance
 
@@ -19,6 +20,8 @@ class Change(Wire):
     """What a landing would bring, and what it would leave."""
 
     subject: str
+    start: str
+    """The commit after which it begins. If the base lacks that at its turn, more would land than was shown."""
     commits: int
     files: int
     added: int
@@ -50,6 +53,8 @@ class Land(Act):
     """What the server has found for this commit."""
     unproven: str = ""
     """Why the checks may not be able to prove the merge. A person's yes then lands it even so."""
+    doubt: DoubtKind | None = None
+    """The kind of that reason. The yes covers no other."""
     change: Change | None = None
     """As it was when the draft was made."""
     lane_id: UUID | None
@@ -75,6 +80,8 @@ class Land(Act):
             return "Its lane has been deleted."
         if head != (self.lanes_commit or self.commit):
             return f"Its lane has moved on to {head[:10]}." if head else "Its commit is gone."
+        if not self.repository and self.into != (target := stacks.target_of(lane)):
+            return f"Its lane now lands on {target}."
         return ""
 
     def check(self, policy: Policy) -> None:

@@ -14,7 +14,7 @@ from adeproj.projects.models import Lane, PullRequest
 from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from cto.delegation import reports, standing
-from cto.delegation.landing import preview
+from cto.delegation.landing import doubts, preview
 from cto.delegation.landing.act import Land
 from cto.delegation.models import WorkSettings
 from cto.delegation.pull_requests.watching import open_pull_of, take_note
@@ -27,7 +27,7 @@ def request(member: Member, act: Land) -> Answer:
         if act.outdates(Land.parse(draft.payload)):
             return Answer.of(draft)
     if not (act.lane_id or WorkSettings.of(member.project.pk).test_command):
-        act.unproven = preview.NO_CHECKS
+        _add_doubt(act, doubts.NO_CHECKS)
     if act.change:
         act.change.subject = provision_of(member.project.pk).mask.apply(act.change.subject)
     return ask(member, act)
@@ -63,15 +63,16 @@ def as_it_stands(lane: Lane, tip: str) -> Land:
         raise Conflict(f"The lane {lane} has no commit that {into} lacks.")
     if not change.files:
         raise Conflict(f"The commits of the lane {lane} add up to no change.")
-    return Land(
+    act = Land(
         title=lane.name,
         commit=commit,
         into=into,
         proof=preview.describe_proof(lane, commit),
-        unproven=preview.why_unproven(lane, commit, into, tip),
         change=change,
         lane_id=lane.pk,
     )
+    _add_doubt(act, preview.foreseen_doubt(lane, commit, into, tip))
+    return act
 
 
 def of_pull(github: GitHub, number: int, lane: Lane | None, method: Method | None) -> Land:
@@ -105,7 +106,13 @@ def _add_lanes_part(act: Land, lane: Lane) -> None:
     if (head := reading.head_of(lane)) != act.commit:
         act.lanes_commit = head
     tip = commit_of(root, f"refs/remotes/origin/{act.into}") or reading.tip_of(root, act.into)
-    act.unproven = preview.why_unproven(lane, act.commit, act.into, tip)
+    _add_doubt(act, preview.foreseen_doubt(lane, act.commit, act.into, tip))
     if tip and commit_of(root, act.commit):
         act.change = preview.change_of(lane, act.commit, tip)
         act.proof = f"{act.proof} {reports.what_it_carries(lane, act.commit)}".strip()
+
+
+def _add_doubt(act: Land, doubt: doubts.Doubt | None) -> None:
+    if doubt:
+        act.doubt = doubt.kind
+        act.unproven = doubt.reason

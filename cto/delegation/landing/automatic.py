@@ -19,7 +19,8 @@ CHECKS_APPEAR_WITHIN = timedelta(minutes=1)
 
 def consider(delegation: Delegation) -> timedelta | None:
     """Put the work into the queue if it may land by itself, once for each verdict. Return when to look again."""
-    lane, proof = delegation.lane, standing.latest_proof(delegation)
+    lane = delegation.lane
+    proof = standing.latest_proof(delegation)
     if lane.deleted_at or not proof or proof.tried_landing or delegation.problem:
         return None
     if lane.project.is_removed:

@@ -47,8 +47,8 @@ def cancel(member: Member, landing: Landing) -> None:
     draft = landing.draft if landing.status in Landing.OPEN else None
     if not (draft and drafts.withdraw(draft, f"{name} took it out of the queue.", name)):
         raise Conflict("That landing has ended, or is just being carried out.")
+    interrupt(draft)  # first, since the queue's row is locked before a landing's
     Landing.objects.filter(pk=landing.pk).update(was_cancelled=True)
-    interrupt(draft)
 
 
 def interrupt(draft: Draft) -> None:

@@ -1,6 +1,5 @@
 """Keeping a lane that was made on another lane on top of it, until both have landed."""
 
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -12,9 +11,10 @@ from adeproj.core.errors import Refusal
 from adeproj.projects.lanes import reading, services, stacks
 from adeproj.projects.models import Lane
 from adeproj.sandbox.repository import LANE_BRANCHES
+from adeproj.walls import drafts
 from cto.delegation import reports, standing
 from cto.delegation.landing import entries, sending_back
-from cto.delegation.models import Delegation, LandingQueue
+from cto.delegation.models import Delegation, Landing, LandingQueue
 
 WHILE_STACKED = timedelta(seconds=30)
 CONFLICT_SECONDS = 86_400
@@ -33,8 +33,8 @@ def follow_for(delegation: Delegation) -> bool:
     except stacks.CannotFollow as conflict:
         _send_back_once(delegation, sending_back.about_parent(conflict), str(conflict))
         return False
-    except Refusal as refusal:
-        _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {refusal}")
+    except (Refusal, OSError) as error:
+        _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {error}")
         return False
     if delegation.problem.startswith(CANNOT_FOLLOW):
         reports.lower_hand(delegation)
@@ -54,8 +54,10 @@ def follow_without_workers(queue: LandingQueue) -> None:
     stacked = services.lanes_of(queue.project).filter(base_branch__startswith=LANE_BRANCHES, delegations=None)
     for lane in stacked:
         if stacks.target_of(lane) == queue.branch and _may_follow(lane) and not standing.is_open(lane):
-            with suppress(Refusal):
+            try:
                 _follow(lane)
+            except (Refusal, OSError) as error:
+                _give_up_landing(lane, error)
 
 
 def look_again(lane: Lane) -> timedelta | None:
@@ -63,7 +65,7 @@ def look_again(lane: Lane) -> timedelta | None:
     return WHILE_STACKED if not lane.deleted_at and stacks.parent_of(lane) else None
 
 
-def wake_children(lane: Lane) -> None:
+def wake_children(lane: Lane, **signal: object) -> None:
     for child in stacks.children_of(lane):
         if worker := standing.worker_in(child):
             jobs.make_due(Delegation, worker.pk)
@@ -75,12 +77,15 @@ def after_verdict(delegation: Delegation, **signal: object) -> None:
     transaction.on_commit(lambda: wake_children(delegation.lane))
 
 
-def after_removal(lane: Lane, **signal: object) -> None:
-    """Let the lanes on a deleted one land without it. Its commits may be nowhere else, so they keep them."""
-    for child in stacks.children_of(lane):
-        if stacks.inherits_commits(child):
-            child.delegations.update(inherits_commits=True)
-    wake_children(lane)
+def _give_up_landing(lane: Lane, error: Exception) -> None:
+    """Withdraw the lane's queued landing, unless its parent has yet to land, after which it may not need to move."""
+    parent = stacks.parent_of(lane)
+    if isinstance(error, stacks.CannotFollow) or (
+        parent and reading.landed_commit_of(parent) and stacks.awaited_by(lane)
+    ):
+        for landing in lane.landings.filter(status=Landing.Status.WAITING).select_related("draft"):
+            if landing.draft:
+                drafts.withdraw(landing.draft, f"{CANNOT_FOLLOW} {error}")
 
 
 def _follow(lane: Lane) -> None:

@@ -20,10 +20,9 @@ def after_landing(lane: Lane, **signal: object) -> None:
     rules = WorkSettings.of(lane.project_id)
     has_more = reading.has_checkout(lane) and reading.head_of(lane) != lane.landed_commit
     remarks = {HAS_MORE} if has_more else set()
-    for delegation in lane.delegations.all():
+    for delegation in lane.delegations.order_by("pk"):
         reports.lower_hand(delegation)
         session = eventlog.lock_session(delegation.pk)
-        Delegation.objects.filter(pk=delegation.pk).update(inherits_commits=False)
         proof = standing.latest_proof(delegation)
         if proof and standing.needs_live_proof(proof, rules):
             remarks.add(NOT_LIVE_YET)
@@ -34,13 +33,13 @@ def after_landing(lane: Lane, **signal: object) -> None:
     news.tell_of_landing(landing, *sorted(remarks))
     if landing.is_proven and rules.test_command:
         red_base.note_green(lane.project_id, landing.queue.branch)
-    entries.wake(lane.project_id, landing.queue.branch)
     following.wake_children(lane)
 
 
 def after_drop(lane: Lane, reason: str, **signal: object) -> None:
     """End the landing that GitHub's merge queue has dropped, and tell the CTO."""
     if landing := lane.landings.filter(status=Status.HANDED_OVER).last():
+        news.lock_readers(landing)
         landing.status = Status.FAILED
         landing.reason = f"It has left GitHub's merge queue unmerged: {reason}."
         landing.is_proven = False
@@ -50,10 +49,14 @@ def after_drop(lane: Lane, reason: str, **signal: object) -> None:
 
 
 def _ended_landing_of(lane: Lane) -> Landing:
-    landing = lane.landings.filter(status__in=(*Landing.OPEN, Status.HANDED_OVER)).last()
+    """Mark as landed the landing that brought the lane's commit, or make a row for a merge on GitHub."""
+    carried_out = lane.landings.filter(status__in=(Status.MOVING, Status.HANDED_OVER))
+    landing = carried_out.last() or lane.landings.filter(status__in=Landing.OPEN, commit=lane.landed_commit).last()
     if landing is None:
         landing = Landing(queue=entries.queue_of(lane.project_id, lane.base_branch), lane=lane)
         landing.commit = lane.landed_commit
+    news.lock_readers(landing)
+    entries.wake(lane.project_id, landing.queue.branch)
     if landing.status == Status.HANDED_OVER:
         landing.reason = "GitHub's merge queue has merged it."
     elif landing.status != Status.MOVING:

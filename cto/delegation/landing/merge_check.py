@@ -14,7 +14,7 @@ from adeproj.walls.policy import FROZEN, policy_of
 from cto.delegation import proving, red_base, standing
 from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Result
-from cto.delegation.landing import outcomes, preview
+from cto.delegation.landing import doubts, outcomes, preview
 from cto.delegation.landing.act import Land
 from cto.delegation.models import Landing, WorkSettings
 from cto.delegation.pull_requests.fetching import fetch_base
@@ -24,7 +24,7 @@ Status = Landing.Status
 
 
 class Outdated(Conflict):
-    """The pull request is no longer what the draft describes."""
+    """The landing is no longer what its draft describes."""
 
 
 def check_merge(landing: Landing, act: Land, claim: Claim) -> None:
@@ -34,6 +34,7 @@ def check_merge(landing: Landing, act: Land, claim: Claim) -> None:
         raise Conflict(FROZEN)
     try:
         tip = tip_of(landing, act)
+        _check_extent(root, act, tip)
     except Outdated as outdated:
         outcomes.end(landing, claim, Status.WITHDRAWN, str(outdated))
         return
@@ -52,13 +53,18 @@ def check_merge(landing: Landing, act: Land, claim: Claim) -> None:
     if verdict != proving.Verdict.VERIFIED and tip_of(landing, act) != tip:
         return  # the cause may have gone with the old base
     assert landing.draft
-    doubt = _doubt_about(results, act.into, has_yes=bool(landing.draft.decided_by_id))
+    has_yes = bool(landing.draft.decided_by_id)
+    doubt = doubts.about_merge(results, act.into, has_yes=has_yes)
     if verdict == proving.Verdict.FAILED:
         outcomes.end_in_failure(landing, claim, reason)
-    elif doubt and not (act.unproven and landing.draft.decided_by_id):
-        outcomes.end(landing, claim, Status.UNPROVEN, doubt)
+    elif doubt and not (has_yes and act.doubt == doubt.kind):
+        outcomes.end(landing, claim, Status.UNPROVEN, doubt.reason)
     else:
-        found = {"results": landing.results, "is_proven": not doubt, "reason": storable(doubt or reason)}
+        found = {
+            "results": landing.results,
+            "is_proven": not doubt,
+            "reason": storable(doubt.reason if doubt else reason),
+        }
         _update(landing, claim, status=Status.MOVING, output="", **found)
 
 
@@ -80,10 +86,19 @@ def tip_of(landing: Landing, act: Land) -> str:
     return fetch_base(policy_of(project.pk), act.repository, pull)
 
 
+def _check_extent(root: Path, act: Land, tip: str) -> None:
+    """Refuse to land more than the draft showed, as when the lane beneath was deleted or the base was reset."""
+    if act.change and not reading.has_taken_in(root, tip, act.change.start):
+        lane = act.lane
+        if not (lane and act.change.start == reading.landed_commit_of(lane)):  # which GitHub may have squashed
+            raise Outdated(f"It would now bring along earlier commits, which {act.into} lacks and its card left out.")
+
+
 def _run_checks(landing: Landing, claim: Claim) -> list[Result]:
     assert landing.draft
     project = landing.queue.project
-    rules, delegation = WorkSettings.of(project.pk), standing.worker_in(landing.lane)
+    rules = WorkSettings.of(project.pk)
+    delegation = standing.worker_in(landing.lane)
     if not (checks := preview.checks_for_merge(delegation, rules)):
         return []
 
@@ -98,18 +113,6 @@ def _run_checks(landing: Landing, claim: Claim) -> list[Result]:
         return [Result(check=check, outcome="inconclusive", summary=str(refusal)) for check in checks]
     suite = red_base.excusable_check(delegation, rules.test_command)
     return red_base.excuse(checker, results, suite, landing.tip, landing.queue.branch)
-
-
-def _doubt_about(results: list[Result], branch: str, *, has_yes: bool) -> str:
-    """Return why results with no failure still do not prove the merge. A person's yes outweighs a flaky check."""
-    if not results:
-        return preview.NO_CHECKS
-    if any(result.fails_on_base for result in results):
-        return preview.red_base_reason(branch)
-    if stuck := next((result for result in results if result.outcome == "inconclusive"), None):
-        return f"A check could not run. {stuck.summary}"
-    flaky = next((result for result in results if result.flaky), None)
-    return f"On the merge, this check is flaky: {flaky.check.describe()}." if flaky and not has_yes else ""
 
 
 def _update(landing: Landing, claim: Claim, **changes: object) -> None:

@@ -3,10 +3,12 @@
 from django.db import transaction
 
 from adeproj.accounts.models import User
+from adeproj.chat import eventlog
 from adeproj.chat.models import Turn
 from adeproj.chat.outward import least_entitled
 from adeproj.core.text import one_line
 from adeproj.walls.models import Draft
+from cto import seats
 from cto.delegation import reports, standing
 from cto.delegation.models import Delegation, Landing
 
@@ -43,6 +45,13 @@ def tell_of_trouble(delegation: Delegation, problem: str) -> None:
     reports.wake_cto(lane.project_id, delegation.asked_by, headline, lines, origin=ORIGIN)
 
 
+def lock_readers(landing: Landing) -> None:
+    """Lock the chats that will be told. That must come before the locks of the queue and the landing."""
+    if turn := _turn_that_asked(landing):
+        eventlog.lock_session(turn.session_id)
+    seats.lock_seat(landing.queue.project_id)
+
+
 def title_of(landing: Landing) -> str:
     if landing.lane:
         return one_line(landing.lane.name)
@@ -50,14 +59,16 @@ def title_of(landing: Landing) -> str:
 
 
 def _tell(landing: Landing, headline: str, lines: list[str]) -> None:
-    draft, delegation = landing.draft, standing.worker_in(landing.lane)
+    draft = landing.draft
+    delegation = standing.worker_in(landing.lane)
     if delegation:
         lines.append(f"sessionId {delegation.pk}, laneId {delegation.lane_id}.")
     if draft and draft.decided_by:
         lines.append(f"{draft.decided_by} gave the yes" + (f", and adds: {draft.note}" if draft.note else "."))
-    asking = Turn.objects.filter(pk=draft.turn_id).first() if draft and draft.turn_id else None
     if author := _author_for(landing, delegation.asked_by if delegation else None):
-        reports.wake_cto(landing.queue.project_id, author, headline, lines, origin=ORIGIN, also=asking)
+        reports.wake_cto(
+            landing.queue.project_id, author, headline, lines, origin=ORIGIN, also=_turn_that_asked(landing)
+        )
 
 
 def _author_for(landing: Landing, workers_owner: User | None) -> User | None:
@@ -66,3 +77,8 @@ def _author_for(landing: Landing, workers_owner: User | None) -> User | None:
         return least_entitled(landing.draft)
     about_lane = Draft.objects.filter(project=landing.queue.project_id, payload__laneId=str(landing.lane_id))
     return workers_owner or next((draft.asked_for for draft in about_lane.reverse()[:1]), None)
+
+
+def _turn_that_asked(landing: Landing) -> Turn | None:
+    turn_id = landing.draft and landing.draft.turn_id
+    return Turn.objects.filter(pk=turn_id).first() if turn_id else None

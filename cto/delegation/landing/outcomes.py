@@ -18,9 +18,10 @@ from adeproj.projects.topics import announce_project
 from adeproj.walls import audit, drafts, gate
 from adeproj.walls.models import Draft
 from cto.delegation import reports, standing
-from cto.delegation.landing import news, sending_back
+from cto.delegation.checks.schema import Result
+from cto.delegation.landing import doubts, news, sending_back
 from cto.delegation.landing.act import Land
-from cto.delegation.models import Landing
+from cto.delegation.models import Delegation, Landing
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +50,7 @@ def end_in_failure(landing: Landing, claim: Claim, why: str) -> None:
 def record_local_landing(landing: Landing, claim: Claim) -> None:
     """Record that the branch has the merge. The signal that this sends ends the landing."""
     assert landing.lane
+    _lock_workers(landing)
     lanes.update(landing.lane, base_branch=landing.queue.branch)
     merging.record_landing(landing.lane, landing.commit, fork=landing.fork, merged=landing.merged)
     with claim.holding():  # last, since the chats' locks come first everywhere
@@ -65,7 +67,7 @@ def record_merge_on_github(landing: Landing, claim: Claim, merged: str) -> None:
 def tidy(landing: Landing) -> None:
     """Bring an ended landing's draft into line with it, and clear a landed lane's folder away."""
     draft = landing.draft
-    if draft and draft.queued_at and draft.queued_at <= landing.created_at:
+    if draft and landing.is_for_approval_of(draft):
         _settle_draft(landing, draft)
     if landing.status == Status.LANDED and landing.lane and not landing.lane.deleted_at:
         try:
@@ -84,16 +86,18 @@ def _settle_draft(landing: Landing, draft: Draft) -> None:
     elif drafts.withdraw(draft, landing.reason) and landing.status == Status.UNPROVEN:
         with suppress(Refusal), transaction.atomic():  # its lane has moved on, or whoever asked has left
             member = admit(draft.asked_for, draft.project_id, Role.MEMBER)
-            drafts.propose(member, Land.parse(draft.payload | {"unproven": landing.reason}))
+            results = [*map(Result.model_validate, landing.results)]
+            doubt = doubts.about_merge(results, landing.queue.branch, has_yes=False)
+            drafts.propose(member, Land.parse(draft.payload | (doubt.for_draft if doubt else {})))
 
 
 @transaction.atomic
 def _end_for_worker(landing: Landing, claim: Claim, status: Status, reason: str, message: str, cause: object) -> None:
-    """A cause goes back to the worker once. After that, or with no attempt left, it is for a person."""
+    """End a landing, and send its cause to the worker. If that was done before or no attempt is left, raise a hand."""
     if not (delegation := standing.worker_in(landing.lane)):
         end(landing, claim, status, reason, what_follows="It has no worker to mend that.")
         return
-    eventlog.lock_session(delegation.pk)
+    _lock_workers(landing)
     signature = audit.digest([landing.commit, status, cause])
     is_repeat = Landing.objects.filter(lane=landing.lane, sent_back_for=signature).exists()
     obstacle = "Its worker has been told of that before." if is_repeat else sending_back.send_back(delegation, message)
@@ -105,9 +109,16 @@ def _end_for_worker(landing: Landing, claim: Claim, status: Status, reason: str,
 
 
 def _close(landing: Landing, claim: Claim, **changes: object) -> bool:
+    news.lock_readers(landing)
     with claim.holding():
         still_open = Landing.objects.filter(pk=landing.pk, status__in=Landing.OPEN)
         was_open = still_open.update(output="", ended_at=timezone.now(), **changes)
         announce_project(landing.queue.project_id)
     landing.refresh_from_db()
     return bool(was_open)
+
+
+def _lock_workers(landing: Landing) -> None:
+    """Take the first of a landing's locks. The lane's, the readers', the queue's and its own follow, in that order."""
+    for key in Delegation.objects.filter(lane=landing.lane_id).order_by("pk").values_list("pk", flat=True):
+        eventlog.lock_session(key)

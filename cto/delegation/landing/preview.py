@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from adeproj.core.text import shorten, storable
-from adeproj.projects.git import git, is_ancestor
+from adeproj.projects.git import is_ancestor
 from adeproj.projects.lanes import merging, reading, stacks
 from adeproj.projects.models import Lane
 from cto.delegation import proving, red_base, standing
-from cto.delegation.checks.schema import Check
+from cto.delegation.checks.schema import Check, Result
+from cto.delegation.landing import doubts
 from cto.delegation.landing.act import Change
 from cto.delegation.models import Delegation, WorkSettings
 
 MOST_NAMED = 30
-NO_CHECKS = "It has no checks, and the project has no test command."
 
 
 def checks_for_merge(delegation: Delegation | None, rules: WorkSettings) -> list[Check]:
@@ -26,13 +26,14 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
     """Describe the landing of one of a lane's commits on a branch that is at `tip`."""
     root = Path(lane.project.root)
     parent = stacks.awaited_by(lane)
-    fork = reading.fork_point(lane, commit) if parent else git(root, "merge-base", commit, tip)
+    fork = stacks.start_of(lane, commit, tip)
     files = reading.files_changed(root, fork, commit)
     behind = reading.count_commits(root, f"{commit}..{tip}")
     uncommitted = [each.path for each in reading.changes_in(lane.folder)] if reading.has_checkout(lane) else []
     checks = checks_for_merge(standing.worker_in(lane), WorkSettings.of(lane.project_id))
     return Change(
         subject=storable(shorten(reading.commits_in(root, commit, limit=1)[0].title, 200)),
+        start=fork,
         commits=reading.count_commits(root, f"{fork}..{commit}"),
         files=len(files),
         added=sum(file.added or 0 for file in files),
@@ -53,20 +54,17 @@ def describe_proof(lane: Lane | None, commit: str) -> str:
     return f"{proof.verdict.title()}. {proof.reason}" + (f" It changed tests: {flagged}." if flagged else "")
 
 
-def why_unproven(lane: Lane, commit: str, into: str, tip: str) -> str:
+def foreseen_doubt(lane: Lane, commit: str, into: str, tip: str) -> doubts.Doubt | None:
     """Return why the checks are not expected to prove this landing, if the server knows a reason."""
     if not checks_for_merge(standing.worker_in(lane), WorkSettings.of(lane.project_id)):
-        return NO_CHECKS
+        return doubts.NO_CHECKS
     proof = standing.proof_of(lane, commit)
-    results = proof.results if proof else []
-    mends_it = proof and proof.verdict == proof.Verdict.VERIFIED and is_ancestor(Path(lane.project.root), tip, commit)
-    if not mends_it and red_base.is_known_red(lane.project_id, into, tip):
-        return red_base_reason(into)
-    if any(result.get("failsOnBase") for result in results):
-        return f"{into} failed the project's test command where this work began."
-    stuck = next((result for result in results if result["outcome"] == "inconclusive"), None)
-    return f"A check could not run. {stuck['summary']}" if stuck else ""
-
-
-def red_base_reason(branch: str) -> str:
-    return f"{branch} is red: it fails the project's test command without this work too."
+    results = [*map(Result.model_validate, proof.results)] if proof else []
+    if doubt := doubts.cannot_run(results):
+        return doubt
+    is_verified = proof is not None and proof.verdict == proof.Verdict.VERIFIED
+    if is_verified and is_ancestor(Path(lane.project.root), tip, commit):
+        return None  # the merge is this very commit
+    # Beneath a stacked lane, it may be the parent that fails.
+    was_excused = any(result.fails_on_base for result in results) and not stacks.parent_of(lane)
+    return doubts.red_base(into) if was_excused or red_base.is_known_red(lane.project_id, into, tip) else None

@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from itertools import count
 from pathlib import Path
 from uuid import UUID
 
@@ -50,44 +51,45 @@ def advance(key: UUID, claim: jobs.Claim) -> timedelta | None:
 
 
 def _is_ready(landing: Landing) -> bool:
-    """One that waits for the lane beneath it holds up no other."""
+    """Return whether a landing can take its turn. One that waits for the lane beneath it holds up no other."""
     is_waiting = landing.status == Status.WAITING and _is_approved(landing)
     return not (is_waiting and landing.lane and stacks.awaited_by(landing.lane))
 
 
 def _is_approved(landing: Landing) -> bool:
-    """A draft that was held again and approved anew has a later place too, and goes by that."""
-    queued = Draft.objects.filter(pk=str(landing.draft_id), status=Draft.Status.APPROVED)
-    return queued.filter(queued_at__lte=landing.created_at).exists()
+    """Return whether its draft is still approved, reading that anew."""
+    assert landing.draft
+    landing.draft.refresh_from_db()
+    return landing.draft.status == Draft.Status.APPROVED and landing.is_for_approval_of(landing.draft)
 
 
 def _land(landing: Landing, claim: jobs.Claim) -> None:
+    """Check the merge and move the branch, again and again for as long as the branch moves by itself."""
     draft = landing.draft
     assert draft
     act = Land.parse(draft.payload)
-    for _ in range(MOST_ROUNDS):
-        if landing.status == Status.MOVING and _was_carried_out(landing, act, claim):
+    for round_number in count():
+        if landing.status == Status.MOVING and _settle_move(landing, act, claim):
             return
         if not _is_approved(landing):
-            draft.refresh_from_db()
             status = Status.WITHDRAWN if draft.status == Draft.Status.WITHDRAWN else Status.STOPPED
             outcomes.end(landing, claim, status, draft.problem or "It needs a yes now.")
             return
+        if round_number == MOST_ROUNDS:
+            cause = f"{act.into} has kept moving, or git's lock on it is stuck, or the move keeps failing."
+            raise Conflict(f"It was tried {MOST_ROUNDS} times. {cause}")
         merge_check.check_merge(landing, act, claim)
         if landing.status not in Landing.OPEN:
             return
         if landing.status == Status.MOVING:
             gate.perform(draft.pk, is_its_turn=True)
-    if not (landing.status == Status.MOVING and _was_carried_out(landing, act, claim)):
-        cause = f"{act.into} moved {MOST_ROUNDS} times while the merge was being checked, or git's lock on it is stuck."
-        raise Conflict(f"{cause} Approve it again when it is quieter.")
 
 
-def _was_carried_out(landing: Landing, act: Land, claim: jobs.Claim) -> bool:
-    """Ask git or GitHub what became of a move, even of one that a crash cut off, and record a landing."""
+def _settle_move(landing: Landing, act: Land, claim: jobs.Claim) -> bool:
+    """Record what git or GitHub says became of a move, even of one that a crash cut off. Return whether it was made."""
     assert landing.draft
     if act.repository:
-        was_sent = _was_merged_on_github(landing, act, claim)
+        was_sent = _settle_merge_on_github(landing, act, claim)
     else:
         root = Path(landing.queue.project.root)
         if was_sent := is_ancestor(root, landing.merged, commit_of(root, f"refs/heads/{act.into}")):
@@ -98,9 +100,10 @@ def _was_carried_out(landing: Landing, act: Land, claim: jobs.Claim) -> bool:
     return was_sent
 
 
-def _was_merged_on_github(landing: Landing, act: Land, claim: jobs.Claim) -> bool:
+def _settle_merge_on_github(landing: Landing, act: Land, claim: jobs.Claim) -> bool:
     assert act.number and landing.draft
     landing.refresh_from_db()
+    landing.draft.refresh_from_db()
     if landing.status == Status.LANDED:
         return True
     if landing.draft.status == Draft.Status.HELD:

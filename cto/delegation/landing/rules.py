@@ -1,6 +1,7 @@
 """When work lands without a person's yes."""
 
 from adeproj.chat.models import Turn
+from adeproj.projects.lanes import stacks
 from adeproj.walls.models import Draft
 from cto.delegation import standing
 from cto.delegation.checks.schema import Check
@@ -28,8 +29,8 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
     lane = proof.delegation.lane
     if proof.commit == lane.landed_commit:
         return "its landing has been taken out of the base again"
-    if lane.delegations.filter(inherits_commits=True).exists():
-        return "it brings along the commits of a lane that was deleted without landing"
+    if stacks.inherits_commits(lane, proof.commit):
+        return "it brings along commits of a deleted lane, or some that were taken out of the base"
     if on_github := clearance.obstacle_on_github(lane):
         return on_github
     if proof.uncommitted:

@@ -1,3 +1,5 @@
+"""Moving a base branch to a checked merge, here or on GitHub."""
+
 from adeproj.core.errors import Refusal
 from adeproj.projects.github import merging as github_merging
 from adeproj.projects.github import pulls

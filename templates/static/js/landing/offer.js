@@ -11,8 +11,10 @@ import { driftOf, leftBehindOf, sizeOf, warningsOf } from "./words.js";
 /** @typedef {import("./words.js").Land} Land */
 
 /** Whether a draft holds no surprise for someone who has read the preview. @param {Land} draft @param {Land} shown */
-const isAsShown = (draft, shown) =>
-  ["commit", "into", "proof", "unproven"].every((name) => draft[name] === shown[name]) && ["passed", "none"].includes(draft.checks);
+function isAsShown(draft, shown) {
+  const gist = ({ commit, into, proof, unproven, change }) => JSON.stringify([commit, into, proof, unproven, change?.start, change?.conflicts]);
+  return gist(draft) === gist(shown) && ["passed", "none"].includes(draft.checks);
+}
 
 export class LandingOffer {
   #summary = region("div", { class: "landing-offer", role: "group", "aria-label": "What would land" });
@@ -52,6 +54,8 @@ export class LandingOffer {
     const { board } = this.#context;
     const shown = this.#preview.landing;
     const { status, requestId } = await board.call("lanes.land", { laneId: this.#laneId });
+    this.#preview.landing = null;
+    this.#draw();
     if (status !== "held" || !shown) return requestId;
     const { requests } = await board.call("walls.listRequests", { ended: 0 });
     const draft = requests.find(({ id }) => id === requestId);
@@ -72,11 +76,11 @@ export class LandingOffer {
 
 /** @param {Land} land @param {import("./words.js").Change} change */
 function summaryOf(land, change) {
-  const checks = change.checks.length > 0 && [" The merge must pass this first: ", withCode(change.checks.join("; ")), "."];
+  const checks = change.checks.length > 0 && [" The merge is checked first: ", withCode(change.checks.join("; ")), "."];
   const after = change.after && ` It lands after ${change.after}.`;
   const left = leftBehindOf(change);
   return [
-    h("p", { class: "meta" }, shortHash(land.commit), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, sizeOf(change))),
+    h("p", { class: "meta" }, h("span", {}, shortHash(land.commit)), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, sizeOf(change))),
     hint(`${driftOf(land, change)}.`, after, checks),
     left && callout("warning", h("p", {}, "Not committed, so it stays behind: ", revealed(left))),
     warningsOf(land).map((warning) => callout("warning", warning)),

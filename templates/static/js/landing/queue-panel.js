@@ -40,14 +40,14 @@ export class QueuePanel {
   /** @param {Landing} landing */
   #row(landing) {
     const progress = landingProgress(this.#seat, landing.requestId ?? "");
-    const title = h("p", { class: "meta" }, this.#title(landing), shortHash(landing.commit), h("span", {}, `on ${landing.into}`));
+    const title = h("p", { class: "meta" }, this.#title(landing), h("span", {}, shortHash(landing.commit)), h("span", {}, `on ${landing.into}`));
     return { element: h("li", {}, title, progress.element), resume: progress.resume };
   }
 
   /** @param {Landing} landing */
   #ended(landing) {
     const commit = landing.status === "landed" && landing.merged ? landing.merged : landing.commit;
-    return h("li", {}, h("p", { class: "meta" }, this.#title(landing), tag(...labelOf(landing)), shortHash(commit), timeElement(landing.at)));
+    return h("li", {}, h("p", { class: "meta" }, this.#title(landing), tag(...labelOf(landing)), h("span", {}, shortHash(commit)), timeElement(landing.at)));
   }
 
   /** @param {Landing} landing */

@@ -5,6 +5,7 @@ import { counted } from "../core/format.js";
 /**
  * @typedef {object} Change What a landing would bring, and what it would leave.
  * @property {string} subject
+ * @property {string} start
  * @property {number} commits
  * @property {number} files
  * @property {number} added
