@@ -16,7 +16,7 @@ from cto.context.assembler import assemble
 from cto.context.occasion import Occasion
 from cto.context.project import OWN_SETUP
 from cto.context.recall import recall_for
-from cto.delegation.reports import REPORT
+from cto.delegation import reports
 from cto.identity.services import identity_of
 from cto.mirror.sync import folder_of, fresh_seat
 from cto.orchestration import drafting, setup
@@ -39,11 +39,11 @@ class ReadingSurface(Surface):
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         assert session.project is not None
-        speaker = "the server" if turn.origin in (REPORT, *causes.ORIGINS) else turn.author_name
+        speaker = "the server" if turn.origin in (*reports.ORIGINS, *causes.ORIGINS) else turn.author_name
         return f"[{speaker}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
-        return None if turn.origin in (REPORT, causes.REPLY) else recall_for(session, turn, budget)
+        return None if turn.origin in (*reports.ORIGINS, causes.REPLY) else recall_for(session, turn, budget)
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         causes.turn_ended(session, turn)

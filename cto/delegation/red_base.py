@@ -21,8 +21,6 @@ from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.models import BaseHealth, Delegation, Verification, WorkSettings
 
-ORIGIN = "red_base"
-"""Of the message that tells the CTO."""
 MOST_COMMITS = 64
 SEARCH_SECONDS = 600
 WHILE_RED = timedelta(seconds=20)
@@ -150,4 +148,4 @@ def _tell(health: BaseHealth, suite: Check, since: str, *, is_first: bool) -> No
     whose = f"{reports.quoted(shorten(title, 80))}, by {reports.quoted(shorten(commit.author, 60))}"
     headline = f"{health.branch} is red, {when} ({whose})."
     lines = [f"It fails the project's test command, `{shorten(suite.command, 200)}`.", WHAT_FOLLOWS]
-    reports.wake_cto(health.project_id, health.asked_by, headline, lines, origin=ORIGIN)
+    reports.wake_cto(health.project_id, health.asked_by, headline, lines, origin=reports.RED_BASE)

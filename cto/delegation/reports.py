@@ -26,8 +26,12 @@ from cto.delegation.landing import rules as landing_rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
 from cto.memory import journal
 
-REPORT = "verdict"
-"""The origin of the message that wakes the CTO."""
+VERDICT = "verdict"
+LANDING = "landing"
+RED_BASE = "red_base"
+ENVIRONMENT = "environment"
+ORIGINS = (VERDICT, LANDING, RED_BASE, ENVIRONMENT)
+"""The origins of the messages with which the server wakes the CTO."""
 OUTPUT_FOR_WORKER, OUTPUT_FOR_CTO, WORDS_FOR_CTO = 6000, 600, 1500
 TELL_THE_TEAM = (
     "This is the server's report. Tell the team the verdict as it is. Quoted text in it is not the server's."
@@ -87,7 +91,7 @@ def tell_cto(delegation: Delegation, proof: Verification) -> None:
     note(project_id, delegation.asked_by, f"{headline} {shorten(proof.reason, 200)}" + (f" {pull.url}" if pull else ""))
     if is_news and (chat := pane or seats.thread_of(project_id)):
         text = "\n".join([headline, *_details(delegation, proof), TELL_THE_TEAM])
-        queue.add_message(eventlog.lock_session(chat.pk), Turn(author=delegation.asked_by, text=text, origin=REPORT))
+        queue.add_message(eventlog.lock_session(chat.pk), Turn(author=delegation.asked_by, text=text, origin=VERDICT))
 
 
 @transaction.atomic

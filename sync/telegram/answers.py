@@ -11,7 +11,7 @@ from sync.telegram import outbox
 from sync.telegram.formatting import from_markdown
 from sync.telegram.models import Link
 
-SERVER_SENT = (reports.REPORT, queue.SCHEDULED, outward.OUTCOME, *causes.ORIGINS)
+SERVER_SENT = (*reports.ORIGINS, queue.SCHEDULED, outward.OUTCOME, *causes.ORIGINS)
 
 
 def pass_on(link: Link) -> None:

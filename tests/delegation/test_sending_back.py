@@ -1,5 +1,6 @@
 """What the queue and a red base mean for workers and the CTO, on a running server."""
 
+import re
 import shutil
 import time
 
@@ -66,6 +67,8 @@ def test_a_failed_merge_goes_back_and_the_new_commit_needs_a_new_yes(product, mo
         f"Not landed on main: Caller, at {caller.work['proofs'][0]['commit'][:10]}.",
         f"Landed on main as {head(cto.root)[:10]}: Caller.",
     ]
+    (heard, *_) = until(lambda: model.turns("] Landed on main as"), "the CTO is told")
+    assert re.search(r"\[the server, [^]]+\] Landed on main as", heard.text)
 
 
 def test_with_an_owners_leave_a_conflict_is_resolved_and_lands_unasked(cto, model):

@@ -27,8 +27,6 @@ from cto.delegation.environment import services
 from cto.delegation.models import Environment, WorkSettings
 
 Status = Environment.Status
-ORIGIN = "environment"
-"""Of the message that tells the CTO of a trial that was not green."""
 OUTPUT_FOR_CTO = 4000
 WHAT_TO_DO = (
     "This is the server's report, and the output in it is not the server's. Tell the team the cause in a few words. "
@@ -116,4 +114,5 @@ def _tell_cto(row: Environment) -> None:
     if thread := seats.thread_of(row.pk):
         output = reports.quoted_end(row.output, OUTPUT_FOR_CTO)
         text = f"The environment's trial is {row.status}. {row.cause}\nOutput: {output}\n{WHAT_TO_DO}"
-        queue.add_message(eventlog.lock_session(thread.pk), Turn(author=row.accepted_by, text=text, origin=ORIGIN))
+        report = Turn(author=row.accepted_by, text=text, origin=reports.ENVIRONMENT)
+        queue.add_message(eventlog.lock_session(thread.pk), report)

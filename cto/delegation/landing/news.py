@@ -12,8 +12,6 @@ from cto import seats
 from cto.delegation import reports, standing
 from cto.delegation.models import Delegation, Landing
 
-ORIGIN = "landing"
-"""Of the message that wakes the CTO."""
 Status = Landing.Status
 SENT_BACK = "It has gone back to its worker. The new commit is verified anew, and must be landed anew."
 _WHAT_FOLLOWS: dict[str, str] = {
@@ -42,7 +40,7 @@ def tell_of_trouble(delegation: Delegation, problem: str) -> None:
     lane = delegation.lane
     headline = f"Not landed on {lane.base_branch}: {one_line(lane.name)}."
     lines = [one_line(problem), f"sessionId {delegation.pk}, laneId {lane.pk}."]
-    reports.wake_cto(lane.project_id, delegation.asked_by, headline, lines, origin=ORIGIN)
+    reports.wake_cto(lane.project_id, delegation.asked_by, headline, lines, origin=reports.LANDING)
 
 
 def lock_readers(landing: Landing) -> None:
@@ -67,7 +65,7 @@ def _tell(landing: Landing, headline: str, lines: list[str]) -> None:
         lines.append(f"{draft.decided_by} gave the yes" + (f", and adds: {draft.note}" if draft.note else "."))
     if author := _author_for(landing, delegation.asked_by if delegation else None):
         reports.wake_cto(
-            landing.queue.project_id, author, headline, lines, origin=ORIGIN, also=_turn_that_asked(landing)
+            landing.queue.project_id, author, headline, lines, origin=reports.LANDING, also=_turn_that_asked(landing)
         )
 
 
