@@ -7,6 +7,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
+from adeproj.chat.project_chats import signed
 from adeproj.chat.surfaces import Briefing, Recall, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict
@@ -38,9 +39,8 @@ class ReadingSurface(Surface):
         return Workspace(folder=Path(session.project.root), writable=False, read_only=(folder_of(session.project),))
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
-        assert session.project is not None
         speaker = "the server" if turn.origin in (*reports.ORIGINS, *causes.ORIGINS) else turn.author_name
-        return f"[{speaker}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
+        return signed(turn, speaker, session)
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
         return None if turn.origin in (*reports.ORIGINS, causes.REPLY) else recall_for(session, turn, budget)

@@ -7,14 +7,17 @@ from adeproj.accounts.models import User
 from adeproj.chat import searchable
 from adeproj.chat.events import Place
 from adeproj.chat.models import Session
+from adeproj.chat.plain_chats import UNTITLED
 from adeproj.core import locks
 from adeproj.core.steps import STEP_ROWS, step
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.search import backlog, index, query, rebuilding
 from adeproj.search.models import Passage
 from adeproj.search.snippets import Piece, snippet_of
+from adeproj.search.terms import fold, terms_in
 
-KINDS = (searchable.MESSAGE, searchable.ANSWER)
+KINDS = (searchable.MESSAGE, searchable.ANSWER, searchable.FILE)
+TITLE = "title"
 
 
 class Row(Wire):
@@ -22,6 +25,8 @@ class Row(Wire):
     title: str
     archived: bool
     kind: str
+    """`title`, `message`, `answer` or `file`."""
+    filename: str | None = None
     at: Timestamp
     snippet: list[Piece]
     place: Place | None
@@ -51,12 +56,14 @@ def search(user: User, text: str, *, limit: int, typing: bool) -> list[Row]:
     passages = [hit.passage for hit in found.hits]
     chats = user.chats.filter(deleted_at=None).in_bulk({UUID(each.conversation) for each in passages})
     places = searchable.places_of(searchable.turn_id_in(each.key) for each in passages)
-    return [
+    names = searchable.filenames_of([each.key for each in passages if each.kind == searchable.FILE])
+    said = [
         Row(
             session_id=chat.pk,
             title=chat.title,
             archived=bool(chat.archived_at),
             kind=each.kind,
+            filename=names.get(each.key),
             at=each.at,
             snippet=snippet_of(each.text, found.terms),
             place=places.get((each.kind, searchable.turn_id_in(each.key))),
@@ -64,6 +71,26 @@ def search(user: User, text: str, *, limit: int, typing: bool) -> list[Row]:
         for each in passages
         if (chat := chats.get(UUID(each.conversation)))
     ]
+    return [*_by_title(user, text, typing, said), *said][:limit]
+
+
+def _by_title(user: User, text: str, typing: bool, said: list[Row]) -> Iterator[Row]:
+    """Yield the chats whose titles hold each word, the newest first.
+
+    A title that only repeats the start of a message gives way to that message.
+    """
+    words = terms_in(text)
+    begun = fold(text).split()[-1] if words and typing and not text[-1].isspace() else None
+    titled = user.chats.filter(deleted_at=None).exclude(title=UNTITLED).order_by("-created_at")
+    repeated = {row.session_id for row in said if row.kind == searchable.MESSAGE}
+    columns = ("pk", "title", "archived_at", "created_at", "personal__manually_named")
+    for key, title, archived_at, created_at, by_hand in titled.values_list(*columns) if words else ():
+        finished = {term for word in fold(title).split() if begun and word.startswith(begun) for term in terms_in(word)}
+        needed = set(words[:-1] if finished else words)
+        if needed <= set(terms_in(title)) and (by_hand or key not in repeated):
+            snippet = snippet_of(title, needed | finished)
+            about = {"title": title, "archived": bool(archived_at), "at": created_at}
+            yield Row(session_id=key, kind=TITLE, snippet=snippet, place=None, **about)
 
 
 def remove(session: Session) -> None:

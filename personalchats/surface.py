@@ -1,7 +1,5 @@
 """How personal chats plug into the chat engine."""
 
-from django.utils import timezone
-
 from adeproj.accounts.models import User
 from adeproj.chat import history, plain_chats
 from adeproj.chat.budget import Budget
@@ -19,7 +17,7 @@ You are a general assistant, in a private conversation with one person. Help wit
 truthfully, and say when you do not know.
 When a task calls for files or commands, your working folder is {folder}. If a call is refused, say so, and do not \
 look for a way around it.
-Today is {today:%A, %Y-%m-%d}, in the time zone {zone}."""
+The server adds the time at which it was sent to each message, in the time zone {zone}."""
 
 
 class PersonalSurface(Surface):
@@ -36,14 +34,16 @@ class PersonalSurface(Surface):
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         assert session.owner is not None
-        workspace, zone = self.workspace(session), session.owner.zone
-        guidance = GUIDANCE.format(folder=workspace.folder, today=timezone.localdate(timezone=zone), zone=zone.key)
+        workspace = self.workspace(session)
+        guidance = GUIDANCE.format(folder=workspace.folder, zone=session.owner.zone.key)
         briefing = plain_chats.briefing(session, workspace, guidance, budget)
         host_powers.check(briefing.config, session.owner)
         return briefing
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
-        return turn.text
+        assert session.owner is not None
+        # After the text, since an agent program knows its own commands by a message's first character.
+        return f"{turn.text}\n\n[Sent {turn.created_at.astimezone(session.owner.zone):%A %Y-%m-%d %H:%M}]"
 
     def search_scope(self, session: Session) -> str:
         assert session.owner_id is not None

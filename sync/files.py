@@ -25,8 +25,10 @@ class AttachmentView(APIView):
     def get(self, request: Request, key: UUID) -> HttpResponse:
         assert isinstance(request.user, User)
         found = get_object_or_404(store.visible(request.user, readable_by(request.user)).defer("rendition"), pk=key)
-        disposition = content_disposition_header(as_attachment=False, filename=found.filename)
+        # A document is downloaded, so that nothing in it runs as a page of this server.
+        is_document = bool(found.original) and not found.is_image
+        disposition = content_disposition_header(as_attachment=is_document, filename=found.filename)
         headers = {"Cache-Control": "private, no-cache", "Content-Disposition": disposition}
-        if found.is_image:
-            return HttpResponse(bytes(found.image), content_type=found.media_type, headers=headers)
+        if found.original:
+            return HttpResponse(bytes(found.original), content_type=found.media_type, headers=headers)
         return HttpResponse(found.text, content_type="text/plain; charset=utf-8", headers=headers)

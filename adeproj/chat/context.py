@@ -94,7 +94,7 @@ def _session_of(lease: leases.Lease) -> Session:
 def _loaded(lease: leases.Lease, session: Session, budget: Budget, with_images: bool, begun: list[Message]) -> Context:
     turn, limit = lease.turn, budget.tool_result
     surface, past = surface_of(session), history.turns_in_sight(session)
-    shown = showing.show([*past, turn], text_limit=limit, with_images=with_images)
+    shown = showing.show([*past, turn], budget, with_images=with_images)
     exchanges = {
         each.position: history.exchange(
             history.message_of(session, each, shown[each.pk]), from_json(each.answer), limit
@@ -107,7 +107,11 @@ def _loaded(lease: leases.Lease, session: Session, budget: Budget, with_images: 
     briefing = surface.brief(session, budget)
     common = [*outward.tools_for(session), *QUESTION_TOOLS, tools.read_tool_output]
     taken = {tool.spec.name for tool in briefing.tools} | briefing.withheld_tools
-    briefing = replace(briefing, tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)])
+    briefing = replace(
+        briefing,
+        system_prompt=briefing.system_prompt + showing.list_out_of_sight(session, budget),
+        tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)],
+    )
     return Context(
         briefing=briefing,
         exchanges=exchanges,

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from adeproj.accounts.models import User
 from adeproj.chat import eventlog, queue, searchable
+from adeproj.chat.attachments.sniffing import TEXT
 from adeproj.chat.attachments.store import key_of
 from adeproj.chat.events import TranscriptErased
 from adeproj.chat.models import Attachment, Event, PendingInput, Session, Terminal, ToolOutput, Turn
@@ -105,17 +106,19 @@ def erase_turns(session: Session, erasure: Erasure, also_index: Collection[UUID]
     for batch in batches(edits, lambda edit: len(str(edit[1])), rows=25):
         with step():
             if Session.objects.filter(pk=session.pk).exists():
-                _replace_turns(eventlog.lock_session(session.pk), dict(batch), rewrite)
+                _replace_turns(eventlog.lock_session(session.pk), dict(batch), erasure)
     return bool(edits)
 
 
-def _replace_turns(session: Session, values: dict[UUID, Json], rewrite: Callable[[Json], Json]) -> None:
+def _replace_turns(session: Session, values: dict[UUID, Json], erasure: Erasure) -> None:
     """A message that still waits may have been edited since it was read."""
     turns = session.turns.filter(pk__in=values)
     for row in turns.values("id", "status", *TURN_COLUMNS):
-        turns.filter(pk=row["id"]).update(**(values[row["id"]] if row["status"] in Turn.RAN else rewrite(row)))
+        scrubbed = values[row["id"]] if row["status"] in Turn.RAN else scrubbed_turn(row, erasure)
+        turns.filter(pk=row["id"]).update(**scrubbed)
     if scope := surface_of(session).search_scope(session):
-        searchable.index_again(scope, session.turns.filter(Q(pk__in=values) | Q(steered_by__in=list(values))))
+        changed = session.turns.filter(Q(pk__in=values) | Q(steered_by__in=list(values)))
+        searchable.index_again(scope, changed, erasure.words)
 
 
 def scrubbed_turn(row: Json, erasure: Erasure) -> Json:
@@ -151,6 +154,14 @@ def turns_with_files_holding(session: Session, words: Eraser) -> set[UUID]:
     keys = {key for key, text, filename in files.iterator(5) if words.finds([text, filename])}
     sent = session.turns.values_list("pk", "attachments") if keys else ()
     return {turn_id for turn_id, refs in sent if any(key_of(each["path"]) in keys for each in refs)}
+
+
+def drop_documents_holding(project_id: UUID, words: Eraser) -> None:
+    """Drop the files of documents that hold the words, since only their text can be blotted out."""
+    documents = Attachment.objects.filter(project=project_id).exclude(original=b"").exclude(text="")
+    for key in [key for key, text in documents.values_list("pk", "text").iterator(5) if words.finds(text)]:
+        with step():
+            documents.filter(pk=key).update(original=b"", media_type=TEXT)
 
 
 def _renamed(refs: list[Json], words: Eraser) -> list[Json]:

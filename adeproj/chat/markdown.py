@@ -18,6 +18,7 @@ from adeproj.chat.events import Envelope
 from adeproj.chat.highlighting import Highlighter
 from adeproj.chat.models import Event
 from adeproj.core.bounded_markdown import Allowance, TooCostly, bounded, parse
+from adeproj.core.markdown_rules import emphasis_without_spaces, line_breaks_in_cells
 from adeproj.core.wire import Wire
 
 _WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
@@ -78,7 +79,7 @@ def _path_after(label: str, target: str) -> str:
 
 
 _parser = MarkdownIt("gfm-like", {"html": False, "breaks": True})
-_parser.use(tasklists_plugin)
+_parser.use(tasklists_plugin).use(emphasis_without_spaces).use(line_breaks_in_cells)
 bounded(_parser)
 _parser.add_render_rule("link_open", _link_open)
 _parser.add_render_rule("link_close", _link_close)

@@ -20,13 +20,19 @@ from adeproj.providers.protocol import Selection
 
 GUIDANCE = """\
 You are a coding agent in the project {project}, working in the git checkout at {folder}.
-Each message begins with its author in brackets. Read before you change, check what you changed, and report only \
-what you saw. If a call is refused, say so, and do not look for a way around it."""
+Each message begins with its author and its time in {zone}, in brackets. Read before you change, check what you \
+changed, and report only what you saw. If a call is refused, say so, and do not look for a way around it."""
 
 
 def workspace_in(lane: Lane) -> Workspace:
     folder = checkout_of(folders.restore(lane))
     return Workspace(folder=folder, writable=True, read_only=(folder / ".ade",) if lane.is_primary else ())
+
+
+def signed(turn: Turn, speaker: str, session: Session) -> str:
+    """Return a message after its speaker and its time, which is in the project's zone."""
+    assert session.project is not None
+    return f"[{speaker}, {session.project.local(turn.created_at):%a %Y-%m-%d %H:%M}] {turn.text}"
 
 
 class ProjectChatSurface(Surface):
@@ -59,11 +65,11 @@ class ProjectChatSurface(Surface):
             wants_repository_docs=settings.wants_repository_docs,
             replaces_prompt=settings.replaces_prompt,
         )
-        guidance = GUIDANCE.format(project=session.project, folder=workspace.folder)
+        guidance = GUIDANCE.format(project=session.project, folder=workspace.folder, zone=session.project.time_zone)
         return plain_chats.briefing(session, workspace, guidance, budget, project_prompt.for_reader(reader))
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
-        return f"[{turn.author_name}] {turn.text}"
+        return signed(turn, turn.author_name, session)
 
     def message_sent(self, session: Session, turn: Turn) -> None:
         plain_chats.name_after(session, turn)

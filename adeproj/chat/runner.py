@@ -18,7 +18,7 @@ from adeproj.chat import (
     searchable,
     warm,
 )
-from adeproj.chat.attachments import showing
+from adeproj.chat.attachments import files, showing
 from adeproj.chat.budget import Budget
 from adeproj.chat.events import Error, SystemNotice
 from adeproj.chat.host import TurnHost
@@ -138,6 +138,7 @@ class TurnRun:
             await in_db(context.note_blindness, self.lease, "")
         current, compacted = await in_db(context.prepare, self.lease, budget, with_images=self._with_images)
         self._resume_token = "" if compacted else self._resume_token
+        await files.put_in_home(self._session.id)
         own_keys = await asyncio.to_thread(runtime.own_keys) if runtime.program() else []
         self.host.hide(SecretMask([*limits.provision.secrets.values(), *own_keys]))
         provision = limits.provision if current.briefing.workspace.writable else Provision()

@@ -128,7 +128,7 @@ def read_tool_output(context: ToolContext, args: ReadToolOutput) -> Json:
     elif event := Event.objects.filter(session_id=session_id, item_id=args.id, type="tool_result").first():
         whole = event.body["result"]
     elif re.fullmatch("[0-9a-f]{32}", args.id) and (
-        file := Attachment.objects.filter(session=session_id, pk=args.id).first()
+        file := Attachment.objects.filter(session=session_id, pk=args.id).only("text").first()
     ):
         whole = file.text
     else:

@@ -13,6 +13,7 @@ from adeproj import home
 from adeproj.cli.common import printable
 from adeproj.client import Chat, Connection, Event, NoServer, Refused, TurnFailed
 from adeproj.client.connection import Json
+from adeproj.core.decoding import NotText, decode
 
 
 class Unreachable(click.ClickException):
@@ -46,9 +47,9 @@ def project_at(connection: Connection, folder: Path, other_way: str = "") -> str
 
 def message_from(text: str) -> str:
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
-    except UnicodeDecodeError:
-        raise click.ClickException("The standard input is not UTF-8 text.") from None
+        return decode(sys.stdin.buffer.read(), "The standard input") if text == "-" else text
+    except NotText as error:
+        raise click.ClickException(str(error)) from None
 
 
 def print_answer(pieces: Iterable[str]) -> None:

@@ -1,12 +1,12 @@
 """Reading the files that git tracks in a checkout, quickly enough to do it before each turn."""
 
-import io
 import os
 import posixpath
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from adeproj.core.decoding import NotText, decode
 from adeproj.core.files import Stamp, stamp_of
 from adeproj.projects.git import git
 from adeproj.sandbox import agent_files
@@ -32,9 +32,10 @@ class TrackedFiles:
     def read(self, name: str) -> str | None:
         """Return the text of a plain file as it is now. Return None for a link, or a missing, huge or binary file."""
         data = agent_files.read(self.folder, name, LARGEST_FILE)
-        if data is None or b"\0" in data:
+        try:
+            return None if data is None else decode(data, name, errors="replace")
+        except NotText:
             return None
-        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
 
 
 def tracked_in(folder: Path) -> TrackedFiles:

@@ -19,7 +19,7 @@ from adeproj.search.layout import BLOCK_SIZE
 from adeproj.search.models import Backlog, Index, Passage
 from adeproj.search.terms import fold, terms_in
 
-FORMAT = 1
+FORMAT = 2
 KEYS_AT_ONCE = 5000
 POSTED_AT_ONCE = 30_000
 """Characters. The terms of more than this are left to the backlog, which is worked off after the commit."""

@@ -34,6 +34,8 @@ class Attempt:
     frozen: bool
     own_remotes: tuple[str, ...]
     in_project: bool = True
+    readable: tuple[Path, ...] = ()
+    """Folders within the hidden ones that may be read."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def judge(attempt: Attempt) -> Verdict:
 
 def _judge_paths(attempt: Attempt) -> Verdict:
     targets = [path.resolve() for path in attempt.effect.paths]
+    if attempt.effect.kind == "read":
+        targets = [target for target in targets if not any(map(target.is_relative_to, attempt.readable))]
     outside = [target for target in targets if not target.is_relative_to(attempt.workspace.resolve())]
     is_an_enclave = _holding_any(attempt.hidden, [attempt.workspace.resolve()])  # as a personal chat's workspace is
     if folder := _holding_any(attempt.hidden, outside if is_an_enclave else targets):

@@ -246,6 +246,12 @@ class Landing(models.Model):
     class Meta:
         ordering = ("created_at",)
 
+    def is_still_approved(self) -> bool:
+        """Return whether its draft is still approved, reading that anew."""
+        assert self.draft
+        self.draft.refresh_from_db()
+        return self.draft.status == Draft.Status.APPROVED and self.is_for_approval_of(self.draft)
+
     def is_for_approval_of(self, draft: Draft) -> bool:
         """Return whether it stems from the draft's present approval. One that is approved anew gets another row."""
         return draft.queued_at is not None and draft.queued_at <= self.created_at

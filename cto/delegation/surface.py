@@ -9,7 +9,7 @@ from adeproj.chat import jobs
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.orders import ORDER
-from adeproj.chat.project_chats import ProjectChatSurface
+from adeproj.chat.project_chats import ProjectChatSurface, signed
 from adeproj.chat.queue import SCHEDULED
 from adeproj.chat.surfaces import Briefing, Recall
 from adeproj.projects.lanes.reading import has_checkout
@@ -86,7 +86,7 @@ class WorkerSurface(ProjectChatSurface):
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         speaker = SPEAKERS.get(turn.origin, "the server").format(turn.author_name)
-        return f"[{speaker}] {turn.text}"
+        return signed(turn, speaker, session)
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
         return recall_for(session, turn, budget) if turn.origin in SPEAKERS else None

@@ -160,6 +160,7 @@ def _erase_chats(copy: Copy, what: Erasure) -> None:
         key_of(each["path"]) for row in turns if row["id"] in what.whole_turns for each in row.get("attachments", [])
     }
     copy.delete(Attachment, "project", ["id"], lambda row: row["id"] in files)
+    copy.rewrite(Attachment, "project", ("text", "original"), lambda row: _without_document(row, what.words))
     copy.rewrite(Turn, OF_CHAT, ("id", *erasure.TURN_COLUMNS), lambda row: erasure.scrubbed_turn(_NO_FILES | row, what))
     cards = ("turn_id", *erasure.CARD_COLUMNS)
     copy.rewrite(PendingInput, OF_TURN, cards, lambda row: erasure.scrubbed_card(_NO_CARD | row, what))
@@ -175,6 +176,10 @@ def _erase_chats(copy: Copy, what: Erasure) -> None:
     screens = ("screen", "scrollback")
     copy.delete(Terminal, OF_CHAT, screens, lambda row: erasure.is_shown(what.words, row["screen"], row["scrollback"]))
     copy.rewrite(Session, "project", ["resume_token"], lambda row: {"resume_token": ""})
+
+
+def _without_document(row: Json, words: Eraser) -> Json:
+    return {"original": b""} if words.finds(row["text"]) else {}
 
 
 _NO_FILES: Json = {"attachments": []}

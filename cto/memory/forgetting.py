@@ -80,6 +80,7 @@ def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
     touched |= {chat.pk for chat in chats if erasure.erase_turns(chat, what, {turn.pk for turn in target.turns})}
     for terminal in erasure.terminals_showing(chats_of(seat.pk), target.said):
         terminals.dispose(terminal)  # its process would write the screen again
+    erasure.drop_documents_holding(seat.pk, target.said)
     forget_columns.erase(seat.pk, target.said)
     _erase_imported(seat, target)
     _blot_near_facts(seat, target)

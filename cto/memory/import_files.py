@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from adeproj.core.decoding import decode
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.limits import LARGEST_IMPORT, MIB
 from adeproj.core.text import storable
@@ -41,9 +42,7 @@ def read(path: Path) -> Contents:
     try:
         if path.stat().st_size > LARGEST_IMPORT:
             raise InvalidArgument(f"{path} is larger than {LARGEST_IMPORT // MIB} MiB. Split it, and import the parts.")
-        text = storable(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InvalidArgument(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        text = storable(decode(path.read_bytes(), str(path)))
     except OSError as error:
         raise InvalidArgument(f"{path} can't be read: {error.strerror}.") from None
     defaults = {"conversation": path.name[:200], "at": datetime.fromtimestamp(path.stat().st_mtime, UTC)}

@@ -16,6 +16,7 @@ _SOURCES = {
     indexing.HISTORY: "imported text",
     searchable.MESSAGE: "a message in this thread",
     searchable.ANSWER: "your own answer",
+    searchable.FILE: "an attached file",
 }
 
 
@@ -23,7 +24,7 @@ def quotation(seat: Seat, found: Sourced, text: str) -> Json:
     passage = found.passage
     fields = {
         "source": _SOURCES[passage.kind],
-        "from": passage.conversation.partition(":")[2] if passage.kind == indexing.HISTORY else "",
+        "from": passage.conversation.partition(":")[2] if passage.kind == indexing.HISTORY else found.filename,
         "by": passage.author,
         "at": f"{seat.project.local(passage.at):%Y-%m-%d %H:%M}",
         "quote": text.strip(),

@@ -21,7 +21,7 @@ from cto.memory.reindex import ensure_index
 from cto.memory.sources import TRANSCRIPT, Sourced, traced
 from cto.models import Seat
 
-Kind = Literal["fact", "note", "message", "answer", "history", "threadState", "journal", "archive"]
+Kind = Literal["fact", "note", "message", "answer", "file", "history", "threadState", "journal", "archive"]
 
 # What someone chose to keep counts for more, and what only repeats the transcript for less.
 WEIGHTS = {
@@ -31,6 +31,7 @@ WEIGHTS = {
     searchable.MESSAGE: 1.0,
     indexing.HISTORY: 1.0,
     searchable.ANSWER: 0.9,
+    searchable.FILE: 0.8,
     indexing.THREAD_STATE: 0.7,
     indexing.RETRACTED: 0.6,
     indexing.JOURNAL: 0.5,
@@ -60,10 +61,12 @@ class Row(Wire):
     highlighted: list[Piece]
     """The snippet, in pieces."""
     text: str
-    """Whole, with credentials masked."""
+    """Whole, with credentials masked. Of a file, it is the passage that matched."""
     source_id: str | None
     conversation: str | None
     """These two are set for imported history."""
+    filename: str | None
+    """Of an attached file."""
     fact_id: int | None
     place: Place | None
     superseded_by: str | None
@@ -100,8 +103,11 @@ def query_for(search: Search) -> Query:
 def search_memory(seat: Seat, search: Search, *, typing: bool = False) -> Found:
     """While a person types, the last word may be unfinished, and each row shows a word of the query."""
     found, terms = find(seat, replace(query_for(search), typing=typing, with_neighbours=not typing))
-    texts = _whole_texts([each.passage for each in found])
-    rows = [_row(seat, each, terms, texts[each.passage.kind, each.passage.key]) for each in found[: search.limit]]
+    texts = _whole_texts([each.passage for each in found if each.passage.kind != searchable.FILE])
+    rows = [
+        _row(seat, each, terms, texts.get((each.passage.kind, each.passage.key), each.passage.text))
+        for each in found[: search.limit]
+    ]
     return Found(query=search.query, rows=rows, more=len(found) > search.limit)
 
 
@@ -151,6 +157,7 @@ def _row(seat: Seat, found: Sourced, terms: set[str], text: str) -> Row:
         text=text,
         source_id=passage.key if imported else None,
         conversation=passage.conversation.partition(":")[2] if imported else None,
+        filename=found.filename,
         **{name: getattr(found, name) for name in ("file", "line", "fact_id", "place", "superseded_by", "withdrawn")},
         score=round(found.score, 4),
     )

@@ -24,6 +24,7 @@ class Sourced:
     score: float
     file: str = ""
     line: int = 1
+    filename: str | None = None
     fact_id: int | None = None
     turn_id: UUID | None = None
     place: Place | None = None
@@ -44,10 +45,13 @@ def traced(seat: Seat, hits: list[Hit]) -> list[Sourced]:
     _trace_journal(seat, by_kind[indexing.JOURNAL])
     _trace_history(seat, by_kind[indexing.HISTORY])
     for each in found:
-        if each.passage.kind in TRANSCRIPT:
+        if each.passage.kind in (*TRANSCRIPT, searchable.FILE):
             each.file, each.turn_id = "transcript", searchable.turn_id_in(each.passage.key)
         elif each.passage.kind == indexing.HISTORY:
             each.file = "history"
+    names = searchable.filenames_of(by_kind[searchable.FILE])
+    for each in found:
+        each.filename = names.get(each.passage.key) if each.passage.kind == searchable.FILE else None
     _trace_turns([each for each in found if each.turn_id])
     return found
 

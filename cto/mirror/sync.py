@@ -14,6 +14,7 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import Q
 
 from adeproj.core import locks
+from adeproj.core.decoding import decode
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.files import write_atomically
 from adeproj.core.masking import mask
@@ -154,8 +155,6 @@ def _sync(seat: Seat, name: str) -> None:
         copy.problem = ""
     except Refusal as refusal:
         copy.problem, copy.signature = storable(str(refusal)), seen
-    except UnicodeDecodeError:
-        copy.problem, copy.signature = "it is not UTF-8 text. Save it as UTF-8.", seen
     except OSError as error:
         copy.problem, copy.signature = f"{error.strerror}.", ""  # tried again, since the cause may pass by itself
     except OperationalError:
@@ -174,7 +173,8 @@ def _exchange(seat: Seat, document: Document, copy: MirrorFile, seen: str) -> No
     path = folder_of(seat.project) / copy.name
     if seen != MISSING and not path.is_file():  # reading a pipe would wait for ever
         raise InvalidArgument("it is not a plain file.")
-    on_disk = "" if seen == MISSING else storable(path.read_text(encoding="utf-8-sig"))
+    data = b"" if seen == MISSING else path.read_bytes()
+    on_disk = storable(decode(data, "it")) if data.strip(b"\0 \t\r\n") else ""
     blank = not on_disk.strip(BLANK).strip()  # it counts as missing, since that is what a crashed editor leaves
     if document.adopt and not blank and on_disk != copy.content:
         edited = mask(on_disk) if copy.name.endswith(".md") else on_disk

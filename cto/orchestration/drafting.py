@@ -5,6 +5,7 @@ from pathlib import Path
 
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.queue import SCHEDULED
+from adeproj.core.decoding import NotText, decode
 from adeproj.core.text import shorten
 from adeproj.projects.git import git
 from adeproj.projects.models import Project
@@ -47,4 +48,7 @@ def _title_of(text: str) -> str:
 
 def _text_of(root: Path, name: str) -> str:
     """A link is passed over, since it may lead out of the repository."""
-    return (agent_files.read(root, name, LARGEST_RUNBOOK) or b"").decode("utf-8-sig", errors="replace")
+    try:
+        return decode(agent_files.read(root, name, LARGEST_RUNBOOK) or b"", name, errors="replace")
+    except NotText:
+        return ""

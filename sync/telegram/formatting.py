@@ -8,12 +8,14 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from adeproj.core.bounded_markdown import Allowance, TooCostly, bounded, parse
+from adeproj.core.markdown_rules import emphasis_without_spaces, line_breaks_in_cells
 from adeproj.core.wire import Json
 
 LONGEST_MESSAGE = 4096
 """In UTF-16 units."""
 _STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strikethrough", "blockquote": "italic"}
 _parser = bounded(MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]))
+_parser.use(emphasis_without_spaces).use(line_breaks_in_cells)
 
 
 @dataclass

@@ -1,11 +1,22 @@
 import base64
 import io
+import re
+import shutil
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 
+from adeproj.chat.attachments import images, showing, store
 from adeproj.chat.attachments.sniffing import sniff
+from adeproj.chat.budget import Budget
+from adeproj.chat.inputs.screening import attempt_in
+from adeproj.chat.models import Attachment, Turn
+from adeproj.chat.workspace import Workspace
 from adeproj.commands.dispatch import dispatch
+from adeproj.providers.protocol import Effect
+from adeproj.walls.judge import judge
+from tests.support.documents import pdf
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, new_user, picture, upload
 
@@ -44,9 +55,7 @@ def test_the_type_is_sniffed_whatever_the_name_says(owner):
         (lambda: upload(b"x" * (10 * 2**20 + 1), "big.txt"), "10 MiB"),
         (lambda: upload(b"", "empty.txt"), "empty.txt has 0 bytes"),
         (lambda: upload(picture(size=(400, 400))[:-200], "cut.png"), "cut.png is a damaged image"),
-        (lambda: upload(b"PK\x03\x04\0\0", "a.zip"), "a.zip is neither"),
-        (lambda: upload("Blåbær".encode("utf-16"), "wide.txt"), "save it as UTF-8"),
-        (lambda: upload("Blåbær".encode("cp1252"), "old.txt"), "save it as UTF-8"),
+        (lambda: upload(b"\x7fELF\0\0\0\1", "a.out"), "a.out is not text. You can attach text, PDFs"),
         (lambda: upload(b"<html>", "a.png") | {"mime": "image/png"}, "is no image"),
         (lambda: {"data": "not base64!"}, "not base64"),
     ],
@@ -55,15 +64,11 @@ def test_a_bad_upload_is_refused_with_its_cause(owner, args, cause):
     assert cause in save(owner, **args())
 
 
-def test_a_text_file_reads_the_same_with_a_bom_and_windows_line_ends():
-    assert sniff("\ufeffBlåbær\r\nsyltetøy\r\n".encode(), "a") == sniff("Blåbær\nsyltetøy\n".encode(), "a")
-
-
 def test_a_photo_reaches_the_model_upright_small_and_without_its_metadata():
     (exif := Image.Exif())[0x0112] = 6
-    photo = sniff(picture("JPEG", (4000, 1000), exif=exif), "a")
+    photo = sniff(picture("JPEG", (4000, 2000), exif=exif), "a")
     shown = Image.open(io.BytesIO(photo.rendition))
-    assert (shown.size, dict(shown.getexif()), photo.rendition_type) == ((500, 2000), {}, "image/jpeg")
+    assert (shown.size, dict(shown.getexif()), photo.rendition_type) == ((1000, 2000), {}, "image/jpeg")
     assert [sniff(picture(kind), "a").rendition_type for kind in ("PNG", "GIF", "WEBP")] == [
         "",
         "image/png",
@@ -80,7 +85,100 @@ def test_a_photo_with_malformed_metadata_is_taken_and_shown_upright():
 
 def test_a_place_in_a_photos_xmp_does_not_reach_the_model():
     photo = sniff(picture("JPEG", xmp=b"<exif:GPSLatitude>69,39N</exif:GPSLatitude>"), "a")
-    assert b"69,39N" not in (photo.rendition or photo.image)
+    assert b"69,39N" not in (photo.rendition or photo.original)
+
+
+def pieces_of(data):
+    return [Image.open(io.BytesIO(piece)) for piece in Attachment(**vars(sniff(data, "a"))).pictures]
+
+
+@pytest.mark.parametrize(
+    ("size", "sizes"),
+    [
+        ((1170, 2532), {(924, 2000)}),
+        ((1280, 12_000), {(1280, 1387), (1280, 1384)}),
+        ((2800, 8520), {(1400, 1460)}),
+        ((5760, 1080), {(1485, 1080)}),
+    ],
+)
+def test_a_long_image_goes_in_legible_pieces(size, sizes):
+    assert {piece.size for piece in pieces_of(picture(size=size))} == sizes
+
+
+def test_each_line_of_a_tall_page_is_whole_in_some_piece():
+    page = Image.new("RGB", (20, 6000))
+    for line in range(150):
+        page.paste((line, 0, 0), (0, line * 40, 20, line * 40 + 40))
+    page.save(file := io.BytesIO(), "PNG")
+    whole = [colour[0] for piece in pieces_of(file.getvalue()) for count, colour in piece.getcolors() if count == 800]
+    assert set(whole) == set(range(150))
+
+
+def test_no_more_pieces_go_than_fit_and_the_model_is_told(owner, thread):
+    saved = store.save(owner, thread.project_id, picture(size=(1280, 12_000)), filename="a.png", claimed_type="")
+    turn = Turn(session=thread, attachments=[store.describe(saved).dump()])
+    roomy, tight = (showing.show([turn], Budget(window), with_images=True)[turn.pk] for window in (128_000, 8192))
+    assert (len(roomy.images), len(tight.images)) == (9, 2)
+    assert ("Only the first" in roomy.text, "Only the first 2 fit" in tight.text) == (False, True)
+
+
+def test_the_agents_copy_of_a_photo_is_full_size_and_tells_no_place():
+    (exif := Image.Exif()).update({0x0112: 6, 0x010F: "Tromsø Cameras"})
+    bare = images.without_metadata(picture("JPEG", (3000, 2000), exif=exif, xmp=b"69,39N"))
+    assert (Image.open(io.BytesIO(bare)).size, b"Cameras" in bare, b"69,39N" in bare) == ((2000, 3000), False, False)
+    assert images.without_metadata(PNG) == PNG
+
+
+def test_the_agent_runs_a_script_over_a_file_even_after_a_compaction(product, model):
+    chat = Personal(product, permissionMode="full-auto")
+    say(chat, "Keep this", attach(chat, "Köln;12\r\nMünchen;30\r\n".encode("cp1252"), "Umsatz $(Q1).csv"))
+    (path,) = re.findall(r"saved as (\S+)\]", model.turns("Keep this")[0].conversation)
+    shutil.rmtree(product.home / "homes" / chat.session_id)
+    chat.call("chat.compact")
+    script = f"awk -F';' '{{ sum += $2 }} END {{ print $1 \"=\" sum }}' {path}"
+    model.on("Add it up", Reply(calls=[("bash", {"command": script}), ("read", {"path": path})]))
+    turn = say(chat, "Add it up")
+    asked = model.turns("Add it up")[0]
+    assert ("Köln" in asked.text, path.partition("/attachments/")[2] in asked.system) == (False, True)
+    results = {each["tool"]: each["result"] for each in chat.events("tool_result", turn)}
+    assert ("München=42" in results["bash"], results["read"]) == (True, "Köln;12\nMünchen;30\n")
+
+
+def test_with_no_sandbox_the_files_can_be_read_but_nothing_beside_them(tmp_path, settings):
+    settings.ADE_HOME = tmp_path / "state"
+    (folder := settings.ADE_HOME / "homes/1/attachments").mkdir(parents=True)
+    (folder / "link").symlink_to(settings.ADE_HOME / "secret-key")
+
+    def outcome(kind, name):
+        workspace = Workspace(folder=tmp_path / "work", writable=True)
+        attempt = attempt_in(workspace, None, kind, {}, Effect(kind, (folder / name,)))
+        return judge(replace(attempt, readable=(folder,), sandboxed=False)).outcome
+
+    assert [outcome("read", name) for name in ("a.csv", "link", "../.claude")] == ["allow", "deny", "deny"]
+    assert outcome("write", "a.csv") == "deny"
+
+
+def test_search_finds_a_file_by_its_name_and_its_text_and_a_chat_by_its_title(embedded, model):
+    chat = Personal(embedded, new_user(embedded))
+    turn = say(chat, "Have a look", attach(chat, b"filler\n" * 9000 + b"Wombats dig", "burrow_plan.txt"))
+    chat.call("chat.updateSession", {"title": "Garden troubles"})
+
+    def found(query, **more):
+        rows = chat.call("chat.search", {"query": query, **more})["rows"]
+        return [(row["kind"], row["filename"], (row["place"] or {}).get("turnId")) for row in rows]
+
+    assert found("wombat") == found("burrow_plan.txt") == [("file", "burrow_plan.txt", turn)]
+    assert found("trouble garden") == found("garden trou", typing=True) == [("title", None, None)]
+    assert found("garden party") == found("garden trou") == []
+
+
+def test_the_cto_finds_a_file_and_its_team_downloads_the_document(cto, model):
+    file = attach(cto, document := pdf("Invoice 7741 is due in May"), "bill.pdf")
+    turn = say(cto, "File this", file)
+    (row,) = cto.call("cto.searchMemory", {"query": "7741", "kinds": ["file"]})["rows"]
+    assert (row["filename"], row["place"]["turnId"]) == ("bill.pdf", turn)
+    reply = cto.product.http.get(file["url"], headers={"Authorization": f"Bearer {cto.product.token}"})
+    assert (reply.content, reply.headers["Content-Disposition"]) == (document, 'attachment; filename="bill.pdf"')
 
 
 def test_the_cto_sees_an_image_and_a_file_and_only_its_team_reads_them_back(cto, model):

@@ -41,6 +41,30 @@ def test_text_stays_text(text, forbidden):
     assert forbidden not in html(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("**结论：**周五不发布。", "<strong>结论：</strong>周五不发布。"),  # noqa: RUF001
+        ("これは**「重要」**です", "これは<strong>「重要」</strong>です"),
+        ("**마크다운(Markdown)**은", "<strong>마크다운(Markdown)</strong>은"),
+        ("运行**`make`**即可", "运行<strong><code>make</code></strong>即可"),
+        ("~~周五。~~周一", "<s>周五。</s>周一"),
+        ("**Note:**it waits", "<strong>Note:</strong>it waits"),
+        ("2**(n-1) + 3**(m)", "2**(n-1) + 3**(m)"),
+        ("变量_名_字 和 3 * 四 * 五", "变量_名_字 和 3 * 四 * 五"),
+        ("Use a <br> tag", "Use a &lt;br&gt; tag"),
+    ],
+)
+def test_emphasis_is_read_as_models_write_it(text, shown):
+    assert html(text) == f"<p>{shown}</p>\n"
+
+
+def test_a_cell_has_line_breaks_but_no_other_html():
+    cell = "<td>a<br>\n<strong>b<br>\nc</strong> <code>&lt;br&gt;</code> &lt;b&gt;</td>"
+    assert cell in html("|x|\n|-|\n|a<br>**b<BR />c** `<br>` <b>|")
+    assert from_markdown("|**结论。**是<br>否|\n|-|").text == "结论。是\n否"
+
+
 def test_tables_task_lists_links_and_code_are_rendered():
     assert '<td align="right">' in html("|a|\n|-:|\n|b|")
     assert "checked" in html("- [x] done")

@@ -110,18 +110,19 @@ def test_a_nested_file_is_labelled_with_its_folder_and_comes_after_the_outer_one
     )
 
 
-def test_a_bom_and_crlf_read_like_a_clean_file(root, told):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_from_windows_reads_like_a_clean_one(root, told, encoding):
     files = {"CLAUDE.md": "@a.md\nCafé\n", "a.md": "Rule A.\n", ".claude/skills/release/SKILL.md": SKILL}
     commit_files(root, files)
     clean = told()
-    commit_files(root, {name: text.replace("\n", "\r\n").encode("utf-8-sig") for name, text in files.items()})
+    commit_files(root, {name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()})
     assert told() == clean
     assert "Rule A." in clean
 
 
 def test_a_file_that_is_not_text_is_named(root, told):
-    commit_files(root, {"AGENTS.md": "Use tabs.".encode("utf-16")})
-    assert told().endswith('not UTF-8 text of at most 1 MB: "AGENTS.md".')
+    commit_files(root, {"AGENTS.md": b"\x7fELF\0\0\0\1"})
+    assert told().endswith('not text of at most 1 MB: "AGENTS.md".')
 
 
 def test_a_small_window_is_told_what_was_left_out(root, told):

@@ -66,9 +66,9 @@ def test_a_moved_pointer_is_checked_landed_and_taken_in_by_another_lane(shop):
 def test_a_landing_keeps_the_users_edits_in_a_submodule(shop):
     lane, folder = shop.new_lane()
     move_to_v2(shop, folder)
-    mine = write(shop.root / "vendor/rates/rate", "mine\n")
+    mine, moved = write(shop.root / "vendor/rates/rate", "mine\n"), head(folder)
     shop.land(lane)
-    assert (head(shop.root), mine.read_text()) == (head(folder), "mine\n")
+    assert (head(shop.root), mine.read_text()) == (moved, "mine\n")
 
 
 def test_a_worker_cannot_commit_in_a_submodule_or_change_what_git_runs_there(shop):
@@ -154,8 +154,9 @@ def test_a_landing_deletes_no_submodules_folder(shop, tmp_path, replacement):
     assert (notes.read_text(), head(shop.root)) == ("mine\n", before)
     notes.parent.rename(tmp_path / "kept")
     notes.parent.mkdir()
+    replaced = head(folder)
     shop.land(lane)
-    assert head(shop.root) == head(folder)
+    assert head(shop.root) == replaced
 
 
 @pytest.mark.parametrize("move", ["ff-only", "merge", "rebase", "switch", "undo", "redo", "stash", "removed before"])

@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from adeproj.chat import leases, lifecycle, queue
+from adeproj.chat.attachments import store
 from adeproj.chat.models import Attachment, Event, Schedule, Turn
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.models import Receipt
@@ -15,6 +16,7 @@ from cto.memory.flush import flush
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
 from cto.models import Fact, MirrorFile, Revision
+from tests.support.documents import pdf
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, upload
 from tests.support.product import CLAUDE
@@ -224,6 +226,17 @@ def test_forgetting_reaches_attached_files_their_names_and_schedules(call, owner
     (shown,) = thread.events.get(type="user_message").body["attachments"]
     assert shown == sent | {"filename": "[forgotten] plan.txt"}
     assert thread.schedules.get().prompt == "Call [forgotten]"
+
+
+def test_forgetting_drops_a_documents_file_and_takes_the_words_out_of_its_search_results(call, owner, project, thread):
+    files = [pdf(f"Buy {WORD} at the harbour"), pdf("Sell ropes")]
+    sent = [store.save(owner, project.pk, each, filename="a.pdf", claimed_type="") for each in files]
+    call("chat.send", sessionId=str(thread.pk), attachments=[store.describe(each).dump() for each in sent])
+    lifecycle.finish(lifecycle.claim(thread.pk), lifecycle.Outcome(status="completed"))
+    call("cto.forget", text=WORD)
+    assert [bytes(Attachment.objects.get(pk=each.pk).original) for each in sent] == [b"", files[1]]
+    texts = [row["text"] for row in call("cto.searchMemory", query="harbour", kinds=["file"])["rows"]]
+    assert (texts[0], WORD in str(texts)) == ("a.pdf\n[Page 1]\nBuy [forgotten] at the harbour", False)
 
 
 def test_near_matches_are_offered_and_go_unless_they_are_unticked(call, thread, converse):

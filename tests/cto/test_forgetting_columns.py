@@ -38,6 +38,7 @@ EXEMPT = {
         delegation.Environment.edits delegation.Environment.refused_hosts""",
     "It names something in git or elsewhere, which forgetting does not change": """
         projects.Project.root projects.Lane.path projects.Lane.base_branch projects.PullRequest
+        delegation.LandingQueue.branch delegation.BaseHealth.branch
         linear.IssueLink.workspace_id linear.IssueLink.issue_id linear.IssueLink.identifier linear.IssueLink.branch""",
     "It is the name by which a project, a user or an agent is addressed": """
         projects.Project.name orchestration.Agent.name delegation.Environment.proposed_by
@@ -49,7 +50,10 @@ EXEMPT = {
         chat.PendingInput.fingerprint cto.ImportedMessage.source_id cto.NotesVersion cto.MirrorFile.signature
         cto.MirrorFile.forgotten
         delegation.Environment.commit delegation.Delegation.start_commit delegation.Verification.commit
-        delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on""",
+        delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on
+        delegation.CheckedTree.key delegation.BaseHealth.red_commit delegation.BaseHealth.red_since
+        delegation.Landing.commit delegation.Landing.tip delegation.Landing.fork delegation.Landing.merged
+        delegation.Landing.sent_back_for""",
     "It holds one of the server's own words, or the name of a model or a time zone": """
         admin.LogEntry.change_message commands.Receipt.action projects.Project.time_zone walls.Draft.kind walls.Yes.kind
         search.Index.kinds search.Passage.kind chat.Session.surface chat.Session.identity_key
@@ -58,6 +62,7 @@ EXEMPT = {
         chat.PendingInput.kind chat.Attachment.media_type chat.Attachment.rendition_type chat.Schedule.cron
         chat.Schedule.time_zone chat.Spend cto.Seat.thread_state_reason cto.Fact.archived_because cto.MirrorFile.name
         orchestration.Agent.own_model telegram.Card.action telegram.Outgoing.method""",
+    "It holds only numbers": "chat.Attachment.piece_sizes",
     "Forgetting is refused while a file has a problem": "cto.MirrorFile.problem",
 }
 EXEMPT_NAMES = {name for names in EXEMPT.values() for name in names.split()}
@@ -70,6 +75,7 @@ SHAPES = {
     "chat.Session.last_sequence": 1,
     "chat.Session.chosen_model": {"provider": "api", "model": "local/alpha"},
     "chat.Turn.status": "completed",
+    "chat.Attachment.original": SAID.encode(),
     "chat.Turn.attachments": [{"path": f"attachments/{uuid.uuid4()}", "filename": SAID}],
     "chat.Turn.answer": [{"role": "assistant", "text": SAID}],
     "chat.Event.type": "user_message",
@@ -84,6 +90,7 @@ SHAPES = {
     "cto.SessionLogEntry.entry": {"sessionId": "1", "createdAt": "2024", "summary": SAID, "prevHash": "genesis"},
     "delegation.Delegation.checks": [CHECK],
     "delegation.Verification.results": [{"check": CHECK, "outcome": "passed", "summary": SAID}],
+    "delegation.Landing.results": [{"check": CHECK, "outcome": "passed", "summary": SAID}],
     "orchestration.QueueItem.checks": [CHECK],
     "telegram.Outgoing.body": {"text": SAID, "entities": []},
 }

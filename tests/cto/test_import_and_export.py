@@ -97,7 +97,7 @@ def test_history_is_read_in_the_usual_shapes(tmp_path):
         ("a.jsonl", '{"text": "ok", "at": "last week"}', "line 1: at"),
         ("a.jsonl", "[1]", "line 1: it needs `text`"),
         ("a.jsonl", '{"type": "adeproj-memory", "version": 2}', "line 1: .*version"),
-        ("a.md", "Café".encode("utf-16"), "Save it as UTF-8"),
+        ("a.md", b"\x7fELF\0\0\0\1", "a.md is not text"),
         ("a.pdf", "", "must end in .md"),
     ],
 )

@@ -101,7 +101,7 @@ def test_identity_edits_merge_by_key_and_keep_unknown_keys(project, folder):
         ("identity.yaml", b"name: Compass\nmodelPreferences: {provider: nope}", "line 2: There is no provider"),
         ("identity.yaml", b"- a list", "key: value"),
         ("identity.yaml", b"a: &a [1]\nb: *a", "aliases"),
-        ("MEMORY.md", "## Facts\n- café".encode("latin-1"), "not UTF-8"),
+        ("MEMORY.md", "## Facts\n- Köln\n- Düsseldorf\n".encode() + b"- caf\xe9 noir", "a mix of encodings"),
         ("MEMORY.md", b"## Facts\n- " + b"x" * 2001, "the limit is 2000"),
         (
             "sessions.jsonl",

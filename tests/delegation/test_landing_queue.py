@@ -14,7 +14,7 @@ from adeproj.walls import gate
 from adeproj.walls.acts.base import hash_of
 from adeproj.walls.models import Draft, Yes
 from cto.delegation import checking, red_base
-from cto.delegation.landing import outcomes, queue
+from cto.delegation.landing import merge_check, outcomes, queue
 from cto.delegation.models import Landing, LandingQueue
 from tests.delegation.desk import commit, head
 from tests.support.repos import git
@@ -206,6 +206,26 @@ def test_a_landing_can_be_taken_out_and_a_freeze_holds_it(desk):
     assert (draft_of(desk, answer)["status"], head(desk.root)) == ("held", before)
     desk.call("walls.updateSettings", frozen=False)
     assert desk.approve(answer).status == "sent"
+
+
+def test_a_landing_that_is_taken_out_just_as_its_turn_comes_is_not_checked(desk, monkeypatch):
+    (lane, _), tip_of = desk.new_lane(bells="1"), merge_check.tip_of
+    desk.say_yes(desk.call("lanes.land", lane))
+
+    def take_out_first(landing, act):
+        desk.call("landings.cancel", landingId=str(landing.pk))
+        return tip_of(landing, act)
+
+    monkeypatch.setattr(merge_check, "tip_of", take_out_first)
+    desk.run_queues()
+    assert (latest(desk)["status"], latest(desk)["merged"]) == ("withdrawn", None)
+
+
+def test_the_card_has_the_subject_of_the_lanes_own_work_and_not_of_a_merge(desk):
+    lane, folder = desk.new_lane(bells="1")
+    commit(desk.root, horns="1")
+    git(folder, "merge", "-qm", "Merge main", "main")
+    assert desk.call("landings.preview", lane)["landing"]["change"]["subject"] == "Change bells"
 
 
 def test_a_red_base_needs_a_yes_to_a_card_that_says_so(desk):

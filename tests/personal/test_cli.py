@@ -69,7 +69,7 @@ def test_mistakes_have_their_own_status_and_say_what_to_do(ade, embedded, tmp_pa
     assert "NAME=JSON" in ade("chat create --personal --arg-json title=Trip", 2)
     assert "No chats match" in ade("chat read nothing --personal", 1)
     assert "own option" in ade("""chat send nothing --personal --text Hi --arg-json text='"Hello"'""", 2)
-    assert "not UTF-8" in ade("chat create --personal --prompt -", 1, input="Blåbær", encoding="cp1252")
+    assert "is not text" in ade("chat create --personal --prompt -", 1, input="\x7fELF\0\0\0\1")
     assert not (tmp_path / "none").exists()
 
 

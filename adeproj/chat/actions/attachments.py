@@ -31,7 +31,7 @@ class ImageData(Wire):
 
 @chat_command("saveTempAttachment", Role.MEMBER, slow=True, people_only=True)
 def save_attachment(caller: Caller, args: Upload) -> AttachmentRef:
-    """Upload an image or a text file, to send with a message."""
+    """Upload an image, a document or a text file, to send with a message."""
     start = _DATA_URL.match(args.data)
     try:
         data = base64.b64decode("".join(args.data[start.end() if start else 0 :].split()), validate=True)
@@ -48,5 +48,5 @@ def get_image(caller: Caller, args: OfAttachment) -> ImageData:
     """An attached image, as it was uploaded."""
     found = store.find(store.visible(caller.user, caller.chats).filter(project=caller.project_id), args.path)
     if not found.is_image:
-        raise InvalidArgument(f"{found.filename} is no image. Its `url` gives its text.")
-    return ImageData(data_url=f"data:{found.media_type};base64,{base64.b64encode(found.image).decode()}")
+        raise InvalidArgument(f"{found.filename} is no image. Its `url` gives it.")
+    return ImageData(data_url=f"data:{found.media_type};base64,{base64.b64encode(found.original).decode()}")

@@ -1,1 +1,1 @@
-"""Images and text files that go with a message."""
+"""Images, documents and text files that go with a message."""

@@ -22,7 +22,7 @@ from adeproj.core.text import shorten
 MOST_PER_MESSAGE, MOST_UNSENT = 8, 50
 UNSENT_KEPT = timedelta(days=7)
 FOLDER = "attachments/"
-CONTENTS = ("text", "image", "rendition")
+CONTENTS = ("text", "original", "rendition")
 
 
 def save(uploader: User, project_id: UUID | None, data: bytes, *, filename: str, claimed_type: str) -> Attachment:

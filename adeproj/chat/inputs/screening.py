@@ -1,7 +1,7 @@
 """Whether a tool call may run: the walls, then the chat's own rules, then what people have already allowed."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from uuid import UUID
 from django.conf import settings
 
 from adeproj.chat import confining, declined_docs, host_settings, leases, permissions
+from adeproj.chat.attachments import files
 from adeproj.chat.events import ApprovalRequest
 from adeproj.chat.inputs import requests, unconfined
 from adeproj.chat.models import PendingInput, Session, Turn
@@ -45,7 +46,8 @@ def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effe
     session = Session.objects.get(pk=lease.turn.session_id)  # its mode may have changed during the turn
     hidden = partial(_hidden_from, session, briefing)
     wall = _closed_file(session, briefing, effect)
-    wall = wall or judge(attempt_in(briefing.workspace, session.project_id, call.tool, call.args, effect))
+    attempt = attempt_in(briefing.workspace, session.project_id, call.tool, call.args, effect)
+    wall = wall or judge(replace(attempt, readable=(files.folder_for_agent(session.pk),)))
     wall = unconfined.restrict(wall, call.tool, effect, briefing.workspace.folder, lease.turn.author, hidden)
     own = _own_verdict(session, briefing, call, effect)
     if wall.rule == "unknown-tool" and own.rule == "policy" and own.outcome == "allow":

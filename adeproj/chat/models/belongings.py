@@ -1,6 +1,7 @@
 """What a chat owns beside its transcript."""
 
 import uuid
+from itertools import accumulate, pairwise
 
 from django.db import models
 from django.utils import timezone
@@ -18,17 +19,25 @@ class Attachment(models.Model):
     project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="+")
     session = models.ForeignKey(Session, null=True, on_delete=models.CASCADE, related_name="attachments")
     filename = models.CharField(max_length=200)
-    media_type = models.CharField(max_length=32)
+    media_type = models.CharField(max_length=100)
     size = models.PositiveIntegerField()
     text = models.TextField(blank=True)
-    image = models.BinaryField(default=b"", help_text="As it was uploaded.")
+    original = models.BinaryField(default=b"", help_text="An image or a document, as it was uploaded.")
     rendition = models.BinaryField(default=b"", help_text="What models get, where the image itself won't do.")
     rendition_type = models.CharField(max_length=32, blank=True)
+    piece_sizes = models.JSONField(default=list, help_text="Of the pictures that follow one another in the rendition.")
     created_at = models.DateTimeField(default=timezone.now)
 
     @property
     def is_image(self) -> bool:
         return self.media_type.startswith("image/")
+
+    @property
+    def pictures(self) -> list[bytes]:
+        """Return the image as models get it: one picture, or the pieces of a long one."""
+        whole = bytes(self.rendition or self.original)
+        bounds = accumulate(self.piece_sizes or [len(whole)], initial=0)
+        return [whole[start:end] for start, end in pairwise(bounds)]
 
 
 class Schedule(models.Model):

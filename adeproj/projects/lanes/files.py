@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
+from adeproj.core.decoding import decode
 from adeproj.core.errors import Forbidden, InvalidArgument, NotFound
 from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import shorten
@@ -28,9 +29,7 @@ def read(lane: Lane, path: str) -> str:
     data = agent_files.read(checkout_of(lane), _within(lane, path), LARGEST_FILE)
     if data is None:
         raise NotFound(f"{path!r} is no plain file of at most {LARGEST_FILE // 2**20} MB. Links are not followed.")
-    if b"\0" in data:
-        raise InvalidArgument(f"{path!r} is not UTF-8 text.")
-    return data.decode("utf-8-sig", errors="replace")
+    return decode(data, repr(path), errors="replace")
 
 
 def search(lane: Lane, text: str, path: str | None, limit: int, secrets: SecretMask) -> list[Match]:

@@ -47,7 +47,7 @@ class Rooms:
             await self._copy(self._copies[tree], folder)
             return room
         await checkout.check_out(self.bench, tree, room.checkout)
-        if not (run := await setup.set_up(room, tree.commit)):
+        if not (run := await _set_up_aloud(room, tree.commit)):
             return room
         if not run.passed:
             self._failed_setups[tree] = run
@@ -93,3 +93,14 @@ async def open_rooms(bench: Bench, *, keeps_copies: bool) -> AsyncIterator[Rooms
     finally:
         # It can take a second, which no result should wait for.
         threading.Thread(target=rooms.remove, name="remove-rooms").start()
+
+
+async def _set_up_aloud(room: Room, commit: str) -> Run | None:
+    """Run the setup, and mark its part of the live output."""
+    show = room.bench.on_output if room.bench.setup_command else None
+    if show:
+        show(f"[First, the setup: {room.bench.setup_command}]\n".encode())
+    run = await setup.set_up(room, commit)
+    if show:
+        show(b"\n[The setup has ended.]\n")
+    return run

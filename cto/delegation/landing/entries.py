@@ -51,8 +51,10 @@ def cancel(member: Member, landing: Landing) -> None:
     Landing.objects.filter(pk=landing.pk).update(was_cancelled=True)
 
 
+@transaction.atomic
 def interrupt(draft: Draft) -> None:
     """Have the queue end a landing whose draft was withdrawn. If it is being checked, the checks are stopped."""
     for landing in Landing.objects.filter(draft=draft, status__in=Landing.OPEN):
-        without_claim = {"claim": None, "claimed_until": timezone.now()} if landing.status == Status.CHECKING else {}
-        jobs.make_due(LandingQueue, landing.queue_id, **without_claim)
+        jobs.make_due(LandingQueue, landing.queue_id)  # this locks the queue, so the status stays as it is read
+        if Landing.objects.filter(pk=landing.pk, status=Status.CHECKING).exists():
+            jobs.make_due(LandingQueue, landing.queue_id, claim=None, claimed_until=timezone.now())

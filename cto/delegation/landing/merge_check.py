@@ -39,6 +39,8 @@ def check_merge(landing: Landing, act: Land, claim: Claim) -> None:
         outcomes.end(landing, claim, Status.WITHDRAWN, str(outdated))
         return
     _update(landing, claim, status=Status.CHECKING, tip=tip, merged="", results=[], output="")
+    if not landing.is_still_approved():  # taking it out stops its checks only from now on
+        return
     try:
         merged = merging.merge_onto(root, tip, act.commit, f"Merge {act.title}")
     except merging.MergeConflict as conflict:

@@ -22,7 +22,7 @@ _WHAT_FOLLOWS: dict[str, str] = {
 
 def tell_of_landing(landing: Landing, *remarks: str) -> None:
     how = f"The merge was checked first. {landing.reason}" if landing.is_proven else f"It is unproven. {landing.reason}"
-    headline = f"Landed on {landing.queue.branch} as {landing.merged[:10]}: {title_of(landing)}."
+    headline = f"Landed on {landing.queue.branch} as {landing.merged[:10]}: {title_of(landing).rstrip('.')}."
     _tell(landing, headline, [one_line(how), *remarks])
 
 
@@ -38,7 +38,7 @@ def tell_of_trouble(delegation: Delegation, problem: str) -> None:
     """Raise a hand, and tell the CTO, when work fails to land outside the queue."""
     reports.raise_hand(delegation, problem)
     lane = delegation.lane
-    headline = f"Not landed on {lane.base_branch}: {one_line(lane.name)}."
+    headline = f"Not landed on {lane.base_branch}: {one_line(lane.name).rstrip('.')}."
     lines = [one_line(problem), f"sessionId {delegation.pk}, laneId {lane.pk}."]
     reports.wake_cto(lane.project_id, delegation.asked_by, headline, lines, origin=reports.LANDING)
 

@@ -31,8 +31,10 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
     behind = reading.count_commits(root, f"{commit}..{tip}")
     uncommitted = [each.path for each in reading.changes_in(lane.folder)] if reading.has_checkout(lane) else []
     checks = checks_for_merge(standing.worker_in(lane), WorkSettings.of(lane.project_id))
+    # "Merge main" says nothing of what lands.
+    latest = reading.commits_in(root, "--no-merges", f"{fork}..{commit}", limit=1)
     return Change(
-        subject=storable(shorten(reading.commits_in(root, commit, limit=1)[0].title, 200)),
+        subject=storable(shorten((latest or reading.commits_in(root, commit, limit=1))[0].title, 200)),
         start=fork,
         commits=reading.count_commits(root, f"{fork}..{commit}"),
         files=len(files),

@@ -52,15 +52,8 @@ def advance(key: UUID, claim: jobs.Claim) -> timedelta | None:
 
 def _is_ready(landing: Landing) -> bool:
     """Return whether a landing can take its turn. One that waits for the lane beneath it holds up no other."""
-    is_waiting = landing.status == Status.WAITING and _is_approved(landing)
+    is_waiting = landing.status == Status.WAITING and landing.is_still_approved()
     return not (is_waiting and landing.lane and stacks.awaited_by(landing.lane))
-
-
-def _is_approved(landing: Landing) -> bool:
-    """Return whether its draft is still approved, reading that anew."""
-    assert landing.draft
-    landing.draft.refresh_from_db()
-    return landing.draft.status == Draft.Status.APPROVED and landing.is_for_approval_of(landing.draft)
 
 
 def _land(landing: Landing, claim: jobs.Claim) -> None:
@@ -71,7 +64,7 @@ def _land(landing: Landing, claim: jobs.Claim) -> None:
     for round_number in count():
         if landing.status == Status.MOVING and _settle_move(landing, act, claim):
             return
-        if not _is_approved(landing):
+        if not landing.is_still_approved():
             status = Status.WITHDRAWN if draft.status == Draft.Status.WITHDRAWN else Status.STOPPED
             outcomes.end(landing, claim, status, draft.problem or "It needs a yes now.")
             return

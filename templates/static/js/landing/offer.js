@@ -76,7 +76,7 @@ export class LandingOffer {
 
 /** @param {Land} land @param {import("./words.js").Change} change */
 function summaryOf(land, change) {
-  const checks = change.checks.length > 0 && [" The merge is checked first: ", withCode(change.checks.join("; ")), "."];
+  const checks = change.checks.length > 0 && [" The server will check the merge, and land it only if ", withCode(change.checks.join(", and ")), "."];
   const after = change.after && ` It lands after ${change.after}.`;
   const left = leftBehindOf(change);
   return [

@@ -82,7 +82,7 @@ export function warningsOf({ into, proof, unproven, change, checks }) {
   const conflicts = change?.conflicts.join(", ");
   const isChecked = change?.checks.length ? " It lands only if the merge passes its checks." : "";
   return [
-    conflicts && `It conflicts with ${into} in ${conflicts}. It can’t land like this, so a yes sends it back to its worker, if it has one.`,
+    conflicts && `It conflicts with ${into} in ${conflicts}. It can’t land like this, so it goes back to its worker, if it has one.`,
     unproven && `Unproven. ${unproven} A yes lands it even so.`,
     !unproven && !proof.startsWith("Verified") && `This commit is not verified.${isChecked}`,
     checks === "failed" && "Its checks on GitHub failed.",

@@ -8,6 +8,7 @@ export const KINDS = {
   fact: { label: "Fact", plural: "Facts", icon: "bookmark" },
   message: { label: "Message", plural: "Messages", icon: "chat" },
   answer: { label: "Answer", plural: "Answers", icon: "spark" },
+  file: { label: "File", plural: "Files", icon: "file" },
   note: { label: "Note", plural: "Notes", icon: "pencil" },
   history: { label: "Imported", plural: "Imported history", icon: "import" },
   threadState: { label: "Thread state", plural: "Thread state", icon: "compass" },
@@ -15,18 +16,22 @@ export const KINDS = {
   archive: { label: "Archive", plural: "Archive", icon: "archive" },
 };
 
-export const kindIcon = (kind) => h("span", { class: "kind-icon", "data-kind": kind }, icon(KINDS[kind].icon));
+// Only a search of personal chats finds titles, and it has no filters.
+const SHOWN = { ...KINDS, title: { label: "Chat", icon: "chat" } };
 
-export function byline({ kind, author, at, projectName, title, archived, supersededBy, withdrawn }) {
+export const kindIcon = (kind) => h("span", { class: "kind-icon", "data-kind": kind }, icon(SHOWN[kind].icon));
+
+export function byline({ kind, author, at, projectName, title, filename, archived, supersededBy, withdrawn }) {
   const outdated = supersededBy ? "Superseded" : withdrawn && "Withdrawn";
   return h(
     "span",
     { class: "meta" },
-    h("strong", {}, KINDS[kind].label),
+    h("strong", {}, SHOWN[kind].label),
+    filename && h("span", { dir: "auto" }, filename),
     author && h("span", {}, author),
     timeElement(at),
     projectName && h("span", {}, projectName),
-    title && h("span", { dir: "auto" }, title),
+    title && kind !== "title" && h("span", { dir: "auto" }, title),
     archived && h("span", { class: "tag" }, "Archived"),
     outdated && h("span", { class: "tag caution" }, outdated),
   );

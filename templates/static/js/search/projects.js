@@ -5,7 +5,7 @@ import { openForget } from "../cto/memory/forget.js";
 /** A palette's source: all that this person may see, in every project. Only an owner may have things forgotten. */
 export const projectSearch = (owns) => ({
   placeholder: "Search everything",
-  invitation: ["Find anything that was said or saved", "Messages, answers, facts and imports, in all your projects."],
+  invitation: ["Find anything that was said or saved", "Messages, answers, files, facts and imports, in all your projects."],
   mostRows: 200,
   filterable: true,
   find: (args) => command("search.query", args),

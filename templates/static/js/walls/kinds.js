@@ -121,7 +121,7 @@ const KINDS = {
       Base: land.change && driftOf(land, land.change),
       After: land.change?.after && `The lane ${land.change.after}, on which it was made`,
       Proof: land.proof,
-      "Checks of the merge": land.change?.checks.join("\n").replaceAll("`", ""),
+      "Lands if": land.change?.checks.join("\n").replaceAll("`", ""),
       "Stays behind": land.change?.leftBehindCount && `Not committed: ${leftBehindOf(land.change)}`,
       "GitHub’s checks": land.repository && CHECKS[land.checks],
     }),

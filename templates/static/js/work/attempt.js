@@ -60,10 +60,14 @@ export function resultView({ description, outcome, summary, output, seconds, fla
   const screenshot = (src, at) =>
     h("a", { href: src, target: "_blank" }, h("img", { src, alt: `Screenshot ${at + 1} of the journey` }));
   const result = fold(
-    [mark(outcome), h("span", { class: "check-name" }, withCode(description)), flaky && tag("Flaky", "caution"), h("span", { class: "hint" }, `${seconds.toFixed(1)} s`)],
+    [mark(outcome), h("span", { class: "check-name" }, withCode(description)), flaky && tag("Flaky", "caution"), seconds > 0 && h("span", { class: "hint" }, `${seconds.toFixed(1)} s`)],
     hint(withGitOutput(summary, withCode)),
     screenshotUrls.length > 0 && h("div", { class: "screenshots" }, screenshotUrls.map(screenshot)),
     output.trim() && h("pre", { class: "plain", tabIndex: 0, role: "group", "aria-label": "Output" }, output),
   );
+  result.addEventListener("toggle", () => {
+    const log = result.querySelector("pre");
+    if (log) log.scrollTop = log.scrollHeight; // a failure is told at the end
+  });
   return Object.assign(result, { open: outcome !== "passed" || screenshotUrls.length > 0 });
 }

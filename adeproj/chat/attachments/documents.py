@@ -1,0 +1,75 @@
+"""PDFs, Word documents and workbooks: telling them by their content, and getting their text."""
+
+import io
+import subprocess
+import sys
+import threading
+import zipfile
+from dataclasses import dataclass
+
+from adeproj.chat.attachments import extractor
+from adeproj.core.errors import InvalidArgument
+from adeproj.core.text import storable
+
+MOST_SECONDS = 60
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_extracting = threading.Semaphore(2)
+
+
+@dataclass(frozen=True)
+class Format:
+    media_type: str
+    reader: str
+    """A key of `extractor.READERS`."""
+
+
+PDF = Format("application/pdf", "pdf")
+DOCX = Format(f"{_OFFICE}.wordprocessingml.document", "word")
+XLSX = Format(f"{_OFFICE}.spreadsheetml.sheet", "workbook")
+XLSB = Format("application/vnd.ms-excel.sheet.binary.macroenabled.12", "workbook")
+XLS = Format("application/vnd.ms-excel", "workbook")
+ODS = Format("application/vnd.oasis.opendocument.spreadsheet", "workbook")
+_BY_PART = {"word/document": DOCX, "xl/workbook.xml": XLSX, "xl/workbook.bin": XLSB}
+
+
+def format_of(data: bytes, name: str) -> Format | None:
+    """Return the document's format, or None if the file is none that can be read."""
+    if data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"%PDF-"):
+        return PDF
+    if data.startswith(_ZIP_START):
+        return _zipped_format(data, name)
+    if data.startswith(_OLD_OFFICE_START):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise InvalidArgument(f"{name} {extractor.LOCKED}.")
+        if "WordDocument".encode("utf-16-le") in data:
+            raise InvalidArgument(f"{name} is in Word's old format. Save it as DOCX or PDF.")
+        return XLS if "Workbook".encode("utf-16-le") in data or "Book\0".encode("utf-16-le") in data else None
+    return None
+
+
+def _zipped_format(data: bytes, name: str) -> Format | None:
+    try:
+        parts = zipfile.ZipFile(io.BytesIO(data)).namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise InvalidArgument(f"{name} is damaged. It may have been cut short.") from None
+    if "mimetype" in parts and ODS.media_type.encode() in data[:200]:
+        return ODS
+    return next((found for start, found in _BY_PART.items() if any(part.startswith(start) for part in parts)), None)
+
+
+def text_of(data: bytes, document: Format, name: str) -> str:
+    command = [sys.executable, "-I", extractor.__file__, document.reader]
+    try:
+        with _extracting:
+            done = subprocess.run(command, input=data, capture_output=True, timeout=MOST_SECONDS, env={}, check=False)
+    except subprocess.TimeoutExpired:
+        raise InvalidArgument(f"{name} takes over {MOST_SECONDS} s to read. Attach a part of it.") from None
+    if done.returncode < 0:  # native code aborts when it gets no more memory
+        raise InvalidArgument(f"{name} {extractor.TOO_LARGE}.")
+    printed: str = storable(done.stdout.decode())
+    if done.returncode == extractor.REFUSED:
+        raise InvalidArgument(f"{name} {printed}.")
+    if done.returncode:
+        raise InvalidArgument(f"{name} is damaged, or is in a format that can't be read.")
+    return printed

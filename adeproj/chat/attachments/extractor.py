@@ -1,0 +1,135 @@
+"""The program that prints a document's text. It runs apart from the server, since a small file can be a vast job.
+
+It reads the document from its standard input. If it can't, it prints the end of a sentence that says why.
+"""
+
+import csv
+import datetime
+import io
+import logging
+import resource
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+MOST_MEMORY = 1536 * 2**20
+LONGEST_TEXT = 20_000_000
+REFUSED = 3
+"""The exit status for a document that can't be read."""
+TOO_LARGE = "holds too much to be read. Attach a part of it"
+LOCKED = "is protected by a password. Attach a copy that has none"
+
+
+class Unreadable(Exception):
+    """Its message follows the file's name."""
+
+
+def pdf_text(file: io.BytesIO) -> Iterator[str]:
+    import pypdf
+
+    reader = pypdf.PdfReader(file)
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise Unreadable(LOCKED)
+    for number, page in enumerate(reader.pages, 1):
+        text = page.extract_text().strip()
+        yield f"[Page {number}]\n{text}\n\n" if text else f"[Page {number} has no text. It may be a scan.]\n\n"
+    # What was typed into a form is no part of its pages.
+    filled = [(each.get("/TU") or name, each.value) for name, each in (reader.get_fields() or {}).items()]
+    for label, value in filled:
+        if isinstance(value, str) and value not in ("", "/Off"):
+            yield f"[Form field {label}: {value}]\n"
+
+
+def word_text(file: io.BytesIO) -> Iterator[str]:
+    import mammoth
+    from markdownify import markdownify
+
+    no_source = mammoth.images.img_element(lambda image: {"src": "picture"})
+    html = mammoth.convert_to_html(
+        file, convert_image=no_source, style_map="comment-reference => sup", include_embedded_style_map=False
+    ).value
+    yield markdownify(
+        html,
+        heading_style="ATX",
+        bullets="-",
+        escape_asterisks=False,
+        escape_underscores=False,
+        table_infer_header=True,
+        sup_symbol="^",
+    )
+
+
+def workbook_text(file: io.BytesIO) -> Iterator[str]:
+    import python_calamine as calamine
+
+    try:
+        workbook = calamine.CalamineWorkbook.from_filelike(file)
+    except calamine.PasswordError:
+        raise Unreadable(LOCKED) from None
+    for about in workbook.sheets_metadata:
+        if about.typ != calamine.SheetTypeEnum.WorkSheet:
+            continue
+        hidden = "" if about.visible == calamine.SheetVisibleEnum.Visible else ", which is hidden"
+        yield f"[Sheet {about.name}{hidden}]\n"
+        sheet = workbook.get_sheet_by_name(about.name)
+        for row in sheet.iter_rows() if sheet.height else ():
+            if any(cells := [_cell_text(cell) for cell in row]):
+                csv.writer(line := io.StringIO(), lineterminator="\n").writerow(cells)
+                yield line.getvalue()
+        yield "\n"
+
+
+def _cell_text(value: object) -> str:
+    """Return the value as a spreadsheet holds it, without the cell's format."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"  # a spreadsheet's own precision, which hides the errors of binary fractions
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)
+
+
+READERS: dict[str, Callable[[io.BytesIO], Iterator[str]]] = {
+    "pdf": pdf_text,
+    "word": word_text,
+    "workbook": workbook_text,
+}
+
+
+def extract(reader: str, data: bytes) -> str:
+    text = io.StringIO()
+    try:
+        for part in READERS[reader](io.BytesIO(data)):
+            text.write(part)
+            if text.tell() > LONGEST_TEXT:
+                raise Unreadable(TOO_LARGE)
+    except MemoryError:
+        raise Unreadable(TOO_LARGE) from None
+    except Unreadable:
+        raise
+    except Exception as error:  # each library has errors of its own, and lets others through
+        if str(error).startswith("Cell limit exceeded"):
+            raise Unreadable(TOO_LARGE) from None
+        raise Unreadable(f"is damaged, or is in a format that can't be read ({str(error)[:200]})") from None
+    return text.getvalue().strip()
+
+
+def main() -> int:
+    logging.disable()
+    warnings.simplefilter("ignore")
+    with suppress(ValueError):  # macOS sets no such limit
+        resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        text, status = extract(sys.argv[1], sys.stdin.buffer.read()), 0
+    except Unreadable as problem:
+        text, status = str(problem), REFUSED
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
