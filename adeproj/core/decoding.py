@@ -24,9 +24,10 @@ def decode(data: bytes, name: str, *, errors: Literal["strict", "replace"] = "st
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding, errors=errors).read()
     except UnicodeError:
-        raise NotText(f"{name} is not text, or is text in a mix of encodings. Save it as UTF-8.") from None
+        cause = "is text in a mix of encodings. Save it as UTF-8" if found else "is not text"
+        raise NotText(f"{name} {cause}.") from None
     if "\0" in text:
-        raise NotText(f"{name} is not text.")
+        raise NotText(f"{name} is not text, since it holds NUL bytes.")
     return text
 
 

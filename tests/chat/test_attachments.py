@@ -55,7 +55,10 @@ def test_the_type_is_sniffed_whatever_the_name_says(owner):
         (lambda: upload(b"x" * (10 * 2**20 + 1), "big.txt"), "10 MiB"),
         (lambda: upload(b"", "empty.txt"), "empty.txt has 0 bytes"),
         (lambda: upload(picture(size=(400, 400))[:-200], "cut.png"), "cut.png is a damaged image"),
-        (lambda: upload(b"\x7fELF\0\0\0\1", "a.out"), "a.out is not text. You can attach text, PDFs"),
+        (
+            lambda: upload(b"\x7fELF\0\0\0\1", "a.out"),
+            "a.out is not text, since it holds NUL bytes. You can attach text, PDFs",
+        ),
         (lambda: upload(b"<html>", "a.png") | {"mime": "image/png"}, "is no image"),
         (lambda: {"data": "not base64!"}, "not base64"),
     ],

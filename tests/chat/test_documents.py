@@ -84,6 +84,15 @@ def test_a_workbook_is_read_sheet_by_sheet_with_its_values_as_they_are_shown(fro
     assert text_of(saved(book)) == f"[Sheet Sales]\n{sales}\n\n[Sheet Empty]\n\n[Sheet Old, which is hidden]\nx"
 
 
+def test_cells_that_cannot_be_read_are_not_passed_off_as_empty():
+    assert text_of(saved(workbook(A=[[1, "#DIV/0!", "=A1*2", 4]]))).split("\n") == [
+        "[Some cells hold an error, such as #DIV/0!. They are shown empty.]",
+        "[Some formulas were saved with no result. They are shown empty.]",
+        "[Sheet A]",
+        "1,,,4",
+    ]
+
+
 def far_corners():
     book = workbook(Vast=[["a"]])
     book["Vast"]["XFD1048576"] = "z"
@@ -103,7 +112,7 @@ def archive(**members):
         (lambda: pdf("Secret", password="open sesame"), "is protected by a password"),
         (lambda: pdf("Cut")[:300], "is damaged"),
         (lambda: saved(workbook(A=[[1]]))[:-100], "may have been cut short"),
-        (lambda: archive(**{"word/document.xml": "<not"}), "is damaged"),
+        (lambda: archive(**{"[Content_Types].xml": "wordprocessingml.document.main"}), "is damaged"),
         (lambda: archive(notes="Hello"), "You can attach text, PDFs"),
         (far_corners, "holds too much"),
     ],

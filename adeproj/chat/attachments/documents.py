@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import zipfile
+import zlib
 from dataclasses import dataclass
 
 from adeproj.chat.attachments import extractor
@@ -30,7 +31,14 @@ XLSX = Format(f"{_OFFICE}.spreadsheetml.sheet", "workbook")
 XLSB = Format("application/vnd.ms-excel.sheet.binary.macroenabled.12", "workbook")
 XLS = Format("application/vnd.ms-excel", "workbook")
 ODS = Format("application/vnd.oasis.opendocument.spreadsheet", "workbook")
-_BY_PART = {"word/document": DOCX, "xl/workbook.xml": XLSX, "xl/workbook.bin": XLSB}
+_BY_MAIN_PART = {
+    b"wordprocessingml.document.main": DOCX,
+    b"spreadsheetml.sheet.main": XLSX,
+    b"ms-excel.sheet.macroEnabled.main": XLSX,
+    b"ms-excel.sheet.binary.macroEnabled.main": XLSB,
+    ODS.media_type.encode(): ODS,
+}
+_LISTS_OF_PARTS = ("[Content_Types].xml", "mimetype")
 
 
 def format_of(data: bytes, name: str) -> Format | None:
@@ -44,18 +52,17 @@ def format_of(data: bytes, name: str) -> Format | None:
             raise InvalidArgument(f"{name} {extractor.LOCKED}.")
         if "WordDocument".encode("utf-16-le") in data:
             raise InvalidArgument(f"{name} is in Word's old format. Save it as DOCX or PDF.")
-        return XLS if "Workbook".encode("utf-16-le") in data or "Book\0".encode("utf-16-le") in data else None
+        return XLS if "book\0".encode("utf-16-le") in data.lower() else None
     return None
 
 
 def _zipped_format(data: bytes, name: str) -> Format | None:
     try:
-        parts = zipfile.ZipFile(io.BytesIO(data)).namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            listed = b"".join(archive.open(part).read(2**20) for part in _LISTS_OF_PARTS if part in archive.NameToInfo)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError):
         raise InvalidArgument(f"{name} is damaged. It may have been cut short.") from None
-    if "mimetype" in parts and ODS.media_type.encode() in data[:200]:
-        return ODS
-    return next((found for start, found in _BY_PART.items() if any(part.startswith(start) for part in parts)), None)
+    return next((found for main_part, found in _BY_MAIN_PART.items() if main_part in listed), None)
 
 
 def text_of(data: bytes, document: Format, name: str) -> str:
@@ -72,4 +79,4 @@ def text_of(data: bytes, document: Format, name: str) -> str:
         raise InvalidArgument(f"{name} {printed}.")
     if done.returncode:
         raise InvalidArgument(f"{name} is damaged, or is in a format that can't be read.")
-    return printed
+    return printed or "[The document has no text that can be read.]"

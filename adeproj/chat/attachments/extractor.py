@@ -7,9 +7,11 @@ import csv
 import datetime
 import io
 import logging
+import re
 import resource
 import sys
 import warnings
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -19,6 +21,10 @@ REFUSED = 3
 """The exit status for a document that can't be read."""
 TOO_LARGE = "holds too much to be read. Attach a part of it"
 LOCKED = "is protected by a password. Attach a copy that has none"
+_READ_AS_EMPTY = {
+    "Some cells hold an error, such as #DIV/0!.": rb' t="e"',
+    "Some formulas were saved with no result.": rb'(?<!t="str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>',
+}
 
 
 class Unreadable(Exception):
@@ -67,6 +73,7 @@ def workbook_text(file: io.BytesIO) -> Iterator[str]:
         workbook = calamine.CalamineWorkbook.from_filelike(file)
     except calamine.PasswordError:
         raise Unreadable(LOCKED) from None
+    yield from _warnings_about_cells(file)
     for about in workbook.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
@@ -78,6 +85,17 @@ def workbook_text(file: io.BytesIO) -> Iterator[str]:
                 csv.writer(line := io.StringIO(), lineterminator="\n").writerow(cells)
                 yield line.getvalue()
         yield "\n"
+
+
+def _warnings_about_cells(file: io.BytesIO) -> list[str]:
+    """Name the kinds of cell of an XLSX that calamine reads as empty."""
+    if not zipfile.is_zipfile(file):
+        return []
+    archive, found = zipfile.ZipFile(file), set()
+    for name in (name for name in archive.namelist() if "worksheets" in name and name.endswith(".xml")):
+        sheet = archive.read(name)
+        found |= {warning for warning, pattern in _READ_AS_EMPTY.items() if re.search(pattern, sheet)}
+    return [f"[{warning} They are shown empty.]\n" for warning in sorted(found)]
 
 
 def _cell_text(value: object) -> str:
