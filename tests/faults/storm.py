@@ -164,6 +164,8 @@ def main(mode, kills, seed="1"):
         ]
         storm.rage(int(kills))
         time.sleep(2)
+        with contextlib.suppress(AssertionError):  # on a busy machine, a short run's kills can hit every email
+            until(lambda: storm.mailbox.mails, "an email has left", 60)
         seconds, statuses = storm.stop()
         problems = (
             [f"SIGTERM took {seconds:.0f} s, and gave {statuses}"] if seconds > STOP_SECONDS or any(statuses) else []
