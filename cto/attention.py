@@ -1,20 +1,33 @@
-"""Whether the CTO needs a person. The thread is in no roster, so this is the only place where that shows."""
+"""The one list of what waits for a person in a project. The pages' badges, push and Telegram all read it."""
 
 import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import QuerySet
 
 from adeproj.chat.inputs.requests import pending_among
-from adeproj.chat.models import PendingInput, Session
+from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.chat.project_chats import ProjectChatSurface
 from adeproj.chat.usage.holds import held_in
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.walls import drafts
+from adeproj.walls.models import Draft
+from cto.delegation.models import WORKER
 from cto.orchestration import alerts
+from cto.orchestration.models import Alert
 
 logger = logging.getLogger(__name__)
+
+_ALERTS = {
+    "agents": "A new agent is proposed.",
+    "bus": "A message between agents did not get through.",
+    "loops": "An open loop is overdue.",
+    "queue": "An item of the work queue needs a person.",
+}
 
 
 class Attention(Wire):
@@ -26,29 +39,81 @@ class Attention(Wire):
     """How many things wait."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Waiting:
+    """One thing that waits."""
+
+    key: str
+    """Things with one key are told of once."""
+    since: datetime
+    headline: str
+    """A fixed sentence, with no word that a person or a model wrote."""
+    url: str
+    """The path on this server at which a person deals with it."""
+    row: PendingInput | Alert | Draft | Session | Turn
+
+
+def waiting_in(project_id: UUID) -> list[Waiting]:
+    """Return the project's open cards, alerts, held drafts, raised hands, and messages that a cap holds."""
+    return [each for find in (_cards, _alerts, _drafts, _raised_hands, _capped_messages) for each in find(project_id)]
+
+
+def probe_attention(project_id: UUID) -> Attention:
+    """Return how much waits. It reads only, since drawing a badge must not create a seat or a thread."""
+    try:
+        waiting = waiting_in(project_id)
+    except Exception:
+        logger.exception("The attention probe of project %s failed", project_id)
+        return Attention(status="unknown")
+    if not waiting:
+        return Attention(status="idle")
+    since = min(each.since for each in waiting)
+    return Attention(status="awaiting-input", awaiting_input=True, since=since, count=len(waiting))
+
+
 def cards_in(project_id: UUID) -> QuerySet[PendingInput]:
-    """Those of the chats that nobody sits in front of."""
+    """Return the open cards of the chats that nobody sits in front of."""
     unattended = Session.objects.filter(project=project_id).exclude(surface=ProjectChatSurface.name)
     return pending_among(unattended)
 
 
-def raised_hands_in(project_id: UUID) -> QuerySet[Session]:
-    return Session.objects.filter(project=project_id).exclude(attention_requested_at=None)
+def url_of(chat: Session) -> str:
+    """Return the path of the page that shows a project's chat."""
+    return f"/cto?project={chat.project_id}" if chat.identity_key else f"/work?project={chat.project_id}&chat={chat.pk}"
 
 
-def probe_attention(project_id: UUID) -> Attention:
-    """A card in a chat that is no person's own, an alert, a raised hand, a held draft or a message that a cap holds.
+def _cards(project_id: UUID) -> Iterator[Waiting]:
+    for card in cards_in(project_id).select_related("turn__session"):
+        chat = card.turn.session
+        asker = "The CTO" if chat.identity_key else "A worker" if chat.surface == WORKER else "An agent"
+        url = url_of(chat) + (f"&card={card.item_id}" if chat.identity_key else "")
+        yield Waiting(key=card.item_id, since=card.created_at, headline=f"{asker} needs an answer.", url=url, row=card)
 
-    It reads only: drawing a badge must not create a seat or a thread.
-    """
-    try:
-        made = (cards_in(project_id), held_in(project_id), drafts.held_in(project_id), alerts.open_in(project_id))
-        sources = [*((rows, "created_at") for rows in made), (raised_hands_in(project_id), "attention_requested_at")]
-        found = [rows.aggregate(since=Min(moment), count=Count("pk")) for rows, moment in sources]
-    except Exception:
-        logger.exception("The attention probe of project %s failed", project_id)
-        return Attention(status="unknown")
-    if not (count := sum(each["count"] for each in found)):
-        return Attention(status="idle")
-    since = min(each["since"] for each in found if each["count"])
-    return Attention(status="awaiting-input", awaiting_input=True, since=since, count=count)
+
+def _alerts(project_id: UUID) -> Iterator[Waiting]:
+    for alert in alerts.open_in(project_id):
+        url = f"/orchestration?project={project_id}&tab={alert.topic}"
+        yield Waiting(key=str(alert.pk), since=alert.created_at, headline=_ALERTS[alert.topic], url=url, row=alert)
+
+
+def _drafts(project_id: UUID) -> Iterator[Waiting]:
+    for draft in drafts.held_in(project_id).defer("payload"):
+        url = f"/cto?project={project_id}&card={draft.pk}"
+        headline = "A draft waits for a yes."
+        yield Waiting(key=str(draft.pk), since=draft.created_at, headline=headline, url=url, row=draft)
+
+
+def _raised_hands(project_id: UUID) -> Iterator[Waiting]:
+    for chat in Session.objects.filter(project=project_id).exclude(attention_requested_at=None):
+        assert chat.attention_requested_at
+        since, headline = chat.attention_requested_at, "An agent asks for a person."
+        yield Waiting(key=f"{chat.pk} {since}", since=since, headline=headline, url=url_of(chat), row=chat)
+
+
+def _capped_messages(project_id: UUID) -> Iterator[Waiting]:
+    """All of a chat's have the key of its first, since one cause holds them."""
+    keys: dict[UUID, str] = {}
+    for turn in held_in(project_id).select_related("session").defer("text", "recalled", "answer"):
+        key = keys.setdefault(turn.session_id, str(turn.pk))
+        headline = "A spending cap holds a message."
+        yield Waiting(key=key, since=turn.created_at, headline=headline, url=url_of(turn.session), row=turn)

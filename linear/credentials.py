@@ -6,9 +6,11 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from adeproj.accounts import vault
+from adeproj.core import locks
 from adeproj.core.durability import make_durable
 from adeproj.core.errors import InvalidArgument
 from adeproj.projects.access import Member
@@ -25,7 +27,6 @@ ENDED = "Linear has ended this project's sign-in. An owner can connect it again.
 NOT_REVOKED = "Its sign-in could not be revoked, so revoke it in Linear, under Security & access."
 OVERTAKEN = "The project's connection was changed after this sign-in began."
 RENEW_WITHIN = timedelta(minutes=2)
-LONGEST_REFRESH = timedelta(seconds=45)  # beyond a request's timeouts
 POLL_SECONDS = 0.1
 
 
@@ -71,33 +72,38 @@ def is_about_to_expire(credential: Credential) -> bool:
 
 
 def renewed(stale: Credential) -> Credential:
-    """A refresh token works once. So one process spends it, and the others wait for what that one stores."""
+    """Return the project's credential with a new token.
+
+    A refresh token works once. So one process spends it, and the others wait for what that one stores.
+    """
     row = Credential.objects.filter(pk=stale.pk, sealed_token=stale.sealed_token)
     while row.exists():
-        now = timezone.now()
-        if not row.filter(refreshing_until__lte=now).update(refreshing_until=now + LONGEST_REFRESH):
+        with locks.exclusive(f"linear-refresh:{stale.pk}", wait=False) as is_ours:
+            if is_ours and row.exists():
+                _refresh(stale, row)
+        if not is_ours:
             time.sleep(POLL_SECONDS)
-            continue
-        try:
-            spent = vault.unseal(stale.sealed_refresh_token)
-            granted = tokens.grant(grant_type="refresh_token", refresh_token=spent, **client_form(stale))
-            with transaction.atomic():
-                is_stored = row.update(**_stored(granted), refreshing_until=now)
-                make_durable()  # the old refresh token is spent
-            if not is_stored:  # it was disconnected meanwhile
-                holder = {"project_id": stale.project_id, "viewer_id": stale.viewer_id, **stale.client}
-                _revoke(Credential(**holder, **_stored(granted)))
-        except tokens.InvalidGrant:
-            if row.delete()[0]:
-                _say_farewell(stale.project_id, ENDED)
-                raise NotConnected(ENDED) from None
-        except Refused:
-            raise
-        except LinearError as unclear:  # what the caller wanted of Linear has surely not happened
-            raise Unreachable(f"This project's sign-in could not be renewed. {unclear}") from None
-        finally:
-            row.update(refreshing_until=now)
     return of_project(stale.project_id)
+
+
+def _refresh(stale: Credential, row: QuerySet[Credential]) -> None:
+    try:
+        spent = vault.unseal(stale.sealed_refresh_token)
+        granted = tokens.grant(grant_type="refresh_token", refresh_token=spent, **client_form(stale))
+        with transaction.atomic():
+            is_stored = row.update(**_stored(granted))
+            make_durable()  # the old refresh token is spent
+        if not is_stored:  # it was disconnected meanwhile
+            holder = {"project_id": stale.project_id, "viewer_id": stale.viewer_id, **stale.client}
+            _revoke(Credential(**holder, **_stored(granted)))
+    except tokens.InvalidGrant:
+        if row.delete()[0]:
+            _say_farewell(stale.project_id, ENDED)
+            raise NotConnected(ENDED) from None
+    except Refused:
+        raise
+    except LinearError as unclear:  # what the caller wanted of Linear has surely not happened
+        raise Unreachable(f"This project's sign-in could not be renewed. {unclear}") from None
 
 
 def record_change(owner: Member, rule: str, outcome: str) -> None:

@@ -3,10 +3,9 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat.jobs import Job
+from adeproj.core.jobs import Job
 from adeproj.projects.models import Lane, Project
 
 
@@ -49,7 +48,6 @@ class Credential(OAuthClient):
     sealed_token = models.TextField()
     sealed_refresh_token = models.TextField(blank=True)
     expires_at = models.DateTimeField(null=True)
-    refreshing_until = models.DateTimeField(default=timezone.now, help_text="One process holds the refresh until then.")
     viewer_id = models.TextField()
     viewer_name = models.TextField()
     workspace_id = models.TextField()

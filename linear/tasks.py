@@ -2,7 +2,7 @@ from uuid import UUID
 
 from celery import shared_task
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from linear import reflection
 from linear.models import IssueLink
 

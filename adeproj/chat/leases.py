@@ -5,15 +5,15 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TypeVar
 
-from django.conf import settings
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from adeproj.chat import eventlog
 from adeproj.chat.models import Session, Turn
+from adeproj.core.jobs import next_expiry
 
 T = TypeVar("T")
 
@@ -36,10 +36,6 @@ class Lease:
 def pause_of(project_id: uuid.UUID) -> str:
     """Name the lock that keeps a project's chats from starting turns. Their messages wait in their queues."""
     return f"turns:{project_id}"
-
-
-def next_expiry() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
 
 
 @contextmanager

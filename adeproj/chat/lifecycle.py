@@ -15,7 +15,7 @@ from adeproj.chat.inputs import requests
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.usage import holds, ledger
-from adeproj.core import locks
+from adeproj.core import jobs, locks
 from adeproj.providers.events import ToolResult, Usage
 from adeproj.providers.profiles import PROFILES
 
@@ -41,7 +41,7 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
     token = uuid.uuid4()
     waiting = Turn.objects.filter(session_id=session_id, status=Turn.Status.QUEUED)
     free = Session.objects.filter(pk=session_id, lease_token=None)
-    if not free.update(lease_token=token, lease_expires_at=leases.next_expiry()):
+    if not free.update(lease_token=token, lease_expires_at=jobs.next_expiry()):
         return None
     while turn := waiting.select_related("author", "session__project", "session__lane").first():
         if turn.kind != Turn.Kind.MESSAGE or not holds.hold_if_capped(turn.session, turn):

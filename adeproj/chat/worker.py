@@ -11,7 +11,7 @@ from functools import partial
 from django.conf import settings
 from django.utils import timezone
 
-from adeproj.chat import jobs, leases, lifecycle, removal, steering, topics
+from adeproj.chat import leases, lifecycle, removal, steering, topics
 from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Heartbeat, PendingInput, Turn
 from adeproj.chat.runner import TurnRun
@@ -19,7 +19,7 @@ from adeproj.chat.schedules import services as schedules
 from adeproj.chat.surfaces import SURFACES
 from adeproj.chat.warm import WarmConversations
 from adeproj.chat.writer import EventWriter, Stream
-from adeproj.core import garbage, logs
+from adeproj.core import garbage, jobs, logs
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, in_thread, repeat
 from adeproj.providers import runtimes
@@ -146,7 +146,7 @@ def forget_all_workers() -> None:
 def _record_beat(name: str, tokens: list[uuid.UUID]) -> bool:
     """Tell whether a lease is left to renew."""
     left = leases.renew(tokens)
-    Heartbeat.objects.update_or_create(worker=name, defaults={"expires_at": leases.next_expiry()})
+    Heartbeat.objects.update_or_create(worker=name, defaults={"expires_at": jobs.next_expiry()})
     Heartbeat.objects.filter(expires_at__lt=timezone.now()).delete()
     return bool(left)
 

@@ -7,7 +7,7 @@ from celery import current_app
 logger = logging.getLogger(__name__)
 
 
-def hint_at(task: str, key: UUID, **route: Any) -> None:
+def hint_at(task: str, key: UUID | int, **route: Any) -> None:
     """If the broker loses it, a sweeper gives it again. If it comes twice, only one claims the row."""
     try:
         current_app.send_task(task, [str(key)], **route)

@@ -10,8 +10,8 @@ from django.utils.crypto import salted_hmac
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat.jobs import Claim
 from adeproj.core.errors import Refusal
+from adeproj.core.jobs import Claim
 from adeproj.projects.access import admit
 from adeproj.projects.git import git
 from adeproj.projects.models import Project

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
 from adeproj.environments.provisions import provision_of

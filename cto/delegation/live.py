@@ -6,9 +6,10 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, jobs, roster
-from adeproj.chat.jobs import Claim
+from adeproj.chat import eventlog, roster
+from adeproj.core import jobs
 from adeproj.core.errors import Refusal
+from adeproj.core.jobs import Claim
 from adeproj.projects.git import commit_of, is_ancestor
 from adeproj.projects.models import Lane
 from cto.delegation import proving, reports

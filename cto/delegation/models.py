@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat.jobs import Job
 from adeproj.chat.models import Session, Turn
+from adeproj.core.jobs import Job
 from adeproj.environments.detection import Detected
 from adeproj.projects.models import Lane, Project
 from adeproj.walls.models import Draft

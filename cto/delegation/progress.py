@@ -7,11 +7,12 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, jobs, queue, recovery
-from adeproj.chat.jobs import Claim
+from adeproj.chat import eventlog, queue, recovery
 from adeproj.chat.models import Turn
 from adeproj.chat.orders import ORDER
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, Refusal
+from adeproj.core.jobs import Claim
 from adeproj.projects.lanes import kept_stashes, reading
 from adeproj.projects.topics import announce_project
 from cto.delegation import delivery, live, proving, reports, standing

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from django.urls import reverse
 
-from adeproj.chat.jobs import Claim
+from adeproj.core.jobs import Claim
 from adeproj.core.text import storable
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.git import is_ancestor

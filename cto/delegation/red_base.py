@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
 from adeproj.environments.provisions import provision_of

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.chat import jobs, model_access, orders, project_chats, queue
+from adeproj.chat import model_access, orders, project_chats, queue
 from adeproj.chat.host_settings import HostSettings
 from adeproj.chat.inputs import screening
 from adeproj.chat.workspace import Workspace
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import folders, reading

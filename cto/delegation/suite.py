@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import storable
 from adeproj.projects.access import Member

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from django.db.models import Min
 
-from adeproj.chat import jobs
 from adeproj.chat.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.orders import ORDER
 from adeproj.chat.project_chats import ProjectChatSurface, signed
 from adeproj.chat.queue import SCHEDULED
 from adeproj.chat.surfaces import Briefing, Recall
+from adeproj.core import jobs
 from adeproj.projects.lanes.reading import has_checkout
 from adeproj.sandbox.repository import branches_of
 from cto import seats

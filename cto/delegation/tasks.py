@@ -2,7 +2,7 @@ from uuid import UUID
 
 from celery import shared_task
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from cto.delegation import progress, red_base, suite
 from cto.delegation.environment import detecting, trial
 from cto.delegation.landing import queue

@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import AfterValidator, Field, StringConstraints
 
-from adeproj.chat import eventlog, jobs, queue, recovery, roster, sessions
+from adeproj.chat import eventlog, queue, recovery, roster, sessions
 from adeproj.chat.models import Turn
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, EditConflict, InvalidArgument, NotFound
 from adeproj.core.masking import mask
 from adeproj.core.text import one_line

@@ -5,8 +5,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat.jobs import Job
 from adeproj.chat.models import Session, Turn
+from adeproj.core.jobs import Job
 from adeproj.projects.models import Project
 from cto.delegation.models import Delegation
 

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict
 from adeproj.core.memo import once_per_look
 from adeproj.core.wire import Json

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from adeproj.accounts.models import Device
+from adeproj.core.jobs import Job
 
 
 class Subscription(models.Model):
@@ -13,14 +14,14 @@ class Subscription(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
 
-class Delivery(models.Model):
+class Delivery(Job):
     """It stays once it is sent, so that the same news is not pushed again."""
+
+    task = "push.deliver"
 
     subscription = models.ForeignKey(Subscription, on_delete=models.CASCADE, related_name="deliveries")
     key = models.CharField(max_length=100)
     attempts = models.PositiveSmallIntegerField(default=0)
-    due_at = models.DateTimeField(null=True, default=timezone.now)
-    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("subscription", "key"), name="one_push_per_news"),)

@@ -1,18 +1,18 @@
 """Finds news in the database, and pushes each piece once, however many workers look."""
 
-import asyncio
 import json
 import logging
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import NoReturn
 
 import httpx
-from django.db.models import F
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from pywebpush import WebPusher
 
 from adeproj.accounts.devices import live_devices
+from adeproj.core import jobs
 from adeproj.core.loop import in_db, repeat
 from sync.push import vapid
 from sync.push.models import Delivery, Subscription
@@ -27,20 +27,35 @@ MOST_ATTEMPTS = 8
 UNSUBSCRIBED = (404, 410)
 
 
-@dataclass(frozen=True)
-class Push:
-    delivery: Delivery
-    request: httpx.Request
-
-
 async def keep_sending() -> NoReturn:
-    await repeat(send_due, LOOK_SECONDS)
+    await repeat(lambda: in_db(collect_news), LOOK_SECONDS)
 
 
-async def send_due() -> None:
-    if pushes := await in_db(_claim_all):
-        async with httpx.AsyncClient() as client:
-            await asyncio.gather(*(_send(client, push) for push in pushes))
+def collect_news() -> None:
+    """Make a delivery of each piece of news that a subscription has none for."""
+    for subscription in _live_subscriptions():
+        keys = _news_of(subscription).keys()
+        for key in keys and keys - set(subscription.deliveries.values_list("key", flat=True)):
+            with transaction.atomic():
+                delivery, is_new = subscription.deliveries.get_or_create(key=key)
+                if is_new:
+                    jobs.make_due(Delivery, delivery.pk)
+                subscription.deliveries.filter(created_at__lt=timezone.now() - 2 * NEWS_FOR).delete()
+
+
+def deliver(key: int, claim: jobs.Claim) -> timedelta | None:
+    """Push a delivery's news if it is still news, and return when to try again."""
+    delivery = Delivery.objects.get(pk=key)
+    subscription = _live_subscriptions().filter(pk=delivery.subscription_id).first()
+    news = subscription and _news_of(subscription).get(delivery.key)
+    if not (subscription and news) or delivery.attempts >= MOST_ATTEMPTS:
+        return None
+    claim.row.update(attempts=delivery.attempts + 1)
+    status = claim.wait_for(_post(_request(subscription, news)))
+    if status in UNSUBSCRIBED:
+        subscription.delete()
+    may_pass = status is None or status == httpx.codes.TOO_MANY_REQUESTS or httpx.codes.is_server_error(status)
+    return FIRST_RETRY * 2**delivery.attempts if may_pass else None
 
 
 def origin_of(endpoint: str) -> str:
@@ -48,25 +63,13 @@ def origin_of(endpoint: str) -> str:
     return f"{url.scheme}://{url.netloc.decode()}"
 
 
-def _claim_all() -> list[Push]:
-    pushes, oldest = [], timezone.now() - NEWS_FOR
-    for subscription in Subscription.objects.filter(device__in=live_devices()).select_related("device__user"):
-        if not (news := news_for(subscription.device.user, max(subscription.created_at, oldest))):
-            continue
-        sent = set(subscription.deliveries.filter(due_at=None).values_list("key", flat=True))
-        for each in news:
-            if each.key not in sent and (delivery := _claim(subscription, each.key)):
-                pushes.append(Push(delivery, _request(subscription, each)))
-    if pushes:
-        Delivery.objects.filter(created_at__lt=oldest - NEWS_FOR).delete()
-    return pushes
+def _live_subscriptions() -> QuerySet[Subscription]:
+    return Subscription.objects.filter(device__in=live_devices()).select_related("device__user")
 
 
-def _claim(subscription: Subscription, key: str) -> Delivery | None:
-    delivery, _ = subscription.deliveries.get_or_create(key=key)
-    now = timezone.now()
-    due = Delivery.objects.filter(pk=delivery.pk, due_at__lte=now, attempts__lt=MOST_ATTEMPTS)
-    return delivery if due.update(due_at=now + FIRST_RETRY * 2**delivery.attempts, attempts=F("attempts") + 1) else None
+def _news_of(subscription: Subscription) -> dict[str, News]:
+    since = max(subscription.created_at, timezone.now() - NEWS_FOR)
+    return {each.key: each for each in news_for(subscription.device.user, since)}
 
 
 def _request(subscription: Subscription, news: News) -> httpx.Request:
@@ -78,16 +81,14 @@ def _request(subscription: Subscription, news: News) -> httpx.Request:
     return httpx.Request("POST", subscription.endpoint, content=body, headers=headers, extensions=timeout)
 
 
-async def _send(client: httpx.AsyncClient, push: Push) -> None:
+async def _post(request: httpx.Request) -> int | None:
+    """Return the status of the push service's answer, or None if it gave none."""
     try:
-        status = (await client.send(push.request)).status_code
+        async with httpx.AsyncClient() as client:
+            status = (await client.send(request)).status_code
     except httpx.HTTPError as error:
-        logger.warning("Could not reach the push service %s (%s)", push.request.url.host, type(error).__name__)
-        return
-    if status in UNSUBSCRIBED:
-        await in_db(Subscription.objects.filter(pk=push.delivery.subscription_id).delete)
-        return
-    if not httpx.codes.is_success(status):
-        logger.warning("The push service %s answered %s", push.request.url.host, status)
-    if status != httpx.codes.TOO_MANY_REQUESTS and not httpx.codes.is_server_error(status):
-        await in_db(Delivery.objects.filter(pk=push.delivery.pk).update, due_at=None)
+        logger.warning("Could not reach the push service %s (%s)", request.url.host, type(error).__name__)
+        return None
+    if not (httpx.codes.is_success(status) or status in UNSUBSCRIBED):
+        logger.warning("The push service %s answered %s", request.url.host, status)
+    return status

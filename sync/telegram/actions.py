@@ -56,7 +56,7 @@ def set_bot(user: User, args: SetBot) -> TelegramStatus:
         if args.token:
             fields = {"username": found["username"], "sealed_token": vault.seal(args.token), "problem": ""}
             Bot.objects.update_or_create(
-                pk=found["id"], defaults=fields | {"holder": None, "held_until": timezone.now()}
+                pk=found["id"], defaults=fields | {"claim": None, "claimed_until": timezone.now()}
             )
         announce(BOT_CHANGED)
     return get_status(user, Args())

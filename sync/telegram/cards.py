@@ -1,9 +1,7 @@
 """What waits for a person, as messages with buttons."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from uuid import UUID
 
 import regex
 from django.utils.text import capfirst
@@ -11,7 +9,7 @@ from django.utils.text import capfirst
 from adeproj.accounts.roles import Role
 from adeproj.chat.actions.inputs import Request
 from adeproj.chat.inputs.requests import APPROVAL
-from adeproj.chat.models import PendingInput
+from adeproj.chat.models import PendingInput, Session
 from adeproj.core.address import server_url
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
@@ -19,8 +17,8 @@ from adeproj.projects.access import projects_of
 from adeproj.walls import drafts
 from adeproj.walls.models import Draft
 from cto import attention
+from cto.attention import Waiting
 from cto.delegation.models import WORKER
-from cto.orchestration import alerts
 from cto.orchestration.chats import name_of
 from cto.orchestration.models import Alert
 from sync.telegram import outbox
@@ -41,7 +39,8 @@ class Shown:
 def keep_current(link: Link) -> None:
     """Shows what has begun to wait, and takes the buttons from what no longer waits as it was shown."""
     may_answer = link.project_id and projects_of(link.user, Role.MEMBER).filter(pk=link.project_id).exists()
-    waiting = dict(_waiting_in(link.project_id)) if link.project_id and may_answer else {}
+    found = attention.waiting_in(link.project_id) if link.project_id and may_answer else []
+    waiting = {_key_of(each): each for each in found}
     for card in link.cards.filter(closed=False):
         if waiting.pop(card.key, None) is None:
             _close(link, card)
@@ -56,20 +55,25 @@ def _close(link: Link, card: Card) -> None:
         link.outgoing.create(method="editMessageReplyMarkup", body={"message_id": card.message_id})
 
 
-def _waiting_in(project_id: UUID) -> Iterator[tuple[str, PendingInput | Draft | Alert]]:
-    for request in attention.cards_in(project_id).select_related("turn__session"):
-        yield request.item_id, request
-    for draft in drafts.held_in(project_id):
-        yield f"{draft.pk} {draft.payload_hash} {draft.changed_at.timestamp()}", draft  # a failed send is held anew
-    for alert in alerts.open_in(project_id):
-        yield str(alert.pk), alert
+def _key_of(waiting: Waiting) -> str:
+    """A draft gets a new card after an edit, and when it is held anew after a failed send."""
+    row = waiting.row
+    return f"{row.pk} {row.payload_hash} {row.changed_at.timestamp()}" if isinstance(row, Draft) else waiting.key
 
 
-def _shown(waiting: PendingInput | Draft | Alert) -> Shown:
-    if isinstance(waiting, Alert):
-        text = Styled().add("Alert", "bold").add(f"\n{_revealed(waiting.text)}")
-        return Shown(text, "orchestration.dismissAlerts", [("Dismiss", {"ids": [str(waiting.pk)]})])
-    return _of_draft(waiting) if isinstance(waiting, Draft) else _of_request(waiting)
+def _shown(waiting: Waiting) -> Shown:
+    match row := waiting.row:
+        case Alert():
+            text = Styled().add("Alert", "bold").add(f"\n{_revealed(row.text)}")
+            return Shown(text, "orchestration.dismissAlerts", [("Dismiss", {"ids": [str(row.pk)]})])
+        case Draft():
+            return _of_draft(row)
+        case PendingInput():
+            return _of_request(row, waiting.url)
+        case _:
+            note = {"note": row.attention_note} if isinstance(row, Session) else {}
+            text = _with_fields(Styled().add(waiting.headline, "bold"), note)
+            return Shown(text.add(f"\n\nSee it at {server_url()}{waiting.url}"), action="")
 
 
 def _post(link: Link, key: str, shown: Shown) -> None:
@@ -96,7 +100,7 @@ def _of_draft(draft: Draft) -> Shown:
     return Shown(_with_fields(text, draft.payload), "walls.decide", choices)
 
 
-def _of_request(row: PendingInput) -> Shown:
+def _of_request(row: PendingInput, url: str) -> Shown:
     request, chat = Request.of(row), row.turn.session
     who = f"The worker on {shorten(chat.title, 80)}" if chat.surface == WORKER else capfirst(name_of(chat))
     address = {"sessionId": str(chat.pk), "itemId": row.item_id}
@@ -114,12 +118,7 @@ def _of_request(row: PendingInput) -> Shown:
             text.add(option.description and f"\n• {option.label}: {option.description}")
     first, *others = request.questions
     if others or first.multi_select:
-        place = (
-            f"cto?project={chat.project_id}&card={row.item_id}"
-            if chat.identity_key
-            else f"work?project={chat.project_id}&chat={chat.pk}"
-        )
-        text.add(f"\n\nAnswer it at {server_url()}/{place}")
+        text.add(f"\n\nAnswer it at {server_url()}{url}")
         return shown
     shown.choices = [(shorten(each.label, 60), address | {"answers": {first.id: each.value}}) for each in first.options]
     if first.allows_freeform:

@@ -2,19 +2,18 @@ from django.db import models
 from django.utils import timezone
 
 from adeproj.accounts.models import User
+from adeproj.core.jobs import Claimable
 from adeproj.projects.models import Project
 
 
-class Bot(models.Model):
-    """The server's one bot. Its row is the lease that lets one process run it."""
+class Bot(Claimable):
+    """The server's one bot. The process that has claimed its row runs it."""
 
     id = models.BigIntegerField(primary_key=True, help_text="Telegram's.")
     username = models.CharField(max_length=64)
     sealed_token = models.TextField()
     offset = models.BigIntegerField(null=True, help_text="What the next poll confirms.")
     problem = models.TextField(blank=True)
-    holder = models.UUIDField(null=True)
-    held_until = models.DateTimeField(default=timezone.now)
 
 
 class Update(models.Model):

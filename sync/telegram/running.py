@@ -1,8 +1,7 @@
-"""Every worker asks for the bot's lease, and the one that has it runs the bot."""
+"""Every worker tries to claim the bot, and the one that has it runs the bot."""
 
 import asyncio
 import logging
-import uuid
 from contextlib import aclosing
 
 from django.conf import settings
@@ -10,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts import vault
-from adeproj.chat.leases import next_expiry
+from adeproj.core import jobs
 from adeproj.core.broadcast import listen
 from adeproj.core.loop import in_db, nap, repeat
 from sync.telegram import answers, cards, outbox, updates
@@ -32,7 +31,7 @@ async def take_turns() -> None:
 
 
 async def _run_while_held(changed: asyncio.Event) -> None:
-    if not (bot := await in_db(_claim)):
+    if not (claim := await in_db(_claim)) or not (bot := await in_db(claim.row.first)):
         return
     arrived, to_send = asyncio.Event(), asyncio.Event()
 
@@ -56,7 +55,7 @@ async def _run_while_held(changed: asyncio.Event) -> None:
         steps = (repeat(poll, 0.1), repeat(act, 5 * LOOK_SECONDS, arrived), repeat(speak, LOOK_SECONDS, to_send))
         duties = [asyncio.create_task(step) for step in steps]
         try:
-            while await asyncio.wait_for(in_db(_renew, bot), settings.LEASE_SECONDS / 2):
+            while await asyncio.wait_for(in_db(claim.renew), settings.LEASE_SECONDS / 2):
                 changed.clear()
                 await nap(settings.LEASE_SECONDS / 4, changed)
         finally:
@@ -65,15 +64,10 @@ async def _run_while_held(changed: asyncio.Event) -> None:
     changed.set()  # there may be a new bot
 
 
-def _claim() -> Bot | None:
-    free, holder = Bot.objects.filter(held_until__lte=timezone.now()), uuid.uuid4()
-    if free.exists() and free.update(holder=holder, held_until=next_expiry()):
-        return Bot.objects.filter(holder=holder).first()
-    return None
-
-
-def _renew(bot: Bot) -> bool:
-    return bool(Bot.objects.filter(holder=bot.holder).update(held_until=next_expiry()))
+def _claim() -> jobs.Claim | None:
+    """It reads first, since a write every few seconds would keep an idle server's database busy."""
+    free = Bot.objects.filter(claimed_until__lte=timezone.now()).first()
+    return jobs.take(Bot, free.pk) if free else None
 
 
 def _collect_news(bot: Bot) -> None:

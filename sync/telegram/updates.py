@@ -70,7 +70,7 @@ async def fetch(api: Api, bot: Bot) -> None:
 def _store(bot: Bot, confirmed: int | None, bodies: list[Json]) -> None:
     # With nothing to confirm there is no offset, since after an idle week the ids start anew, perhaps lower.
     offset = bodies[-1]["update_id"] + 1 if bodies else None
-    if Bot.objects.filter(pk=bot.pk, holder=bot.holder, offset=confirmed).update(offset=offset, problem=""):
+    if Bot.objects.filter(pk=bot.pk, claim=bot.claim, offset=confirmed).update(offset=offset, problem=""):
         Update.objects.bulk_create(Update(bot=bot, body=body) for body in bodies)
 
 

@@ -1,4 +1,3 @@
-import asyncio
 import time
 
 import pytest
@@ -6,8 +5,9 @@ from django.utils import timezone
 
 from adeproj.accounts import tokens
 from adeproj.accounts.roles import Role
+from sync.push import tasks
 from sync.push.models import Delivery
-from sync.push.sending import send_due
+from sync.push.sending import collect_news
 from tests.support.model_server import Reply
 from tests.support.personal import Personal
 from tests.support.push_service import PushService
@@ -65,8 +65,10 @@ def draft(run, settings):
 
 
 def look():
+    collect_news()
     Delivery.objects.exclude(due_at=None).update(due_at=timezone.now())
-    asyncio.run(send_due())
+    for key in Delivery.objects.values_list("pk", flat=True):
+        tasks.deliver(str(key))
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,10 +1,13 @@
 """Which answers go to Telegram."""
 
 import pytest
+from django.utils import timezone
 
-from adeproj.chat import eventlog, queue, recovery
+from adeproj.chat import eventlog, queue, recovery, roster
 from adeproj.chat.events import Done, Text
 from adeproj.chat.models import Turn
+from cto.attention import probe_attention
+from sync.push.news import news_for
 from sync.telegram import links, running
 from sync.telegram.models import Bot
 
@@ -74,3 +77,15 @@ def test_a_fault_with_one_link_holds_up_no_other(link, send, django_user_model):
     other.awaited.create(turn=(sound := send()))
     answer(sound, "Arrived")
     assert (told(other), told(link)) == (["Arrived"], [])
+
+
+def test_the_badge_push_and_telegram_agree_on_a_raised_hand_and_on_what_a_cap_holds(link, send, thread, owner):
+    before = timezone.now()
+    Turn.objects.filter(pk__in=[send().pk, send().pk]).update(status=Turn.Status.HELD)
+    roster.raise_hand(eventlog.lock_session(thread.pk), "Which *port*?")
+    headlines = ["An agent asks for a person.", "A spending cap holds a message."]
+    assert probe_attention(thread.project_id).count == 3
+    assert list({each.key: each.body for each in news_for(owner, before)}.values()) == headlines
+    hand, held = told(link)
+    assert hand.startswith(f"{headlines[0]}\nnote: Which *port*?")
+    assert (held.startswith(headlines[1]), held.endswith(f"/cto?project={thread.project_id}")) == (True, True)

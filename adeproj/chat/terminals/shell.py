@@ -15,13 +15,13 @@ from django.conf import settings
 from django.utils import timezone
 
 from adeproj.chat import topics
-from adeproj.chat.leases import next_expiry
 from adeproj.chat.models import Terminal
 from adeproj.chat.terminals import rights
 from adeproj.chat.terminals.masked_screen import MaskedScreen
 from adeproj.chat.terminals.screen import Update, View
 from adeproj.core.broadcast import hint, listen
 from adeproj.core.errors import Conflict, Refusal
+from adeproj.core.jobs import next_expiry
 from adeproj.core.loop import in_db, repeat
 from adeproj.core.secret_mask import SecretMask
 from adeproj.core.text import storable

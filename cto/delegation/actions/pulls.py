@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.text import head
 from adeproj.core.wire import Args, Wire
 from adeproj.environments.masked_commands import masked

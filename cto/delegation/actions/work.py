@@ -5,11 +5,12 @@ from django.utils import timezone
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import jobs, orders
+from adeproj.chat import orders
 from adeproj.chat.actions.inputs import Request
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Session
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.core.text import one_line, shorten
 from adeproj.core.wire import Args, Json, Wire

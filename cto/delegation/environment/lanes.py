@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 
 from django.db import transaction
 
-from adeproj.chat import confining, jobs, queue
+from adeproj.chat import confining, queue
+from adeproj.core import jobs
 from adeproj.core.errors import Refusal
 from adeproj.environments import cache, hidden_files
 from adeproj.projects.git import git

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict
 from adeproj.environments import provisions
 from adeproj.environments.schema import Edits, Settings

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.chat import eventlog, jobs, queue
+from adeproj.chat import eventlog, queue
 from adeproj.chat.models import Turn
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import shorten
 from adeproj.environments import programs

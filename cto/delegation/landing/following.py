@@ -6,7 +6,7 @@ from pathlib import Path
 from django.core.cache import cache
 from django.db import transaction
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.core.errors import Refusal
 from adeproj.projects.lanes import reading, services, stacks
 from adeproj.projects.models import Lane

@@ -2,7 +2,8 @@
 
 from django.utils import timezone
 
-from adeproj.chat import eventlog, jobs, roster
+from adeproj.chat import eventlog, roster
+from adeproj.core import jobs
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
 from cto.delegation import live, red_base, reports, standing

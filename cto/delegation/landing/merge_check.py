@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from adeproj.chat.jobs import Claim
 from adeproj.core.errors import Conflict, Forbidden
+from adeproj.core.jobs import Claim
 from adeproj.core.text import storable
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from adeproj.accounts.roles import Role
 from adeproj.chat import eventlog
-from adeproj.chat.jobs import Claim
 from adeproj.core.errors import Refusal
+from adeproj.core.jobs import Claim
 from adeproj.core.text import storable
 from adeproj.projects.access import admit
 from adeproj.projects.lanes import folders, merging

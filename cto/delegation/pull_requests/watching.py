@@ -11,7 +11,8 @@ from django.db import transaction
 from django.dispatch import Signal, receiver
 from django.utils import timezone
 
-from adeproj.chat import eventlog, jobs
+from adeproj.chat import eventlog
+from adeproj.core import jobs
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
 from adeproj.projects.git import GitError, commit_of, git, is_ancestor

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from adeproj.chat import eventlog, queue, steering
 from adeproj.chat.history import past_turns
-from adeproj.chat.jobs import Claim
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.errors import Refusal
+from adeproj.core.jobs import Claim
 from adeproj.projects.topics import announce_project
 from cto import seats
 from cto.orchestration import agents, alerts, side_chats

@@ -2,8 +2,8 @@
 
 import uuid
 
-from adeproj.chat import jobs
 from adeproj.chat.models import Session, Turn
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.projects.access import Member
 from cto import seats

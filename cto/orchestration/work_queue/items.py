@@ -5,7 +5,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, jobs, recovery
+from adeproj.chat import eventlog, recovery
+from adeproj.core import jobs
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json

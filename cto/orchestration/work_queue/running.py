@@ -8,10 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog, jobs, queue
-from adeproj.chat.jobs import Claim
+from adeproj.chat import eventlog, queue
 from adeproj.chat.orders import ORDER
+from adeproj.core import jobs
 from adeproj.core.errors import Forbidden, NotFound, Refusal
+from adeproj.core.jobs import Claim
 from adeproj.core.text import shorten
 from adeproj.core.wire import iso
 from adeproj.projects import git_failures

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import jobs
+from adeproj.core import jobs
 from adeproj.projects.topics import announce_project
 from adeproj.walls import audit
 from adeproj.walls.work import classify
