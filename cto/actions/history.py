@@ -9,6 +9,7 @@ from adeproj.projects.access import Member, project_command
 from cto import seats
 from cto.actions.facts import Changed, RowId
 from cto.memory import facts, forget_target, forgetting, imports, portable, revisions
+from cto.memory.records import Message, Record
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 
@@ -54,11 +55,11 @@ class Batch(Args):
 
 
 class ImportHistory(Batch):
-    messages: list[imports.Message] = Field(max_length=5000)
+    messages: list[Message] = Field(max_length=5000)
 
 
 class ImportMemory(Batch):
-    records: list[portable.Record] = Field(max_length=5000)
+    records: list[Record] = Field(max_length=5000)
 
 
 class SetNotesFile(Batch):

@@ -8,7 +8,6 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,9 +24,10 @@ from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
 from adeproj.home import BEFORE_MIGRATION
 from adeproj.search.erasing import Eraser
-from cto.memory import forget_columns, indexing, session_log
-from cto.memory.thread_state import SUMMARY, ThreadState
-from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, MirrorFile, Revision, Seat, SessionLogEntry
+from cto.memory import indexing, sources
+from cto.memory.forget_target import Forgetting
+from cto.memory.thread_state import SUMMARY
+from cto.models import MirrorFile
 from cto.seats import THREAD_STATE_FILE
 
 OF_SEAT, OF_CHAT, OF_TURN = "seat__project", "session__project", "turn__session__project"
@@ -46,18 +46,18 @@ def check_writable() -> None:
             raise _unreachable(path, error) from None
 
 
-def erase(project_id: UUID, what: Erasure, quoted: Eraser) -> None:
-    """`quoted` also takes the lines that were derived from the words."""
+def erase(job: Forgetting) -> None:
+    """Erase the words from each copy, in one transaction for each."""
     for path in paths():
         try:
             with closing(sqlite3.connect(path, isolation_level=None)) as database:
                 database.executescript("PRAGMA secure_delete=ON; BEGIN IMMEDIATE")
-                copy = Copy(database, project_id)
-                _erase_chats(copy, what)
-                _erase_memory(copy, what, quoted)
-                for table in forget_columns.TABLES:
-                    copy.rewrite(table.model, table.path, table.columns, partial(table.scrubbed, words=what.words))
-                copy.erase_receipts(quoted)
+                copy = Copy(database, job.seat.pk)
+                for source in sources.all_sources():
+                    source.erase_in_copy(copy, job)
+                columns = ("name", "content", "last_edit", "problem")
+                copy.rewrite(MirrorFile, OF_SEAT, columns, partial(_scrubbed_file, job.quoted))
+                copy.erase_receipts(job.quoted)
                 copy.drop_index()
                 database.commit()
                 database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
@@ -154,7 +154,7 @@ def _loaded(field: Any, value: Any) -> Any:
     return UUID(value) if value and isinstance(getattr(field, "target_field", field), UUIDField) else value
 
 
-def _erase_chats(copy: Copy, what: Erasure) -> None:
+def erase_chats(copy: Copy, what: Erasure) -> None:
     turns = copy.rows(Turn, OF_CHAT, ("id", "attachments"))
     files = {
         key_of(each["path"]) for row in turns if row["id"] in what.whole_turns for each in row.get("attachments", [])
@@ -184,31 +184,6 @@ def _without_document(row: Json, words: Eraser) -> Json:
 
 _NO_FILES: Json = {"attachments": []}
 _NO_CARD: Json = {"scope": "", "card": {}, "answer": {}}
-
-
-def _erase_memory(copy: Copy, what: Erasure, quoted: Eraser) -> None:
-    """The model's summaries may hold it in any words, so they go."""
-    copy.delete(ArchivedLine, OF_SEAT, ["reason"], lambda row: row["reason"] == ArchivedLine.OLD_SUMMARY)
-    copy.delete(JournalEntry, OF_SEAT, ["turn_id"], lambda row: row["turn_id"] in what.whole_turns)
-    copy.scrub(ArchivedLine, OF_SEAT, ["text"], quoted)
-    copy.scrub(JournalEntry, OF_SEAT, ["line"], quoted)
-    copy.scrub(Fact, OF_SEAT, ["text"], what.words)
-    copy.scrub(Revision, OF_SEAT, ["before", "after"], what.words)
-    copy.scrub(ImportedMessage, OF_SEAT, ["text", "author", "conversation"], what.words)
-    copy.scrub(Seat, "project", ["notes"], what.words)
-    copy.rewrite(Seat, "project", ("thread_state", "summarized_through"), partial(_without_summary, quoted))
-    copy.rewrite(MirrorFile, OF_SEAT, ("name", "content", "last_edit", "problem"), partial(_scrubbed_file, quoted))
-    log = list(copy.rows(SessionLogEntry, OF_SEAT, ["entry"]))
-    entries = session_log.chained_again(
-        [row["entry"] for row in log], partial(session_log.scrubbed_entry, words=quoted)
-    )
-    for row, entry in zip(log, entries, strict=True):
-        copy.update(SessionLogEntry, row["rowid"], {"entry": entry})
-
-
-def _without_summary(quoted: Eraser, seat: Json) -> Json:
-    notes, decisions, exchanges, _ = quoted.scrubbed(list(astuple(ThreadState.parse(seat["thread_state"]))))
-    return {"thread_state": ThreadState(notes, decisions, exchanges).render(), "summarized_through": 0}
 
 
 def _scrubbed_file(quoted: Eraser, file: Json) -> Json:

@@ -1,10 +1,11 @@
 """Knowing a forgotten line of the journal or the archive again, since an old copy of its file may be saved later."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.utils.crypto import salted_hmac
 
+from adeproj.core.steps import batches, step
 from adeproj.core.text import one_line
 from cto import seats
 from cto.memory.document import without_bullet
@@ -37,3 +38,9 @@ def without_forgotten(seat: Seat, name: str, lines: list[str]) -> list[str]:
 def _digest(seat: Seat, line: str) -> str:
     """Hash a line with the server's key, since a plain hash would let its words be guessed."""
     return salted_hmac(f"line:{seat.pk}", without_bullet(one_line(line)), algorithm="sha256").hexdigest()[:16]
+
+
+def remember_in_steps(seat: Seat, lines: Sequence[JournalEntry | ArchivedLine]) -> None:
+    for batch in batches(lines):
+        with step():
+            remember(seats.lock_seat(seat.pk), batch)

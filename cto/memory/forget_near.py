@@ -11,7 +11,7 @@ from adeproj.core.masking import mask
 from adeproj.core.text import one_line
 from adeproj.search.erasing import Eraser, WideEraser, words_in
 from adeproj.search.near_matches import Match, NearMatcher
-from cto.memory import forget_columns
+from cto.memory import forget_columns, sources
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
 
 MOST_OFFERED = 100
@@ -78,6 +78,7 @@ def _originals(seat: Seat) -> Iterator[Any]:
     for table, column in ((JournalEntry, "line"), (ArchivedLine, "text")):
         rows = table.objects.filter(seat=seat).exclude(via=Revision.Via.SERVER)
         yield from rows.values_list(column, flat=True).iterator()
+    yield from (each.text for each in sources.documents_with_no_preview(seat))
     yield from (text for text in _texts_in(forget_columns.prose_of(seat.pk)) if not _is_lone_word(text))
 
 

@@ -1,7 +1,7 @@
 """Finding all that holds what is to be forgotten."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, zip_longest
 from typing import Literal
@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from adeproj.accounts.models import User
 from adeproj.chat import erasure, searchable
 from adeproj.chat.events import Place
 from adeproj.chat.history import answer_of
@@ -20,7 +21,7 @@ from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.search.erasing import Eraser, words_in
 from adeproj.search.terms import telling_terms
 from cto import seats
-from cto.memory import flush, forget_columns
+from cto.memory import flush, forget_columns, sources
 from cto.memory.document import without_bullet
 from cto.memory.forget_near import NearChoice, find_near
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
@@ -102,6 +103,22 @@ class Target:
         return without_bullet(line) in self.flushed_lines or self.said.finds(line)
 
 
+@dataclass(kw_only=True)
+class Forgetting:
+    """One forgetting that is under way, as each source of memory gets it."""
+
+    seat: Seat
+    user: User
+    target: Target
+    in_chats: erasure.Erasure
+    quoted: Eraser
+    """It also takes the lines that were derived from the words."""
+    chats: list[Session]
+    changed_chats: set[UUID] = field(default_factory=set)
+    revision: int = 0
+    """The one that records the forgetting, once it is made."""
+
+
 def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[str] = ()) -> Target:
     phrases = _wordings([fact]) if fact else {text}
     if not fact and size("".join(words_in(text))) < SHORTEST:
@@ -119,10 +136,10 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[st
     saves = Revision.objects.filter(seat=seat, kind=Revision.Kind.TEXT, turn__isnull=False).exclude(after="")
     saved_in = {row.turn_id for row in saves if goes_whole(row.after) or row.fact_id in fact_ids}
     saving = Turn.objects.filter(Q(pk__in=saved_in) | Q(steers__in=saved_in), session__project=seat.pk)
-    sources = list(saving)
+    saved_from = list(saving)
     attached = erasure.turns_with_files_holding(thread, said) if thread else set()
     spoken = {turn.steers_id or turn.pk for turn in everything if said.finds(_words_of(turn))} | saved_in | attached
-    turns = [turn for turn in everything if turn.pk in spoken or turn in sources]
+    turns = [turn for turn in everything if turn.pk in spoken or turn in saved_from]
     flushed = {without_bullet(line) for turn in turns for line in flush.lines_from(seat, turn)}
     archived = [
         row
@@ -137,7 +154,7 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[st
         near=near,
         facts=facts,
         blotted=[*blotted_facts, *blotted_lines],
-        sources=sources,
+        sources=saved_from,
         turns=turns,
         imported=[
             row
@@ -184,7 +201,8 @@ def _count_elsewhere(seat: Seat, said: Eraser) -> int:
     others = chats_of(seat.pk).exclude(identity_key=seats.IDENTITY_KEY)
     turns = Turn.objects.filter(session__in=others).prefetch_related("pending_inputs")
     in_chats = sum(said.finds(_words_of(turn)) for turn in turns.iterator(200))
-    return in_chats + forget_columns.count_holding(seat.pk, said)
+    in_sources = sum(said.finds([each.text, each.author]) for each in sources.documents_with_no_preview(seat))
+    return in_chats + in_sources + forget_columns.count_holding(seat.pk, said)
 
 
 def preview(seat: Seat, target: Target) -> Preview:

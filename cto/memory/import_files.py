@@ -14,9 +14,8 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.core.limits import LARGEST_IMPORT, MIB
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
-from cto.memory import portable
-from cto.memory.imports import Message
 from cto.memory.notes_file import passages_of
+from cto.memory.records import Message, Record
 
 NOTES, HISTORY = (".md", ".markdown", ".mdc", ".txt"), (".jsonl", ".ndjson")
 NAMES = {
@@ -26,13 +25,13 @@ NAMES = {
     "at": ("at", "timestamp", "created_at"),
     "text": ("text", "content"),
 }
-_RECORD: TypeAdapter[portable.Record] = TypeAdapter(portable.Record)
+_RECORD: TypeAdapter[Record] = TypeAdapter(Record)
 
 
 @dataclass
 class Contents:
     messages: list[Message] = field(default_factory=list)
-    records: list[portable.Record] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
     is_notes: bool = False
 
 

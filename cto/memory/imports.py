@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from pydantic import AfterValidator, Field
 
 from adeproj.accounts.models import User
 from adeproj.chat import searchable
@@ -18,38 +16,14 @@ from adeproj.core import locks
 from adeproj.core.errors import Conflict
 from adeproj.core.masking import mask
 from adeproj.core.steps import batches
-from adeproj.core.wire import Args
 from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
 from cto import seats
 from cto.memory import archive, indexing, notes_versions
-from cto.memory.change import LONGEST_FACT, Change, LongChange
+from cto.memory.change import Change, LongChange
+from cto.memory.records import Message, exported_id
 from cto.memory.reindex import ensure_index
 from cto.models import ArchivedLine, ImportedMessage, JournalEntry, NotesVersion, Revision, Seat
-
-LONGEST_TEXT = 1_000_000
-
-
-def _plausible(moment: datetime) -> datetime:
-    if not 1900 <= moment.year <= 2200:
-        raise ValueError("must be between the years 1900 and 2200")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Moment = Annotated[datetime, AfterValidator(_plausible)]
-
-
-class Message(Args):
-    id: str = Field(min_length=1, max_length=255, coerce_numbers_to_str=True)
-    conversation: str = Field("", max_length=200, coerce_numbers_to_str=True)
-    author: str = Field("", max_length=200)
-    at: Moment
-    """With no offset, it is in UTC."""
-    text: str = Field(max_length=LONGEST_TEXT)
-    superseded_by: str | None = Field(None, max_length=LONGEST_FACT)
-    """The fact that corrects one that was saved from it."""
-    withdrawn: bool = False
-    """A fact that was saved from it was removed."""
 
 
 class Import:
@@ -155,11 +129,6 @@ def withdraw(seat: Seat, revision: int) -> None:
     for table in (ImportedMessage, ArchivedLine, JournalEntry):
         indexing.delete(seat, table.objects.filter(seat=seat, imported_in=revision))
     archive.close_gaps(seat)
-
-
-def exported_id(kind: str, key: str) -> str:
-    """The id that a message or an answer of the thread has in an export."""
-    return f"{kind}:{key}"
 
 
 def _fact_once_worded(seat: Seat, text: str) -> int | None:

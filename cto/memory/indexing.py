@@ -1,7 +1,7 @@
 """Memory as documents for the project's index. The caller holds the seat's lock."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 from typing import Any
 from uuid import UUID
@@ -71,6 +71,12 @@ def lines_as(kind: str, lines: list[str], at: datetime | None) -> list[Document]
         Document(kind=kind, key=hashlib.sha256(text.encode()).hexdigest()[:32], text=text, at=at or timezone.now())
         for text in texts
     ]
+
+
+def documents_of(seat: Seat, rows: QuerySet[Any]) -> Iterator[list[Document]]:
+    """Yield the rows as documents, a step's worth at a time."""
+    for part in read_in_parts(rows, lambda row: len(document_of(seat, row).text)):
+        yield [document_of(seat, row) for row in part]
 
 
 def document_of(seat: Seat, row: Row) -> Document:

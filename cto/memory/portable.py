@@ -2,110 +2,32 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from datetime import date
 from functools import partial
 from itertools import groupby
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
-from pydantic import AfterValidator, Field
 
-from adeproj.chat import searchable
-from adeproj.chat.models import Session
-from adeproj.core.masking import mask
 from adeproj.core.steps import batches
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json
-from cto import seats
-from cto.memory import archive, indexing, journal, outdated, session_log
+from cto.memory import archive, journal, session_log, sources
 from cto.memory.change import FACTS_AT_ONCE, Change, active_facts, check_pinned, checked, checked_notes
-from cto.memory.imports import Import, Message, Moment, exported_id
+from cto.memory.imports import Import
 from cto.memory.merge import without
+from cto.memory.records import ArchiveRecord, FactRecord, Header, JournalRecord, Record, SessionRecord, TextRecord
 from cto.memory.thread_state import ThreadState, save_thread_state
-from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
+from cto.models import ArchivedLine, Fact, JournalEntry, Revision, Seat
 
 LINES_AT_ONCE = 100
-Line = Annotated[str, Field(max_length=200_000), AfterValidator(lambda text: one_line(mask(text)))]
-
-
-class Header(Args):
-    type: Literal["adeproj-memory"] = "adeproj-memory"
-    version: Literal[1] = 1
-
-
-class FactRecord(Args):
-    type: Literal["fact"] = "fact"
-    text: str
-    pinned: bool = False
-    author: str = Field("", max_length=150)
-    at: Moment
-
-
-class TextRecord(Args):
-    type: Literal["notes", "threadState"]
-    text: Annotated[str, Field(max_length=200_000), AfterValidator(mask)]
-
-
-class JournalRecord(Args):
-    type: Literal["journal"] = "journal"
-    day: date
-    text: Line
-
-
-class ArchiveRecord(Args):
-    type: Literal["archive"] = "archive"
-    text: Line
-    reason: str = Field(max_length=64, pattern=r"^[^\n<>]*$")
-    at: Moment
-
-
-class SessionRecord(Args):
-    type: Literal["session"] = "session"
-    entry: Annotated[Json, AfterValidator(session_log.checked_entry)]
-
-
-Record = Annotated[
-    Header | FactRecord | TextRecord | JournalRecord | ArchiveRecord | SessionRecord, Field(discriminator="type")
-]
 LineRecord = TypeVar("LineRecord", ArchiveRecord, JournalRecord)
 
 
 def export(seat: Seat) -> Iterator[Args]:
-    """The thread's messages go as history, with their credentials masked."""
+    """Yield the records of each source of memory."""
     yield Header()
-    yield from (TextRecord(type="notes", text=seat.notes), TextRecord(type="threadState", text=seat.thread_state))
-    for fact in active_facts(seat).select_related("author"):
-        yield FactRecord(text=fact.text, pinned=fact.pinned, author=fact.author_name, at=fact.created_at)
-    for line in ArchivedLine.objects.filter(seat=seat).select_related("fact").iterator():
-        retracted = line.reason == Fact.OVERFLOW and not indexing.still_holds(line)
-        yield ArchiveRecord(text=line.text, reason=Fact.REMOVED if retracted else line.reason, at=line.created_at)
-    for entry in JournalEntry.objects.filter(seat=seat).order_by("day", "id").iterator():
-        yield JournalRecord(day=entry.day, text=entry.line)
-    yield from (SessionRecord(entry=entry) for entry in session_log.all_entries(seat))
-    yield from _imported_messages(seat)
-    if thread := seats.thread_of(seat.pk):
-        yield from _own_messages(seat, thread)
-
-
-def _imported_messages(seat: Seat) -> Iterator[Message]:
-    now = outdated.of_imported(seat)
-    for row in ImportedMessage.objects.filter(seat=seat, dropped=False).iterator():
-        message = Message(id=row.source_id, conversation=row.conversation, author=row.author, at=row.at, text=row.text)
-        yield _superseded(message, now[row.source_id]) if row.source_id in now else message
-
-
-def _own_messages(seat: Seat, thread: Session) -> Iterator[Message]:
-    now = outdated.of_turns(set(Revision.objects.filter(seat=seat, turn__isnull=False).values_list("turn", flat=True)))
-    conversation = f"{seat.project.name} CTO"
-    for said in searchable.documents_in(thread):
-        key, author = exported_id(said.kind, said.key), said.author or seat.identity["name"]
-        message = Message(id=key, conversation=conversation, author=author, at=said.at, text=mask(said.text))
-        turn_id = searchable.turn_id_in(said.key)
-        yield _superseded(message, now[turn_id]) if turn_id in now else message
-
-
-def _superseded(message: Message, wording: str | None) -> Message:
-    return message.model_copy(update={"superseded_by": wording, "withdrawn": wording is None})
+    for source in sources.all_sources():
+        yield from source.export(seat)
 
 
 def take_in(batch: Import, records: list[Record]) -> None:

@@ -3,7 +3,7 @@
 import datetime
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -18,24 +18,14 @@ from adeproj.search.query import Query
 from adeproj.search.snippets import Piece, snippet_of
 from cto.memory import indexing
 from cto.memory.reindex import ensure_index
-from cto.memory.sources import TRANSCRIPT, Sourced, traced
+from cto.memory.sources import TRANSCRIPT, all_kinds, traced
+from cto.memory.sources.base import Sourced
 from cto.models import Seat
 
-Kind = Literal["fact", "note", "message", "answer", "file", "history", "threadState", "journal", "archive"]
-
-# What someone chose to keep counts for more, and what only repeats the transcript for less.
-WEIGHTS = {
-    indexing.FACT: 1.5,
-    indexing.NOTE: 1.2,
-    indexing.ARCHIVE: 1.0,
-    searchable.MESSAGE: 1.0,
-    indexing.HISTORY: 1.0,
-    searchable.ANSWER: 0.9,
-    searchable.FILE: 0.8,
-    indexing.THREAD_STATE: 0.7,
-    indexing.RETRACTED: 0.6,
-    indexing.JOURNAL: 0.5,
-}
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[tuple(name for name, kind in all_kinds().items() if not kind.shown_as)]
 
 
 class Search(Args):
@@ -81,8 +71,8 @@ class Found(Wire):
     more: bool
 
 
-def shown_kind(kind: str) -> Any:
-    return indexing.ARCHIVE if kind == indexing.RETRACTED else kind
+def shown_kind(kind: str) -> str:
+    return all_kinds()[kind].shown_as or kind
 
 
 def find(seat: Seat, wanted: Query) -> tuple[list[Sourced], set[str]]:
@@ -95,7 +85,8 @@ def find(seat: Seat, wanted: Query) -> tuple[list[Sourced], set[str]]:
 
 def query_for(search: Search) -> Query:
     """For one more than its limit, which tells that there are more."""
-    weights = {kind: each for kind, each in WEIGHTS.items() if not search.kinds or shown_kind(kind) in search.kinds}
+    kinds = [kind for name, kind in all_kinds().items() if not search.kinds or shown_kind(name) in search.kinds]
+    weights = {kind.name: kind.weight for kind in kinds}
     filters = search.model_dump(include={"author", "since", "until"})
     return Query(text=search.query, limit=search.limit + 1, weights=weights, **filters)
 

@@ -3,6 +3,7 @@ import sys
 import uuid
 
 import pytest
+from django.utils import timezone
 
 from adeproj.chat import leases, lifecycle, queue
 from adeproj.chat.attachments import store
@@ -10,9 +11,12 @@ from adeproj.chat.models import Attachment, Event, Schedule, Turn
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.models import Receipt
 from adeproj.core import locks
+from adeproj.search import index
+from adeproj.search.index import Document
 from cto import seats
-from cto.memory import facts, session_log
+from cto.memory import facts, indexing, portable, search, session_log, sources
 from cto.memory.flush import flush
+from cto.memory.sources.base import Kind, MemorySource
 from cto.memory.summary import adopt_summary
 from cto.mirror.sync import folder_of
 from cto.models import Fact, MirrorFile, Revision
@@ -328,3 +332,34 @@ def test_the_copy_from_before_a_migration_forgets_too_and_still_opens(new_produc
     assert cto.call("cto.searchMemory", {"query": "bells"})["rows"][0]["text"] == "Bells are free"
     assert cto.call("cto.getState")["mirrorProblems"] == []
     cto.say("Are you back?")
+
+
+def test_a_new_source_of_memory_is_searched_exported_and_forgotten(call, project, monkeypatch):
+    texts = {"1": f"Order {WORD} from the harbour", "2": "Order ropes"}
+
+    class Tickets(type(sources.all_sources()[0])):  # a direct subclass would be found by later tests too
+        kinds = (Kind(name="ticket", called="a ticket"),)
+        has_own_preview = False
+        trace, export = MemorySource.trace, MemorySource.export
+
+        def documents(self, seat):
+            yield [Document(kind="ticket", key=key, text=text, at=timezone.now()) for key, text in texts.items()]
+
+        def erase(self, job):
+            texts.update(job.target.said.scrubbed(texts))
+            index.put(indexing.scope_of(job.seat.pk), list(self.each_document(job.seat)))
+
+    with_tickets, kinds = [Tickets(), *sources.all_sources()], sources.all_kinds()
+    monkeypatch.setattr(sources, "all_sources", lambda: with_tickets)
+    monkeypatch.setitem(kinds, "ticket", Tickets.kinds[0])
+    seat = seats.seat_of(project.pk)
+
+    def found():
+        return [(each.file, each.passage.text) for each in search.find(seat, search.query_for(wanted))[0]]
+
+    wanted = search.Search(query="harbour")
+    assert found() == [("ticket", texts["1"])]
+    assert [each.id for each in portable.export(seat) if hasattr(each, "id")] == ["ticket:1", "ticket:2"]
+    assert call("cto.previewForget", text=WORD)["elsewhereCount"] == 1
+    call("cto.forget", text=WORD)
+    assert found() == [("ticket", "Order [forgotten] from the harbour")]

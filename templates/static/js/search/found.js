@@ -18,15 +18,16 @@ export const KINDS = {
 
 // Only a search of personal chats finds titles, and it has no filters.
 const SHOWN = { ...KINDS, title: { label: "Chat", icon: "chat" } };
+const shown = (kind) => SHOWN[kind] ?? { label: kind[0].toUpperCase() + kind.slice(1), icon: "file" };
 
-export const kindIcon = (kind) => h("span", { class: "kind-icon", "data-kind": kind }, icon(SHOWN[kind].icon));
+export const kindIcon = (kind) => h("span", { class: "kind-icon", "data-kind": kind }, icon(shown(kind).icon));
 
 export function byline({ kind, author, at, projectName, title, filename, archived, supersededBy, withdrawn }) {
   const outdated = supersededBy ? "Superseded" : withdrawn && "Withdrawn";
   return h(
     "span",
     { class: "meta" },
-    h("strong", {}, SHOWN[kind].label),
+    h("strong", {}, shown(kind).label),
     filename && h("span", { dir: "auto" }, filename),
     author && h("span", {}, author),
     timeElement(at),
@@ -48,5 +49,6 @@ function sourceOf({ kind, file, date, line, conversation, sourceId }) {
   if (kind === "history")
     return `Imported history${conversation ? `, in “${conversation}”` : ""}, with the id ${sourceId}`;
   if (file === "transcript") return "From the thread";
+  if (!(kind in KINDS)) return shown(kind).label;
   return [h("code", {}, `.ade/cto/${kind === "journal" ? `daily/${date}.md` : file}`), `, line ${line}`];
 }
