@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import shorten
 from linear import reads
-from linear.acts import Step
+from linear.acts.issues import Step
 from linear.api.shapes import Issue, Label, Person, State
 from linear.client import Linear
 

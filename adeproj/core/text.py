@@ -65,3 +65,8 @@ def storable(value: Any) -> Any:
 def regex_flags(flags: int) -> int:
     """Translate flags of `re` for the `regex` library, in which ASCII has another number."""
     return int(flags & ~re.ASCII | regex.ASCII) if flags & re.ASCII else int(flags)
+
+
+def counted(count: int, noun: str) -> str:
+    """Return such words as "1 file" and "1,200 files"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -76,7 +76,7 @@ def propose(member: Member, act: Act) -> Draft:
 @transaction.atomic
 def edit(member: Member, draft_id: UUID, payload_hash: str, changes: Json) -> Draft:
     policy, draft = _as_shown(member, draft_id, payload_hash)
-    if fixed := changes.keys() - KINDS[draft.kind].editable:
+    if fixed := changes.keys() - KINDS[draft.kind].editable.keys():
         raise InvalidArgument(f"A draft's {', '.join(sorted(fixed))} can't be edited.")
     act = KINDS[draft.kind].parse(draft.payload | changes)
     act.check(policy)

@@ -47,7 +47,7 @@ def perform(draft_id: UUID, *, is_its_turn: bool = False) -> None:
         act = drafts.act_of(draft)
         if not connection.in_atomic_block:
             connection.close()  # the wait may be long, and connections are few
-        ending = Status.SENT, importlib.import_module(act.sender).send(act, policy)
+        ending = Status.SENT, importlib.import_module(f"{type(act).__module__}.sender").send(act, policy)
     except NotYet as refusal:
         ending = Status.APPROVED, str(refusal)
     except NotSent as refusal:

@@ -7,8 +7,8 @@ from uuid import UUID
 from adeproj.core.errors import Refusal
 from adeproj.projects.access import Member
 from adeproj.walls import audit, drafts
+from adeproj.walls.acts.allow_host import AllowHost
 from adeproj.walls.acts.base import hash_of
-from adeproj.walls.acts.host import AllowHost
 from adeproj.walls.models import Draft
 
 MOST_HELD = 5

@@ -1,5 +1,7 @@
 from django.apps import AppConfig
 
+from adeproj.core.discovery import import_modules_of
+
 
 class DelegationConfig(AppConfig):
     name = "cto.delegation"
@@ -12,13 +14,14 @@ class DelegationConfig(AppConfig):
         from adeproj.projects.lanes import folders, merging, services  # noqa: PLC0415
         from adeproj.walls import drafts, gate  # noqa: PLC0415
         from cto import scan  # noqa: PLC0415
-        from cto.delegation import acts, delivery, reports, tasks  # noqa: F401, PLC0415
+        from cto.delegation import delivery, reports, tasks  # noqa: F401, PLC0415
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
         from cto.delegation.landing import cards, entries, following, landed  # noqa: PLC0415
         from cto.delegation.pull_requests import watching  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
+        import_modules_of("cto.delegation.acts")
         surfaces.register(WorkerSurface())
         gate.queued.connect(entries.enqueue)
         drafts.reviewing.connect(cards.withdraw_outdated)

@@ -10,7 +10,7 @@ from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from linear import choices, reads
 from linear.actions.reading import OfIssue
-from linear.acts import Body, IssueChange, IssueComment, Step, Write
+from linear.acts.issues import Body, IssueChange, IssueComment, Step, Write
 from linear.api.shapes import Issue
 from linear.client import Linear
 

@@ -14,11 +14,11 @@ from adeproj.accounts.roles import Role
 from adeproj.projects.team.roles import set_role
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.policy import policy_of
-from linear.acts import IssueComment
+from linear.acts.issues import IssueComment
+from linear.acts.issues.sender import send
 from linear.api import tokens
 from linear.loopback import CALLBACK, PORT
 from linear.models import Credential, SignIn
-from linear.senders.issues import send
 from tests.support.fake_linear.site import rate_limit
 from tests.support.waiting import until
 

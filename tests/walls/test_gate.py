@@ -1,6 +1,7 @@
 """The gate, in this process, with real senders."""
 
 import ast
+import importlib
 import re
 import ssl
 import subprocess
@@ -17,7 +18,7 @@ from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.team.roles import set_role
 from adeproj.walls import drafts, gate, policy
-from adeproj.walls.acts.base import KINDS, Act, NotSent
+from adeproj.walls.acts.base import KINDS, Act, NotSent, card_of
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message
 from adeproj.walls.models import AuditEntry, Draft
@@ -46,15 +47,20 @@ def test_no_module_imports_a_sender_and_only_the_gate_loads_one():
     importing, loading = [], []
     for path in (path for package in packages for path in (CHECKOUT / package).rglob("*.py")):
         imports_by_name = re.search("importlib|import_string|slow_imports|__import__", path.read_text())
-        for node in ast.walk(ast.parse(path.read_text())) if "senders" not in path.parts else ():
+        for node in ast.walk(ast.parse(path.read_text())) if path.name != "sender.py" else ():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names]
-                if any({"senders", "smtplib", "mail"} & set(name.split(".")) for name in names):
+                if any({"sender", "smtplib", "mail"} & set(name.split(".")) for name in names):
                     importing.append(path.name)
-            elif isinstance(node, ast.Attribute) and node.attr == "sender" and imports_by_name:
+            elif isinstance(node, ast.Constant) and str(node.value).endswith(".sender") and imports_by_name:
                 loading.append(path.name)
     assert (importing, loading) == ([], ["gate.py"])
-    assert {kind.sender.split(".")[-2] for kind in KINDS.values()} == {"senders"}
+    assert all(callable(importlib.import_module(f"{kind.__module__}.sender").send) for kind in KINDS.values())
+
+
+def test_a_draft_that_forgetting_has_made_invalid_is_still_shown():
+    card = card_of("email", {"to": ["[forgotten]@example.com"], "subject": "Hello", "body": "Bye"})
+    assert [row.text for row in card.rows] == ['["[forgotten]@example.com"]', "Hello", "Bye"]
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,7 @@ from adeproj.core.secret_mask import SecretMask
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Project
 from adeproj.walls import drafts, gate, policy, remotes, transport
-from adeproj.walls.acts.push import Push
-from adeproj.walls.senders import git as sender
+from adeproj.walls.acts.push import Push, sender
 from adeproj.walls.shell import reading
 from tests.support.repos import branches, git, make_remote, make_repo
 

@@ -7,6 +7,8 @@ from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Json, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.walls import drafts, work
+from adeproj.walls.acts.base import card_of
+from adeproj.walls.acts.cards import Card
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message, Text
 from adeproj.walls.models import Draft
@@ -24,6 +26,8 @@ class OutwardRequest(Wire):
     payload: Json
     """Exactly what would leave."""
     payload_hash: str
+    card: Card
+    """The payload as the pages show it."""
     status: Draft.Status
     problem: str
     already_sent: EarlierSend | None
@@ -42,6 +46,7 @@ class OutwardRequest(Wire):
         earlier = drafts.earlier_send(draft)
         return cls(
             **{name: getattr(draft, name) for name in ("id", "kind", "payload", "payload_hash", "status", "problem")},
+            card=card_of(draft.kind, draft.payload),
             already_sent=earlier and EarlierSend(at=earlier.changed_at, certain=earlier.status == Draft.Status.SENT),
             asked_for=draft.asked_for.username,
             via="chat" if draft.turn_id else "api",

@@ -1,1 +1,1 @@
-"""The kinds of outward act. Each is a payload that says exactly what would leave."""
+"""The kinds of outward act. Each has a folder, with its payload and card in `__init__.py` and a `sender.py`."""

@@ -21,8 +21,8 @@ from adeproj.walls.policy import policy_of
 from adeproj.walls.pushing import ask_to_push
 from cto.delegation import standing
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
-from cto.delegation.acts import ChangeCheckout
-from cto.delegation.git_steps import GitStep
+from cto.delegation.acts.change_checkout import ChangeCheckout
+from cto.delegation.acts.change_checkout.steps import GitStep
 
 MOST_CHANGES = 200
 

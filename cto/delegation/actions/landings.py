@@ -10,10 +10,13 @@ from adeproj.environments.masked_commands import masked
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.git import commit_of
 from adeproj.projects.lanes import merging, reading, stacks
+from adeproj.walls.acts.base import card_of
+from adeproj.walls.acts.cards import Card
+from adeproj.walls.models import Draft
 from cto.delegation.actions.lane_args import ChangeLane
 from cto.delegation.actions.work import CheckResult
+from cto.delegation.acts.land import Land
 from cto.delegation.landing import asking, entries
-from cto.delegation.landing.act import Land
 from cto.delegation.landing.summaries import LandingSummary
 from cto.delegation.models import BaseHealth, Landing
 from cto.delegation.pull_requests.watching import open_pull_of
@@ -51,9 +54,15 @@ class LandingDetail(LandingSummary):
     results: list[CheckResult]
 
 
+class PreviewLanding(ChangeLane):
+    request_id: UUID | None = None
+    """A draft of the lane. The card is then that draft's, with what git has now."""
+
+
 class Preview(Wire):
     landing: Land | None
     """What its draft would say now, apart from what only GitHub knows."""
+    card: Card | None = None
     why_not: str | None
 
 
@@ -87,7 +96,7 @@ def get(member: Member, args: OfLanding) -> LandingDetail:
 
 @project_command("landings.preview", Role.MEMBER, repeatable=True)
 @masked
-def preview(member: Member, args: ChangeLane) -> Preview:
+def preview(member: Member, args: PreviewLanding) -> Preview:
     """What landing a lane would do now. Nothing is asked for."""
     lane = args.row(member)
     if lane.is_primary:
@@ -96,9 +105,14 @@ def preview(member: Member, args: ChangeLane) -> Preview:
     root, into = Path(member.project.root), stacks.target_of(lane)
     try:
         tip = commit_of(root, f"refs/{place}/{into}") or merging.local_tip(root, into)
-        return Preview(landing=asking.as_it_stands(lane, tip), why_not=None)
+        landing = asking.as_it_stands(lane, tip)
     except Conflict as conflict:
         return Preview(landing=None, why_not=str(conflict))
+    payload = landing.dump()
+    drafts = Draft.objects.filter(project=member.project, kind=Land.kind, payload__commit=landing.commit)
+    if args.request_id and (draft := drafts.filter(pk=args.request_id).first()):
+        payload = draft.payload | {"change": payload["change"]}
+    return Preview(landing=landing, card=card_of(Land.kind, payload), why_not=None)
 
 
 @project_command("landings.cancel", Role.MEMBER)

@@ -19,7 +19,7 @@ from adeproj.walls.asking import Answer, ask
 from cto.delegation import standing
 from cto.delegation.actions.git import Status
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
-from cto.delegation.acts import DeleteLane
+from cto.delegation.acts.delete_lane import DeleteLane
 from cto.delegation.landing import asking
 from cto.delegation.summaries import LaneSummary
 

@@ -14,8 +14,8 @@ from adeproj.projects.models import Lane, PullRequest
 from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
 from cto.delegation import reports, standing
+from cto.delegation.acts.land import Land
 from cto.delegation.landing import doubts, preview
-from cto.delegation.landing.act import Land
 from cto.delegation.models import WorkSettings
 from cto.delegation.pull_requests.watching import open_pull_of, take_note
 

@@ -6,8 +6,8 @@ from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.models import Lane, Project
 from adeproj.walls import drafts
 from adeproj.walls.models import Draft
+from cto.delegation.acts.land import Land
 from cto.delegation.landing import entries
-from cto.delegation.landing.act import Land
 
 
 def withdraw_outdated(project_id: UUID, **signal: object) -> None:

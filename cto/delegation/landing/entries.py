@@ -11,7 +11,7 @@ from adeproj.projects.access import Member
 from adeproj.projects.models import Project
 from adeproj.walls import drafts
 from adeproj.walls.models import Draft
-from cto.delegation.landing.act import Land
+from cto.delegation.acts.land import Land
 from cto.delegation.models import Landing, LandingQueue
 
 Status = Landing.Status

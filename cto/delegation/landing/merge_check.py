@@ -12,10 +12,10 @@ from adeproj.projects.models import PullRequest
 from adeproj.projects.topics import announce_project
 from adeproj.walls.policy import FROZEN, policy_of
 from cto.delegation import proving, red_base, standing
+from cto.delegation.acts.land import Land
 from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Result
 from cto.delegation.landing import doubts, outcomes, preview
-from cto.delegation.landing.act import Land
 from cto.delegation.models import Landing, WorkSettings
 from cto.delegation.pull_requests.fetching import fetch_base
 from cto.delegation.pull_requests.watching import take_note

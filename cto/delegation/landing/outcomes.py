@@ -18,9 +18,9 @@ from adeproj.projects.topics import announce_project
 from adeproj.walls import audit, drafts, gate
 from adeproj.walls.models import Draft
 from cto.delegation import reports, standing
+from cto.delegation.acts.land import Land
 from cto.delegation.checks.schema import Result
 from cto.delegation.landing import doubts, news, sending_back
-from cto.delegation.landing.act import Land
 from cto.delegation.models import Delegation, Landing
 
 logger = logging.getLogger(__name__)

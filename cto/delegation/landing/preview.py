@@ -7,9 +7,9 @@ from adeproj.projects.git import is_ancestor
 from adeproj.projects.lanes import merging, reading, stacks
 from adeproj.projects.models import Lane
 from cto.delegation import proving, red_base, standing
+from cto.delegation.acts.land import Change
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.landing import doubts
-from cto.delegation.landing.act import Change
 from cto.delegation.models import Delegation, WorkSettings
 
 MOST_NAMED = 30

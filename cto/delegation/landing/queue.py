@@ -15,8 +15,8 @@ from adeproj.projects.lanes import stacks
 from adeproj.projects.models import PullRequest
 from adeproj.walls import gate
 from adeproj.walls.models import Draft
+from cto.delegation.acts.land import Land
 from cto.delegation.landing import cards, following, merge_check, outcomes
-from cto.delegation.landing.act import Land
 from cto.delegation.models import Landing, LandingQueue
 from cto.delegation.pull_requests.watching import take_note
 

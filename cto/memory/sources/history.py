@@ -16,7 +16,7 @@ from cto.models import ImportedMessage, Seat
 
 class History(MemorySource):
     kinds = (Kind(name=indexing.HISTORY, called="imported text"),)
-    order = 10
+    order = 79  # just before the transcript, so that an export reads the same once it has been imported
     has_own_preview = True
 
     def documents(self, seat: Seat) -> Iterator[list[Document]]:

@@ -6,7 +6,6 @@ import { withCode } from "../core/format.js";
 import { button, callout, hint } from "../core/widgets.js";
 import { shortHash } from "../work/labels.js";
 import { Preview } from "./preview.js";
-import { driftOf, leftBehindOf, sizeOf, warningsOf } from "./words.js";
 
 /** @typedef {import("./words.js").Land} Land */
 
@@ -70,19 +69,20 @@ export class LandingOffer {
     this.button.hidden = !land;
     this.button.textContent = land?.change?.conflicts.length ? "Send back" : land?.unproven ? "Land unproven" : "Land";
     this.button.classList.toggle("primary", this.#isVerified && !land?.unproven);
-    this.#summary.show(land, () => land?.change && summaryOf(land, land.change));
+    this.#summary.show(land, () => land?.change && this.#preview.card && summaryOf(land, land.change, this.#preview.card));
   }
 }
 
-/** @param {Land} land @param {import("./words.js").Change} change */
-function summaryOf(land, change) {
+/** @param {Land} land @param {import("./words.js").Change} change @param {import("./words.js").Card} card */
+function summaryOf(land, change, card) {
+  const said = Object.fromEntries(card.rows.map(({ label, text }) => [label, text]));
   const checks = change.checks.length > 0 && [" The server will check the merge, and land it only if ", withCode(change.checks.join(", and ")), "."];
   const after = change.after && ` It lands after ${change.after}.`;
-  const left = leftBehindOf(change);
+  const left = said["Stays behind"] && said["Stays behind"].replace("Not committed: ", "");
   return [
-    h("p", { class: "meta" }, h("span", {}, shortHash(land.commit)), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, sizeOf(change))),
-    hint(`${driftOf(land, change)}.`, after, checks),
+    h("p", { class: "meta" }, h("span", {}, shortHash(land.commit)), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, said.Size)),
+    hint(`${said.Base}.`, after, checks),
     left && callout("warning", h("p", {}, "Not committed, so it stays behind: ", revealed(left))),
-    warningsOf(land).map((warning) => callout("warning", warning)),
+    card.warnings.map((warning) => callout("warning", warning)),
   ];
 }

@@ -1,6 +1,6 @@
-// What a landing's draft says, and where one in the queue stands, in words.
+// Where a landing in the queue stands, in words.
 
-import { counted } from "../core/format.js";
+/** @typedef {{ rows: { label: string, text: string }[], warnings: string[] }} Card */
 
 /**
  * @typedef {object} Change What a landing would bring, and what it would leave.
@@ -61,30 +61,4 @@ export function labelOf({ status, place, after, isProven }) {
   if (status === "landed") return isProven ? ["Landed", "good"] : ["Landed unproven", "caution"];
   if (status === "waiting") return [after ? `Lands after ${after}` : `Number ${place} to land`, "accent"];
   return ENDINGS[status] ?? [status === "checking" ? "Checking the merge" : "Landing", "accent"];
-}
-
-/** @param {Change} change */
-export const sizeOf = ({ commits, files, added, removed }) =>
-  `${counted(commits, "commit")}, ${counted(files, "file")}, +${added.toLocaleString()} −${removed.toLocaleString()}`;
-
-/** How far the base has moved. @param {Land} land @param {Change} change */
-export const driftOf = ({ into }, { behind }) =>
-  behind ? `${into} has ${counted(behind, "commit")} that this lane lacks` : `${into} has not moved since this lane left it`;
-
-/** @param {Change} change */
-export function leftBehindOf({ leftBehind, leftBehindCount }) {
-  const more = leftBehindCount - leftBehind.length;
-  return [...leftBehind, ...(more > 0 ? [`and ${more} more`] : [])].join(", ");
-}
-
-/** What a person should know before a yes. @param {Land} land @returns {string[]} */
-export function warningsOf({ into, proof, unproven, change, checks }) {
-  const conflicts = change?.conflicts.join(", ");
-  const isChecked = change?.checks.length ? " It lands only if the merge passes its checks." : "";
-  return [
-    conflicts && `It conflicts with ${into} in ${conflicts}. It can’t land like this, so it goes back to its worker, if it has one.`,
-    unproven && `Unproven. ${unproven} A yes lands it even so.`,
-    !unproven && !proof.startsWith("Verified") && `This commit is not verified.${isChecked}`,
-    checks === "failed" && "Its checks on GitHub failed.",
-  ].filter((warning) => typeof warning === "string" && warning !== "");
 }

@@ -6,7 +6,6 @@ import { Outcome, button, callout, field, hint } from "../core/widgets.js";
 import { Preview } from "../landing/preview.js";
 import { landingProgress } from "../landing/progress.js";
 import { draftEditor, keptEdit } from "./draft-editor.js";
-import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
 import { endingOf, isOpen } from "./status.js";
 
@@ -60,15 +59,14 @@ export class DraftCard {
   #keepFresh() {
     clearTimeout(this.#previewing);
     if (this.#request.status !== "held") return;
-    this.#preview ??= new Preview(this.#seat, this.#request.payload.laneId, () => this.#draw());
+    this.#preview ??= new Preview(this.#seat, this.#request.payload.laneId, () => this.#draw(), this.#request.id);
     if (!document.hidden) this.#preview.refresh();
     this.#previewing = setTimeout(() => this.element.isConnected && this.#keepFresh(), PREVIEW_MS);
   }
 
   get #asOfNow() {
-    const { payload } = this.#request;
-    const latest = this.#preview?.landing;
-    return latest && latest.commit === payload.commit ? { ...payload, change: latest.change } : payload;
+    const { payload, card } = this.#request;
+    return this.#preview?.landing?.commit === payload.commit ? this.#preview.card : card;
   }
 
   get #noteKey() {
@@ -78,12 +76,12 @@ export class DraftCard {
   /** With what was typed before the page was left. */
   #resume() {
     this.#note.value = recall(this.#noteKey) ?? "";
-    if (keptEdit(this.#request) && kindOf(this.#request).editable) this.#openEditor();
+    if (keptEdit(this.#request) && this.#request.card.editable.length) this.#openEditor();
   }
 
   #draw() {
     const request = this.#request;
-    const { name, icon: iconName, local } = kindOf(request);
+    const { name, icon: iconName, isLocal: local } = request.card;
     const { status, askedFor, via, editedBy, createdAt } = request;
     const underWay = request.kind === "land" ? "in the queue" : `being ${this.#sent}`;
     const state = status === "held" ? "waiting for a yes" : isOpen(request) ? underWay : endingOf(request);
@@ -101,17 +99,17 @@ export class DraftCard {
   }
 
   get #sent() {
-    return kindOf(this.#request).local ? "carried out" : "sent";
+    return this.#request.card.isLocal ? "carried out" : "sent";
   }
 
   get #payload() {
-    return payloadView({ ...this.#request, payload: this.#asOfNow }, this.#seat.walls.email.address);
+    return payloadView({ ...this.#request, card: this.#asOfNow }, this.#seat.walls.email.address);
   }
 
   #held() {
     const { problem, alreadySent, payloadHash, editedBy } = this.#request;
     const overtaken = `${editedBy} has changed it to this meanwhile. Saving yours replaces it.`;
-    const warning = kindOf(this.#request).warning?.(this.#asOfNow);
+    const warning = this.#asOfNow.warnings.join(" ");
     return [
       warning && callout("warning", warning),
       alreadySent && callout("warning", repeatWarning(alreadySent)),
@@ -130,7 +128,7 @@ export class DraftCard {
     if (this.#request.kind === "land" && isOpen(this.#request)) {
       this.#progress ??= landingProgress(this.#seat, this.#request.id);
       this.#progress.resume();
-      return [h("p", { dir: "auto" }, kindOf(this.#request).headline(this.#request.payload)), this.#progress.element];
+      return [h("p", { dir: "auto" }, this.#request.card.headline), this.#progress.element];
     }
     const close = this.#deciding && !isOpen(this.#request) && button("Close", () => this.#release());
     return [this.#payload, h("div", { class: "actions" }, close, this.#outcome.element)];
@@ -138,14 +136,14 @@ export class DraftCard {
 
   #decisions() {
     if (!this.#seat.canWrite) return hint("Waiting for a member to decide.");
-    if (kindOf(this.#request).ownersOnly && !this.#seat.isOwner) return hint("Waiting for an owner to decide.");
+    if (this.#request.card.needsAnOwner && !this.#seat.isOwner) return hint("Waiting for an owner to decide.");
     const { kind, payload, alreadySent, via } = this.#request;
     const { frozen, ownRemotes } = this.#seat.walls;
-    const { editable, body } = kindOf(this.#request);
+    const { editable, body } = this.#request.card;
     const decide = (decision) => () => this.#outcome.of(() => this.#decide(decision));
     const approve = button(alreadySent ? "Approve and send again" : "Approve", decide("approve"), "primary");
     approve.disabled = frozen;
-    const edit = editable && button("Edit", () => this.#edit());
+    const edit = editable.length > 0 && button("Edit", () => this.#edit());
     const isLong = body && (payload[body].length > LONG_CHARACTERS || payload[body].split("\n").length > LONG_LINES);
     return [
       via === "chat" && field("Note (optional)", this.#note),

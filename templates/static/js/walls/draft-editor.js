@@ -1,7 +1,6 @@
 import { h } from "../core/dom.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, field } from "../core/widgets.js";
-import { kindOf } from "./kinds.js";
 
 const storageKey = ({ id }) => `draft-edit:${id}`;
 
@@ -11,7 +10,8 @@ export const keptEdit = (request) => recall(storageKey(request));
 /** `save(changes)` may fail, which leaves all that was typed. */
 export function draftEditor(request, { save, close: closed }) {
   const { payload } = request;
-  const { editable, body } = kindOf(request);
+  const { body } = request.card;
+  const editable = Object.fromEntries(request.card.editable.map(({ field, label }) => [field, label]));
   const isList = (key) => Array.isArray(payload[key]);
   const shown = (key) => (isList(key) ? payload[key].join(", ") : payload[key]);
   const { payloadHash, typed } = keptEdit(request) ?? { payloadHash: request.payloadHash, typed: {} };

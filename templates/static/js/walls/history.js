@@ -3,7 +3,6 @@ import { fill, h } from "../core/dom.js";
 import { timeElement } from "../core/format.js";
 import { withGitOutput } from "../core/git-output.js";
 import { fold } from "../core/widgets.js";
-import { kindOf } from "./kinds.js";
 import { payloadView } from "./payload.js";
 import { endingOf, isOpen } from "./status.js";
 
@@ -29,7 +28,7 @@ function row(request) {
   const unasked = status === "withdrawn" ? "A later draft took its place" : "It needed no yes";
   const who = decidedBy ? `${status === "denied" ? "Denied" : "Approved"} by ${decidedBy}` : unasked;
   return fold(
-    [h("span", {}, revealed(kindOf(request).headline(request.payload))), tag],
+    [h("span", {}, revealed(request.card.headline)), tag],
     h("p", { class: "meta" }, h("span", {}, who), timeElement(changedAt)),
     problem && h("p", { class: "trouble" }, withGitOutput(problem)),
     note && h("p", { class: "card-note", dir: "auto" }, note),

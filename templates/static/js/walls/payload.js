@@ -1,18 +1,17 @@
 import { revealed } from "../chat/cards/call-detail.js";
 import { h } from "../core/dom.js";
-import { kindOf } from "./kinds.js";
 
 /** All that leaves, as plain text. `from` is the server's email address, if it is known. */
 export function payloadView(request, from) {
-  const { rows, body } = kindOf(request);
-  const lines = Object.entries(rows(request.payload, from)).filter(([, value]) => value);
+  const { rows, body } = request.card;
+  const lines = request.kind === "email" && from ? [{ label: "From", text: from }, ...rows] : rows;
   return h(
     "div",
     { class: "call payload" },
     h(
       "dl",
       {},
-      lines.map(([name, value]) => [h("dt", {}, name), h("dd", {}, revealed(value))]),
+      lines.map(({ label, text }) => [h("dt", {}, label), h("dd", {}, revealed(text))]),
     ),
     request.payload[body] && h("p", { class: "card-text", dir: "auto" }, revealed(request.payload[body])),
   );

@@ -1,7 +1,9 @@
 import { h, region } from "../core/dom.js";
 import { Outcome, block, button, callout, field, hint, outsideLink } from "../core/widgets.js";
-import { CHECKS, METHODS } from "../walls/kinds.js";
 import { mark, pullTag, shortHash, tag } from "./labels.js";
+
+const METHODS = { merge: "Merge commit", squash: "Squash", rebase: "Rebase" };
+const CHECKS = { passed: "All passed", pending: "Still running", failed: "Some failed", none: "None reported" };
 
 const FRESH_MS = 15_000;
 /** Kept across chats and tabs, so that no amount of clicking asks GitHub more often. */

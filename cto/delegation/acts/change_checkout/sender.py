@@ -4,7 +4,7 @@ from adeproj.projects.lanes.uncommitted import uncommitted_in
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.models import Policy
-from cto.delegation.acts import ChangeCheckout
+from cto.delegation.acts.change_checkout import ChangeCheckout
 
 
 def send(act: ChangeCheckout, policy: Policy) -> str:

@@ -3,7 +3,7 @@ from adeproj.projects.lanes.unsaved import unsaved_in
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.models import Policy
-from cto.delegation.acts import DeleteLane
+from cto.delegation.acts.delete_lane import DeleteLane
 
 
 def send(act: DeleteLane, policy: Policy) -> str:

@@ -8,8 +8,10 @@ from adeproj.projects.github.merging import Method
 from adeproj.projects.lanes import reading, stacks
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card
 from adeproj.walls.models import Policy
 from cto.delegation import standing
+from cto.delegation.acts.land.card import landing_card
 from cto.delegation.landing import rules
 from cto.delegation.landing.doubts import DoubtKind
 from cto.delegation.models import WorkSettings
@@ -42,7 +44,6 @@ class Land(Act):
     """It names a commit, so what is committed after the yes does not go along."""
 
     kind = "land"
-    sender = "cto.delegation.senders.landing"
     done = "carried out"
     is_queued = True
 
@@ -65,6 +66,9 @@ class Land(Act):
     number: int | None = None
     method: Method | None = None
     checks: Literal["passed", "pending", "failed", "none"] = "none"
+
+    def card(self) -> Card:
+        return landing_card(self)
 
     def summary(self) -> str:
         what = f"pull request #{self.number} at {self.repository}" if self.repository else f"the lane {self.title}"

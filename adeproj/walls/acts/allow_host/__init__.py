@@ -1,8 +1,11 @@
+"""Letting a project's agents reach a host."""
+
 from pydantic import field_validator
 
 from adeproj.accounts.roles import Role
 from adeproj.sandbox.hosts import checked_host
 from adeproj.walls.acts.base import Act
+from adeproj.walls.acts.cards import Card, rows_of
 from adeproj.walls.models import Policy
 
 
@@ -10,7 +13,6 @@ class AllowHost(Act):
     """Adding a host that the sandbox refused to those that the project's agents may reach."""
 
     kind = "allow_host"
-    sender = "adeproj.walls.senders.hosts"
     done = "carried out"
     decided_by = Role.OWNER
 
@@ -20,6 +22,14 @@ class AllowHost(Act):
     @classmethod
     def _as_stored(cls, host: str) -> str:
         return checked_host(host)
+
+    def card(self) -> Card:
+        rows = {
+            "Host": self.host,
+            "Why": "A command wanted it, and the sandbox refused.",
+            "With a yes": "This project’s agents, setups and checks can reach it, and send it whatever they can read.",
+        }
+        return Card(name="Allow this host?", headline=f"Allow {self.host}", rows=rows_of(rows))
 
     def summary(self) -> str:
         return f"request to let this project's agents reach {self.host}"

@@ -1,25 +1,37 @@
-"""What needs a yes beside a landing: deleting work that is nowhere else, and changing a person's own checkout."""
+"""Deleting a lane whose work is nowhere else."""
 
 from typing import Self
 from uuid import UUID
 
-from adeproj.projects.lanes.uncommitted import Uncommitted
 from adeproj.projects.lanes.unsaved import Unsaved
 from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card, listed, rows_of
 from adeproj.walls.models import Policy
 from cto.delegation import standing
-from cto.delegation.git_steps import GitStep
 
 
 class DeleteLane(Act):
     kind = "delete_lane"
-    sender = "cto.delegation.senders.lanes"
     done = "carried out"
 
     lane_id: UUID
     name: str
     loses: Unsaved
+
+    def card(self) -> Card:
+        rows = {
+            "Lane": f"{self.name}, with its folder and its branches",
+            "Lost files": listed(self.loses.files, self.loses.file_count, "uncommitted file"),
+            "Lost commits": listed(self.loses.commits, self.loses.commit_count, "unpushed commit"),
+        }
+        return Card(
+            name="Lane deletion",
+            icon="eraser",
+            headline=f"Delete the lane {self.name}",
+            rows=rows_of(rows),
+            warnings=["This work is saved nowhere else, and can’t be brought back."],
+        )
 
     def summary(self) -> str:
         lost = f"uncommitted files: {self.loses.file_count}, unpushed commits: {self.loses.commit_count}"
@@ -37,25 +49,3 @@ class DeleteLane(Act):
 
     def standing_yes(self, policy: Policy) -> str | None:
         return None if self.loses else "nothing-lost"
-
-
-class ChangeCheckout(Act):
-    """An agent's git step in the primary lane. It names the work there, so what is edited later does not go along."""
-
-    kind = "change_checkout"
-    sender = "cto.delegation.senders.checkout"
-    done = "carried out"
-
-    lane_id: UUID
-    step: GitStep
-    work: Uncommitted
-
-    def summary(self) -> str:
-        return f"{self.step.describe()} in the project's own folder (uncommitted files: {self.work.file_count})"
-
-    def check(self, policy: Policy) -> None:
-        if standing.is_in_use(lane := Lane.objects.get(pk=self.lane_id)):
-            raise NotSent(standing.IN_USE.format(lane))
-
-    def outdates(self, earlier: Self) -> bool:
-        return self.step.name == earlier.step.name

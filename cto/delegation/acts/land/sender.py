@@ -7,8 +7,8 @@ from adeproj.projects.github.client import GitHub, Refused
 from adeproj.projects.lanes import merging
 from adeproj.walls.acts.base import NotSent, NotYet
 from adeproj.walls.models import Policy
+from cto.delegation.acts.land import Land
 from cto.delegation.landing import merge_check
-from cto.delegation.landing.act import Land
 from cto.delegation.models import Landing
 from cto.delegation.pull_requests import watching
 

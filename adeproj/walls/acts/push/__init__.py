@@ -1,3 +1,5 @@
+"""A push of one commit to a remote branch."""
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -7,13 +9,14 @@ from pydantic import Field
 
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.secret_mask import SecretMask
-from adeproj.core.text import shorten, storable
+from adeproj.core.text import counted, shorten, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.git import TITLE, branch_ref, commit_of, git, unconfined_git
 from adeproj.projects.models import Project
 from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
 from adeproj.walls import objects, remotes
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card, listed, rows_of
 from adeproj.walls.models import Policy
 from adeproj.walls.shell.reading import Push as Wanted
 
@@ -26,12 +29,14 @@ class NamedCommit(Wire):
     author: str
     """As the commit gives it, which proves nothing."""
 
+    def __str__(self) -> str:
+        return f"{self.commit[:10]} {self.title} ({self.author})"
+
 
 class Push(Act):
     """It names a commit, so what is committed after the yes does not go along."""
 
     kind = "push"
-    sender = "adeproj.walls.senders.git"
 
     to: str
     branch: str
@@ -87,6 +92,27 @@ class Push(Act):
             send_count=len(sent),
             drops=describe_commits(lane, mask, dropped),
             drop_count=len(dropped),
+        )
+
+    def card(self) -> Card:
+        discarded = f"what ends at {self.overwrites}" if self.overwrites else "whatever is there"
+        rows = {
+            "To": self.to,
+            "Branch": self.branch,
+            "Commit": f"{self.commit}, with all before it and nothing that is committed later",
+            "Title": self.title,
+            "Sends": listed([*map(str, self.sends)], self.send_count, "commit"),
+            "Force": self.force and f"Yes. It discards {discarded}",
+            "Drops": listed([*map(str, self.drops)], self.drop_count, "commit"),
+            "Why it asks": self.lands and "It moves a branch that is not a lane’s own, so others may build on it",
+        }
+        dropping = f"It drops {counted(self.drop_count, 'commit')} from the remote branch."
+        return Card(
+            name="Force-push" if self.force else "Push",
+            icon="arrowUp",
+            headline=f"{self.branch} → {self.to}",
+            rows=rows_of(rows),
+            warnings=[dropping] if self.drop_count else [],
         )
 
     def summary(self) -> str:

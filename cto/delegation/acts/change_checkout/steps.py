@@ -36,6 +36,21 @@ class GitStep(Wire):
             "abort_merge": "abort of the merge",
         }[self.name]
 
+    def as_order(self) -> str:
+        """Return the step as its card names it."""
+        return {
+            "commit": "Commit all changes, but no new credential file" if self.stage_all else "Commit what is staged",
+            "pull": f"Pull {self.source[:10]} ({self.mode})",
+            "undo": "Move the branch back one step",
+            "redo": "Take back the last undo",
+            "switch": f"Switch to the {'new ' if self.create else ''}branch {self.branch}",
+            "stash": "Stash all changes, but no new credential file",
+            "pop": f"Bring back the stash {self.source[:10]}",
+            "continue": "Go on with the rebase",
+            "abort_rebase": "Give up the rebase",
+            "abort_merge": "Give up the merge",
+        }[self.name]
+
     def may_touch(self, work: Uncommitted) -> bool:
         """Return whether it can change what is in no commit.
 

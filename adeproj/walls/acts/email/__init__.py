@@ -1,6 +1,9 @@
+"""A plain-text email."""
+
 import json
 import re
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Annotated, Literal
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +12,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from adeproj.core.text import shorten
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card, rows_of
 from adeproj.walls.models import Policy
 
 Security = Literal["plain", "starttls", "tls"]
@@ -40,12 +44,16 @@ Trimmed = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class Email(Act):
     kind = "email"
-    sender = "adeproj.walls.senders.email"
-    editable = frozenset(("to", "subject", "body"))
+    editable = MappingProxyType({"to": "To", "subject": "Subject", "body": "Body"})
 
     to: Recipients = Field(min_length=1, max_length=50)
     subject: Annotated[Trimmed, StringConstraints(max_length=250), AfterValidator(_single_line)]
     body: Annotated[Trimmed, StringConstraints(max_length=100_000), AfterValidator(_unix_line_ends)]
+
+    def card(self) -> Card:
+        to = ", ".join(self.to)
+        rows = rows_of({"To": to, "Subject": self.subject})
+        return Card(name="Email", icon="mail", headline=f"{self.subject} → {to}", rows=rows, body="body")
 
     def summary(self) -> str:
         return f"email to {shorten(', '.join(self.to), 120)} about {json.dumps(self.subject, ensure_ascii=False)}"

@@ -1,4 +1,7 @@
+"""A message for the project's chat channel, sent to its webhook."""
+
 import json
+from types import MappingProxyType
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
@@ -8,6 +11,7 @@ from pydantic import StringConstraints
 from adeproj.accounts import vault
 from adeproj.core.text import shorten
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card, rows_of
 from adeproj.walls.models import Policy
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
@@ -15,8 +19,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 class Message(Act):
     kind = "message"
-    sender = "adeproj.walls.senders.webhook"
-    editable = frozenset(("text",))
+    editable = MappingProxyType({"text": "Text"})
 
     to: str
     text: Text
@@ -26,6 +29,10 @@ class Message(Act):
     @classmethod
     def of(cls, text: str, policy: Policy) -> Self:
         return cls.parse({"to": destination(policy), "text": text, "webhook": _fingerprint(policy)})
+
+    def card(self) -> Card:
+        rows = rows_of({"To": self.to})
+        return Card(name="Channel message", icon="chat", headline=f"{self.text} → {self.to}", rows=rows, body="text")
 
     def summary(self) -> str:
         return f"message to {self.to}, {json.dumps(shorten(self.text, 80), ensure_ascii=False)}"

@@ -2,8 +2,8 @@ from adeproj.accounts.roles import Role
 from adeproj.core.errors import Refusal
 from adeproj.projects.access import admit
 from adeproj.walls import policy as policies
+from adeproj.walls.acts.allow_host import AllowHost
 from adeproj.walls.acts.base import NotSent, hash_of
-from adeproj.walls.acts.host import AllowHost
 from adeproj.walls.models import Policy, Yes
 
 

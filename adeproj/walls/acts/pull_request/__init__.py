@@ -1,3 +1,7 @@
+"""A write to a pull request on GitHub, other than merging it."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -7,6 +11,7 @@ from adeproj.core.text import shorten
 from adeproj.projects.github.client import NO_TOKEN, has_token
 from adeproj.walls import forge
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card, rows_of
 from adeproj.walls.models import Policy
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
@@ -25,12 +30,23 @@ _SUMMARIES: dict[Step, str] = {
     "request_changes": "request for changes",
     "close": "closing",
 }
+_STEPS: dict[Step, str] = {
+    "open": "Open a pull request",
+    "retitle": "Change the title",
+    "describe": "Replace the description",
+    "retarget": "Change the base branch",
+    "comment": "Add a comment",
+    "request_reviewers": "Ask for reviews",
+    "approve": "Approve it, as the token’s owner",
+    "request_changes": "Ask for changes",
+    "close": "Close it unmerged",
+}
+_WITHOUT_TEXT = ("retitle", "retarget", "request_reviewers", "close")
 
 
 class PullRequestStep(Act):
     kind = "pull_request"
-    sender = "adeproj.walls.senders.github"
-    editable = frozenset(("body",))
+    editable = MappingProxyType({"body": "Body"})
 
     step: Step
     repository: str = Field(pattern=forge.REPOSITORY)
@@ -45,6 +61,24 @@ class PullRequestStep(Act):
     """As `owner:branch`. It and the next two are for opening, and `base` is for retargeting too."""
     base: str = ""
     draft: bool = False
+
+    def card(self) -> Card:
+        number = self.number and f"#{self.number}"
+        rows = {
+            "Step": _STEPS[self.step] + (", as a draft" if self.draft else ""),
+            "Repository": self.repository,
+            "Pull request": number,
+            "Title": self.title,
+            "From": self.head,
+            "Into": self.base,
+            "Reviewers": ", ".join(self.reviewers),
+            "Commit": self.commit,
+        }
+        headline = f"{_STEPS[self.step]}: {number or self.title} → {self.repository}"
+        return Card(name="Pull request", icon="branch", headline=headline, rows=rows_of(rows), body="body")
+
+    def editable_fields(self) -> Mapping[str, str]:
+        return {} if self.step in _WITHOUT_TEXT else self.editable
 
     def summary(self) -> str:
         which = f"#{self.number}" if self.number else f"“{shorten(self.title or '', 80)}”"

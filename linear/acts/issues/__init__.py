@@ -3,12 +3,14 @@
 import json
 import uuid
 from abc import abstractmethod
+from types import MappingProxyType
 from typing import Annotated, Literal, Self
 
 from pydantic import StringConstraints
 
 from adeproj.core.text import shorten
 from adeproj.walls.acts.base import Act, NotSent
+from adeproj.walls.acts.cards import Card, rows_of
 from adeproj.walls.models import Policy
 from linear import credentials, writes
 from linear.client import Linear
@@ -17,11 +19,15 @@ from linear.models import Credential, Setup
 Body = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
 Step = Literal["state", "assignee", "add_label", "remove_label"]
 _STEPS = {"state": "move to", "assignee": "assignment to", "add_label": "label", "remove_label": "removal of the label"}
+_LABELS = {
+    "state": "Move to",
+    "assignee": "Assign to",
+    "add_label": "Add the label",
+    "remove_label": "Remove the label",
+}
 
 
 class Write(Act):
-    sender = "linear.senders.issues"
-
     workspace_id: str
     issue_id: str
     identifier: str
@@ -40,9 +46,14 @@ class Write(Act):
 
 class IssueComment(Write):
     kind = "linear_comment"
-    editable = frozenset(("body",))
+    editable = MappingProxyType({"body": "Comment"})
 
     body: Body
+
+    def card(self) -> Card:
+        headline = f"{self.body} → {self.identifier}"
+        rows = rows_of({"Issue": self.identifier})
+        return Card(name="Linear comment", icon="issue", headline=headline, rows=rows, body="body")
 
     def summary(self) -> str:
         return f"comment on {self.identifier} in Linear, {_quoted(self.body)}"
@@ -58,6 +69,11 @@ class IssueChange(Write):
     target_id: str | None
     """The state, the label or the user. Null is nobody."""
     target: str
+
+    def card(self) -> Card:
+        step = _LABELS[self.step]
+        rows = rows_of({"Issue": self.identifier, step: self.target})
+        return Card(name="Linear change", icon="issue", headline=f"{self.identifier}: {step} {self.target}", rows=rows)
 
     def summary(self) -> str:
         return f"{_STEPS[self.step]} {_quoted(self.target)}, for {self.identifier} in Linear"

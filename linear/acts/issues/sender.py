@@ -3,7 +3,7 @@ import uuid
 from adeproj.accounts.vault import SealedElsewhere
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.models import Policy
-from linear.acts import Write
+from linear.acts.issues import Write
 from linear.api.errors import Refused
 from linear.client import Linear
 

@@ -1,1 +1,0 @@
-"""What really sends. Only the gate loads these, by the name that an act gives."""

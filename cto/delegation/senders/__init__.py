@@ -1,1 +1,0 @@
-"""Only the gate loads these."""

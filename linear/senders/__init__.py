@@ -1,1 +1,0 @@
-"""Only the send gate loads these."""
