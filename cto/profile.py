@@ -13,6 +13,7 @@ from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import admit
 from cto import seats, tools
+from cto.context import extension
 from cto.context.assembler import assemble
 from cto.context.occasion import Occasion
 from cto.context.project import OWN_SETUP
@@ -20,8 +21,6 @@ from cto.context.recall import recall_for
 from cto.delegation import reports
 from cto.identity.services import identity_of
 from cto.mirror.sync import folder_of, fresh_seat
-from cto.orchestration import drafting, setup
-from cto.orchestration.bus import causes
 
 
 class ReadingSurface(Surface):
@@ -39,14 +38,15 @@ class ReadingSurface(Surface):
         return Workspace(folder=Path(session.project.root), writable=False, read_only=(folder_of(session.project),))
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
-        speaker = "the server" if turn.origin in (*reports.ORIGINS, *causes.ORIGINS) else turn.author_name
-        return signed(turn, speaker, session)
+        is_servers = turn.origin in (*reports.ORIGINS, *extension.current().server_origins)
+        return signed(turn, "the server" if is_servers else turn.author_name, session)
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
-        return None if turn.origin in (*reports.ORIGINS, causes.REPLY) else recall_for(session, turn, budget)
+        is_report = turn.origin in (*reports.ORIGINS, *extension.current().origins_without_recall)
+        return None if is_report else recall_for(session, turn, budget)
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
-        causes.turn_ended(session, turn)
+        extension.current().turn_ended(session, turn)
 
 
 class ProfileSurface(ReadingSurface):
@@ -55,8 +55,9 @@ class ProfileSurface(ReadingSurface):
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         seat = fresh_seat(seats.project_id_of(session), old_days=False)
-        identity, orchestrates = identity_of(seat), setup.is_on(seat.pk)
-        occasion = replace(self.occasion(session), drafting=orchestrates and drafting.is_under_way_in(session))
+        identity = identity_of(seat)
+        orchestrates = extension.current().is_on(seat.pk)
+        occasion = replace(self.occasion(session), drafting=orchestrates and extension.current().is_drafting(session))
         policy = identity.memory_policy
         context = assemble(seat, identity, budget, occasion, provider=session.bound_selection.provider)
         return Briefing(

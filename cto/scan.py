@@ -5,48 +5,20 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from uuid import UUID
 
-from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.core.files import stamp_of
 from adeproj.core.text import shorten, storable
-from adeproj.core.wire import Timestamp, Wire
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.git import TITLE, GitError, git
 from adeproj.projects.tracked_files import tracked_in
 from adeproj.sandbox import agent_files
 from adeproj.sandbox.repository import Repository
 from cto import seats
+from cto.context.project_scan import ProjectScan, scanned
 from cto.delegation.models import Environment
 from cto.models import Seat
 from cto.readme import readme_excerpt
-
-scanned = Signal()
-"""With `project`, after each scan."""
-
-
-class ProjectScan(Wire):
-    scanned_at: Timestamp
-    branch: str
-    file_count: int
-    file_types: dict[str, int]
-    top_level: list[str]
-    uncommitted_files: int | None
-    recent_commits: list[str]
-    suggested_test_command: str | None
-    readme: str
-
-    def render(self) -> str:
-        changed = "" if self.uncommitted_files is None else f"; {self.uncommitted_files} changed or untracked then"
-        lines = [
-            f"Scanned on {self.scanned_at:%Y-%m-%d}. Branch: {self.branch or 'none (detached)'}.",
-            f"{self.file_count} tracked files{changed}.",
-            f"File types: {', '.join(f'{kind} {count}' for kind, count in self.file_types.items()) or 'none'}.",
-            f"README: {self.readme or 'none'}",
-            f"Top level: {', '.join(self.top_level) or 'empty'}.",
-            "Latest commits:" if self.recent_commits else "No commits yet.",
-        ]
-        return "\n".join([*lines, *(f"- {commit}" for commit in self.recent_commits)])
 
 
 def run_project_scan(project_id: UUID) -> ProjectScan:

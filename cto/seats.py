@@ -133,3 +133,9 @@ def changes_of(project_id: UUID) -> int:
 
 def _threads(project_id: UUID) -> QuerySet[Session]:
     return Session.objects.filter(project_id=project_id, identity_key=IDENTITY_KEY)
+
+
+def mirror_problems(seat: Seat) -> list[str]:
+    """Return what is wrong with each mirrored file that could not be synced."""
+    files = MirrorFile.objects.filter(seat=seat).exclude(problem="").order_by("name")
+    return [f".ade/cto/{name}: {problem}" for name, problem in files.values_list("name", "problem")]

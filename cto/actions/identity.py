@@ -44,7 +44,7 @@ def get_state(member: Member, args: GetState) -> State:
         identity=services.identity_of(seat),
         recent_sessions=session_log.recent_entries(seat, args.recent_limit),
         session_id=thread.id if thread else None,
-        mirror_problems=sync.problems(seat),
+        mirror_problems=seats.mirror_problems(seat),
     )
 
 

@@ -13,10 +13,11 @@ from adeproj.providers.protocol import ModelInfo, Selection
 from cto.attention import Attention, probe_attention
 from cto.context.occasion import Lifecycle, Occasion
 from cto.context.preview import Preview, preview
+from cto.context.project_scan import ProjectScan
 from cto.identity.schema import check_patch
 from cto.identity.services import identity_of, update_identity
 from cto.mirror.sync import fresh_seat
-from cto.scan import ProjectScan, run_project_scan
+from cto.scan import run_project_scan
 from cto.thread import ensure_thread
 
 WINDOW_WITHOUT_A_MODEL = 128_000

@@ -18,18 +18,17 @@ from adeproj.core.text import clip, size
 from adeproj.core.wire import Wire
 from adeproj.providers.repository_docs import RepositoryDocs
 from cto import seats
-from cto.context import layers
+from cto.context import extension, layers
 from cto.context.carry_over import carry_over
 from cto.context.facts import fit_facts
 from cto.context.occasion import Occasion
 from cto.context.project import project_sections
+from cto.context.project_scan import ProjectScan
 from cto.identity.schema import Identity
 from cto.memory import journal
 from cto.memory.fitting import newest_lines, start_of
 from cto.memory.thread_state import ThreadState
 from cto.models import JournalEntry, Seat
-from cto.orchestration.sources import sources_for
-from cto.scan import ProjectScan
 
 MISSING_FOLDER_ADVICE = "Put it back, or have an owner point the project at its new place."
 SHORTEST_LINE = 20  # of the journal, with its date
@@ -82,7 +81,8 @@ def assemble(
     sections, records = (
         [_section(key, title, read(inputs)) for key, title, read in each] for each in (LAYERS, RECORDS)
     )
-    orchestration = [_section(*source) for source in sources_for(seat.project, budget, drafting=occasion.drafting)]
+    added = extension.current().sections(seat.project, budget, drafting=occasion.drafting)
+    orchestration = [_section(*source) for source in added]
     if occasion.chat and (carried := carry_over(seat, occasion.chat, budget)):
         records.append(_section("carryOver", "Carry-over", carried))
     shared = project_sections(seat.project, provider or identity.model_preferences.provider, budget)

@@ -13,7 +13,7 @@ class DelegationConfig(AppConfig):
         from adeproj.projects import services as projects  # noqa: PLC0415
         from adeproj.projects.lanes import folders, merging, services  # noqa: PLC0415
         from adeproj.walls import drafts, gate  # noqa: PLC0415
-        from cto import scan  # noqa: PLC0415
+        from cto.context import project_scan  # noqa: PLC0415
         from cto.delegation import delivery, reports, tasks  # noqa: F401, PLC0415
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
@@ -35,5 +35,5 @@ class DelegationConfig(AppConfig):
         drafts.settled.connect(delivery.after_decision)
         projects.added.connect(detect_until_found)
         services.removed.connect(lanes.drop_downloads)
-        scan.scanned.connect(detect_until_found)
+        project_scan.scanned.connect(detect_until_found)
         moving.moved.connect(lanes.set_up_again)

@@ -33,7 +33,6 @@ from cto.memory import (
 )
 from cto.memory.forget_target import Forgetting, Target, chats_of, find_target
 from cto.memory.thread_state import ThreadState
-from cto.mirror.sync import problems
 from cto.models import ArchivedLine, Fact, Seat
 
 LEAST_WORDS_OF_A_COPY = 4
@@ -50,7 +49,7 @@ def forget(
         with step():  # it waits for a turn that is just being claimed
             erasure.check_idle(chats_of(project_id))
         seat = seats.seat_of(project_id)
-        if unmended := problems(seat):
+        if unmended := seats.mirror_problems(seat):
             raise Conflict(f"A file could keep it, so mend or delete that first. {unmended[0]}")
         target = find_target(seat, fact=fact, text=text, keep=keep)
         draft_erasure.check_none_waits(project_id, target.said.finds)

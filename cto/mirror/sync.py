@@ -103,11 +103,6 @@ def on_seat_changed(project_id: UUID, **signal: object) -> None:
     fresh_seat(project_id, old_days=False)
 
 
-def problems(seat: Seat) -> list[str]:
-    files = MirrorFile.objects.filter(seat=seat).exclude(problem="").order_by("name")
-    return [f".ade/cto/{name}: {problem}" for name, problem in files.values_list("name", "problem")]
-
-
 def _due(seat: Seat, old_days: bool) -> list[str]:
     """The files that changed on either side. One with a problem waits for its next edit."""
     rows = MirrorFile.objects.filter(seat=seat).values_list(*_STATE)

@@ -114,14 +114,14 @@ def test_a_broken_file_is_reported_and_left_alone(project, folder, name, content
     (folder / name).write_bytes(content)
     facts.save_fact(project.id, "Bells are free", seats.BY_SERVER)
     seat = sync.fresh_seat(project.id)
-    (reported,) = sync.problems(seat)
+    (reported,) = seats.mirror_problems(seat)
     assert name in reported
     assert problem in reported
     assert (folder / name).read_bytes() == content
     assert (identity_of(seat).name, remembered(project)) == ("CTO", ["Bells are free"])
 
     (folder / name).unlink()
-    assert sync.problems(sync.fresh_seat(project.id)) == []
+    assert seats.mirror_problems(sync.fresh_seat(project.id)) == []
 
 
 def test_links_in_the_repository_are_not_followed(project, tmp_path):
@@ -131,7 +131,7 @@ def test_links_in_the_repository_are_not_followed(project, tmp_path):
     Path(project.root, ".ade").symlink_to(elsewhere)
     assert remembered(project) == []
     assert [path.name for path in (elsewhere / "cto").iterdir()] == ["MEMORY.md"]
-    assert "symbolic link" in sync.problems(seats.seat_of(project.id))[0]
+    assert "symbolic link" in seats.mirror_problems(seats.seat_of(project.id))[0]
 
 
 def test_journal_and_thread_state_take_edits_and_archive_what_is_removed(project, thread, folder, converse):
@@ -247,10 +247,10 @@ def test_a_file_that_breaks_its_reader_is_reported_and_holds_up_nothing(project,
     damage(folder / name)
     edit(folder / "thread-state.md", "State", "State\nMind the holidays.")
     seat = sync.fresh_seat(project.id)
-    assert [name in problem for problem in sync.problems(seat)] == [True]
+    assert [name in problem for problem in seats.mirror_problems(seat)] == [True]
     assert seat.thread_state == "Mind the holidays."
     (folder / name).unlink()
-    assert sync.problems(sync.fresh_seat(project.id)) == []
+    assert seats.mirror_problems(sync.fresh_seat(project.id)) == []
 
 
 def test_a_tracked_identity_follows_checkouts_and_stays_unmodified(project, folder):
