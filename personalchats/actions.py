@@ -21,6 +21,7 @@ from personalchats import export, host_powers, search, workspaces
 from personalchats.door import personal_command, share
 from personalchats.models import SURFACE, PersonalChat
 from personalchats.summaries import PersonalSummary, summaries_of, summary_of
+from personalchats.surface import TERMINAL_TITLE
 
 share("models", "modelCatalog", "read", "getEventHistory", "getEventHistoryPage", "compact")
 share(
@@ -109,7 +110,8 @@ def create_terminal(caller: Caller, args: CreateTerminal) -> TerminalSummary:
         return terminals.create_terminal(caller, terminals.CreateTerminal.model_validate(args.dump()))
     model = model_access.first_choice(caller.user) or runtimes.DEFAULT_SELECTION
     with transaction.atomic():
-        args.chat_session_id = create(caller, Create(**dict(model), title="Terminal")).session_id
+        args.chat_session_id = create(caller, Create(**dict(model), title=TERMINAL_TITLE)).session_id
+        PersonalChat.objects.filter(pk=args.chat_session_id).update(manually_named=False)
     try:
         return create_terminal(caller, args)
     except Exception:

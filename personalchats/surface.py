@@ -9,11 +9,13 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import Briefing, Surface
 from adeproj.chat.workspace import Workspace
 from adeproj.core.errors import Forbidden
-from adeproj.core.text import shorten
+from adeproj.core.plain_text import label_of
 from personalchats import host_powers, search, workspaces
 from personalchats.models import SURFACE, PersonalChat
 
 LONGEST_PREVIEW = 160
+TERMINAL_TITLE = "Terminal"
+"""Of a chat that was begun with its terminal, until its first message."""
 GUIDANCE = """\
 You are a general assistant, in a private conversation with one person. Help with whatever they bring, plainly and \
 truthfully, and say when you do not know.
@@ -51,11 +53,11 @@ class PersonalSurface(Surface):
 
     def message_sent(self, session: Session, turn: Turn) -> None:
         if not session.personal.manually_named:
-            plain_chats.name_after(session, turn)
+            plain_chats.name_after(session, turn, placeholders=(plain_chats.UNTITLED, TERMINAL_TITLE))
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         said = [message.text for message in history.answer_of(turn) if message.text.strip()]
-        preview = {"preview": shorten(said[-1], LONGEST_PREVIEW)} if said else {}
+        preview = {"preview": label_of(said[-1], LONGEST_PREVIEW)} if said else {}
         PersonalChat.objects.filter(pk=session.pk).update(unread=True, **preview)
 
     def purge(self, session: Session) -> None:

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from adeproj.accounts import devices
 from adeproj.accounts.models import User
 from adeproj.chat import logins
+from adeproj.commands.registry import COMMANDS
 from adeproj.core.wire import iso
 from adeproj.projects.access import projects_of
 from adeproj.providers.api import llama_record
@@ -60,5 +61,6 @@ def _app_page(request: HttpRequest, template: str, **data: object) -> HttpRespon
         "joinedAt": iso(request.user.date_joined),
     }
     boot = {"user": user, "csrfToken": get_token(request), "deviceId": devices.browser_of(request).pk}
+    boot["repeatableCommands"] = [name for name, command in COMMANDS.items() if command.repeatable]
     boot["hasSandbox"] = not sandbox_problem()
     return render(request, template, {"boot": boot | data})

@@ -47,7 +47,7 @@ def ensure_first_admin() -> User:
 
 
 def find_user(name: str) -> User:
-    user = User.objects.filter(username=name, is_active=True).first()
+    user = User.objects.filter(username=name_meant_by(name), is_active=True).first()
     if user is None:
         raise NotFound(f"There is no active user {name!r}. Add one with `ade user add`.")
     return user
@@ -58,7 +58,8 @@ def name_meant_by(typed: str) -> str:
 
     An unknown name gets one spelling too, or its lockout would tell that it is unknown.
     """
-    names = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
+    # Compared here, since SQLite knows the case of ASCII letters only.
+    names = [name for name in User.objects.values_list("username", flat=True) if name.casefold() == typed.casefold()]
     if typed in names:
         return typed
     return names[0] if len(names) == 1 else typed.lower()

@@ -7,7 +7,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.chat import sessions
 from adeproj.chat.models import Session, Turn
-from adeproj.core.text import shorten
+from adeproj.core.plain_text import label_of
 from adeproj.projects.admin_base import ProjectAdmin
 
 LATEST_TURNS = 30
@@ -33,5 +33,5 @@ class SessionAdmin(ProjectAdmin):
 
     def latest_turns(self, session: Session) -> str:
         turns = session.turns.filter(kind=Turn.Kind.MESSAGE).select_related("author").reverse()[:LATEST_TURNS]
-        rows = ((turn.author_name, turn.status, shorten(turn.text, 140)) for turn in turns)
+        rows = ((turn.author_name, turn.status, label_of(turn.text, 140)) for turn in turns)
         return format_html_join("", "<p><strong>{}</strong> ({}): {}</p>", rows)

@@ -7,8 +7,10 @@ class ChatConfig(AppConfig):
     def ready(self) -> None:
         from adeproj.accounts import rights  # noqa: PLC0415
         from adeproj.chat import lost_rights, outward, project_chats, surfaces, tasks  # noqa: F401, PLC0415
+        from adeproj.chat.schedules import services as schedules  # noqa: PLC0415
         from adeproj.walls import drafts  # noqa: PLC0415
 
         surfaces.register(project_chats.ProjectChatSurface())
         drafts.settled.connect(outward.tell_chat)
         rights.changed.connect(lost_rights.stop_turns)
+        rights.changed.connect(schedules.cancel_forbidden)

@@ -10,6 +10,7 @@ from adeproj.chat.permissions import PLAN_MODE
 from adeproj.chat.project_prompt import ProjectPrompt
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.workspace import Workspace
+from adeproj.core.plain_text import label_of, plain_text
 from adeproj.core.text import clip, last_lines, shorten, size
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
@@ -33,10 +34,16 @@ def begin(session: Session, selection: Selection, settings: host_settings.HostSe
     return session
 
 
-def name_after(session: Session, message: Turn) -> None:
-    if session.title == UNTITLED:
-        first_line = message.text.strip().partition("\n")[0] or message.attachments[0]["filename"]
-        sessions.rename(session, shorten(first_line, LONGEST_TITLE))
+def name_after(session: Session, message: Turn, *, placeholders: tuple[str, ...] = (UNTITLED,)) -> None:
+    """Give a chat that has no title of its own the first words of a message."""
+    if session.title not in placeholders:
+        return
+    if text := message.text.strip():
+        first_line = text.partition("\n")[0]
+        opens_a_block = not plain_text(first_line[:LONGEST_TITLE])
+        sessions.rename(session, label_of(text if opens_a_block else first_line, LONGEST_TITLE))
+    else:
+        sessions.rename(session, shorten(message.attachments[0]["filename"], LONGEST_TITLE))
 
 
 def briefing(

@@ -18,9 +18,9 @@ from adeproj.projects.team.roles import set_role
 def add(name: str, folder: Path | None, role: str, *, admin: bool) -> str:
     with migrated(), transaction.atomic():
         users.ensure_first_admin()
-        user = User.objects.filter(username=name).first()
+        user = User.objects.filter(username=users.name_meant_by(name)).first()
         if user and not folder and not admin:
-            raise Conflict(f"{name} already exists. `{ade_command()} user link {name}` prints a sign-in link.")
+            raise Conflict(f"{user} already exists. `{ade_command()} user link {user}` prints a sign-in link.")
         user = user or users.add_user(name)
         if admin:
             users.update_user(user, admin=True, active=True)
@@ -29,7 +29,7 @@ def add(name: str, folder: Path | None, role: str, *, admin: bool) -> str:
             project = projects.find_project(folder)
             set_role(project, user, Role(role))
             joined = f", as {role} of {project.name}"
-        return f"Added {name}{joined}. Their sign-in link: {sign_in_link(user)}"
+        return f"Added {user}{joined}. Their sign-in link: {sign_in_link(user)}"
 
 
 def link_for(name: str | None) -> str:

@@ -46,6 +46,8 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
             ignoring.ignore_servers_folder(Path(each.root))
         drop_lanes_from_path()
         link = people.sign_in_link(admin)
+        if admin.has_usable_password():
+            link += "?next=/cto"  # or it would lead to replacing the password, as a recovery link does
         warning = consent.warning()
         if embedded:
             forget_all_workers()

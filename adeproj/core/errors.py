@@ -13,15 +13,16 @@ class Refusal(Exception):
 
 class InvalidArgument(Refusal):
     code = "invalid_argument"
+    problems: tuple[tuple[str, str], ...] = ()
+    """The path of each bad field, and what is wrong with it."""
 
     @classmethod
     def from_validation(cls, error: "ValidationError") -> "InvalidArgument":
         """Name each bad field. Pydantic's own text is avoided because it quotes the input."""
-        problems = (
-            ": ".join(filter(None, (".".join(map(str, item["loc"])), _in_plain_words(item["msg"]))))
-            for item in error.errors()
-        )
-        return cls("; ".join(problems))
+        problems = tuple((".".join(map(str, item["loc"])), _in_plain_words(item["msg"])) for item in error.errors())
+        refusal = cls("; ".join(": ".join(filter(None, problem)) for problem in problems))
+        refusal.problems = problems
+        return refusal
 
 
 def _in_plain_words(message: str) -> str:

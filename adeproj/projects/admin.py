@@ -13,6 +13,7 @@ from adeproj.projects.access import projects_of
 from adeproj.projects.admin_base import ProjectAdmin, ServiceAdmin, user_of
 from adeproj.projects.models import Membership
 from adeproj.projects.team import roles
+from adeproj.projects.topics import announce_project
 
 admin.site.unregister(Group)  # rights come from roles
 
@@ -30,6 +31,8 @@ class UserAdmin(ServiceAdmin):
         row = row or users.add_user(values["username"])
         users.rename(row, values["username"])
         users.update_user(row, admin=values["is_superuser"], active=values["is_active"])
+        for project_id in row.memberships.values_list("project", flat=True):
+            announce_project(project_id)  # its open pages list the team
         return row
 
     @admin.display(description="Admin", boolean=True, ordering="is_superuser")

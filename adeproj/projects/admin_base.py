@@ -7,11 +7,12 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from pydantic.alias_generators import to_snake
 from unfold.admin import ModelAdmin
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.core.errors import Refusal
+from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.projects.access import projects_of
 
 OVERTAKEN = "Someone else has changed this meanwhile, to “{}”. Save again to replace that with yours."
@@ -20,6 +21,18 @@ OVERTAKEN = "Someone else has changed this meanwhile, to “{}”. Save again to
 def _with_newlines(value: Any) -> Any:
     """A browser sends each line break as two characters."""
     return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value
+
+
+def _show_refusal(form: forms.BaseForm, refusal: Refusal) -> None:
+    """Put each problem at its field, or above the form if it names none."""
+    problems = refusal.problems if isinstance(refusal, InvalidArgument) else ()
+    for path, problem in problems:
+        if name := next((step for step in map(to_snake, path.split(".")) if step in form.fields), None):
+            form.add_error(name, problem)
+        else:
+            form.add_error(None, f"{path}: {problem}" if path else problem)
+    if not problems:
+        form.add_error(None, str(refusal))
 
 
 def user_of(request: HttpRequest) -> User:
@@ -73,7 +86,7 @@ class ServiceAdmin(ModelAdmin):  # type: ignore[misc]
                         write(self.cleaned_data)
                         transaction.set_rollback(True)
                 except Refusal as refusal:
-                    self.add_error(None, forms.ValidationError(str(refusal)))
+                    _show_refusal(self, refusal)
 
             def save(self, commit: bool = True) -> Any:
                 return write(self.cleaned_data)

@@ -82,4 +82,6 @@ def update_project(project: Project, *, name: str | None = None, time_zone: str 
     project.time_zone = project.time_zone if time_zone is None else checked_zone(time_zone)
     project.save(update_fields=("name", "time_zone"))
     announce_project(project.pk)
+    for user_id in project.memberships.values_list("user", flat=True):
+        rights.tell_sockets(user_id)
     return project

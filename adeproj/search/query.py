@@ -27,6 +27,8 @@ class Query:
     weights: Mapping[str, float]
     """The kinds to search, and how much each counts."""
     author: str | None = None
+    kinds_by_author: Collection[str] = ()
+    """Kinds that are all that author's, though their passages name nobody."""
     since: date | None = None
     until: date | None = None
     """That day is included."""
@@ -110,7 +112,8 @@ def _admitted(index: Index, query: Query, passages: Array) -> Array:
     admitted: Array = weights[passages["kind"]]
     if query.author is not None:
         named = [place for place, name in enumerate(index.authors) if fold(name) == fold(query.author)]
-        admitted *= np.isin(passages["author"], named)
+        kinds = [place for place, kind in enumerate(index.kinds) if kind in query.kinds_by_author]
+        admitted *= np.isin(passages["author"], named) | np.isin(passages["kind"], kinds)
     if query.since:
         admitted *= passages["minute"] >= _first_minute(query.since, query.zone)
     if query.until:

@@ -1,14 +1,12 @@
 """The part of a passage that shows why it was found."""
 
-import re
 from collections.abc import Collection
 
-from adeproj.core.text import one_line
+from adeproj.core.plain_text import plain_text
 from adeproj.core.wire import Wire
 from adeproj.search.terms import located_terms
 
 CHARACTERS, LEAD = 240, 60
-_BOLD = re.compile(r"(?<![\w*/])\*\*(\w[^*\n]*)\*\*")
 
 
 class Piece(Wire):
@@ -18,9 +16,13 @@ class Piece(Wire):
     match: bool
 
 
-def snippet_of(text: str, terms: Collection[str]) -> list[Piece]:
-    text = one_line(_BOLD.sub(r"\1", text))
-    found = sorted((start, end, term) for start, end, term in located_terms(text) if term in terms)
+def snippet_of(passage: str, terms: Collection[str]) -> list[Piece]:
+    """Return the best stretch as plain words. Links show their addresses only if nothing else matches."""
+    text = plain_text(passage)
+    found = _matches(text, terms)
+    if not found and "](" in passage:
+        text = plain_text(passage, with_addresses=True)
+        found = _matches(text, terms)
     start = _best_start(text, found)
     end = len(text) if start + CHARACTERS - bool(start) >= len(text) else start + CHARACTERS - bool(start) - 1
     pieces, at = [Piece(text="…", match=False)] if start else [], start
@@ -31,6 +33,10 @@ def snippet_of(text: str, terms: Collection[str]) -> list[Piece]:
             at = right
     pieces.append(Piece(text=text[at:end] + "…" * (end < len(text)), match=False))
     return [piece for piece in pieces if piece.text]
+
+
+def _matches(text: str, terms: Collection[str]) -> list[tuple[int, int, str]]:
+    return sorted((start, end, term) for start, end, term in located_terms(text) if term in terms)
 
 
 def _best_start(text: str, found: list[tuple[int, int, str]]) -> int:

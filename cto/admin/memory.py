@@ -8,14 +8,15 @@ from uuid import UUID
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html_join
 from unfold.admin import TabularInline
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Refusal
-from adeproj.core.text import shorten
+from adeproj.core.plain_text import label_of
 from adeproj.projects.access import admit, projects_of
 from adeproj.projects.admin_base import ProjectAdmin, user_of
 from cto.memory import facts, journal, revisions
@@ -59,6 +60,30 @@ class SeatRowAdmin(ProjectAdmin):
             messages.success(request, "Done. The history of memory can undo it.")
 
 
+class ArchivingAdmin(SeatRowAdmin):
+    """Rows that are archived where Django would delete them. Its pages and messages say so."""
+
+    text_field: str
+    change_form_template = "admin/archiving/change_form.html"
+    delete_confirmation_template = "admin/archiving/confirmation.html"
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any) -> Any:
+        return super().render_change_form(request, context | {"show_delete": False}, *args, **options)
+
+    def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> Any:
+        words = {"title": f"Archive {self.opts.verbose_name}", "text": getattr(context["object"], self.text_field)}
+        return super().render_delete_form(request, context | words)
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> None:
+        for row in queryset:
+            self.log_change(request, row, "Archived.")
+
+    def response_delete(self, request: HttpRequest, obj_display: str, obj_id: int) -> HttpResponse:
+        # Without its text, which would be copied into a cookie, out of the reach of forgetting.
+        messages.success(request, f"The {self.opts.verbose_name} was archived. A search still finds it.")
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+
+
 class RevisionInline(TabularInline):  # type: ignore[misc]
     model = Revision
     verbose_name_plural = "History"
@@ -88,9 +113,8 @@ class StateFilter(admin.SimpleListFilter):
 
 
 @admin.register(Fact)
-class FactAdmin(SeatRowAdmin):
-    """Deleting a fact archives it."""
-
+class FactAdmin(ArchivingAdmin):
+    text_field = "text"
     may_add = may_change = may_delete = Role.MEMBER
     list_display = ("text", "seat", "via", "author", "created_at", "pinned", "in_memory")
     list_filter = (StateFilter, "pinned", "via", ("author", admin.RelatedOnlyFieldListFilter), "created_at")
@@ -102,6 +126,9 @@ class FactAdmin(SeatRowAdmin):
         if row is None:
             return facts.save_fact(values["seat"].pk, values["text"], Source.person(user))[0]
         return facts.correct_fact(row, values["text"], Source.person(user))
+
+    def has_delete_permission(self, request: HttpRequest, obj: Fact | None = None) -> bool:
+        return not (obj and obj.archived_because) and super().has_delete_permission(request, obj)
 
     def delete_model(self, request: HttpRequest, obj: Fact) -> None:
         facts.archive_facts(obj.seat_id, [obj.pk], Source.person(user_of(request)))
@@ -167,13 +194,12 @@ class ImportedMessageAdmin(SeatRowAdmin):
 
     @admin.display(description="Text")
     def start(self, message: ImportedMessage) -> str:
-        return shorten(message.text, 120)
+        return label_of(message.text, 120)
 
 
 @admin.register(JournalEntry)
-class JournalAdmin(SeatRowAdmin):
-    """Deleting a line archives it."""
-
+class JournalAdmin(ArchivingAdmin):
+    text_field = "line"
     may_delete = Role.MEMBER
     list_display = fields = ("day", "line", "seat", "author")
     list_filter = (("author", admin.RelatedOnlyFieldListFilter),)

@@ -23,7 +23,7 @@ def update(owner: Member, changes: Json) -> None:
     for name, value in changes.items():
         setattr(rules, name, value)
     if not rules.live_commit_path.startswith("/"):
-        raise InvalidArgument("liveCommitPath must be a path, such as /version.")
+        raise InvalidArgument("liveCommitPath: it must be a path, such as /version.")
     Check.parse({"kind": "url", "url": rules.live_commit_path, "header": rules.live_commit_header})
     if rules.land_verified and not rules.test_command:
         raise Conflict("Verified lanes can land by themselves only where there is a test command.")
@@ -37,6 +37,6 @@ def _check_live_url(owner: Member, url: str) -> None:
     if not url:
         return
     if not is_web_address(url) or httpx.URL(url).userinfo:
-        raise InvalidArgument("liveUrl must be an address such as https://shop.example.com, with no password.")
+        raise InvalidArgument("liveUrl: it must be an address such as https://shop.example.com, with no password.")
     if not owner.user.is_admin and is_plainly_private(httpx.URL(url).netloc.decode()):
         raise Forbidden("That address is within the server's own network, so only an admin may set it.")

@@ -16,6 +16,8 @@ from adeproj.search import query
 from adeproj.search.models import Passage
 from adeproj.search.query import Query
 from adeproj.search.snippets import Piece, snippet_of
+from adeproj.search.terms import fold
+from cto.identity.services import identity_of
 from cto.memory import indexing
 from cto.memory.reindex import ensure_index
 from cto.memory.sources import TRANSCRIPT, Sourced, traced
@@ -82,10 +84,10 @@ def shown_kind(kind: str) -> Any:
     return indexing.ARCHIVE if kind == indexing.RETRACTED else kind
 
 
-def find(seat: Seat, wanted: Query) -> tuple[list[Sourced], set[str]]:
+def find(seat: Seat, wanted: Query, zone: ZoneInfo | None = None) -> tuple[list[Sourced], set[str]]:
     """The best passages with no repeats, and the terms that were looked for."""
     ensure_index(seat.pk)
-    with_spares = replace(wanted, limit=wanted.limit * 5 // 4 + 3, zone=ZoneInfo(seat.project.time_zone))
+    with_spares = replace(wanted, limit=wanted.limit * 5 // 4 + 3, zone=zone or ZoneInfo(seat.project.time_zone))
     result = query.search(indexing.scope_of(seat.pk), with_spares)
     return _without_repeats(traced(seat, result.hits))[: wanted.limit], result.terms
 
@@ -97,9 +99,12 @@ def query_for(search: Search) -> Query:
     return Query(text=search.query, limit=search.limit + 1, weights=weights, **filters)
 
 
-def search_memory(seat: Seat, search: Search, *, typing: bool = False) -> Found:
+def search_memory(seat: Seat, search: Search, *, typing: bool = False, zone: ZoneInfo | None = None) -> Found:
     """While a person types, the last word may be unfinished, and each row shows a word of the query."""
-    found, terms = find(seat, replace(query_for(search), typing=typing, with_neighbours=not typing))
+    wanted = replace(query_for(search), typing=typing, with_neighbours=not typing)
+    if search.author and fold(search.author) in (fold(identity_of(seat).name), "cto", "the cto"):
+        wanted = replace(wanted, kinds_by_author=(searchable.ANSWER,))
+    found, terms = find(seat, wanted, zone)
     texts = _whole_texts([each.passage for each in found])
     rows = [_row(seat, each, terms, texts[each.passage.kind, each.passage.key]) for each in found[: search.limit]]
     return Found(query=search.query, rows=rows, more=len(found) > search.limit)
@@ -144,7 +149,7 @@ def _row(seat: Seat, found: Sourced, terms: set[str], text: str) -> Row:
         kind=shown_kind(passage.kind),
         key=passage.key,
         date=seat.project.local(passage.at).date() if passage.kind == indexing.JOURNAL else None,
-        author=passage.author,
+        author=identity_of(seat).name if passage.kind == searchable.ANSWER else passage.author,
         at=passage.at,
         snippet="".join(piece.text for piece in pieces),
         highlighted=pieces,

@@ -47,6 +47,8 @@ def sign_in_by_link(request: HttpRequest, code: str) -> HttpResponse:
     elif user := redeem_sign_in_code(code):
         sessions.begin(request, user, by_link=True)
         passwords.forgive_guesses(user)
+        if user.has_usable_password() and "next" not in request.GET:  # they have most likely forgotten it
+            return redirect("password")
     if request.user.is_authenticated:
         return _onward(request)
     return _sign_in_page(request, SignInForm(), "This link has expired, or has already been used.", 403)

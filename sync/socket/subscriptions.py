@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 from uuid import UUID
 
 from adeproj.accounts import rights
@@ -28,6 +28,8 @@ from sync.terminal_feed import follow_terminal
 ACCESS_CHECK_SECONDS = 3
 MOST_SUBSCRIPTIONS = 256
 REMOVED = "You are no longer a member of this project, so the subscription has ended."
+_LISTED = ("project", "role", "project__name", "project__root", "project__time_zone")
+"""What `projects.list` gives of a membership, and a client is told to read again."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Subscriptions:
         self._held: dict[UUID, _Held] = {}
         """By session or terminal."""
         self._roles: dict[UUID, str] | None = None
+        self._listed: set[tuple[Any, ...]] | None = None
         self._check_due, self._checked, self._listening = asyncio.Event(), asyncio.Event(), asyncio.Event()
         link.start("rights", listen(rights.topic_of(user_id), self._on_change, self._listening))
         link.start("access", self._watch_access())
@@ -104,9 +107,11 @@ class Subscriptions:
 
     async def _check(self) -> list[Outgoing]:
         held = dict(self._held)  # one that is admitted during the query may rest on a newer membership
-        roles = await in_db(lambda: dict(memberships_of(self._identify()).values_list("project", "role")))
+        listed = await in_db(lambda: set(memberships_of(self._identify()).values_list(*_LISTED)))
+        notices = [Outgoing(AccessChanged())] if self._listed not in (None, listed) else []
+        self._listed = listed
+        roles = {project_id: role for project_id, role, *_ in listed}
         known, self._roles = self._roles, roles
-        notices = [Outgoing(AccessChanged())] if known not in (None, roles) else []
         for key, each in held.items():
             if each.project_id and each.project_id not in roles:
                 self.drop(key)

@@ -129,6 +129,16 @@ class Visitor:
         self.button("Send").click()
         expect(self.composer).to_have_value("")
 
+    def lose_reply(self, action):
+        """The next such command runs, but its reply never arrives."""
+
+        def lose(route):
+            route.fetch()
+            route.abort()
+
+        self.tolerate("ERR_FAILED")
+        self.page.route(f"**/commands/{action}", lose, times=1)
+
     def expect_idle(self):
         expect(self.button("Stop")).to_be_hidden()
 

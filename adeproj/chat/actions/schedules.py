@@ -10,7 +10,7 @@ from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Schedule, Session
 from adeproj.chat.schedules import cron, services
-from adeproj.core.text import shorten
+from adeproj.core.plain_text import label_of
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.core.zones import checked_zone
 
@@ -72,7 +72,7 @@ class Item(Wire):
             session_id=session.pk,
             kind="cron" if schedule.cron else "delay",
             status="paused" if waits and _rests(session) else schedule.status,
-            title=schedule.reason or shorten(schedule.prompt, 80),
+            title=schedule.reason or label_of(schedule.prompt, 80),
             prompt=schedule.prompt,
             cron=schedule.cron or None,
             cron_in_words=cron.in_words(schedule.cron) if schedule.cron else None,

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.accounts.users import find_user
+from adeproj.accounts.users import find_user, name_meant_by
 from adeproj.chat.models import Cap
 from adeproj.chat.usage import caps, holds, ledger, report
 from adeproj.commands.registry import runtime_command
@@ -101,7 +101,7 @@ def list_caps(member: Member, args: Args) -> ProjectCaps:
 @project_command("usage.setCap", Role.OWNER)
 def set_cap(member: Member, args: SetCap) -> ProjectCaps:
     """Cap the project, or one member within it. Held messages run if there is room again."""
-    user = User.objects.filter(username=args.user, memberships__project=member.project).first()
+    user = User.objects.filter(username=name_meant_by(args.user), memberships__project=member.project).first()
     if args.user is not None and user is None:
         raise NotFound(f"{member.project} has no member {args.user!r}.")
     caps.set_cap(member.project, user, args.period, usd=args.usd, tokens=args.tokens)

@@ -18,8 +18,8 @@ def in_words(cron: str) -> str:
 
 def _parsed(cron: str, start: datetime) -> CronSim:
     if len(cron.split()) != 5:
-        raise InvalidArgument("cron needs five fields: minute, hour, day, month and weekday, as in “30 9 * * 1-5”.")
+        raise InvalidArgument("cron: it needs five fields: minute, hour, day, month and weekday, as in “30 9 * * 1-5”.")
     try:
         return CronSim(cron, start)
     except CronSimError as error:
-        raise InvalidArgument(f"cron can't be read: {error}.") from None
+        raise InvalidArgument(f"cron: it can't be read. {error}.") from None

@@ -33,7 +33,7 @@ def create(session: Session, schedule: Schedule, *, delay: timedelta | None) -> 
     now = timezone.now()
     schedule.next_at = now + delay if delay else next_after(schedule.cron, schedule.time_zone, now)
     if schedule.next_at is None:
-        raise InvalidArgument("cron names a time that never comes.")
+        raise InvalidArgument("cron: it names a time that never comes.")
     schedule.session = session
     schedule.save(force_insert=True)
     topics.announce_holder_of(session)
@@ -58,6 +58,17 @@ def set_paused(session: Session, *, paused: bool) -> None:
     session.schedules_paused = paused
     session.save(update_fields=("schedules_paused",))
     topics.announce_holder_of(session)
+
+
+@transaction.atomic
+def cancel_forbidden(user_id: int, **_: object) -> None:
+    """Cancel a user's schedules in each chat where they may no longer write, paused ones too."""
+    waiting = Schedule.objects.filter(creator=user_id, status=Status.SCHEDULED, session__deleted_at=None)
+    for session_id in sorted(set(waiting.values_list("session", flat=True))):
+        session = eventlog.lock_session(session_id)
+        for schedule in waiting.filter(session=session).select_related("creator"):
+            if _cancel_if_forbidden(session, schedule):
+                topics.announce_holder_of(session)
 
 
 def fire_due() -> None:
@@ -85,6 +96,17 @@ def _due() -> QuerySet[Schedule]:
 def _fire(session: Session, schedule: Schedule) -> None:
     """However many times were missed, it is sent once, and not while its last message still waits or runs."""
     topics.announce_holder_of(session)
+    if _cancel_if_forbidden(session, schedule):
+        return
+    unfinished = session.turns.filter(status__in=(*Turn.OPEN, Turn.Status.HELD))
+    if schedule.last_turn_id not in unfinished.values_list("pk", flat=True):
+        turn = queue.add_message(session, Turn(author=schedule.creator, text=schedule.prompt, origin=queue.SCHEDULED))
+        schedule.last_turn_id, schedule.last_at = turn.pk, turn.created_at
+    _move_on(schedule)
+
+
+def _cancel_if_forbidden(session: Session, schedule: Schedule) -> bool:
+    """Cancel it if its creator may no longer write in the chat, and tell whether it was."""
     try:
         if not schedule.creator.is_active:
             raise Conflict(f"{schedule.creator} has been deactivated.")
@@ -93,12 +115,8 @@ def _fire(session: Session, schedule: Schedule) -> None:
         schedule.status, schedule.next_at = Status.CANCELLED, None
         schedule.problem = f"It can no longer be sent for {schedule.creator}. {refusal}"
         schedule.save()
-        return
-    unfinished = session.turns.filter(status__in=(*Turn.OPEN, Turn.Status.HELD))
-    if schedule.last_turn_id not in unfinished.values_list("pk", flat=True):
-        turn = queue.add_message(session, Turn(author=schedule.creator, text=schedule.prompt, origin=queue.SCHEDULED))
-        schedule.last_turn_id, schedule.last_at = turn.pk, turn.created_at
-    _move_on(schedule)
+        return True
+    return False
 
 
 def _move_on(schedule: Schedule) -> None:

@@ -9,9 +9,11 @@ from adeproj.chat.models import Session, Terminal
 from adeproj.chat.terminals import rights
 from adeproj.chat.terminals.shell import START_SECONDS, Shell
 from adeproj.chat.workspace import Workspace
+from adeproj.commands.models import Receipt
 from adeproj.core import loop
 from adeproj.core.broadcast import announce, hint
 from adeproj.core.errors import Conflict
+from adeproj.core.steps import delete_in_steps
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from adeproj.projects.models import Lane
@@ -68,4 +70,7 @@ def dispose(terminal: Terminal) -> None:
 
 def drop_ended() -> None:
     if (ended := Terminal.objects.filter(alive_until__lt=timezone.now() - ENDED_KEPT)).exists():
+        # Each keystroke from a page has left a receipt.
+        typed = Receipt.objects.filter(action__endswith=".terminalWrite", created_at__lt=timezone.now() - ENDED_KEPT)
+        delete_in_steps(typed, 1000)
         ended.delete()

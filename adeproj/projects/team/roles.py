@@ -5,6 +5,7 @@ from django.db import transaction
 from adeproj.accounts import rights
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
+from adeproj.accounts.users import name_meant_by
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.projects.access import admit
 from adeproj.projects.models import Membership, Project
@@ -21,7 +22,7 @@ def change_role(project: Project, name: str, role: Role | None, *, by: User) -> 
     """Of someone who is still a member, by someone who is still an owner."""
     lock_team(project)
     admit(by, project.pk, Role.OWNER)
-    if not (user := User.objects.filter(username=name, memberships__project=project).first()):
+    if not (user := User.objects.filter(username=name_meant_by(name), memberships__project=project).first()):
         raise NotFound(f"{project.name} has no member {name!r}.")
     set_role(project, user, role)
 

@@ -15,13 +15,23 @@ Security = Literal["plain", "starttls", "tls"]
 SCHEMES: dict[str, tuple[Security, int]] = {"smtp": ("plain", 25), "smtp+tls": ("starttls", 587), "smtps": ("tls", 465)}
 # Narrower than the standard, whose quotes, comments and routes can make an address go elsewhere than it reads.
 _ADDRESS = re.compile(r"[a-z0-9_+'=#&-]+(\.[a-z0-9_+'=#&-]+)*@[a-z0-9-]+(\.[a-z0-9-]+)*")
+# Outside quotes, an @ in the name may be a second recipient.
+_NAMED = re.compile(r'(?:"([^"\r\n]*)" *|([^"<>@\r\n]*))<([^<>]*)>')
+
+
+def _name_and_address(text: str) -> tuple[str, str]:
+    """Read `name@example.com` or `Name <name@example.com>`."""
+    named = _NAMED.fullmatch(text.strip())
+    name = (named[1] or named[2] or "") if named else ""
+    address = (named[3] if named else text).strip()
+    if not (address.isascii() and _ADDRESS.fullmatch(address.lower()) and len(address) <= 254):
+        raise ValueError("must be one plain address in ASCII, such as name@example.com or Name <name@example.com>")
+    return name.strip(), address.lower()
 
 
 def _address(text: str) -> str:
-    address = text.strip().lower()
-    if not (text.strip().isascii() and _ADDRESS.fullmatch(address) and len(address) <= 254):
-        raise ValueError("must be one plain address in ASCII, such as name@example.com")
-    return address
+    """Return a recipient's address alone, so that no name can disguise where an email goes."""
+    return _name_and_address(text)[1]
 
 
 def _single_line(text: str) -> str:
@@ -62,6 +72,7 @@ class MailServer:
     user: str
     password: str = field(repr=False)
     from_address: str
+    from_name: str
 
 
 def mail_server() -> MailServer:
@@ -76,7 +87,9 @@ def mail_server() -> MailServer:
     if not host:
         raise NotSent(f"EMAIL_URL must be SCHEME://USER:PASSWORD@HOST:PORT, with a scheme from {', '.join(SCHEMES)}.")
     try:
-        from_address = _address(settings.EMAIL_FROM or (user if "@" in user else "adeproj@localhost"))
+        from_name, from_address = _name_and_address(
+            settings.EMAIL_FROM or (user if "@" in user else "adeproj@localhost")
+        )
     except ValueError as error:
         raise NotSent(f"EMAIL_FROM {error}.") from None
-    return MailServer(host, port, security, user, unquote(url.password or ""), from_address)
+    return MailServer(host, port, security, user, unquote(url.password or ""), from_address, from_name)

@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from email import policy as formats
 from email.header import Header
 from email.message import EmailMessage
-from email.utils import formatdate, make_msgid
+from email.utils import formataddr, formatdate, make_msgid
 
 from adeproj.core.text import shorten
 from adeproj.walls.acts.base import NotSent
@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 30
 
 def send(email: Email, policy: Policy) -> str:
     server = mail_server()
-    message = _message(email, server.from_address)
+    message = _message(email, server)
     with closing(_connected(server)) as smtp:
         try:
             refused = smtp.sendmail(server.from_address, email.to, message)
@@ -54,12 +54,13 @@ def _cause(error: Exception) -> str:
     return "the user or password is not ASCII." if isinstance(error, UnicodeError) else shorten(str(error), 200)
 
 
-def _message(email: Email, from_address: str) -> bytes:
+def _message(email: Email, server: MailServer) -> bytes:
     message = EmailMessage(formats.SMTP.clone(refold_source="none"))
-    message["From"], message["To"] = from_address, ", ".join(email.to)
+    message["From"] = formataddr((server.from_name, server.from_address))
+    message["To"] = ", ".join(email.to)
     # Set as usual, a subject that looks like an encoded word would be decoded, and leave as other words.
     plain = email.subject.isascii() and email.subject.isprintable() and "=?" not in email.subject
     message.set_raw("Subject", email.subject if plain else Header(email.subject, "utf-8").encode())
-    message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=from_address.partition("@")[2])
+    message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=server.from_address.partition("@")[2])
     message.set_content(email.body, cte="quoted-printable")
     return message.as_bytes()

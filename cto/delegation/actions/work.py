@@ -11,7 +11,8 @@ from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Session
 from adeproj.core.errors import Conflict, NotFound
-from adeproj.core.text import one_line, shorten
+from adeproj.core.plain_text import label_of
+from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import folders
@@ -100,7 +101,7 @@ def spawn(member: Member, args: Spawn) -> Work:
     delegation = spawning.spawn(
         member,
         args.selection_in(member.project.pk),
-        title=one_line(args.title) or shorten(args.initial_prompt or "", 60) or "New work",
+        title=one_line(args.title) or label_of(args.initial_prompt or "", 60) or "New work",
         prompt=args.initial_prompt,
         lane_id=args.lane_id,
         checks=args.checks,

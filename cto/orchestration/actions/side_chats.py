@@ -4,7 +4,7 @@ from django.db.models import F
 
 from adeproj.accounts.roles import Role
 from adeproj.chat.actions.reading import OfSession
-from adeproj.core.text import shorten
+from adeproj.core.plain_text import label_of
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
 from cto.orchestration import side_chats
@@ -57,7 +57,7 @@ def close_pane(member: Member, args: OfSession) -> Side:
 @project_command("cto.fanOut", Role.MEMBER)
 def fan_out(member: Member, args: FanOut) -> Side:
     """Give one scoped task to a sub-agent with your profile. Its report comes later, as a message: don't poll."""
-    return Side.of(side_chats.fan_out(member, args.title or shorten(args.task, 60).rstrip("."), args.task))
+    return Side.of(side_chats.fan_out(member, args.title or label_of(args.task, 60).rstrip("."), args.task))
 
 
 @project_command("cto.listSideChats", Role.VIEWER)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from adeproj.chat import eventlog, jobs, recovery
 from adeproj.core.errors import Conflict, NotFound
-from adeproj.core.text import shorten
+from adeproj.core.plain_text import label_of
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
 from adeproj.walls import audit
@@ -28,7 +28,7 @@ def propose(member: Member, *, title: str, instruction: str, diagnosis: str, che
         raise Conflict(f"{MOST_PROPOSED} items already wait for approval.")
     return QueueItem.objects.create(
         project=member.project,
-        title=title or shorten(instruction, 60).rstrip("."),
+        title=title or label_of(instruction, 60).rstrip("."),
         instruction=instruction,
         diagnosis=diagnosis,
         checks=[check.dump() for check in checks],

@@ -1,4 +1,4 @@
-import { command, retriable } from "../core/api.js";
+import { command } from "../core/api.js";
 import { boot } from "../core/boot.js";
 import { fill, h, region } from "../core/dom.js";
 import { shortTime } from "../core/format.js";
@@ -50,10 +50,10 @@ function deviceRow({ id, kind, name, createdAt, lastSeenAt }, refresh) {
 }
 
 function newToken(refresh) {
-  const [name, create] = [h("input", { maxLength: 100, required: true }), retriable("devices.createToken")];
+  const name = h("input", { maxLength: 100, required: true });
   const body = h("div", { class: "stack" });
   async function action() {
-    const { token } = await create({ name: name.value.trim() });
+    const { token } = await command("devices.createToken", { name: name.value.trim() });
     fill(body, h("p", {}, "Copy it now. It won’t be shown again."), shownOnce(token, "Copy token"));
     body.querySelector("button").focus();
     await refresh();

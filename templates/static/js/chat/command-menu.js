@@ -59,7 +59,7 @@ export class CommandMenu {
   async #itemsFor(text) {
     if (/^\/\S*$/.test(text)) {
       return this.#commands
-        .filter(({ name }) => name.startsWith(text.slice(1)))
+        .filter(({ name }) => name.startsWith(text.slice(1).toLowerCase()))
         .map((command) => ({
           label: [`/${command.name}`, command.argument && h("span", { class: "argument" }, ` ${command.argument}`)],
           detail: command.description,

@@ -4,6 +4,7 @@ import { keep, recall } from "../core/storage.js";
 import { Outcome, button, iconButton } from "../core/widgets.js";
 import { filePicker, takeDroppedFiles, takePastedFiles } from "./attachments/sources.js";
 import { Tray } from "./attachments/tray.js";
+import { commandHint } from "./command-hint.js";
 import { CommandMenu } from "./command-menu.js";
 
 const CONFIRMATION_MS = 5000;
@@ -141,7 +142,7 @@ export class Composer {
     this.#menu.close();
     this.#submitting = true;
     this.#drawControls();
-    const taken = await this.report(picked ?? (() => this.#act(typed.trim(), steer)));
+    const taken = await this.report(picked ?? (() => this.#act(typed, steer)));
     this.#submitting = false;
     // What was typed in the meantime stays.
     if (taken && this.#input.value.startsWith(typed)) this.#input.value = this.#input.value.slice(typed.length);
@@ -149,13 +150,15 @@ export class Composer {
     if (taken) this.#options.onTaken?.();
   }
 
-  async #act(text, steer) {
+  async #act(typed, steer) {
+    const text = typed.trim();
     const call = this.#menu.parse(text);
     if (call?.command.needsArgument && !call.argument) {
       throw new Error(`Use it like this: /${call.command.name} ${call.command.argument}`);
     }
     if (call) return call.command.run(call.argument);
-    if (/^\/\w+$/.test(text)) throw new Error(`There is no command ${text}. /help lists them.`);
+    const hint = commandHint(typed, this.#options.commands.map(({ name }) => name));
+    if (hint) throw new Error(hint);
     const attachments = (await this.#tray.uploaded()).map(({ path }) => ({ path }));
     // A send whose reply was lost may have been stored, so the same message goes again under the same id.
     const isSame = JSON.stringify([this.#attempt?.text, this.#attempt?.attachments]) === JSON.stringify([text, attachments]);

@@ -15,13 +15,27 @@ class CommandError extends Error {
 /** Emits each refusal under its code. */
 export const refusals = new EventTarget();
 
-/** While the server is away, a few reads give their last result. */
+/**
+ * The ids of writes whose replies were lost, by what they asked. The same write goes again under the same id, so it runs
+ * once. They are dropped when a newer write is answered, since that may have undone them.
+ */
+const unanswered = new Map();
+
+/** Every command carries a `commandId`. While the server is away, a few reads give their last result. */
 export async function command(action, args = {}, { projectId, commandId } = {}) {
+  const isWrite = !boot.repeatableCommands.includes(action);
+  const asked = isWrite && !commandId && JSON.stringify([action, projectId, args]);
+  const id = commandId ?? unanswered.get(asked) ?? newCommandId();
+  const overtaken = isWrite && !unanswered.has(asked) ? [...unanswered.keys()] : [asked];
   try {
-    const result = await ask(action, args, projectId, commandId);
+    const result = await ask(action, args, projectId, id);
+    for (const each of overtaken) unanswered.delete(each);
     keepRead(action, projectId, result);
     return result;
   } catch (error) {
+    // A rate limit tells nothing of an earlier try, and leaves no receipt.
+    if (error.refused && error.code !== "rate_limited") unanswered.delete(asked);
+    else if (asked) unanswered.set(asked, id);
     const kept = error.code === "unreachable" && (await keptRead(action, projectId));
     if (kept) return kept;
     throw error;
@@ -53,20 +67,6 @@ export function newCommandId() {
 
 /** Of version 4. */
 export const newUuid = () => newCommandId().replace(/(.{8})(.{4}).(.{3}).(.{3})(.{12})/, "$1-$2-4$3-8$4-$5");
-
-/** A command that happens once, if it is tried again with the same arguments after its reply was lost. */
-export function retriable(action, projectId) {
-  let attempt;
-  return async (args) => {
-    if (attempt?.of !== JSON.stringify(args)) attempt = { of: JSON.stringify(args), commandId: newCommandId() };
-    try {
-      return await command(action, args, { projectId, commandId: attempt.commandId });
-    } catch (error) {
-      if (error.refused) attempt = null;
-      throw error;
-    }
-  };
-}
 
 /** Tries again after each delay, unless the server refused or the result is no longer wanted. */
 export async function withRetries(delays, attempt, wanted) {

@@ -7,3 +7,9 @@ export async function ownTimeZone() {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   return (await command("account.update", { timeZone }).catch(() => account)).timeZone;
 }
+
+/** The zone in which the pages show times. A browser that can't name its own gives UTC. */
+export function browserTimeZone() {
+  const { timeZone = "UTC" } = Intl.DateTimeFormat().resolvedOptions();
+  return timeZone === "Etc/Unknown" ? "UTC" : timeZone;
+}

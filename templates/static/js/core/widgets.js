@@ -1,4 +1,5 @@
 import { fill, h, uniqueId } from "./dom.js";
+import { withLabels } from "./field-errors.js";
 import { withGitOutput } from "./git-output.js";
 import { icon } from "./icons.js";
 
@@ -120,7 +121,8 @@ export class Outcome {
   }
 
   fail(error) {
-    this.show(error.message, true);
+    const isAboutFields = error.code === "invalid_argument";
+    this.show(isAboutFields ? withLabels(error.message, this.element.closest("form")) : error.message, true);
     this.element.classList.toggle("unreachable", error.code === "unreachable");
   }
 

@@ -1,5 +1,6 @@
 import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { icon } from "../core/icons.js";
 import { radioGroup } from "../core/radio-group.js";
 import { field } from "../core/widgets.js";
@@ -23,6 +24,8 @@ const WORK_STYLE = [
   { key: "escalationThreshold", label: "Checks in", options: { low: "Often", medium: "Sometimes", high: "Rarely" } },
 ];
 
+const differ = (a, b) => JSON.stringify(a) !== JSON.stringify(b);
+
 export function ctoAvatar(personality) {
   const look = LOOKS[personality] ?? LOOKS.custom;
   const element = h("span", { class: "avatar cto" }, icon(look.icon));
@@ -37,6 +40,7 @@ export function identityFields(identity) {
     [ctoAvatar(id), h("strong", {}, label), h("span", { class: "hint" }, description)],
   ];
   const personality = radioGroup("Personality", "tiles", boot.personalities.map(tile));
+  const constraints = h("textarea", { rows: 3, dir: "auto", placeholder: "Never deploy on a Friday." });
   const custom = h("textarea", {
     rows: 3,
     maxLength: 8000,
@@ -48,6 +52,7 @@ export function identityFields(identity) {
     group: radioGroup(row.label, "segmented", Object.entries(row.options)),
   }));
   const name = h("input", { maxLength: 60, placeholder: DEFAULT_NAME, autocomplete: "off" });
+  asArguments({ name, customPersonality: custom, constraints });
   const showCustom = () => (customField.hidden = personality.read() !== "custom");
   personality.element.onchange = showCustom;
   const group = (title, ...content) =>
@@ -60,17 +65,22 @@ export function identityFields(identity) {
     },
     { key: "personality", ...personality },
     { key: "customPersonality", read: () => custom.value, write: (value) => (custom.value = value) },
+    {
+      key: "constraints",
+      read: () => constraints.value.split("\n").map((line) => line.trim()).filter(Boolean),
+      write: (lines) => (constraints.value = lines.join("\n")),
+    },
     ...rows.map(({ key, group: radios }) => ({ key, within: "communicationStyle", ...radios })),
   ];
   const stored = new Map();
   const begunFrom = new Map();
-  const isEdited = (input) => stored.has(input) && input.read() !== stored.get(input);
+  const isEdited = (input) => stored.has(input) && differ(input.read(), stored.get(input));
 
   /** Shows the latest identity in every field that this person has left alone. */
   function follow(latest) {
     for (const input of inputs) {
       const [value, edited] = [(latest[input.within] ?? latest)[input.key], isEdited(input)];
-      if (!edited && input.read() !== value) input.write(value);
+      if (!edited && differ(input.read(), value)) input.write(value);
       stored.set(input, edited ? value : input.read());
       if (!isEdited(input)) begunFrom.set(input, value);
     }
@@ -107,6 +117,7 @@ export function identityFields(identity) {
     base,
     rebase,
     name: field("Name", name, "Optional. It is how the CTO signs its answers."),
+    constraints: field("Constraints", constraints, "Rules for the CTO, one on each line. They are in each of its prompts."),
     character: [
       group("Personality", personality.element),
       customField,

@@ -129,12 +129,13 @@ async function checkAccess() {
       .join();
   if (!latest || !started || projects !== known) return;
   for (const project of known) {
-    const { root, folderMissing } = latest.projects.find(({ id }) => id === project.id) ?? project;
-    Object.assign(project, { root, folderMissing });
+    const { name, timeZone, root, folderMissing } = latest.projects.find(({ id }) => id === project.id) ?? project;
+    Object.assign(project, { name, timeZone, root, folderMissing });
   }
   dispatchEvent(new Event("project-changed"));
   if (memberships(latest.projects) === memberships(known)) return;
-  projects = latest.projects;
+  // An open page holds its project, so that one stays and gets later changes.
+  projects = latest.projects.map((now) => known.find(({ id, role }) => id === now.id && role === now.role) ?? now);
   const shown = page?.project;
   const role = projects.find(({ id }) => id === shown?.id)?.role;
   if (shown && role === shown.role) return showAttention();
@@ -172,6 +173,7 @@ for (const code of ["not_found", "forbidden_command"]) refusals.addEventListener
 waiting.addEventListener("change", showAttention);
 socket.on("cto_changed", () => palette.refresh());
 addEventListener("project-changed", showAttention);
+addEventListener("project-changed", () => page && shell.showProjectName(page.project.name));
 addEventListener("popstate", followAddress);
 socket.connect();
 start();

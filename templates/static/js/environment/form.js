@@ -1,5 +1,6 @@
 import { boot } from "../core/boot.js";
 import { fill, h, setText } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { Outcome, button, fold, hint } from "../core/widgets.js";
 import { commandInput, hostsInput, linesInput, servicesInput, variablesInput } from "./fields.js";
 
@@ -39,6 +40,7 @@ export class EnvironmentForm {
     const { isOwner } = environment;
     for (const [name, input] of Object.entries(this.#inputs)) {
       input.element.addEventListener("input", () => this.#edited.add(name));
+      if (name !== "services") asArguments({ [name]: input.element.querySelector("textarea") });
     }
     const { setupCommand, testCommand, hosts } = this.#inputs;
     const actions = h("div", { class: "actions" }, this.#submit, this.#others, this.#outcome.element);

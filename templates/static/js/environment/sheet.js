@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { Outcome, actionForm, block, button, field, hint, iconButton, openSheet } from "../core/widgets.js";
 import { EnvironmentCard } from "./card.js";
 
@@ -46,6 +47,7 @@ function secretForm(save) {
   const name = h("input", { class: "mono", required: true, spellcheck: false, autocomplete: "off", placeholder: "NPM_TOKEN" });
   // Not an input, which would drop the line breaks of a pasted key.
   const value = h("textarea", { class: "mono concealed", rows: 1, required: true, spellcheck: false, autocomplete: "off" });
+  asArguments({ name, value });
   async function action() {
     await save(name.value.trim(), value.value.trim());
     name.value = "";

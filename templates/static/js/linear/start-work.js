@@ -1,5 +1,5 @@
-import { retriable } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { actionForm, callout, field, openModal } from "../core/widgets.js";
 import { navigate, workUrl } from "../cto/links.js";
 
@@ -9,9 +9,10 @@ const HINT = "A worker gets the issue and its latest comments, in a lane of its 
 export function openStartWork({ board, reading, signal }) {
   const { id: issueId, identifier } = reading.value.issue;
   const instructions = h("textarea", { rows: 4, maxLength: 50_000, dir: "auto" });
+  asArguments({ instructions });
   const [again, openLane] = [h("input", { type: "checkbox" }), h("p")];
   const warning = callout("warning", openLane, h("label", { class: "check" }, again, "Start another lane"));
-  const start = retriable("work.startFromIssue", board.project.id);
+  const start = (args) => board.call("work.startFromIssue", args);
 
   function askIfOpen() {
     const isArchived = (laneId) => board.entries.some(({ lane }) => lane.laneId === laneId && lane.archivedAt);

@@ -1,4 +1,5 @@
 import { fill, h, setText } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { modelName } from "../core/format.js";
 import { actionForm, button, confirmed, field, openSheet, select } from "../core/widgets.js";
 import { conflictNotice, isEditConflict } from "../cto/conflict.js";
@@ -18,6 +19,7 @@ export function openAgentForm({ seat, change }, agent = NEW) {
     state: notes(agent.state),
   };
   const model = modelPicker(seat, agent.model);
+  asArguments(inputs);
   const scopeField = field("", inputs.scope);
   const describeScope = () => {
     setText(scopeField.querySelector("label"), SCOPES[kind.value][0]);

@@ -1,5 +1,6 @@
 import { h, region } from "../core/dom.js";
-import { counted, withCode } from "../core/format.js";
+import { counted } from "../core/format.js";
+import { withoutMarkdown } from "../core/plain-text.js";
 import { Outcome, button, callout, fold } from "../core/widgets.js";
 import { link, orchestrationUrl } from "../cto/links.js";
 
@@ -11,7 +12,7 @@ function dismissButton(status, alerts) {
 }
 
 const line = (text, ...controls) =>
-  callout("warning alert-line", h("p", { dir: "auto" }, withCode(text)), h("div", { class: "actions" }, controls));
+  callout("warning alert-line", h("p", { dir: "auto" }, withoutMarkdown(text)), h("div", { class: "actions" }, controls));
 
 function following(status, signal, content, topic) {
   const banner = region("div", { class: "stack tight alerts", role: "status" });

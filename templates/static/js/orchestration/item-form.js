@@ -1,4 +1,5 @@
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { actionForm, field, hint, openModal } from "../core/widgets.js";
 
 const NEW = { title: "", instruction: "", diagnosis: "", checks: [], checksInFull: [] };
@@ -13,6 +14,7 @@ export function openItemForm(change, item = NEW) {
     diagnosis: h("textarea", { rows: 3, dir: "auto", value: item.diagnosis }),
   };
   const checks = h("textarea", { class: "mono", rows: 2, spellcheck: false, autocapitalize: "none", value: commands.join("\n") });
+  asArguments({ ...inputs, checks });
   const kept = item.checksInFull.filter((_, at) => !isPlain(item.checks[at]));
 
   function save() {

@@ -1,6 +1,8 @@
 import { rowButton } from "../account/parts.js";
 import { fill, h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { shortTime } from "../core/format.js";
+import { withoutMarkdown } from "../core/plain-text.js";
 import { Outcome, actionForm, button, field, openModal, select } from "../core/widgets.js";
 import { conflictNotice, isEditConflict } from "../cto/conflict.js";
 import { tag } from "../work/labels.js";
@@ -25,7 +27,7 @@ export function loopsPanel({ seat, change, refresh }) {
       owner && `Owner: ${owner}`,
       due && `Due ${day.format(new Date(due))}`,
       closedAt ? `Closed ${shortTime(closedAt)}` : `Added by ${byAgent ? `an agent, for ${addedBy}` : addedBy}`,
-      resolution,
+      resolution && h("span", {}, withoutMarkdown(resolution)),
     );
     const controls = closedAt
       ? rowButton("Reopen", title, () => run("cto.updateOpenLoop", { id, reopen: true }, `Reopened: ${title}`))
@@ -52,6 +54,7 @@ function openForm(change, loop = {}) {
     owner: h("input", { maxLength: 200, value: loop.owner }),
     due: h("input", { type: "date", value: loop.due }),
   };
+  asArguments(inputs);
   const conflict = h("div");
   let overrules = false;
 

@@ -1,5 +1,6 @@
 import { arrange, h, region } from "../core/dom.js";
 import { withGitOutput } from "../core/git-output.js";
+import { withoutMarkdown } from "../core/plain-text.js";
 import { button, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
 
@@ -24,10 +25,10 @@ export const meta = (...facts) =>
     facts.map((each) => each && (each instanceof Node ? each : h("span", {}, each))),
   );
 
-export const words = (text, kind = "") => text && h("p", { class: `words ${kind}`, dir: "auto" }, kind === "trouble" ? withGitOutput(text) : text);
+export const words = (text, kind = "") => text && h("p", { class: `words ${kind}`, dir: "auto" }, kind === "trouble" ? withGitOutput(text) : withoutMarkdown(text));
 
 export const row = (title, details, ...controls) => [
-  h("div", { class: "about" }, h("strong", { dir: "auto" }, title), details),
+  h("div", { class: "about" }, h("strong", { dir: "auto" }, title instanceof Node ? title : withoutMarkdown(title)), details),
   h("div", { class: "actions" }, controls),
 ];
 

@@ -1,5 +1,5 @@
-import { retriable } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { shortTime } from "../core/format.js";
 import { actionForm, block, button, field, openModal } from "../core/widgets.js";
 import { navigate, workUrl } from "../cto/links.js";
@@ -31,9 +31,9 @@ export function sideChatsPanel({ seat, status }) {
 function openPane(seat) {
   const title = h("input", { required: true, maxLength: 200, dir: "auto", placeholder: "Plan the move to PostgreSQL" });
   const task = h("textarea", { rows: 4, dir: "auto" });
-  const open = retriable("cto.openPane", seat.project.id);
+  asArguments({ title, task });
   async function action() {
-    const { sessionId } = await open({ title: title.value, task: task.value.trim() || null });
+    const { sessionId } = await seat.call("cto.openPane", { title: title.value, task: task.value.trim() || null });
     navigate(workUrl(seat.project.id, { chat: sessionId }));
   }
   openModal("Open a pane", () => actionForm({ label: "Open", action }, field("The job", title), field("First message (optional)", task)));
@@ -42,6 +42,7 @@ function openPane(seat) {
 function boundsForm(seat, status) {
   const number = (max) => h("input", { type: "number", required: true, min: 1, max });
   const [count, depth] = [number(16), number(4)];
+  asArguments({ maxFanOuts: count, maxDepth: depth });
   const action = async () => {
     await status.change("orchestration.updateSettings", { maxFanOuts: count.valueAsNumber, maxDepth: depth.valueAsNumber });
     return "Saved.";

@@ -1,4 +1,5 @@
 import { fill, h, uniqueId } from "../core/dom.js";
+import { browserTimeZone } from "../core/time-zone.js";
 import { button } from "../core/widgets.js";
 import { KINDS } from "./found.js";
 
@@ -47,6 +48,7 @@ export class Filters {
     const period = this.#period.value;
     const day = (input) => (period === "between" && input.validity.valid && input.value) || undefined;
     return {
+      timeZone: period ? browserTimeZone() : undefined, // in which the results show their times
       kinds: this.#kind.value ? [this.#kind.value] : undefined,
       author: this.#author.value.trim() || undefined,
       since: period && period !== "between" ? daysAgo(Number(period)) : day(this.#since),

@@ -65,6 +65,10 @@ export class Shell {
     fill(this.#heading, heading);
   }
 
+  showProjectName(name) {
+    this.#heading.querySelector(".project-name")?.replaceChildren(name);
+  }
+
   setTools(...tools) {
     fill(this.#tools, tools);
   }

@@ -1,9 +1,13 @@
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, field } from "../core/widgets.js";
 import { kindOf } from "./kinds.js";
 
 const storageKey = ({ id }) => `draft-edit:${id}`;
+
+/** Each ends with its address, so a comma or a space in a name such as `Doe, Pat <pat@example.com>` splits nothing. */
+const recipientsIn = (text) => text.match(/(?:"[^"]*"\s*|[^\s,;<>@"][^;<>@"]*)?<[^<>]*>|[^\s,;]+/g) ?? [];
 
 /** What was typed and not saved, as `{ payloadHash, typed }`. It outlasts the page. */
 export const keptEdit = (request) => recall(storageKey(request));
@@ -19,7 +23,8 @@ export function draftEditor(request, { save, close: closed }) {
     const value = typed[key] ?? shown(key);
     return [key, h(key === body ? "textarea" : "input", { value, required: true, dir: "auto" })];
   });
-  const read = ([key, { value }]) => [key, isList(key) ? value.split(/[\s,;]+/).filter(Boolean) : value];
+  asArguments(Object.fromEntries(inputs));
+  const read = ([key, { value }]) => [key, isList(key) ? recipientsIn(value) : value];
   const outcome = new Outcome();
   const isChanged = () => inputs.some(([key, { value }]) => value !== shown(key));
   const oninput = () => {

@@ -1,4 +1,5 @@
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { withCode } from "../core/format.js";
 import { Outcome, actionForm, button, field } from "../core/widgets.js";
 
@@ -26,6 +27,7 @@ export function listForm(seat, name, { label, hint, save }) {
 export function webhookForm(seat) {
   const url = h("input", { type: "url", required: true, placeholder: "https://", ...UNCORRECTED });
   const label = h("input", { required: true, maxLength: 80, placeholder: "#announcements" });
+  asArguments({ url, label });
   const save = async (args) => {
     await seat.call("walls.setWebhook", args);
     url.value = label.value = "";

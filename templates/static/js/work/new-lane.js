@@ -1,4 +1,5 @@
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { actionForm, field, openModal } from "../core/widgets.js";
 import { navigate, workUrl } from "../cto/links.js";
 
@@ -8,6 +9,7 @@ const BASE_HINT = "The lane starts from it, and lands on it. If empty, it is the
 export function openNewLane(board) {
   const name = h("input", { required: true, maxLength: 200, dir: "auto" });
   const base = h("input", { class: "mono", spellcheck: false, autocapitalize: "none", autocomplete: "off" });
+  asArguments({ name, baseBranch: base });
   async function action() {
     const { laneId } = await board.change("lanes.create", { name: name.value, baseBranch: base.value.trim() || null });
     navigate(workUrl(board.project.id, { lane: laneId, tab: "manage" }));

@@ -1,6 +1,7 @@
 import { arrange, h, keepingFocus, region, setText } from "../core/dom.js";
 import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { withoutMarkdown } from "../core/plain-text.js";
 import { button, fold } from "../core/widgets.js";
 import { link } from "../cto/links.js";
 import { labelOf } from "../landing/words.js";
@@ -113,7 +114,7 @@ function rowContent({ title, chat, lane, hasDraft, queued }) {
       delegation?.attempt > 1 && h("span", {}, attemptOf(delegation)),
       lane.pullRequest && h("span", {}, `PR #${lane.pullRequest.number}`),
     ),
-    note && h("p", { class: "hint row-note", dir: "auto" }, note),
+    note && h("p", { class: "hint row-note", dir: "auto" }, withoutMarkdown(note)),
   ];
 }
 

@@ -1,4 +1,5 @@
 import { fill, h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { actionForm, block, button, field, hint } from "../core/widgets.js";
 
 const MODES = {
@@ -30,6 +31,7 @@ export function rulesForm(isOwner, save) {
     liveCommitPath: text({ required: true }),
     liveCommitHeader: text({ maxLength: 100 }),
   };
+  asArguments(inputs);
   let stored = null;
   const isEdited = (name) => stored && valueOf(inputs[name]) !== stored[name];
   const suggestion = button("", useSuggestion, "small suggestion");

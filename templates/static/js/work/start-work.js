@@ -1,5 +1,6 @@
-import { retriable } from "../core/api.js";
+import { command } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { asArguments } from "../core/field-errors.js";
 import { actionForm, field, openModal } from "../core/widgets.js";
 import { navigate, workUrl } from "../cto/links.js";
 
@@ -9,8 +10,9 @@ const CHECK_HINT = "The server runs it on the worker’s commit, beside the proj
 export function openStartWork(board, lane) {
   const task = h("textarea", { required: true, rows: 5, dir: "auto", placeholder: "Fix the flaky checkout test" });
   const check = h("input", { class: "mono", spellcheck: false, autocapitalize: "none", autocomplete: "off" });
+  asArguments({ initialPrompt: task, checks: check });
   const projectId = board.project.id;
-  const spawn = retriable("work.spawn", projectId);
+  const spawn = (args) => command("work.spawn", args, { projectId });
   async function action() {
     const checks = check.value.trim() ? [{ kind: "command", command: check.value.trim() }] : [];
     const { sessionId } = await spawn({ initialPrompt: task.value.trim(), checks, laneId: lane?.laneId });

@@ -1,10 +1,13 @@
 import { arrange, fill, h } from "../../core/dom.js";
 import { fileSize } from "../../core/format.js";
-import { iconButton } from "../../core/widgets.js";
+import { button, iconButton } from "../../core/widgets.js";
 import { chipIcon, chipText } from "./view.js";
 
 const MOST_FILES = 8;
 const LARGEST_BYTES = 10 * 1024 * 1024;
+
+/** Whether the failure lies elsewhere than in the file, so that another try may work. */
+const mayPass = ({ code }) => Boolean(code) && code !== "invalid_argument";
 
 /** The files of a draft. Each is uploaded as it is added, so that a draft keeps only what the server gave for it. */
 export class Tray {
@@ -29,16 +32,8 @@ export class Tray {
 
   add(files) {
     for (const file of files) {
-      const item = this.#drawn({ name: file.name });
-      item.upload = this.#upload(file)
-        .then(
-          (saved) => (item.saved = saved),
-          (error) => (item.problem = error.message),
-        )
-        .then(() => {
-          this.#drawn(item);
-          if (this.#items.includes(item)) this.#options.onChange();
-        });
+      const item = { name: file.name, file };
+      this.#start(item);
       this.#items.push(item);
     }
     this.#layOut();
@@ -49,7 +44,8 @@ export class Tray {
   async uploaded() {
     await Promise.all(this.#items.map((item) => item.upload));
     const refused = this.#items.find((item) => item.problem);
-    if (refused) throw new Error(`${refused.name} wasn’t attached, so nothing was sent. Remove it to go on.`);
+    const wayOn = refused?.mayPass ? "Retry it, or remove it" : "Remove it";
+    if (refused) throw new Error(`${refused.name} wasn’t attached, so nothing was sent. ${wayOn} to go on.`);
     return this.attachments;
   }
 
@@ -60,10 +56,25 @@ export class Tray {
     this.#layOut();
   }
 
-  async #upload(file) {
-    const count = this.#items.filter((item) => !item.problem).length;
+  #start(item) {
+    item.problem = null;
+    this.#drawn(item);
+    item.upload = this.#upload(item)
+      .then(
+        (saved) => (item.saved = saved),
+        (error) => Object.assign(item, { problem: error.message, mayPass: mayPass(error) }),
+      )
+      .then(() => {
+        this.#drawn(item);
+        if (this.#items.includes(item)) this.#options.onChange();
+      });
+  }
+
+  async #upload(item) {
+    const { file } = item;
+    const count = this.#items.filter((other) => other !== item && !other.problem).length;
     if (file.size > LARGEST_BYTES) throw new Error(`It has ${fileSize(file.size)}. The limit is 10 MiB.`);
-    if (count >= MOST_FILES) throw new Error(`A message takes at most ${MOST_FILES} files.`);
+    if (count >= MOST_FILES) throw Object.assign(new Error(`A message takes at most ${MOST_FILES} files.`), { code: "too_many" });
     return this.#options.upload({ data: await base64Of(file), filename: file.name });
   }
 
@@ -75,6 +86,11 @@ export class Tray {
       this.#options.onChange();
       this.#options.returnFocus();
     };
+    const retry = () => {
+      this.#start(item);
+      this.#options.onChange();
+      this.#options.returnFocus();
+    };
     const thumbnail = saved?.type === "image" && h("img", { src: saved.url, alt: name });
     item.element ??= h("li", { "aria-live": "polite" });
     item.element.className = problem ? "chip refused" : "chip";
@@ -82,6 +98,7 @@ export class Tray {
       item.element,
       thumbnail || chipIcon(problem ? "alert" : saved ? "file" : "spinner"),
       chipText(name, problem ?? (saved ? fileSize(saved.size) : "Uploading…")),
+      problem && item.mayPass && Object.assign(button("Retry", retry, "small"), { ariaLabel: `Retry ${name}` }),
       iconButton("close", `Remove ${name}`, remove),
     );
     return item;

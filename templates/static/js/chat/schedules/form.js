@@ -1,5 +1,6 @@
 import { command } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
+import { asArguments } from "../../core/field-errors.js";
 import { shortTime } from "../../core/format.js";
 import { ownTimeZone } from "../../core/time-zone.js";
 import { actionForm, field } from "../../core/widgets.js";
@@ -27,6 +28,7 @@ export function scheduleForm(create) {
     cron: h("input", { class: "mono", placeholder: "30 9 * * 1-5", required: true, autocapitalize: "off" }),
     zone: h("select"),
   };
+  asArguments({ prompt, delaySeconds: controls.minutes, cron: controls.cron, timeZone: controls.zone });
   const fields = {
     minutes: field("Minutes from now", controls.minutes),
     time: field("At", controls.time),

@@ -1,6 +1,7 @@
 import { needsServer } from "../../core/api.js";
 import { h, region } from "../../core/dom.js";
 import { timeElement } from "../../core/format.js";
+import { withoutMarkdown } from "../../core/plain-text.js";
 import { Outcome, block, button, callout, fold, hint, loading, openSheet } from "../../core/widgets.js";
 import { scheduleForm } from "./form.js";
 
@@ -31,7 +32,7 @@ export function openSchedules({ schedules, call, canWrite, signal }) {
       h("span", {}, `For ${item.createdBy}`),
       tag && h("span", { class: `tag ${tone}` }, tag),
     ];
-    const words = h("p", { class: "prompt", dir: "auto", title: item.prompt }, item.prompt);
+    const words = h("p", { class: "prompt", dir: "auto", title: item.prompt }, withoutMarkdown(item.prompt));
     return h(
       "li",
       {},

@@ -1,4 +1,5 @@
-import { arrange, fill, h, isSendKey, keepingFocus, setText, uniqueId } from "../../core/dom.js";
+import { arrange, fill, h, isSendKey, keepingFocus, uniqueId } from "../../core/dom.js";
+import { withoutMarkdown } from "../../core/plain-text.js";
 import { Outcome, button, iconButton } from "../../core/widgets.js";
 import { conflictNotice, isEditConflict } from "../conflict.js";
 import { attribution } from "./attribution.js";
@@ -51,7 +52,7 @@ export class FactRow {
     const { text, pinned, inPrompt, archivedBecause } = fact;
     const [reach, why] = (!archivedBecause && REACH[inPrompt]) || [];
     keepingFocus(this.element, () => {
-      setText(this.#text, text);
+      fill(this.#text, withoutMarkdown(text));
       fill(
         this.#meta,
         attribution(this.#seat, fact),

@@ -39,6 +39,7 @@ export function identitySection(seat) {
       { label: "Save identity", action, disabled: !seat.canWrite },
       fields.name,
       fields.character,
+      fields.constraints,
       conflict,
     ),
     refresh: () => fields.follow(seat.identity),

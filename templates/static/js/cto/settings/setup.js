@@ -1,5 +1,6 @@
 import { fill, h } from "../../core/dom.js";
 import { timeElement } from "../../core/format.js";
+import { withoutMarkdown } from "../../core/plain-text.js";
 import { actionForm, fold } from "../../core/widgets.js";
 import { connectionLine } from "../../linear/settings/connection-line.js";
 import { orchestrationSwitch } from "../../orchestration/switch.js";
@@ -9,6 +10,7 @@ export function setupSection(seat, afterReset) {
   const history = h("ol", { class: "sessions" });
   const linear = connectionLine(seat);
   const orchestration = orchestrationSwitch(seat);
+  const project = seat.isOwner ? projectBlock(seat.project) : null;
   const reset = async () => {
     await seat.call("cto.resetOnboarding");
     afterReset();
@@ -21,7 +23,7 @@ export function setupSection(seat, afterReset) {
   const rerun = actionForm({ label: "Re-run setup", action: reset, kind: "" }, explanation);
   return {
     content: [
-      seat.isOwner && projectBlock(seat.project),
+      project?.element,
       seat.canWrite && rerun,
       fold("Session history", history),
       orchestration.element,
@@ -30,12 +32,13 @@ export function setupSection(seat, afterReset) {
     refresh() {
       rerun.hidden = seat.needsSetup;
       const entries = seat.state.recentSessions.map(({ createdAt, summary }) =>
-        h("li", {}, timeElement(createdAt), h("p", {}, summary)),
+        h("li", {}, timeElement(createdAt), h("p", {}, withoutMarkdown(summary))),
       );
       fill(
         history,
         entries.length ? entries : h("li", { class: "hint" }, "An entry is added at each compaction and model switch."),
       );
+      project?.refresh();
       linear.refresh();
       return orchestration.refresh();
     },

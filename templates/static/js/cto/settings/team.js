@@ -2,6 +2,7 @@ import { loopbackWarning, personRow, rowButton, shownOnce } from "../../account/
 import { command } from "../../core/api.js";
 import { boot } from "../../core/boot.js";
 import { fill, h, region } from "../../core/dom.js";
+import { asArguments } from "../../core/field-errors.js";
 import { shortTime } from "../../core/format.js";
 import { Outcome, actionForm, block, confirmed, field, hint, initial, select } from "../../core/widgets.js";
 
@@ -43,7 +44,7 @@ export function teamSection(seat) {
   }
 
   function remove(name) {
-    const consequence = "They lose this project at once, and their running turns stop. What they wrote stays.";
+    const consequence = "They lose this project at once, and their running turns and schedules end. What they wrote stays.";
     confirmed({ title: `Remove ${name}?`, consequence, label: "Remove" }, () =>
       seat.call("team.remove", { name }).then(refresh),
     );
@@ -72,6 +73,7 @@ export function teamSection(seat) {
 
 function inviteForm(seat, refresh) {
   const [note, role, hours] = [h("input", { maxLength: 100 }), select(ROLES, "member"), select(LIFETIMES, "168")];
+  asArguments({ note, role, hours });
   const link = h("div", { class: "stack tight" });
   async function action() {
     const { url } = await seat.call("team.invite", {

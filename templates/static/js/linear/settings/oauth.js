@@ -1,4 +1,5 @@
 import { h, region, setText } from "../../core/dom.js";
+import { asArguments } from "../../core/field-errors.js";
 import { Outcome, actionForm, block, button, copyButton, field, hint } from "../../core/widgets.js";
 import { signInForm } from "./sign-in.js";
 
@@ -26,6 +27,7 @@ export function oauthBlock(context) {
 function clientForm({ seat, settings }) {
   const id = h("input", { class: "mono", required: true, spellcheck: false, autocapitalize: "none", autocomplete: "off" });
   const secret = h("input", { type: "password", autocomplete: "new-password" });
+  asArguments({ clientId: id, clientSecret: secret });
   const secretField = field("Client secret (optional)", secret, SECRET_HINTS.none);
   const outcome = new Outcome();
   let stored = "";

@@ -17,7 +17,7 @@ export class ModelPicker {
   #problem = h("div");
   #model = h("select", { onchange: () => this.#drawOptions(this.#effort.value) });
   #about = h("span");
-  #typed = h("input", { spellcheck: false, autocapitalize: "off", maxLength: 180 });
+  #typed = h("input", { "data-argument": "model", spellcheck: false, autocapitalize: "off", maxLength: 180 });
   #typedField = field("Model name", this.#typed, "Exactly as its provider spells it.");
   #effort = h("select");
   #effortField = field("Reasoning effort", this.#effort);

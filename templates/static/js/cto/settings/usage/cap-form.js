@@ -1,4 +1,5 @@
 import { h } from "../../../core/dom.js";
+import { asArguments } from "../../../core/field-errors.js";
 import { Outcome, button, field } from "../../../core/widgets.js";
 
 export const PERIODS = { day: "Daily", month: "Monthly" };
@@ -24,6 +25,7 @@ export function capForm(seat, { cap, mayEdit, close }) {
   const amount = (value, step, inputMode) =>
     h("input", { type: "number", min: 0, step, inputMode, placeholder: "No limit", value });
   const [usd, tokens] = [amount(cap?.usd, 0.01, "decimal"), amount(cap?.tokens, 1, "numeric")];
+  asArguments({ usd, tokens, user: holder });
   const outcome = new Outcome();
 
   async function set(limits) {
