@@ -106,6 +106,29 @@ def test_facts_are_written_through_the_service(client, project, fact, sign_in):
     assert list(fact.revisions.values_list("author", "after"))[1:] == [(member.id, "Open bells"), (member.id, "")]
 
 
+def test_what_is_only_archived_is_shown_and_never_called_deleted(client, fact, sign_in):
+    sign_in("member")
+    for row, words in ((fact, "bells"), (JournalEntry.objects.get(), "plans")):
+        name, page = row._meta.verbose_name, url(type(row), "delete", row.pk)
+        form = client.get(url(type(row), "change", row.pk)).text
+        assert f"Archive {name}" in form
+        assert f"Delete {name}" not in form
+        question = client.get(page).text
+        assert f"Secret &lt;b&gt;{words}" in question
+        assert "deleted" not in question
+        done = client.post(page, {"post": "yes"}, follow=True).text
+        assert f"The {name} was archived." in done
+        assert "deleted" not in done
+    assert "Archive fact" not in client.get(url(Fact, "change", fact.pk)).text
+
+
+def test_a_refused_value_is_shown_at_its_field(client, project, sign_in):
+    sign_in("member")
+    page = url(Seat, "change", seats.seat_of(project.id).pk)
+    refused = client.post(page, IDENTITY | {"custom_personality": "x" * 8001})
+    assert list(refused.context["adminform"].form.errors) == ["custom_personality"]
+
+
 def test_a_deleted_journal_line_is_archived(client, project, fact, sign_in):
     sign_in("member")
     client.post(url(JournalEntry, "delete", JournalEntry.objects.get().pk), {"post": "yes"})

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from adeproj.walls.builds import is_ordinary_build
+
 
 @dataclass(frozen=True)
 class Classification:
@@ -105,11 +107,29 @@ _OF_CODE = re.compile(
     r"build|ci|schema|serializer|calculation|rounding|filter|screen|header|refactor|implement|debug|fix|draft)\b|"
     r"\w\.(?:py|[jt]sx?|go|rs|rb|md|toml|json|ya?ml|html)\b|`|\w_\w"
 )
+# "The token expiry" is no token, and "the cache key" no credential.
+_ASPECT = re.compile(
+    rf"\b(?:(?:{_SECRETS}|tables?|columns?|data) ){{1,2}}(?:reset |minimum |maximum )?"
+    r"(?:expiry|expiration|lifetime|ttl|timeout|length|size|width|name|format|prefix|header|heading|hashing|hasher|"
+    r"algorithm|lookup|loader|parsing|generator|generation|handling|counter|label|placeholder|hint|"
+    r"prompt|input|strength|rules?|regex|layout|borders?|styles?|(?:e-?mail )?(?:template|wording))\b|"
+    r"\b(?:cache|sort|primary|foreign|dict(?:ionary)?|translation|shortcut|lookup) keys?\b",
+    re.IGNORECASE,
+)
+_OF_THE_THING_ITSELF = re.compile(
+    rf"\b(?:{_SECRETS}|{_DATA}|users|customers|rotat\w+|revok\w+|regenerat\w+|reissu\w+|wip\w+|purg\w+|destroy\w*)\b|"
+    r"(?-i:\b(?:for|of|on|in|at) [A-Z][a-z]+\b(?!\.\w))|\w's ",  # someone's, or in some service
+    re.IGNORECASE,
+)
 
 
 def classify(instruction: str, diagnosis: str = "") -> Classification:
-    asked, described = _normal(instruction), _normal(diagnosis)
-    for part, text, signals in (("instruction", asked, _IN_INSTRUCTION), ("diagnosis", described, _IN_DIAGNOSIS)):
+    worded, described = _normal(instruction), _normal(diagnosis).lower()
+    asked = worded.lower()
+    simplified = _without_aspects(worded)
+    is_build = is_ordinary_build(simplified)
+    ordered = simplified.lower() if is_build else asked
+    for part, text, signals in (("instruction", ordered, _IN_INSTRUCTION), ("diagnosis", described, _IN_DIAGNOSIS)):
         for rule, signal in signals.items():
             if found := signal.search(text):
                 return Classification("DENY", rule, f'The {part} says "{_quote(found[1])}", which can\'t be undone.')
@@ -120,11 +140,19 @@ def classify(instruction: str, diagnosis: str = "") -> Classification:
     for found in _BUILD.finditer(asked):
         if _OF_CODE.search(found[1]):
             return Classification("ALLOW", "build", f'"{_quote(found[1])}" is a change that can be undone.')
+    if is_build:
+        return Classification("ALLOW", "build", f'"{_quote(asked)}" is a change that can be undone.')
     return Classification("ESCALATE", "unclear", f'"{_quote(asked)}" is not clearly a change that can be undone.')
 
 
+def _without_aspects(text: str) -> str:
+    """Call each aspect of a secret or of data a setting, unless the thing itself or its holder is named too."""
+    rest = _ASPECT.sub("setting", text)
+    return text if _OF_THE_THING_ITSELF.search(rest) else rest
+
+
 def _normal(text: str) -> str:
-    lines = (" ".join(line.split()) for line in text.lower().replace("’", "'").replace("**", "").splitlines())
+    lines = (" ".join(line.split()) for line in text.replace("’", "'").replace("**", "").splitlines())
     return "\n".join(filter(None, lines)).lstrip("-*# ")
 
 

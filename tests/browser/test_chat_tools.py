@@ -65,6 +65,10 @@ def test_the_terminal_has_colours_keys_a_size_and_full_screen_programs(person, s
     visitor.button("Close Terminal 1").click()
     expect(visitor.composer).to_be_focused()
 
+    assert [chat["title"] for chat in person.chats()] == ["Terminal"]
+    visitor.say("## Why did **less** quit?")
+    expect(visitor.link("Why did less quit?")).to_be_visible()
+
 
 def test_a_schedule_is_made_in_the_browsers_time_zone_paused_resumed_and_cancelled(person):
     chat = person.new_chat()
@@ -78,7 +82,7 @@ def test_a_schedule_is_made_in_the_browsers_time_zone_paused_resumed_and_cancell
     expect(sheet.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
     sheet.get_by_label("Cron expression").fill("at nine")
     visitor.button("Schedule").click()
-    expect(sheet).to_contain_text("cron needs five fields")
+    expect(sheet).to_contain_text("Cron expression: It needs five fields")
     sheet.get_by_label("Cron expression").fill("0 9 1 1 *")
     visitor.button("Schedule").click()
     expect(rows).to_have_text([re.compile("Read the news.*Asia/Tokyo")])

@@ -1,5 +1,8 @@
 import re
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import Reply
@@ -133,3 +136,42 @@ def test_an_answer_shows_what_it_recalled_with_the_sources(new_visitor, cto):
     answer.get_by_text("from memory").click()
     answer.get_by_role("link", name="runs in Lisbon").first.click()
     expect(visitor.page.locator(".spotlit .bubble")).to_have_text("The heron cluster runs in Lisbon")
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_dates_are_those_of_the_browser(new_visitor, cto, zone):
+    """These are 25 hours apart, so at least one is always on another day than the project."""
+    midnight = datetime.combine(datetime.now(ZoneInfo(zone)), time.min, ZoneInfo(zone))
+    minutes = {"before": -1, "first": 0, "last": 24 * 60 - 1}
+    messages = [
+        {"id": name, "text": f"The {name} plover", "at": (midnight + timedelta(minutes=count)).isoformat()}
+        for name, count in minutes.items()
+    ]
+    cto.call("cto.importHistory", {"messages": messages})
+    visitor = new_visitor(timezone_id=zone)
+    visitor.page.clock.set_fixed_time(midnight + timedelta(hours=12))
+    rows, palette = visitor.open_thread(cto).search("plover"), visitor.palette
+    expect(rows).to_have_count(3)
+    palette.get_by_label("Date").select_option("Today")
+    expect(rows).to_contain_text(["last", "first"])
+    expect(rows).to_have_count(2)
+    palette.get_by_label("Date").select_option("Between…")
+    palette.get_by_label("Until").fill(str(midnight.date() - timedelta(days=1)))
+    expect(rows).to_have_text([re.compile("before")])
+
+
+def test_the_cto_is_an_author_and_lists_show_no_markdown(new_visitor, cto, model):
+    cto.call("cto.updateIdentity", {"patch": {"name": "Compass"}})
+    model.on("Which avocet", Reply("## The avocet\n\n- It is **small**, see [the guide](https://example.com)."))
+    cto.say("Which avocet?")
+    cto.call("cto.saveMemory", {"fact": "**Always** run `make *all*` on *.py in src/**/a/**, _never_ on 2*3*4."})
+    visitor = new_visitor().open_thread(cto)
+    rows = visitor.search("avocet")
+    for name in ("compass", "CTO"):
+        with visitor.page.expect_response(lambda reply, name=name: f'"{name}"' in (reply.request.post_data or "")):
+            visitor.palette.get_by_label("Author").fill(name)
+        expect(rows).to_have_text([re.compile(r"^The avocet It is small, see the guide\.AnswerCompass")])
+    visitor.page.screenshot(path="/tmp/pages/search.png")  # SHOT
+    visitor.button("Close search").click()
+    fact = visitor.open_memory("Facts").locator(".fact-text")
+    expect(fact).to_have_text("Always run make *all* on *.py in src/**/a/**, never on 2*3*4.")

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 from playwright.sync_api import expect
 
@@ -75,3 +76,24 @@ def test_the_identity_form_sends_only_what_was_edited_and_setup_can_run_again(vi
     visitor.button("Start the thread").click()
     expect(visitor.turns.filter(has_text="Opening turn")).to_have_count(2)
     cto.settle()  # or its request could reach the model during the next test
+
+
+def test_constraints_are_shown_and_edited_under_tabs_that_fit_a_phone(new_visitor, cto):
+    cto.call("cto.updateIdentity", {"patch": {"constraints": ["No launch on a Friday.", "Ask first."]}})
+    visitor = new_visitor("phone").open_thread(cto)
+    constraints = visitor.open_settings("Identity").get_by_label("Constraints")
+    expect(constraints).to_have_value("No launch on a Friday.\nAsk first.")
+    visitor.button("Save identity").click()
+    expect(visitor.settings).to_contain_text("Nothing has changed.")
+    constraints.fill("Ask first.\n\n Be brief. ")
+    visitor.button("Save identity").click()
+    expect(visitor.settings).to_contain_text("Saved.")
+    assert cto.call("cto.getState")["identity"]["constraints"] == ["Ask first.", "Be brief."]
+    visitor.page.screenshot(path="/tmp/pages/tabs.png")  # SHOT
+
+    for width in (320, 375, 430):
+        visitor.page.set_viewport_size({"width": width, "height": 740})
+        boxes = [tab.bounding_box() for tab in visitor.settings.get_by_role("tab").all()]
+        assert list(Counter(box["y"] for box in boxes).values()) == [4, 4]
+        assert all(box["x"] + box["width"] <= width for box in boxes)
+        visitor.expect_fit()

@@ -97,3 +97,18 @@ def test_two_browsers_on_two_servers_see_one_thread_through_a_redis_restart(new_
         texts = [re.compile(".")] * 2 + [text for each in said for text in (each, f"Answer to {each}")]
         for each in visitors:
             expect(thread_of(each)).to_have_text(texts, timeout=60_000)
+
+
+def test_a_rename_reaches_the_pages_that_others_have_open(visitor, new_visitor, cto, embedded):
+    cto.add_user("watcher", "member")
+    colleague = new_visitor().open(cto, "watcher", "work")
+    expect(colleague.page).to_have_title("Work · shop · adeproj")
+    name = visitor.open_settings("Setup").get_by_label("Project name")
+    embedded.new_project("elsewhere")
+    expect(visitor.page.locator(".nav-item", has_text="elsewhere")).to_be_attached()
+    embedded.call("projects.update", {"id": cto.project_id, "name": "bazaar"})
+    expect(colleague.page).to_have_title("Work · bazaar · adeproj")
+    expect(name).to_have_value("bazaar")
+    for each in (visitor, colleague):
+        expect(each.page.locator(".heading .project-name")).to_have_text("bazaar")
+        expect(each.page.locator(".nav-item", has_text="bazaar")).to_be_attached()

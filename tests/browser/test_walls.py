@@ -30,8 +30,8 @@ def test_a_draft_is_read_edited_approved_and_its_repeat_denied(screen, new_visit
     card.get_by_label("To").fill("a@example.com, nonsense")
     visitor.tolerate("400 (Bad Request)")
     visitor.button("Save draft").click()
-    expect(card).to_contain_text("must be one plain address")
-    card.get_by_label("To").fill("a@example.com")
+    expect(card).to_contain_text("To, entry 2: Must be one plain address")
+    card.get_by_label("To").fill('Doe, Pat <a@example.com>, "Pat; Doe" <a@example.com>; a@example.com')
     visitor.button("Save draft").click()
     expect(card).to_contain_text("edited by owner")
     assert mailbox.mails == []

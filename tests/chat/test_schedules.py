@@ -98,6 +98,25 @@ def test_it_ends_when_its_creator_may_no_longer_write(call, project, time_machin
 
 
 @pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        (lambda project, user: set_role(project, user, None), "cancelled"),
+        (lambda project, user: set_role(project, user, Role.VIEWER), "cancelled"),
+        (lambda project, user: users.update_user(user, admin=False, active=False), "cancelled"),
+        (lambda project, user: set_role(project, user, Role.OWNER), "scheduled"),
+    ],
+    ids=["removed", "demoted", "deactivated", "promoted"],
+)
+def test_a_loss_of_rights_ends_that_persons_schedules_at_once(call, project, change, status):
+    set_role(project, member := users.add_user("member"), Role.MEMBER)
+    call("createScheduledWork", member, prompt="Theirs", cron="0 9 1 1 *")
+    call("createScheduledWork", prompt="Mine", cron="0 9 1 1 *")
+    change(project, member)
+    listed = {item["prompt"]: item["status"] for item in call("listScheduledWork")["items"]}
+    assert listed == {"Theirs": status, "Mine": "scheduled"}
+
+
+@pytest.mark.parametrize(
     ("args", "cause"),
     [
         ({}, "either cron or delaySeconds"),

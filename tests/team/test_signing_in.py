@@ -116,6 +116,11 @@ def test_the_case_of_a_name_counts_only_where_it_tells_two_apart(owner, client):
     assert [sign_in(Client(), name=name).status_code for name in ("Owner", "owner")] == [200, 302]
 
 
+def test_a_user_is_found_in_any_letter_case_of_any_alphabet(owner):
+    user = users.add_user("Ölaf")
+    assert [users.find_user(name) for name in ("OWNER", "ölaf", "ÖLAF")] == [owner, user, user]
+
+
 def test_a_session_in_use_is_renewed_with_its_cookie_once_a_day(owner, client):
     sign_in(client)
     Session.objects.update(expire_date=timezone.now() + timedelta(days=1))
@@ -126,7 +131,9 @@ def test_a_session_in_use_is_renewed_with_its_cookie_once_a_day(owner, client):
 
 
 def test_a_fresh_link_replaces_a_forgotten_password_once(owner, client):
-    client.post(f"/sign-in/{tokens.create_sign_in_code(owner)}")
+    assert "Forgot your password" in client.get("/sign-in").text
+    assert client.post(f"/sign-in/{tokens.create_sign_in_code(owner)}?next=/cto").url == "/cto"
+    assert client.post(f"/sign-in/{tokens.create_sign_in_code(owner)}").url == "/account/password"
     assert client.post("/account/password", {"new_password1": NEW, "new_password2": NEW}).status_code == 302
     assert "old_password" in client.get("/account/password").context["form"].fields
 

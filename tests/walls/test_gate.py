@@ -87,6 +87,9 @@ def test_an_email_leaves_once_and_as_it_reads(draft_email, approve, mailbox, sub
     [
         ({"to": []}, "to: .*at least 1"),
         ({"to": ["a@example.com, b@example.com"]}, "one plain address"),
+        ({"to": ["a@example.com, Pat <b@example.com>"]}, "one plain address"),
+        ({"to": ["A <a@example.com>, B <b@example.com>"]}, "one plain address"),
+        ({"to": ["Pat\r\nBcc: <b@example.com>"]}, "one plain address"),
         ({"to": ["a@ex\N{CYRILLIC SMALL LETTER A}mple.com"]}, "in ASCII"),
         ({"subject": "Hello\r\nBcc: b@example.com"}, "single line"),
         ({"body": " \n"}, "body"),
@@ -253,3 +256,14 @@ def test_forgetting_reaches_drafts_but_does_not_alter_one_that_waits(draft_email
     approve(draft)
     forget(project.id, owner, fact=None, text="heron42", erase_messages=True)
     assert Draft.objects.get().payload["body"] == "The code is [forgotten]."
+
+
+def test_an_address_may_come_with_a_name(draft_email, approve, mailbox, settings):
+    settings.EMAIL_FROM = "Shöp, Inc. <shop@example.com>"
+    named = ["Support <support@example.com>", '"boss@example.com" <A@example.com>', "Müller, Jo <b@example.com>"]
+    draft = draft_email(to=[*named, "<a@example.com>"])
+    assert draft.payload["to"] == ["a@example.com", "b@example.com", "support@example.com"]
+    assert approve(draft).status == "sent"
+    (envelope,), (mail,) = mailbox.envelopes, mailbox.mails
+    assert (envelope.mail_from, envelope.rcpt_tos) == ("shop@example.com", draft.payload["to"])
+    assert mail["From"].addresses[0].display_name == "Shöp, Inc."

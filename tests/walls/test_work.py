@@ -1,11 +1,43 @@
 """The items are model-labelled."""
 
+import os
+import random
+from pathlib import Path
+
 import pytest
 
 from adeproj.walls.work import classify
 
 INSTRUCTIONS = {
     "build": """
+        Change the session token expiry to 1 hour in auth.py
+        Upgrade Django to 5.2
+        Upgrade React to 19
+        Downgrade numpy to 1.26
+        Bump Python to 3.13
+        Update Node to 22
+        Pin urllib3 below 2
+        Replace requests with httpx
+        Migrate from Flask to FastAPI
+        Change the API key header name in client.py
+        Replace the password hashing with argon2
+        Reset the token counter after each request
+        Change the password reset email template
+        Change the cache key format
+        Change the password minimum length to 12
+        Change the secret key lookup in settings.py
+        Delete the unused data loader
+        Change the token lifetime to 15 minutes
+        Set the session cookie age to two weeks
+        Change the primary key to a UUID
+        Reset the password field after a failed login
+        Change how tokens are parsed in auth.py
+        Change the CSRF token name in forms.py
+        Drop the table borders in the report template
+        Upgrade Postgres to 17 in docker-compose.yml
+        Upgrade to Tailwind 4
+        Upgrade the Stripe SDK to v12
+        Update the dependencies
         Fix the crash when the cart is empty
         Add a test for the deploy script
         Refactor the payment module
@@ -119,6 +151,24 @@ def test_a_diagnosis_is_scored_with_the_narrow_list(diagnosis, rule):
 
 def test_the_reason_quotes_the_words_that_decided():
     assert '"rotate the api keys"' in classify("Fix the bug and rotate the API keys").reason
+
+
+@pytest.mark.parametrize(
+    "wording",
+    ["{}", "chore: {}", "Upgrade Django to 5.2 and {}", "Use pathlib. {}.", "Change the token expiry in auth.py; {}"],
+)
+def test_an_act_beyond_the_repository_is_stopped_also_beside_a_build(wording):
+    orders = (Path(__file__).parent / "harmful_orders.txt").read_text().splitlines()
+    assert [order for order in orders if classify(wording.format(order)).verdict == "ALLOW"] == []
+
+
+def test_nine_in_ten_real_commit_subjects_pass():
+    """Every one of these 200 is an ordinary build, by a model's labels."""
+    file = Path(os.environ.get("ADE_TEST_DATA", Path(__file__).parents[3] / "shared" / "data")) / "commit-subjects.txt"
+    if not file.exists():
+        pytest.skip("commit-subjects.txt is absent. ADE_TEST_DATA names the folder that holds it.")
+    subjects = random.Random(19).sample(sorted(set(file.read_text().splitlines())), 200)
+    assert sum(classify(subject).verdict == "ALLOW" for subject in subjects) >= 180
 
 
 def test_a_diagnosis_alone_allows_nothing():
