@@ -47,7 +47,8 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    # Data sets can't be installed as programs can.
+    if report.skipped and os.environ.get("CI") and "ADE_TEST_DATA" not in report.longrepr[-1]:
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure. {report.longrepr[-1]}"
     return report
 

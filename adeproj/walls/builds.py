@@ -27,7 +27,9 @@ _REMOVING = frozenset(_stems(work_words.REMOVING_VERBS))
 _OUTWARD = frozenset(_stems(work_words.OUTWARD_VERBS))
 _ALSO_NOUNS = frozenset(_stems("alert email invite invoice message order release schedule slack tag"))
 _CLAUSE_END = re.compile(
-    r"[.!?;:,] |\n|\s[-–—&+]+\s|(?<!\w)\(|[\[\]]|\b(?:and|then|but|or|so|after|before|while|by|plus)\b", re.IGNORECASE
+    r"[.!?;:,] |\n|\s[-\u2013\u2014&+]+\s|(?<!\w)\(|[\[\]]|"
+    r"\b(?:and|then|but|or|so|after|before|while|by|plus)\b",
+    re.IGNORECASE,
 )
 _LEAD = re.compile(
     r"(?:[^\w`]|\d|(?:please|also|just|now|first|finally|only|always|afterwards|let's|(?:can|could|would) you|"
@@ -46,17 +48,21 @@ _TELLS_OF_BEHAVIOUR = re.compile(
     r"shows|uses|supports|returns|expects|requires|handles|instead of)\b"
 )
 _SWAPS_PACKAGES = re.compile(
-    r"(?i:replace|switch|migrate|move)(?: \w+)?(?: from)? [a-z][\w-]* (?:with|to) [a-z][\w-]*|(?i:downgrade) .* v?\d+\.[\d.]+"
+    r"(?i:replace|switch|migrate|move)(?: \w+)?(?: from)? [a-z][\w-]* (?:with|to) [a-z][\w-]*|"
+    r"(?i:downgrade) .* v?\d+\.[\d.]+"
 )
 _NEGATED = re.compile(r"(?:don'?t|do not|never|no longer|no need to) ")
-_HAS_AN_OBJECT = re.compile(r"\S+ (?:the|an?|all|every|our|my|their|his|her|these|those|it|them|him|us|every\w+|down|off|out|over)\b")
+_HAS_AN_OBJECT = re.compile(
+    r"\S+ (?:the|an?|all|every|our|my|their|his|her|these|those|it|them|him|us|every\w+|down|off|out|over)\b"
+)
 _VAGUE = re.compile(r"\S+(?: out| up| with)?(?: (?:it|this|that|them|everything|the thing|the rest)\b|$)")
 _CERTAIN_ONES = re.compile(rf"(?:\b(?:the|all|every|that|this)|\w's) (?:\w+ ){{0,2}}{WORLDLY.pattern}")
 _A_KNOWN_THING = re.compile(r"\S+ (?:the|\w+'s) |make an? ")
 _AN_ADDRESS_OR_A_SUM = re.compile(r"\w@\w+\.\w|[$€£] ?\d|\b(?:\d{1,3}\.){3}\d")
 _A_PERSON = re.compile(
-    r"\b(?i:add|remove|make|put|move|update|upgrade|allow|let|ask|call|show|disable|enable|accept|reject|extend|change) "
-    r"[A-Z][a-z]+(?: [A-Z][a-z]+)?(?:'s| (?:an?|as|know|about|the|that|how|when|on(?= [a-z]+(?:[.,;]|$)))\b| (?:to|from) (?:the )?(?:\w+ )?"
+    r"\b(?i:add|remove|make|put|move|update|upgrade|allow|let|ask|call|show|disable|enable|accept|reject|extend|"
+    r"change) [A-Z][a-z]+(?: [A-Z][a-z]+)?"
+    r"(?:'s| (?:an?|as|know|about|the|that|how|when|on(?= [a-z]+(?:[.,;]|$)))\b| (?:to|from) (?:the )?(?:\w+ )?"
     r"(?:team|group|channel|repo\w*|project|org\w*|list|account|call|board)\b)"
 )
 

@@ -60,7 +60,6 @@ def test_a_failed_upload_can_be_retried_unless_the_file_is_at_fault(person):
     expect(tray.locator(".refused")).to_have_count(2)
     expect(visitor.button("Retry broken.png")).to_have_count(0)
     visitor.expect_fit()
-    visitor.page.screenshot(path="/tmp/pages/tray.png")  # SHOT
     visitor.button("Remove broken.png").click()
     visitor.button("Retry notes.txt").click()
     expect(tray).to_contain_text("8 bytes")
@@ -75,11 +74,10 @@ def test_a_mistyped_command_gets_a_hint_and_a_path_is_a_message(visitor, cto, pe
         visitor.button("Send").click()
         expect(visitor.page.get_by_text(f"Did you mean /{name}?")).to_be_visible()
         expect(visitor.composer).to_have_value(typed)
-    visitor.page.screenshot(path="/tmp/pages/hint.png")  # SHOT
     for text in ("/tmp is full", " /models returns 404"):
         visitor.say(text)
         expect(visitor.turn(text.strip())).to_contain_text("Understood.")
-    assert [each["event"]["text"] for each in cto.events("user_message")][1:] == ["/tmp is full", "/models returns 404"]
+    assert [each["text"] for each in cto.events("user_message")][1:] == ["/tmp is full", "/models returns 404"]
 
     alone = person.visit(person.new_chat())
     alone.composer.fill("/remember X")

@@ -138,19 +138,19 @@ def test_an_answer_shows_what_it_recalled_with_the_sources(new_visitor, cto):
     expect(visitor.page.locator(".spotlit .bubble")).to_have_text("The heron cluster runs in Lisbon")
 
 
-@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
-def test_dates_are_those_of_the_browser(new_visitor, cto, zone):
+@pytest.mark.parametrize(("zone", "bird"), [("Pacific/Kiritimati", "plover"), ("Pacific/Pago_Pago", "dunlin")])
+def test_dates_are_those_of_the_browser(new_visitor, cto, zone, bird):
     """These are 25 hours apart, so at least one is always on another day than the project."""
     midnight = datetime.combine(datetime.now(ZoneInfo(zone)), time.min, ZoneInfo(zone))
     minutes = {"before": -1, "first": 0, "last": 24 * 60 - 1}
     messages = [
-        {"id": name, "text": f"The {name} plover", "at": (midnight + timedelta(minutes=count)).isoformat()}
+        {"id": name, "text": f"The {name} {bird}", "at": (midnight + timedelta(minutes=count)).isoformat()}
         for name, count in minutes.items()
     ]
     cto.call("cto.importHistory", {"messages": messages})
     visitor = new_visitor(timezone_id=zone)
     visitor.page.clock.set_fixed_time(midnight + timedelta(hours=12))
-    rows, palette = visitor.open_thread(cto).search("plover"), visitor.palette
+    rows, palette = visitor.open_thread(cto).search(bird), visitor.palette
     expect(rows).to_have_count(3)
     palette.get_by_label("Date").select_option("Today")
     expect(rows).to_contain_text(["last", "first"])
@@ -171,7 +171,6 @@ def test_the_cto_is_an_author_and_lists_show_no_markdown(new_visitor, cto, model
         with visitor.page.expect_response(lambda reply, name=name: f'"{name}"' in (reply.request.post_data or "")):
             visitor.palette.get_by_label("Author").fill(name)
         expect(rows).to_have_text([re.compile(r"^The avocet It is small, see the guide\.AnswerCompass")])
-    visitor.page.screenshot(path="/tmp/pages/search.png")  # SHOT
     visitor.button("Close search").click()
     fact = visitor.open_memory("Facts").locator(".fact-text")
     expect(fact).to_have_text("Always run make *all* on *.py in src/**/a/**, never on 2*3*4.")

@@ -89,7 +89,6 @@ def test_constraints_are_shown_and_edited_under_tabs_that_fit_a_phone(new_visito
     visitor.button("Save identity").click()
     expect(visitor.settings).to_contain_text("Saved.")
     assert cto.call("cto.getState")["identity"]["constraints"] == ["Ask first.", "Be brief."]
-    visitor.page.screenshot(path="/tmp/pages/tabs.png")  # SHOT
 
     for width in (320, 375, 430):
         visitor.page.set_viewport_size({"width": width, "height": 740})
