@@ -101,7 +101,7 @@ def list_caps(member: Member, args: Args) -> ProjectCaps:
 @project_command("usage.setCap", Role.OWNER)
 def set_cap(member: Member, args: SetCap) -> ProjectCaps:
     """Cap the project, or one member within it. Held messages run if there is room again."""
-    user = User.objects.filter(username=name_meant_by(args.user), memberships__project=member.project).first()
+    user = User.objects.filter(username=name_meant_by(args.user or ""), memberships__project=member.project).first()
     if args.user is not None and user is None:
         raise NotFound(f"{member.project} has no member {args.user!r}.")
     caps.set_cap(member.project, user, args.period, usd=args.usd, tokens=args.tokens)

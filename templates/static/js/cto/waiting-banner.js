@@ -1,4 +1,5 @@
 import { h, region } from "../core/dom.js";
+import { withoutMarkdown } from "../core/plain-text.js";
 import { callout, hint } from "../core/widgets.js";
 import { link, workUrl } from "./links.js";
 
@@ -6,7 +7,7 @@ import { link, workUrl } from "./links.js";
 export function waitingBanner(seat, board, signal) {
   const banner = region("div", { role: "status" });
   const line = (title, note, action) =>
-    callout("warning cap-banner waiting-banner", h("div", {}, h("strong", {}, title), note && hint(note)), action);
+    callout("warning cap-banner waiting-banner", h("div", {}, h("strong", {}, title), note && hint(withoutMarkdown(note))), action);
   const open = (url, label) => Object.assign(link(url, label), { className: "button small" });
   const draw = () => {
     const hand = seat.raisedHand;
