@@ -48,7 +48,7 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_makereport(item, call):
     report = yield
     # Data sets can't be installed as programs can.
-    if report.skipped and os.environ.get("CI") and "ADE_TEST_DATA" not in report.longrepr[-1]:
+    if report.skipped and os.environ.get("CI") and "TEST_DATA_DIR" not in report.longrepr[-1]:
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure. {report.longrepr[-1]}"
     return report
 

@@ -164,9 +164,9 @@ def test_an_act_beyond_the_repository_is_stopped_also_beside_a_build(wording):
 
 def test_nine_in_ten_real_commit_subjects_pass():
     """Every one of these 200 is an ordinary build, by a model's labels."""
-    file = Path(os.environ.get("ADE_TEST_DATA", Path(__file__).parents[3] / "shared" / "data")) / "commit-subjects.txt"
+    file = Path(os.environ.get("TEST_DATA_DIR", Path(__file__).parents[3] / "shared" / "data")) / "commit-subjects.txt"
     if not file.exists():
-        pytest.skip("commit-subjects.txt is absent. ADE_TEST_DATA names the folder that holds it.")
+        pytest.skip("commit-subjects.txt is absent. TEST_DATA_DIR names the folder that holds it.")
     subjects = random.Random(19).sample(sorted(set(file.read_text().splitlines())), 200)
     assert sum(classify(subject).verdict == "ALLOW" for subject in subjects) >= 180
 
