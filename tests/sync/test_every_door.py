@@ -29,7 +29,7 @@ VIEWERS_MAY = {
     *("cto.getLinearConnectionStatus", "cto.getLinearSettings", "cto.getLinearQuickView", "cto.searchLinearIssues"),
     *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),
     *("cto.getLinearUsers", "cto.getLinearLabels", "cto.getLinearIssuePickerData"),
-    "work.getEnvironment",
+    *("work.getEnvironment", "landings.get", "landings.list", "lanes.getChanges"),
     *("team.list", "orchestration.getStatus", "orchestration.getDocuments", "agents.list", "agents.get", "bus.get"),
     *("bus.list", "queue.list", "cto.listOpenLoops", "cto.listSideChats", "cto.prepareDraft"),
 }
