@@ -40,7 +40,8 @@ class CtoSurface(ProfileSurface):
         update_identity(seats.project_id_of(session), {"modelPreferences": session.chosen_model}, user)
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
-        journal.record_turn(seats.project_id_of(session), turn)
+        if not turn.refused:  # the journal is part of later prompts
+            journal.record_turn(seats.project_id_of(session), turn)
         thread.settle_opening(session, turn)
         super().turn_ended(session, turn)
 

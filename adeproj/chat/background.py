@@ -9,9 +9,11 @@ from django.db import close_old_connections
 from adeproj.chat import model_access, warm
 from adeproj.chat.models import Session
 from adeproj.chat.usage import caps, ledger
+from adeproj.chat.usage.estimates import TokenEstimator
 from adeproj.core import loop
+from adeproj.core.text import estimate_tokens
 from adeproj.providers import runtimes
-from adeproj.providers.events import RuntimeEvent, Text, ToolCall, Usage
+from adeproj.providers.events import Retrying, RuntimeEvent, Text, ToolCall, Usage
 from adeproj.providers.protocol import Effect, Setup, Steer, ToolOutcome, TurnRequest
 from adeproj.providers.sandboxed import converse
 from adeproj.sandbox.confinement import Confinement
@@ -22,14 +24,18 @@ NO_TOOLS = "No tool can be used here. Answer in text."
 class _Listener:
     """A host that keeps the answer and allows nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, input_tokens: int) -> None:
         self.steers: asyncio.Queue[Steer] = asyncio.Queue()
-        self.text = ""
+        self.texts: list[Text] = []
+        self._estimator = TokenEstimator(input_tokens)
         self.usage: list[Usage] = []
 
     def emit(self, event: RuntimeEvent) -> None:
+        event = self._estimator.completed(event)
         if isinstance(event, Text):
-            self.text += event.text
+            self.texts.append(event)
+        elif isinstance(event, Retrying):
+            self.texts = [each for each in self.texts if each.item_id not in event.discarded_items]
         elif isinstance(event, Usage):
             self.usage.append(event)
 
@@ -49,7 +55,8 @@ class _Listener:
 def complete(session: Session, *, instructions: str, text: str, seconds: float) -> str:
     if standing := caps.reached(session.project_id, None):
         raise caps.CapReached(standing.stop_message)
-    selection, credentials, listener = session.selection, model_access.credentials(), _Listener()
+    selection, credentials = session.next_selection, model_access.credentials()
+    listener = _Listener(estimate_tokens(instructions + text))
     window = model_access.describe(selection).context_window
     close_old_connections()  # the wait is long, and connections are few
     try:
@@ -66,7 +73,7 @@ def complete(session: Session, *, instructions: str, text: str, seconds: float) 
     finally:
         for usage in listener.usage:
             ledger.record(session, None, selection, usage)
-    return listener.text
+    return "".join(each.text for each in listener.texts)
 
 
 async def _run(request: TurnRequest, listener: _Listener, seconds: float) -> None:

@@ -42,6 +42,11 @@ class Context:
         return self.briefing.system_prompt + to_json([tool.spec for tool in self.briefing.tools]).decode()
 
     @property
+    def text_tokens(self) -> int:
+        """Return the least that a request for this context holds."""
+        return estimate_tokens(self.fixed_text + as_json(self.history) + self.prompt)
+
+    @property
     def tokens(self) -> int:
         pictured = sum(len(message.images) for message in self.history if isinstance(message, UserMessage))
         estimate = estimate_tokens(self.fixed_text + as_json(self.history)) + pictured * showing.TOKENS_PER_IMAGE
@@ -79,6 +84,15 @@ def prepare(lease: leases.Lease, budget: Budget, *, with_images: bool) -> tuple[
             compact(lease, reason, keep_from=current.first_kept(budget), tokens=current.tokens)
             current = _loaded(lease, session := _session_of(lease), budget, with_images, begun=[])
         return replace(current, prompt=_recalled(lease, session, budget) + current.prompt), bool(reason)
+
+
+def hand_over(lease: leases.Lease, budget: Budget, *, with_images: bool) -> Context:
+    """Return the context of a turn that goes on with another model, compacted if that one's window needs it."""
+    current = load(lease, budget, with_images=with_images)
+    if reason := current.why_compact(budget):
+        compact(lease, reason, keep_from=current.first_kept(budget), tokens=current.tokens)
+        return load(lease, budget, with_images=with_images)
+    return current
 
 
 def load(lease: leases.Lease, budget: Budget, *, with_images: bool) -> Context:
@@ -155,14 +169,24 @@ def note_blindness(lease: leases.Lease, model: str) -> None:
             eventlog.append(session, lease.turn, [SystemNotice(notice_kind="images_unseen", message=message)])
 
 
-def switch_model(lease: leases.Lease, new: Selection) -> bool:
+def note_lack_of_tools(lease: leases.Lease, model: str) -> None:
+    """Say once in a chat that this model can only talk."""
+    message = f"{model} can't call tools, so it can only talk: it reads no files and saves nothing. Another model may."
+    with leases.holding(lease) as session:
+        if not session.events.filter(type="system_notice", body__message=message).exists():
+            eventlog.append(session, lease.turn, [SystemNotice(notice_kind="no_tools", message=message)])
+
+
+def switch_model(lease: leases.Lease, new: Selection, notice: SystemNotice | None = None) -> bool:
     """Bind the session to a selection. Tells whether the runtime's own session is still of use."""
     with leases.holding(lease) as session:
         old = session.bound_selection
         if (old.provider, old.model) != (new.provider, new.model) and history.past_turns(session, since=0).exists():
             surface_of(session).flush(session, "model switch")
             message = f"Switched from {old.model} ({old.provider}) to {new.model} ({new.provider})."
-            eventlog.append(session, lease.turn, [SystemNotice(notice_kind="model_switch", message=message)])
+            notice = notice or SystemNotice(notice_kind="model_switch", message=message)
+        if notice:
+            eventlog.append(session, lease.turn, [notice])
         if old.provider != new.provider:
             session.context_tokens, session.resume_token = 0, ""
         session.bound_model = new.dump()

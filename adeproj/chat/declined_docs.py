@@ -39,4 +39,4 @@ def why_not_read(session: Session, workspace: Path, paths: Sequence[Path]) -> st
 
 def _declining_profile(session: Session) -> Profile | None:
     declines = session.project_id and session.host_settings.get("settingSources") == "none"
-    return PROFILES[session.selection.provider] if declines else None
+    return PROFILES[session.bound_selection.provider] if declines else None

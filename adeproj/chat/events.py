@@ -56,6 +56,8 @@ class Done(Wire):
     usage: Tokens | None = None
     cost_usd: float | None = None
     """Null if any part of it is unknown."""
+    usage_estimated: bool = False
+    """The vendor did not report all of it, as for an answer that was stopped."""
     context_tokens: int | None = None
     context_window: int | None = None
 
@@ -68,9 +70,13 @@ class Error(Wire):
 
 class SystemNotice(Wire):
     type: Literal["system_notice"] = "system_notice"
-    notice_kind: Literal["model_switch", "recovery", "retry", "cap_warning", "cap_reached", "images_unseen"]
+    notice_kind: Literal[
+        "model_switch", "model_fallback", "recovery", "retry", "cap_warning", "cap_reached", "images_unseen", "no_tools"
+    ]
     message: str
     retry_at: Timestamp | None = None
+    discarded_items: list[str] = Field(default_factory=list)
+    """The text of an answer that broke off. The next try starts over, so it is no part of the answer."""
 
 
 class ContextCompact(Wire):

@@ -26,11 +26,18 @@ _SCHEDULED = "\n[This message was scheduled earlier, and is due now. Its author 
 
 
 def fold(events: Iterable[Json], steers: Mapping[str, str]) -> list[Message]:
-    """A turn's events as messages, with its steers where the model read them. A call with no result is interrupted."""
+    """Return a turn's events as messages, with its steers where the model read them.
+
+    A call with no result is interrupted, and text that a retry replaced is left out.
+    """
+    events = list(events)
+    discarded = {item_id for event in events for item_id in event.get("discardedItems", ())}
     messages: list[Message] = []
     uses: dict[str, ToolUse] = {}
     current: AssistantMessage | None = None
     for event in events:
+        if event["type"] == "text" and event["itemId"] in discarded:
+            continue
         if event["type"] in ("text", "tool_call"):
             if current is None:
                 messages.append(current := AssistantMessage())
@@ -67,7 +74,8 @@ def answer_of(turn: Turn) -> list[AssistantMessage]:
 
 
 def past_turns(session: Session, *, since: int) -> QuerySet[Turn]:
-    turns = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.RAN, position__gte=since)
+    """Return the turns that a model may be told of. A refused one would get every later request refused too."""
+    turns = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.RAN, position__gte=since, refused=False)
     return turns.select_related("author")
 
 

@@ -8,21 +8,25 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
 
 from adeproj.chat import context, outward, tools
 from adeproj.chat.budget import Budget
-from adeproj.chat.events import ApprovalRequest, QuestionRequest
+from adeproj.chat.events import ApprovalRequest, QuestionRequest, SystemNotice
 from adeproj.chat.inputs import requests, screening
 from adeproj.chat.masked_events import MaskedEvents
 from adeproj.chat.models import PendingInput
 from adeproj.chat.surfaces import Briefing
+from adeproj.chat.usage.estimates import TokenEstimator
 from adeproj.chat.usage.watch import CapWatch
 from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db, in_thread
 from adeproj.core.secret_mask import SecretMask
 from adeproj.environments.hidden_files import Activity
-from adeproj.providers.events import ContextUse, RuntimeEvent, SteerRead, ToolCall, ToolResult
+from adeproj.providers.events import ContextUse, Retrying, RuntimeEvent, SteerRead, Text, ToolCall, ToolResult
 from adeproj.providers.protocol import Effect, Steer, ToolOutcome
 from adeproj.walls import refused_hosts
 
@@ -34,7 +38,7 @@ OWNER_IS_ASKED = (
 
 
 class TurnHost:
-    """It lasts for all of a turn's attempts. Each sets `briefing` and `budget` before it begins."""
+    """It lasts for all of a turn's attempts. Each sets `briefing`, `budget` and `estimator` before it begins."""
 
     briefing: Briefing
     budget: Budget
@@ -47,6 +51,9 @@ class TurnHost:
         self.activities: dict[str, Activity] = {}
         """Those calls, by their ids."""
         self.finished_calls = 0
+        self.estimator = TokenEstimator(0)
+        self._last_words: set[str] = set()
+        """The text items since the last call or steer, which a retry replaces."""
         self._stream, self._lease, self._on_cap_reached = stream, stream.lease, on_cap_reached
         self._caps = CapWatch(stream, on_cap_reached)
         self._unread: dict[str, Steer] = {}
@@ -82,7 +89,24 @@ class TurnHost:
         for item_id in item_ids & self._awaited.keys():
             self._awaited[item_id].set()
 
+    async def announce_retry(self, message: str, seconds: float | None = None) -> None:
+        """Tell the chat that the attempt has failed, and that the answer which it had begun starts over."""
+        self._put_retry(message, seconds, sorted(self._last_words))
+        await self._stream.flush()
+
+    @property
+    def has_begun_answer(self) -> bool:
+        return bool(self._last_words)
+
     def emit(self, event: RuntimeEvent) -> None:
+        event = self.estimator.completed(event)
+        if isinstance(event, Retrying):
+            self._put_retry(f"{event.reason}. Trying again.", event.seconds, event.discarded_items)
+            return
+        if isinstance(event, Text):
+            self._last_words.add(event.item_id)
+        elif isinstance(event, ToolCall | SteerRead):
+            self._last_words.clear()
         if isinstance(event, ContextUse):
             self.context_tokens = event.tokens
             return
@@ -147,6 +171,15 @@ class TurnHost:
     @property
     def _where(self) -> tools.ToolContext:
         return tools.ToolContext(self._lease.turn, self.budget)
+
+    def _put_retry(self, message: str, seconds: float | None, discarded: list[str]) -> None:
+        self.finish()
+        self._last_words.difference_update(discarded)
+        retry_at = None if seconds is None else timezone.now() + timedelta(seconds=seconds)
+        message = self._masked.mask.apply(message)
+        self._stream.put(
+            SystemNotice(notice_kind="retry", message=message, retry_at=retry_at, discarded_items=discarded)
+        )
 
     def _ask_to_allow(self, host: str) -> bool:
         with suppress(Refusal):  # a personal chat has no owner to ask

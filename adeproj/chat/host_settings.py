@@ -108,9 +108,9 @@ def config_of(session: Session) -> HostConfig:
     return HostConfig.model_validate(plain | {"mcpServers": servers})
 
 
-def check_runtime(session: Session) -> None:
-    """A limit that the chosen runtime would simply ignore is refused."""
-    profile, policy = PROFILES[session.selection.provider], plain_settings(session).permission_policy
+def check_runtime(session: Session, provider: str = "") -> None:
+    """Refuse a limit that this runtime, or else the chosen one, would simply ignore."""
+    profile, policy = PROFILES[provider or session.selection.provider], plain_settings(session).permission_policy
     if policy and session.permission_mode != "default":
         raise InvalidArgument("A chat has a permissionPolicy or a permissionMode, not both.")
     if session.sealed_mcp_servers and not profile.takes_mcp_servers:

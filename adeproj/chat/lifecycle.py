@@ -29,6 +29,7 @@ class Outcome:
     status: Ending
     events: list[ChatEvent] = field(default_factory=list)
     to_be_continued: bool = False
+    refused: bool = False
     context_tokens: int = 0
     context_window: int | None = None
     resume_token: str = ""
@@ -58,7 +59,8 @@ def claim(session_id: uuid.UUID) -> leases.Lease | None:
         if session.resume_token:
             session.resume_token = ""
             session.save(update_fields=("resume_token",))
-        started = Status(turn_status="started", provider=session.selection.provider, model=session.selection.model)
+        selection = session.next_selection
+        started = Status(turn_status="started", provider=selection.provider, model=selection.model)
         eventlog.append(session, turn, [queue.message_event(turn), started] if turn.waited else [started])
         roster.changed(session)
     return lease
@@ -110,7 +112,8 @@ def _end_abandoned(session_id: uuid.UUID, grace: leases.Grace | None, asked_at: 
 
 def _end(session: Session, turn: Turn, outcome: Outcome) -> None:
     turn.status, turn.ended_at = outcome.status, timezone.now()
-    turn.save(update_fields=("status", "ended_at"))
+    turn.refused = outcome.refused
+    turn.save(update_fields=("status", "ended_at", "refused"))
     if turn.kind == Turn.Kind.MESSAGE:
         _end_message(session, turn, outcome)
     else:
@@ -157,6 +160,7 @@ def _done(session: Session, turn: Turn, status: Ending) -> Done:
         status=status,
         usage=Tokens(input_tokens=spent.input_tokens, output_tokens=spent.output_tokens) if spent.tokens else None,
         cost_usd=None if spent.unpriced_requests else spent.cost_usd,
+        usage_estimated=bool(spent.estimated_requests),
         context_tokens=session.context_tokens or None,
         context_window=session.context_window,
     )

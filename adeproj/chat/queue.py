@@ -86,8 +86,9 @@ def choose_model(session_id: UUID, selection: Selection, author: User | None) ->
     selection = runtimes.checked(selection)
     if selection != session.selection:
         session.chosen_model = selection.dump()
+        session.fallback_until = None
         host_settings.check_runtime(session)
-        session.save(update_fields=("chosen_model",))
+        session.save(update_fields=("chosen_model", "fallback_until"))
         surface_of(session).model_chosen(session, author)
         _enqueue(session, Turn(kind=Turn.Kind.SWITCH, author=author))
     return session

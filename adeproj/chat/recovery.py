@@ -86,6 +86,8 @@ def recover(session_id: uuid.UUID, turn_id: uuid.UUID, action: RecoveryAction, u
 def _check_can_continue(session: Session, turn: Turn) -> None:
     if turn.status not in (Turn.Status.RUNNING, Turn.Status.INTERRUPTED, Turn.Status.FAILED):
         raise Conflict(f"The turn is {turn.status}, so there is nothing to recover.")
+    if turn.refused:
+        raise Conflict("The model refused this turn and no longer sees it, so it can't be carried on.")
     later = session.turns.filter(kind=Turn.Kind.MESSAGE, position__gt=turn.position)
     if later.filter(status__in=(Turn.Status.RUNNING, *Turn.RAN)).exists():
         raise Conflict("The chat has moved on since that turn.")

@@ -3,14 +3,12 @@
 import asyncio
 import logging
 from contextlib import suppress
-from datetime import timedelta
-
-from django.utils import timezone
 
 from adeproj.chat import (
     confining,
     context,
     declined_docs,
+    fallback,
     host_settings,
     leases,
     logins,
@@ -24,15 +22,26 @@ from adeproj.chat.events import Error, SystemNotice
 from adeproj.chat.host import TurnHost
 from adeproj.chat.lifecycle import Outcome
 from adeproj.chat.models import Turn
+from adeproj.chat.retries import RETRIES_BEFORE_FALLBACK, Retries
 from adeproj.chat.surfaces import surface_of
+from adeproj.chat.usage.estimates import TokenEstimator
 from adeproj.chat.writer import Stream
 from adeproj.core.errors import Refusal
 from adeproj.core.loop import in_db
 from adeproj.core.secret_mask import SecretMask
 from adeproj.environments import hidden_files
 from adeproj.providers import runtimes
-from adeproj.providers.errors import CannotSeeImages, ContextOverflow, ProviderBusy
-from adeproj.providers.protocol import Conversation, Credentials, Setup, TurnRequest
+from adeproj.providers.errors import (
+    AnswerRefused,
+    CannotSeeImages,
+    ContextOverflow,
+    ModelNotReady,
+    ProviderBusy,
+    ProviderError,
+    QuotaExhausted,
+    ServerDown,
+)
+from adeproj.providers.protocol import Conversation, Credentials, ModelInfo, Selection, Setup, TurnRequest
 from adeproj.providers.sandboxed import converse
 from adeproj.sandbox.provision import Provision
 from adeproj.walls import consent
@@ -40,9 +49,8 @@ from adeproj.walls import consent
 logger = logging.getLogger(__name__)
 
 OVERFLOW_RETRIES = 2
-BUSY_WAITS = (1, 4, 15, 30, 60)
-LONGEST_WAIT = 120
 INDEX_AFTER_SECONDS = 1
+_UNAVAILABLE = (ProviderBusy, QuotaExhausted, ServerDown)
 
 
 class TurnRun:
@@ -55,7 +63,10 @@ class TurnRun:
         self._conversation: Conversation | None = None
         self._started_with: object = None
         self._window: int | None = None
-        self._with_images = showing.has_images(self._turn) or self._session.blind_model != self._session.selection.model
+        self._with_images = True
+        self._has_begun = False
+        self._fallback: Selection | None = None
+        """The model that may still take over."""
         self._interrupted = Outcome(status="interrupted")
         self._work = asyncio.create_task(self._perform())
 
@@ -86,7 +97,8 @@ class TurnRun:
         except (asyncio.CancelledError, leases.LeaseLost):
             return self._interrupted
         except Refusal as refusal:
-            return Outcome(status="failed", events=[Error(message=str(refusal), error_info=refusal.code)])
+            error = Error(message=str(refusal), error_info=refusal.code)
+            return Outcome(status="failed", events=[error], refused=isinstance(refusal, AnswerRefused))
         except Exception:
             logger.exception("Turn %s failed", self._turn.id)
             error = Error(message="The server failed during this turn. Its log has the details.", error_info="internal")
@@ -99,9 +111,7 @@ class TurnRun:
             self.interrupt()
 
     async def _perform(self) -> None:
-        selection = self._session.selection
-        switched = selection != self._session.bound_selection
-        if (switched and not await in_db(context.switch_model, self.lease, selection)) or self._turn.fresh_runtime:
+        if not await self._bind_model() or self._turn.fresh_runtime:
             self._resume_token = ""
             await self._warm.discard(self._session.id)
         if self._turn.kind == Turn.Kind.COMPACT:
@@ -117,6 +127,20 @@ class TurnRun:
             finally:
                 indexing.cancel()
 
+    async def _bind_model(self) -> bool:
+        """Switch if that is due, as from the fallback. Tell whether the runtime's own session is still of use."""
+        session, notice = self._session, None
+        if session.is_on_fallback:
+            return True
+        if session.fallback_until:
+            notice = SystemNotice(notice_kind="model_switch", message=f"Back on {session.selection.model}.")
+            await in_db(fallback.end, self.lease)
+            session.fallback_until = None
+        if session.selection == session.bound_selection:
+            return True
+        session.bound_model = session.chosen_model
+        return await in_db(context.switch_model, self.lease, session.selection, notice)
+
     async def _index_if_long(self) -> None:
         """So that the message can be found while it is answered. The first token does not wait for that."""
 
@@ -129,15 +153,53 @@ class TurnRun:
             await in_db(take_in)
 
     async def _answer(self) -> None:
-        selection = self._session.selection
-        credentials, limits = await in_db(self._admitted)
-        runtime = await runtimes.load(selection.provider)
-        self._window = (await runtimes.describe(selection, credentials)).context_window
-        budget = Budget(self._window)
+        """Answer on the bound model. If that is down or out of quota, go on with the project's fallback."""
         if self._session.blind_model and showing.has_images(self._turn):
             await in_db(context.note_blindness, self.lease, "")
-        current, compacted = await in_db(context.prepare, self.lease, budget, with_images=self._with_images)
-        self._resume_token = "" if compacted else self._resume_token
+        try:
+            try:
+                await self._answer_on_bound_model()
+            except _UNAVAILABLE as error:
+                if not self._fallback:
+                    raise
+                await self._fall_back(self._fallback, error)
+                await self._answer_on_bound_model()
+        except (*_UNAVAILABLE, ModelNotReady):
+            if self._session.fallback_until:  # the chat's own model may be the first to recover
+                await in_db(fallback.end, self.lease)
+            raise
+
+    async def _fall_back(self, selection: Selection, error: ProviderError) -> None:
+        try:
+            credentials = await in_db(self._admitted_to, selection)
+            await runtimes.describe(selection, credentials)
+        except Refusal as refusal:
+            error.args = (f"{error} The fallback, {selection.model}, can't take over: {refusal}",)
+            raise error from refusal
+        await self._start_answer_over()
+        self._session.fallback_until = await in_db(fallback.begin, self.lease, selection, error)
+        self._session.bound_model = selection.dump()
+        self._resume_token, self.host.context_tokens = "", 0
+        if conversation := self._conversation:
+            self._conversation = None
+            await warm.close(conversation)
+
+    async def _start_answer_over(self) -> None:
+        if self.host.has_begun_answer:
+            await self.host.announce_retry("The answer so far is set aside.")
+        await self._stream.flush()
+
+    async def _answer_on_bound_model(self) -> None:
+        selection = self._session.bound_selection
+        credentials, limits = await in_db(self._admitted)
+        runtime = await runtimes.load(selection.provider)
+        retries = Retries(self.host, has_fallback=bool(self._fallback))
+        info = await self._describe(credentials, retries)
+        self._window = info.context_window
+        budget = Budget(self._window)
+        if not info.calls_tools:
+            await in_db(context.note_lack_of_tools, self.lease, selection.model)
+        current = await self._first_context(budget)
         own_keys = await asyncio.to_thread(runtime.own_keys) if runtime.program() else []
         self.host.hide(SecretMask([*limits.provision.secrets.values(), *own_keys]))
         provision = limits.provision if current.briefing.workspace.writable else Provision()
@@ -147,9 +209,8 @@ class TurnRun:
         self._started_with = (selection.provider, provision, current.briefing.workspace.inode)
         conversation = await self._warm.take(self._session.id, self._started_with)
         self._conversation = conversation = conversation or converse(runtime, launcher.providing(provision))
-        overflows = waits = 0
+        overflows = 0
         while True:
-            finished_calls = self.host.finished_calls
             try:
                 return await self._attempt(conversation, current, budget, credentials, limits)
             except ContextOverflow as error:
@@ -161,35 +222,45 @@ class TurnRun:
                 self._with_images = False
                 await in_db(context.note_blindness, self.lease, selection.model)
             except ProviderBusy as error:
-                waits = 1 if self.host.finished_calls > finished_calls else waits + 1
-                await self._wait_out(error, waits)
+                await retries.wait(error)
             current, self._resume_token = await self._load(budget), ""
             self.host.offer_unread_steers_again()
+
+    async def _describe(self, credentials: Credentials, retries: Retries) -> ModelInfo:
+        while True:
+            try:
+                return await runtimes.describe_for_turn(self._session.bound_selection, credentials)
+            except ServerDown as error:
+                if not error.may_pass:
+                    raise
+                await retries.wait(ProviderBusy("The local server is not ready"))
+
+    async def _first_context(self, budget: Budget) -> context.Context:
+        """Return what the bound model is first given. A fallback is also given what the turn has done so far."""
+        is_blind = self._session.blind_model == self._session.bound_selection.model
+        self._with_images = showing.has_images(self._turn) or not is_blind
+        if self._has_begun:
+            self.host.offer_unread_steers_again()
+            return await in_db(context.hand_over, self.lease, budget, with_images=self._with_images)
+        self._has_begun = True
+        current, compacted = await in_db(context.prepare, self.lease, budget, with_images=self._with_images)
+        self._resume_token = "" if compacted else self._resume_token
+        return current
 
     async def _load(self, budget: Budget) -> context.Context:
         return await in_db(context.load, self.lease, budget, with_images=self._with_images)
 
     async def _make_room(self, error: ContextOverflow, count: int, current: context.Context, budget: Budget) -> Budget:
         if count > OVERFLOW_RETRIES:
+            selection = self._session.bound_selection
             raise ContextOverflow(
-                f"This does not fit the window of {self._session.selection.model}, even after compaction. "
-                f"Send a shorter message, or choose a model with a larger window. It said: {error}"
+                f"This does not fit the window of {selection.model}, even after compaction. "
+                f"Send a shorter message, or {runtimes.how_to_widen(selection)}. The reason given: {error}"
             ) from error
-        await self._stream.flush()
+        await self._start_answer_over()
         await in_db(context.compact, self.lease, "overflow", tokens=current.tokens)
         # If dropping the history was not enough, memory and tool results shrink too.
         return budget if count == 1 else Budget(min(budget.window_tokens, current.tokens) // 2)
-
-    async def _wait_out(self, error: ProviderBusy, count: int) -> None:
-        seconds = BUSY_WAITS[min(count, len(BUSY_WAITS)) - 1] if error.retry_after is None else error.retry_after
-        if count > len(BUSY_WAITS) or seconds > LONGEST_WAIT:
-            when = f"in {seconds / 60:.0f} minutes" if seconds > LONGEST_WAIT else "later"
-            raise ProviderBusy(f"{error}. Try again {when}, or switch to another model.") from error
-        message = f"{error}. Retry {count} of {len(BUSY_WAITS)} follows in {seconds:.0f} s."
-        retry_at = timezone.now() + timedelta(seconds=seconds)
-        self._stream.put(SystemNotice(notice_kind="retry", message=message, retry_at=retry_at))
-        await self._stream.flush()
-        await asyncio.sleep(seconds)
 
     async def _attempt(
         self,
@@ -201,14 +272,18 @@ class TurnRun:
     ) -> None:
         self.host.briefing = briefing = current.briefing
         self.host.budget = budget
+        self.host.estimator = TokenEstimator(current.tokens)
+        assert self._window, "the model has been described"
+        if not current.runtime_compacts and current.text_tokens > self._window:
+            raise ContextOverflow.before_sending(current.text_tokens, self._window)
         confinement = await asyncio.to_thread(
             confining.confinement_of, briefing.workspace, limits, home_of=self._session, config=briefing.config
         )
         setup = Setup(
             chat_id=self._session.id,
-            selection=self._session.selection,
+            selection=self._session.bound_selection,
             credentials=credentials,
-            context_window=budget.window_tokens,
+            context_window=self._window,
             confinement=confinement,
             system_prompt=briefing.system_prompt,
             toolset=f"ade-{self._session.surface}",
@@ -222,6 +297,7 @@ class TurnRun:
             prompt=current.prompt,
             images=current.images,
             resume_token=self._resume_token,
+            most_retries=RETRIES_BEFORE_FALLBACK if self._fallback else None,
         )
         try:
             await conversation.run(request, self.host)
@@ -231,13 +307,21 @@ class TurnRun:
                 await asyncio.to_thread(hidden_files.note_work, *work)
 
     def _admitted(self) -> tuple[Credentials, confining.Limits]:
-        """The author may have lost their role while the message waited."""
+        """Check that the turn may run, and look up what it runs with. The author may have lost their role by now."""
         assert self._turn.author is not None
         surface_of(self._session).check_author(self._session, self._turn.author)
-        loads_hooks = host_settings.plain_settings(self._session).loads("project")
-        consent.check_runtime(self._session.selection.provider, self._turn.author, loads_hooks=loads_hooks)
+        credentials = self._admitted_to(self._session.bound_selection)
         declined_docs.check(self._session)
-        credentials = model_access.credentials()
-        logins.check(self._turn.author, self._session.selection, credentials)
+        self._fallback = None if self._session.fallback_until else fallback.for_chat(self._session)
         limits = confining.limits_of(self._session.project_id, self._turn.author, self.host.host_refused)
         return credentials, limits
+
+    def _admitted_to(self, selection: Selection) -> Credentials:
+        """Check that this chat and the turn's author may use a model."""
+        assert self._turn.author is not None
+        host_settings.check_runtime(self._session, selection.provider)
+        loads_hooks = host_settings.plain_settings(self._session).loads("project")
+        consent.check_runtime(selection.provider, self._turn.author, loads_hooks=loads_hooks)
+        credentials = model_access.credentials()
+        logins.check(self._turn.author, selection, credentials)
+        return credentials

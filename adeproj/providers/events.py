@@ -55,10 +55,12 @@ class Usage(Wire):
     """What the runtime says that it cost. It is used only where no price is known."""
     fast: bool = False
     """It ran in the vendor's faster tier, which has its own prices."""
+    estimated: bool = False
+    """The vendor did not report all of this request, so the host makes up what is missing."""
 
     @property
     def counts(self) -> dict[str, int]:
-        return self.model_dump(by_alias=False, exclude={"model", "cost_usd", "fast"})
+        return self.model_dump(by_alias=False, exclude={"model", "cost_usd", "fast", "estimated"})
 
 
 class ContextUse(Wire):
@@ -73,4 +75,14 @@ class SteerRead(Wire):
     steer_id: str
 
 
-RuntimeEvent = Text | Reasoning | ToolCall | ToolResult | Usage | ContextUse | SteerRead
+class Retrying(Wire):
+    """The program asks its model again by itself."""
+
+    reason: str
+    seconds: float | None = None
+    """Until it does, if it says."""
+    discarded_items: list[str] = Field(default_factory=list)
+    """The text of the answer that broke off."""
+
+
+RuntimeEvent = Text | Reasoning | ToolCall | ToolResult | Usage | ContextUse | SteerRead | Retrying

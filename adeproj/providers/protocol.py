@@ -47,6 +47,8 @@ class ModelInfo(Wire):
     context_window: int
     reasoning_efforts: list[Effort] = Field(default_factory=list)
     supports_fast_mode: bool = False
+    calls_tools: bool = True
+    """False only where its server says so."""
 
 
 class Offer(Wire):
@@ -170,6 +172,8 @@ class TurnRequest:
     """Those of the prompt. Earlier messages bring theirs in `history`."""
     resume_token: str = ""
     """Set when the runtime's own session still holds exactly `history`."""
+    most_retries: int | None = None
+    """Set when another model could take over, for a program that would otherwise retry for minutes."""
 
     @property
     def has_images(self) -> bool:
@@ -219,6 +223,9 @@ class Runtime(Protocol):
 
     def auth_method(self, credentials: Credentials) -> AuthMethod | None:
         """How it would reach a model, as far as can be told without asking anyone."""
+
+    def login_problem(self) -> str | None:
+        """Return why a login that the user has set up can't be used here, if there is such a one."""
 
     def uses_login(self, vendor: str, credentials: Credentials) -> bool:
         """Tell whether this vendor's models would run on a person's login, and not on a key."""

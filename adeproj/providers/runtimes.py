@@ -3,6 +3,7 @@
 from adeproj.core.errors import InvalidArgument
 from adeproj.providers import slow_imports
 from adeproj.providers.acp.agents import AGENTS
+from adeproj.providers.api import local_server
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import PROFILES, profile_of
 from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Runtime, Selection
@@ -44,6 +45,23 @@ async def describe(selection: Selection, credentials: Credentials) -> ModelInfo:
         if selection == DEFAULT_SELECTION and (problem := await local_problem(credentials)):
             raise ModelNotReady(f"{problem} The default model is not ready either.") from error
         raise
+
+
+async def describe_for_turn(selection: Selection, credentials: Credentials) -> ModelInfo:
+    """Describe the model as it is about to run. Ollama must load it for that, which can take minutes."""
+    if selection.vendor == "local" and "ADE_LOCAL_BASE_URL" in credentials:
+        await local_server.server_for(credentials).load(selection.name)
+    return await describe(selection, credentials)
+
+
+def how_to_widen(selection: Selection) -> str:
+    """Return the advice for a window that is too small."""
+    if selection.vendor != "local":
+        return "choose a model with a larger window"
+    return (
+        "give the model a larger window: on Ollama with OLLAMA_CONTEXT_LENGTH, "
+        "and on a server that reports none with the local context window in Settings"
+    )
 
 
 async def local_problem(credentials: Credentials) -> str | None:

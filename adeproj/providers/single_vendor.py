@@ -19,6 +19,9 @@ class SingleVendorRuntime(ABC):
     @abstractmethod
     def auth_method(self, credentials: Credentials) -> AuthMethod | None: ...
 
+    @abstractmethod
+    def login_problem(self) -> str | None: ...
+
     def uses_login(self, vendor: str, credentials: Credentials) -> bool:
         return self.auth_method(credentials) == "subscription"
 
@@ -44,4 +47,6 @@ class SingleVendorRuntime(ABC):
 
     def _problem(self, credentials: Credentials) -> str | None:
         program, method = self.program(), self.auth_method(credentials)
+        if program and not method and (problem := self.login_problem()):
+            return problem
         return self.profile.problem(installed=bool(program), authenticated=bool(method), program=program)

@@ -34,6 +34,8 @@ class ProviderStatus(Wire):
     checked_at: Timestamp
     detail: str | None
     """What to do before it can be used."""
+    login_unusable: bool = False
+    """It is set up in a way that the server can't use, so `detail` applies instead of `loginCommand`."""
 
 
 _cache: dict[str, tuple[Credentials, ProviderStatus]] = {}
@@ -56,6 +58,7 @@ async def _probe(profile: Profile, credentials: Credentials, launcher: Launcher)
     runtime = await runtimes.load(profile.name)
     program, method = runtime.program(), runtime.auth_method(credentials)
     installed = bool(program) or not profile.install_command
+    login_problem = runtime.login_problem() if installed and not method else None
     return ProviderStatus(
         provider=profile.name,
         display_name=profile.display_name,
@@ -68,7 +71,8 @@ async def _probe(profile: Profile, credentials: Credentials, launcher: Launcher)
         login_command=profile.login_command,
         docs_url=profile.docs_url,
         checked_at=datetime.now(UTC),
-        detail=profile.problem(installed=installed, authenticated=bool(method), program=program),
+        detail=login_problem or profile.problem(installed=installed, authenticated=bool(method), program=program),
+        login_unusable=bool(login_problem),
     )
 
 

@@ -72,9 +72,11 @@ def _has_a_topic(message: str) -> bool:
 
 
 def _in_sight(seat: Seat, session: Session, budget: Budget) -> list[int]:
-    """The passages that the model has anyway: in its prompt or in its window."""
+    """The passages that the model has anyway, in its prompt or in its window, and those that it refused."""
     fitted, turns = fit_facts(seat, budget), session.turns.filter(position__gte=session.context_from)
-    with_cards = list(turns.values_list("pk", "pending_inputs__item_id"))
+    refused = Turn.objects.filter(refused=True, session__project=session.project_id)
+    columns = ("pk", "pending_inputs__item_id")
+    with_cards = list(turns.order_by().values_list(*columns).union(refused.order_by().values_list(*columns)))
     said = [*{str(key) for key, _ in with_cards}, *(f"{key}/{card}" for key, card in with_cards if card)]
     lines = JournalEntry.objects.filter(turn__in=turns).order_by().values(key=Cast("pk", TextField()))
     notes = indexing.lines_as(indexing.NOTE, fitted.notes.splitlines(), None)

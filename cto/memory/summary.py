@@ -49,7 +49,7 @@ def summarize(project_id: str) -> None:
     turns = list(unread.prefetch_related("steered_by__author").reverse()[:MOST_TURNS])[::-1]
     earlier = ThreadState.parse(seat.thread_state).summary
     try:
-        limit = Budget(model_access.describe(thread.selection).context_window).share(0.4, at_most=120_000)
+        limit = Budget(model_access.describe(thread.next_selection).context_window).share(0.4, at_most=120_000)
         exchanges = newest_lines([_exchange(turn, limit // 6) for turn in turns], limit)
         text = "\n".join([EARLIER, *(earlier or ["(none)"]), "", NEW, *exchanges])
         answer = background.complete(thread, instructions=INSTRUCTIONS, text=text, seconds=PATIENCE_SECONDS)

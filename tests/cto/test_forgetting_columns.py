@@ -56,6 +56,7 @@ EXEMPT = {
         chat.Session.permission_mode chat.Session.chosen_model chat.Session.bound_model chat.Session.blind_model
         chat.Session.settled_by chat.Session.settle_override chat.Session.woke_reason chat.Turn.origin chat.Event.type
         chat.PendingInput.kind chat.Attachment.media_type chat.Attachment.rendition_type chat.Schedule.cron
+        chat.FallbackModel
         chat.Schedule.time_zone chat.Spend cto.Seat.thread_state_reason cto.Fact.archived_because cto.MirrorFile.name
         orchestration.Agent.own_model telegram.Card.action telegram.Outgoing.method""",
     "Forgetting is refused while a file has a problem": "cto.MirrorFile.problem",

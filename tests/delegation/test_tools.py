@@ -30,6 +30,7 @@ NEVER_FOR_AGENTS = {
     *("walls.decide", "walls.editRequest", "walls.getSettings", "walls.updateSettings", "walls.setWebhook"),
     *("chat.approve", "chat.respondToInput", "chat.create", "chat.updateSession", "chat.editSteer"),
     *("usage.setCap", "usage.listCaps", "work.getSettings", "work.updateSettings", "work.setGitHubToken"),
+    *("models.getFallback", "models.setFallback"),
     *("cto.updateIdentity", "cto.ensureSession", "cto.forget", "cto.previewForget", "cto.completeOnboardingStep"),
     *("cto.dismissOnboarding", "cto.resetOnboarding", "cto.importMemory", "cto.importHistory", "cto.setNotesFile"),
     *("chat.archive", "chat.unarchive", "chat.delete", "chat.read", "chat.saveTempAttachment", "chat.getImageDataUrl"),

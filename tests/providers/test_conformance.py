@@ -192,8 +192,10 @@ def test_a_busy_vendor_is_waited_for_in_plain_sight(chat, model, status):
     ],
     ids=["key", "quota"],
 )
-def test_a_refusal_says_what_to_do(chat, model, status, error, code, advice):
-    model.on(f"Refuse {code}", *[Reply(error=(status, {"type": "error", "error": error}))] * 5)
+def test_a_refusal_says_what_to_do(chat, model, status, error, code, advice, runtime):
+    if runtime[0] == CLAUDE and code == "quota_exhausted":  # Anthropic's way of saying it
+        status, error = 400, {"type": "invalid_request_error", "message": "Your credit balance is too low."}
+    model.on(f"Refuse {code}", *[Reply(error=(status, {"type": "error", "error": error}))] * 12)
     (shown,) = chat.events("error", chat.say(f"Refuse {code}.", expect="failed"))
     assert (shown["errorInfo"], advice in shown["message"]) == (code, True)
 

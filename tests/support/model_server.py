@@ -3,11 +3,14 @@
 import base64
 import json
 import re
+import socket
+import struct
 import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import dropwhile
+from typing import Literal
 
 from tests.support import dialects, wire_formats
 
@@ -39,10 +42,20 @@ class Reply:
     """Seconds between the end of the stream and that of the connection."""
     garbage: bytes = b""
     """Written after the last delta."""
+    finish: Literal["stop", "length", "refusal"] = "stop"
+    fault: Literal["unanswered", "empty", "closed", "reset", "error frame"] | None = None
+    """The first two come before any event. The others follow the last delta, or half of a call's arguments."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """Of an error."""
+    call_chunks: list[list[dict]] = field(default_factory=list)
+    """For Chat Completions: each chunk's `tool_calls`, as they are."""
+    reasoning_details: list[dict] = field(default_factory=list)
+    """For Chat Completions, one a chunk, as OpenRouter sends them."""
+    reports_usage: bool = True
 
     @property
     def deltas(self):
-        return [] if self.calls else [self.text] if isinstance(self.text, str) else self.text
+        return [] if self.calls or self.call_chunks else [self.text] if isinstance(self.text, str) else self.text
 
 
 @dataclass
@@ -92,8 +105,8 @@ class Request:
 class ModelServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or ModelHandler)
         self.address = f"http://127.0.0.1:{self.server_port}"
         self._lock = threading.Lock()
         self._holds = []
@@ -105,6 +118,7 @@ class ModelServer(ThreadingHTTPServer):
             hold.set()
         self.requests, self.rejections, self._script, self._holds = [], [], [], []
         self.summary = Reply("The model's own summary.")
+        self.listing = [{"id": name, "max_model_len": window} for name, window in WINDOWS.items()]
         self.image_refusal = None
         """The error for every request that holds an image."""
 
@@ -134,19 +148,21 @@ class ModelServer(ThreadingHTTPServer):
             index = next((i for i, (cue, _) in enumerate(self._script) if cue in request.conversation), None)
             return Reply() if index is None else self._script.pop(index)[1]
 
+    def tokens_of(self, request):
+        return request.size // 4
+
     def handle_error(self, request, client_address):
         pass  # interrupted turns hang up
 
 
-class _Handler(BaseHTTPRequestHandler):
+class ModelHandler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def log_message(self, *args):
         pass
 
     def do_GET(self):
-        models = [{"id": name, "max_model_len": window} for name, window in WINDOWS.items()]
-        self._send_json(*((200, {"data": models}) if self.path == "/v1/models" else (404, {})))
+        self._send_json(*((200, {"data": self.server.listing}) if self.path == "/v1/models" else (404, {})))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -155,17 +171,24 @@ class _Handler(BaseHTTPRequestHandler):
         if wire is None:
             return self._send_json(404, {})
         reply = self.server.reply_to(request)
-        tokens = reply.input_tokens or request.size // 4
+        tokens = reply.input_tokens or self.server.tokens_of(request)
         if reply.error:
-            return self._send_json(*reply.error, retry_after=reply.retry_after)
+            wait = {} if reply.retry_after is None else {"retry-after": str(reply.retry_after)}
+            return self._send_json(*reply.error, headers=reply.headers | wait)
+        if reply.fault == "unanswered":
+            return None
         if not body.get("stream"):
             return self._send_json(200, wire.whole(body, reply, tokens))
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in wire.stream(body, reply, tokens, self._paced(reply)):
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        if reply.fault == "empty":
+            return None
+        try:
+            for event in wire.stream(body, reply, tokens, self._paced(reply)):
+                self._send_event(event)
+        except wire_formats.BrokenOff:
+            return self._break_off(reply, wire)
         if wire is wire_formats.ChatCompletions:
             self.wfile.write(b"data: [DONE]\n\n")
             time.sleep(reply.lingers)
@@ -178,13 +201,27 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(reply.garbage)
         if reply.hold:
             reply.hold.wait(120)
+        if reply.fault and not reply.calls:
+            raise wire_formats.BrokenOff
 
-    def _send_json(self, status, body, retry_after=None):
+    def _break_off(self, reply, wire):
+        if reply.fault == "error frame":
+            self._send_event(wire.ERROR_FRAME)
+        elif reply.fault == "reset":
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.rfile.close()
+            self.connection.close()
+
+    def _send_event(self, event):
+        name = f"event: {event['type']}\n" if "type" in event else ""
+        self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def _send_json(self, status, body, headers=None):
         data = json.dumps(body).encode()
         self.send_response(status)
         self.send_header("content-type", "application/json")
-        if retry_after is not None:
-            self.send_header("retry-after", str(retry_after))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("content-length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

@@ -3,10 +3,15 @@
 import json
 import re
 import uuid
+from typing import ClassVar
 
 from tests.support import dialects
 
 SIGNATURE = "signed-by-messages"
+
+
+class BrokenOff(Exception):
+    """The stream goes no further."""
 
 
 def _id(prefix):
@@ -17,6 +22,10 @@ def _calls(body, reply):
     return [(reply.call_id or _id("toolu"), dialects.native(body, name, args)) for name, args in reply.calls]
 
 
+def _arguments(call, reply):
+    return call.arguments[: len(call.arguments) // 2] if reply.fault or reply.finish == "length" else call.arguments
+
+
 def _pairing_problem(call_ids, result_ids, issued=()):
     if bad := [i for i in call_ids if not re.fullmatch(r"[\w-]{1,40}", i) and i not in issued]:
         return f"invalid tool call id {bad[0]}"
@@ -24,6 +33,8 @@ def _pairing_problem(call_ids, result_ids, issued=()):
 
 
 class ChatCompletions:
+    ERROR_FRAME: ClassVar = {"error": {"code": 502, "message": "Provider returned error"}}
+
     @staticmethod
     def problem(body):
         if SIGNATURE in json.dumps(body):
@@ -51,15 +62,25 @@ class ChatCompletions:
 
         if reply.thinking:
             yield chunk(reasoning_content=reply.thinking)
+        for detail in reply.reasoning_details:
+            yield chunk(reasoning=detail.get("text"), reasoning_details=[detail])
         for text in deltas:
             yield chunk(content=text)
+        for tool_calls in reply.call_chunks:
+            yield chunk(tool_calls=tool_calls)
         for index, (call_id, call) in enumerate(_calls(body, reply)):
-            function = {"name": call.name, "arguments": call.arguments}
+            function = {"name": call.name, "arguments": _arguments(call, reply)}
             yield chunk(tool_calls=[{"index": index, "id": call_id, "type": "function", "function": function}])
-        yield chunk("tool_calls" if reply.calls else "stop") | {"usage": usage}
+        if reply.fault:
+            raise BrokenOff
+        usual = "tool_calls" if reply.calls else "stop"
+        reason = {"length": "length", "refusal": "content_filter"}.get(reply.finish, usual)
+        yield chunk(reason) | ({"usage": usage} if reply.reports_usage else {})
 
 
 class Messages:
+    ERROR_FRAME: ClassVar = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+
     @staticmethod
     def problem(body):
         blocks = [b for message in body["messages"] if isinstance(message["content"], list) for b in message["content"]]
@@ -96,17 +117,30 @@ class Messages:
             blocks.append(({"type": "text", "text": ""}, ({"type": "text_delta", "text": text} for text in deltas)))
         for call_id, call in _calls(body, reply):
             use = {"type": "tool_use", "id": call_id, "name": call.name, "input": {}}
-            blocks.append((use, [{"type": "input_json_delta", "partial_json": call.arguments}]))
+            blocks.append((use, [{"type": "input_json_delta", "partial_json": _arguments(call, reply)}]))
         for index, (block, parts) in enumerate(blocks):
             yield {"type": "content_block_start", "index": index, "content_block": block}
             yield from ({"type": "content_block_delta", "index": index, "delta": part} for part in parts)
+            if reply.fault and block["type"] == "tool_use":
+                raise BrokenOff
             yield {"type": "content_block_stop", "index": index}
-        stop = {"stop_reason": "tool_use" if reply.calls else "end_turn"}
+        usual = "tool_use" if reply.calls else "end_turn"
+        stop = {"stop_reason": {"length": "max_tokens", "refusal": "refusal"}.get(reply.finish, usual)}
         yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 7}}
         yield {"type": "message_stop"}
 
 
 class Responses:
+    ERROR_FRAME: ClassVar = {
+        "type": "response.failed",
+        "response": {
+            "id": "resp_failed",
+            "status": "failed",
+            "output": [],
+            "error": {"code": "server_error", "message": "The model failed to generate a response."},
+        },
+    }
+
     @staticmethod
     def problem(body):
         def ids(ending):
@@ -146,9 +180,16 @@ class Responses:
             kind, field = ("custom_tool_call", "input") if call.freeform else ("function_call", "arguments")
             item = {"type": kind, "id": _id("fc"), "call_id": call_id, "name": call.name, field: call.arguments}
             item |= {"namespace": call.namespace} if call.namespace else {}
-            for step in ("added", "done"):
-                yield {"type": f"response.output_item.{step}", "output_index": index, "item": item}
-        yield {"type": "response.completed", "response": response}
+            item[field] = _arguments(call, reply)
+            yield {"type": "response.output_item.added", "output_index": index, "item": item}
+            if reply.fault:
+                raise BrokenOff
+            yield {"type": "response.output_item.done", "output_index": index, "item": item}
+        if reason := {"length": "max_output_tokens", "refusal": "content_filter"}.get(reply.finish):
+            incomplete = {"status": "incomplete", "incomplete_details": {"reason": reason}}
+            yield {"type": "response.incomplete", "response": response | incomplete}
+        else:
+            yield {"type": "response.completed", "response": response}
 
 
 BY_PATH = {"/v1/chat/completions": ChatCompletions, "/v1/messages": Messages, "/v1/responses": Responses}

@@ -29,13 +29,13 @@ VIEWERS_MAY = {
     *("cto.getLinearConnectionStatus", "cto.getLinearSettings", "cto.getLinearQuickView", "cto.searchLinearIssues"),
     *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),
     *("cto.getLinearUsers", "cto.getLinearLabels", "cto.getLinearIssuePickerData"),
-    "work.getEnvironment",
+    *("work.getEnvironment", "models.getFallback"),
     *("team.list", "orchestration.getStatus", "orchestration.getDocuments", "agents.list", "agents.get", "bus.get"),
     *("bus.list", "queue.list", "cto.listOpenLoops", "cto.listSideChats", "cto.prepareDraft"),
 }
 ONLY_OWNERS_MAY = {
     *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
-    *("work.updateSettings", "work.setGitHubToken", "chat.delete"),
+    *("work.updateSettings", "work.setGitHubToken", "chat.delete", "models.setFallback"),
     *("work.acceptEnvironment", "work.detectEnvironment", "work.dismissEnvironment", "work.setSecret"),
     *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
     *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth"),

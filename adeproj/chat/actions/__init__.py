@@ -1,8 +1,9 @@
-"""The `chat.*`, `providers.*` and `usage.*` commands."""
+"""The `chat.*`, `models.*`, `providers.*` and `usage.*` commands."""
 
 from adeproj.chat.actions import (
     attachments,
     creation,
+    fallback,
     inputs,
     lifecycle,
     models,
@@ -18,6 +19,7 @@ from adeproj.chat.actions import (
 __all__ = [
     "attachments",
     "creation",
+    "fallback",
     "inputs",
     "lifecycle",
     "models",

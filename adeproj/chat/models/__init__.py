@@ -1,4 +1,5 @@
 from adeproj.chat.models.belongings import Attachment, Schedule, Terminal
+from adeproj.chat.models.fallback import FallbackModel
 from adeproj.chat.models.spending import Cap, Spend
 from adeproj.chat.models.transcript import Event, Heartbeat, PendingInput, Session, ToolOutput, Turn
 
@@ -6,6 +7,7 @@ __all__ = [
     "Attachment",
     "Cap",
     "Event",
+    "FallbackModel",
     "Heartbeat",
     "PendingInput",
     "Schedule",

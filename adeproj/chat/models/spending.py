@@ -20,6 +20,7 @@ class Spend(models.Model):
     cache_read_tokens = models.PositiveBigIntegerField()
     cache_write_tokens = models.PositiveBigIntegerField()
     cost_usd = models.DecimalField(max_digits=14, decimal_places=8, null=True, help_text="Null if it is unknown.")
+    estimated = models.BooleanField(default=False, help_text="The vendor did not report it all.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

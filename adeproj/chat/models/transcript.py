@@ -31,6 +31,7 @@ class Session(models.Model):
 
     chosen_model = models.JSONField(help_text="What the next turn will use.")
     bound_model = models.JSONField(help_text="What the context was last given to.")
+    fallback_until = models.DateTimeField(null=True, help_text="Set while it is bound to the project's fallback.")
     context_from = models.PositiveIntegerField(default=0, help_text="The first turn that the model still sees.")
     context_tokens = models.PositiveIntegerField(default=0, help_text="As the runtime last reported.")
     context_window = models.PositiveIntegerField(null=True, help_text="Of the model that last answered.")
@@ -72,6 +73,15 @@ class Session(models.Model):
     @property
     def bound_selection(self) -> Selection:
         return Selection.model_validate(self.bound_model)
+
+    @property
+    def is_on_fallback(self) -> bool:
+        return bool(self.fallback_until and self.fallback_until > timezone.now())
+
+    @property
+    def next_selection(self) -> Selection:
+        """Return the model on which a turn would start now."""
+        return self.bound_selection if self.is_on_fallback else self.selection
 
 
 class Turn(models.Model):
@@ -116,13 +126,17 @@ class Turn(models.Model):
     recovery_id = models.UUIDField(null=True, help_text="Shared by the messages that one stop cancelled.")
     fresh_runtime = models.BooleanField(default=False, help_text="The runtime's own session is not to be used.")
     waited = models.BooleanField(default=False, help_text="It was announced as queued.")
+    refused = models.BooleanField(default=False, help_text="No model is shown it again.")
     interrupt_requested = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ("position",)
-        indexes = (models.Index(fields=("status", "session", "position")),)
+        indexes = (
+            models.Index(fields=("status", "session", "position")),
+            models.Index(fields=("session",), condition=models.Q(refused=True), name="refused_turns"),
+        )
         constraints = (
             models.UniqueConstraint(fields=("session", "position"), name="turn_positions_are_unique"),
             models.UniqueConstraint(fields=("session",), condition=models.Q(status="running"), name="one_running_turn"),

@@ -18,6 +18,7 @@ SUMS = {
     "outputs": Sum("output_tokens", default=0),
     "cost": Sum("cost_usd"),
     "unpriced": Count("pk", filter=Q(cost_usd=None)),
+    "estimates": Count("pk", filter=Q(estimated=True)),
 }
 
 
@@ -27,6 +28,8 @@ class Totals(Wire):
     cost_usd: float | None
     """Of the requests whose price is known. Null if there are none."""
     unpriced_requests: int
+    estimated_requests: int = 0
+    """Those whose tokens the vendor did not report."""
 
     @classmethod
     def fields_from(cls, sums: Any) -> dict[str, Any]:
@@ -35,6 +38,7 @@ class Totals(Wire):
             "output_tokens": sums["outputs"],
             "cost_usd": sums["cost"],
             "unpriced_requests": sums["unpriced"],
+            "estimated_requests": sums["estimates"],
         }
 
     @property
@@ -63,5 +67,6 @@ def record(session: Session, turn: Turn | None, selection: Selection, usage: Usa
         provider=selection.provider,
         model=model,
         cost_usd=cost_of(model, usage),
+        estimated=usage.estimated,
         **usage.counts,
     )

@@ -12,7 +12,14 @@ from acp import schema
 from adeproj.providers.acp import process
 from adeproj.providers.acp.agents import AGENTS
 from adeproj.providers.acp.stream import TurnStream
-from adeproj.providers.errors import CannotSeeImages, ProviderError, classified, image_refusals
+from adeproj.providers.errors import (
+    AnswerCutOff,
+    AnswerRefused,
+    CannotSeeImages,
+    ProviderError,
+    classified,
+    image_refusals,
+)
 from adeproj.providers.events import SteerRead, Usage, new_item_id
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import Host, Setup, TurnRequest
@@ -22,11 +29,6 @@ from adeproj.sandbox.launcher import Launcher
 START_SECONDS = 180
 SETTLE_SECONDS = 5
 DOCS_STAND = "Those of the earlier message stand. If you no longer see them, read AGENTS.md and CLAUDE.md."
-_STOPS = {
-    "max_tokens": "The answer was cut off at the model's length limit. Ask it to go on.",
-    "max_turn_requests": "The agent reached its limit of requests for one turn. Ask it to go on.",
-    "refusal": "The model refused to go on.",
-}
 Prompt = asyncio.Task[schema.PromptResponse]
 
 
@@ -53,9 +55,11 @@ class AcpConversation:
                 await self._run_turn(agent, host, parts)
             finally:
                 agent.client.turn = None
-            if request.has_images and turn.is_empty and agent.adaptation.hides_model_errors:
+            if turn.is_empty and agent.adaptation.hides_model_errors:
                 self.resume_token = ""
-                raise CannotSeeImages(f"{name} gave no answer, so its model has probably refused the images.")
+                if request.has_images:
+                    raise CannotSeeImages(f"{name} gave no answer, so its model has probably refused the images.")
+                raise ProviderError(f"{name} gave no answer, so its model has probably failed. It does not say why.")
         except acp.RequestError as error:
             raise classified(name, str(error), tag=str(error.data), login=self._profile.login_command) from error
         except ConnectionError as error:
@@ -116,12 +120,15 @@ class AcpConversation:
             prompts.insert(0, _prompt(agent, parts))
             await _until_answered(prompts, watching)
             steering.cancel()
-            await asyncio.wait([watching], timeout=SETTLE_SECONDS)  # for the last request's usage
+            await asyncio.wait([watching], timeout=SETTLE_SECONDS)  # for the last request's usage, and its ending
+            _raise_if_failed(watching)
         except (asyncio.CancelledError, ProviderError) as error:
             steering.cancel()
             await self._interrupt(agent, prompts)
+            if isinstance(error, ProviderError):  # its session holds what the transcript leaves out
+                self.resume_token = ""
             if prompts and isinstance(error, asyncio.CancelledError):
-                host.emit(Usage())  # the request that it was busy with is never reported, so the cost is unknown
+                host.emit(Usage(estimated=True))  # the request that it was busy with is never reported
             raise
         finally:
             for task in (steering, watching, *prompts):
@@ -130,8 +137,7 @@ class AcpConversation:
         response = prompts[-1].result()
         if response.usage and not agent.adaptation.reports_usage:
             host.emit(_usage(response.usage))
-        if response.stop_reason in _STOPS:
-            raise ProviderError(_STOPS[response.stop_reason])
+        _check_ending(response.stop_reason)
         self.resume_token = new_item_id()
 
     async def _pass_steers_on(
@@ -175,8 +181,24 @@ async def _until_answered(prompts: list[Prompt], watching: asyncio.Task[Provider
     while waiting := [prompt for prompt in prompts if not prompt.done()]:
         beside = [] if watching.done() else [watching]
         await asyncio.wait([*waiting, *beside], return_when=asyncio.FIRST_COMPLETED)
-        if watching.done() and not watching.exception() and (error := watching.result()):
-            raise error
+        _raise_if_failed(watching)
+
+
+def _raise_if_failed(watching: asyncio.Task[ProviderError | None]) -> None:
+    if watching.done() and not watching.exception() and (error := watching.result()):
+        raise error
+
+
+def _check_ending(stop_reason: str) -> None:
+    match stop_reason:
+        case "max_tokens":
+            raise AnswerCutOff
+        case "refusal":
+            raise AnswerRefused
+        case "max_turn_requests":
+            raise ProviderError("The agent reached its limit of requests for one turn. Ask it to go on.")
+        case "cancelled":  # and not by the server, whose stop never gets here
+            raise ProviderError("The agent broke its answer off.")
 
 
 def _usage(usage: schema.Usage) -> Usage:

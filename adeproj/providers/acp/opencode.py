@@ -15,7 +15,7 @@ from adeproj.core.files import write_atomically
 from adeproj.core.wire import Json
 from adeproj.providers import vendors
 from adeproj.providers.acp.adaptation import Adaptation
-from adeproj.providers.errors import ProviderBusy, ProviderError, classified
+from adeproj.providers.errors import AnswerCutOff, ProviderBusy, ProviderError, classified
 from adeproj.providers.events import ContextUse, Usage
 from adeproj.providers.protocol import Host, Setup
 from adeproj.sandbox.launcher import Launcher
@@ -99,6 +99,8 @@ class OpenCode(Adaptation):
                         usage = _usage(step)
                         host.emit(usage)
                         host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
+                        if error := _failure_of(step):
+                            return error
                     case {"status": {"type": "retry"} as retry, "sessionID": owner} if owner == session_id:
                         return _instead_of(retry)
                     case {"status": {"type": "idle"}, "sessionID": owner} if owner == session_id:
@@ -149,7 +151,16 @@ def _usage(step: Json) -> Usage:
         cache_read_tokens=cache["read"],
         cache_write_tokens=cache["write"],
         cost_usd=step.get("cost"),
+        estimated=not (tokens["input"] or cache["read"] or cache["write"]),
     )
+
+
+def _failure_of(step: Json) -> ProviderError | None:
+    """Over ACP, an answer that was cut off ends like any other, or is followed by another without a word."""
+    if step["reason"] == "length":
+        return AnswerCutOff()
+    is_broken = step["reason"] in ("unknown", "other", "error")
+    return ProviderBusy("The answer of OpenCode's model broke off") if is_broken else None
 
 
 def _instead_of(retry: Json) -> ProviderError:

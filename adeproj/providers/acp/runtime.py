@@ -65,6 +65,9 @@ class AcpRuntime:
             raise ModelNotReady(problem)
         return _guess(selection.vendor, selection.name)
 
+    def login_problem(self) -> None:
+        return None
+
     def uses_login(self, vendor: str, credentials: Credentials) -> bool:
         if not needs.logs_in(self._agent, vendor, credentials) or self._own_login() == "api-key":
             return False
@@ -103,7 +106,7 @@ def _guess(vendor: str, name: str) -> ModelInfo:
 
 def _plain(info: ModelInfo) -> ModelInfo:
     """Effort and Fast are not passed over ACP."""
-    return ModelInfo(model=info.model, context_window=info.context_window)
+    return ModelInfo(model=info.model, context_window=info.context_window, calls_tools=info.calls_tools)
 
 
 def create(profile: Profile) -> Runtime:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
-from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
+from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
@@ -16,10 +16,12 @@ from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from adeproj.providers import hosted_models, slow_imports, vendors
 from adeproj.providers.api import coalescing
-from adeproj.providers.errors import ContextOverflow, ProviderError, classified
+from adeproj.providers.api.chat_completions import CompatibleChatModel
+from adeproj.providers.errors import AnswerRefused, ContextOverflow, ProviderBusy, classified
 from adeproj.providers.protocol import Credentials, Selection
 
 ANTHROPIC_CLIENT = "adeproj.providers.api.anthropic_client"
+_REFUSAL_CODES = ("content_filter", "content_policy_violation", "invalid_prompt", "cyber_policy")
 
 
 def model_for(selection: Selection, credentials: Credentials) -> Model:
@@ -42,7 +44,7 @@ def _model(vendor: str, name: str, base_url: str | None, key: vendors.Key) -> Mo
         return OpenAIResponsesModel(name, provider=provider)
     _send_as_they_are(provider.client.chat.completions, "messages", "tools")
     plain = OpenAIModelProfile(openai_supports_strict_tool_definition=False)
-    return OpenAIChatModel(name, provider=provider, profile=plain)
+    return CompatibleChatModel(name, provider=provider, profile=plain)
 
 
 def _send_as_they_are(resource: Any, *lists: str) -> None:
@@ -84,18 +86,31 @@ def settings_for(selection: Selection) -> ModelSettings:
 def translated_errors(selection: Selection) -> Iterator[None]:
     try:
         yield
-    except exceptions.ModelConnectionError as error:
-        raise ProviderError(f"The server of {selection.model} could not be reached, or stopped answering.") from error
+    except (exceptions.ModelConnectionError, exceptions.ModelEmptyResponseError) as error:
+        message = f"The server of {selection.model} could not be reached, or stopped answering"
+        raise ProviderBusy(message, error.retry_after) from error
+    except exceptions.ContentFilterError as error:
+        raise AnswerRefused from error
     except exceptions.ModelContextWindowExceededError as error:
         raise ContextOverflow(_detail(error)) from error
     except exceptions.AgentRunError as error:
+        if getattr(error, "provider_error_code", None) in _REFUSAL_CODES:
+            raise AnswerRefused from error
         raise classified(
             selection.model,
             _detail(error),
             status=getattr(error, "status_code", None),
             tag=f"{type(error).__name__} {getattr(error, 'provider_error_code', '')}",
             retry_after=getattr(error, "retry_after", None),
+            may_pass=_may_pass(error),
         ) from error
+
+
+def _may_pass(error: exceptions.AgentRunError) -> bool:
+    """Tell whether the server failed by itself. One that has begun to stream had nothing against the request."""
+    if isinstance(error, exceptions.ModelRequestRejectedError):
+        return False
+    return isinstance(error, exceptions.ModelUnavailableError) or getattr(error, "in_stream", False)
 
 
 def _detail(error: exceptions.AgentRunError) -> str:

@@ -1,5 +1,6 @@
 """The tool loop. Each turn is built from the neutral transcript, and only background processes outlast one."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import nullcontext
@@ -13,13 +14,21 @@ from pydantic_ai.usage import RequestUsage
 
 from adeproj.core.wire import Json
 from adeproj.providers import slow_imports
-from adeproj.providers.api import clients
+from adeproj.providers.api import clients, local_server
 from adeproj.providers.api.shell import Shell
 from adeproj.providers.api.toolbox import Toolbox
+from adeproj.providers.api.window import WindowGuard
 from adeproj.providers.calls import acceptable_tool_name
-from adeproj.providers.errors import ProviderError, image_refusals
+from adeproj.providers.errors import (
+    AnswerCutOff,
+    AnswerRefused,
+    CannotSeeImages,
+    ProviderBusy,
+    ProviderError,
+    image_refusals,
+)
 from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, ToolCall, Usage, new_item_id
-from adeproj.providers.protocol import Host, TurnRequest
+from adeproj.providers.protocol import Host, Setup, TurnRequest
 from adeproj.providers.transcript import Image, Message, UserMessage, parts_of
 from adeproj.sandbox.launcher import Launcher
 
@@ -35,10 +44,13 @@ class ApiConversation:
 
     async def run(self, request: TurnRequest, host: Host) -> None:
         self.resume_token = ""
+        if request.has_images and _lacks(request.setup, "vision"):  # Ollama would leave them out, and say nothing
+            raise CannotSeeImages(f"{request.setup.selection.model} can't see images.")
         library = await slow_imports.load(MCP_SERVERS) if request.setup.config.mcp_servers else None
         async with library.connected(request.setup, self._launcher) if library else nullcontext({}) as mcp_tools:
             with image_refusals(sent_images=request.has_images):
-                await _loop(request, Toolbox(request.setup, host, self._shell, mcp_tools))
+                offers_tools = not _lacks(request.setup, "tools")
+                await _loop(request, Toolbox(request.setup, host, self._shell, mcp_tools, offers_tools))
         # Without a token the engine closes a conversation, which a stopped or failed turn must bring about.
         self.resume_token = new_item_id() if self._shell.is_open else ""
 
@@ -47,14 +59,22 @@ class ApiConversation:
         await self._shell.close()
 
 
+def _lacks(setup: Setup, capability: str) -> bool:
+    selection = setup.selection
+    return selection.vendor == "local" and local_server.server_for(setup.credentials).lacks(selection.name, capability)
+
+
 async def _loop(request: TurnRequest, toolbox: Toolbox) -> None:
+    model = request.setup.selection.model
+    guard = WindowGuard(request.setup, toolbox.specs)
     messages = list(_converted(request.history))
     parts: list[ai.ModelRequestPart] = [_user_prompt(request.prompt, request.images)]
-    for _ in range(MAX_REQUESTS_PER_TURN):
+    for number in range(MAX_REQUESTS_PER_TURN):
         messages.append(ai.ModelRequest(parts, instructions=request.setup.system_prompt))
-        response = await _stream(messages, toolbox)
-        if response.finish_reason == "length" and not response.tool_calls:
-            raise ProviderError("The answer was cut off at the model's length limit. Ask it to go on.")
+        response = await _stream(messages, toolbox, guard)
+        _check_ending(response, model)
+        if number == 0 and not ((response.text or "").strip() or response.tool_calls):
+            raise ProviderError(f"{model} gave an empty answer.")
         # Within a turn the vendor's own response goes back, because it wants its signed reasoning beside its calls.
         messages.append(response)
         parts = [*await _run_calls(response.tool_calls, toolbox), *_steers(toolbox.host)]
@@ -81,26 +101,46 @@ def _steers(host: Host) -> Iterator[ai.UserPromptPart]:
         yield ai.UserPromptPart(steer.text)
 
 
-async def _stream(messages: list[ai.ModelMessage], toolbox: Toolbox) -> ai.ModelResponse:
+async def _stream(messages: list[ai.ModelMessage], toolbox: Toolbox, guard: WindowGuard) -> ai.ModelResponse:
     selection, host = toolbox.setup.selection, toolbox.host
     tools = [
         ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.parameters)
         for tool in toolbox.specs
     ]
     item_ids: dict[int, str] = defaultdict(new_item_id)
-    with clients.translated_errors(selection):
-        async with model_request_stream(
-            clients.model_for(selection, toolbox.setup.credentials),
-            messages,
-            model_settings=clients.settings_for(selection),
-            model_request_parameters=ModelRequestParameters(function_tools=tools),
-        ) as stream:
-            try:
+    guard.check(messages)
+    stream: StreamedResponse | None = None
+    try:
+        with clients.translated_errors(selection):
+            async with model_request_stream(
+                clients.model_for(selection, toolbox.setup.credentials),
+                messages,
+                model_settings=clients.settings_for(selection),
+                model_request_parameters=ModelRequestParameters(function_tools=tools),
+            ) as stream:
                 async for event in _events_of(stream, selection.model):
                     _emit_delta(event, item_ids, host)
-            finally:  # a stream that was cut off is paid for too
-                _emit_usage(stream.get().usage, host, fast=clients.runs_fast(selection))
-            return stream.get()
+    except BaseException as error:
+        if stream or isinstance(
+            error, asyncio.CancelledError
+        ):  # a request that was stopped or broke off is paid for too
+            _emit_usage(stream.get().usage if stream else RequestUsage(), toolbox, is_final=False)
+        raise
+    response = stream.get()
+    _emit_usage(response.usage, toolbox, is_final=response.finish_reason not in (None, "error"))
+    guard.note(response.usage.input_tokens)
+    return response
+
+
+def _check_ending(response: ai.ModelResponse, model: str) -> None:
+    """Raise unless the answer is whole. None of a broken one's calls may run, since the last may lack arguments."""
+    match response.finish_reason:
+        case "length":
+            raise AnswerCutOff
+        case "content_filter":
+            raise AnswerRefused
+        case None | "error":
+            raise ProviderBusy(f"The answer of {model} broke off")
 
 
 async def _events_of(stream: StreamedResponse, model: str) -> AsyncIterator[ai.ModelResponseStreamEvent]:
@@ -125,14 +165,16 @@ def _emit_delta(event: ai.ModelResponseStreamEvent, item_ids: dict[int, str], ho
             host.emit(Reasoning(item_id=item_ids[index], text=thought))
 
 
-def _emit_usage(usage: RequestUsage, host: Host, *, fast: bool) -> None:
+def _emit_usage(usage: RequestUsage, toolbox: Toolbox, *, is_final: bool) -> None:
+    host = toolbox.host
     host.emit(
         Usage(
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cache_read_tokens=usage.cache_read_tokens,
             cache_write_tokens=usage.cache_write_tokens,
-            fast=fast,
+            fast=clients.runs_fast(toolbox.setup.selection),
+            estimated=not (is_final and usage.input_tokens),
         )
     )
     if usage.input_tokens:

@@ -42,19 +42,22 @@ class ApiRuntime:
         ]
         local = Offer(provider="api", vendor="local", label="Local server", models=[])
         try:
-            local.models = await local_server.served_models(credentials)
+            local.models = await local_server.server_for(credentials).models()
         except ModelNotReady as error:
             local.problem = str(error)
         return [*hosted, local]
 
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         if selection.vendor == "local":
-            return await local_server.describe(selection.name, credentials)
+            return await local_server.server_for(credentials).describe(selection.name)
         if problem := _missing_key(selection.vendor, credentials):
             raise ModelNotReady(problem)
         if selection.vendor == "anthropic":
             await slow_imports.load(clients.ANTHROPIC_CLIENT)
         return hosted_models.describe(selection.vendor, selection.name)
+
+    def login_problem(self) -> None:
+        return None
 
     def uses_login(self, vendor: str, credentials: Credentials) -> bool:
         return False

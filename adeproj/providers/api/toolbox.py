@@ -20,9 +20,13 @@ class Toolbox:
     host: Host
     shell: Shell
     mcp_tools: dict[str, "McpTool"]
+    offers_tools: bool = True
+    """False for a model that can't call any, whose server would refuse the request."""
 
     @property
     def specs(self) -> list[ToolSpec]:
+        if not self.offers_tools:
+            return []
         own = [] if self.setup.bare else workspace_tools.specs_for(writable=self.setup.confinement.writable)
         return [*self.setup.tools, *own, *(tool.spec for tool in self.mcp_tools.values())]
 

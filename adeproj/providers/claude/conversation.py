@@ -14,8 +14,8 @@ from adeproj.core.text import shorten
 from adeproj.core.wire import Json, Wire
 from adeproj.providers.claude import needs, options
 from adeproj.providers.claude.meter import Totals
-from adeproj.providers.claude.stream import TurnStream, raise_if_failed
-from adeproj.providers.errors import CannotSeeImages, McpServerDown, ProviderError, image_refusals
+from adeproj.providers.claude.stream import TurnStream
+from adeproj.providers.errors import McpServerDown, ProviderError, image_refusals
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import Host, Setup, ToolSpec, TurnRequest
 from adeproj.providers.transcript import Part, quoted_before
@@ -49,7 +49,7 @@ class ClaudeConversation:
         try:
             client, resumed = await self._connect(request, up_to_date=up_to_date)
             totals = Bookmark.model_validate_json(request.resume_token).totals if resumed else {}
-            self._turn = turn = TurnStream(host, request.setup, totals, sent_images=request.has_images)
+            self._turn = turn = TurnStream(host, request, totals)
             parts = quoted_before([] if resumed else request.history, request.prompt, request.images)
             await client.query(_user_message(parts))
             steering = asyncio.create_task(_pass_steers_on(client, turn))
@@ -60,9 +60,10 @@ class ClaudeConversation:
                     result = await _read_result(client, turn)
             except asyncio.CancelledError:
                 steering.cancel()
+                turn.account_for_stop()
                 await self._interrupt(client, turn)
                 raise
-            except CannotSeeImages:
+            except ProviderError:
                 steering.cancel()
                 self._turn = None  # so that no call of the answer that it has begun can run
                 await self._interrupt(client, turn)
@@ -71,7 +72,7 @@ class ClaudeConversation:
             finally:
                 steering.cancel()
             with image_refusals(sent_images=request.has_images):
-                raise_if_failed(result)
+                turn.raise_if_failed(result)
             self._remember(result, turn)
         except sdk.ClaudeSDKError as error:
             raise ProviderError(f"Claude Code stopped: {shorten(str(error), 300)}") from error

@@ -28,7 +28,6 @@ _ENV = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",  # a second memory would not follow the thread to another runtime
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # they would speak after their turn had ended
     "CLAUDE_CODE_DISABLE_CRON": "1",
-    "CLAUDE_CODE_MAX_RETRIES": "0",  # the engine retries, where people can see it
     "ENABLE_TOOL_SEARCH": "false",  # or the schemas of our tools are deferred
 }
 # The user's own login and limits, and what the SDK tells the program.

@@ -5,7 +5,7 @@ from pathlib import Path
 from uuid import UUID
 
 from adeproj.providers import own_settings, slow_imports, vendors
-from adeproj.providers.claude import needs
+from adeproj.providers.claude import needs, other_logins
 from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection, Setup
@@ -34,8 +34,11 @@ class ClaudeRuntime(SingleVendorRuntime):
         if os.environ.get("CLAUDE_CODE_OAUTH_TOKEN") or (needs.users_folder() / needs.LOGIN).exists():
             return "subscription"
         # macOS keeps the login in its keychain, and only the account in this file.
-        profile = needs.users_profile()
-        return "subscription" if profile.exists() and b'"oauthAccount"' in profile.read_bytes() else None
+        profile = own_settings.read(needs.users_profile())
+        return "subscription" if "oauthAccount" in profile else "api-key" if profile.get("primaryApiKey") else None
+
+    def login_problem(self) -> str | None:
+        return other_logins.problem()
 
     def own_keys(self) -> list[str]:
         files = [needs.users_folder() / name for name in (needs.LOGIN, "settings.json")]

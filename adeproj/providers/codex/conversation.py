@@ -10,8 +10,8 @@ from adeproj.core.wire import Json
 from adeproj.providers import own_sandbox
 from adeproj.providers.codex import thread_setup
 from adeproj.providers.codex.rpc import Rejected, Rpc
-from adeproj.providers.codex.stream import TurnStream, failure
-from adeproj.providers.errors import CannotSeeImages, ProviderBusy, ProviderError, image_refusals
+from adeproj.providers.codex.stream import TurnStream
+from adeproj.providers.errors import CannotSeeImages, ProviderError, image_refusals
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import Host, Setup, TurnRequest
 from adeproj.providers.transcript import Image, parts_of
@@ -100,15 +100,14 @@ class CodexConversation:
                     await rpc.call("turn/interrupt", {"threadId": self._thread_id, "turnId": turn_id})
                     await rpc.unless_it_dies(turn.ended)
                     self._remember(turn)
+            turn.account_for_stop()
             raise
         finally:
             steering.cancel()
-        if ended["status"] == "retrying":  # under a login its retries can't be turned off, and would go unseen
+        if ended["status"] == "abandoned":
             await self.close()
-            error = failure(ended["error"])
-            raise ProviderBusy("Codex lost its connection") if type(error) is ProviderError else error
         if ended["status"] != "completed":
-            raise failure(ended.get("error") or {"message": f"The turn was {ended['status']}."})
+            raise turn.failure(ended)
         self._remember(turn)
 
     async def _pass_steers_on(self, rpc: Rpc, turn: TurnStream, turn_id: str) -> None:
@@ -128,7 +127,7 @@ class CodexConversation:
         return {"threadId": self._thread_id, "input": [*map(thread_setup.input_item, parts_of(text, images))]}
 
     def _on_notification(self, method: str, params: Json) -> None:
-        if self._turn and params.get("threadId") == self._thread_id:
+        if self._turn and params.get("threadId", self._thread_id) == self._thread_id:  # the account's name no thread
             self._turn.read(method, params)
 
     async def _on_request(self, method: str, params: Json) -> Json:

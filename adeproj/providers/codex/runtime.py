@@ -4,7 +4,7 @@ from pathlib import Path
 from uuid import UUID
 
 from adeproj.providers import hosted_models, own_settings
-from adeproj.providers.codex import needs
+from adeproj.providers.codex import needs, other_logins
 from adeproj.providers.codex.conversation import CodexConversation
 from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
@@ -38,6 +38,9 @@ class CodexRuntime(SingleVendorRuntime):
 
     async def describe(self, selection: Selection, credentials: Credentials) -> ModelInfo:
         return _as_codex_runs_it(await super().describe(selection, credentials))
+
+    def login_problem(self) -> str | None:
+        return other_logins.problem()
 
     def own_keys(self) -> list[str]:
         return own_settings.keys_in([needs.users_folder() / name for name in (needs.LOGIN, "config.toml")])

@@ -7,10 +7,13 @@ from pathlib import Path
 
 from adeproj.core.wire import Json
 from adeproj.providers.calls import CallBook, command_effect, mcp_tool_name, paths_in, perform_server_tool
-from adeproj.providers.errors import ProviderError, classified
-from adeproj.providers.events import ContextUse, Reasoning, SteerRead, Text, Usage, new_item_id
-from adeproj.providers.profiles import PROFILES
+from adeproj.providers.codex import failures
+from adeproj.providers.errors import AnswerRefused, ProviderBusy, ProviderError
+from adeproj.providers.events import ContextUse, Reasoning, Retrying, SteerRead, Text, Usage, new_item_id
 from adeproj.providers.protocol import Effect, Host, Setup, ToolOutcome
+
+LONGEST_WAIT = 120
+"""In seconds. Codex waits for as long as the vendor asks, and does not say how long that is."""
 
 
 class TurnStream:
@@ -24,14 +27,21 @@ class TurnStream:
         self._effects: dict[str, Effect] = {}
         self._unjudged_mcp_calls: dict[str, Json] = {}
         self._item_ids: dict[str, str] = {}
+        self._limits: Json = {}
+        self._owes_tokens = True
+        """A request has begun since Codex last reported any."""
+        self._patience: asyncio.TimerHandle | None = None
 
     def read(self, method: str, params: Json) -> None:
+        if method.startswith("item/") and self._patience:
+            self._patience.cancel()
         match method:
             case "item/agentMessage/delta":
                 self.host.emit(Text(item_id=self._item_id(params["itemId"]), text=params["delta"]))
             case "item/reasoning/summaryTextDelta" | "item/reasoning/textDelta":
                 self.host.emit(Reasoning(item_id=self._item_id(params["itemId"]), text=params["delta"]))
             case "item/started":
+                self._owes_tokens = True
                 self._begin(params["item"])
             case "item/completed":
                 self._complete(params["item"])
@@ -39,8 +49,19 @@ class TurnStream:
                 self._count(params["tokenUsage"])
             case "turn/completed" if not self.ended.done():
                 self.ended.set_result(params["turn"])
-            case "error" if params["willRetry"] and not self.ended.done():
-                self.ended.set_result({"status": "retrying", "error": params["error"]})
+            case "account/rateLimits/updated":
+                self._limits = params["rateLimits"]
+            case "error" if params["willRetry"]:
+                self._retry(params["error"])
+
+    def failure(self, ended: Json) -> ProviderError:
+        return failures.of_error(ended.get("error") or {"message": f"The turn was {ended['status']}."}, self._limits)
+
+    def account_for_stop(self) -> None:
+        """Count the request that was cut off, of which Codex reports nothing."""
+        if self._owes_tokens:
+            self._owes_tokens = False
+            self.host.emit(Usage(estimated=True, fast=self._fast))
 
     async def answer(self, method: str, params: Json) -> Json:
         match method, params:
@@ -59,6 +80,26 @@ class TurnStream:
             case "item/tool/requestUserInput", _:
                 return {"answers": {each["id"]: {"answers": ["Use askUser."]} for each in params["questions"]}}
         raise ProviderError(f"{method} is not supported.")
+
+    def _retry(self, error: Json) -> None:
+        """Only a notice: under a login, Codex goes from WebSockets to HTTPS once these retries have run out."""
+        failure = failures.of_error(error, self._limits)
+        if self._item_ids or isinstance(failure, AnswerRefused):
+            self.account_for_stop()
+        if isinstance(failure, AnswerRefused):  # it would go on, with the turn in sight
+            self._abandon(error)
+            return
+        reason = str(failure) if isinstance(failure, ProviderBusy) else "Codex's request failed"
+        self.host.emit(Retrying(reason=reason, discarded_items=list(self._item_ids.values())))
+        self._item_ids.clear()
+        if self._patience:
+            self._patience.cancel()
+        if failures.status_of(error) in (429, 503):
+            self._patience = asyncio.get_running_loop().call_later(LONGEST_WAIT, self._abandon, error)
+
+    def _abandon(self, error: Json) -> None:
+        if not self.ended.done():
+            self.ended.set_result({"status": "abandoned", "error": error})
 
     async def _decide(self, native_id: str) -> str:
         return "accept" if await self._calls.allows(native_id, self._effects[native_id]) else "decline"
@@ -119,6 +160,7 @@ class TurnStream:
         new = {name: max(count - self._tokens.get(name, 0), 0) for name, count in usage["total"].items()}
         self._tokens.update(usage["total"])
         if new["inputTokens"] or new["outputTokens"]:
+            self._owes_tokens = False
             cached = {
                 "cache_read_tokens": new["cachedInputTokens"],
                 "cache_write_tokens": new.get("cacheWriteInputTokens", 0),
@@ -127,18 +169,6 @@ class TurnStream:
                 Usage(input_tokens=new["inputTokens"], output_tokens=new["outputTokens"], fast=self._fast, **cached)
             )
             self.host.emit(ContextUse(tokens=usage["last"]["totalTokens"]))
-
-
-def failure(error: Json) -> ProviderError:
-    info, profile = error.get("codexErrorInfo"), PROFILES["codex"]
-    details = next(iter(info.values())) if isinstance(info, dict) else None
-    return classified(
-        profile.display_name,
-        " ".join(filter(None, (error["message"], error.get("additionalDetails")))),
-        status=details.get("httpStatusCode") if isinstance(details, dict) else None,
-        tag=str(info),
-        login=profile.login_command,
-    )
 
 
 def _script_of(command: str) -> str:

@@ -124,9 +124,6 @@ def _model_provider(setup: Setup) -> Json:
         "base_url": base_url or BASE_URLS["openai"],
         "env_key": KEY_VARIABLE,
         "wire_api": "responses",
-        # The engine retries, where people can see it.
-        "request_max_retries": 0,
-        "stream_max_retries": 0,
     }
     return {"model_provider": "adeproj", "model_providers.adeproj": provider}
 

@@ -94,7 +94,7 @@ export class Divider {
     const size = event.preTokens ? ` · was ${tokens(event.preTokens)}` : "";
     // A retry's wait is counted down below the turn, and a fixed figure here would contradict it.
     const message = event.retryAt ? event.message.replace(/ follows in \d+ s/, "") : event.message;
-    this.element.classList.toggle("warning", ["cap_warning", "images_unseen"].includes(event.noticeKind));
+    this.element.classList.toggle("warning", ["cap_warning", "images_unseen", "model_fallback", "no_tools"].includes(event.noticeKind));
     fill(this.element, h("span", {}, message ?? `${COMPACTIONS[event.reason]}${size}`));
   }
 }
@@ -112,12 +112,12 @@ export class Failure {
     this.#event = event;
   }
 
-  /** Once the chat has moved on, a failure shrinks to a line. */
+  /** Once the chat has moved on, a failure shrinks to a line, which keeps its Retry. */
   set current(current) {
     const { message, errorInfo } = this.#event;
     const text = h("p", {}, withCode(message));
     const kind = errorInfo === "model_not_ready" ? "danger about-the-model" : "danger";
     if (current) fill(this.element, callout(kind, text, h("div", { class: "actions" }, this.#waysOut(errorInfo))));
-    else fill(this.element, h("div", { class: "past-failure" }, icon("alert"), text));
+    else fill(this.element, h("div", { class: "past-failure" }, icon("alert"), text, this.#waysOut(errorInfo)));
   }
 }

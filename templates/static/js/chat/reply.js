@@ -49,19 +49,21 @@ export class Reply {
     this.#activity?.show({ words, latest, running: Boolean(status), awaitsPerson: pendingCards.length > 0 });
   }
 
-  /** The buttons of a failure. Only the last turn offers them, so a run of failures does not repeat them. */
+  /** The buttons of a failure. Once the chat has moved on only Retry is left, and it sends the message again. */
   waysOut(errorInfo) {
     const { openModelSettings, retry } = this.#host;
-    const aboutTheModel = ["model_not_ready", "quota_exhausted"].includes(errorInfo);
-    const retriable = retry && ["", "opening"].includes(this.#turn.origin);
+    const { origin, isLast, conversational } = this.#turn;
+    const current = isLast || !conversational;
+    const aboutTheModel = current && ["model_not_ready", "quota_exhausted"].includes(errorInfo);
+    const retriable = retry && (["", "schedule"].includes(origin) || (current && origin === "opening"));
     const outcome = new Outcome();
     const tryAgain = () =>
-      this.#turn.origin === "" && this.#usedTools
+      current && origin !== "opening" && this.#usedTools && !this.#turn.refused
         ? outcome.of(() => this.#recover("retry_same_runtime"))
         : retry(this.#turn.message);
     return [
       openModelSettings && aboutTheModel && button("Open model settings", openModelSettings),
-      retriable && [button("Retry", tryAgain), outcome.element],
+      retriable && [button("Retry", tryAgain, current ? undefined : "small quiet"), outcome.element],
     ];
   }
 
@@ -76,7 +78,7 @@ export class Reply {
     const failed = done.status === "failed";
     // A failed opening turn is still due, so carrying it on would make it happen twice.
     const continuable =
-      isLast && done.status !== "completed" && !pendingCards.length && !(failed && origin === "opening");
+      isLast && done.status !== "completed" && !pendingCards.length && !(failed && origin === "opening") && !this.#turn.refused;
     const resendable = done.status === "completed" || (!failed && !this.#usedTools);
     const outcome = new Outcome();
     const carryOn = () => outcome.of(() => this.#recover("retry_same_runtime"));
@@ -95,8 +97,8 @@ export class Reply {
 }
 
 /** Turns from before costs were recorded have none. */
-function spent({ usage, costUsd = null }) {
+function spent({ usage, usageEstimated, costUsd = null }) {
   if (!usage) return costUsd === null ? "Cost unknown" : cost(costUsd);
   const counts = `${compact(usage.inputTokens)} tokens in, ${compact(usage.outputTokens)} out`;
-  return `${counts} · ${costUsd === null ? "cost unknown" : cost(costUsd)}`;
+  return `${counts} · ${costUsd === null ? "cost unknown" : cost(costUsd)}${usageEstimated ? " · estimated" : ""}`;
 }

@@ -18,10 +18,12 @@ export class Turn {
   conversational = false;
   latest = null;
   done = null;
+  refused = false;
   #host;
   #reply;
   #message = null;
   #parts = new Map();
+  #discarded = new Set();
   #first = null;
   #status = null;
   #started = null;
@@ -77,7 +79,7 @@ export class Turn {
   }
 
   get answers() {
-    return this.#partsOf(Answer);
+    return this.#partsOf(Answer).filter((answer) => !this.#isDiscarded(answer));
   }
 
   get pendingCards() {
@@ -110,6 +112,8 @@ export class Turn {
     if (!(this.#first?.sequence < sequence)) this.#first = envelope;
     if (!(this.latest?.sequence > sequence)) this.latest = envelope;
     if (!LONE_EVENTS.includes(event.type)) this.conversational = true;
+    if (event.errorInfo === "answer_refused") this.refused = true;
+    for (const itemId of event.discardedItems ?? []) this.#discarded.add(itemId);
     if (event.type === "user_message" && event.steerId === this.id) {
       (this.#message ??= new Message(this.#host)).apply(envelope);
     } else if (event.type === "status") {
@@ -120,7 +124,7 @@ export class Turn {
     } else {
       const part = this.#partFor(event, sequence);
       part?.apply(envelope);
-      if (!(part instanceof Card || part?.card)) return;
+      if (!(part instanceof Card || part?.card || event.discardedItems?.length)) return;
     }
     this.#stale = true;
   }
@@ -136,6 +140,7 @@ export class Turn {
       this.#stale = false;
       for (const card of this.#partsOf(Card)) card.turnEnded = Boolean(this.done);
       for (const failure of this.#partsOf(Failure)) failure.current = this.#isLast || !this.conversational;
+      for (const answer of this.#partsOf(Answer)) answer.element.classList.toggle("discarded", this.#isDiscarded(answer));
       const replied = this.delivery === "delivered";
       if (replied) this.#reply.draw(this.#shownParts().flatMap((part) => [part.element, part.card ?? []].flat()));
       arrange(this.element, [this.#message?.element, replied && this.#reply.element].filter(Boolean));
@@ -145,6 +150,11 @@ export class Turn {
 
   tick() {
     if (this.open) this.#reply.tick();
+  }
+
+  /** Whether this text broke off, and a retry replaced it. */
+  #isDiscarded(answer) {
+    return [...this.#discarded].some((itemId) => this.#parts.get(`text ${itemId}`)?.part === answer);
   }
 
   #partFor(event, sequence) {

@@ -1,7 +1,7 @@
 import { command } from "../../../core/api.js";
 import { boot } from "../../../core/boot.js";
 import { fill, h } from "../../../core/dom.js";
-import { shortTime } from "../../../core/format.js";
+import { shortTime, withCode } from "../../../core/format.js";
 import { Outcome, block, button, copyButton, fold } from "../../../core/widgets.js";
 
 const LOGINS = { subscription: "a subscription", "api-key": "an API key", oauth: "a login" };
@@ -48,7 +48,8 @@ function agentRow(status, open) {
   const { provider, displayName, installed, version, authMethod, docsUrl } = status;
   const steps = stepsLeft(status);
   const isOthers = authMethod === "subscription" && !boot.user.hasLogins;
-  const state = !installed ? "Not installed" : steps.length ? "Not logged in" : isOthers ? "Needs a key for you" : "Ready";
+  const missing = status.loginUnusable ? "Its login can’t be used" : "Not logged in";
+  const state = !installed ? "Not installed" : steps.length ? missing : isOthers ? "Needs a key for you" : "Ready";
   const step = ([purpose, text]) => [
     h("p", { class: "hint" }, purpose),
     h(
@@ -64,7 +65,7 @@ function agentRow(status, open) {
       version && h("span", { class: "hint" }, version),
       h("span", { class: `readiness ${state === "Ready" ? "ready" : ""}` }, state),
     ],
-    steps.map(step),
+    status.loginUnusable ? h("p", { class: "hint" }, withCode(status.detail)) : steps.map(step),
     !steps.length && LOGINS[authMethod] && h("p", { class: "hint" }, `It uses ${LOGINS[authMethod]}.`),
     h("a", { href: docsUrl, target: "_blank", rel: "noreferrer" }, `${displayName}’s documentation`),
   );

@@ -4,11 +4,13 @@ import { icon } from "../../../core/icons.js";
 import { block, loading } from "../../../core/widgets.js";
 import { agentsBlock } from "./agents.js";
 import { credentialsBlock } from "./credentials.js";
+import { fallbackBlock } from "./fallback.js";
 import { ModelPicker } from "./picker.js";
 
 /** What is ready comes first. With nothing ready there is no picker, so the ways to get a model come first. */
 export function modelSection(seat) {
   const picker = new ModelPicker(seat);
+  const fallback = fallbackBlock(seat);
   const lead = h("div", {}, loading("Looking for models"));
   // A model that has just become ready may let the opening turn run.
   const afterSetup = () => (seat.canWrite ? seat.wake() : seat.refresh());
@@ -18,18 +20,19 @@ export function modelSection(seat) {
 
   async function refreshOffers() {
     const read = ++reads;
-    const offers = await seat.offers();
+    const [offers, named] = await Promise.all([seat.offers(), seat.call("models.getFallback")]);
     if (read !== reads) return;
     const anyReady = offers.some((offer) => !offer.problem);
     fill(lead, !anyReady && firstModel());
     lead.hidden = anyReady;
     picker.element.hidden = !anyReady;
     picker.offers = offers;
+    fallback.show(offers, named.fallback);
     credentials.showOffers(offers);
   }
 
   return {
-    content: [lead, picker.element, credentials.element, agents.element, permissions()],
+    content: [lead, picker.element, fallback.element, credentials.element, agents.element, permissions()],
     refresh: () => Promise.all([refreshOffers(), credentials.refresh(), agents.refresh()]),
   };
 }
