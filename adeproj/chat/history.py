@@ -31,7 +31,7 @@ def fold(events: Iterable[Json], steers: Mapping[str, str]) -> list[Message]:
     A call with no result is interrupted, and text that a retry replaced is left out.
     """
     events = list(events)
-    discarded = {item_id for event in events for item_id in event.get("discardedItems", ())}
+    discarded = discarded_in(events)
     messages: list[Message] = []
     uses: dict[str, ToolUse] = {}
     current: AssistantMessage | None = None
@@ -53,6 +53,11 @@ def fold(events: Iterable[Json], steers: Mapping[str, str]) -> list[Message]:
             messages.append(UserMessage(text=steers[event["steerId"]]))
             current = None
     return [message for message in messages if message.text.strip() or tool_uses([message])]
+
+
+def discarded_in(events: Iterable[Json]) -> set[str]:
+    """Return the ids of the text that broke off, and that a retry replaced."""
+    return {item_id for event in events for item_id in event.get("discardedItems", ())}
 
 
 def tool_uses(messages: Iterable[Message]) -> list[ToolUse]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from adeproj.client.connection import Connection, Json
 
+STARTS_OVER = "\n\n[That answer broke off. It starts over.]"
 REQUESTS = ("approval_request", "question_request")
 
 
@@ -53,6 +54,8 @@ class Chat:
             elif event.type == "text":
                 yield ("" if item in (None, fields["itemId"]) else "\n\n") + fields["text"]
                 item = fields["itemId"]
+            elif item in fields.get("discardedItems", ()):
+                yield STARTS_OVER
             elif event.type in REQUESTS:
                 on_request(self, event)
             elif event.type == "error":

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from adeproj.chat import outward, queue
+from adeproj.chat import history, outward, queue
 from adeproj.chat.models import Turn
 from cto.delegation import reports
 from cto.orchestration.bus import causes
@@ -55,7 +55,8 @@ def _came_from(link: Link, message: Turn) -> bool:
 
 
 def _answer_in(turn: Turn) -> str:
-    stretches = groupby(turn.events.filter(type="text"), key=lambda event: event.item_id)
+    discarded = history.discarded_in(turn.events.filter(type="system_notice").values_list("body", flat=True))
+    stretches = groupby(turn.events.filter(type="text").exclude(item_id__in=discarded), key=lambda event: event.item_id)
     return "\n\n".join("".join(event.body["text"] for event in deltas) for _, deltas in stretches)
 
 

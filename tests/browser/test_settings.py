@@ -75,3 +75,18 @@ def test_the_identity_form_sends_only_what_was_edited_and_setup_can_run_again(vi
     visitor.button("Start the thread").click()
     expect(visitor.turns.filter(has_text="Opening turn")).to_have_count(2)
     cto.settle()  # or its request could reach the model during the next test
+
+
+def test_an_owner_names_a_fallback_model_and_removes_it(visitor, cto):
+    section = visitor.open_settings("Model")
+    section.get_by_label("Go on with").select_option(label="beta (api)")
+    visitor.button("Save fallback").click()
+    expect(section.get_by_text("Saved.", exact=True)).to_be_visible()
+    assert cto.call("models.getFallback")["fallback"]["model"] == "local/beta"
+    visitor.page.screenshot(path="/tmp/models/s.png")
+    visitor.expect_fit()
+
+    section.get_by_label("Go on with").select_option(label="None")
+    visitor.button("Save fallback").click()
+    expect(section.get_by_text("There is no fallback now.")).to_be_visible()
+    assert cto.call("models.getFallback")["fallback"] is None

@@ -247,3 +247,22 @@ def test_a_failed_opening_turn_is_shown_once_and_can_be_retried(new_visitor, emb
     visitor.button("Retry").click()
     expect(visitor.turn("Opening turn")).to_contain_text("Understood.")
     expect(visitor.turns).to_have_count(1)
+
+
+def test_an_earlier_failure_keeps_its_retry_and_a_broken_answer_is_set_aside(visitor, model):
+    visitor.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    model.on("Try this", Reply(error=(400, {"error": {"message": "Not today"}})))
+    visitor.say("Try this")
+    expect(visitor.turn("Try this")).to_contain_text("Not today")
+    visitor.say("Something else")
+    expect(visitor.turn("Something else")).to_contain_text("Understood.")
+
+    model.on("Try this", Reply("Half of it", fault="closed"), Reply("All of it."))
+    visitor.thread.locator(".past-failure").get_by_role("button", name="Retry").click()
+    retried = visitor.turn("All of it.")
+    expect(retried.locator(".discarded")).to_have_text("Half of it")
+    retried.get_by_role("button", name="Copy answer").click()
+    assert visitor.page.evaluate("navigator.clipboard.readText()") == "All of it."
+    expect(retried).to_contain_text("estimated")
+    visitor.page.screenshot(path="/tmp/models/t.png")
+    visitor.expect_fit()

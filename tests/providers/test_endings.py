@@ -159,11 +159,12 @@ def test_a_stopped_answer_has_estimated_tokens(chat, model):
     chat.call("chat.interrupt")
     assert chat.ending(turn) == "interrupted"
     (done,) = chat.events("done", turn)
-    assert (done["usageEstimated"], done["usage"]["outputTokens"]) == (True, 500)
+    assert done["usageEstimated"]
+    assert 500 <= done["usage"]["outputTokens"] < 700  # Claude Code's own estimate is the larger
     assert model.turns("Tell all")[0].size / 80 < done["usage"]["inputTokens"] < model.turns("Tell all")[0].size / 2
     after = chat.call("usage.report")["total"]
     assert after["estimatedRequests"] == before["estimatedRequests"] + 1
-    assert after["outputTokens"] == before["outputTokens"] + 500
+    assert after["outputTokens"] == before["outputTokens"] + done["usage"]["outputTokens"]
 
 
 def test_stopped_answers_reach_a_cap(embedded, model):
@@ -207,7 +208,7 @@ def test_codex_tells_when_its_limit_resets(embedded, model):
 
 
 def test_under_a_login_codex_falls_back_from_websockets(new_product, model):
-    product = new_product(OPENAI_API_KEY="")
+    product = new_product(OPENAI_API_KEY="", ADE_SANDBOX="off")  # whose proxy would turn WebSockets away
     (product.user_home / ".codex").mkdir()
     (product.user_home / ".codex/auth.json").write_text('{"OPENAI_API_KEY": "dummy-login-key"}')
     chat = product.start().new_project().new_chat(CODEX)

@@ -162,6 +162,8 @@ class ModelHandler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
+        if self.path == "/v1/responses":  # a gateway that drops WebSockets
+            return
         self._send_json(*((200, {"data": self.server.listing}) if self.path == "/v1/models" else (404, {})))
 
     def do_POST(self):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import claude_agent_sdk as sdk
 
+from adeproj.core.text import estimate_tokens
 from adeproj.core.wire import Json
 from adeproj.providers.calls import SERVER_TOOL, CallBook, command_effect, mcp_tool_name, paths_in
 from adeproj.providers.claude import failures
@@ -34,6 +35,7 @@ class TurnStream:
         self._streamed_message = ""
         self._request_usage: Json = {}
         """Of the response that is being streamed. Empty once that has ended."""
+        self._streamed_text: list[str] = []
         self._unfinished_items: set[str] = set()
         self._error_kind: str | None = None
         self._limit: sdk.RateLimitInfo | None = None
@@ -117,6 +119,8 @@ class TurnStream:
 
     def _count_request(self, *, estimated: bool = False) -> None:
         if self._request_usage:
+            if estimated:  # the meter must know, or the program's own estimate would be added to ours
+                self._request_usage["output_tokens"] = estimate_tokens("".join(self._streamed_text))
             usage, self._request_usage = self.meter.count_request(self._request_usage), {}
             self.host.emit(usage.model_copy(update={"estimated": estimated}))
             self.host.emit(ContextUse(tokens=usage.input_tokens + usage.output_tokens))
@@ -145,13 +149,16 @@ class TurnStream:
         match event:
             case {"type": "message_start", "message": message}:
                 self._notice_broken_stream()
+                self._streamed_text = []
                 self._streamed_message, self._request_usage = message["id"], dict(message.get("usage") or {})
             case {"type": "content_block_start"}:
                 self._item_id = new_item_id()
             case {"delta": {"type": "text_delta", "text": text}} if text:
                 self._unfinished_items.add(self._item_id)
+                self._streamed_text.append(text)
                 self.host.emit(Text(item_id=self._item_id, text=text))
             case {"delta": {"type": "thinking_delta", "thinking": text}} if text:
+                self._streamed_text.append(text)
                 self.host.emit(Reasoning(item_id=self._item_id, text=text))
             case {"type": "message_delta", "usage": dict(final)}:
                 self._request_usage |= {name: count for name, count in final.items() if count}

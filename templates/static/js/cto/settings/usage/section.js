@@ -91,5 +91,8 @@ function totals(total) {
   const caveat =
     total.unpricedRequests > 0 &&
     `The cost leaves out ${counted(total.unpricedRequests, "request")} with no known price.`;
-  return h("div", { class: "field" }, h("dl", { class: "totals" }, tiles), caveat && h("p", { class: "hint" }, caveat));
+  const estimates =
+    total.estimatedRequests > 0 && `The tokens of ${counted(total.estimatedRequests, "request")} are estimated.`;
+  const hints = [caveat, estimates].filter(Boolean).map((text) => h("p", { class: "hint" }, text));
+  return h("div", { class: "field" }, h("dl", { class: "totals" }, tiles), hints);
 }
