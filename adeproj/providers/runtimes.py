@@ -59,8 +59,8 @@ def how_to_widen(selection: Selection) -> str:
     if selection.vendor != "local":
         return "choose a model with a larger window"
     return (
-        "give the model a larger window: on Ollama with OLLAMA_CONTEXT_LENGTH, "
-        "and on a server that reports none with the local context window in Settings"
+        "use a larger window. Ollama takes one from OLLAMA_CONTEXT_LENGTH. "
+        "For a server that reports none, save the local context window in Settings"
     )
 
 

@@ -52,7 +52,13 @@ def test_spending_adds_up_by_turn_chat_user_and_model(product, model):
     turn = chat.say("Unpriced.", token=chat.add_user("teammate", "member"))
     assert chat.events("done", turn)[0]["costUsd"] is None
 
-    total = {"inputTokens": 10_500, "outputTokens": 14, "costUsd": pytest.approx(0.030105), "unpricedRequests": 1}
+    total = {
+        "inputTokens": 10_500,
+        "outputTokens": 14,
+        "costUsd": pytest.approx(0.030105),
+        "unpricedRequests": 1,
+        "estimatedRequests": 0,
+    }
     shown = chat.call("usage.report")
     assert shown["total"] == chat.call("chat.getSummary")["usage"] == total
     assert [(row["user"], row["inputTokens"]) for row in shown["byUser"]] == [("owner", 10_000), ("teammate", 500)]

@@ -152,6 +152,8 @@ def test_an_embedded_runtime_has_no_port_or_controls_and_ends_with_its_parent(ne
                 chat = Chat(rpc, rpc.command("personalChats.create", ALPHA)["sessionId"])
                 model.on("Tidy up", Reply(calls=[shell("touch x")]), Reply("I may not."))
                 assert ("".join(chat.ask("Tidy up")), "declined" in model.turns()[-1].text) == ("I may not.", True)
+                model.on("Say it", Reply("Half", fault="closed"), Reply("Whole."))
+                assert "".join(chat.ask("Say it")) == "Half\n\n[That answer broke off. It starts over.]\n\nWhole."
         finally:
             parent.kill()
     until(lambda: guest.poll() is not None, "it has ended")

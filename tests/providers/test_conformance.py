@@ -170,13 +170,14 @@ def test_it_is_interrupted_and_goes_on(chat, model):
 
 
 @pytest.mark.parametrize("status", [429, 529])
-def test_a_busy_vendor_is_waited_for_in_plain_sight(chat, model, status):
+def test_a_busy_vendor_is_waited_for_in_plain_sight(chat, model, status, runtime):
     kind = "rate_limit_error" if status == 429 else "overloaded_error"
     busy = (status, {"type": "error", "error": {"type": kind, "message": "Slow down."}})
     model.on(f"Busy {status}", Reply(error=busy, retry_after=1), Reply("Here I am."))
     turn = chat.say(f"Busy {status}?")
     assert chat.answer(turn) == "Here I am."
-    assert [notice["noticeKind"] for notice in chat.events("system_notice", turn)] == ["retry"]
+    is_silent = runtime[0]["provider"] == "codex" and status == 529  # it tells nobody of its first, quick retries
+    assert [notice["noticeKind"] for notice in chat.events("system_notice", turn)] == ([] if is_silent else ["retry"])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from adeproj.chat import eventlog, queue, recovery
-from adeproj.chat.events import Done, Text
+from adeproj.chat.events import Done, SystemNotice, Text
 from adeproj.chat.models import Turn
 from sync.telegram import links, running
 from sync.telegram.models import Bot
@@ -74,3 +74,11 @@ def test_a_fault_with_one_link_holds_up_no_other(link, send, django_user_model):
     other.awaited.create(turn=(sound := send()))
     answer(sound, "Arrived")
     assert (told(other), told(link)) == (["Arrived"], [])
+
+
+def test_text_that_a_retry_replaced_is_left_out(link, send):
+    turn = send(by_telegram=True)
+    retry = SystemNotice(notice_kind="retry", message="It broke off.", discarded_items=["half"])
+    eventlog.append(eventlog.lock_session(turn.session_id), turn, [Text(item_id="half", text="Drop it, but"), retry])
+    answer(turn, "Back it up first.")
+    assert told(link)[-1] == "Back it up first."
