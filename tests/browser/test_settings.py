@@ -83,7 +83,6 @@ def test_an_owner_names_a_fallback_model_and_removes_it(visitor, cto):
     visitor.button("Save fallback").click()
     expect(section.get_by_text("Saved.", exact=True)).to_be_visible()
     assert cto.call("models.getFallback")["fallback"]["model"] == "local/beta"
-    visitor.page.screenshot(path="/tmp/models/s.png")
     visitor.expect_fit()
 
     section.get_by_label("Go on with").select_option(label="None")

@@ -264,5 +264,4 @@ def test_an_earlier_failure_keeps_its_retry_and_a_broken_answer_is_set_aside(vis
     retried.get_by_role("button", name="Copy answer").click()
     assert visitor.page.evaluate("navigator.clipboard.readText()") == "All of it."
     expect(retried).to_contain_text("estimated")
-    visitor.page.screenshot(path="/tmp/models/t.png")
     visitor.expect_fit()
