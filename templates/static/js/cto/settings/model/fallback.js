@@ -28,6 +28,7 @@ export function fallbackBlock(seat) {
   async function save() {
     const { fallback } = await seat.call("models.setFallback", choice.value ? JSON.parse(choice.value) : {});
     edited = false;
+    drawn = null;
     return fallback ? "Saved." : "There is no fallback now.";
   }
 
