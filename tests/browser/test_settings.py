@@ -96,3 +96,17 @@ def test_constraints_are_shown_and_edited_under_tabs_that_fit_a_phone(new_visito
         assert list(Counter(box["y"] for box in boxes).values()) == [4, 4]
         assert all(box["x"] + box["width"] <= width for box in boxes)
         visitor.expect_fit()
+
+
+def test_an_owner_names_a_fallback_model_and_removes_it(visitor, cto):
+    section = visitor.open_settings("Model")
+    section.get_by_label("Go on with").select_option(label="beta (api)")
+    visitor.button("Save fallback").click()
+    expect(section.get_by_text("Saved.", exact=True)).to_be_visible()
+    assert cto.call("models.getFallback")["fallback"]["model"] == "local/beta"
+    visitor.expect_fit()
+
+    section.get_by_label("Go on with").select_option(label="None")
+    visitor.button("Save fallback").click()
+    expect(section.get_by_text("There is no fallback now.")).to_be_visible()
+    assert cto.call("models.getFallback")["fallback"] is None

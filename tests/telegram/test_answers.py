@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from adeproj.chat import eventlog, queue, recovery, roster
-from adeproj.chat.events import Done, Text
+from adeproj.chat.events import Done, SystemNotice, Text
 from adeproj.chat.models import Turn
 from cto.attention import probe_attention
 from sync.push.news import news_for
@@ -89,3 +89,11 @@ def test_the_badge_push_and_telegram_agree_on_a_raised_hand_and_on_what_a_cap_ho
     hand, held = told(link)
     assert hand.startswith(f"{headlines[0]}\nnote: Which *port*?")
     assert (held.startswith(headlines[1]), held.endswith(f"/cto?project={thread.project_id}")) == (True, True)
+
+
+def test_text_that_a_retry_replaced_is_left_out(link, send):
+    turn = send(by_telegram=True)
+    retry = SystemNotice(notice_kind="retry", message="It broke off.", discarded_items=["half"])
+    eventlog.append(eventlog.lock_session(turn.session_id), turn, [Text(item_id="half", text="Drop it, but"), retry])
+    answer(turn, "Back it up first.")
+    assert told(link)[-1] == "Back it up first."
