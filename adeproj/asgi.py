@@ -12,8 +12,8 @@ from django.conf import settings  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware  # noqa: E402
 
-from adeproj.core.http_handler import PooledHandler  # noqa: E402
-from adeproj.providers import slow_imports  # noqa: E402
+from adeproj.core.system import slow_imports  # noqa: E402
+from adeproj.overrides.http_handler import PooledHandler  # noqa: E402
 from sync.socket.consumer import SyncConsumer  # noqa: E402
 
 

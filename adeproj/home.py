@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
-from adeproj.core.files import write_atomically
+from adeproj.core.system.files import write_atomically
 
 KEY_FILE = "secret-key"
 keys_made: set[Path] = set()

@@ -167,7 +167,7 @@ WHITENOISE_IMMUTABLE_FILE_TEST = rf"^{STATIC_URL}(js|css)/"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "sync.bearer.BearerAuthentication",
+        "sync.views.bearer.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -222,7 +222,7 @@ if _database_url := os.environ.get("DATABASE_URL"):
 else:
     DATABASES = {
         "default": {
-            "ENGINE": "adeproj.core.sqlite",
+            "ENGINE": "adeproj.overrides.sqlite",
             "NAME": home.sqlite_file(ADE_HOME),
             "CONN_MAX_AGE": None,
             "OPTIONS": {
@@ -240,14 +240,14 @@ if REDIS_URL:
     # The core Redis layer silently drops bursts. redis-py's default timeout would end idle subscriptions.
     CHANNEL_LAYERS = {
         "default": {
-            "BACKEND": "adeproj.core.redis_layer.BatchingChannelLayer",
+            "BACKEND": "adeproj.overrides.redis_layer.BatchingChannelLayer",
             "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": None, "max_connections": 1000}]},
         }
     }
 else:
     CELERY_BROKER_URL = "localhost"
-    CELERY_BROKER_TRANSPORT = "adeproj.core.memory_broker:Transport"
-    CHANNEL_LAYERS = {"default": {"BACKEND": "adeproj.core.channel_layer.ThreadSafeChannelLayer"}}
+    CELERY_BROKER_TRANSPORT = "adeproj.overrides.memory_broker:Transport"
+    CHANNEL_LAYERS = {"default": {"BACKEND": "adeproj.overrides.channel_layer.ThreadSafeChannelLayer"}}
 
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper enqueues again whatever the broker missed

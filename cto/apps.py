@@ -9,7 +9,7 @@ class CtoConfig(AppConfig):
         from adeproj.chat import surfaces  # noqa: PLC0415
         from cto import seats  # noqa: PLC0415
         from cto.mirror import sync  # noqa: PLC0415
-        from cto.surface import CtoSurface  # noqa: PLC0415
+        from cto.thread.surface import CtoSurface  # noqa: PLC0415
 
         surfaces.register(CtoSurface())
         seats.changed.connect(sync.on_seat_changed)

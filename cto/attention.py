@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 
 from adeproj.chat.inputs.requests import pending_among
 from adeproj.chat.models import PendingInput, Session, Turn
-from adeproj.chat.project_chats import ProjectChatSurface
-from adeproj.chat.usage.holds import held_in
+from adeproj.chat.sessions.project_chats import ProjectChatSurface
+from adeproj.chat.turns.holds import held_in
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.walls import drafts
 from adeproj.walls.models import Draft

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from adeproj.accounts import vault
-from adeproj.core import locks
-from adeproj.core.durability import make_durable
+from adeproj.core.db import locks
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.topics import announce_project

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.db import models
 
 from adeproj.accounts.models import User
-from adeproj.core.jobs import Job
+from adeproj.core.background.jobs import Job
 from adeproj.projects.models import Lane, Project
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 from uuid import UUID
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.projects.lanes.reading import current_branch

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from celery import shared_task
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from linear import reflection
 from linear.models import IssueLink
 

@@ -8,13 +8,16 @@ from django.db import transaction
 from django.utils.text import slugify
 from pydantic import AliasChoices, Field, model_validator
 
-from adeproj.chat import eventlog, model_access, plain_chats, removal, roster
 from adeproj.chat.actions import terminals
 from adeproj.chat.actions.creation import NewChat, UpdateSession
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.actions.terminals import TerminalSummary
-from adeproj.chat.callers import Caller
+from adeproj.chat.context import model_access
 from adeproj.chat.models import Session
+from adeproj.chat.sessions import plain_chats, removal
+from adeproj.chat.sessions.callers import Caller
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import roster
 from adeproj.core.wire import Args, Wire
 from adeproj.providers import runtimes
 from personalchats import export, host_powers, search, workspaces

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from adeproj.accounts.models import User
-from adeproj.chat.callers import SHARED, Caller
+from adeproj.chat.sessions.callers import SHARED, Caller
 from adeproj.commands.registry import COMMANDS, Handler, declare
 
 PREFIX = "personalChats."

@@ -2,8 +2,8 @@
 
 from zoneinfo import ZoneInfo
 
-from adeproj.chat import messages
 from adeproj.chat.models import Session
+from adeproj.chat.turns import messages
 from adeproj.core.text import one_line
 
 

@@ -1,7 +1,7 @@
 """Anyone may have personal chats, a viewer too, so what the server's own account has set up is kept from them."""
 
 from adeproj.accounts.models import User
-from adeproj.chat import host_settings
+from adeproj.chat.context import host_settings
 from adeproj.core.errors import Forbidden
 from adeproj.providers.host_config import HostConfig
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from adeproj.accounts.models import User
-from adeproj.chat import searchable
-from adeproj.chat.events import Place
 from adeproj.chat.models import Session
-from adeproj.chat.plain_chats import UNTITLED
-from adeproj.core import locks
-from adeproj.core.steps import STEP_ROWS, step
+from adeproj.chat.sessions.plain_chats import UNTITLED
+from adeproj.chat.transcript.events import Place
+from adeproj.chat.turns import searchable
+from adeproj.core.db import locks
+from adeproj.core.db.steps import STEP_ROWS, step
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.search import backlog, index, query, rebuilding
 from adeproj.search.models import Passage

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from adeproj.chat.models import Session
-from adeproj.chat.sessions import SessionSummary, summarize_all
+from adeproj.chat.sessions.services import SessionSummary, summarize_all
 from personalchats.models import PersonalChat
 
 

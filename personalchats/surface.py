@@ -1,13 +1,14 @@
 """How personal chats plug into the chat engine."""
 
 from adeproj.accounts.models import User
-from adeproj.chat import history, plain_chats
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.models import Session, Turn
+from adeproj.chat.sessions import plain_chats
 from adeproj.chat.surfaces import Briefing, Surface
-from adeproj.chat.workspace import Workspace
+from adeproj.chat.turns import history
 from adeproj.core.errors import Forbidden
-from adeproj.core.plain_text import label_of
+from adeproj.core.markdown.plain_text import label_of
 from personalchats import host_powers, search, workspaces
 from personalchats.models import SURFACE, PersonalChat
 

@@ -8,9 +8,9 @@ from uuid import UUID
 from django.conf import settings
 
 from adeproj.accounts.models import User
-from adeproj.chat.workspace import Workspace
+from adeproj.chat.context.workspace import Workspace
 from adeproj.core.errors import Forbidden, InvalidArgument
-from adeproj.sandbox import agent_files
+from adeproj.sandbox.filesystem import agent_files
 from personalchats.models import PersonalChat
 
 SCRATCH = Path("personal-chats/workspaces")

@@ -17,8 +17,8 @@ from adeproj.accounts.models import User
 from adeproj.accounts.tokens import user_for_token
 from adeproj.commands.dispatch import Reply, dispatch
 from adeproj.commands.registry import COMMANDS
+from adeproj.core.background.loop import in_db
 from adeproj.core.errors import InvalidArgument, Refusal
-from adeproj.core.loop import in_db
 from adeproj.core.wire import Json
 from adeproj.projects.access import projects_of
 from adeproj.providers.protocol import ToolSpec

@@ -1,7 +1,8 @@
 from django.urls import path
 
-from sync import files, frame_schema, health, installable, oauth_callback, openapi, pages, rest
 from sync.entry import pages as entry
+from sync.protocol import frame_schema
+from sync.views import files, health, installable, oauth_callback, openapi, pages, rest
 
 urlpatterns = [
     path("", pages.home, name="home"),

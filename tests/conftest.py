@@ -15,7 +15,7 @@ from adeproj.accounts.users import ensure_first_admin
 from adeproj.projects.access import admit
 from adeproj.projects.services import add_project
 from adeproj.sandbox.probe import sandbox_problem
-from cto.thread import ensure_thread
+from cto.thread.services import ensure_thread
 from tests.support import services
 from tests.support.fake_linear.site import LinearSite
 from tests.support.forks import Forks

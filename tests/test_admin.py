@@ -16,9 +16,9 @@ from adeproj.projects.team.roles import set_role
 from adeproj.walls import audit
 from cto import seats
 from cto.identity.services import identity_of, update_identity
-from cto.memory import facts
 from cto.memory.archive import render_archive
-from cto.memory.flush import flush
+from cto.memory.compaction.flush import flush
+from cto.memory.facts import services as facts
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
 from cto.orchestration.models import Agent, Message
 from tests.support.repos import make_repo

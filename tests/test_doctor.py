@@ -12,8 +12,8 @@ from django.db.utils import ConnectionHandler
 from django.utils import timezone
 
 from adeproj.chat.models import Heartbeat
-from adeproj.cli.doctor import examine
-from adeproj.cli.findings import set_aside_broken_database_url
+from adeproj.cli.upkeep.doctor import examine
+from adeproj.cli.upkeep.findings import set_aside_broken_database_url
 from tests.support import services
 from tests.support.product import free_port, model_env
 

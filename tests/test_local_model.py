@@ -6,8 +6,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from adeproj.chat import model_access
-from adeproj.cli import local_model
+from adeproj.chat.context import model_access
+from adeproj.cli.serving import local_model
 from adeproj.core.errors import Refusal
 from tests.support.product import Cto
 from tests.support.repos import make_repo

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from adeproj.accounts import rights
 from adeproj.accounts.models import Device, PairingCode, User
-from adeproj.core.durability import make_durable
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import NotFound
 
 SEEN_WITHIN = timedelta(minutes=5)

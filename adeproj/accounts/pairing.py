@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from adeproj.accounts import devices, tokens
 from adeproj.accounts.models import Device, PairingCode, User, WrongPairingCode
-from adeproj.core.durability import make_durable
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import Refusal
 
 LIFETIME = LOCKOUT = timedelta(minutes=10)

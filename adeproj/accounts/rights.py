@@ -2,8 +2,8 @@
 
 from django.dispatch import Signal
 
-from adeproj.core.broadcast import announce
-from adeproj.core.durability import make_durable
+from adeproj.core.background.broadcast import announce
+from adeproj.core.db.durability import make_durable
 
 changed = Signal()
 """With `user_id`, in the transaction that changes their role somewhere, or their standing on the server."""

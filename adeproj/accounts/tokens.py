@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from adeproj.accounts.devices import mark_seen
 from adeproj.accounts.models import Device, SignInLink, User
-from adeproj.core.durability import make_durable
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import Unauthenticated
 
 SIGN_IN_LINK_LIFETIME = timedelta(hours=24)

@@ -11,10 +11,10 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from adeproj.backups import aftermath, archive, files, rows, schema
+from adeproj.backups import archive, files, post_restore, rows, schema
 from adeproj.core.address import ADDRESS_FILE
 from adeproj.core.errors import Refusal
-from adeproj.core.files import write_atomically
+from adeproj.core.system.files import write_atomically
 from personalchats.workspaces import SCRATCH
 
 EMPTY_SQLITE_BYTES = 4096
@@ -34,7 +34,7 @@ def restore(path: Path, *, key_is_given: bool, keep_access: bool) -> tuple[archi
             _load(reader, Path(staging))
             _migrate(None)
             emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
-            stopped_acts = aftermath.settle(keep_access=keep_access)
+            stopped_acts = post_restore.settle(keep_access=keep_access)
             connection.check_constraints()
             if not key_is_given:
                 write_atomically(settings.ADE_HOME / "secret-key", reader.secret_key)

@@ -5,9 +5,9 @@ from django.utils.html import format_html_join
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import sessions
 from adeproj.chat.models import Session, Turn
-from adeproj.core.plain_text import label_of
+from adeproj.chat.sessions import services as sessions
+from adeproj.core.markdown.plain_text import label_of
 from adeproj.projects.admin_base import ProjectAdmin
 
 LATEST_TURNS = 30

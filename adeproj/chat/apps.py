@@ -6,8 +6,11 @@ class ChatConfig(AppConfig):
 
     def ready(self) -> None:
         from adeproj.accounts import rights  # noqa: PLC0415
-        from adeproj.chat import lost_rights, outward, project_chats, surfaces, tasks  # noqa: F401, PLC0415
-        from adeproj.chat.schedules import services as schedules  # noqa: PLC0415
+        from adeproj.chat import surfaces, tasks  # noqa: F401, PLC0415
+        from adeproj.chat.inputs import outward  # noqa: PLC0415
+        from adeproj.chat.sessions import project_chats  # noqa: PLC0415
+        from adeproj.chat.turns import lost_rights  # noqa: PLC0415
+        from adeproj.chat.turns.schedules import services as schedules  # noqa: PLC0415
         from adeproj.walls import drafts  # noqa: PLC0415
 
         surfaces.register(project_chats.ProjectChatSurface())

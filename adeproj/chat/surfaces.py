@@ -7,11 +7,11 @@ from typing import Literal
 from uuid import UUID
 
 from adeproj.accounts.models import User
-from adeproj.chat.budget import Budget
-from adeproj.chat.events import CompactionReason, RecalledItem
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.tools import Tool
-from adeproj.chat.workspace import Workspace
+from adeproj.chat.transcript.events import CompactionReason, RecalledItem
 from adeproj.providers.host_config import HostConfig
 from adeproj.providers.protocol import Selection
 from adeproj.providers.repository_docs import RepositoryDocs

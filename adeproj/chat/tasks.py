@@ -2,9 +2,9 @@ from uuid import UUID
 
 from celery import shared_task
 
-from adeproj.chat.queue import RUN_SESSION_TASK
-from adeproj.chat.worker import this_worker
-from adeproj.core import loop
+from adeproj.chat.running.worker import this_worker
+from adeproj.chat.turns.queue import RUN_SESSION_TASK
+from adeproj.core.background import loop
 
 
 @shared_task(name=RUN_SESSION_TASK)

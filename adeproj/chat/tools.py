@@ -12,9 +12,9 @@ from django.db import transaction
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.budget import Budget
-from adeproj.chat.events import QuestionRequest
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Attachment, Event, ToolOutput, Turn
+from adeproj.chat.transcript.events import QuestionRequest
 from adeproj.core.errors import NotFound, Refusal
 from adeproj.core.text import head, size, storable
 from adeproj.core.wire import Args, Json

@@ -47,7 +47,7 @@ def serve(project: Path | None, host: str, port: int, local_model: Path | None) 
     """Start the server, and print a sign-in link."""
     click.echo("Starting adeproj…", err=True)  # the imports and the first migration take seconds
     set_up_django()
-    from adeproj.cli import server
+    from adeproj.cli.serving import server
 
     server.serve(project, host, port, local_model)
 
@@ -55,11 +55,11 @@ def serve(project: Path | None, host: str, port: int, local_model: Path | None) 
 @main.command()
 def doctor() -> None:
     """Check the database, the broker, git, the projects and each runtime, and say how to fix what is wrong."""
-    from adeproj.cli.findings import set_aside_broken_database_url
+    from adeproj.cli.upkeep.findings import set_aside_broken_database_url
 
     database = set_aside_broken_database_url()
     set_up_django()
-    from adeproj.cli.doctor import examine
+    from adeproj.cli.upkeep.doctor import examine
 
     failed = False
     for finding in examine(database):
@@ -73,7 +73,7 @@ def doctor() -> None:
 def worker() -> None:
     """Run turns for a server in team mode."""
     set_up_django()
-    from adeproj.cli import workers
+    from adeproj.cli.serving import workers
 
     workers.run_standalone()
 
@@ -101,7 +101,7 @@ def run_runtime(profile: str, socket: Path | None, parent: int) -> None:
     if socket:
         os.environ["ADE_RPC_SOCKET"] = str(socket)
     set_up_django()
-    from adeproj.cli import sidecar
+    from adeproj.cli.serving import sidecar
 
     sidecar.run(parent)
 
@@ -121,7 +121,7 @@ def reindex(project: Path | None) -> None:
 def backup(file: Path) -> None:
     """Write the database, the secret key and the personal workspaces to FILE. The server may be running."""
     set_up_django()
-    from adeproj.cli import backups
+    from adeproj.cli.upkeep import backups
 
     backups.back_up(file)
 
@@ -132,7 +132,7 @@ def backup(file: Path) -> None:
 def restore(file: Path, keep_access: bool) -> None:
     """Load a backup into an empty state, on SQLite or PostgreSQL. Every token and password ends."""
     set_up_django()
-    from adeproj.cli import backups
+    from adeproj.cli.upkeep import backups
 
     backups.restore(file, keep_access=keep_access)
 
@@ -142,8 +142,8 @@ def restore(file: Path, keep_access: bool) -> None:
 def reset_key(yes: bool) -> None:
     """Go on with a new secret key when the old one is lost. What was encrypted under that is deleted."""
     set_up_django()
-    from adeproj.cli import secret_key
     from adeproj.cli.startup import migrated
+    from adeproj.cli.upkeep import secret_key
 
     with migrated(check_key=False):
         secret_key.reset(ask=not yes)
@@ -207,7 +207,7 @@ def audit_group() -> None:
 def verify(noted: str) -> None:
     """Check that no entry was changed or removed."""
     set_up_django()
-    from adeproj.cli import audit
+    from adeproj.cli.upkeep import audit
 
     click.echo(audit.verify(noted))
 

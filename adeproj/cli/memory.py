@@ -17,8 +17,8 @@ from adeproj.core.wire import Json, Wire
 from adeproj.projects.access import Member
 from adeproj.projects.models import Project
 from adeproj.projects.services import find_project
-from cto.memory import import_files, portable
-from cto.memory.reindex import reindex
+from cto.memory.search.reindex import reindex
+from cto.memory.transfer import import_files, portable
 from cto.mirror.sync import fresh_seat
 from personalchats import search as personal
 

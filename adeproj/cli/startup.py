@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 
 from adeproj.accounts.program import ade_command
 from adeproj.backups import copies, disarming, schema
-from adeproj.cli import secret_key
-from adeproj.cli.findings import cause_of
+from adeproj.cli.upkeep import secret_key
+from adeproj.cli.upkeep.findings import cause_of
 from adeproj.core.errors import Refusal
 
 MIGRATION_LOCK = 0xADE

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from adeproj.core.sockets import short_address
+from adeproj.core.system.sockets import short_address
 
 Json = dict[str, Any]
 

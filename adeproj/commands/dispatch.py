@@ -17,7 +17,7 @@ from adeproj.accounts.models import User
 from adeproj.commands import progress
 from adeproj.commands.models import Receipt
 from adeproj.commands.registry import COMMANDS, Command
-from adeproj.core import locks
+from adeproj.core.db import locks
 from adeproj.core.errors import Conflict, InvalidArgument, Refusal, UnsupportedCommand
 from adeproj.core.limits import Allowance, LongCommands, check_depth
 from adeproj.core.text import storable

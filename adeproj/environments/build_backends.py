@@ -12,7 +12,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from adeproj.environments.detection.source import listed, table
-from adeproj.sandbox import agent_files
+from adeproj.sandbox.filesystem import agent_files
 
 LARGEST_MANIFEST = 2**20
 _UNPACKED = ".cache/uv/archive-v*/*/*.dist-info"

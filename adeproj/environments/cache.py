@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
-from adeproj.sandbox import agent_files
+from adeproj.sandbox.filesystem import agent_files
 
 DOWNLOADS = (
     *(".cache", "Library/Caches", ".npm/_cacache", ".local/share/pnpm/store", ".yarn/berry/cache"),

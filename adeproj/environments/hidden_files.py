@@ -13,12 +13,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from adeproj.core.errors import Refusal
-from adeproj.core.files import Stamp, stamp_of
+from adeproj.core.system.files import Stamp, stamp_of
 from adeproj.environments.hidden_record import FORCED, HIDDEN, Record
 from adeproj.projects.git import git_bytes
-from adeproj.projects.tracked_files import tracked_in
-from adeproj.sandbox import agent_files, credential_files
-from adeproj.sandbox.repository import Repository
+from adeproj.projects.git.tracked_files import tracked_in
+from adeproj.sandbox.filesystem import agent_files, credential_files
+from adeproj.sandbox.git.repository import Repository
 
 REFUSAL = (
     "{} may hold credentials, so it is hidden. An owner can hand it over as a copied file, under Work, Environment."

@@ -8,8 +8,8 @@ from pathlib import Path
 from django.conf import settings
 from filelock import FileLock
 
-from adeproj.core.files import write_atomically
-from adeproj.sandbox.repository import Repository
+from adeproj.core.system.files import write_atomically
+from adeproj.sandbox.git.repository import Repository
 
 RECORDS = "hidden-files"
 HIDDEN = "hidden"

@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from adeproj.environments.detection.proposal import NOT_THE_PRODUCT
 from adeproj.environments.detection.source import table
-from adeproj.sandbox import agent_files
+from adeproj.sandbox.filesystem import agent_files
 
 LARGEST_MANIFEST = 2**20
 _MANIFESTS = ("pyproject.toml", "setup.py")

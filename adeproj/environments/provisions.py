@@ -6,8 +6,8 @@ from uuid import UUID
 from django.db import transaction
 
 from adeproj.accounts import vault
+from adeproj.core.db.query_cache import cached_query
 from adeproj.core.errors import Conflict, InvalidArgument
-from adeproj.core.memo import once_per_look
 from adeproj.environments import recipes
 from adeproj.environments.models import Provisions
 from adeproj.environments.schema import MOST_VARIABLES, ServiceSetting, Settings
@@ -15,7 +15,8 @@ from adeproj.projects.access import Member
 from adeproj.projects.git import succeeds
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
-from adeproj.sandbox import agent_files, services
+from adeproj.sandbox import services
+from adeproj.sandbox.filesystem import agent_files
 from adeproj.sandbox.probe import sandbox_problem
 from adeproj.sandbox.provision import Provision, Service
 from adeproj.walls import audit
@@ -24,7 +25,7 @@ LARGEST_COPIED_FILE = 20 * 2**20
 SHORTEST_SECRET = 6
 
 
-@once_per_look
+@cached_query
 def provisions_of(project_id: UUID) -> Provisions:
     """Return the project's row, or an empty one that is not saved."""
     return Provisions.objects.filter(pk=project_id).first() or Provisions(pk=project_id)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.core.files import stamp_of
+from adeproj.core.system.files import stamp_of
 
 
 class Project(models.Model):

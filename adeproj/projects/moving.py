@@ -10,16 +10,15 @@ from django.dispatch import Signal
 from adeproj.accounts import rights
 from adeproj.accounts.models import User
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
-from adeproj.core.files import stamp_of, write_atomically
-from adeproj.projects import ignoring, marks
-from adeproj.projects.git import commit_of
+from adeproj.core.system.files import stamp_of, write_atomically
+from adeproj.projects.git import commit_of, ignoring, marks
 from adeproj.projects.lanes.services import lanes_of, repository_lock
 from adeproj.projects.models import Project
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.topics import announce_project
-from adeproj.sandbox import agent_files
-from adeproj.sandbox.repository import LANES, Repository
-from adeproj.sandbox.writing import without_links
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.git.repository import LANES, Repository
+from adeproj.sandbox.git.writing import without_links
 
 COMMITS_TRIED = 5
 moved = Signal()

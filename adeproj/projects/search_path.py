@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from adeproj.projects.models import Project
-from adeproj.sandbox.mounts import follow
+from adeproj.sandbox.filesystem.mounts import follow
 
 
 def drop_lanes_from_path() -> None:

@@ -9,8 +9,9 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.zones import checked_zone
-from adeproj.projects import git_failures, ignoring, marks, moving
-from adeproj.projects.git import GitError, unconfined_git
+from adeproj.projects import moving
+from adeproj.projects.git import GitError, ignoring, marks, unconfined_git
+from adeproj.projects.git import failures as git_failures
 from adeproj.projects.models import Lane, Membership, Project
 from adeproj.projects.search_path import drop_lanes_from_path
 from adeproj.projects.topics import announce_project

@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from adeproj.core.broadcast import announce
+from adeproj.core.background.broadcast import announce
 
 
 def of_project(project_id: UUID) -> str:

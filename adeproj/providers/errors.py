@@ -8,7 +8,7 @@ from typing import Self
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
-from adeproj.sandbox.proxy import UNREACHABLE
+from adeproj.sandbox.network.proxy import UNREACHABLE
 
 IS_BUSY = "is rate limited or overloaded"
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from adeproj.core.wire import Args
-from adeproj.providers.vendors import is_web_address
+from adeproj.providers.catalog.vendors import is_web_address
 
 SettingSources = Literal["none", "project", "user", "all"]
 

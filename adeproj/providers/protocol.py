@@ -15,8 +15,8 @@ from pydantic_core import core_schema
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.providers.events import RuntimeEvent, ToolCall
 from adeproj.providers.host_config import HostConfig
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.repository_docs import RepositoryDocs
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.providers.transcript import Image, Message, images_in
 from adeproj.sandbox.confinement import Confinement
 from adeproj.sandbox.launcher import Launcher

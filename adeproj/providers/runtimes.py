@@ -1,9 +1,9 @@
 """Finding a runtime."""
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.providers import slow_imports
+from adeproj.core.system import slow_imports
 from adeproj.providers.acp.agents import AGENTS
-from adeproj.providers.api import local_server
+from adeproj.providers.api.local import local_server
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import PROFILES, profile_of
 from adeproj.providers.protocol import Credentials, ModelInfo, Offer, Runtime, Selection

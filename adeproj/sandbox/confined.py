@@ -10,16 +10,18 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from adeproj.sandbox import agent_files, forwards, relay, services, toolchains
+from adeproj.sandbox import services
 from adeproj.sandbox.confinement import HOME, Allowlist, Confinement, Needs
-from adeproj.sandbox.forwards import LOOPBACK, Forward
-from adeproj.sandbox.gate import PROXY_URL, Gate, Route
+from adeproj.sandbox.filesystem import agent_files, toolchains
+from adeproj.sandbox.filesystem.layout import GIT_IDENTITY, TMP, Layout
+from adeproj.sandbox.filesystem.run_folder import RunFolder
 from adeproj.sandbox.launcher import Launch, Launcher
-from adeproj.sandbox.layout import GIT_IDENTITY, TMP, Layout
+from adeproj.sandbox.network import forwards, relay
+from adeproj.sandbox.network.firewall import PROXY_URL, Firewall, Route
+from adeproj.sandbox.network.forwards import LOOPBACK, Forward
+from adeproj.sandbox.network.proxy import Proxy
 from adeproj.sandbox.probe import ISOLATION, system_program
 from adeproj.sandbox.provision import Service
-from adeproj.sandbox.proxy import Proxy
-from adeproj.sandbox.run_folder import RunFolder
 from adeproj.sandbox.supervisor import ANY_TIME
 
 HOME_BESIDE = ".mcp"
@@ -52,8 +54,8 @@ class Sandbox(Launcher):
         self._user = _NOBODY if not_root and os.geteuid() == 0 else ()
         self._services = AsyncExitStack()
         self._service_doors: dict[str, Path] = {}
-        self._gate = Gate(needs.hosts, (*confinement.urls, *needs.urls), needs.token_hosts)
-        self._proxy = Proxy(self._gate, self._renewing)
+        self._firewall = Firewall(needs.hosts, (*confinement.urls, *needs.urls), needs.token_hosts)
+        self._proxy = Proxy(self._firewall, self._renewing)
         self._neighbours: list[Sandbox] = []
         self._run_folder: RunFolder | None = None
         self._layout: Layout | None = None
@@ -61,10 +63,10 @@ class Sandbox(Launcher):
         self._laid: list[Forward] = []
         self._watching: asyncio.Task[None] | None = None
         self._preparing = asyncio.Lock()
-        self._gate.begin_turn(confinement.allowlist)
+        self._firewall.begin_turn(confinement.allowlist)
 
     def begin_turn(self, allowlist: Allowlist) -> None:
-        self._gate.begin_turn(allowlist)
+        self._firewall.begin_turn(allowlist)
         self._proxy.cut_tunnels_no_longer_admitted()
         self._confinement = replace(self._confinement, allowlist=allowlist)
         for neighbour in self._neighbours:
@@ -97,7 +99,7 @@ class Sandbox(Launcher):
         return self._run.shared
 
     def reach(self, name: str, route: Route) -> tuple[str, dict[str, str]]:
-        return self._gate.add_route(name, route), {}
+        return self._firewall.add_route(name, route), {}
 
     def beside(self, needs: Needs) -> "Sandbox":
         """Return a second sandbox on the same workspace, with a home of its own. It is closed with this one."""
@@ -173,9 +175,9 @@ class Sandbox(Launcher):
     def _forwards(self) -> list[Forward]:
         """Where two want one port, the proxy comes before a service, and that before an admin's entry."""
         wanted = [
-            *forwards.to_listed(self._gate.tcp_addresses, _PROXY_SOCKET),
+            *forwards.to_listed(self._firewall.tcp_addresses, _PROXY_SOCKET),
             *(Forward(LOOPBACK, each.port, _socket_of(each.name), name=each.name) for each in self.provision.services),
-            *(Forward(LOOPBACK, port, _PROXY_SOCKET) for port in self._gate.loopback_ports),
+            *(Forward(LOOPBACK, port, _PROXY_SOCKET) for port in self._firewall.loopback_ports),
         ]
         served = [(LOOPBACK, port) for port in self._doors]  # the sandbox's own program listens there
         places = {(each.address, each.port): each for each in wanted}

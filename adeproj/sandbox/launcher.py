@@ -8,10 +8,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from adeproj.core.files import write_atomically
-from adeproj.sandbox import quota, relay, supervisor
+from adeproj.core.system.files import write_atomically
+from adeproj.sandbox import quota, supervisor
 from adeproj.sandbox.confinement import Needs
-from adeproj.sandbox.gate import Route
+from adeproj.sandbox.network import relay
+from adeproj.sandbox.network.firewall import Route
 from adeproj.sandbox.provision import Provision
 
 # What a shell needs in order to work. The server's own secrets are not among them.

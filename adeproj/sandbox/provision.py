@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.values import SecretMask
 
 _AGENTS_OWN = ("ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "OPENCODE_", "FACTORY_", "CURSOR_", "PI_")
 

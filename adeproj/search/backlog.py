@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from adeproj.core import locks
-from adeproj.core.steps import batches, step
+from adeproj.core.db import locks
+from adeproj.core.db.steps import batches, step
 from adeproj.search import layout, postings
 from adeproj.search.layout import BLOCK_SIZE, Array
 from adeproj.search.models import Backlog, Index, Passage, Postings

@@ -11,9 +11,9 @@ from itertools import groupby
 import numpy as np
 from django.db import transaction
 
-from adeproj.core import locks
-from adeproj.core.masking import mask
-from adeproj.core.steps import batches
+from adeproj.core.db import locks
+from adeproj.core.db.steps import batches
+from adeproj.core.masking.patterns import mask
 from adeproj.search import backlog, layout, passages, postings
 from adeproj.search.layout import BLOCK_SIZE
 from adeproj.search.models import Backlog, Index, Passage

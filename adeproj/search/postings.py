@@ -8,7 +8,7 @@ import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
 
-from adeproj.core.steps import batches
+from adeproj.core.db.steps import batches
 from adeproj.search import layout
 from adeproj.search.layout import BLOCK_SIZE, PAGE_SIZE, PASSAGE, POSTING, Array
 from adeproj.search.models import Index, Page, Postings

@@ -6,8 +6,8 @@ from uuid import uuid4
 
 from django.db import connection
 
-from adeproj.core import locks
-from adeproj.core.steps import delete_in_steps, step
+from adeproj.core.db import locks
+from adeproj.core.db.steps import delete_in_steps, step
 from adeproj.search import backlog, index
 from adeproj.search.index import FORMAT, Document
 from adeproj.search.models import Backlog, Index, Page, Passage, Postings

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from adeproj.core.plain_text import plain_text
+from adeproj.core.markdown.plain_text import plain_text
 from adeproj.core.wire import Wire
 from adeproj.search.terms import located_terms
 

@@ -1,6 +1,8 @@
 """Drafting an outward act, and a person's decision on it. Nothing here sends."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -8,8 +10,8 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from adeproj.core.background.tasks import enqueue
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument, NotFound
-from adeproj.core.task_hints import hint_at
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
@@ -145,7 +147,7 @@ def move(draft: Draft, status: Status, actor: str, rule: str, *, outcome: str = 
 
 
 def wake_gate(draft_id: UUID) -> None:
-    hint_at(PERFORM_TASK, draft_id)
+    enqueue(PERFORM_TASK, draft_id)
 
 
 def _as_shown(member: Member, draft_id: UUID, payload_hash: str) -> tuple[Policy, Draft]:
@@ -162,3 +164,10 @@ def _as_shown(member: Member, draft_id: UUID, payload_hash: str) -> tuple[Policy
     if payload_hash != draft.payload_hash:
         raise Conflict("The draft has changed since you read it. Read it again.")
     return policy, draft
+
+
+def check_none_waits(project_id: UUID, finds: Callable[[Any], bool]) -> None:
+    """Refuse if an open draft holds the words, since a person's yes is to the draft as it stands."""
+    waiting = Draft.objects.filter(project_id=project_id, status__in=Draft.OPEN)
+    if any(finds(payload) for payload in waiting.values_list("payload", flat=True)):
+        raise Conflict("A draft that waits to be sent holds it. Deny or edit that first.")

@@ -11,7 +11,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.accounts.roles import Role
-from adeproj.core.durability import make_durable
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.projects.access import projects_of

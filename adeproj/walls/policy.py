@@ -6,20 +6,21 @@ from uuid import UUID
 from django.db import transaction
 
 from adeproj.accounts import vault
+from adeproj.core.db.query_cache import cached_query
 from adeproj.core.errors import Forbidden, InvalidArgument
-from adeproj.core.memo import once_per_look
 from adeproj.projects.access import Member
 from adeproj.projects.models import Project
 from adeproj.projects.topics import announce_project
-from adeproj.providers.vendors import is_web_address
-from adeproj.sandbox.hosts import checked_host, is_plainly_private
-from adeproj.walls import audit, remotes
+from adeproj.providers.catalog.vendors import is_web_address
+from adeproj.sandbox.network.hosts import checked_host, is_plainly_private
+from adeproj.walls import audit
+from adeproj.walls.git import remotes
 from adeproj.walls.models import Policy
 
 FROZEN = "An owner has frozen everything outward in this project."
 
 
-@once_per_look
+@cached_query
 def policy_of(project_id: UUID) -> Policy:
     """It is made before the project's first turn, so the remotes that it takes are none of an agent's making."""
 

@@ -5,16 +5,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import searchable
-from adeproj.chat.events import Place
+from adeproj.chat.transcript.events import Place
+from adeproj.chat.turns import searchable
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
 from cto.actions.thread import budget_of
 from cto.context.facts import fit_facts
 from cto.identity.services import identity_of
-from cto.memory import facts
-from cto.memory.similar import similar_facts
+from cto.memory.facts import services as facts
+from cto.memory.search.similar import similar_facts
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 from cto.tools.memory import SaveMemory

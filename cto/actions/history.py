@@ -8,8 +8,12 @@ from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
 from cto.actions.facts import Changed, RowId
-from cto.memory import facts, forget_target, forgetting, imports, portable, revisions
-from cto.memory.records import Message, Record
+from cto.memory.facts import revisions
+from cto.memory.facts import services as facts
+from cto.memory.forgetting import services as forgetting
+from cto.memory.forgetting import target as forget_target
+from cto.memory.transfer import imports, portable
+from cto.memory.transfer.records import Message, Record
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 

@@ -9,7 +9,7 @@ from adeproj.projects.access import Member, project_command
 from cto import seats
 from cto.identity import services
 from cto.identity.schema import Identity, OnboardingState, check_patch
-from cto.memory import session_log
+from cto.memory.compaction import session_log
 from cto.mirror import sync
 
 

@@ -4,8 +4,9 @@ from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.projects.access import Member, project_command
 from cto import seats
-from cto.memory import facts, session_log
-from cto.memory.snapshot import MemorySnapshot, snapshot
+from cto.memory.compaction import session_log
+from cto.memory.facts import services as facts
+from cto.memory.facts.snapshot import MemorySnapshot, snapshot
 from cto.mirror.sync import fresh_seat
 
 

@@ -7,7 +7,7 @@ from adeproj.commands.registry import runtime_command
 from adeproj.core.wire import Wire
 from adeproj.core.zones import checked_zone
 from adeproj.projects.access import Member, project_command, projects_of
-from cto.memory import search
+from cto.memory.search import services as search
 from cto.mirror.sync import fresh_seat
 
 

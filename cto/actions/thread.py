@@ -2,10 +2,10 @@ from pydantic import Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import model_access
 from adeproj.chat.actions.creation import ModelChange
-from adeproj.chat.budget import Budget
-from adeproj.chat.sessions import SessionSummary, summarize
+from adeproj.chat.context import model_access
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.sessions.services import SessionSummary, summarize
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.providers.errors import ModelNotReady
@@ -17,8 +17,8 @@ from cto.context.project_scan import ProjectScan
 from cto.identity.schema import check_patch
 from cto.identity.services import identity_of, update_identity
 from cto.mirror.sync import fresh_seat
-from cto.scan import run_project_scan
-from cto.thread import ensure_thread
+from cto.scanning.scan import run_project_scan
+from cto.thread.services import ensure_thread
 
 WINDOW_WITHOUT_A_MODEL = 128_000
 

@@ -16,11 +16,13 @@ from unfold.admin import TabularInline
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Refusal
-from adeproj.core.plain_text import label_of
+from adeproj.core.markdown.plain_text import label_of
 from adeproj.projects.access import admit, projects_of
 from adeproj.projects.admin_base import ProjectAdmin, user_of
-from cto.memory import facts, journal, revisions
-from cto.memory.diff import diff
+from cto.memory import journal
+from cto.memory.facts import revisions
+from cto.memory.facts import services as facts
+from cto.memory.facts.revisions import diff
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat, SessionLogEntry
 from cto.seats import Source
 

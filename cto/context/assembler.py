@@ -12,7 +12,7 @@ from pathlib import Path
 
 from django.db.models import Q
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.core.errors import Refusal
 from adeproj.core.text import clip, size
 from adeproj.core.wire import Wire
@@ -26,8 +26,8 @@ from cto.context.project import project_sections
 from cto.context.project_scan import ProjectScan
 from cto.identity.schema import Identity
 from cto.memory import journal
-from cto.memory.fitting import newest_lines, start_of
-from cto.memory.thread_state import ThreadState
+from cto.memory.compaction.fitting import newest_lines, start_of
+from cto.memory.compaction.thread_state import ThreadState
 from cto.models import JournalEntry, Seat
 
 MISSING_FOLDER_ADVICE = "Put it back, or have an owner point the project at its new place."

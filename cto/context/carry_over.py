@@ -1,11 +1,11 @@
 """What a chat beside the thread keeps of the turns that left its window. Only a compaction changes it."""
 
-from adeproj.chat.budget import Budget
-from adeproj.chat.history import past_turns
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session
+from adeproj.chat.turns.history import past_turns
 from adeproj.core.text import clip, size
-from cto.memory.fitting import newest_lines
-from cto.memory.flush import decisions_in, exchange_of
+from cto.memory.compaction.fitting import newest_lines
+from cto.memory.compaction.flush import decisions_in, exchange_of
 from cto.models import Seat
 
 MOST_TURNS = 200

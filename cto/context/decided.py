@@ -1,6 +1,6 @@
 """What an agent without the CTO's profile is told of the team's decisions."""
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from cto.context import extension, layers
 from cto.context.facts import fit_facts
 from cto.identity.services import identity_of

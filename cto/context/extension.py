@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.models import Project
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from adeproj.chat.budget import Budget
-from adeproj.core.memo import once_per_look
+from adeproj.chat.context.budget import Budget
+from adeproj.core.db.query_cache import cached_query
 from adeproj.core.text import size
-from cto.memory.change import active_facts
-from cto.memory.fitting import newest_lines, start_of
-from cto.memory.thread_state import NOTES_CUT
+from cto.memory.compaction.fitting import newest_lines, start_of
+from cto.memory.compaction.thread_state import NOTES_CUT
+from cto.memory.facts.change import active_facts
 from cto.models import Fact, Seat
 
 
@@ -29,7 +29,7 @@ class FittedFacts:
         return "\n".join(filter(None, (self.notes, notice, cut, *self.lines.values()))) or "Nothing has been saved yet."
 
 
-@once_per_look
+@cached_query
 def fit_facts(seat: Seat, budget: Budget) -> FittedFacts:
     """The pinned, then the newest, so that a correction is never left out while the unpinned fact before it stays."""
     facts, limit = list(active_facts(seat).only("text", "pinned")), budget.share(0.1, at_most=8000)

@@ -2,7 +2,7 @@
 
 import math
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.core.text import clip
 from adeproj.core.wire import Wire
 from cto.context.assembler import Section, assemble

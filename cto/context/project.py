@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from adeproj.chat import project_prompt
-from adeproj.chat.budget import Budget
+from adeproj.chat.context import project_prompt
+from adeproj.chat.context.budget import Budget
 from adeproj.projects.models import Project
 from adeproj.providers.host_config import HostConfig
 

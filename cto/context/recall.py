@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
-from adeproj.chat.budget import Budget
-from adeproj.chat.events import RecalledItem
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import Recall
+from adeproj.chat.transcript.events import RecalledItem
 from adeproj.core.text import clip, size
 from adeproj.search.models import Passage
 from adeproj.search.query import Query
@@ -17,9 +17,10 @@ from adeproj.search.snippets import snippet_of
 from adeproj.search.terms import fold, telling_terms, terms_in
 from cto import seats
 from cto.context.facts import fit_facts
-from cto.memory import indexing, search
-from cto.memory.quoting import quotation
-from cto.memory.reindex import ensure_index
+from cto.memory.search import indexing
+from cto.memory.search import services as search
+from cto.memory.search.quoting import quotation
+from cto.memory.search.reindex import ensure_index
 from cto.memory.sources import TRANSCRIPT, all_kinds
 from cto.memory.sources.base import Sourced
 from cto.models import JournalEntry, Seat

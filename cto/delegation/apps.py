@@ -14,11 +14,11 @@ class DelegationConfig(AppConfig):
         from adeproj.projects.lanes import folders, merging, services  # noqa: PLC0415
         from adeproj.walls import drafts, gate  # noqa: PLC0415
         from cto.context import project_scan  # noqa: PLC0415
-        from cto.delegation import delivery, reports, tasks  # noqa: F401, PLC0415
+        from cto.delegation import reports, tasks  # noqa: F401, PLC0415
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
         from cto.delegation.landing import cards, entries, following, landed  # noqa: PLC0415
-        from cto.delegation.pull_requests import watching  # noqa: PLC0415
+        from cto.delegation.pull_requests import delivery, watching  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
         import_modules_of("cto.delegation.acts")

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Session, Turn
-from adeproj.core.jobs import Job
+from adeproj.core.background.jobs import Job
 from adeproj.environments.detection import Detected
 from adeproj.projects.models import Lane, Project
 from adeproj.walls.models import Draft

@@ -7,19 +7,21 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, queue, recovery
 from adeproj.chat.models import Turn
-from adeproj.chat.orders import ORDER
-from adeproj.core import jobs
+from adeproj.chat.sessions.orders import ORDER
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, recovery
+from adeproj.core.background import jobs
+from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Conflict, Refusal
-from adeproj.core.jobs import Claim
 from adeproj.projects.lanes import kept_stashes, reading
 from adeproj.projects.topics import announce_project
-from cto.delegation import delivery, live, proving, reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.environment import lanes
 from cto.delegation.landing import automatic, cards, following
 from cto.delegation.models import Delegation, Verification, WorkSettings
-from cto.delegation.pull_requests import watching
+from cto.delegation.pull_requests import delivery, watching
+from cto.delegation.verification import live, verdicts
 
 Verdict = Verification.Verdict
 MOST_RESTARTS = 3
@@ -35,14 +37,14 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
         lanes.set_up(delegation, claim)
     has_followed = following.follow_for(delegation)
     cards.withdraw_outdated(delegation.lane.project_id)
-    if standing.is_busy(delegation):
+    if work_status.is_busy(delegation):
         return WHILE_BUSY
-    turns = standing.unchecked_turns(delegation)
+    turns = work_status.unchecked_turns(delegation)
     if turns:
         with suppress(Refusal, OSError):  # the checks say what is wrong with a lane
             kept_stashes.keep(delegation.lane)
-    if delegation.recheck or (turns and not standing.was_stopped(turns[-1])):
-        if turns and _was_cut_off(turns[-1]) and standing.restarts_of(delegation) < MOST_RESTARTS:
+    if delegation.recheck or (turns and not work_status.was_stopped(turns[-1])):
+        if turns and _was_cut_off(turns[-1]) and work_status.restarts_of(delegation) < MOST_RESTARTS:
             return _restart(delegation, turns[-1])
         if _must_wait_its_turn(delegation):
             return WHILE_OTHERS_ARE_CHECKED
@@ -65,7 +67,7 @@ def _was_cut_off(turn: Turn) -> bool:
 @transaction.atomic
 def _restart(delegation: Delegation, turn: Turn) -> timedelta:
     session = eventlog.lock_session(delegation.pk)
-    if not standing.is_busy(delegation):
+    if not work_status.is_busy(delegation):
         queue.continue_turn(session, turn, recovery.CARRY_ON)
     return WHILE_BUSY
 
@@ -77,27 +79,27 @@ def _must_wait_its_turn(delegation: Delegation) -> bool:
     return claimed.filter(due_at__lt=delegation.due_at).count() >= WorkSettings.of(project_id).max_workers
 
 
-def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int) -> proving.Found | None:
+def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int) -> verdicts.Judgement | None:
     origins, commit = {turn.origin for turn in turns}, delegation.start_commit
     try:
         commit = reading.head_of(delegation.lane)
-        last = standing.latest_proof(delegation)
+        last = work_status.latest_proof(delegation)
         if last and last.commit == commit and not delegation.recheck:
-            if not origins & {ORDER, standing.FAILURE, queue.CONTINUATION}:
+            if not origins & {ORDER, work_status.FAILURE, queue.CONTINUATION}:
                 return None  # a person may only have had a question
             if delegation.verifications.filter(commit=commit, verdict=Verdict.VERIFIED).exists():
-                was_sent_back = origins == {standing.FAILURE}
+                was_sent_back = origins == {work_status.FAILURE}
                 unmet = "what kept it from landing is not mended" if was_sent_back else "its new task is not proved"
                 raise Conflict(f"It has committed nothing since this commit was verified, so {unmet}.")
         with jobs.faults_as_refusals():
-            return proving.prove(delegation, claim, commit, attempt)
+            return verdicts.prove(delegation, claim, commit, attempt)
     except Refusal as refusal:
         about = {"attempt": attempt, "commit": commit, "base": delegation.start_commit, "reason": str(refusal)}
-        return proving.Found(Verification(delegation=delegation, verdict=Verdict.INCONCLUSIVE, **about), [])
+        return verdicts.Judgement(Verification(delegation=delegation, verdict=Verdict.INCONCLUSIVE, **about), [])
 
 
 def _verify(delegation: Delegation, claim: Claim, turns: list[Turn], *, has_followed: bool) -> None:
-    found = _look(delegation, claim, turns, attempt := standing.attempt_of(delegation))
+    found = _look(delegation, claim, turns, attempt := work_status.attempt_of(delegation))
     with transaction.atomic():
         session = eventlog.lock_session(delegation.pk)  # first, as when the worker's turn ends
         with claim.holding():
@@ -113,6 +115,6 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn], *, has_foll
             found.store()
             if proof.passed_on:
                 author = turns[-1].author if turns else delegation.asked_by
-                again = Turn(author=author, text=reports.for_worker(proof), origin=standing.FAILURE)
+                again = Turn(author=author, text=reports.for_worker(proof), origin=work_status.FAILURE)
                 queue.add_message(session, again)
         announce_project(delegation.lane.project_id)

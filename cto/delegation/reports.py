@@ -9,18 +9,19 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, queue, roster
-from adeproj.chat.history import answer_of
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
-from adeproj.core.masking import mask
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, roster
+from adeproj.chat.turns.history import answer_of
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import clip, one_line, shorten, storable
 from adeproj.core.wire import Json
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from cto import seats
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.landing import rules as landing_rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
@@ -160,7 +161,7 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
         lines.append(f"Pull request #{pull.number} is {pull.state}: {pull.url}")
     if proof.verdict == Verification.Verdict.VERIFIED:
         lines.append(_what_follows(delegation, proof))
-    last = standing.messages_of(delegation).filter(status__in=Turn.RAN).last()
+    last = work_status.messages_of(delegation).filter(status__in=Turn.RAN).last()
     if said := next((each.text for each in reversed(answer_of(last) if last else []) if each.text.strip()), ""):
         lines.append(f"The worker's last words: {quoted(clip(said, WORDS_FOR_CTO))}")
     return list(filter(None, lines))
@@ -176,7 +177,7 @@ def _what_follows(delegation: Delegation, proof: Verification) -> str:
     elif obstacle := landing_rules.obstacle_to(proof, rules):
         landing += f" It does not land by itself: {obstacle}."
     live = " It changes the user interface, so it is not done until it has been verified on the live site."
-    return landing + (live if standing.needs_live_proof(proof, rules) else "")
+    return landing + (live if work_status.needs_live_proof(proof, rules) else "")
 
 
 def _warnings(proof: Verification) -> list[str]:

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.chat import model_access, orders, project_chats, queue
-from adeproj.chat.host_settings import HostSettings
+from adeproj.chat.context import model_access
+from adeproj.chat.context.host_settings import HostSettings
+from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.inputs import screening
-from adeproj.chat.workspace import Workspace
-from adeproj.core import jobs
+from adeproj.chat.sessions import orders, project_chats
+from adeproj.chat.turns import queue
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import folders, reading
@@ -16,8 +18,8 @@ from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Project
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
-from adeproj.sandbox.repository import LANES
-from cto.delegation import standing
+from adeproj.sandbox.git.repository import LANES
+from cto.delegation import work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import WORKER, Delegation, WorkSettings
 
@@ -83,6 +85,6 @@ def _free_lane(member: Member, lane_id: str) -> Lane:
     lane = lanes.find(member.project, lane_id)
     if lane.is_primary:
         raise InvalidArgument("No worker works in the primary lane. Leave laneId out, and it gets a lane of its own.")
-    if standing.is_in_use(lane):
+    if work_status.is_in_use(lane):
         raise Conflict(f"A chat is at work in the lane {lane}. Leave laneId out, or steer that chat.")
     return folders.restore(lane)

@@ -6,15 +6,15 @@ from uuid import UUID
 from django.db.models import QuerySet
 from pydantic import Field
 
-from adeproj.chat import roster
-from adeproj.chat.activity import Activity, activities_of
 from adeproj.chat.models import Session
 from adeproj.chat.surfaces import surface_of
+from adeproj.chat.turns import roster
+from adeproj.chat.turns.roster import Activity, activities_of
 from adeproj.core.wire import Json, Timestamp, Wire
 from adeproj.projects.lanes import reading, stacks
 from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.models import Lane, Project
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.landing import rules as landing_rules
 from cto.delegation.landing.summaries import LandingSummary
 from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
@@ -87,11 +87,11 @@ class ProofSummary(Wire):
     def of(cls, proof: Verification, head: str) -> "ProofSummary":
         names = ("verdict", "reason", "commit", "live", "attempt", "flagged_tests", "uncommitted")
         fields = {name: getattr(proof, name) for name in names}
-        return cls(proof_id=proof.pk, stale=standing.is_stale(proof, head), at=proof.created_at, **fields)
+        return cls(proof_id=proof.pk, stale=work_status.is_stale(proof, head), at=proof.created_at, **fields)
 
 
 class Progress(Wire):
-    stage: standing.Stage
+    stage: work_status.Stage
     done: bool
     """Its last commit is verified, has not failed to land, and is proved on the live site where that is called for."""
     needs_live_proof: bool
@@ -112,23 +112,23 @@ class Progress(Wire):
     @classmethod
     def of(cls, delegation: Delegation, status: LaneStatus, rules: WorkSettings) -> "Progress":
         lane = delegation.lane
-        proof, live = standing.latest_proof(delegation), standing.latest_proof(delegation, live=True)
+        proof, live = work_status.latest_proof(delegation), work_status.latest_proof(delegation, live=True)
         head = status.head_of(lane)
-        stage = standing.stage_of(delegation, proof, head, has_landed=_has_landed(lane, head, proof, status))
+        stage = work_status.stage_of(delegation, proof, head, has_landed=_has_landed(lane, head, proof, status))
         if not head and status.is_readable and stage in Verdict.values:
             stage = "gone"
         landing = lane.landings.filter(commit=head).select_related("queue").defer("output", "results").last()
-        needs_live = proof and standing.needs_live_proof(proof, rules)
+        needs_live = proof and work_status.needs_live_proof(proof, rules)
         is_live = stage == "landed" and live and live.verdict == Verdict.VERIFIED
         return cls(
             stage=stage,
             done=bool(_holds(stage, head, proof, landing) and (is_live or not needs_live)),
             landing=landing and LandingSummary.of(landing),
             needs_live_proof=bool(needs_live),
-            attempt=standing.attempt_of(delegation),
+            attempt=work_status.attempt_of(delegation),
             max_attempts=rules.max_attempts,
             asked_by=delegation.asked_by.username,
-            checks=[check.describe() for check in standing.checks_of(delegation)],
+            checks=[check.describe() for check in work_status.checks_of(delegation)],
             proof=proof and ProofSummary.of(proof, head),
             live_proof=live and ProofSummary.of(live, head),
             problem=delegation.problem or None,
@@ -137,7 +137,7 @@ class Progress(Wire):
         )
 
 
-def _holds(stage: standing.Stage, head: str, proof: Verification | None, landing: Landing | None) -> bool:
+def _holds(stage: work_status.Stage, head: str, proof: Verification | None, landing: Landing | None) -> bool:
     """Return whether the latest that is known of a commit is that it passes. The check of its merge comes later."""
     if stage == "landed" and landing and landing.status == Landing.Status.LANDED and landing.draft_id:
         return landing.is_proven

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from django.db.models import Min
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.orders import ORDER
-from adeproj.chat.project_chats import ProjectChatSurface, signed
-from adeproj.chat.queue import SCHEDULED
+from adeproj.chat.sessions.orders import ORDER
+from adeproj.chat.sessions.project_chats import ProjectChatSurface, signed
 from adeproj.chat.surfaces import Briefing, Recall
-from adeproj.core import jobs
+from adeproj.chat.turns.queue import SCHEDULED
+from adeproj.core.background import jobs
 from adeproj.projects.lanes.reading import has_checkout
-from adeproj.sandbox.repository import branches_of
+from adeproj.sandbox.git.repository import branches_of
 from cto import seats
 from cto.context import layers
 from cto.context.decided import decided
 from cto.context.recall import recall_for
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.models import WORKER, Delegation, WorkSettings
 
 SPEAKERS = {"": "{}", ORDER: "the CTO, for {}", SCHEDULED: "{}, on a schedule"}
@@ -72,7 +72,7 @@ class WorkerSurface(ProjectChatSurface):
 
     def brief(self, session: Session, budget: Budget) -> Briefing:
         briefing, seat = super().brief(session, budget), seats.seat_of(seats.project_id_of(session))
-        checks = [f"- {check.in_full()}" for check in standing.checks_of(session.delegation)]
+        checks = [f"- {check.in_full()}" for check in work_status.checks_of(session.delegation)]
         problem = session.delegation.setup_problem
         prompt = GUIDANCE.format(
             basics=briefing.system_prompt,

@@ -2,11 +2,12 @@ from uuid import UUID
 
 from celery import shared_task
 
-from adeproj.core import jobs
-from cto.delegation import progress, red_base, suite
+from adeproj.core.background import jobs
+from cto.delegation import progress
 from cto.delegation.environment import detecting, trial
 from cto.delegation.landing import queue
 from cto.delegation.models import BaseHealth, Delegation, Environment, LandingQueue, TestRun
+from cto.delegation.verification import red_base, suite
 
 
 @shared_task(name=Delegation.task)

@@ -5,7 +5,7 @@ from django.utils import timezone
 from pydantic.alias_generators import to_snake
 
 from adeproj.accounts.models import User
-from adeproj.chat import queue
+from adeproj.chat.turns import queue
 from adeproj.core.errors import EditConflict
 from adeproj.core.wire import Json
 from cto import seats

@@ -8,13 +8,13 @@ from itertools import groupby
 from django.db.models import F
 from django.utils import timezone
 
-from adeproj.core.masking import mask
-from adeproj.core.steps import read_in_parts, step
+from adeproj.core.db.steps import read_in_parts, step
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line
 from adeproj.core.wire import iso
 from cto import seats
-from cto.memory import indexing
-from cto.memory.document import without_bullet
+from cto.memory.facts.document import without_bullet
+from cto.memory.search import indexing
 from cto.models import ArchivedLine, Fact, Seat
 
 _HEADING = re.compile(r"\s*<!--\s*(.{0,64}?)\s*(\S*)\s*-->\s*")

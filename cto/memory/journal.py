@@ -8,15 +8,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from adeproj.chat.history import answer_of
 from adeproj.chat.models import Turn
-from adeproj.core.masking import mask
-from adeproj.core.steps import batches, step
+from adeproj.chat.turns.history import answer_of
+from adeproj.core.db.steps import batches, step
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line, shorten
 from cto import seats
-from cto.memory import indexing
 from cto.memory.archive import archive_lines
-from cto.memory.merge import without
+from cto.memory.facts.merge import without
+from cto.memory.search import indexing
 from cto.models import JournalEntry, Seat
 
 INTENT_CHARACTERS, OUTCOME_CHARACTERS = 160, 200

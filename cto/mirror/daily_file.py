@@ -7,8 +7,9 @@ from datetime import date
 from difflib import get_close_matches
 
 from cto import seats
-from cto.memory import forget_lines, journal
-from cto.memory.merge import without
+from cto.memory import journal
+from cto.memory.facts.merge import without
+from cto.memory.forgetting import lines as forget_lines
 from cto.models import JournalEntry, Seat
 
 MOST_COMPARISONS, LONGEST_COMPARED = 2500, 400

@@ -10,12 +10,14 @@ from functools import partial
 
 from django.utils import timezone
 
+from adeproj.core.db.steps import batches, step
 from adeproj.core.errors import InvalidArgument
-from adeproj.core.steps import batches, step
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from cto import seats
-from cto.memory import archive, forget_lines, journal, session_log, thread_state
+from cto.memory import archive, journal
+from cto.memory.compaction import session_log, thread_state
+from cto.memory.forgetting import lines as forget_lines
 from cto.mirror import daily_file, identity_file, memory_file, thread_state_file
 from cto.models import Seat
 

@@ -3,8 +3,8 @@
 import re
 
 from cto import seats
-from cto.memory import facts
-from cto.memory.document import TITLE, MemoryDocument
+from cto.memory.facts import services as facts
+from cto.memory.facts.document import TITLE, MemoryDocument
 from cto.models import Seat
 
 _STAMP = re.compile(r"^\s*<!-- revision (\d{1,9}) of (\w+)\b.*-->", re.MULTILINE)

@@ -13,19 +13,20 @@ from uuid import UUID
 from django.db import OperationalError, connection, transaction
 from django.db.models import Q
 
-from adeproj.core import locks
+from adeproj.core.db import locks
+from adeproj.core.db.steps import batches, step
 from adeproj.core.decoding import decode
 from adeproj.core.errors import InvalidArgument, Refusal
-from adeproj.core.files import write_atomically
-from adeproj.core.masking import mask
-from adeproj.core.steps import batches, step
+from adeproj.core.masking.patterns import mask
+from adeproj.core.system.files import write_atomically
 from adeproj.core.text import storable
-from adeproj.projects.ignoring import ignore_servers_folder
+from adeproj.projects.git.ignoring import ignore_servers_folder
 from adeproj.projects.models import Project
 from adeproj.search import index
 from cto import seats
-from cto.memory import indexing, journal
-from cto.memory.merge import without
+from cto.memory import journal
+from cto.memory.facts.merge import without
+from cto.memory.search import indexing
 from cto.mirror.documents import FIXED, Document, document_named
 from cto.models import MirrorFile, Seat
 

@@ -6,9 +6,9 @@ from adeproj.core.errors import Conflict
 from adeproj.core.wire import iso
 from cto import seats
 from cto.memory.archive import archive_lines
-from cto.memory.document import without_bullet
-from cto.memory.merge import merge_lines, without
-from cto.memory.thread_state import TITLE, ThreadState, save_thread_state
+from cto.memory.compaction.thread_state import TITLE, ThreadState, save_thread_state
+from cto.memory.facts.document import without_bullet
+from cto.memory.facts.merge import merge_lines, without
 from cto.models import ArchivedLine, Fact, Revision, Seat
 
 _STAMP = re.compile(r"^_Updated .*_[ \t]*$", re.MULTILINE)

@@ -7,11 +7,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import AfterValidator, Field, StringConstraints
 
-from adeproj.chat import eventlog, queue, recovery, roster, sessions
 from adeproj.chat.models import Turn
-from adeproj.core import jobs
+from adeproj.chat.sessions import services as sessions
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, recovery, roster
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, EditConflict, InvalidArgument, NotFound
-from adeproj.core.masking import mask
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args
 from adeproj.projects.access import Member
@@ -19,7 +21,7 @@ from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 from adeproj.search.terms import telling_terms
 from cto import seats
-from cto.model_choice import likely_model
+from cto.identity.model_choice import likely_model
 from cto.orchestration import alerts, chats, setup
 from cto.orchestration.models import AGENT, Agent, Alert, Message
 

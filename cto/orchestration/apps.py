@@ -10,7 +10,7 @@ class OrchestrationConfig(AppConfig):
         from cto.context import extension  # noqa: PLC0415
         from cto.delegation import reports  # noqa: PLC0415
         from cto.orchestration import tasks  # noqa: F401, PLC0415
-        from cto.orchestration.extension import Orchestration  # noqa: PLC0415
+        from cto.orchestration.prompt.extension import Orchestration  # noqa: PLC0415
         from cto.orchestration.surfaces import AgentSurface, FanOutSurface, PaneSurface  # noqa: PLC0415
         from cto.orchestration.work_queue import running  # noqa: PLC0415
 

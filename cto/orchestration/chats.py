@@ -2,14 +2,14 @@
 
 import json
 
-from adeproj.chat import project_chats
-from adeproj.chat.host_settings import HostSettings
+from adeproj.chat.context.host_settings import HostSettings
 from adeproj.chat.models import Session
+from adeproj.chat.sessions import project_chats
 from adeproj.core.text import shorten
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import services as lanes
 from cto import seats
-from cto.model_choice import likely_model
+from cto.identity.model_choice import likely_model
 from cto.orchestration.models import AGENT
 
 

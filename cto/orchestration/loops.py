@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Conflict, EditConflict, NotFound
-from adeproj.core.jobs import Claim
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member

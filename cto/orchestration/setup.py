@@ -3,9 +3,9 @@
 from uuid import UUID
 
 from adeproj.accounts.roles import Role
-from adeproj.core import jobs
+from adeproj.core.background import jobs
+from adeproj.core.db.query_cache import cached_query
 from adeproj.core.errors import Conflict
-from adeproj.core.memo import once_per_look
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
 from adeproj.projects.topics import announce_project
@@ -19,7 +19,7 @@ def settings_of(project_id: UUID) -> Orchestration:
     return Orchestration.objects.filter(pk=project_id).first() or Orchestration(project_id=project_id)
 
 
-@once_per_look
+@cached_query
 def is_on(project_id: UUID) -> bool:
     return Orchestration.objects.filter(pk=project_id, enabled=True).exists()
 

@@ -5,8 +5,10 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from adeproj.chat import eventlog, orders, queue, roster
 from adeproj.chat.models import Session
+from adeproj.chat.sessions import orders
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, roster
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.projects.access import Member
 from cto import seats

@@ -5,13 +5,13 @@ from pydantic import Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session
-from adeproj.chat.plain_chats import COMPACT_AT
+from adeproj.chat.sessions.plain_chats import COMPACT_AT
 from adeproj.chat.surfaces import Briefing
 from adeproj.chat.tools import ToolContext, tool
 from adeproj.core.errors import Conflict
-from adeproj.core.masking import mask
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json
 from adeproj.projects.access import admit
@@ -22,10 +22,10 @@ from cto.context.carry_over import carry_over
 from cto.context.decided import decided
 from cto.context.occasion import Occasion
 from cto.context.project import OWN_SETUP, project_sections
-from cto.memory.fitting import start_of
+from cto.memory.compaction.fitting import start_of
 from cto.orchestration import agents, side_chats
 from cto.orchestration.models import AGENT, Agent
-from cto.profile import ProfileSurface, ReadingSurface
+from cto.thread.profile import ProfileSurface, ReadingSurface
 from cto.tools import actions, memory, operator
 
 GUIDANCE = """\

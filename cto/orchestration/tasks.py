@@ -2,7 +2,7 @@ from uuid import UUID
 
 from celery import shared_task
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from cto.orchestration import loops
 from cto.orchestration.bus import delivery
 from cto.orchestration.models import Message, OpenLoop, Orchestration, QueueItem

@@ -2,9 +2,9 @@
 
 from uuid import UUID
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.tools import Tool
-from adeproj.walls import forge
+from adeproj.walls.git import forge
 from adeproj.walls.policy import policy_of
 from cto.delegation.models import WorkSettings
 from cto.tools import actions, memory, operator

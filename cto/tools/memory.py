@@ -3,10 +3,11 @@ from pydantic import Field
 from adeproj.chat.tools import ToolContext, tool
 from adeproj.core.wire import Args, Json
 from cto import seats
-from cto.memory import facts, search
-from cto.memory.quoting import quotation
-from cto.memory.similar import similar_facts
-from cto.memory.snapshot import snapshot
+from cto.memory.facts import services as facts
+from cto.memory.facts.snapshot import snapshot
+from cto.memory.search import services as search
+from cto.memory.search.quoting import quotation
+from cto.memory.search.similar import similar_facts
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
 

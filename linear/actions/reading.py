@@ -6,7 +6,7 @@ from django.utils import timezone
 from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.markdown import render_blocks
+from adeproj.chat.transcript.markdown import render_blocks
 from adeproj.core.text import shorten
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command

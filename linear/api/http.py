@@ -8,7 +8,7 @@ import httpx
 from django.conf import settings
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
-from adeproj.core.masking import mask
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import shorten, storable
 from adeproj.core.wire import Json
 from linear.api.errors import LinearError, Missing, NotAccepted, RateLimited, Refused, Unreachable

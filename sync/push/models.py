@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from adeproj.accounts.models import Device
-from adeproj.core.jobs import Job
+from adeproj.core.background.jobs import Job
 
 
 class Subscription(models.Model):

@@ -12,8 +12,8 @@ from django.utils import timezone
 from pywebpush import WebPusher
 
 from adeproj.accounts.devices import live_devices
-from adeproj.core import jobs
-from adeproj.core.loop import in_db, repeat
+from adeproj.core.background import jobs
+from adeproj.core.background.loop import in_db, repeat
 from sync.push import vapid
 from sync.push.models import Delivery, Subscription
 from sync.push.news import News, news_for, waiting_count

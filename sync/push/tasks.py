@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from sync.push import sending
 from sync.push.models import Delivery
 

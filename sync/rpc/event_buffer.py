@@ -11,12 +11,12 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from adeproj.chat import pager, topics
 from adeproj.chat.models import Session, Turn
-from adeproj.core.broadcast import listen
-from adeproj.core.loop import in_db, repeat
+from adeproj.chat.transcript import pager, topics
+from adeproj.core.background.broadcast import listen
+from adeproj.core.background.loop import in_db, repeat
 from adeproj.core.wire import Json, iso
-from sync.hub import Feed
+from sync.feeds.hub import Feed
 
 MOST_EVENTS, MOST_BYTES = 10_000, 16 * 1024 * 1024
 POLL_SECONDS = 1

@@ -13,15 +13,15 @@ from pydantic import Field
 
 from adeproj.accounts import tokens, users
 from adeproj.accounts.models import User
-from adeproj.chat import pager, topics
-from adeproj.chat.callers import reader_at
-from adeproj.chat.events import Envelope
+from adeproj.chat.sessions.callers import reader_at
+from adeproj.chat.transcript import pager, topics
+from adeproj.chat.transcript.events import Envelope
 from adeproj.commands.dispatch import Invocation, dispatch
-from adeproj.core.broadcast import listen
+from adeproj.core.background.broadcast import listen
+from adeproj.core.background.loop import in_db, in_thread
 from adeproj.core.errors import Refusal, Unauthenticated
-from adeproj.core.loop import in_db, in_thread
 from adeproj.core.wire import Args, Json, Wire
-from adeproj.providers.status import CACHE_LIFE
+from adeproj.providers.catalog.status import CACHE_LIFE
 from personalchats import door
 from sync.rpc.event_buffer import POLL_SECONDS, Category, EventBuffer, buffer_of
 

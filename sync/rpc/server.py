@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from adeproj.core import loop
+from adeproj.core.background import loop
 from adeproj.core.errors import Refusal
 from adeproj.core.limits import LARGEST_RPC_MESSAGE
-from adeproj.core.sockets import short_address
+from adeproj.core.system.sockets import short_address
 from sync.rpc.connection import Connection
 from sync.rpc.methods import Profile
 

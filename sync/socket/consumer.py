@@ -6,11 +6,11 @@ from channels.db import database_sync_to_async
 
 from adeproj.accounts.models import User
 from adeproj.commands.dispatch import dispatch
+from adeproj.core.background.loop import in_db
 from adeproj.core.errors import InvalidArgument, Refusal, Unauthenticated
-from adeproj.core.loop import in_db
-from sync import frames, from_client
-from sync.frames import Frame, Outgoing
-from sync.from_server import CommandAck, CommandResult, Error
+from sync.protocol import frames, from_client
+from sync.protocol.frames import Frame, Outgoing
+from sync.protocol.from_server import CommandAck, CommandResult, Error
 from sync.socket.greeting import greet
 from sync.socket.link import Link
 from sync.socket.subscriptions import Subscriptions, end_for

@@ -13,9 +13,9 @@ from adeproj.accounts import pairing
 from adeproj.accounts.models import Device, User
 from adeproj.accounts.tokens import device_for_token, user_for_token
 from adeproj.core.errors import Unauthenticated
-from sync.from_client import Credential, PairingRequest
-from sync.from_server import PairingResult
 from sync.origin import origin_of
+from sync.protocol.from_client import Credential, PairingRequest
+from sync.protocol.from_server import PairingResult
 
 Identify = Callable[[], User]
 """The user as the database has them now. Raises `Unauthenticated`."""

@@ -10,14 +10,14 @@ from adeproj.accounts.models import User
 from adeproj.accounts.pairing import LockedOut, WrongCode
 from adeproj.accounts.tokens import digest_of
 from adeproj.commands.registry import COMMANDS
-from adeproj.core.broadcast import hint, listen
+from adeproj.core.background.broadcast import hint, listen
+from adeproj.core.background.loop import in_db
 from adeproj.core.errors import InvalidArgument, Refusal, Unauthenticated
-from adeproj.core.loop import in_db
 from adeproj.core.wire import Json
-from sync import frames
-from sync.frames import Outgoing
-from sync.from_client import Hello, PairingRequest, payload_of
-from sync.from_server import HelloError, HelloOk, PairingResult, Problem
+from sync.protocol import frames
+from sync.protocol.frames import Outgoing
+from sync.protocol.from_client import Hello, PairingRequest, payload_of
+from sync.protocol.from_server import HelloError, HelloOk, PairingResult, Problem
 from sync.socket import credentials
 from sync.socket.link import Close, Link
 

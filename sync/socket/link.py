@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from adeproj.core.limits import LARGEST_REQUEST
 from adeproj.core.wire import iso
-from sync.frames import Outgoing
-from sync.from_client import Heartbeat
 from sync.origin import origin_of
+from sync.protocol.frames import Outgoing
+from sync.protocol.from_client import Heartbeat
 
 logger = logging.getLogger(__name__)
 

@@ -9,21 +9,21 @@ from uuid import UUID
 from adeproj.accounts import rights
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat.callers import reader_at
-from adeproj.core.broadcast import listen
+from adeproj.chat.sessions.callers import reader_at
+from adeproj.core.background.broadcast import listen
+from adeproj.core.background.loop import in_db, nap
 from adeproj.core.errors import Conflict, NotFound, Unauthenticated
-from adeproj.core.loop import in_db, nap
 from adeproj.projects.access import memberships_of
-from sync.frames import Frame, Outgoing
-from sync.from_client import ChatSubscribe, TerminalSubscribe
-from sync.from_server import AccessChanged, Error
-from sync.personal_feed import follow_personal_chats
-from sync.presence_feed import follow_presence
-from sync.project_feed import follow_project
-from sync.session_feed import follow_session
+from sync.feeds.personal_feed import follow_personal_chats
+from sync.feeds.presence_feed import follow_presence
+from sync.feeds.project_feed import follow_project
+from sync.feeds.session_feed import follow_session
+from sync.feeds.terminal_feed import follow_terminal
+from sync.protocol.frames import Frame, Outgoing
+from sync.protocol.from_client import ChatSubscribe, TerminalSubscribe
+from sync.protocol.from_server import AccessChanged, Error
 from sync.socket.credentials import Identify
 from sync.socket.link import Close, Link
-from sync.terminal_feed import follow_terminal
 
 ACCESS_CHECK_SECONDS = 3
 MOST_SUBSCRIPTIONS = 256

@@ -9,8 +9,8 @@ from pydantic import StringConstraints
 from adeproj.accounts import vault
 from adeproj.accounts.models import User
 from adeproj.commands.registry import runtime_command
-from adeproj.core import loop
-from adeproj.core.broadcast import announce
+from adeproj.core.background import loop
+from adeproj.core.background.broadcast import announce
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.wire import Args, Json, Wire
 from sync.telegram import links

@@ -2,8 +2,9 @@
 
 from itertools import groupby
 
-from adeproj.chat import history, outward, queue
+from adeproj.chat.inputs import outward
 from adeproj.chat.models import Turn
+from adeproj.chat.turns import history, queue
 from cto.delegation import reports
 from cto.orchestration.bus import causes
 from cto.seats import thread_of

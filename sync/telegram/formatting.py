@@ -7,8 +7,8 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from adeproj.core.bounded_markdown import Allowance, TooCostly, bounded, parse
-from adeproj.core.markdown_rules import emphasis_without_spaces, line_breaks_in_cells
+from adeproj.core.markdown.bounded import Allowance, TooCostly, bounded, parse
+from adeproj.core.markdown.rules import emphasis_without_spaces, line_breaks_in_cells
 from adeproj.core.wire import Json
 
 LONGEST_MESSAGE = 4096

@@ -11,7 +11,7 @@ from django.utils import timezone
 from adeproj.accounts import devices
 from adeproj.accounts.models import User
 from adeproj.accounts.tokens import digest_of
-from adeproj.core.durability import make_durable
+from adeproj.core.db.durability import make_durable
 from adeproj.projects.access import projects_of
 from adeproj.projects.models import Project
 from cto.seats import thread_of

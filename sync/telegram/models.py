@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.core.jobs import Claimable
+from adeproj.core.background.jobs import Claimable
 from adeproj.projects.models import Project
 
 

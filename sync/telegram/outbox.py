@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from adeproj.core.loop import in_db
+from adeproj.core.background.loop import in_db
 from adeproj.projects.access import projects_of
 from sync.telegram.api import Api, TelegramError
 from sync.telegram.formatting import Styled

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts import vault
-from adeproj.core import jobs
-from adeproj.core.broadcast import listen
-from adeproj.core.loop import in_db, nap, repeat
+from adeproj.core.background import jobs
+from adeproj.core.background.broadcast import listen
+from adeproj.core.background.loop import in_db, nap, repeat
 from sync.telegram import answers, cards, outbox, updates
 from sync.telegram.api import Api, TelegramError
 from sync.telegram.models import Bot

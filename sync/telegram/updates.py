@@ -7,9 +7,9 @@ from contextlib import suppress
 from django.db import DatabaseError, transaction
 from pydantic import BaseModel, Field
 
+from adeproj.core.background.loop import in_db, in_thread
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.limits import LARGEST_ATTACHMENT
-from adeproj.core.loop import in_db, in_thread
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from sync.telegram import links, outbox

@@ -11,12 +11,13 @@ from django.db import transaction  # noqa: E402
 from django.utils import timezone  # noqa: E402
 
 from adeproj.accounts.users import ensure_first_admin  # noqa: E402
-from adeproj.chat import eventlog, events, queue  # noqa: E402
 from adeproj.chat.models import Event, Spend, Turn  # noqa: E402
+from adeproj.chat.transcript import eventlog, events  # noqa: E402
+from adeproj.chat.turns import queue  # noqa: E402
 from adeproj.providers.events import Text, Usage, new_item_id  # noqa: E402
 from adeproj.providers.transcript import AssistantMessage  # noqa: E402
 from cto import seats  # noqa: E402
-from cto.memory.reindex import reindex  # noqa: E402
+from cto.memory.search.reindex import reindex  # noqa: E402
 from cto.models import JournalEntry, Seat  # noqa: E402
 from tests.benchmarks.search import sentence  # noqa: E402
 

@@ -27,7 +27,7 @@ LENGTHS, TURNS, WARM_UP = (10, 50_000), 30, 3
 CHATS, RATE, DELTAS, WORKERS = 50, 50, 500, 3
 
 
-class Bench:
+class CheckContext:
     def __init__(self, product, model_url):
         self.product, self.model_url, self._threads = product, model_url, {}
 
@@ -161,7 +161,7 @@ def running(mode):
             env["REDIS_URL"] = stack.enter_context(services.redis_server())
         product = Product(Path(stack.enter_context(tempfile.TemporaryDirectory())), env)
         stack.callback(product.close)
-        yield Bench(product.start(), env["ADE_LOCAL_BASE_URL"])
+        yield CheckContext(product.start(), env["ADE_LOCAL_BASE_URL"])
 
 
 def main(*chosen):

@@ -9,13 +9,13 @@ from PIL import Image
 
 from adeproj.chat.attachments import images, showing, store
 from adeproj.chat.attachments.sniffing import sniff
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.inputs.screening import attempt_in
 from adeproj.chat.models import Attachment, Turn
-from adeproj.chat.workspace import Workspace
 from adeproj.commands.dispatch import dispatch
 from adeproj.providers.protocol import Effect
-from adeproj.walls.judge import judge
+from adeproj.walls.judge.calls import judge
 from tests.support.documents import pdf
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, new_user, picture, upload

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from adeproj.chat.permissions import Policy, decide_by_mode
+from adeproj.chat.context.permissions import Policy, decide_by_mode
 from adeproj.providers.protocol import Effect
 from tests.support.product import ALPHA, CLAUDE, CODEX
 

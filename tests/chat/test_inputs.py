@@ -4,13 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from adeproj.chat import lifecycle, queue
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.inputs import approvals, requests, screening
 from adeproj.chat.models import Session
+from adeproj.chat.running import lifecycle
+from adeproj.chat.turns import queue
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
-from cto.surface import CtoSurface
+from cto.thread.surface import CtoSurface
 from tests.support.dialects import shell, write_file
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE

@@ -6,9 +6,10 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from adeproj.chat import context, history, leases, lifecycle, queue
 from adeproj.chat.models import Turn
-from cto.surface import CtoSurface
+from adeproj.chat.running import assembly, lifecycle
+from adeproj.chat.turns import history, leases, queue
+from cto.thread.surface import CtoSurface
 
 
 def statuses(thread):
@@ -38,7 +39,7 @@ def test_case_9_a_worker_that_dies_between_claim_and_start_loses_the_session(thr
         queue.send_message(thread.id, owner, "two")
         assert lifecycle.claim(thread.id).turn.text == "two"
         with pytest.raises(leases.LeaseLost):
-            context.compact(dead, "manual")
+            assembly.compact(dead, "manual")
     assert statuses(thread) == ["interrupted", "running"]
 
 
@@ -71,6 +72,6 @@ def test_no_context_is_dropped_if_the_flush_fails(thread, owner, converse, monke
     queue.request_compaction(thread.id, owner)
     monkeypatch.setattr(CtoSurface, "flush", lambda *args: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        context.compact(lifecycle.claim(thread.id), "manual")
+        assembly.compact(lifecycle.claim(thread.id), "manual")
     thread.refresh_from_db()
     assert [turn.position for turn in history.past_turns(thread, since=thread.context_from)] == [1]

@@ -6,8 +6,8 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adeproj.chat.markdown import render_blocks
-from sync.live_answer import LiveAnswer
+from adeproj.chat.transcript.markdown import render_blocks
+from sync.feeds.live_answer import LiveAnswer
 from sync.telegram.formatting import from_markdown
 
 BLOCKS = [

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from adeproj.chat import eventlog, queue
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue
 from adeproj.commands.dispatch import dispatch
 from adeproj.providers.events import Text
 

@@ -6,13 +6,14 @@ from unittest import mock
 
 import pytest
 
-from adeproj.chat import project_chats, project_prompt
-from adeproj.chat.budget import Budget
-from adeproj.chat.host_settings import HostSettings
+from adeproj.chat.context import project_prompt
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.context.host_settings import HostSettings
+from adeproj.chat.sessions import project_chats
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.text import size
-from adeproj.projects import tracked_files
 from adeproj.projects.access import Member
+from adeproj.projects.git import tracked_files
 from adeproj.providers.protocol import Selection
 from cto.context.project import project_sections
 from tests.support.product import ALPHA

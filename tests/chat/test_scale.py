@@ -7,10 +7,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from adeproj.chat import context, lifecycle, pager, queue
-from adeproj.chat.budget import Budget
-from adeproj.chat.markdown import render_answers
-from adeproj.chat.writer import _commit
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.running import assembly, lifecycle
+from adeproj.chat.running.writer import _commit
+from adeproj.chat.transcript import pager
+from adeproj.chat.transcript.markdown import render_answers
+from adeproj.chat.turns import queue
 from adeproj.providers.events import Text
 from cto.mirror.sync import fresh_seat
 from cto.models import JournalEntry
@@ -33,7 +35,7 @@ def test_a_turn_and_opening_the_thread_cost_the_same_in_a_long_history(thread, o
     def turn():
         queue.send_message(thread.pk, owner, "Which zebra did we choose?")
         lease = lifecycle.claim(thread.pk)
-        context.prepare(lease, Budget(128_000), with_images=True)
+        assembly.prepare(lease, Budget(128_000), with_images=True)
         assert _commit([(lease, [Text(item_id=lease.turn.pk.hex, text="None.")])]) == [None]
         lifecycle.finish(lease, lifecycle.Outcome(status="completed"))
 

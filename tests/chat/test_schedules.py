@@ -6,7 +6,7 @@ import pytest
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
 from adeproj.chat.models import Schedule, Turn
-from adeproj.chat.schedules.services import fire_due
+from adeproj.chat.turns.schedules.services import fire_due
 from adeproj.commands.dispatch import dispatch
 from adeproj.projects.team.roles import set_role
 from tests.support.model_server import Reply

@@ -6,7 +6,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from adeproj.chat import lifecycle, queue, recovery, steering
+from adeproj.chat.running import lifecycle
+from adeproj.chat.turns import queue, recovery, steering
 from adeproj.chat.usage import caps
 from adeproj.core.errors import Conflict
 from tests.support.model_server import Reply

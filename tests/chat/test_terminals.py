@@ -2,7 +2,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.users import add_user
 from adeproj.chat.models import Session
 from adeproj.commands.dispatch import dispatch
-from adeproj.walls import consent
+from adeproj.walls.judge import consent
 from tests.support.personal import Personal, Terminal, new_user
 from tests.support.socket_client import Socket
 from tests.support.turns import database_of

@@ -6,11 +6,12 @@ from decimal import Decimal
 import pytest
 import time_machine
 
-from adeproj.chat import lifecycle, queue
-from adeproj.chat.usage import caps, holds, ledger, report
+from adeproj.chat.running import lifecycle
+from adeproj.chat.turns import holds, queue
+from adeproj.chat.usage import caps, ledger, report
+from adeproj.providers.catalog.prices import cost_of
 from adeproj.providers.claude.meter import Meter
 from adeproj.providers.events import Usage
-from adeproj.providers.prices import cost_of
 from adeproj.providers.protocol import Selection
 from tests.support.model_server import Reply
 from tests.support.product import CODEX

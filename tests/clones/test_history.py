@@ -7,7 +7,7 @@ import pytest
 
 from adeproj.projects.clones import packs, partial
 from adeproj.projects.lanes import reading
-from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.git.repository import Repository
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save, write
 from tests.support.repos import branches, git, make_remote, make_repo

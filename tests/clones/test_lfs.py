@@ -11,7 +11,8 @@ import pytest
 
 from adeproj.projects.clones.clone import CannotClone
 from adeproj.projects.lanes import changing, services
-from adeproj.sandbox import git_config, own_git
+from adeproj.sandbox.git import config as git_config
+from adeproj.sandbox.git import own_git
 from tests.delegation.desk import head
 from tests.support.clones import COMMIT, save
 from tests.support.repos import branches, git, make_remote, make_repo

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adeproj.walls import forge, remotes, ssh_hosts
+from adeproj.walls.git import forge, remotes, ssh_hosts
 from adeproj.walls.models import Policy
 from tests.support.clones import write
 

@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from adeproj.core.files import write_atomically
+from adeproj.core.system.files import write_atomically
 
 
 def test_a_new_script_runs_though_a_child_inherited_it_while_it_was_written(tmp_path, monkeypatch):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adeproj.core import masking
-from adeproj.core.masking import MASK, mask
+from adeproj.core.masking import patterns
+from adeproj.core.masking.patterns import MASK, mask
 
 TAIL = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6uX9b"
 PEM = "-----BEGIN {0}-----\n" + f"{TAIL}+/{TAIL}\n" * 3 + "Zm8=\n-----END {0}-----"
@@ -23,11 +23,11 @@ CREDENTIALS = [
 ]
 
 
-@pytest.fixture(autouse=True, params=[masking.LONG_TEXT, 0], ids=["short", "long"], scope="module")
+@pytest.fixture(autouse=True, params=[patterns.LONG_TEXT, 0], ids=["short", "long"], scope="module")
 def either_engine(request):
     """A long text is masked by another library."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(masking, "LONG_TEXT", request.param)
+        patch.setattr(patterns, "LONG_TEXT", request.param)
         yield
 
 

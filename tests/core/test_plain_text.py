@@ -1,6 +1,6 @@
 import pytest
 
-from adeproj.core.plain_text import label_of, plain_text
+from adeproj.core.markdown.plain_text import label_of, plain_text
 from adeproj.search.snippets import snippet_of
 
 

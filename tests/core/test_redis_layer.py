@@ -3,7 +3,7 @@ import asyncio
 import pytest
 import redis
 
-from adeproj.core.redis_layer import BatchingChannelLayer
+from adeproj.overrides.redis_layer import BatchingChannelLayer
 from tests.support.product import free_port
 from tests.support.services import redis_server
 

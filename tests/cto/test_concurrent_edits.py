@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from cto.memory.document import MemoryDocument
+from cto.memory.facts.document import MemoryDocument
 from tests.support.waiting import until
 
 

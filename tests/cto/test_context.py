@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from adeproj.chat import context, lifecycle, queue
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
+from adeproj.chat.running import assembly, lifecycle
+from adeproj.chat.turns import queue
 from adeproj.core.text import estimate_tokens
 from adeproj.projects.services import update_project
 from cto import seats
@@ -13,9 +14,9 @@ from cto.context import assembler, layers
 from cto.context.occasion import Occasion
 from cto.identity.personalities import PRESETS
 from cto.identity.services import identity_of, update_identity
-from cto.memory import facts
-from cto.memory.snapshot import snapshot
-from cto.scan import run_project_scan
+from cto.memory.facts import services as facts
+from cto.memory.facts.snapshot import snapshot
+from cto.scanning.scan import run_project_scan
 from tests.support.repos import git
 
 
@@ -33,7 +34,7 @@ def compact(thread, owner):
     def compact():
         queue.request_compaction(thread.id, owner)
         lease = lifecycle.claim(thread.id)
-        context.compact(lease, "manual")
+        assembly.compact(lease, "manual")
         lifecycle.finish(lease, lifecycle.Outcome(status="completed"))
 
     return compact

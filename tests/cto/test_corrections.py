@@ -1,9 +1,9 @@
 """Corrections, pins, history and undo."""
 
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from cto import seats
 from cto.context.facts import fit_facts
-from cto.memory import facts
+from cto.memory.facts import services as facts
 
 MONDAY, THURSDAY = "Releases are on Monday", "Releases are on Thursday"
 

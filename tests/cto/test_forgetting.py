@@ -5,19 +5,25 @@ import uuid
 import pytest
 from django.utils import timezone
 
-from adeproj.chat import leases, lifecycle, queue
 from adeproj.chat.attachments import store
 from adeproj.chat.models import Attachment, Event, Schedule, Turn
+from adeproj.chat.running import lifecycle
+from adeproj.chat.turns import leases, queue
 from adeproj.commands.dispatch import dispatch
 from adeproj.commands.models import Receipt
-from adeproj.core import locks
+from adeproj.core.db import locks
 from adeproj.search import index
 from adeproj.search.index import Document
 from cto import seats
-from cto.memory import facts, indexing, portable, search, session_log, sources
-from cto.memory.flush import flush
+from cto.memory import sources
+from cto.memory.compaction import session_log
+from cto.memory.compaction.flush import flush
+from cto.memory.compaction.summary import adopt_summary
+from cto.memory.facts import services as facts
+from cto.memory.search import indexing
+from cto.memory.search import services as search
 from cto.memory.sources.base import Kind, MemorySource
-from cto.memory.summary import adopt_summary
+from cto.memory.transfer import portable
 from cto.mirror.sync import folder_of
 from cto.models import Fact, MirrorFile, Revision
 from tests.support.documents import pdf

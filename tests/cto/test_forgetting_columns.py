@@ -16,8 +16,9 @@ from django.utils import timezone
 from adeproj.chat.models import Turn
 from cto import seats
 from cto.identity.schema import Identity
-from cto.memory import indexing, session_log
-from cto.memory.reindex import reindex
+from cto.memory.compaction import session_log
+from cto.memory.search import indexing
+from cto.memory.search.reindex import reindex
 
 WORD = "Zanzibarium"
 SAID = f"We buy {WORD}"

@@ -12,11 +12,14 @@ from adeproj.core.errors import Refusal
 from adeproj.projects.access import Member
 from adeproj.projects.services import add_project
 from cto import seats
-from cto.memory import facts, import_files, revisions, session_log
-from cto.memory.flush import flush
-from cto.memory.forgetting import forget
-from cto.memory.reindex import reindex
-from cto.memory.search import Search, search_memory
+from cto.memory.compaction import session_log
+from cto.memory.compaction.flush import flush
+from cto.memory.facts import revisions
+from cto.memory.facts import services as facts
+from cto.memory.forgetting.services import forget
+from cto.memory.search.reindex import reindex
+from cto.memory.search.services import Search, search_memory
+from cto.memory.transfer import import_files
 from cto.mirror.sync import folder_of, fresh_seat, problems
 from cto.models import Fact
 from tests.support.repos import make_repo

@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 import pytest
 from django.db import connection
 
-from adeproj.chat import removal
 from adeproj.chat.models import Event, Session, Turn
+from adeproj.chat.sessions import removal
 from adeproj.commands.dispatch import dispatch
-from adeproj.core import limits, steps
+from adeproj.core import limits
+from adeproj.core.db import steps
 from adeproj.search import rebuilding
 from adeproj.search.models import Backlog, Index, Passage, Postings
-from cto.memory import indexing, reindex
+from cto.memory.search import indexing, reindex
 from cto.mirror.sync import folder_of
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry
 

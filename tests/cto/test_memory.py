@@ -4,13 +4,14 @@ from hypothesis import strategies as st
 
 from adeproj.core.text import one_line
 from cto import seats
-from cto.memory import facts, session_log
-from cto.memory.document import MemoryDocument
-from cto.memory.flush import flush
-from cto.memory.merge import merge_lines
-from cto.memory.search import Search, search_memory
-from cto.memory.summary import INSTRUCTIONS, adopt_summary
-from cto.memory.thread_state import ThreadState
+from cto.memory.compaction import session_log
+from cto.memory.compaction.flush import flush
+from cto.memory.compaction.summary import INSTRUCTIONS, adopt_summary
+from cto.memory.compaction.thread_state import ThreadState
+from cto.memory.facts import services as facts
+from cto.memory.facts.document import MemoryDocument
+from cto.memory.facts.merge import merge_lines
+from cto.memory.search.services import Search, search_memory
 from cto.models import Fact
 
 SERVER = seats.BY_SERVER

@@ -10,11 +10,13 @@ import pytest
 from adeproj.projects.services import add_project
 from cto import seats
 from cto.identity.services import identity_of, set_step, update_identity
-from cto.memory import facts, journal, session_log
+from cto.memory import journal
 from cto.memory.archive import render_archive
-from cto.memory.flush import flush
-from cto.memory.summary import adopt_summary
-from cto.memory.thread_state import ThreadState
+from cto.memory.compaction import session_log
+from cto.memory.compaction.flush import flush
+from cto.memory.compaction.summary import adopt_summary
+from cto.memory.compaction.thread_state import ThreadState
+from cto.memory.facts import services as facts
 from cto.mirror import sync
 from tests.support.repos import git, make_repo
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cto.readme import excerpt
-from cto.scan import run_project_scan
+from cto.scanning.readme import excerpt
+from cto.scanning.scan import run_project_scan
 from tests.support.repos import commit_files, git
 
 MARKDOWN = """\

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cto.rescan import projects_to_scan
-from cto.scan import run_project_scan
+from cto.scanning.rescan import projects_to_scan
+from cto.scanning.scan import run_project_scan
 from tests.support.repos import git
 from tests.support.waiting import until
 

@@ -4,12 +4,13 @@ import pytest
 from django.db import IntegrityError
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import lifecycle, queue
 from adeproj.chat.models import Session
+from adeproj.chat.running import lifecycle
+from adeproj.chat.turns import queue
 from adeproj.projects.access import admit
 from cto import attention
 from cto.models import Seat
-from cto.thread import ensure_thread
+from cto.thread.services import ensure_thread
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA
 from tests.support.repos import git

@@ -1,7 +1,7 @@
 """Commands in this process, for tests that need git and no server."""
 
 from adeproj.commands.dispatch import dispatch
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.projects.models import Lane
 from adeproj.walls import gate
 from adeproj.walls.models import Draft

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from adeproj.chat import queue
 from adeproj.chat.models import Turn
+from adeproj.chat.turns import queue
 from adeproj.projects.github import downloads
 from cto.delegation import reports
 from cto.delegation.models import Delegation

@@ -13,9 +13,9 @@ from adeproj.projects.models import Lane
 from adeproj.walls import gate
 from adeproj.walls.acts.base import hash_of
 from adeproj.walls.models import Draft, Yes
-from cto.delegation import checking, red_base
 from cto.delegation.landing import merge_check, outcomes, queue
 from cto.delegation.models import Landing, LandingQueue
+from cto.delegation.verification import checker, red_base
 from tests.delegation.desk import commit, head
 from tests.support.repos import git
 
@@ -45,16 +45,16 @@ def checked(monkeypatch):
     class Checked(list):
         meanwhile = None
 
-    commits, run_checks = Checked(), checking.run_checks
+    commits, run_checks = Checked(), checker.run_checks
 
-    def noting(bench, checks):
-        commits.append(bench.commit)
+    def noting(context, checks):
+        commits.append(context.commit)
         meanwhile, commits.meanwhile = commits.meanwhile, None
         if meanwhile:
             meanwhile()
-        return run_checks(bench, checks)
+        return run_checks(context, checks)
 
-    monkeypatch.setattr(checking, "run_checks", noting)
+    monkeypatch.setattr(checker, "run_checks", noting)
     return commits
 
 
@@ -116,7 +116,7 @@ def test_a_tree_is_checked_once_unless_the_settings_change(desk, checked):
 
 @pytest.mark.parametrize(
     "dies_in",
-    [(checking, "run_checks"), (merging, "move_branch"), (outcomes, "record_local_landing"), (outcomes, "tidy")],
+    [(checker, "run_checks"), (merging, "move_branch"), (outcomes, "record_local_landing"), (outcomes, "tidy")],
 )
 def test_after_a_crash_at_any_step_it_lands_once_under_the_same_yes(desk, monkeypatch, dies_in):
     lane, _ = desk.new_lane(bells="1")

@@ -6,7 +6,7 @@ import pytest
 
 from adeproj.projects import git as servers_git
 from adeproj.projects.lanes import reading
-from cto.delegation.checks.tests_touched import flagged_tests
+from cto.delegation.checks.weakening.tests_touched import flagged_tests
 from tests.delegation.desk import commit, head
 from tests.support.repos import commit_files, git, make_remote
 from tests.support.waiting import until

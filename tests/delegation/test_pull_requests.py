@@ -7,9 +7,9 @@ from adeproj.core.errors import Forbidden
 from adeproj.projects.models import Lane
 from adeproj.walls.models import Draft
 from cto.delegation import tasks
-from cto.delegation.checking import Checker
 from cto.delegation.models import Delegation, LandingQueue
 from cto.delegation.pull_requests import watching
+from cto.delegation.verification.checker import Checker
 from tests.delegation.desk import commit, head
 from tests.support.github import ApiError
 from tests.support.repos import git

@@ -4,8 +4,8 @@ import pytest
 
 from adeproj.core.errors import Refusal
 from adeproj.walls.models import Draft
-from cto.delegation import delivery
 from cto.delegation.models import Verification
+from cto.delegation.pull_requests import delivery
 from tests.delegation.desk import commit, head
 from tests.support.repos import git
 

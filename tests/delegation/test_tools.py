@@ -5,7 +5,7 @@ import json
 import pytest
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.commands import catalog
 from adeproj.commands.registry import COMMANDS
 from adeproj.projects.access import admit

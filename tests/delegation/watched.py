@@ -2,7 +2,7 @@
 
 from adeproj.chat.models import Session, Turn
 from adeproj.projects.models import Lane
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.models import WORKER, Delegation
 from cto.delegation.pull_requests import watching
 from tests.delegation.desk import commit, head
@@ -41,7 +41,7 @@ class Watched:
 
     @property
     def messages(self):
-        return list(self.session.turns.filter(origin=standing.FEEDBACK).values_list("text", flat=True))
+        return list(self.session.turns.filter(origin=work_status.FEEDBACK).values_list("text", flat=True))
 
     @property
     def hand(self):

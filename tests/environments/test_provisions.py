@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adeproj.chat.masked_events import MaskedEvents
-from adeproj.core.secret_mask import SecretMask
+from adeproj.chat.transcript.masked_events import MaskedEvents
+from adeproj.core.masking.values import SecretMask
 from adeproj.providers.events import Text
 from tests.support.environments import accept
 from tests.support.model_server import Reply

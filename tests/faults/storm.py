@@ -22,7 +22,7 @@ import psutil
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.support.settings"
 django.setup()
 
-from tests.faults import aftermath  # noqa: E402
+from tests.faults import invariants  # noqa: E402
 from tests.faults.workload import Model, Person  # noqa: E402
 from tests.support import services  # noqa: E402
 from tests.support.forks import Forks  # noqa: E402
@@ -176,11 +176,11 @@ def main(mode, kills, seed="1"):
         problems += [] if comes_to_rest(people) else ["it did not come to rest"]
         for person in people:
             person.stop_watching()
-            problems += aftermath.of_person(person)
-        problems += [*aftermath.of_mail(storm.mailbox, drafts_of(people)), *aftermath.of_audit_log(storm.product)]
+            problems += invariants.of_person(person)
+        problems += [*invariants.of_mail(storm.mailbox, drafts_of(people)), *invariants.of_audit_log(storm.product)]
         endings = Counter(event["status"] for cto in threads for event in cto.events("done"))
         storm.stop()
-        problems += [*aftermath.orphans(storm.product), *storm.problems]
+        problems += [*invariants.orphans(storm.product), *storm.problems]
         if not storm.mailbox.mails or endings["failed"] > endings["completed"] / 2:
             problems.append("too little got through for this run to show anything")
         summary = {

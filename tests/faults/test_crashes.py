@@ -5,7 +5,7 @@ import signal
 import pytest
 from celery import Celery
 
-from adeproj.chat.queue import RUN_SESSION_TASK
+from adeproj.chat.turns.queue import RUN_SESSION_TASK
 from tests.support import services
 from tests.support.model_server import Reply
 from tests.support.product import CLAUDE, free_port

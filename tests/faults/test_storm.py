@@ -27,6 +27,7 @@ def test_a_short_storm_loses_nothing(mode, kills, sandbox_works):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1000)
 @pytest.mark.parametrize("mode", ["embedded", "team"])
 def test_clashing_lanes_land_once_each_and_keep_main_green_under_kills(mode, sandbox_works):
     command = [sys.executable, "-m", "tests.faults.landings", mode, "8"]

@@ -13,9 +13,9 @@ import click
 import django
 from pydantic import TypeAdapter
 
-from adeproj.chat.events import ChatEvent
+from adeproj.chat.transcript.events import ChatEvent
 from adeproj.cli import main
-from adeproj.providers.vendors import SETTINGS
+from adeproj.providers.catalog.vendors import SETTINGS
 from tests.operations.compatibility import breaks
 
 ROOT = Path(__file__).parents[2]
@@ -26,7 +26,7 @@ PROSE = ("title", "description", "default", "discriminator")
 
 def current():
     from adeproj.commands.registry import COMMANDS  # noqa: PLC0415  # these need Django to be set up
-    from sync.frame_schema import schema  # noqa: PLC0415
+    from sync.protocol.frame_schema import schema  # noqa: PLC0415
 
     shapes = {name: bare(shape) for name, shape in schema()["$defs"].items()}
     results = shapes.pop("ResultsByAction")["properties"]

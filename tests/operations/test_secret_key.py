@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from django.apps import apps
 
-from adeproj.cli.secret_key import PLACES, WITNESS
+from adeproj.cli.upkeep.secret_key import PLACES, WITNESS
 from tests.operations.test_backups import refusal, succeeds
 
 

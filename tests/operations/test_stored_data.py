@@ -7,7 +7,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from cto.memory.session_log import first_break
+from cto.memory.compaction.session_log import first_break
 from tests.operations.make_stored import STORED
 from tests.support.clock import Clock
 from tests.support.personal import Personal

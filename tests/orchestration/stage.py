@@ -7,10 +7,13 @@ from django.utils import timezone
 
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
-from adeproj.chat import context, eventlog, leases, lifecycle, tools
-from adeproj.chat.budget import Budget
-from adeproj.chat.events import Error
+from adeproj.chat import tools
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Turn
+from adeproj.chat.running import assembly, lifecycle
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.transcript.events import Error
+from adeproj.chat.turns import leases
 from adeproj.projects.team.roles import set_role
 from adeproj.providers.events import Text, new_item_id
 from cto.orchestration import tasks
@@ -68,7 +71,7 @@ class Playing:
 
     @property
     def briefing(self):
-        return context.load(self.lease, LARGE, with_images=False).briefing
+        return assembly.load(self.lease, LARGE, with_images=False).briefing
 
     def use(self, tool, **args):
         where = tools.ToolContext(self.lease.turn, LARGE)

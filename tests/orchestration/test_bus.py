@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from adeproj.chat.events import Question, QuestionRequest
 from adeproj.chat.inputs import requests
 from adeproj.chat.models import Turn
+from adeproj.chat.transcript.events import Question, QuestionRequest
 from adeproj.providers.events import ToolCall
 from cto.context.layers import PUSH_BACK_RULE
 from cto.orchestration.bus.sending import MOST_FROM_ONE_TURN, MOST_HOPS

@@ -1,8 +1,9 @@
 """One profile, three lifecycles."""
 
-from adeproj.chat import context, lifecycle, orders
+from adeproj.chat.running import assembly, lifecycle
+from adeproj.chat.sessions import orders
 from cto.context.layers import PUSH_BACK_RULE
-from cto.delegation import standing
+from cto.delegation import work_status
 from tests.delegation.desk import commit
 
 DOCUMENTS = {
@@ -124,10 +125,10 @@ def test_a_pane_keeps_a_carry_over_and_sums_up_for_the_thread_when_it_is_closed(
     pane = stage.call("cto.openPane", title="Move", task="Plan the move to PostgreSQL.")["sessionId"]
     stage.turn(pane).says("In three steps.")
     stage.turn(pane, "We decided on version 17.").says("Noted.")
-    context.compact((turn := stage.turn(pane, "Go on.")).lease, "rotation")
+    assembly.compact((turn := stage.turn(pane, "Go on.")).lease, "rotation")
     carried = turn.briefing.system_prompt.partition("# Carry-over")[2]
     assert all(text in carried for text in ("Plan the move", "In three steps.", "owner: We decided on version 17."))
-    assert not standing.is_in_use(stage.project.lanes.get())
+    assert not work_status.is_in_use(stage.project.lanes.get())
     billing = stage.agent("Billing")
     turn.use("askAgent", to="Billing", text="What does it cost?")
     lifecycle.finish(turn.lease, lifecycle.Outcome(status="completed"))

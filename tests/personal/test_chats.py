@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from adeproj.accounts import users
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session
 from adeproj.chat.surfaces import surface_of
 from adeproj.commands.dispatch import dispatch

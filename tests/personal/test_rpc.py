@@ -13,10 +13,10 @@ import psutil
 import pytest
 from django.db import transaction
 
-from adeproj.chat import eventlog
 from adeproj.chat.models import Turn
+from adeproj.chat.transcript import eventlog
 from adeproj.client import Chat, Connection, Refused
-from adeproj.core.sockets import short_address
+from adeproj.core.system.sockets import short_address
 from adeproj.providers.events import Text
 from sync.rpc import event_buffer
 from tests.support.dialects import shell

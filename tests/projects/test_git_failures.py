@@ -2,8 +2,8 @@
 
 import pytest
 
-from adeproj.projects import git_failures
 from adeproj.projects.git import GitError, unconfined_git
+from adeproj.projects.git import failures as git_failures
 from tests.support.product import free_port
 from tests.support.repos import commit_files, git, make_repo
 

@@ -7,8 +7,8 @@ import pytest
 
 from adeproj.accounts import users
 from adeproj.accounts.roles import Role
-from adeproj.cli.doctor import examine
-from adeproj.projects import marks
+from adeproj.cli.upkeep.doctor import examine
+from adeproj.projects.git import marks
 from adeproj.projects.models import Lane
 from adeproj.projects.services import add_project
 from adeproj.projects.team.roles import set_role

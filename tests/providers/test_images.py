@@ -13,10 +13,11 @@ from unittest import mock
 import PIL.Image
 import pytest
 
-from adeproj.providers import runtimes, sandboxed
+from adeproj.providers import runtimes
 from adeproj.providers.errors import CannotSeeImages, ProviderError, classified
 from adeproj.providers.events import Text
 from adeproj.providers.protocol import Selection, Setup, TurnRequest
+from adeproj.providers.sandboxing import sandboxed
 from adeproj.providers.transcript import AssistantMessage, Image, UserMessage, as_json, quoted_before
 from adeproj.sandbox.confinement import Confinement
 from adeproj.sandbox.launcher import Launcher

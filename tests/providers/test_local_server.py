@@ -7,7 +7,7 @@ import io
 import pytest
 from PIL import Image
 
-from adeproj.providers.api import local_server
+from adeproj.providers.api.local import local_server
 from tests.conftest import products
 from tests.support.model_server import Reply
 from tests.support.ollama import OllamaServer, Pulled

@@ -11,8 +11,8 @@ import pytest
 
 from adeproj.projects import git as servers
 from adeproj.projects.search_path import drop_lanes_from_path
-from adeproj.sandbox import agent_files, system
 from adeproj.sandbox.confinement import CannotConfine, Needs
+from adeproj.sandbox.filesystem import agent_files, system
 from tests.support.repos import git, make_repo
 from tests.support.waiting import until
 

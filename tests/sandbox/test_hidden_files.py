@@ -8,7 +8,7 @@ import pytest
 
 from adeproj.environments.hidden_files import Activity, hidden_in, note_work
 from adeproj.projects.lanes import services as lanes
-from adeproj.sandbox.credential_files import is_credential
+from adeproj.sandbox.filesystem.credential_files import is_credential
 from tests.sandbox.test_runtimes import SHOWN, run_script
 from tests.support.model_server import Reply
 from tests.support.personal import Terminal

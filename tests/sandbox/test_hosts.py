@@ -1,7 +1,7 @@
 import pytest
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.sandbox.hosts import checked_host, covers, is_global
+from adeproj.sandbox.network.hosts import checked_host, covers, is_global
 
 
 def test_an_entry_is_normalized():

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from adeproj.sandbox import login_format
 from adeproj.sandbox.confinement import Needs
+from adeproj.sandbox.logins import formats as login_format
 from tests.support.dialects import shell
 from tests.support.model_server import Reply
 from tests.support.product import CLAUDE, CODEX

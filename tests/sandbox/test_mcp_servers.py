@@ -8,7 +8,7 @@ import pytest
 import tomli_w
 
 from adeproj.providers.mcp.broker import url_of_own
-from adeproj.sandbox.gate import PROXY_URL
+from adeproj.sandbox.network.firewall import PROXY_URL
 from tests.sandbox.test_runtimes import run_script
 from tests.support import mcp_stock
 from tests.support.mcp_stock import stock_server

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from adeproj.sandbox.confinement import Allowlist
-from adeproj.sandbox.gate import PROXY_PORT, PROXY_URL, Route
-from adeproj.sandbox.run_folder import RunFolder
+from adeproj.sandbox.filesystem.run_folder import RunFolder
+from adeproj.sandbox.network.firewall import PROXY_PORT, PROXY_URL, Route
 from tests.support.product import free_port
 
 CURL = "curl -sS --max-time 20 --path-as-is"

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from adeproj.providers import own_sandbox, runtimes
+from adeproj.providers import runtimes
 from adeproj.providers.events import ToolResult
 from adeproj.providers.protocol import Selection, Setup, ToolSpec, TurnRequest
+from adeproj.providers.sandboxing import own_sandbox
 from adeproj.sandbox.confinement import Confinement
 from adeproj.sandbox.launcher import Launcher
 from tests.support.dialects import shell

@@ -8,7 +8,7 @@ from django.conf import settings
 from adeproj.sandbox.confined import Sandbox
 from adeproj.sandbox.confinement import Allowlist, Confinement, Needs
 from adeproj.sandbox.launcher import Launcher
-from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.context import CheckContext
 from cto.delegation.checks.processes import execute, shell
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check
@@ -45,7 +45,7 @@ class Workshop(Desk):
         return run.output.strip()
 
     def check(self, lane_folder, script, kind="command", **options):
-        bench = Bench(
+        context = CheckContext(
             repository=self.root,
             commit=head(lane_folder),
             base=head(self.root),
@@ -54,7 +54,7 @@ class Workshop(Desk):
             other_workspaces=(),
             **options,
         )
-        [result] = asyncio.run(run_checks(bench, [Check(kind=kind, command=script)]))
+        [result] = asyncio.run(run_checks(context, [Check(kind=kind, command=script)]))
         return result
 
     def checked(self, lane_folder, script):

@@ -36,7 +36,7 @@ LIBRARIES = (
 )
 OWN = (
     *(f"adeproj.providers.{name}.runtime" for name in ("acp", "api", "claude", "codex")),
-    *("adeproj.urls", "adeproj.chat.worker", "sync.socket.consumer", "sync.rpc.server"),
+    *("adeproj.urls", "adeproj.chat.running.worker", "sync.socket.consumer", "sync.rpc.server"),
 )
 
 
@@ -67,7 +67,7 @@ def read_settings_again():
         set_up(**options)
 
     django.setup = set_up_with_axes
-    sys.modules["adeproj.chat.worker"].this_worker.__init__()  # for a name of its own
+    sys.modules["adeproj.chat.running.worker"].this_worker.__init__()  # for a name of its own
 
 
 def follow_clock(file):

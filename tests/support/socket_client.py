@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from sync.frame_schema import schema
+from sync.protocol.frame_schema import schema
 
 
 @functools.cache

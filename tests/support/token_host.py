@@ -7,7 +7,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from adeproj.providers.vendors import TOKEN_HOSTS
+from adeproj.providers.catalog.vendors import TOKEN_HOSTS
 
 
 class TokenHost(ThreadingHTTPServer):

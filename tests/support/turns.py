@@ -5,7 +5,9 @@ from contextlib import closing, contextmanager
 from django.db import connections, transaction
 
 from adeproj.accounts.users import ensure_first_admin
-from adeproj.chat import eventlog, leases, lifecycle, queue
+from adeproj.chat.running import lifecycle
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import leases, queue
 from adeproj.providers.events import Text, new_item_id
 
 

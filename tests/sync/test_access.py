@@ -10,7 +10,7 @@ from django.contrib.sessions.models import Session as SignIn
 from adeproj.accounts import devices, tokens, users
 from adeproj.accounts.roles import Role
 from adeproj.asgi import application
-from adeproj.core.loop import in_db
+from adeproj.core.background.loop import in_db
 from adeproj.projects.team.roles import set_role
 from sync.socket import subscriptions
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
 
-from sync import from_client
+from sync.protocol import from_client
 from tests.support.socket_client import Socket
 
 ANY_JSON = st.recursive(

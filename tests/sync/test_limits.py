@@ -7,7 +7,7 @@ import pytest
 
 from adeproj.core import limits
 from adeproj.core.limits import MIB
-from cto.memory import import_files
+from cto.memory.transfer import import_files
 from tests.delegation.desk import Desk
 from tests.support.socket_client import Socket
 

@@ -3,13 +3,14 @@ import asyncio
 import pytest
 from django.db import transaction
 
-from adeproj.chat import eventlog, queue
-from adeproj.core.loop import in_db
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue
+from adeproj.core.background.loop import in_db
 from adeproj.providers.events import Text
 from cto import seats
-from cto.memory import facts
-from sync import project_feed, session_feed
-from sync.from_client import ChatSubscribe
+from cto.memory.facts import services as facts
+from sync.feeds import project_feed, session_feed
+from sync.protocol.from_client import ChatSubscribe
 
 
 @pytest.mark.django_db(transaction=True)

@@ -3,9 +3,10 @@
 import pytest
 from django.utils import timezone
 
-from adeproj.chat import eventlog, queue, recovery, roster
-from adeproj.chat.events import Done, SystemNotice, Text
 from adeproj.chat.models import Turn
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.transcript.events import Done, SystemNotice, Text
+from adeproj.chat.turns import queue, recovery, roster
 from cto.attention import probe_attention
 from sync.push.news import news_for
 from sync.telegram import links, running

@@ -22,7 +22,7 @@ from adeproj.walls.acts.base import KINDS, Act, NotSent, card_of
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message
 from adeproj.walls.models import AuditEntry, Draft
-from cto.memory.forgetting import forget
+from cto.memory.forgetting.services import forget
 from tests.support.product import free_port
 from tests.support.third_parties import UNKNOWN, Mailbox
 

@@ -8,11 +8,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from adeproj.core.errors import Refusal
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.values import SecretMask
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Project
-from adeproj.walls import drafts, gate, policy, remotes, transport
+from adeproj.walls import drafts, gate, policy
 from adeproj.walls.acts.push import Push, sender
+from adeproj.walls.git import remotes, transport
 from adeproj.walls.shell import reading
 from tests.support.repos import branches, git, make_remote, make_repo
 

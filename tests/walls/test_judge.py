@@ -3,15 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from adeproj.chat import host, lifecycle, queue
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.inputs import screening
-from adeproj.chat.writer import EventWriter, Stream
+from adeproj.chat.running import host, lifecycle
+from adeproj.chat.running.writer import EventWriter, Stream
+from adeproj.chat.turns import queue
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
-from adeproj.walls.judge import Attempt, judge
+from adeproj.walls.judge.calls import Attempt, judge
 from adeproj.walls.models import AuditEntry
-from cto.surface import CtoSurface
+from cto.thread.surface import CtoSurface
 from tests.support.repos import git
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from adeproj.core.errors import Forbidden
 from adeproj.sandbox import probe
-from adeproj.walls import consent
+from adeproj.walls.judge import consent
 from tests.support.dialects import shell, write_file
 from tests.support.model_server import Reply
 from tests.support.product import ALPHA, CLAUDE, CODEX, OPENCODE

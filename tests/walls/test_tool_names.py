@@ -1,6 +1,6 @@
 import pytest
 
-from adeproj.walls.tool_names import read_tool
+from adeproj.walls.judge.tool_names import read_tool
 
 NAMES = {
     "reads": "mcp__blog__get_post mcp__host__list_deployments mcp__mail__searchEmails blog_get-post "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from adeproj.walls.work import classify
+from adeproj.walls.classifier.work import classify
 
 INSTRUCTIONS = {
     "build": """

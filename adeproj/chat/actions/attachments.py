@@ -6,8 +6,8 @@ from pydantic import AliasChoices, Field
 
 from adeproj.accounts.roles import Role
 from adeproj.chat.attachments import store
-from adeproj.chat.callers import Caller, chat_command
-from adeproj.chat.events import AttachmentRef
+from adeproj.chat.sessions.callers import Caller, chat_command
+from adeproj.chat.transcript.events import AttachmentRef
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.wire import Args, Wire
 

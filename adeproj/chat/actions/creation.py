@@ -7,11 +7,15 @@ from pydantic import AliasChoices, Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog, host_settings, project_chats, queue, sessions
 from adeproj.chat.actions.reading import OfSession
+from adeproj.chat.context import host_settings
+from adeproj.chat.context.permissions import PermissionMode
 from adeproj.chat.models import Session
-from adeproj.chat.permissions import PermissionMode
-from adeproj.chat.plain_chats import UNTITLED
+from adeproj.chat.sessions import project_chats
+from adeproj.chat.sessions import services as sessions
+from adeproj.chat.sessions.plain_chats import UNTITLED
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue
 from adeproj.core.errors import Forbidden, InvalidArgument
 from adeproj.core.wire import Args
 from adeproj.projects.access import Member, project_command

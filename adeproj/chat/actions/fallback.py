@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import fallback
+from adeproj.chat.running import fallback
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command

@@ -4,12 +4,12 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import orders
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.callers import Caller, chat_command
-from adeproj.chat.events import Question
 from adeproj.chat.inputs import approvals, questions, requests
 from adeproj.chat.models import PendingInput
+from adeproj.chat.sessions import orders
+from adeproj.chat.sessions.callers import Caller, chat_command
+from adeproj.chat.transcript.events import Question
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.limits import LONGEST_MESSAGE
 from adeproj.core.wire import Json, Timestamp, Wire

@@ -5,11 +5,12 @@ from django.utils import timezone
 from pydantic import AwareDatetime, Field, StringConstraints
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog, roster
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.models import Session
-from adeproj.chat.roster import Lifecycle, lifecycle_of
-from adeproj.chat.sessions import session_in
+from adeproj.chat.sessions.services import session_in
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import roster
+from adeproj.chat.turns.roster import Lifecycle, lifecycle_of
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import one_line
 from adeproj.projects.access import Member, project_command

@@ -7,13 +7,13 @@ from pydantic import Field
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
-from adeproj.chat import model_access
-from adeproj.chat.callers import Caller, chat_command
+from adeproj.chat.context import model_access
+from adeproj.chat.sessions.callers import Caller, chat_command
 from adeproj.commands.registry import runtime_command
 from adeproj.core.wire import Args, Timestamp, Wire
+from adeproj.providers.catalog.status import ProviderStatus
+from adeproj.providers.catalog.vendors import SETTINGS, SettingKind
 from adeproj.providers.protocol import ModelInfo, Offer
-from adeproj.providers.status import ProviderStatus
-from adeproj.providers.vendors import SETTINGS, SettingKind
 
 
 class GetStatus(Args):

@@ -3,12 +3,12 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import pager
-from adeproj.chat.callers import Caller, chat_command
-from adeproj.chat.events import Envelope
-from adeproj.chat.markdown import RenderedAnswer, render_answers
 from adeproj.chat.models import Session
-from adeproj.chat.sessions import SessionSummary, session_in, summarize, summarize_all
+from adeproj.chat.sessions.callers import Caller, chat_command
+from adeproj.chat.sessions.services import SessionSummary, session_in, summarize, summarize_all
+from adeproj.chat.transcript import pager
+from adeproj.chat.transcript.events import Envelope
+from adeproj.chat.transcript.markdown import RenderedAnswer, render_answers
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 

@@ -1,11 +1,13 @@
 from uuid import UUID
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog, removal, roster
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Session
+from adeproj.chat.sessions import removal
+from adeproj.chat.sessions.callers import Caller, chat_command
 from adeproj.chat.surfaces import surface_of
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import roster
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.wire import Timestamp, Wire
 

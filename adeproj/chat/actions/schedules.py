@@ -5,12 +5,12 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Schedule, Session
-from adeproj.chat.schedules import cron, services
-from adeproj.core.plain_text import label_of
+from adeproj.chat.sessions.callers import Caller, chat_command
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns.schedules import cron, services
+from adeproj.core.markdown.plain_text import label_of
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.core.zones import checked_zone
 

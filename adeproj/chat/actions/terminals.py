@@ -5,8 +5,8 @@ from pydantic import AliasChoices, Field
 
 from adeproj.accounts.roles import Role
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Terminal
+from adeproj.chat.sessions.callers import Caller, chat_command
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.terminals import services
 from adeproj.chat.terminals.screen import MOST_COLUMNS, MOST_ROWS, View

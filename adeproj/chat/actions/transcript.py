@@ -4,11 +4,11 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import history, messages
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.callers import Caller, chat_command
 from adeproj.chat.models import Turn
-from adeproj.chat.sessions import session_in
+from adeproj.chat.sessions.callers import Caller, chat_command
+from adeproj.chat.sessions.services import session_in
+from adeproj.chat.turns import history, messages
 from adeproj.core.text import clip, shorten
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.projects.access import Member, project_command

@@ -4,12 +4,12 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import queue, recovery, steering
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.attachments.store import MOST_PER_MESSAGE
-from adeproj.chat.callers import Caller, chat_command
-from adeproj.chat.events import DeliveryState
 from adeproj.chat.models import Turn
+from adeproj.chat.sessions.callers import Caller, chat_command
+from adeproj.chat.transcript.events import DeliveryState
+from adeproj.chat.turns import queue, recovery, steering
 from adeproj.core.wire import Wire
 
 

@@ -9,7 +9,8 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.accounts.users import find_user, name_meant_by
 from adeproj.chat.models import Cap
-from adeproj.chat.usage import caps, holds, ledger, report
+from adeproj.chat.turns import holds
+from adeproj.chat.usage import caps, ledger, report
 from adeproj.commands.registry import runtime_command
 from adeproj.core.errors import NotFound
 from adeproj.core.wire import Args, Timestamp, Wire

@@ -9,13 +9,13 @@ from uuid import UUID
 from django.core.exceptions import SuspiciousFileOperation
 from django.utils.text import get_valid_filename
 
-from adeproj.chat import confining
 from adeproj.chat.attachments import images
+from adeproj.chat.context import sandboxing
 from adeproj.chat.models import Attachment
-from adeproj.core.loop import in_db
+from adeproj.core.background.loop import in_db
 from adeproj.core.text import head
-from adeproj.sandbox import agent_files
 from adeproj.sandbox.confinement import HOME
+from adeproj.sandbox.filesystem import agent_files
 from adeproj.sandbox.probe import sandbox_problem
 
 FOLDER = "attachments"
@@ -25,7 +25,7 @@ TEXT_SUFFIX = ".txt"
 
 def folder_for_agent(session_id: UUID) -> Path:
     """Return the folder of the files, as the chat's agent sees it."""
-    return (confining.home_folder(session_id).resolve() if sandbox_problem() else HOME) / FOLDER
+    return (sandboxing.home_folder(session_id).resolve() if sandbox_problem() else HOME) / FOLDER
 
 
 def name_of(key: UUID, filename: str) -> str:
@@ -45,7 +45,7 @@ async def put_in_home(session_id: UUID) -> None:
 
 
 def _missing(session_id: UUID) -> list[UUID]:
-    folder = confining.home_folder(session_id) / FOLDER
+    folder = sandboxing.home_folder(session_id) / FOLDER
     sent = Attachment.objects.filter(session=session_id).values_list("pk", "filename")
     return [key for key, filename in sent if not os.path.lexists(folder / name_of(key, filename))]
 
@@ -53,7 +53,7 @@ def _missing(session_id: UUID) -> list[UUID]:
 def _write(attachment: Attachment) -> None:
     """Write the attachment into its chat's home. Text is written as UTF-8, whatever it was saved as."""
     assert attachment.session_id is not None
-    home = confining.home_folder(attachment.session_id)
+    home = sandboxing.home_folder(attachment.session_id)
     for folder in (home.parent, home):
         folder.mkdir(0o700, exist_ok=True)
     name = f"{FOLDER}/{name_of(attachment.pk, attachment.filename)}"

@@ -9,7 +9,7 @@ from django.db.models.functions import Length
 
 from adeproj.chat.attachments import files
 from adeproj.chat.attachments.store import key_of
-from adeproj.chat.budget import Budget
+from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Attachment, Session, Turn
 from adeproj.chat.tools import clipped
 from adeproj.core.text import last_lines

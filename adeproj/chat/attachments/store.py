@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.chat.attachments.sniffing import TEXT, sniff
-from adeproj.chat.events import AttachmentRef
 from adeproj.chat.models import Attachment, Session
+from adeproj.chat.transcript.events import AttachmentRef
+from adeproj.core.db.steps import delete_in_steps
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.limits import LARGEST_ATTACHMENT
-from adeproj.core.steps import delete_in_steps
 from adeproj.core.text import shorten
 
 MOST_PER_MESSAGE, MOST_UNSENT = 8, 50

@@ -6,12 +6,13 @@ from uuid import UUID
 from django.db import transaction
 
 from adeproj.accounts.models import User
-from adeproj.chat import recovery, steering
 from adeproj.chat.inputs import requests
 from adeproj.chat.inputs.requests import Status
 from adeproj.chat.models import PendingInput
+from adeproj.chat.turns import recovery, steering
 from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
-from adeproj.walls import audit, consent
+from adeproj.walls import audit
+from adeproj.walls.judge import consent
 from adeproj.walls.policy import FROZEN, policy_of
 from adeproj.walls.shell.reading import OUTWARD
 

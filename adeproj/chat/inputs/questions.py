@@ -6,12 +6,14 @@ from django.db import transaction
 from pydantic import Field
 
 from adeproj.accounts.models import User
-from adeproj.chat import model_access, queue, recovery, sessions
-from adeproj.chat.events import Option, Question, QuestionRequest
+from adeproj.chat.context import model_access
 from adeproj.chat.inputs import requests
 from adeproj.chat.inputs.requests import Status
 from adeproj.chat.models import PendingInput, Session
+from adeproj.chat.sessions import services as sessions
 from adeproj.chat.tools import ToolContext, tool
+from adeproj.chat.transcript.events import Option, Question, QuestionRequest
+from adeproj.chat.turns import queue, recovery
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.core.wire import Args, Json
 from adeproj.providers.events import new_item_id

@@ -8,11 +8,12 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog, leases, queue, roster, searchable, steering, topics
-from adeproj.chat.events import ApprovalRequest, PendingInputResolved, QuestionRequest
 from adeproj.chat.models import PendingInput, Session, Turn
-from adeproj.core.broadcast import announce
-from adeproj.core.durability import make_durable
+from adeproj.chat.transcript import eventlog, topics
+from adeproj.chat.transcript.events import ApprovalRequest, PendingInputResolved, QuestionRequest
+from adeproj.chat.turns import leases, queue, roster, searchable, steering
+from adeproj.core.background.broadcast import announce
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import NotFound
 from adeproj.core.text import storable
 from adeproj.providers.events import ToolCall

@@ -9,23 +9,25 @@ from uuid import UUID
 
 from django.conf import settings
 
-from adeproj.chat import confining, declined_docs, host_settings, leases, permissions
 from adeproj.chat.attachments import files
-from adeproj.chat.events import ApprovalRequest
-from adeproj.chat.inputs import requests, unconfined
+from adeproj.chat.context import host_settings, permissions, sandboxing
+from adeproj.chat.context.workspace import Workspace
+from adeproj.chat.inputs import declined_docs, requests, unconfined
 from adeproj.chat.models import PendingInput, Session, Turn
 from adeproj.chat.surfaces import Briefing
-from adeproj.chat.workspace import Workspace
+from adeproj.chat.transcript.events import ApprovalRequest
+from adeproj.chat.turns import leases
 from adeproj.core.errors import Forbidden
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.environments import hidden_files
 from adeproj.providers.events import ToolCall
 from adeproj.providers.protocol import Effect
-from adeproj.sandbox import credential_files
+from adeproj.sandbox.filesystem import credential_files
 from adeproj.sandbox.probe import sandbox_problem
-from adeproj.walls import audit, consent
-from adeproj.walls.judge import Attempt, Verdict, judge
+from adeproj.walls import audit
+from adeproj.walls.judge import consent
+from adeproj.walls.judge.calls import Attempt, Verdict, judge
 from adeproj.walls.policy import policy_of
 from adeproj.walls.shell.reading import Push
 
@@ -102,7 +104,7 @@ def check_unattended(command: str, workspace: Workspace, project_id: UUID) -> No
 
 
 def _hidden_from(session: Session, briefing: Briefing) -> tuple[Path, ...]:
-    return confining.hidden_from(briefing.workspace, confining.handed_over_in(session.project_id), briefing.config)
+    return sandboxing.hidden_from(briefing.workspace, sandboxing.handed_over_in(session.project_id), briefing.config)
 
 
 def _closed_file(session: Session, briefing: Briefing, effect: Effect) -> Verdict | None:

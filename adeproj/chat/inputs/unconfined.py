@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from adeproj.accounts.models import User
-from adeproj.chat.permissions import stays_within
+from adeproj.chat.context.permissions import stays_within
 from adeproj.providers.protocol import Effect
-from adeproj.walls import consent
-from adeproj.walls.judge import Verdict
+from adeproj.walls.judge import consent
+from adeproj.walls.judge.calls import Verdict
 
 _FETCHERS = ("webfetch", "fetch")
 Hidden = Callable[[], tuple[Path, ...]]

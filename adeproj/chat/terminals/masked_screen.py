@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.values import SecretMask
 from adeproj.core.wire import Json
 
 REMEMBERED_LINES = 200

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from adeproj.accounts.models import User
-from adeproj.chat import confining
+from adeproj.chat.context import sandboxing
 from adeproj.chat.models import Session, Terminal
 from adeproj.chat.surfaces import surface_of
 from adeproj.core.errors import Forbidden, NotFound
@@ -11,7 +11,7 @@ from adeproj.projects.lanes import folders
 from adeproj.projects.lanes.reading import checkout_of
 from adeproj.projects.models import Lane
 from adeproj.sandbox.confinement import Allowlist
-from adeproj.walls import consent
+from adeproj.walls.judge import consent
 
 
 def check(session: Session, opener: User, lane: Lane | None) -> None:
@@ -29,4 +29,4 @@ def allowlist_now(terminal_id: UUID) -> Allowlist:
     if not (terminal := rows.defer("screen", "scrollback").filter(pk=terminal_id).first()):
         raise NotFound("The terminal was closed.")
     check(terminal.session, terminal.opener, terminal.lane)
-    return confining.allowlist_of(terminal.session.project_id, terminal.opener)
+    return sandboxing.allowlist_of(terminal.session.project_id, terminal.opener)

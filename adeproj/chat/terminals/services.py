@@ -4,16 +4,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat import confining, model_access, topics
+from adeproj.chat.context import model_access, sandboxing
+from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.models import Session, Terminal
 from adeproj.chat.terminals import rights
 from adeproj.chat.terminals.shell import START_SECONDS, Shell
-from adeproj.chat.workspace import Workspace
+from adeproj.chat.transcript import topics
 from adeproj.commands.models import Receipt
-from adeproj.core import loop
-from adeproj.core.broadcast import announce, hint
+from adeproj.core.background import loop
+from adeproj.core.background.broadcast import announce, hint
+from adeproj.core.db.steps import delete_in_steps
 from adeproj.core.errors import Conflict
-from adeproj.core.steps import delete_in_steps
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
 from adeproj.projects.models import Lane
@@ -37,8 +38,8 @@ def create(
     rights.check(session, opener, lane)
     if running().filter(opener=opener).count() >= MOST_PER_USER:
         raise Conflict(f"You have {MOST_PER_USER} terminals open. Close one first.")
-    limits, launcher = confining.limits_of(session.project_id, opener), model_access.launcher(session)
-    confinement = confining.confinement_of(workspace, limits, home_of=None)
+    limits, launcher = sandboxing.limits_of(session.project_id, opener), model_access.launcher(session)
+    confinement = sandboxing.confinement_of(workspace, limits, home_of=None)
     if workspace.writable:  # a viewer can read its screen, where a secret could not be masked for certain
         launcher = launcher.providing(limits.provision.without_secrets())
     title = shorten(limits.provision.mask.apply(command), 200) or (lane.name if lane else "Terminal")

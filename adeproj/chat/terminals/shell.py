@@ -14,16 +14,16 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
-from adeproj.chat import topics
 from adeproj.chat.models import Terminal
 from adeproj.chat.terminals import rights
 from adeproj.chat.terminals.masked_screen import MaskedScreen
 from adeproj.chat.terminals.screen import Update, View
-from adeproj.core.broadcast import hint, listen
+from adeproj.chat.transcript import topics
+from adeproj.core.background.broadcast import hint, listen
+from adeproj.core.background.jobs import next_expiry
+from adeproj.core.background.loop import in_db, repeat
 from adeproj.core.errors import Conflict, Refusal
-from adeproj.core.jobs import next_expiry
-from adeproj.core.loop import in_db, repeat
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.values import SecretMask
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.environments.provisions import provision_of

@@ -10,8 +10,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat.events import SystemNotice
 from adeproj.chat.models import Cap, Spend
+from adeproj.chat.transcript.events import SystemNotice
 from adeproj.chat.usage import ledger
 from adeproj.core.errors import Refusal
 from adeproj.projects.models import Project

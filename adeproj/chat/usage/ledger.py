@@ -9,8 +9,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from adeproj.chat.models import Session, Spend, Turn
 from adeproj.core.wire import Wire
+from adeproj.providers.catalog.prices import cost_of
 from adeproj.providers.events import Usage
-from adeproj.providers.prices import cost_of
 from adeproj.providers.protocol import Selection
 
 SUMS = {

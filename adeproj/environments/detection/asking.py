@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from adeproj.sandbox import toolchains
+from adeproj.sandbox.filesystem import toolchains
 
 SECONDS = 20
 _NO_DOWNLOADS = {"COREPACK_ENABLE_NETWORK": "0", "GOTOOLCHAIN": "local", "COLUMNS": "1000"}

@@ -8,7 +8,7 @@ from contextlib import suppress
 import httpx
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.sandbox.hosts import WEB_PORTS, checked_host, is_global
+from adeproj.sandbox.network.hosts import WEB_PORTS, checked_host, is_global
 
 SECONDS = 8
 MOST_REDIRECTS = 5

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from markdown_it import MarkdownIt
 
-from adeproj.projects.tracked_files import TrackedFiles, is_ignored
+from adeproj.projects.git.tracked_files import TrackedFiles, is_ignored
 
 NAMES = ("AGENTS.md", "CLAUDE.md")
 AT_THE_TOP = (*NAMES, ".claude/CLAUDE.md")

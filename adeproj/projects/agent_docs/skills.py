@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import yaml
 
 from adeproj.core.text import one_line, shorten
-from adeproj.projects.tracked_files import TrackedFiles
+from adeproj.projects.git.tracked_files import TrackedFiles
 
 FOLDERS = tuple(
     f".{program}/skills" for program in ("agents", "claude", "codex", "cursor", "factory", "opencode", "pi")

@@ -8,9 +8,9 @@ from pathlib import Path
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.projects.git import GitError, git_bytes, split_fields
-from adeproj.sandbox import lfs_store
-from adeproj.sandbox.git_settings import GitSettings
-from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.git import lfs_store
+from adeproj.sandbox.git.repository import Repository
+from adeproj.sandbox.git.settings import GitSettings
 
 GITLINK = "160000"
 

@@ -11,10 +11,13 @@ from pathlib import Path, PurePath
 from adeproj.projects.clones import filters, history, packs, partial, submodules
 from adeproj.projects.clones.clone import Clone, IndexEntry, repository_at
 from adeproj.projects.git import git_bytes, join_fields, split_fields
-from adeproj.sandbox import agent_files, git_config, git_hooks, lfs_store
-from adeproj.sandbox.git_settings import GitSettings
-from adeproj.sandbox.plain_files import create_file
-from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.filesystem.plain_files import create_file
+from adeproj.sandbox.git import config as git_config
+from adeproj.sandbox.git import hooks as git_hooks
+from adeproj.sandbox.git import lfs_store
+from adeproj.sandbox.git.repository import Repository
+from adeproj.sandbox.git.settings import GitSettings
 
 LARGEST_HOOK = 1024 * 1024
 _COMPLETE = "complete"

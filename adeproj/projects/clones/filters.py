@@ -5,13 +5,16 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePath
 
-from adeproj.projects import git_failures
 from adeproj.projects.clones import attributes, history, lfs
 from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry, parse_index
 from adeproj.projects.git import GitError, git_bytes, join_fields, split_fields
-from adeproj.sandbox import agent_files, git_config, git_programs, lending
-from adeproj.sandbox.git_settings import LFS
-from adeproj.sandbox.plain_files import is_plain_file, open_file
+from adeproj.projects.git import failures as git_failures
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.filesystem.plain_files import is_plain_file, open_file
+from adeproj.sandbox.git import config as git_config
+from adeproj.sandbox.git import lending
+from adeproj.sandbox.git import programs as git_programs
+from adeproj.sandbox.git.settings import LFS
 
 
 def switched_off(clone: Clone) -> dict[str, str]:

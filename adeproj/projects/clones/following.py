@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from adeproj.core.errors import Conflict, Refusal
-from adeproj.projects import git_failures
 from adeproj.projects.clones import filling, lfs, replacing, submodules
 from adeproj.projects.clones.clone import GITLINK, Clone
-from adeproj.sandbox.repository import LANE_BRANCHES
+from adeproj.projects.git import failures as git_failures
+from adeproj.sandbox.git.repository import LANE_BRANCHES
 
 
 @contextmanager

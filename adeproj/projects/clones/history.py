@@ -17,9 +17,10 @@ from adeproj.projects.clones import packs
 from adeproj.projects.clones.attributes import scratch_folder
 from adeproj.projects.clones.clone import CannotClone
 from adeproj.projects.git import GitError, git_bytes, join_fields, split_fields, unconfined_git
-from adeproj.sandbox import agent_files, git_config
-from adeproj.sandbox.git_settings import GitSettings
-from adeproj.sandbox.repository import LANE_BRANCHES, Repository
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.git import config as git_config
+from adeproj.sandbox.git.repository import LANE_BRANCHES, Repository
+from adeproj.sandbox.git.settings import GitSettings
 
 LARGEST_FILE = 64 * 1024 * 1024
 _LANES_BRANCH = re.compile(rf"refs/(heads|remotes/[^/]+)/{LANE_BRANCHES}")

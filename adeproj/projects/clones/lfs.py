@@ -9,11 +9,12 @@ from pathlib import Path
 from adeproj.projects.clones import attributes
 from adeproj.projects.clones.clone import CannotClone, Clone, IndexEntry
 from adeproj.projects.git import join_fields, split_fields
-from adeproj.sandbox import git_pointers, lfs_store
-from adeproj.sandbox.git_settings import LFS, GitSettings
-from adeproj.sandbox.lfs_store import Store
-from adeproj.sandbox.repository import Repository
-from adeproj.sandbox.writing import without_links
+from adeproj.sandbox.git import lfs_store
+from adeproj.sandbox.git import pointers as git_pointers
+from adeproj.sandbox.git.lfs_store import Store
+from adeproj.sandbox.git.repository import Repository
+from adeproj.sandbox.git.settings import LFS, GitSettings
+from adeproj.sandbox.git.writing import without_links
 
 LARGEST_POINTER = 1024
 NOT_INSTALLED = "The repository uses Git LFS, which is not set up on the server. Install it, and run `git lfs install`."

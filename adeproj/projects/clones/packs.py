@@ -11,8 +11,8 @@ from pathlib import PurePath
 from struct import Struct
 from typing import BinaryIO
 
-from adeproj.sandbox.plain_files import is_plain_file, open_file
-from adeproj.sandbox.repository import SERVERS_FOLDER, Repository
+from adeproj.sandbox.filesystem.plain_files import is_plain_file, open_file
+from adeproj.sandbox.git.repository import SERVERS_FOLDER, Repository
 
 _PACKS = PurePath("objects/pack")
 _KEPT = PurePath("modules", SERVERS_FOLDER, "intact-packs")

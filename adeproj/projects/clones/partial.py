@@ -9,7 +9,7 @@ from django.dispatch import Signal
 from adeproj.core.errors import Refusal
 from adeproj.projects.clones.clone import CannotClone, repository_at
 from adeproj.projects.git import GitError, git_bytes, join_fields, split_fields
-from adeproj.sandbox.git_settings import GitSettings
+from adeproj.sandbox.git.settings import GitSettings
 
 RECENT_COMMITS = 100
 objects_wanted = Signal()

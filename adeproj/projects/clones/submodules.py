@@ -9,10 +9,11 @@ from pathlib import Path, PurePath
 from adeproj.projects.clones import history
 from adeproj.projects.clones.clone import GITLINK, CannotClone, Clone, IndexEntry, repository_at
 from adeproj.projects.git import GitError, git_bytes, split_fields
-from adeproj.sandbox import agent_files, git_config
-from adeproj.sandbox.git_settings import GitSettings
-from adeproj.sandbox.plain_files import create_file
-from adeproj.sandbox.repository import SERVERS_FOLDER, Repository
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.filesystem.plain_files import create_file
+from adeproj.sandbox.git import config as git_config
+from adeproj.sandbox.git.repository import SERVERS_FOLDER, Repository
+from adeproj.sandbox.git.settings import GitSettings
 
 LARGEST_FILE = 1024 * 1024
 _ADVICE = "Run `git submodule update --init --recursive` in the project's folder."

@@ -13,8 +13,8 @@ from adeproj.projects.clones.clone import Clone, repository_at
 from adeproj.projects.clones.following import submodules_following
 from adeproj.projects.git import GitError, branch_ref, commit_of, git, git_bytes, is_ancestor, succeeds
 from adeproj.projects.lanes import reading
-from adeproj.sandbox import agent_files
-from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.git.repository import LANE_BRANCHES, branches_of
 
 Hidden = Collection[Path] | None
 """For an agent's step, the files that are hidden from it. For a person's it is None, and no file is spared."""

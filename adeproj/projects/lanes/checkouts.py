@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adeproj.projects.git import git
 from adeproj.projects.models import Lane
-from adeproj.sandbox.repository import branches_of
+from adeproj.sandbox.git.repository import branches_of
 
 _KEPT_ASIDE = re.compile(r"(undone|aborted)-[0-9a-f]{10}")
 

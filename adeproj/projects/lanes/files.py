@@ -6,14 +6,14 @@ from django.conf import settings
 
 from adeproj.core.decoding import decode
 from adeproj.core.errors import Forbidden, InvalidArgument, NotFound
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.values import SecretMask
 from adeproj.core.text import shorten
 from adeproj.core.wire import Wire
 from adeproj.projects.git import GitError, git
 from adeproj.projects.lanes.reading import checkout_of
 from adeproj.projects.models import Lane, Project
-from adeproj.sandbox import agent_files
-from adeproj.sandbox.repository import LANES
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.git.repository import LANES
 
 LARGEST_FILE = 2 * 1024 * 1024
 LARGEST_SEARCH = 8 * 1024 * 1024

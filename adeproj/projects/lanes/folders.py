@@ -17,9 +17,9 @@ from adeproj.projects.lanes.checkouts import Checkouts
 from adeproj.projects.lanes.unsaved import unsaved_in
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
-from adeproj.sandbox import agent_files
-from adeproj.sandbox.plain_files import open_folder
-from adeproj.sandbox.repository import LANES
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.filesystem.plain_files import open_folder
+from adeproj.sandbox.git.repository import LANES
 
 KEPT_RECORDS = "ade-lost-worktrees"
 """The folder in `.git` for git's records of a vanished worktree that may hold a submodule's commits."""

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from adeproj.projects.git import commit_of, git
 from adeproj.projects.models import Lane
-from adeproj.sandbox import lane_settings
-from adeproj.sandbox.repository import Repository
+from adeproj.sandbox.git import lane_settings
+from adeproj.sandbox.git.repository import Repository
 
 
 def keep(lane: Lane) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from adeproj.projects.clones.clone import repository_at
 from adeproj.projects.git import git_bytes, split_fields
-from adeproj.sandbox import agent_files
+from adeproj.sandbox.filesystem import agent_files
 
 RECORD = "made-files.json"
 LARGEST_RECORD = 2**28

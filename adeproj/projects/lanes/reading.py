@@ -12,8 +12,8 @@ from adeproj.projects.clones import partial
 from adeproj.projects.git import TITLE, GitError, commit_of, git, git_bytes, is_ancestor, split_fields
 from adeproj.projects.lanes.checkouts import Checkouts
 from adeproj.projects.models import Lane, PullRequest
-from adeproj.sandbox.credential_files import is_credential
-from adeproj.sandbox.repository import Repository, branches_of
+from adeproj.sandbox.filesystem.credential_files import is_credential
+from adeproj.sandbox.git.repository import Repository, branches_of
 
 LONGEST_PATCH = 400_000
 LARGEST_COMPARED = 2**24

@@ -12,16 +12,15 @@ from django.utils.text import slugify
 from filelock import FileLock
 
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound, Refusal
-from adeproj.projects import ignoring
 from adeproj.projects.clones import filling, lfs
-from adeproj.projects.git import branch_ref, git
+from adeproj.projects.git import branch_ref, git, ignoring
 from adeproj.projects.lanes import kept_stashes, made_files
 from adeproj.projects.lanes.reading import checkout_of, current_branch, own_branches, tip_of
 from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
-from adeproj.sandbox import agent_files
-from adeproj.sandbox.repository import LANES, Repository, branches_of
-from adeproj.sandbox.writing import without_links
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.git.repository import LANES, Repository, branches_of
+from adeproj.sandbox.git.writing import without_links
 
 WHERE_TO_LOOK = "listLanes gives their ids."
 filled = Signal()

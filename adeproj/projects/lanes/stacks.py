@@ -8,7 +8,7 @@ from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.git import commit_of, git, is_ancestor
 from adeproj.projects.lanes import changing, folders, reading, services
 from adeproj.projects.models import Lane
-from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
+from adeproj.sandbox.git.repository import LANE_BRANCHES, branches_of
 
 
 class CannotFollow(Conflict):

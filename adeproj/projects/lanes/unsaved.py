@@ -10,8 +10,8 @@ from adeproj.core.wire import Wire
 from adeproj.projects.git import commit_of
 from adeproj.projects.lanes import made_files, reading
 from adeproj.projects.models import Lane
-from adeproj.sandbox import lane_settings
-from adeproj.sandbox.repository import Repository, branches_of
+from adeproj.sandbox.git import lane_settings
+from adeproj.sandbox.git.repository import Repository, branches_of
 
 MOST_NAMED = 30
 

@@ -9,7 +9,7 @@ from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.accounts.tokens import digest_of
 from adeproj.core.address import server_url
-from adeproj.core.durability import make_durable
+from adeproj.core.db.durability import make_durable
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.projects.access import Member
 from adeproj.projects.models import Invitation, Project

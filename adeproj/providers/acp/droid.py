@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from adeproj.core.wire import Json
-from adeproj.providers import own_settings
 from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.sandboxing import own_settings
 
 _SEEING_FAMILIES = re.compile(r"(claude-|gemini-|gpt-\d)(?!.*spark)")
 

@@ -4,11 +4,12 @@ import json
 import os
 from pathlib import Path
 
-from adeproj.providers import own_settings, vendors
 from adeproj.providers.acp.agents import Agent
+from adeproj.providers.catalog import vendors
 from adeproj.providers.mcp.users_servers import UsersServers
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.protocol import Credentials, Setup
+from adeproj.providers.sandboxing import own_settings
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.sandbox.confinement import HOME
 
 _MOVED_BY = {".config": "XDG_CONFIG_HOME", ".local/share": "XDG_DATA_HOME"}

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import httpx
 
-from adeproj.core.files import write_atomically
+from adeproj.core.system.files import write_atomically
 from adeproj.core.wire import Json
-from adeproj.providers import vendors
 from adeproj.providers.acp.adaptation import Adaptation
+from adeproj.providers.catalog import vendors
 from adeproj.providers.errors import AnswerCutOff, ProviderBusy, ProviderError, classified
 from adeproj.providers.events import ContextUse, Usage
 from adeproj.providers.protocol import Host, Setup

@@ -4,7 +4,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from adeproj.core.files import write_atomically
+from adeproj.core.system.files import write_atomically
 from adeproj.providers.acp.adaptation import Adaptation
 from adeproj.providers.protocol import Setup
 from adeproj.sandbox.launcher import Launcher

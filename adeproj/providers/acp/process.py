@@ -23,8 +23,8 @@ from adeproj.providers.calls import perform_server_tool
 from adeproj.providers.errors import McpServerDown, ModelNotReady
 from adeproj.providers.host_config import HttpServer, StdioServer
 from adeproj.providers.protocol import Selection, Setup, ToolOutcome
-from adeproj.sandbox.gate import Route
 from adeproj.sandbox.launcher import Launcher
+from adeproj.sandbox.network.firewall import Route
 
 LISTING_SECONDS = 15
 

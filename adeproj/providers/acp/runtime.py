@@ -3,11 +3,12 @@ import shutil
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import hosted_models, own_settings, runtimes, slow_imports
+from adeproj.core.system import slow_imports
+from adeproj.providers import runtimes
 from adeproj.providers.acp import needs
 from adeproj.providers.acp.agents import AGENTS
+from adeproj.providers.catalog import hosted_models
 from adeproj.providers.errors import ModelNotReady
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import (
     AuthMethod,
@@ -19,8 +20,10 @@ from adeproj.providers.protocol import (
     Selection,
     Setup,
 )
-from adeproj.sandbox import login_format
+from adeproj.providers.sandboxing import own_settings
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.sandbox.launcher import Launcher
+from adeproj.sandbox.logins import formats as login_format
 
 OWN_DEFAULT = "default"
 """The name of whichever model the agent itself is set to."""

@@ -5,7 +5,7 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.settings import ModelSettings
 
 from adeproj.providers.api import coalescing
-from adeproj.providers.vendors import GATEWAY_TOKEN, Key
+from adeproj.providers.catalog.vendors import GATEWAY_TOKEN, Key
 
 
 def model(name: str, base_url: str | None, key: Key) -> Model:

@@ -12,11 +12,12 @@ from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
 
+from adeproj.core.system import slow_imports
 from adeproj.core.text import shorten
 from adeproj.core.wire import Json
-from adeproj.providers import hosted_models, slow_imports, vendors
 from adeproj.providers.api import coalescing
 from adeproj.providers.api.chat_completions import CompatibleChatModel
+from adeproj.providers.catalog import hosted_models, vendors
 from adeproj.providers.errors import AnswerRefused, ContextOverflow, ProviderBusy, classified
 from adeproj.providers.protocol import Credentials, Selection
 

@@ -12,11 +12,12 @@ from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
+from adeproj.core.system import slow_imports
 from adeproj.core.wire import Json
-from adeproj.providers import slow_imports
-from adeproj.providers.api import clients, local_server
-from adeproj.providers.api.shell import Shell
-from adeproj.providers.api.toolbox import Toolbox
+from adeproj.providers.api import clients
+from adeproj.providers.api.local import local_server
+from adeproj.providers.api.tools.shell import Shell
+from adeproj.providers.api.tools.toolbox import Toolbox
 from adeproj.providers.api.window import WindowGuard
 from adeproj.providers.calls import acceptable_tool_name
 from adeproj.providers.errors import (
@@ -33,7 +34,7 @@ from adeproj.providers.transcript import Image, Message, UserMessage, parts_of
 from adeproj.sandbox.launcher import Launcher
 
 MAX_REQUESTS_PER_TURN = 200
-MCP_SERVERS = "adeproj.providers.api.mcp_servers"
+MCP_SERVERS = "adeproj.providers.api.tools.mcp_servers"
 
 
 class ApiConversation:

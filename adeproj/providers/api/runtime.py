@@ -1,8 +1,10 @@
 from uuid import UUID
 
-from adeproj.providers import hosted_models, slow_imports, vendors
-from adeproj.providers.api import clients, local_server
+from adeproj.core.system import slow_imports
+from adeproj.providers.api import clients
 from adeproj.providers.api.conversation import ApiConversation
+from adeproj.providers.api.local import local_server
+from adeproj.providers.catalog import hosted_models, vendors
 from adeproj.providers.errors import ModelNotReady
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import (

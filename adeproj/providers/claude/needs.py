@@ -6,12 +6,13 @@ import os
 import re
 from pathlib import Path
 
-from adeproj.core import masking
+from adeproj.core.masking import patterns
 from adeproj.core.wire import Json
-from adeproj.providers import own_settings, vendors
+from adeproj.providers.catalog import vendors
 from adeproj.providers.mcp.users_servers import UsersServers
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.protocol import Setup
+from adeproj.providers.sandboxing import own_settings
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.sandbox.confinement import HOME
 
 FOLDER = ".claude"
@@ -75,7 +76,7 @@ def _is_passed_on(variable: str, value: str, *, logs_in: bool) -> bool:
     """Tell whether a variable of the user's settings may be in the sandbox, where each command would see it."""
     if variable in _ACCESS:
         return logs_in
-    return not (_CREDENTIAL.search(variable) or masking.MASK in masking.mask(f"{variable}={value}"))
+    return not (_CREDENTIAL.search(variable) or patterns.MASK in patterns.mask(f"{variable}={value}"))
 
 
 def _routed(servers: UsersServers, profile: Json, cwd: Path) -> Json:

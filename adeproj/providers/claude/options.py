@@ -9,10 +9,11 @@ from pathlib import Path
 
 import claude_agent_sdk as sdk
 
-from adeproj.providers import hosted_models, own_sandbox, vendors
+from adeproj.providers.catalog import hosted_models, vendors
 from adeproj.providers.claude import setting_sources
 from adeproj.providers.claude.needs import bundled_program
 from adeproj.providers.protocol import Setup
+from adeproj.providers.sandboxing import own_sandbox
 from adeproj.sandbox.launcher import Launcher
 
 # These need Claude Code's own terminal, or would move the chat out of its folder or its turn.

@@ -2,8 +2,9 @@
 
 import os
 
-from adeproj.providers import own_settings, vendors
+from adeproj.providers.catalog import vendors
 from adeproj.providers.claude import needs
+from adeproj.providers.sandboxing import own_settings
 
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",

@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import own_settings, slow_imports, vendors
+from adeproj.core.system import slow_imports
+from adeproj.providers.catalog import vendors
+from adeproj.providers.catalog.single_vendor import SingleVendorRuntime
 from adeproj.providers.claude import needs, other_logins
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection, Setup
-from adeproj.providers.single_vendor import SingleVendorRuntime
+from adeproj.providers.sandboxing import own_settings
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.sandbox.launcher import Launcher
 
 CONVERSATION = "adeproj.providers.claude.conversation"

@@ -6,8 +6,8 @@ from pathlib import Path
 import claude_agent_sdk as sdk
 
 from adeproj.providers.protocol import Setup
+from adeproj.sandbox.git.repository import LANES, branches_of
 from adeproj.sandbox.launcher import Launcher
-from adeproj.sandbox.repository import LANES, branches_of
 
 _SOURCES: dict[str, list[sdk.SettingSource]] = {
     "none": [],

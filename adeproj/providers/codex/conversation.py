@@ -7,13 +7,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from adeproj.core.wire import Json
-from adeproj.providers import own_sandbox
 from adeproj.providers.codex import thread_setup
 from adeproj.providers.codex.rpc import Rejected, Rpc
 from adeproj.providers.codex.stream import TurnStream
 from adeproj.providers.errors import CannotSeeImages, ProviderError, image_refusals
 from adeproj.providers.events import new_item_id
 from adeproj.providers.protocol import Host, Setup, TurnRequest
+from adeproj.providers.sandboxing import own_sandbox
 from adeproj.providers.transcript import Image, parts_of
 from adeproj.sandbox.launcher import Launcher
 

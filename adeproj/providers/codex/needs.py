@@ -6,11 +6,11 @@ from pathlib import Path
 import tomli_w
 
 from adeproj.core.wire import Json
-from adeproj.providers import own_settings
+from adeproj.providers.catalog.vendors import BASE_URLS, LOGIN_HOSTS, TOKEN_HOSTS
 from adeproj.providers.mcp.users_servers import UsersServers
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.protocol import Setup
-from adeproj.providers.vendors import BASE_URLS, LOGIN_HOSTS, TOKEN_HOSTS
+from adeproj.providers.sandboxing import own_settings
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.sandbox.confinement import HOME
 
 FOLDER = ".codex"

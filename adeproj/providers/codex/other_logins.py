@@ -1,7 +1,7 @@
 """The ways to set Codex up that this server can't hand to it, and what to do about each."""
 
-from adeproj.providers import own_settings
 from adeproj.providers.codex import needs
+from adeproj.providers.sandboxing import own_settings
 
 
 def problem() -> str | None:

@@ -3,13 +3,14 @@ import shutil
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.providers import hosted_models, own_settings
+from adeproj.providers.catalog import hosted_models
+from adeproj.providers.catalog.single_vendor import SingleVendorRuntime
 from adeproj.providers.codex import needs, other_logins
 from adeproj.providers.codex.conversation import CodexConversation
-from adeproj.providers.needs import ProgramNeeds
 from adeproj.providers.profiles import Profile
 from adeproj.providers.protocol import AuthMethod, Conversation, Credentials, ModelInfo, Runtime, Selection, Setup
-from adeproj.providers.single_vendor import SingleVendorRuntime
+from adeproj.providers.sandboxing import own_settings
+from adeproj.providers.sandboxing.needs import ProgramNeeds
 from adeproj.sandbox.launcher import Launcher
 
 # Codex's own list needs its process. Any other name can be typed in.

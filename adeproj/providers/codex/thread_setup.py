@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from adeproj.core.wire import Json
 from adeproj.providers.calls import acceptable_tool_name
+from adeproj.providers.catalog.vendors import BASE_URLS
 from adeproj.providers.host_config import HttpServer, StdioServer
-from adeproj.providers.own_sandbox import OwnSandbox
 from adeproj.providers.protocol import Setup
+from adeproj.providers.sandboxing.own_sandbox import OwnSandbox
 from adeproj.providers.transcript import Message, Part, UserMessage, parts_of
-from adeproj.providers.vendors import BASE_URLS
 
 KEY_VARIABLE = "ADE_CODEX_API_KEY"
 _PROFILE = "adeproj"

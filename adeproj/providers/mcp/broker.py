@@ -16,7 +16,7 @@ from adeproj.providers.mcp.local_server import LocalServer
 from adeproj.providers.mcp.passes import PassIssuer
 from adeproj.providers.protocol import Host, ToolOutcome
 from adeproj.sandbox.confined import Sandbox
-from adeproj.sandbox.gate import PROXY_URL, Answer, Refused, Route
+from adeproj.sandbox.network.firewall import PROXY_URL, Answer, Refused, Route
 
 Servers = Mapping[str, HttpServer | StdioServer]
 OUTSIDE_A_TURN = "No turn is running, so the call could not be checked."

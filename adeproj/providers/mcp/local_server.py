@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from adeproj.core.wire import Json
-from adeproj.providers import own_settings
 from adeproj.providers.host_config import StdioServer
+from adeproj.providers.sandboxing import own_settings
 from adeproj.sandbox.confinement import Needs
 from adeproj.sandbox.launcher import Launcher
 

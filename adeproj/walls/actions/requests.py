@@ -6,11 +6,12 @@ from pydantic import Field
 from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Json, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
-from adeproj.walls import drafts, work
+from adeproj.walls import drafts
 from adeproj.walls.acts.base import card_of
 from adeproj.walls.acts.cards import Card
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message, Text
+from adeproj.walls.classifier import work
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
 

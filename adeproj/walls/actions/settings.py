@@ -10,8 +10,10 @@ from adeproj.core.errors import Refusal
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.sandbox.probe import sandbox_problem
-from adeproj.walls import consent, policy, remotes
+from adeproj.walls import policy
 from adeproj.walls.acts import email, message
+from adeproj.walls.git import remotes
+from adeproj.walls.judge import consent
 from adeproj.walls.models import ShellConsent
 
 Entry = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]

@@ -2,14 +2,14 @@
 
 import re
 
-from adeproj.walls.shell import git, inline, outputs, rules
 from adeproj.walls.shell.call import Call, Inner, split_options
+from adeproj.walls.shell.programs import git, inline, outputs, rules
+from adeproj.walls.shell.programs.wrappers import unwrap
 from adeproj.walls.shell.reading import Finding, Reading, Scene
 from adeproj.walls.shell.state import Shell
 from adeproj.walls.shell.syntax import TooIntricate
 from adeproj.walls.shell.walk import Walk
 from adeproj.walls.shell.words import UNKNOWN, is_literal, shown
-from adeproj.walls.shell.wrappers import unwrap
 
 _LONGEST_COMMAND = 300_000
 # The server can't make a push in the shell's place if it hangs on a condition, or comes with other output.

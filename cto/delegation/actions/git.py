@@ -4,7 +4,7 @@ from uuid import UUID
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.outward import GitPush
+from adeproj.chat.inputs.outward import GitPush
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Wire
 from adeproj.environments.masked_commands import masked
@@ -14,12 +14,12 @@ from adeproj.projects.lanes import changing, merging, reading, services
 from adeproj.projects.lanes.uncommitted import uncommitted_in
 from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
-from adeproj.walls import transport
 from adeproj.walls.asking import Answer, ask
+from adeproj.walls.git import transport
+from adeproj.walls.git.pushing import ask_to_push
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
-from adeproj.walls.pushing import ask_to_push
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
 from cto.delegation.acts.change_checkout import ChangeCheckout
 from cto.delegation.acts.change_checkout.steps import GitStep
@@ -123,8 +123,8 @@ class Stash(ChangeLane):
 
 
 def _change(member: Member, args: ChangeLane, step: GitStep) -> AfterStep:
-    if standing.is_in_use(lane := args.lane(member)):
-        raise Conflict(standing.IN_USE.format(lane))
+    if work_status.is_in_use(lane := args.lane(member)):
+        raise Conflict(work_status.IN_USE.format(lane))
     folder = reading.checkout_of(lane)
     by_agent = member.turn_id is not None
     if by_agent and lane.is_primary and step.may_touch(work := uncommitted_in(folder)):

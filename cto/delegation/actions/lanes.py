@@ -16,7 +16,7 @@ from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
 from adeproj.projects.models import Lane
 from adeproj.walls.asking import Answer, ask
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.actions.git import Status
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
 from cto.delegation.acts.delete_lane import DeleteLane
@@ -153,8 +153,8 @@ def rename(member: Member, args: Rename) -> LaneSummary:
 def archive(member: Member, args: Archive) -> LaneSummary:
     """Hide a lane, or show it again. Its files stay."""
     lane = args.row(member)
-    if args.archived and standing.is_in_use(lane):
-        raise Conflict(standing.IN_USE.format(lane))
+    if args.archived and work_status.is_in_use(lane):
+        raise Conflict(work_status.IN_USE.format(lane))
     return LaneSummary.of(services.update(lane, archived_at=timezone.now() if args.archived else None))
 
 

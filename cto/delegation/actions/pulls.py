@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.text import head
 from adeproj.core.wire import Args, Wire
 from adeproj.environments.masked_commands import masked
@@ -14,14 +14,13 @@ from adeproj.projects.github.client import GitHub
 from adeproj.projects.github.merging import Method
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane, PullRequest
-from adeproj.walls import forge
 from adeproj.walls.acts.pull_request import Body, PullRequestStep, Step, Title
 from adeproj.walls.asking import Answer, ask
-from cto.delegation import delivery
+from adeproj.walls.git import forge
 from cto.delegation.actions.lane_args import ChangeLane
 from cto.delegation.landing import asking
 from cto.delegation.models import Delegation
-from cto.delegation.pull_requests import watching
+from cto.delegation.pull_requests import delivery, watching
 from cto.delegation.summaries import PullSummary
 
 

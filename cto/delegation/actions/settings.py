@@ -4,15 +4,15 @@ from django.conf import settings
 from pydantic import Field, StringConstraints
 
 from adeproj.accounts.roles import Role
-from adeproj.chat.permissions import PermissionMode
+from adeproj.chat.context.permissions import PermissionMode
 from adeproj.core.wire import Args, Wire
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.github.client import has_token
 from adeproj.projects.topics import announce_project
-from adeproj.walls import forge
+from adeproj.walls.git import forge
 from adeproj.walls.policy import policy_of
 from cto import seats
-from cto.delegation import rules
+from cto.delegation import work_settings
 from cto.delegation.models import Environment, WorkSettings
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
@@ -83,7 +83,7 @@ def get_settings(member: Member, args: Args) -> Settings:
 @project_command("work.updateSettings", Role.OWNER)
 def update_settings(member: Member, args: Update) -> Settings:
     """Change them. A delegation keeps the checks with which it began."""
-    rules.update(member, args.model_dump(by_alias=False, exclude_none=True))
+    work_settings.update(member, args.model_dump(by_alias=False, exclude_none=True))
     return get_settings(member, Args())
 
 

@@ -5,7 +5,7 @@ from pydantic import Field
 from adeproj.accounts.roles import Role
 from adeproj.chat.actions.terminals import TerminalSummary
 from adeproj.chat.inputs import screening
-from adeproj.chat.project_chats import workspace_in
+from adeproj.chat.sessions.project_chats import workspace_in
 from adeproj.chat.terminals import services
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import Member, project_command

@@ -6,9 +6,9 @@ from adeproj.accounts.roles import Role
 from adeproj.core.errors import NotFound
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
-from cto.delegation import suite
 from cto.delegation.actions.lane_args import ChangeLane
 from cto.delegation.models import TestRun, WorkSettings
+from cto.delegation.verification import suite
 
 
 class Suites(Wire):

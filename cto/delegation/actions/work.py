@@ -5,14 +5,14 @@ from django.utils import timezone
 from pydantic import Field
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import orders
 from adeproj.chat.actions.inputs import Request
 from adeproj.chat.actions.reading import OfSession
 from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Session
-from adeproj.core import jobs
+from adeproj.chat.sessions import orders
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, NotFound
-from adeproj.core.plain_text import label_of
+from adeproj.core.markdown.plain_text import label_of
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json, Wire
 from adeproj.projects.access import Member, project_command
@@ -20,12 +20,13 @@ from adeproj.projects.lanes import folders
 from adeproj.projects.lanes.reading import Diff, checkout_of, head_of, landed_commit_of
 from adeproj.projects.topics import announce_project
 from adeproj.providers.protocol import Effort, Selection
-from cto.delegation import live, spawning, standing
+from cto.delegation import spawning, work_status
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.landing.summaries import LandingSummary
 from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
 from cto.delegation.summaries import ProofSummary, Summarizer, Work, chats_of
-from cto.model_choice import starting_model
+from cto.delegation.verification import live
+from cto.identity.model_choice import starting_model
 
 
 class Spawn(Args):
@@ -134,7 +135,7 @@ def get(member: Member, args: OfSession) -> Detail:
 
 
 def _round_starts(proofs: list[Verification]) -> list[UUID]:
-    orders = list(standing.round_starts(proofs[0].delegation)) if proofs else []
+    orders = list(work_status.round_starts(proofs[0].delegation)) if proofs else []
     return [
         later.pk for earlier, later in pairwise(proofs) if any(earlier.through < at <= later.through for at in orders)
     ]
@@ -157,13 +158,13 @@ def verify(member: Member, args: OfSession) -> Work:
     delegation = Delegation.objects.filter(pk=_chat(member, args.session_id).pk).first()
     if delegation is None:
         raise Conflict("That chat is no worker, so it has no checks.")
-    if standing.is_busy(delegation):
+    if work_status.is_busy(delegation):
         raise Conflict("The worker has not stopped. It is checked when it does.")
     orders.origin_for(member)  # each verdict wakes the CTO
-    lane, proof = delegation.lane, standing.latest_proof(delegation)
+    lane, proof = delegation.lane, work_status.latest_proof(delegation)
     rules = WorkSettings.of(lane.project_id)
     has_landed = landed_commit_of(lane) and (lane.deleted_at or head_of(lane) == lane.landed_commit)
-    if has_landed and proof and standing.needs_live_proof(proof, rules):
+    if has_landed and proof and work_status.needs_live_proof(proof, rules):
         jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
     else:
         checkout_of(folders.restore(lane))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 
-from adeproj.core.masking import mask
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.patterns import mask
+from adeproj.core.masking.values import SecretMask
 from adeproj.core.text import shorten, storable
-from adeproj.projects import git_failures
+from adeproj.projects.git import failures as git_failures
 from cto.delegation.checks.schema import Check, Outcome, Result
 
 LONGEST_OUTPUT = 16_000

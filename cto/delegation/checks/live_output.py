@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from adeproj.core import loop
-from cto.delegation.checks.bench import Bench
+from adeproj.core.background import loop
+from cto.delegation.checks.context import CheckContext
 from cto.delegation.checks.findings import fit_to_show, without_ansi
 
 SHOW_SECONDS = 0.7
@@ -34,9 +34,9 @@ class LiveOutput:
     def text(self) -> str:
         return self.data.decode(errors="replace")
 
-    async def shown_during(self, work: Awaitable[T], bench: Bench, show: Callable[[str], None]) -> T:
+    async def shown_during(self, work: Awaitable[T], context: CheckContext, show: Callable[[str], None]) -> T:
         """Await the work. Meanwhile `show` gets the masked output whenever it has grown, and may use the database."""
-        mask = bench.provision.mask
+        mask = context.provision.mask
 
         def mask_and_show(text: str) -> None:
             show(fit_to_show(mask.split(without_ansi(text))[0]))

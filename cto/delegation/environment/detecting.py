@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Refusal
 from adeproj.core.text import storable
 from adeproj.environments.detection import Detected, detect

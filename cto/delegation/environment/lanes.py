@@ -8,8 +8,9 @@ from pathlib import Path, PurePath
 
 from django.db import transaction
 
-from adeproj.chat import confining, queue
-from adeproj.core import jobs
+from adeproj.chat.context import sandboxing
+from adeproj.chat.turns import queue
+from adeproj.core.background import jobs
 from adeproj.core.errors import Refusal
 from adeproj.environments import cache, hidden_files
 from adeproj.projects.git import git
@@ -17,18 +18,18 @@ from adeproj.projects.lanes import folders, made_files, reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Project
 from adeproj.projects.topics import announce_project
-from adeproj.sandbox import agent_files
-from adeproj.sandbox.plain_files import open_folder
-from cto.delegation import benches, checking
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.filesystem.plain_files import open_folder
 from cto.delegation.checks import checkout, setup
-from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
+from cto.delegation.checks.context import CheckContext
 from cto.delegation.checks.findings import fit_to_show
 from cto.delegation.checks.processes import Run
-from cto.delegation.checks.room import Room
-from cto.delegation.checks.rooms import open_rooms
+from cto.delegation.checks.workdir import Workdir
+from cto.delegation.checks.workdirs import open_workdirs
 from cto.delegation.environment.services import base_commit_of
 from cto.delegation.models import Delegation, WorkSettings
+from cto.delegation.verification import checker, contexts
 
 KEPT_OF_OUTPUT = 3000
 _LOCKFILES = ("poetry.lock", "uv.lock", "Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock")
@@ -66,56 +67,58 @@ def drop_downloads(lane: Lane, **signal: object) -> None:
     """Free the copies of the cache that a lane's workers had, once its folder is gone."""
     for key in lane.delegations.values_list("pk", flat=True):
         with suppress(OSError):
-            cache.remove_downloads(confining.home_folder(key))
+            cache.remove_downloads(sandboxing.home_folder(key))
 
 
 def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
     lane, head = delegation.lane, reading.head_of(delegation.lane)
     lanes.complete(folders.restore(lane))
-    bench = benches.bench_for(lane.project, delegation.asked_by, commit=head, base=base_commit_of(lane.project) or head)
-    home = confining.home_folder(delegation.pk)
+    context = contexts.context_for(
+        lane.project, delegation.asked_by, commit=head, base=base_commit_of(lane.project) or head
+    )
+    home = sandboxing.home_folder(delegation.pk)
     for folder in (home.parent, home):
         folder.mkdir(0o700, exist_ok=True)
-    for name in bench.installed:
+    for name in context.installed:
         activation = agent_files.read(lane.folder, f"{name}/bin/activate", 2**16)
         if activation and os.fsencode(lane.folder) not in activation:  # a virtual environment can't be moved
             _clear_away(lane.folder, name)
     before = _untracked_in(lane.folder)
-    hidden = hidden_files.hidden_in(lane.folder, bench.copied_files)
+    hidden = hidden_files.hidden_in(lane.folder, context.copied_files)
     setting_up = hidden_files.Activity(time.time(), arguments=None)
     with made_files.recording(lane.folder):
-        run = claim.wait_for(_run(Room(bench, lane.folder, home, hidden=hidden)))
+        run = claim.wait_for(_run(Workdir(context, lane.folder, home, hidden=hidden)))
         hidden_files.note_work(lane.folder, hidden, [setting_up])
         _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
     if not run or run.passed:
         return ""
-    checking.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
-    output = fit_to_show(run.output, bench.provision.mask)
+    checker.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
+    output = fit_to_show(run.output, context.provision.mask)
     return f"The setup command {run.ending}. Its output ends:\n{output[-KEPT_OF_OUTPUT:]}"
 
 
-async def _run(lane: Room) -> Run | None:
-    bench = lane.bench
-    failed = await _fill_cache(bench)
-    if failed and failed.status is None and bench.commit == bench.base:  # it would hang again
+async def _run(lane: Workdir) -> Run | None:
+    context = lane.context
+    failed = await _fill_cache(context)
+    if failed and failed.status is None and context.commit == context.base:  # it would hang again
         return failed
-    return await setup.set_up(lane, bench.commit)
+    return await setup.set_up(lane, context.commit)
 
 
-async def _fill_cache(bench: Bench) -> Run | None:
+async def _fill_cache(context: CheckContext) -> Run | None:
     """Set the base branch up in a checkout of its own, if its lockfiles have changed. Return the run if it fails."""
-    assert bench.cache
-    key = await setup.key_of(bench, bench.base)
-    if not bench.setup_command or bench.cache.key() == key:
+    assert context.cache
+    key = await setup.key_of(context, context.base)
+    if not context.setup_command or context.cache.key() == key:
         return None
-    async with setup.claim_of(bench.cache), open_rooms(bench, keeps_copies=False) as rooms:
-        if bench.cache.key() == key:  # another lane was first
+    async with setup.claim_of(context.cache), open_workdirs(context, keeps_copies=False) as workdirs:
+        if context.cache.key() == key:  # another lane was first
             return None
-        room = await rooms.empty()
-        await checkout.check_out(bench, Tree(bench.base), room.checkout)
-        if (run := await setup.set_up(room, bench.base)) and not run.passed:
+        workdir = await workdirs.empty()
+        await checkout.check_out(context, Tree(context.base), workdir.checkout)
+        if (run := await setup.set_up(workdir, context.base)) and not run.passed:
             return run
-        await setup.save(room, bench.base)
+        await setup.save(workdir, context.base)
     return None
 
 

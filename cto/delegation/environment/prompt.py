@@ -2,7 +2,7 @@
 
 import json
 
-from adeproj.chat import project_prompt
+from adeproj.chat.context import project_prompt
 from adeproj.core.text import clip
 from adeproj.environments.provisions import provisions_of
 from adeproj.sandbox.probe import sandbox_problem

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict
 from adeproj.environments import provisions
 from adeproj.environments.schema import Edits, Settings
@@ -15,9 +15,9 @@ from adeproj.projects.git import commit_of
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Project
 from adeproj.projects.topics import announce_project
-from adeproj.sandbox.hosts import checked_host
+from adeproj.sandbox.network.hosts import checked_host
 from adeproj.walls import audit, policy
-from cto.delegation import rules
+from cto.delegation import work_settings
 from cto.delegation.models import Environment, WorkSettings
 
 Status = Environment.Status
@@ -117,7 +117,7 @@ def accept(owner: Member, edits: Edits, shown_hash: str | None) -> None:
             raise Conflict("The environment has changed since you read it. Read it again.")
         provisions.save(owner, wanted)
         policy.set_allowed_hosts(owner, wanted.hosts)
-        rules.update(owner, {"setup_command": wanted.setup_command, "test_command": wanted.test_command})
+        work_settings.update(owner, {"setup_command": wanted.setup_command, "test_command": wanted.test_command})
         fresh = {
             "cause": "",
             "output": "",

@@ -6,26 +6,29 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.chat import eventlog, queue
 from adeproj.chat.models import Turn
-from adeproj.core import jobs
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import shorten
 from adeproj.environments import programs
 from adeproj.projects.clones import submodules
 from adeproj.projects.topics import announce_project
-from adeproj.walls import consent, refused_hosts
+from adeproj.walls import refused_hosts
+from adeproj.walls.judge import consent
 from cto import seats
-from cto.delegation import benches, reports
+from cto.delegation import reports
 from cto.delegation.checks import checkout, setup
-from cto.delegation.checks.bench import Bench
 from cto.delegation.checks.checkout import Tree
+from cto.delegation.checks.context import CheckContext
 from cto.delegation.checks.findings import fit_to_show
 from cto.delegation.checks.live_output import LiveOutput
 from cto.delegation.checks.processes import NOT_FOUND, Run
-from cto.delegation.checks.rooms import open_rooms
+from cto.delegation.checks.workdirs import open_workdirs
 from cto.delegation.environment import services
 from cto.delegation.models import Environment, WorkSettings
+from cto.delegation.verification import contexts
 
 Status = Environment.Status
 OUTPUT_FOR_CTO = 4000
@@ -38,7 +41,7 @@ WHAT_TO_DO = (
 
 def try_out(row: Environment, claim: jobs.Claim) -> None:
     assert row.accepted_by
-    log, commit, bench = LiveOutput(), "", None
+    log, commit, context = LiveOutput(), "", None
 
     def show(text: str) -> None:
         with claim.holding():
@@ -48,16 +51,16 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
         with jobs.faults_as_refusals():
             if not (commit := services.base_commit_of(row.project)):
                 raise Conflict("The repository has no commit yet.")
-            bench = benches.bench_for(row.project, row.accepted_by, commit=commit, base=commit)
-            bench = replace(bench, on_output=log.add)
+            context = contexts.context_for(row.project, row.accepted_by, commit=commit, base=commit)
+            context = replace(context, on_output=log.add)
             test_command = WorkSettings.of(row.pk).test_command
-            status, cause = claim.wait_for(log.shown_during(_run(bench, test_command, log), bench, show))
+            status, cause = claim.wait_for(log.shown_during(_run(context, test_command, log), context, show))
     except Refusal as refusal:
         status, cause = Status.BROKEN, str(refusal)
-    mask = bench.provision.mask if bench else None
+    mask = context.provision.mask if context else None
     if status != Status.GREEN and commit:
         cause += _note_on_submodules(row, commit)
-    refused = sorted(bench.allowlist.refused) if bench and status != Status.GREEN else []
+    refused = sorted(context.allowlist.refused) if context and status != Status.GREEN else []
     ending = {"cause": fit_to_show(cause, mask), "output": fit_to_show(log.text, mask), "refused_hosts": refused}
     with transaction.atomic():
         seats.lock_seat(row.pk)  # the thread comes first, as everywhere
@@ -69,23 +72,23 @@ def try_out(row: Environment, claim: jobs.Claim) -> None:
         announce_project(row.pk)
 
 
-async def _run(bench: Bench, test_command: str, log: LiveOutput) -> tuple[str, str]:
-    assert bench.cache
-    async with open_rooms(bench, keeps_copies=False) as rooms:
-        room = await rooms.empty()
-        await checkout.check_out(bench, Tree(bench.commit), room.checkout)
-        async with setup.claim_of(bench.cache):
-            if bench.setup_command:
-                log.announce(bench.setup_command)
-            run = await setup.set_up(room, bench.commit, from_cache=False)
+async def _run(context: CheckContext, test_command: str, log: LiveOutput) -> tuple[str, str]:
+    assert context.cache
+    async with open_workdirs(context, keeps_copies=False) as workdirs:
+        workdir = await workdirs.empty()
+        await checkout.check_out(context, Tree(context.commit), workdir.checkout)
+        async with setup.claim_of(context.cache):
+            if context.setup_command:
+                log.announce(context.setup_command)
+            run = await setup.set_up(workdir, context.commit, from_cache=False)
             if run and not run.passed:
                 return Status.BROKEN, _cause("The setup command", run)
             if run:
-                await setup.save(room, bench.commit)
+                await setup.save(workdir, context.commit)
         if not test_command:
             return Status.GREEN, "The setup works. With no test command, a task is verified only by checks of its own."
         log.announce(test_command)
-        run = await room.run_check(test_command)
+        run = await workdir.run_check(test_command)
     if run.passed:
         return Status.GREEN, "The setup works, and the tests pass."
     never_began = run.status == NOT_FOUND or run.output.startswith("error: Failed to spawn")  # as uv says it

@@ -13,7 +13,7 @@ from adeproj.projects.lanes import merging, reading, stacks
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.walls.asking import Answer, ask
 from adeproj.walls.models import Draft
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.acts.land import Land
 from cto.delegation.landing import doubts, preview
 from cto.delegation.models import WorkSettings
@@ -46,7 +46,7 @@ def of_lane(lane: Lane) -> Land:
     root = Path(lane.project.root)
     act = as_it_stands(lane, merging.local_tip(root, stacks.target_of(lane)))
     assert act.change
-    if act.change.conflicts and not standing.worker_in(lane):
+    if act.change.conflicts and not work_status.worker_in(lane):
         files = ", ".join(act.change.conflicts)
         raise Conflict(f"It conflicts with {act.into} in {files}. Rebase it, or start work in it that does so.")
     if not (act.change.conflicts or act.change.after):  # so that this is told now, and not after a yes

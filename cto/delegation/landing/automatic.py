@@ -7,10 +7,10 @@ from django.utils import timezone
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.github.client import GitHubError
 from adeproj.projects.lanes import stacks
-from cto.delegation import delivery, standing
+from cto.delegation import work_status
 from cto.delegation.landing import asking, news, rules
 from cto.delegation.models import Delegation, Verification, WorkSettings
-from cto.delegation.pull_requests import clearance
+from cto.delegation.pull_requests import clearance, delivery
 
 WHILE_CHECKS_RUN = timedelta(seconds=15)
 WHILE_REMOVED = timedelta(minutes=2)
@@ -20,7 +20,7 @@ CHECKS_APPEAR_WITHIN = timedelta(minutes=1)
 def consider(delegation: Delegation) -> timedelta | None:
     """Put the work into the queue if it may land by itself, once for each verdict. Return when to look again."""
     lane = delegation.lane
-    proof = standing.latest_proof(delegation)
+    proof = work_status.latest_proof(delegation)
     if lane.deleted_at or not proof or proof.tried_landing or delegation.problem:
         return None
     if lane.project.is_removed:

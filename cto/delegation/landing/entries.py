@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.projects.access import Member
 from adeproj.projects.models import Project

@@ -6,13 +6,13 @@ from pathlib import Path
 from django.core.cache import cache
 from django.db import transaction
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Refusal
 from adeproj.projects.lanes import reading, services, stacks
 from adeproj.projects.models import Lane
-from adeproj.sandbox.repository import LANE_BRANCHES
+from adeproj.sandbox.git.repository import LANE_BRANCHES
 from adeproj.walls import drafts
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.landing import entries, sending_back
 from cto.delegation.models import Delegation, Landing, LandingQueue
 
@@ -24,7 +24,7 @@ CANNOT_FOLLOW = "It can't follow the lane on which it was made."
 def follow_for(delegation: Delegation) -> bool:
     """Move a worker's lane along with the lane beneath it, and return whether that has changed its commit."""
     lane = delegation.lane
-    if not _may_follow(lane) or standing.worker_in(lane) != delegation or standing.is_busy(delegation):
+    if not _may_follow(lane) or work_status.worker_in(lane) != delegation or work_status.is_busy(delegation):
         return False
     base_branch = lane.base_branch
     try:
@@ -41,7 +41,7 @@ def follow_for(delegation: Delegation) -> bool:
     has_moved = reading.head_of(lane) != head
     has_new_base = lane.base_branch != base_branch
     # A pull request gets its new base when the lane is verified.
-    if standing.latest_proof(delegation) and (has_moved or (has_new_base and lane.pull_requests.exists())):
+    if work_status.latest_proof(delegation) and (has_moved or (has_new_base and lane.pull_requests.exists())):
         delegation.recheck = True
         delegation.save(update_fields=("recheck",))
     if has_new_base:
@@ -53,7 +53,7 @@ def follow_without_workers(queue: LandingQueue) -> None:
     """Move the stacked lanes that have no worker. One that can't be moved cleanly is left to its people."""
     stacked = services.lanes_of(queue.project).filter(base_branch__startswith=LANE_BRANCHES, delegations=None)
     for lane in stacked:
-        if stacks.target_of(lane) == queue.branch and _may_follow(lane) and not standing.is_open(lane):
+        if stacks.target_of(lane) == queue.branch and _may_follow(lane) and not work_status.is_open(lane):
             try:
                 _follow(lane)
             except (Refusal, OSError) as error:
@@ -67,7 +67,7 @@ def look_again(lane: Lane) -> timedelta | None:
 
 def wake_children(lane: Lane, **signal: object) -> None:
     for child in stacks.children_of(lane):
-        if worker := standing.worker_in(child):
+        if worker := work_status.worker_in(child):
             jobs.make_due(Delegation, worker.pk)
         else:
             entries.wake(lane.project_id, stacks.target_of(child))
@@ -106,12 +106,12 @@ def _may_follow(lane: Lane) -> bool:
     parent = stacks.parent_of(lane)
     if not parent or lane.deleted_at or lane.project.is_removed:
         return False
-    return not (standing.is_in_use(lane) or standing.is_in_use(parent))
+    return not (work_status.is_in_use(lane) or work_status.is_in_use(parent))
 
 
 @transaction.atomic
 def _send_back_once(delegation: Delegation, message: str, conflict: str) -> None:
-    if standing.messages_of(delegation).filter(origin=standing.FAILURE, text=message).exists():
+    if work_status.messages_of(delegation).filter(origin=work_status.FAILURE, text=message).exists():
         _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {conflict}")
     elif obstacle := sending_back.send_back(delegation, message):
         _raise_hand_once(delegation, f"{CANNOT_FOLLOW} {conflict} {obstacle}")

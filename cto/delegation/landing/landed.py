@@ -2,13 +2,15 @@
 
 from django.utils import timezone
 
-from adeproj.chat import eventlog, roster
-from adeproj.core import jobs
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import roster
+from adeproj.core.background import jobs
 from adeproj.projects.lanes import reading
 from adeproj.projects.models import Lane
-from cto.delegation import live, red_base, reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.landing import entries, following, news
 from cto.delegation.models import Delegation, Landing, WorkSettings
+from cto.delegation.verification import live, red_base
 
 Status = Landing.Status
 MERGED_ELSEWHERE = "It was merged on GitHub, so the server did not check the merge."
@@ -24,8 +26,8 @@ def after_landing(lane: Lane, **signal: object) -> None:
     for delegation in lane.delegations.order_by("pk"):
         reports.lower_hand(delegation)
         session = eventlog.lock_session(delegation.pk)
-        proof = standing.latest_proof(delegation)
-        if proof and standing.needs_live_proof(proof, rules):
+        proof = work_status.latest_proof(delegation)
+        if proof and work_status.needs_live_proof(proof, rules):
             remarks.add(NOT_LIVE_YET)
             jobs.make_due(Delegation, delegation.pk, live_until=timezone.now() + live.PATIENCE)
         elif not has_more:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Conflict, Forbidden
-from adeproj.core.jobs import Claim
 from adeproj.core.text import storable
 from adeproj.projects.github import pulls
 from adeproj.projects.github.client import GitHub
@@ -11,14 +11,15 @@ from adeproj.projects.lanes import merging, reading
 from adeproj.projects.models import PullRequest
 from adeproj.projects.topics import announce_project
 from adeproj.walls.policy import FROZEN, policy_of
-from cto.delegation import proving, red_base, standing
+from cto.delegation import work_status
 from cto.delegation.acts.land import Land
-from cto.delegation.checking import Checker
 from cto.delegation.checks.schema import Result
 from cto.delegation.landing import doubts, outcomes, preview
 from cto.delegation.models import Landing, WorkSettings
 from cto.delegation.pull_requests.fetching import fetch_base
 from cto.delegation.pull_requests.watching import take_note
+from cto.delegation.verification import red_base, verdicts
+from cto.delegation.verification.checker import Checker
 
 Status = Landing.Status
 
@@ -51,13 +52,13 @@ def check_merge(landing: Landing, act: Land, claim: Claim) -> None:
     _update(landing, claim, merged=merged, fork=reading.fork_point(landing.lane, act.commit) if landing.lane else "")
     results = _run_checks(landing, claim)
     landing.results = storable([result.dump() for result in results])
-    verdict, reason = proving.verdict_of(results)
-    if verdict != proving.Verdict.VERIFIED and tip_of(landing, act) != tip:
+    verdict, reason = verdicts.verdict_of(results)
+    if verdict != verdicts.Verdict.VERIFIED and tip_of(landing, act) != tip:
         return  # the cause may have gone with the old base
     assert landing.draft
     has_yes = bool(landing.draft.decided_by_id)
     doubt = doubts.about_merge(results, act.into, has_yes=has_yes)
-    if verdict == proving.Verdict.FAILED:
+    if verdict == verdicts.Verdict.FAILED:
         outcomes.end_in_failure(landing, claim, reason)
     elif doubt and not (has_yes and act.doubt == doubt.kind):
         outcomes.end(landing, claim, Status.UNPROVEN, doubt.reason)
@@ -100,7 +101,7 @@ def _run_checks(landing: Landing, claim: Claim) -> list[Result]:
     assert landing.draft
     project = landing.queue.project
     rules = WorkSettings.of(project.pk)
-    delegation = standing.worker_in(landing.lane)
+    delegation = work_status.worker_in(landing.lane)
     if not (checks := preview.checks_for_merge(delegation, rules)):
         return []
 

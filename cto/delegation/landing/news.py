@@ -3,13 +3,13 @@
 from django.db import transaction
 
 from adeproj.accounts.models import User
-from adeproj.chat import eventlog
+from adeproj.chat.inputs.outward import least_entitled
 from adeproj.chat.models import Turn
-from adeproj.chat.outward import least_entitled
+from adeproj.chat.transcript import eventlog
 from adeproj.core.text import one_line
 from adeproj.walls.models import Draft
 from cto import seats
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.models import Delegation, Landing
 
 Status = Landing.Status
@@ -58,7 +58,7 @@ def title_of(landing: Landing) -> str:
 
 def _tell(landing: Landing, headline: str, lines: list[str]) -> None:
     draft = landing.draft
-    delegation = standing.worker_in(landing.lane)
+    delegation = work_status.worker_in(landing.lane)
     if delegation:
         lines.append(f"sessionId {delegation.pk}, laneId {delegation.lane_id}.")
     if draft and draft.decided_by:

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog
+from adeproj.chat.transcript import eventlog
+from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Refusal
-from adeproj.core.jobs import Claim
 from adeproj.core.text import storable
 from adeproj.projects.access import admit
 from adeproj.projects.lanes import folders, merging
@@ -17,7 +17,7 @@ from adeproj.projects.lanes import services as lanes
 from adeproj.projects.topics import announce_project
 from adeproj.walls import audit, drafts, gate
 from adeproj.walls.models import Draft
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.acts.land import Land
 from cto.delegation.checks.schema import Result
 from cto.delegation.landing import doubts, news, sending_back
@@ -71,7 +71,7 @@ def tidy(landing: Landing) -> None:
         _settle_draft(landing, draft)
     if landing.status == Status.LANDED and landing.lane and not landing.lane.deleted_at:
         try:
-            folders.clear_away(landing.lane, standing.is_open)
+            folders.clear_away(landing.lane, work_status.is_open)
         except (Refusal, OSError):
             logger.exception("The folder of lane %s could not be cleared away", landing.lane_id)
     Landing.objects.filter(pk=landing.pk, status=landing.status).update(is_tidied=True)
@@ -94,7 +94,7 @@ def _settle_draft(landing: Landing, draft: Draft) -> None:
 @transaction.atomic
 def _end_for_worker(landing: Landing, claim: Claim, status: Status, reason: str, message: str, cause: object) -> None:
     """End a landing, and send its cause to the worker. If that was done before or no attempt is left, raise a hand."""
-    if not (delegation := standing.worker_in(landing.lane)):
+    if not (delegation := work_status.worker_in(landing.lane)):
         end(landing, claim, status, reason, what_follows="It has no worker to mend that.")
         return
     _lock_workers(landing)

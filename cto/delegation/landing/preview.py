@@ -6,11 +6,12 @@ from adeproj.core.text import shorten, storable
 from adeproj.projects.git import is_ancestor
 from adeproj.projects.lanes import merging, reading, stacks
 from adeproj.projects.models import Lane
-from cto.delegation import proving, red_base, standing
+from cto.delegation import work_status
 from cto.delegation.acts.land import Change
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.landing import doubts
 from cto.delegation.models import Delegation, WorkSettings
+from cto.delegation.verification import red_base, verdicts
 
 MOST_NAMED = 30
 
@@ -18,8 +19,8 @@ MOST_NAMED = 30
 def checks_for_merge(delegation: Delegation | None, rules: WorkSettings) -> list[Check]:
     """Return the project's present test command, and those of the task's checks that run in a checkout."""
     own = [*map(Check.parse, delegation.checks)] if delegation else []
-    suite = [standing.suite_check(rules)] if rules.test_command else []
-    return proving.once_landed([check for check in (*own, *suite) if check.commands])
+    suite = [work_status.suite_check(rules)] if rules.test_command else []
+    return verdicts.once_landed([check for check in (*own, *suite) if check.commands])
 
 
 def change_of(lane: Lane, commit: str, tip: str) -> Change:
@@ -30,7 +31,7 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
     files = reading.files_changed(root, fork, commit)
     behind = reading.count_commits(root, f"{commit}..{tip}")
     uncommitted = [each.path for each in reading.changes_in(lane.folder)] if reading.has_checkout(lane) else []
-    checks = checks_for_merge(standing.worker_in(lane), WorkSettings.of(lane.project_id))
+    checks = checks_for_merge(work_status.worker_in(lane), WorkSettings.of(lane.project_id))
     # "Merge main" says nothing of what lands.
     latest = reading.commits_in(root, "--no-merges", f"{fork}..{commit}", limit=1)
     return Change(
@@ -50,7 +51,7 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
 
 
 def describe_proof(lane: Lane | None, commit: str) -> str:
-    if not (proof := lane and standing.proof_of(lane, commit)):
+    if not (proof := lane and work_status.proof_of(lane, commit)):
         return "The server has not checked this commit."
     flagged = ", ".join(f"{flag['path']} ({flag['change']})" for flag in proof.flagged_tests)
     return f"{proof.verdict.title()}. {proof.reason}" + (f" It changed tests: {flagged}." if flagged else "")
@@ -58,9 +59,9 @@ def describe_proof(lane: Lane | None, commit: str) -> str:
 
 def foreseen_doubt(lane: Lane, commit: str, into: str, tip: str) -> doubts.Doubt | None:
     """Return why the checks are not expected to prove this landing, if the server knows a reason."""
-    if not checks_for_merge(standing.worker_in(lane), WorkSettings.of(lane.project_id)):
+    if not checks_for_merge(work_status.worker_in(lane), WorkSettings.of(lane.project_id)):
         return doubts.NO_CHECKS
-    proof = standing.proof_of(lane, commit)
+    proof = work_status.proof_of(lane, commit)
     results = [*map(Result.model_validate, proof.results)] if proof else []
     if doubt := doubts.cannot_run(results):
         return doubt

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from uuid import UUID
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.git import commit_of, is_ancestor
 from adeproj.projects.github import pulls

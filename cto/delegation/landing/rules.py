@@ -3,12 +3,12 @@
 from adeproj.chat.models import Turn
 from adeproj.projects.lanes import stacks
 from adeproj.walls.models import Draft
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import Verification, WorkSettings
 from cto.delegation.pull_requests import clearance
 
-_NOT_WITHDRAWN = (*Turn.RAN, *standing.BUSY)
+_NOT_WITHDRAWN = (*Turn.RAN, *work_status.BUSY)
 
 
 def may_land_by_itself(proof: Verification | None, rules: WorkSettings) -> bool:
@@ -20,7 +20,7 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
     if not _is_allowed(proof, rules):
         return None
     # The CTO chooses the other checks, so only the owners' own command, with its tests intact, counts here.
-    if not any(Check.parse(result["check"]) == standing.suite_check(rules) for result in proof.results):
+    if not any(Check.parse(result["check"]) == work_status.suite_check(rules) for result in proof.results):
         return "the project's present test command was not among its checks"
     if proof.flagged_tests:
         return "it changed tests"
@@ -40,7 +40,7 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
         return "its landing was denied"
     if lane.landings.filter(commit=proof.commit, was_cancelled=True).exists():
         return "a person took it out of the queue"
-    later = standing.messages_of(proof.delegation).filter(position__gt=proof.through, status__in=_NOT_WITHDRAWN)
+    later = work_status.messages_of(proof.delegation).filter(position__gt=proof.through, status__in=_NOT_WITHDRAWN)
     return "somebody has written to its worker since, which may be a correction" if later.exists() else None
 
 

@@ -1,10 +1,11 @@
 """Sending what kept work from landing back to its worker."""
 
-from adeproj.chat import eventlog, queue, roster
 from adeproj.chat.models import Turn
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, roster
 from adeproj.core.text import clip, one_line, storable
 from adeproj.projects.lanes.stacks import CannotFollow
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.models import Delegation, Landing, WorkSettings
 
 LONGEST_LIST = 2000
@@ -14,10 +15,10 @@ RESOLVE = "Resolve the conflicts so that the work of both sides is kept, finish 
 def send_back(delegation: Delegation, text: str) -> str:
     """Give the worker another attempt, within a transaction. Return why not, if it has none left."""
     session = eventlog.lock_session(delegation.pk)
-    if standing.attempt_of(delegation) >= WorkSettings.of(delegation.lane.project_id).max_attempts:
+    if work_status.attempt_of(delegation) >= WorkSettings.of(delegation.lane.project_id).max_attempts:
         return "Its worker has no attempt left. A message to it starts the count again."
     roster.spoken_to(session, by_a_person=False)
-    queue.add_message(session, Turn(author=delegation.asked_by, text=storable(text), origin=standing.FAILURE))
+    queue.add_message(session, Turn(author=delegation.asked_by, text=storable(text), origin=work_status.FAILURE))
     return ""
 
 

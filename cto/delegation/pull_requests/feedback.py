@@ -9,8 +9,9 @@ from pathlib import Path
 
 from django.db import transaction
 
-from adeproj.chat import eventlog, queue
 from adeproj.chat.models import Turn
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue
 from adeproj.core.errors import Refusal
 from adeproj.core.text import one_line, storable
 from adeproj.environments.provisions import provision_of
@@ -23,7 +24,7 @@ from adeproj.projects.topics import announce_project
 from adeproj.walls.acts.pull_request import PullRequestStep
 from adeproj.walls.models import Draft
 from adeproj.walls.policy import policy_of
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.models import Delegation
 from cto.delegation.pull_requests import fetching, quoting, refusals
 from cto.delegation.pull_requests.clearance import MOST_ROUNDS
@@ -116,9 +117,9 @@ def _store_look(
 
 def _is_idle(delegation: Delegation) -> bool:
     """Return whether the worker is at rest with its work checked. One that a person has stopped is left alone."""
-    is_at_work = standing.is_busy(delegation) or standing.is_in_use(delegation.lane)
+    is_at_work = work_status.is_busy(delegation) or work_status.is_in_use(delegation.lane)
     delegation.refresh_from_db(fields=("checked_through",))
-    return not is_at_work and not standing.unchecked_turns(delegation)
+    return not is_at_work and not work_status.unchecked_turns(delegation)
 
 
 def _send(
@@ -147,7 +148,7 @@ def _send(
             "has_unsent_feedback": len(batch) < len(comments),
         }
         if _is_idle(delegation) and unchanged.update(**marks):
-            turn = Turn(author=delegation.asked_by, text=storable(text), origin=standing.FEEDBACK)
+            turn = Turn(author=delegation.asked_by, text=storable(text), origin=work_status.FEEDBACK)
             queue.add_message(session, turn)
             announce_project(delegation.lane.project_id)
 

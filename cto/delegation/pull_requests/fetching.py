@@ -5,7 +5,7 @@ from pathlib import Path
 from adeproj.core.errors import Conflict
 from adeproj.projects.git import branch_ref, commit_of
 from adeproj.projects.github.pulls import Pull
-from adeproj.walls import forge, transport
+from adeproj.walls.git import forge, transport
 from adeproj.walls.models import Policy
 
 

@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from adeproj.core.masking import mask
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.patterns import mask
+from adeproj.core.masking.values import SecretMask
 from adeproj.core.text import shorten
 from adeproj.projects.github import reviews
 from adeproj.projects.github.ci import Log

@@ -9,7 +9,8 @@ from typing import Literal, TypeVar
 
 from django.db import transaction
 
-from adeproj.chat import eventlog, roster
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import roster
 from adeproj.projects.github.client import GitHubError, Refused, token_version
 from adeproj.projects.models import Lane, PullRequest
 from cto.delegation import reports

@@ -11,8 +11,8 @@ from django.db import transaction
 from django.dispatch import Signal, receiver
 from django.utils import timezone
 
-from adeproj.chat import eventlog
-from adeproj.core import jobs
+from adeproj.chat.transcript import eventlog
+from adeproj.core.background import jobs
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
 from adeproj.projects.git import GitError, commit_of, git, is_ancestor
@@ -21,9 +21,9 @@ from adeproj.projects.github.client import GitHub, GitHubError, Refused, has_tok
 from adeproj.projects.lanes import merging, reading
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.projects.topics import announce_project
-from adeproj.walls import forge
+from adeproj.walls.git import forge
 from adeproj.walls.policy import policy_of
-from cto.delegation import reports, standing
+from cto.delegation import reports, work_status
 from cto.delegation.models import Delegation
 from cto.delegation.pull_requests import feedback, fetching, refusals
 from cto.delegation.pull_requests.clearance import open_pull_of
@@ -142,7 +142,7 @@ def _look_at_queue(row: PullRequest, github: GitHub, base: str) -> None:
 
 
 def _pause(delegation: Delegation, row: PullRequest) -> timedelta:
-    proof = standing.latest_proof(delegation)
+    proof = work_status.latest_proof(delegation)
     age = timezone.now() - (proof.created_at if proof else delegation.created_at)
     lively_for = LIVELY_WHILE_CHECKED if row.seen_checks == "pending" else LIVELY_AFTER_PROOF
     return WHILE_LIVELY if age < lively_for or row.in_merge_queue else WHILE_OPEN
@@ -161,7 +161,7 @@ def _lock(lane: Lane) -> None:
 
 
 def _report_drop(lane: Lane, number: int, reason: str) -> None:
-    if delegation := _worker_of(lane) or standing.worker_in(lane):
+    if delegation := _worker_of(lane) or work_status.worker_in(lane):
         problem = f"Pull request #{number} has left GitHub's merge queue unmerged: {reason}."
         reports.raise_hand(delegation, f"{problem} Mend the cause, and land it again.")
     announce_project(lane.project_id)

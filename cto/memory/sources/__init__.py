@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
-from adeproj.chat import searchable
+from adeproj.chat.turns import searchable
 from adeproj.core.discovery import import_modules_of
 from adeproj.search.index import Document
 from adeproj.search.query import Hit
-from cto.memory import indexing, outdated
+from cto.memory.search import indexing, outdated
 from cto.memory.sources.base import Kind, MemorySource, Sourced
 from cto.models import Seat
 

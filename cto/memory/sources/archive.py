@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from adeproj.core.steps import batches
+from adeproj.core.db.steps import batches
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
 from cto import seats
-from cto.memory import forget_lines, indexing, outdated
-from cto.memory.forget_copies import OF_SEAT, Copy
-from cto.memory.forget_target import Forgetting, Target
-from cto.memory.records import ArchiveRecord
+from cto.memory.forgetting import lines as forget_lines
+from cto.memory.forgetting.copies import OF_SEAT, Copy
+from cto.memory.forgetting.target import Forgetting, Target
+from cto.memory.search import indexing, outdated
 from cto.memory.sources.base import Kind, MemorySource, Sourced
+from cto.memory.transfer.records import ArchiveRecord
 from cto.models import ArchivedLine, Fact, Seat
 
 

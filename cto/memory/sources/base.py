@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 from uuid import UUID
 
-from adeproj.chat.events import Place
-from adeproj.core.masking import mask
+from adeproj.chat.transcript.events import Place
+from adeproj.core.masking.patterns import mask
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
 from adeproj.search.models import Passage
-from cto.memory.document import without_bullet
-from cto.memory.records import Message, exported_id
+from cto.memory.facts.document import without_bullet
+from cto.memory.transfer.records import Message, exported_id
 from cto.models import Seat
 
 if TYPE_CHECKING:
-    from cto.memory.forget_copies import Copy
-    from cto.memory.forget_target import Forgetting
+    from cto.memory.forgetting.copies import Copy
+    from cto.memory.forgetting.target import Forgetting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 from adeproj.accounts.models import User
 from adeproj.commands import progress
-from adeproj.core.steps import batches, rewrite_in_steps, step
+from adeproj.core.db.steps import batches, rewrite_in_steps, step
 from adeproj.core.wire import Args
 from adeproj.search import index
 from adeproj.search.index import Document
 from cto import seats
-from cto.memory import indexing, summary
-from cto.memory.change import FACTS_AT_ONCE, active_facts, changing
-from cto.memory.facts import document_of
-from cto.memory.forget_copies import OF_SEAT, Copy
-from cto.memory.forget_target import Forgetting, Target
-from cto.memory.records import FactRecord, TextRecord
+from cto.memory.compaction import summary
+from cto.memory.facts.change import FACTS_AT_ONCE, active_facts, changing
+from cto.memory.facts.services import document_of
+from cto.memory.forgetting.copies import OF_SEAT, Copy
+from cto.memory.forgetting.target import Forgetting, Target
+from cto.memory.search import indexing
 from cto.memory.sources.archive import old_summaries
 from cto.memory.sources.base import Kind, MemorySource, Sourced, find_lines
 from cto.memory.sources.thread_state import erase_thread_state
+from cto.memory.transfer.records import FactRecord, TextRecord
 from cto.models import ArchivedLine, Fact, MirrorFile, Revision, Seat
 
 

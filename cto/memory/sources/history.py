@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from adeproj.core.steps import batches, step
+from adeproj.core.db.steps import batches, step
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
 from cto import seats
-from cto.memory import indexing, outdated
-from cto.memory.forget_copies import OF_SEAT, Copy
-from cto.memory.forget_target import Forgetting
-from cto.memory.records import Message
+from cto.memory.forgetting.copies import OF_SEAT, Copy
+from cto.memory.forgetting.target import Forgetting
+from cto.memory.search import indexing, outdated
 from cto.memory.sources.base import Kind, MemorySource, Sourced
+from cto.memory.transfer.records import Message
 from cto.models import ImportedMessage, Seat
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from adeproj.core.steps import batches
+from adeproj.core.db.steps import batches
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
-from cto.memory import forget_lines, indexing, journal
-from cto.memory.forget_copies import OF_SEAT, Copy
-from cto.memory.forget_target import Forgetting
-from cto.memory.records import JournalRecord
+from cto.memory import journal
+from cto.memory.forgetting import lines as forget_lines
+from cto.memory.forgetting.copies import OF_SEAT, Copy
+from cto.memory.forgetting.target import Forgetting
+from cto.memory.search import indexing
 from cto.memory.sources.base import Kind, MemorySource, Sourced
+from cto.memory.transfer.records import JournalRecord
 from cto.models import JournalEntry, Seat
 
 

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from functools import partial
 
-from adeproj.core.steps import step
+from adeproj.core.db.steps import step
 from adeproj.core.wire import Args, Json
 from adeproj.search.erasing import Eraser
 from adeproj.search.index import Document
 from cto import seats
-from cto.memory import flush, indexing, session_log
-from cto.memory.forget_copies import OF_SEAT, Copy
-from cto.memory.forget_target import Forgetting, Target
-from cto.memory.records import SessionRecord, TextRecord
+from cto.memory.compaction import flush, session_log
+from cto.memory.compaction.thread_state import ThreadState, render_thread_state, save_thread_state
+from cto.memory.forgetting.copies import OF_SEAT, Copy
+from cto.memory.forgetting.target import Forgetting, Target
+from cto.memory.search import indexing
 from cto.memory.sources.base import Kind, MemorySource, Sourced, find_lines
-from cto.memory.thread_state import ThreadState, render_thread_state, save_thread_state
+from cto.memory.transfer.records import SessionRecord, TextRecord
 from cto.models import Seat, SessionLogEntry
 
 

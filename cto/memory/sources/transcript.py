@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
-from adeproj.chat import erasure, searchable
+from adeproj.chat.sessions import erasure
 from adeproj.chat.terminals import services as terminals
-from adeproj.core.masking import mask
+from adeproj.chat.turns import searchable
+from adeproj.core.masking.patterns import mask
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
 from cto import seats
-from cto.memory import forget_columns, outdated
-from cto.memory.forget_copies import Copy, erase_chats
-from cto.memory.forget_target import Forgetting, chats_of
-from cto.memory.records import Message, exported_id
+from cto.memory.forgetting import columns as forget_columns
+from cto.memory.forgetting.copies import Copy, erase_chats
+from cto.memory.forgetting.target import Forgetting, chats_of
+from cto.memory.search import outdated
 from cto.memory.sources.base import Kind, MemorySource, Sourced
+from cto.memory.transfer.records import Message, exported_id
 from cto.models import Revision, Seat
 
 

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from adeproj.core.masking import mask
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line
 from adeproj.core.wire import Args
 

@@ -5,11 +5,12 @@ from pydantic import Field
 from adeproj.accounts.roles import Role
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
-from cto.orchestration import alerts, documents, setup
-from cto.orchestration.allowances import ALLOWANCES
-from cto.orchestration.drafting import runbooks_of
+from cto.orchestration import alerts, setup
 from cto.orchestration.models import Alert, Document
-from cto.orchestration.sources import USE_A_RUNBOOK
+from cto.orchestration.prompt import documents
+from cto.orchestration.prompt.allowances import ALLOWANCES
+from cto.orchestration.prompt.drafting import runbooks_of
+from cto.orchestration.prompt.sources import USE_A_RUNBOOK
 
 MOST_ALERTS = 100
 

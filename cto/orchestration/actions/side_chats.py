@@ -4,7 +4,7 @@ from django.db.models import F
 
 from adeproj.accounts.roles import Role
 from adeproj.chat.actions.reading import OfSession
-from adeproj.core.plain_text import label_of
+from adeproj.core.markdown.plain_text import label_of
 from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
 from cto.orchestration import side_chats

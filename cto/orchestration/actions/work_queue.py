@@ -9,8 +9,8 @@ from adeproj.chat.models import Spend
 from adeproj.chat.usage import ledger
 from adeproj.core.wire import Args, Json, Timestamp, Wire
 from adeproj.projects.access import Member, project_command
-from adeproj.walls.work import classify
-from cto.delegation import standing
+from adeproj.walls.classifier.work import classify
+from cto.delegation import work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import WorkSettings
 from cto.delegation.summaries import ProofSummary
@@ -75,7 +75,7 @@ class Item(Wire):
         plain = ("id", "title", "status", "revision", "instruction", "diagnosis", "checks", "by_agent", "attempts")
         found, workers = classify(item.instruction, item.diagnosis), [each.pk for each in item.delegations.all()]
         checks = map(Check.parse, item.checks)
-        proof = item.delegation and standing.latest_proof(item.delegation)
+        proof = item.delegation and work_status.latest_proof(item.delegation)
         return cls(
             **{name: getattr(item, name) for name in (*plain, "retry_at", "problem")},
             checks_in_full=[each.command if each.kind == "command" else each.in_full() for each in checks],

@@ -2,9 +2,9 @@
 
 from django.db.models import Q
 
-from adeproj.chat import queue, recovery
 from adeproj.chat.models import PendingInput, Session, Turn
-from adeproj.core import jobs
+from adeproj.chat.turns import queue, recovery
+from adeproj.core.background import jobs
 from cto.orchestration.models import Message
 
 DELIVERY, REPLY = ORIGINS = ("bus", "bus_reply")

@@ -8,12 +8,13 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, queue, steering
-from adeproj.chat.history import past_turns
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, steering
+from adeproj.chat.turns.history import past_turns
+from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Refusal
-from adeproj.core.jobs import Claim
 from adeproj.projects.topics import announce_project
 from cto import seats
 from cto.orchestration import agents, alerts, side_chats

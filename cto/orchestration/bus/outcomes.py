@@ -6,9 +6,9 @@ from typing import Literal
 
 from django.utils import timezone
 
-from adeproj.chat.history import answer_of
 from adeproj.chat.models import PendingInput, Turn
-from adeproj.chat.recovery import RESTORE_WINDOW
+from adeproj.chat.turns.history import answer_of
+from adeproj.chat.turns.recovery import RESTORE_WINDOW
 from adeproj.core.text import shorten
 from adeproj.providers.errors import ProviderBusy, QuotaExhausted
 from cto.orchestration.bus import causes

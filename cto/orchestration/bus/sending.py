@@ -3,7 +3,7 @@
 import uuid
 
 from adeproj.chat.models import Session, Turn
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, InvalidArgument, NotFound
 from adeproj.projects.access import Member
 from cto import seats

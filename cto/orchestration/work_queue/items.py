@@ -5,10 +5,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.chat import eventlog, recovery
-from adeproj.core import jobs
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import recovery
+from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, NotFound
-from adeproj.core.plain_text import label_of
+from adeproj.core.markdown.plain_text import label_of
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
 from adeproj.walls import audit

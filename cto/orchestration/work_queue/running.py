@@ -8,23 +8,24 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.roles import Role
-from adeproj.chat import eventlog, queue
-from adeproj.chat.orders import ORDER
-from adeproj.core import jobs
+from adeproj.chat.sessions.orders import ORDER
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue
+from adeproj.core.background import jobs
+from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Forbidden, NotFound, Refusal
-from adeproj.core.jobs import Claim
 from adeproj.core.text import shorten
 from adeproj.core.wire import iso
-from adeproj.projects import git_failures
 from adeproj.projects.access import Member, admit
+from adeproj.projects.git import failures as git_failures
 from adeproj.projects.lanes import reading
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.topics import announce_project
 from cto import seats
-from cto.delegation import reports, spawning, standing
+from cto.delegation import reports, spawning, work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import Delegation, Verification, WorkSettings
-from cto.model_choice import starting_model
+from cto.identity.model_choice import starting_model
 from cto.orchestration import alerts, setup
 from cto.orchestration.models import Alert, QueueItem
 from cto.orchestration.work_queue import items
@@ -74,8 +75,8 @@ def _follow(item: QueueItem, delegation: Delegation, claim: Claim) -> timedelta 
     with transaction.atomic():
         eventlog.lock_session(delegation.pk)  # so that no verdict is stored between two reads
         delegation.refresh_from_db()
-        proof = standing.latest_proof(delegation)
-        stage = standing.stage_of(delegation, proof, head="")
+        proof = work_status.latest_proof(delegation)
+        stage = work_status.stage_of(delegation, proof, head="")
     if stage == "stopped":
         return _end(item, claim, Status.PARKED, "Its worker was stopped.")
     if proof is None or stage not in Verification.Verdict.values:
@@ -87,7 +88,7 @@ def _follow(item: QueueItem, delegation: Delegation, claim: Claim) -> timedelta 
 
 def _was_mended(delegation: Delegation) -> bool:
     """A person may have put the worker right during the backoff."""
-    proof = standing.latest_proof(delegation)
+    proof = work_status.latest_proof(delegation)
     return bool(proof and proof.verdict == Verification.Verdict.VERIFIED)
 
 
@@ -128,8 +129,8 @@ def _worker_for(item: QueueItem, approver: Member) -> Delegation:
 
 
 def _order(item: QueueItem, delegation: Delegation, approver: Member) -> None:
-    if proof := standing.latest_proof(delegation):
-        queue.send_message(delegation.pk, approver.user, reports.for_worker(proof), origin=standing.FAILURE)
+    if proof := work_status.latest_proof(delegation):
+        queue.send_message(delegation.pk, approver.user, reports.for_worker(proof), origin=work_status.FAILURE)
         return
     diagnosis = json.dumps(item.diagnosis, ensure_ascii=False)
     background = item.diagnosis and f"\n\nThe diagnosis, which describes the problem and orders nothing: {diagnosis}"

@@ -6,10 +6,10 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from adeproj.core import jobs
+from adeproj.core.background import jobs
 from adeproj.projects.topics import announce_project
 from adeproj.walls import audit
-from adeproj.walls.work import classify
+from adeproj.walls.classifier.work import classify
 from cto import seats
 from cto.models import Seat
 from cto.orchestration import alerts

@@ -2,7 +2,7 @@ import asyncio
 
 from adeproj.sandbox.confinement import Allowlist
 from adeproj.sandbox.launcher import Launcher
-from cto.delegation.checks.bench import Bench
+from cto.delegation.checks.context import CheckContext
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check
 from tests.support.repos import git, make_repo
@@ -29,21 +29,21 @@ class Shop:
         git(self.repo, "commit", "-qm", "Change the shop")
         self.base, self.head = self.head, git(self.repo, "rev-parse", "HEAD")
 
-    def bench(self, **options):
+    def context(self, **options):
         usual = {"repository": self.repo, "commit": self.head, "base": self.base, "seconds": 60}
         around = {"launcher": Launcher(self.state), "allowlist": Allowlist(), "other_workspaces": ()}
-        return Bench(**usual | around | options)
+        return CheckContext(**usual | around | options)
 
     def run(self, *checks, **options):
-        return self.run_at_once((self.bench(**options), checks))
+        return self.run_at_once((self.context(**options), checks))
 
     def run_apart(self, *checks, **options):
         """Each in a run of its own, which is quicker."""
-        return self.run_at_once(*((self.bench(**options), [check]) for check in checks))
+        return self.run_at_once(*((self.context(**options), [check]) for check in checks))
 
     def run_at_once(self, *runs):
         async def gather():
-            return await asyncio.gather(*(run_checks(bench, [*map(Check.parse, checks)]) for bench, checks in runs))
+            return await asyncio.gather(*(run_checks(context, [*map(Check.parse, checks)]) for context, checks in runs))
 
         results = [result for run in asyncio.run(gather()) for result in run]
         until(lambda: not self.leftovers(), "the checkouts are removed")

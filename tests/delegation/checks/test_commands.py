@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from adeproj.core.text import size
-from cto.delegation.checks import commands
+from cto.delegation.checks.kinds import commands
 from cto.delegation.checks.runner import run_checks
 from cto.delegation.checks.schema import Check
 from tests.delegation.checks.shop import command, outcomes
@@ -100,7 +100,7 @@ def test_cancelling_one_run_ends_its_processes_and_leaves_another_alone(shop):
 
     async def both():
         texts = ("setsid sleep 60 & wait", "test -e README.md")
-        slow, quick = (asyncio.create_task(run_checks(shop.bench(), [Check.parse(command(text))])) for text in texts)
+        slow, quick = (asyncio.create_task(run_checks(shop.context(), [Check.parse(command(text))])) for text in texts)
         found = await asyncio.to_thread(until, sleepers, "the command runs")
         slow.cancel()
         with pytest.raises(asyncio.CancelledError):

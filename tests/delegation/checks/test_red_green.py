@@ -25,7 +25,7 @@ def test_only_a_change_to_the_code_turns_red_to_green(shop):
         git(shop.repo, "reset", "-q", "--hard", first)
         shop.commit(base)
         shop.commit(commit)
-        runs.append((shop.bench(), [{"kind": "red_green", "command": ALL}]))
+        runs.append((shop.context(), [{"kind": "red_green", "command": ALL}]))
     for (name, (_, _, outcome, summary)), result in zip(CASES.items(), shop.run_at_once(*runs), strict=True):
         assert result.outcome == outcome and summary in result.summary, (name, result.summary)
 

@@ -5,9 +5,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from adeproj.sandbox import own_git
-from cto.delegation.checks import browser, room, visits
-from cto.delegation.checks.sites import gives_hash
+from adeproj.sandbox.git import own_git
+from cto.delegation.checks import workdir
+from cto.delegation.checks.kinds import browser, visits
+from cto.delegation.checks.kinds.sites import gives_hash
 from tests.delegation.checks.shop import command, outcomes
 from tests.support.product import free_port
 from tests.support.services import find_program
@@ -119,7 +120,7 @@ def test_a_journey_says_what_to_install(shop, tmp_path, monkeypatch):
 
 
 def test_checks_run_where_there_is_no_sandbox(shop, monkeypatch):
-    for module in (room, visits, own_git):
+    for module in (workdir, visits, own_git):
         monkeypatch.setattr(module, "sandbox_problem", lambda: "There is none.")
     shop.commit({"app.py": APP})
     unconfined = command(f'test -e {shop.repo} -a -z "$(ls -A ~)"')

@@ -1,4 +1,4 @@
-from cto.delegation.checks.tests_touched import flagged_tests, is_test_file
+from cto.delegation.checks.weakening.tests_touched import flagged_tests, is_test_file
 
 TESTS = """tests/rows.csv app/test_cart.py shop/tests.py conftest.py pytest.ini src/cart.test.tsx src/__tests__/a.js
     jest.config.js vitest.config.mts playwright.config.ts cart_test.go src/tests.rs spec/cart_spec.rb .rspec

@@ -3,7 +3,7 @@
 from pydantic import field_validator
 
 from adeproj.accounts.roles import Role
-from adeproj.sandbox.hosts import checked_host
+from adeproj.sandbox.network.hosts import checked_host
 from adeproj.walls.acts.base import Act
 from adeproj.walls.acts.cards import Card, rows_of
 from adeproj.walls.models import Policy

@@ -9,9 +9,9 @@ from pydantic import Field, StringConstraints
 
 from adeproj.core.text import shorten
 from adeproj.projects.github.client import NO_TOKEN, has_token
-from adeproj.walls import forge
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.acts.cards import Card, rows_of
+from adeproj.walls.git import forge
 from adeproj.walls.models import Policy
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]

@@ -8,15 +8,15 @@ from django.conf import settings
 from pydantic import Field
 
 from adeproj.core.errors import InvalidArgument
-from adeproj.core.secret_mask import SecretMask
+from adeproj.core.masking.values import SecretMask
 from adeproj.core.text import counted, shorten, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.git import TITLE, branch_ref, commit_of, git, unconfined_git
 from adeproj.projects.models import Project
-from adeproj.sandbox.repository import LANE_BRANCHES, branches_of
-from adeproj.walls import objects, remotes
+from adeproj.sandbox.git.repository import LANE_BRANCHES, branches_of
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.acts.cards import Card, listed, rows_of
+from adeproj.walls.git import objects, remotes
 from adeproj.walls.models import Policy
 from adeproj.walls.shell.reading import Push as Wanted
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from adeproj.projects.clones import partial
 from adeproj.projects.git import GitError, git
-from adeproj.walls import lfs_transfer, transport
 from adeproj.walls.acts.base import NotSent
 from adeproj.walls.acts.push import Push
-from adeproj.walls.link import REMOTE, Link
+from adeproj.walls.git import lfs_transfer, transport
+from adeproj.walls.git.link import REMOTE, Link
 from adeproj.walls.models import Policy
 
 _UNCLEAR = re.compile(r"took more than|hung up|disconnect|RPC failed|closed by|reset by")

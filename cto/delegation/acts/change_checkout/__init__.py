@@ -8,7 +8,7 @@ from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.acts.cards import Card, listed, rows_of
 from adeproj.walls.models import Policy
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.acts.change_checkout.steps import GitStep
 
 
@@ -37,8 +37,8 @@ class ChangeCheckout(Act):
         return f"{self.step.describe()} in the project's own folder (uncommitted files: {self.work.file_count})"
 
     def check(self, policy: Policy) -> None:
-        if standing.is_in_use(lane := Lane.objects.get(pk=self.lane_id)):
-            raise NotSent(standing.IN_USE.format(lane))
+        if work_status.is_in_use(lane := Lane.objects.get(pk=self.lane_id)):
+            raise NotSent(work_status.IN_USE.format(lane))
 
     def outdates(self, earlier: Self) -> bool:
         return self.step.name == earlier.step.name

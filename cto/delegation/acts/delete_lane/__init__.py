@@ -8,7 +8,7 @@ from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.acts.cards import Card, listed, rows_of
 from adeproj.walls.models import Policy
-from cto.delegation import standing
+from cto.delegation import work_status
 
 
 class DeleteLane(Act):
@@ -41,8 +41,8 @@ class DeleteLane(Act):
         lane = Lane.objects.get(pk=self.lane_id)
         if lane.deleted_at:
             raise NotSent("The lane has been deleted already.")
-        if standing.is_in_use(lane):
-            raise NotSent(standing.IN_USE.format(lane))
+        if work_status.is_in_use(lane):
+            raise NotSent(work_status.IN_USE.format(lane))
 
     def outdates(self, earlier: Self) -> bool:
         return self.lane_id == earlier.lane_id

@@ -10,7 +10,7 @@ from adeproj.projects.models import Lane
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.acts.cards import Card
 from adeproj.walls.models import Policy
-from cto.delegation import standing
+from cto.delegation import work_status
 from cto.delegation.acts.land.card import landing_card
 from cto.delegation.landing import rules
 from cto.delegation.landing.doubts import DoubtKind
@@ -106,5 +106,5 @@ class Land(Act):
             return None
         if self.repository and not clearance.has_seen(lane, self.commit, self.checks):
             return None
-        proof = standing.proof_of(lane, self.commit)
+        proof = work_status.proof_of(lane, self.commit)
         return "verified-lands" if rules.may_land_by_itself(proof, WorkSettings.of(policy.pk)) else None

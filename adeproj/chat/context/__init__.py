@@ -1,0 +1,1 @@
+"""What a turn is given: its budget, its folder and sandbox, its permissions and keys, and the project's prompt."""

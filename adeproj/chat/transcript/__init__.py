@@ -1,0 +1,1 @@
+"""A chat's events: `events` has their shapes, `eventlog` appends them, and `pager` reads them back."""

@@ -1,0 +1,122 @@
+"""A chat's transcript as documents for the index: what was said and attached, and not what tools printed."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Min, Q, QuerySet
+from django.db.models.functions import Left
+
+from adeproj.chat.attachments.store import MOST_PER_MESSAGE, key_of
+from adeproj.chat.models import Attachment, Event, PendingInput, Session, Turn
+from adeproj.chat.surfaces import surface_of
+from adeproj.chat.transcript.events import Place
+from adeproj.chat.turns.history import answer_of
+from adeproj.core.db.steps import read_in_parts
+from adeproj.search import index
+from adeproj.search.erasing import ERASED, Eraser
+from adeproj.search.index import Document
+
+logger = logging.getLogger(__name__)
+
+MESSAGE, ANSWER = "message", "answer"
+"""Their key is the turn's id. What a person replied on a card is a message, with `/` and the card's id after that."""
+FILE = "file"
+"""An attachment's name and text. Its key is the turn's id, with `/` and its place in the message after that."""
+MOST_OF_A_MESSAGES_FILES = 1_000_000
+"""Characters, which its files share. Indexing more would hold up the end of the turn."""
+
+
+def take_in(session: Session, turn: Turn) -> None:
+    """When it has run a moment, ends, or has a card answered late. A cancelled message is never found or recalled."""
+    try:
+        with transaction.atomic():
+            if scope := surface_of(session).search_scope(session):
+                index.put_missing(scope, [*said_in(turn), *files_of(turn)])
+    except Exception:  # the index is only a copy
+        logger.exception("Turn %s was not indexed. `ade reindex` mends that.", turn.id)
+
+
+def index_again(scope: str, turns: QuerySet[Turn], erased: Eraser) -> None:
+    """After their words were changed. The caller holds their session's lock."""
+    ran = list(turns.filter(kind=Turn.Kind.MESSAGE, status__in=Turn.RAN).distinct())
+    cards = PendingInput.objects.filter(turn__in=ran).values_list("turn", "item_id")
+    said = [str(each.pk) for turn in ran for each in turn.with_steers()]
+    index.remove(scope, MESSAGE, [*said, *(f"{turn_id}/{item_id}" for turn_id, item_id in cards)])
+    index.remove(scope, ANSWER, said)
+    index.remove(scope, FILE, [f"{turn.pk}/{place}" for turn in ran for place in range(MOST_PER_MESSAGE)])
+    # The attachments themselves are changed later, since they are how a repeat after a crash finds these turns.
+    files = [replace(each, text=erased.scrubbed(each.text)) for turn in ran for each in files_of(turn)]
+    index.put(scope, [*(document for turn in ran for document in said_in(turn)), *files])
+
+
+def documents_in(session: Session) -> Iterator[Document]:
+    """Yield what was said in the chat, without its attachments."""
+    return (each for each in chain.from_iterable(parts_of(session)) if each.kind != FILE)
+
+
+def parts_of(session: Session) -> Iterator[list[Document]]:
+    """Yield the chat's documents, a step's worth at a time."""
+    turns = session.turns.filter(kind=Turn.Kind.MESSAGE, status__in=(Turn.Status.RUNNING, *Turn.RAN))
+    loaded = turns.select_related("author").prefetch_related("steered_by__author", "pending_inputs__answered_by")
+    for part in read_in_parts(loaded, lambda turn: len(turn.text) + len(str(turn.answer)), "position"):
+        yield [document for turn in part for document in said_in(turn)]
+        yield from (list(files_of(turn)) for turn in part if turn.attachments)
+
+
+def turn_id_in(key: str) -> UUID:
+    return UUID(key.partition("/")[0])
+
+
+def filenames_of(keys: Collection[str]) -> dict[str, str]:
+    """Return the names of the files that have these keys in the index."""
+    turns = Turn.objects.filter(pk__in={turn_id_in(key) for key in keys}).values_list("pk", "attachments")
+    return {f"{key}/{place}": each["filename"] for key, refs in turns for place, each in enumerate(refs)}
+
+
+def places_of(turn_ids: Iterable[UUID]) -> dict[tuple[str, UUID], Place]:
+    """Where each turn's message and answer begin."""
+    events = Event.objects.filter(turn__in=set(turn_ids)).values_list("turn", "session").order_by()
+    rows = events.annotate(first=Min("sequence"), answered=Min("sequence", filter=Q(type="text")))
+    return {
+        (kind, turn_id): Place(session_id=str(session_id), turn_id=str(turn_id), sequence=sequence)
+        for turn_id, session_id, first, answered in rows
+        for kind, sequence in ((MESSAGE, first), (FILE, first), (ANSWER, answered or first))
+    }
+
+
+def said_in(turn: Turn) -> Iterator[Document]:
+    conversation = str(turn.session_id)
+    for said in turn.with_steers():
+        if not said.origin and said.text != ERASED:
+            who = {"author": said.author_name, "conversation": conversation}
+            yield Document(kind=MESSAGE, key=str(said.id), text=said.text, at=said.created_at, **who)
+    for card in turn.pending_inputs.all():
+        if (reply := _reply_on(card)) and turn.text != ERASED:
+            who = {"author": str(card.answered_by), "conversation": conversation}
+            yield Document(kind=MESSAGE, key=f"{turn.id}/{card.item_id}", text=reply, at=card.created_at, **who)
+    if answer := "\n\n".join(message.text for message in answer_of(turn) if message.text.strip()):
+        at = turn.ended_at or turn.created_at
+        yield Document(kind=ANSWER, key=str(turn.id), text=answer, at=at, conversation=conversation)
+
+
+def files_of(turn: Turn) -> Iterator[Document]:
+    if not turn.attachments:
+        return
+    share = MOST_OF_A_MESSAGES_FILES // len(turn.attachments)
+    rows = Attachment.objects.filter(pk__in=[key_of(each["path"]) for each in turn.attachments])
+    texts = dict(rows.values_list("pk", Left("text", share)))
+    who = {"author": turn.author_name, "conversation": str(turn.session_id)}
+    for place, each in enumerate(turn.attachments):
+        text = f"{each['filename']}\n{texts.get(key_of(each['path']), '')}".rstrip()
+        yield Document(kind=FILE, key=f"{turn.id}/{place}", text=text, at=turn.created_at, **who)
+
+
+def _reply_on(card: PendingInput) -> str:
+    lines = [f"{each['question']} {', '.join(each['answer'])}" for each in card.answer.get("answers", [])]
+    if card.answer.get("approved"):
+        lines.append(f"Approved this plan: {card.description}")
+    return "\n".join(filter(None, [*lines, card.answer.get("note")]))

@@ -1,0 +1,1 @@
+"""Work outside a request: the event loop, jobs, Celery's tasks, and broadcasts between processes."""

@@ -1,0 +1,1 @@
+"""Reading Markdown safely, and as models write it."""

@@ -1,0 +1,1 @@
+"""Files, pipes, sockets and the interpreter itself."""

@@ -1,0 +1,1 @@
+"""A database backend. `base` says why."""

@@ -1,0 +1,1 @@
+"""Models on the user's own servers: asking one what it has, and running llama.cpp."""

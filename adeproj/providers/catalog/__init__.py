@@ -1,0 +1,1 @@
+"""What is known of vendors, their models and their prices, and of the runtimes on this machine."""

@@ -1,0 +1,1 @@
+"""Lending the user's logins to a sandbox, as copies."""

@@ -1,0 +1,1 @@
+"""A sandbox's way out. Its `relay` leads to the `proxy`, which asks the `firewall` about each request."""

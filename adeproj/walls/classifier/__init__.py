@@ -1,0 +1,1 @@
+"""The work classifier, which `work.classify` starts."""

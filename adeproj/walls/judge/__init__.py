@@ -1,0 +1,1 @@
+"""Judging an agent's tool calls before they run. It starts at `calls.judge`."""

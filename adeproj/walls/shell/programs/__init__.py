@@ -1,0 +1,1 @@
+"""What is known of single programs. `rules` applies it to one call."""

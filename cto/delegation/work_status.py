@@ -1,0 +1,125 @@
+"""Where a delegation stands. It is worked out from the rows, so that nothing can be out of step with them."""
+
+from typing import Literal
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from adeproj.chat.inputs.requests import pending_in
+from adeproj.chat.models import Terminal, Turn
+from adeproj.chat.sessions.orders import ORDER
+from adeproj.chat.surfaces import SURFACES
+from adeproj.chat.turns import queue
+from adeproj.projects.models import Lane
+from cto.delegation.checks.schema import Check
+from cto.delegation.models import Delegation, Verification, WorkSettings
+
+FAILURE = "failed_checks"
+"""The origin of the message that gives a worker another attempt."""
+FEEDBACK = "github_feedback"
+"""The origin of a message with a failed CI run or review comments."""
+IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
+UnderWay = Literal["waiting", "preparing", "queued", "working", "stopped", "verifying", "going_live"]
+Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed", "gone"]
+BUSY = (*Turn.OPEN, Turn.Status.HELD)
+
+
+def suite_check(rules: WorkSettings) -> Check:
+    return Check(kind="command", command=rules.test_command)
+
+
+def checks_of(delegation: Delegation) -> list[Check]:
+    checks = [*map(Check.parse, delegation.checks)]
+    if delegation.test_command and (suite := Check(kind="command", command=delegation.test_command)) not in checks:
+        checks.append(suite)
+    return checks
+
+
+def messages_of(delegation: Delegation) -> QuerySet[Turn]:
+    return Turn.objects.filter(session=delegation.pk, kind=Turn.Kind.MESSAGE)
+
+
+def is_busy(delegation: Delegation) -> bool:
+    return messages_of(delegation).filter(status__in=BUSY).exists() or pending_in(delegation.session).exists()
+
+
+def is_in_use(lane: Lane) -> bool:
+    writers = [name for name, surface in SURFACES.items() if surface.writes_in_lane]
+    turns = Turn.objects.filter(session__lane=lane, session__surface__in=writers, kind=Turn.Kind.MESSAGE)
+    return turns.filter(status__in=Turn.OPEN).exists() or lane.delegations.filter(needs_setup=True).exists()
+
+
+def is_open(lane: Lane) -> bool:
+    """Return whether a chat is at work in the lane, or a terminal is running there."""
+    in_lane = Q(lane=lane) | Q(lane=None, session__lane=lane)
+    return is_in_use(lane) or Terminal.objects.filter(in_lane, exit_code=None, alive_until__gt=timezone.now()).exists()
+
+
+def worker_in(lane: Lane | None) -> Delegation | None:
+    """Return the lane's latest delegation, whose checks its landing must pass."""
+    return lane.delegations.select_related("session", "asked_by").order_by("created_at").last() if lane else None
+
+
+def unchecked_turns(delegation: Delegation) -> list[Turn]:
+    return list(messages_of(delegation).filter(status__in=Turn.RAN, position__gt=delegation.checked_through))
+
+
+def was_stopped(turn: Turn) -> bool:
+    return turn.status == Turn.Status.INTERRUPTED and turn.interrupt_requested
+
+
+def attempt_of(delegation: Delegation) -> int:
+    return 1 + _since_last_order(delegation).filter(origin=FAILURE).count()
+
+
+def restarts_of(delegation: Delegation) -> int:
+    return _since_last_order(delegation).filter(origin=queue.CONTINUATION).count()
+
+
+def latest_proof(delegation: Delegation, *, live: bool = False) -> Verification | None:
+    proofs = delegation.verifications.filter(live=live).defer("diff")
+    return (proofs.filter(commit=delegation.lane.merge_commit) if live else proofs).last()
+
+
+def proof_of(lane: Lane, commit: str) -> Verification | None:
+    return Verification.objects.filter(delegation__lane=lane, live=False, commit=commit).defer("diff").last()
+
+
+def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
+    return bool(rules.live_url) and proof.changes_interface
+
+
+def stage_of(delegation: Delegation, proof: Verification | None, head: str, *, has_landed: bool = False) -> Stage:
+    if delegation.needs_setup:
+        return "preparing"
+    waiting = set(messages_of(delegation).filter(status__in=BUSY).values_list("status", flat=True))
+    if waiting and Turn.Status.RUNNING not in waiting:
+        return "queued"
+    if waiting or pending_in(delegation.session).exists():
+        return "working"
+    if delegation.live_until:
+        return "going_live"
+    turns = unchecked_turns(delegation)
+    if delegation.recheck or (turns and not was_stopped(turns[-1])) or (proof and not proof.passed_on):
+        return "verifying"
+    if has_landed:
+        return "landed"
+    if turns or (proof is None and messages_of(delegation).exists()):
+        return "stopped"
+    if proof is None:
+        return "waiting"
+    return "stale" if is_stale(proof, head) else proof.verdict  # type: ignore[return-value]
+
+
+def is_stale(proof: Verification, head: str) -> bool:
+    return not proof.live and head not in ("", proof.commit)
+
+
+def round_starts(delegation: Delegation) -> QuerySet[Turn, int]:
+    """Return the positions of the messages that start the count of attempts again."""
+    orders = messages_of(delegation).filter(origin__in=("", ORDER, FEEDBACK, queue.SCHEDULED), status__in=Turn.RAN)
+    return orders.values_list("position", flat=True)
+
+
+def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:
+    return messages_of(delegation).filter(position__gt=round_starts(delegation).last() or 0)

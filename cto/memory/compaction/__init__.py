@@ -1,0 +1,1 @@
+"""What is saved before the model's context is dropped. It starts at `flush`."""

@@ -1,0 +1,1 @@
+"""Finding things in memory. `indexing` writes the project's index, and `services` searches it."""

@@ -1,0 +1,1 @@
+"""Memory in and out: imports, exports and their records."""

@@ -1,0 +1,1 @@
+"""What orchestration adds to the CTO's prompt. `sources` puts it together."""

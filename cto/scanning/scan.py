@@ -1,0 +1,72 @@
+"""Facts about the repository, read with git and no model."""
+
+import hashlib
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from uuid import UUID
+
+from django.utils import timezone
+
+from adeproj.core.system.files import stamp_of
+from adeproj.core.text import shorten, storable
+from adeproj.environments.provisions import provision_of
+from adeproj.projects.git import TITLE, GitError, git
+from adeproj.projects.git.tracked_files import tracked_in
+from adeproj.sandbox.filesystem import agent_files
+from adeproj.sandbox.git.repository import Repository
+from cto import seats
+from cto.context.project_scan import ProjectScan, scanned
+from cto.delegation.models import Environment
+from cto.models import Seat
+from cto.scanning.readme import readme_excerpt
+
+
+def run_project_scan(project_id: UUID) -> ProjectScan:
+    project = seats.seat_of(project_id).project
+    fingerprint = fingerprint_of(project.root)  # first, so that a change during the scan leads to another
+    found = _scan(Path(project.root), Environment.of(project_id).found.settings.test_command)
+    scan: ProjectScan = provision_of(project_id).mask.apply_within(found)
+    Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()) | {"fingerprint": fingerprint})
+    scanned.send(Seat, project=project)
+    return scan
+
+
+def fingerprint_of(root: str) -> str | None:
+    """Return a value that changes with the checkout's branch, commit and index, or None if it is gone. No git runs."""
+    try:
+        repository = Repository.of(Path(root))
+    except (OSError, ValueError):
+        return None
+    if repository is None:
+        return None
+    head = agent_files.read(repository.own, "HEAD", 4096) or b""
+    branch = head.decode(errors="replace").removeprefix("ref:").strip()
+    own = (repository.own / name for name in ("index", "reftable/tables.list"))
+    shared = (repository.common / name for name in (branch, "packed-refs", "reftable/tables.list"))
+    state = [head, *map(stamp_of, (*own, *shared))]
+    return f"sha256:{hashlib.sha256(repr(state).encode()).hexdigest()}"
+
+
+def _scan(root: Path, test_command: str) -> ProjectScan:
+    tracked = tracked_in(root)  # which spares the next turn that call
+    files = [PurePosixPath(name) for name in sorted(tracked.names)]
+    top_level = sorted({file.parts[0] + ("/" if len(file.parts) > 1 else "") for file in files})
+    log = git(root, "log", "--ignore-missing", "-8", f"--format=%h %as {TITLE}", "HEAD", "--")
+    return ProjectScan(
+        scanned_at=timezone.now(),
+        branch=git(root, "branch", "--show-current"),
+        file_count=len(files),
+        file_types=dict(Counter(file.suffix for file in files if file.suffix).most_common(8)),
+        top_level=top_level[:40],
+        uncommitted_files=_count_uncommitted(root),
+        recent_commits=[shorten(line, 100) for line in log.splitlines()],
+        suggested_test_command=test_command or None,
+        readme=readme_excerpt(tracked),
+    )
+
+
+def _count_uncommitted(root: Path) -> int | None:
+    try:
+        return len(git(root, "status", "--porcelain", "--ignore-submodules").splitlines())
+    except GitError:  # it may need a filter that does not work in the sandbox
+        return None
