@@ -14,7 +14,7 @@ from adeproj.core.wire import Timestamp, Wire
 from adeproj.search import backlog, index, query, rebuilding
 from adeproj.search.models import Passage
 from adeproj.search.snippets import Piece, snippet_of
-from adeproj.search.terms import fold, terms_in
+from adeproj.search.titles import match_title
 
 KINDS = (searchable.MESSAGE, searchable.ANSWER, searchable.FILE)
 TITLE = "title"
@@ -79,16 +79,11 @@ def _by_title(user: User, text: str, typing: bool, said: list[Row]) -> Iterator[
 
     A title that only repeats the start of a message gives way to that message.
     """
-    words = terms_in(text)
-    begun = fold(text).split()[-1] if words and typing and not text[-1].isspace() else None
     titled = user.chats.filter(deleted_at=None).exclude(title=UNTITLED).order_by("-created_at")
     repeated = {row.session_id for row in said if row.kind == searchable.MESSAGE}
     columns = ("pk", "title", "archived_at", "created_at", "personal__manually_named")
-    for key, title, archived_at, created_at, by_hand in titled.values_list(*columns) if words else ():
-        finished = {term for word in fold(title).split() if begun and word.startswith(begun) for term in terms_in(word)}
-        needed = set(words[:-1] if finished else words)
-        if needed <= set(terms_in(title)) and (by_hand or key not in repeated):
-            snippet = snippet_of(title, needed | finished)
+    for key, title, archived_at, created_at, by_hand in titled.values_list(*columns):
+        if (by_hand or key not in repeated) and (snippet := match_title(title, text, typing=typing)):
             about = {"title": title, "archived": bool(archived_at), "at": created_at}
             yield Row(session_id=key, kind=TITLE, snippet=snippet, place=None, **about)
 

@@ -26,4 +26,5 @@ def test_each_link_and_each_named_source_file_exists(page):
         if not target.exists() or (anchor and anchor not in anchors_of(target)):
             missing.append(f"{name}#{anchor}")
     named = re.findall(r"`((?:adeproj|cto|sync|linear|personalchats|templates)/[\w/.-]*)`", prose_of(page))
-    assert missing + [path for path in named if not (ROOT / path).exists()] == []
+    # `linear/linear` is a repository on GitHub.
+    assert missing + [path for path in named if path != "linear/linear" and not (ROOT / path).exists()] == []

@@ -96,6 +96,7 @@ def _once(user: User, command: Command, invocation: Invocation, run: Callable[[]
     receipt, first = _receipt_for(user, command, invocation)
     if not first:
         if not receipt.status:
+            # The pages know this refusal by its first words.
             raise Conflict("This command is still running, or was cut off. Look at its effect before you repeat it.")
         return _reply_in(receipt, command)
     return _run_and_record(receipt, command, run)

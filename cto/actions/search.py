@@ -1,14 +1,23 @@
+from collections.abc import Iterator
+from itertools import islice
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
+from adeproj.chat.sessions.callers import readable_by
+from adeproj.chat.sessions.plain_chats import UNTITLED
 from adeproj.commands.registry import runtime_command
-from adeproj.core.wire import Wire
+from adeproj.core.wire import Timestamp, Wire
 from adeproj.core.zones import checked_zone
 from adeproj.projects.access import Member, project_command, projects_of
+from adeproj.search.snippets import Piece
+from adeproj.search.titles import match_title
 from cto.memory.search import services as search
 from cto.mirror.sync import fresh_seat
+from cto.seats import IDENTITY_KEY
+
+MOST_CHATS = 5
 
 
 class SearchAll(search.Search):
@@ -23,8 +32,19 @@ class ProjectRow(search.Row):
     project_name: str
 
 
+class ChatRow(Wire):
+    session_id: UUID
+    project_id: UUID
+    project_name: str
+    at: Timestamp
+    highlighted: list[Piece]
+    """Its title, in pieces."""
+
+
 class FoundAll(Wire):
     query: str
+    chats: list[ChatRow]
+    """The latest workers and project chats whose titles match. A search with a filter gives none."""
     rows: list[ProjectRow]
     more: bool
 
@@ -45,4 +65,14 @@ def search_all(user: User, args: SearchAll) -> FoundAll:
         rows += [ProjectRow(**dict(row), project_id=project.id, project_name=project.name) for row in found.rows]
         more |= found.more
     rows.sort(key=lambda row: (row.score, row.at), reverse=True)
-    return FoundAll(query=args.query, rows=rows[: args.limit], more=more or len(rows) > args.limit)
+    is_filtered = args.kinds or args.author or args.since or args.until
+    chats = [] if is_filtered else list(islice(_chats_by_title(user, args), MOST_CHATS))
+    return FoundAll(query=args.query, chats=chats, rows=rows[: args.limit], more=more or len(rows) > args.limit)
+
+
+def _chats_by_title(user: User, args: SearchAll) -> Iterator[ChatRow]:
+    chats = readable_by(user).filter(project__isnull=False).exclude(identity_key=IDENTITY_KEY).exclude(title=UNTITLED)
+    columns = ("pk", "title", "created_at", "project", "project__name")
+    for key, title, at, project_id, name in chats.order_by("-created_at").values_list(*columns).iterator():
+        if pieces := match_title(title, args.query, typing=args.typing):
+            yield ChatRow(session_id=key, project_id=project_id, project_name=name, at=at, highlighted=pieces)

@@ -175,6 +175,16 @@ def test_search_finds_a_file_by_its_name_and_its_text_and_a_chat_by_its_title(em
     assert found("garden party") == found("garden trou") == []
 
 
+def test_a_projects_chat_is_found_by_its_title_by_its_team_alone(cto):
+    made = cto.call("chat.create", {"title": "Wombat burrows", "provider": "api", "model": "local/alpha"})
+
+    def found(token=None, **more):
+        reply = cto.product.call("search.query", {"query": "wombat"} | more, token=token)
+        return [each["sessionId"] for each in reply["chats"]]
+
+    assert (found(), found(new_user(cto.product)), found(kinds=["fact"])) == ([made["sessionId"]], [], [])
+
+
 def test_the_cto_finds_a_file_and_its_team_downloads_the_document(cto, model):
     file = attach(cto, document := pdf("Invoice 7741 is due in May"), "bill.pdf")
     turn = say(cto, "File this", file)

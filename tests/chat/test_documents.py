@@ -8,11 +8,15 @@ import docx
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from openpyxl.comments import Comment
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from pypdf import PdfWriter
 
+from adeproj.chat.attachments import documents
 from adeproj.chat.attachments.sniffing import sniff
 from adeproj.core.decoding import NotText, decode
 from adeproj.core.errors import InvalidArgument
+from adeproj.search.erasing import Eraser
 from tests.support.documents import pdf, saved, workbook
 
 ROWS = "Kunde;Stadt;Betrag\nMüller;Köln;12,50 €\n"
@@ -38,6 +42,10 @@ def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
         ("Клиент\n", "utf-16"),
         ("顧客,都市,金額\n山田太郎,東京都,1200\nさとう,大阪府,800\n", "cp932"),
         ("客户,城市,金额\n张三,北京市,1200\n李四,上海市,800\n", "gbk"),
+        ("Клиент;Город;Сумма\nИванов;Москва;12,50\nПетров;Казань;8\n", "cp1251"),  # noqa: RUF001
+        ("Klient;Miasto\nMichał Wałęsa;Łódź\nPaweł Dąbrowski;Gdańsk\n", "cp1250"),
+        ("Kunde;Stadt\nMüller;Köln\nJäger;Düsseldorf\nWeiß;München\n", "cp850"),
+        ("Kunde;Stadt\nMüller;Köln\nJäger;Düsseldorf\nWeiß;München\n", "mac-roman"),
         ("\x1b[31mFAILED\x1b[0m\n" * 50, "ascii"),
         ("", "ascii"),
     ],
@@ -91,6 +99,24 @@ def test_cells_that_cannot_be_read_are_not_passed_off_as_empty():
         "[Sheet A]",
         "1,,,4",
     ]
+
+
+def test_words_are_found_where_a_document_does_not_show_them():
+    document, book = docx.Document(), workbook(A=[[1]])
+    header = document.sections[0].header.paragraphs[0]
+    header.add_run("Zanzi")
+    header.add_run("barium").bold = True
+    book["A"]["A1"].comment = Comment("Ask about Zanzibarium", "Editor")
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("Plain")))
+    writer.add_metadata({"/Subject": "Zanzibarium"})
+    writer.write(titled := io.BytesIO())
+    files = [saved(document), saved(book), titled.getvalue(), saved(docx.Document()), pdf("Plain")]
+    assert [documents.holds(each, "", Eraser(["Zanzibarium"]).finds) for each in files] == [True] * 3 + [False] * 2
+
+
+def test_a_pdf_may_come_after_a_header_and_a_text_may_name_its_mark():
+    assert text_of(b"Content-Type: application/pdf\r\n\r\n" + pdf("Due in May")) == "[Page 1]\nDue in May"
+    assert text_of(b"A PDF begins with %PDF-1.7") == "A PDF begins with %PDF-1.7"
 
 
 def far_corners():

@@ -106,3 +106,13 @@ def test_it_is_checked_and_read_back(chat):
     assert "can't run" in chat.refusal("models.setFallback", ALPHA | {"provider": "claude"})
     assert chat.call("models.getFallback")["fallback"]["model"] == "local/beta"
     assert chat.call("models.setFallback") == {"fallback": None}
+
+
+def test_a_fallback_that_was_removed_during_the_turn_gets_nothing(chat, model):
+    hold = model.hold()
+    model.on("Hello", Reply("Looking.", calls=[("read", {"path": "README.md"})], hold=hold), Reply(error=QUOTA))
+    turn = chat.send("Hello.")
+    until(lambda: model.turns("Hello"), "the model is asked")
+    chat.call("models.setFallback", {})
+    hold.set()
+    assert (chat.ending(turn), asked(model, "Hello")) == ("failed", ["alpha", "alpha"])

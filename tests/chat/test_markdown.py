@@ -52,6 +52,8 @@ def test_text_stays_text(text, forbidden):
         ("**Note:**it waits", "<strong>Note:</strong>it waits"),
         ("2**(n-1) + 3**(m)", "2**(n-1) + 3**(m)"),
         ("变量_名_字 和 3 * 四 * 五", "变量_名_字 和 3 * 四 * 五"),
+        ("删除*.log和*.tmp文件", "删除*.log和*.tmp文件"),
+        ("g(**opts) then f(a,**opts)", "g(**opts) then f(a,**opts)"),
         ("Use a <br> tag", "Use a &lt;br&gt; tag"),
     ],
 )

@@ -139,13 +139,13 @@ def test_a_tool_has_the_rights_that_the_turns_author_has_when_it_is_called(embed
 def test_each_runtime_delegates_to_a_worker_of_its_own_kind(cto, model, runtime):
     cto.call("chat.updateSession", runtime)
     cto.call("work.updateSettings", {"testCommand": TEST})
-    model.on("for owner] Mend", runs(commits(42)))
+    model.on("] Mend", runs(commits(42)))
     cto.say("Hello")
     model.on("Delegate", Reply(calls=[("spawnChat", {"initialPrompt": "Mend the total"})]))
     cto.say("Delegate")
     worker = Worker(cto, cto.call("work.list")["chats"][0])
     assert (worker.verdict()["stage"], worker.work["provider"]) == ("verified", runtime["provider"])
-    assert not any("spawnChat" in name for name in model.turns("for owner] Mend")[0].tools)
+    assert not any("spawnChat" in name for name in model.turns("] Mend")[0].tools)
 
 
 def test_case_16_with_no_worktree_to_be_had_no_worker_starts(cto, model):

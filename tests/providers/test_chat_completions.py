@@ -31,6 +31,9 @@ TWO_CALLS = {
     "the name on every fragment": [[piece(A[:5], index=0, id="a")], [piece(A[5:], index=0)], [piece(B, index=1)]],
     "a new id on every fragment": [[piece(A[:5], index=0, id="a")], [piece(A[5:], None, index=0, id="b")], [piece(B)]],
     "sent again at the end": [[piece(A, index=0, id="a")], [piece(A, index=0, id="a")], [piece(B, index=1, id="b")]],
+    "sent again with no id and other spaces": [[piece(A, id="a")], [piece(A.replace(" ", ""))], [piece(B, id="b")]],
+    "empty braces first": [[piece("{}", index=0, id="a")], [piece(A, None, index=0)], [piece(B, index=1, id="b")]],
+    "a name in pieces": [[piece("", "re", index=0, id="a")], [piece(A, "ad", index=0)], [piece(B, index=1, id="b")]],
     "arguments as an object": [
         [piece({"path": "a.txt"}, index=0, id="a")],
         [piece({"path": "b.txt"}, index=0, id="b")],

@@ -6,6 +6,7 @@ import sys
 import threading
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from adeproj.chat.attachments import extractor
@@ -33,7 +34,10 @@ XLS = Format("application/vnd.ms-excel", "workbook")
 ODS = Format("application/vnd.oasis.opendocument.spreadsheet", "workbook")
 _BY_MAIN_PART = {
     b"wordprocessingml.document.main": DOCX,
+    b"wordprocessingml.template.main": DOCX,
+    b"ms-word.document.macroEnabled.main": DOCX,
     b"spreadsheetml.sheet.main": XLSX,
+    b"spreadsheetml.template.main": XLSX,
     b"ms-excel.sheet.macroEnabled.main": XLSX,
     b"ms-excel.sheet.binary.macroEnabled.main": XLSB,
     ODS.media_type.encode(): ODS,
@@ -43,7 +47,8 @@ _LISTS_OF_PARTS = ("[Content_Types].xml", "mimetype")
 
 def format_of(data: bytes, name: str) -> Format | None:
     """Return the document's format, or None if the file is none that can be read."""
-    if data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"%PDF-"):
+    # Some servers put a header before a PDF, but a text may mention that mark too.
+    if data.startswith(b"%PDF-") or (b"%PDF-" in data[:1024] and b"startxref" in data[-1024:]):
         return PDF
     if data.startswith(_ZIP_START):
         return _zipped_format(data, name)
@@ -66,7 +71,19 @@ def _zipped_format(data: bytes, name: str) -> Format | None:
 
 
 def text_of(data: bytes, document: Format, name: str) -> str:
-    command = [sys.executable, "-I", extractor.__file__, document.reader]
+    return _extract(data, document.reader, name) or "[The document has no text that can be read.]"
+
+
+def holds(data: bytes, text: str, finds: Callable[[str], bool]) -> bool:
+    """Return whether a document holds some words, in its text or anywhere else. If that is unknown, it does."""
+    try:
+        return finds(text) or finds(_extract(data, "hidden", "It"))
+    except InvalidArgument:
+        return True
+
+
+def _extract(data: bytes, reader: str, name: str) -> str:
+    command = [sys.executable, "-I", extractor.__file__, reader]
     try:
         with _extracting:
             done = subprocess.run(command, input=data, capture_output=True, timeout=MOST_SECONDS, env={}, check=False)
@@ -79,4 +96,4 @@ def text_of(data: bytes, document: Format, name: str) -> str:
         raise InvalidArgument(f"{name} {printed}.")
     if done.returncode:
         raise InvalidArgument(f"{name} is damaged, or is in a format that can't be read.")
-    return printed or "[The document has no text that can be read.]"
+    return printed

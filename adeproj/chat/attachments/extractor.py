@@ -5,6 +5,7 @@ It reads the document from its standard input. If it can't, it prints the end of
 
 import csv
 import datetime
+import html
 import io
 import logging
 import re
@@ -52,11 +53,11 @@ def word_text(file: io.BytesIO) -> Iterator[str]:
     from markdownify import markdownify
 
     no_source = mammoth.images.img_element(lambda image: {"src": "picture"})
-    html = mammoth.convert_to_html(
+    page = mammoth.convert_to_html(
         file, convert_image=no_source, style_map="comment-reference => sup", include_embedded_style_map=False
     ).value
     yield markdownify(
-        html,
+        page,
         heading_style="ATX",
         bullets="-",
         escape_asterisks=False,
@@ -110,10 +111,46 @@ def _cell_text(value: object) -> str:
     return str(value)
 
 
+def hidden_text(file: io.BytesIO) -> Iterator[str]:
+    """Yield the words that a document holds anywhere, such as in its headers, comments and properties."""
+    data = file.getvalue()
+    if data.startswith(b"PK"):
+        archive = zipfile.ZipFile(file)
+        for name in (name for name in archive.namelist() if "media/" not in name and "Pictures/" not in name):
+            part = archive.read(name)
+            yield from _words_of_markup(part.decode(errors="ignore")) if b"\0" not in part else _words_of_binary(part)
+    elif b"%PDF-" in data[:1024]:
+        import pypdf
+
+        reader = pypdf.PdfReader(file)
+        notes = [each.get_object() for page in reader.pages for each in page.annotations or ()]
+        links = [note["/A"].get_object() for note in notes if "/A" in note]
+        for entries in filter(None, (reader.metadata, *notes, *links)):
+            yield from (f"{value}\n" for value in map(entries.__getitem__, entries) if isinstance(value, str))
+        yield from _words_of_markup(reader.xmp_metadata.stream.get_data().decode() if reader.xmp_metadata else "")
+        yield f"{reader.outline}\n"
+    else:
+        yield from _words_of_binary(data)
+
+
+def _words_of_markup(markup: str) -> Iterator[str]:
+    """Word splits a word over several tags where its look changes, so the text is given joined too."""
+    pieces = [html.unescape(piece) for piece in re.split(r"<[^>]*>", markup) if piece]
+    named = re.findall(r'(?:name|descr|title|author|Target|href)="([^"]*)"', markup)
+    yield "\n".join([" ".join(pieces), "".join(pieces), *map(html.unescape, named), ""])
+
+
+def _words_of_binary(data: bytes) -> Iterator[str]:
+    """Excel's binary formats have their text in UTF-16, at any offset, or in single bytes."""
+    for text in (data.decode("latin-1"), *(data[at:].decode("utf-16-le", errors="ignore") for at in (0, 1))):
+        yield " ".join(re.findall(r"[^\x00-\x1f]{2,}", text))
+
+
 READERS: dict[str, Callable[[io.BytesIO], Iterator[str]]] = {
     "pdf": pdf_text,
     "word": word_text,
     "workbook": workbook_text,
+    "hidden": hidden_text,
 }
 
 

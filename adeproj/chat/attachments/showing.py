@@ -84,12 +84,13 @@ def _about_pieces(given: int, count: int) -> str:
     return cut if given == count else f"{cut} Only the first {given} fit your window. Say that you can't see the rest."
 
 
-def list_out_of_sight(session: Session, budget: Budget) -> str:
+def list_out_of_sight(session: Session, in_sight: Sequence[Turn], budget: Budget) -> str:
     """Return the end of a system prompt, which names the files that compaction took out of the model's sight."""
     if not session.context_from:
         return ""
-    earlier = session.turns.filter(position__lt=session.context_from, status__in=Turn.RAN).exclude(attachments=[])
-    latest = list(earlier.order_by("-position").values_list("attachments", flat=True)[:MOST_LISTED])
-    names = (files.name_of(key_of(each["path"]), each["filename"]) for refs in reversed(latest) for each in refs)
+    shown = [key_of(each["path"]) for turn in in_sight for each in turn.attachments]
+    earlier = session.attachments.filter(created_at__lt=in_sight[0].created_at).exclude(pk__in=shown)
+    latest = list(earlier.order_by("-created_at").values_list("pk", "filename")[:MOST_LISTED])
+    names = (files.name_of(*each) for each in reversed(latest))
     lines = last_lines(names, budget.share(0.02, at_most=3000))
     return _OUT_OF_SIGHT.format(folder=files.folder_for_agent(session.pk)) + "\n".join(lines) if lines else ""

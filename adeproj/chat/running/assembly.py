@@ -126,7 +126,7 @@ def _loaded(lease: leases.Lease, session: Session, budget: Budget, with_images: 
     taken = {tool.spec.name for tool in briefing.tools} | briefing.withheld_tools
     briefing = replace(
         briefing,
-        system_prompt=briefing.system_prompt + showing.list_out_of_sight(session, budget),
+        system_prompt=briefing.system_prompt + showing.list_out_of_sight(session, [*past, turn], budget),
         tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)],
     )
     return Context(

@@ -56,7 +56,7 @@ def begin(lease: leases.Lease, selection: Selection, error: ProviderError) -> da
             f"It returns after {session.project.local(until):%Y-%m-%d %H:%M %Z}."
         )
         assembly.switch_model(lease, selection, SystemNotice(notice_kind="model_fallback", message=message))
-        if session.selection == own:  # otherwise someone has chosen another model meanwhile
+        if session.selection == own and for_chat(session) == selection:  # otherwise one was changed meanwhile
             session.fallback_until = until
             session.save(update_fields=("fallback_until",))
     return until

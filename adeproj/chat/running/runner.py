@@ -57,7 +57,7 @@ class TurnRun:
         self._window: int | None = None
         self._with_images = True
         self._has_begun = False
-        self._fallback: Selection | None = None
+        self._has_fallback = False
         """The model that may still take over."""
         self._interrupted = Outcome(status="interrupted")
         self._work = asyncio.create_task(self._perform())
@@ -152,9 +152,11 @@ class TurnRun:
             try:
                 await self._answer_on_bound_model()
             except _UNAVAILABLE as error:
-                if not self._fallback:
+                if not (
+                    selection := await in_db(self._named_fallback)
+                ):  # read anew, since an owner may have changed it
                     raise
-                await self._fall_back(self._fallback, error)
+                await self._fall_back(selection, error)
                 await self._answer_on_bound_model()
         except (*_UNAVAILABLE, ModelNotReady):
             if self._session.fallback_until:  # the chat's own model may be the first to recover
@@ -185,7 +187,7 @@ class TurnRun:
         selection = self._session.bound_selection
         credentials, limits = await in_db(self._admitted)
         runtime = await runtimes.load(selection.provider)
-        retries = Retries(self.host, has_fallback=bool(self._fallback))
+        retries = Retries(self.host, has_fallback=self._has_fallback)
         info = await self._describe(credentials, retries)
         self._window = info.context_window
         budget = Budget(self._window)
@@ -290,7 +292,7 @@ class TurnRun:
             prompt=current.prompt,
             images=current.images,
             resume_token=self._resume_token,
-            most_retries=RETRIES_BEFORE_FALLBACK if self._fallback else None,
+            most_retries=RETRIES_BEFORE_FALLBACK if self._has_fallback else None,
         )
         try:
             await conversation.run(request, self.host)
@@ -305,9 +307,16 @@ class TurnRun:
         surface_of(self._session).check_author(self._session, self._turn.author)
         credentials = self._admitted_to(self._session.bound_selection)
         declined_docs.check(self._session)
-        self._fallback = None if self._session.fallback_until else fallback.for_chat(self._session)
+        self._has_fallback = False
+        with suppress(Refusal):  # one that can't take over must not cost the turn its retries
+            if selection := self._named_fallback():
+                self._admitted_to(selection)
+                self._has_fallback = True
         limits = sandboxing.limits_of(self._session.project_id, self._turn.author, self.host.host_refused)
         return credentials, limits
+
+    def _named_fallback(self) -> Selection | None:
+        return None if self._session.fallback_until else fallback.for_chat(self._session)
 
     def _admitted_to(self, selection: Selection) -> Credentials:
         """Check that this chat and the turn's author may use a model."""

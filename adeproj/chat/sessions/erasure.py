@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from adeproj.accounts.models import User
+from adeproj.chat.attachments import documents
 from adeproj.chat.attachments.sniffing import TEXT
 from adeproj.chat.attachments.store import key_of
 from adeproj.chat.models import Attachment, Event, PendingInput, Session, Terminal, ToolOutput, Turn
@@ -159,10 +160,12 @@ def turns_with_files_holding(session: Session, words: Eraser) -> set[UUID]:
 
 def drop_documents_holding(project_id: UUID, words: Eraser) -> None:
     """Drop the files of documents that hold the words, since only their text can be blotted out."""
-    documents = Attachment.objects.filter(project=project_id).exclude(original=b"").exclude(text="")
-    for key in [key for key, text in documents.values_list("pk", "text").iterator(5) if words.finds(text)]:
-        with step():
-            documents.filter(pk=key).update(original=b"", media_type=TEXT)
+    rows = Attachment.objects.filter(project=project_id).exclude(original=b"").exclude(text="")
+    for key in list(rows.values_list("pk", flat=True)):
+        row = rows.filter(pk=key).first()
+        if row and documents.holds(bytes(row.original), row.text, words.finds):
+            with step():
+                rows.filter(pk=key).update(original=b"", media_type=TEXT)
 
 
 def _renamed(refs: list[Json], words: Eraser) -> list[Json]:

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 InlineRule = Callable[[StateInline, bool], bool]
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-_ENDS_A_LABEL = ":.,!?%"
+_ENDS_A_LABEL = ":.!?%"
 
 
 def emphasis_without_spaces(parser: MarkdownIt) -> None:
@@ -29,8 +29,9 @@ def _relaxed(tokenize: InlineRule) -> InlineRule:
         marks = state.src[start : state.pos]
         before = state.src[start - 1] if start else " "
         after = state.src[state.pos] if state.pos < state.posMax else " "
+        is_a_wildcard = marks == "*" and any(each in "./" for each in (before, after))  # as in *.log
         for delimiter in state.delimiters[known:]:
-            if marks[0] != "_" and (_is_east_asian(before) or _is_east_asian(after)):
+            if marks[0] != "_" and not is_a_wildcard and (_is_east_asian(before) or _is_east_asian(after)):
                 delimiter.open = not after.isspace()
                 delimiter.close = not before.isspace()
             elif marks == "**" and before in _ENDS_A_LABEL:

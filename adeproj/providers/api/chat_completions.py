@@ -16,6 +16,8 @@ from adeproj.core.wire import Json
 from adeproj.providers.events import new_item_id
 
 REASONING_DETAILS = "reasoning_details"
+NO_ARGUMENTS = "{}"
+"""It is not passed on, since the real ones may follow, and none at all mean the same."""
 # Servers make up their own finish reasons, such as `eos`, `model_length` and `guardrail_intervened`.
 _FINISH_REASONS: dict[FinishReason, str] = {
     "length": r"length|max_\w*tokens",
@@ -86,6 +88,12 @@ class _Call:
             return self.arguments.rstrip().endswith("}") and isinstance(from_json(self.arguments), dict)
         return False
 
+    def is_sent_again(self, name: str, arguments: str) -> bool:
+        """Return whether a fragment repeats the whole call, as the last one of some servers does."""
+        with suppress(ValueError):
+            return name in ("", self.name) and self.is_whole and from_json(arguments) == from_json(self.arguments)
+        return False
+
 
 class _CallSorter:
     """Tells a response's tool calls apart. Ollama puts them all at index 0, and others send no index or no id."""
@@ -100,8 +108,16 @@ class _CallSorter:
         sent: object = (function and function.arguments) or ""
         arguments = sent if isinstance(sent, str) else to_json(sent).decode()
         call = self._latest_call_for(fragment)
-        if call and fragment.id and fragment.id == call.sent_id and arguments == call.arguments and call.is_whole:
-            arguments = ""  # some servers end by sending the call again, whole
+        if call and fragment.id in (None, "", call.sent_id):
+            if call.is_sent_again(name, arguments):
+                arguments = ""
+            elif call.arguments == NO_ARGUMENTS and arguments and (not name or (fragment.id and name == call.name)):
+                call.arguments = ""  # that only held their place
+            if call.sent_id and name and name != call.name and not call.arguments:  # the name comes in pieces
+                call.name += name
+                call.arguments = arguments
+                fragment.id, fragment.index = None, call.position
+                return
         if call is None or _begins_another(call, fragment.id, name, arguments):
             name = name or (call.name if call else "")
             is_id_taken = any(each.sent_id == fragment.id for each in self._calls)
@@ -113,7 +129,7 @@ class _CallSorter:
         fragment.index = call.position
         if function:
             function.name = None if call.name else name
-            function.arguments = arguments
+            function.arguments = "" if call.arguments + arguments == NO_ARGUMENTS == arguments else arguments
         call.name = call.name or name
         call.arguments += arguments
 

@@ -74,7 +74,8 @@ async def _loop(request: TurnRequest, toolbox: Toolbox) -> None:
         messages.append(ai.ModelRequest(parts, instructions=request.setup.system_prompt))
         response = await _stream(messages, toolbox, guard)
         _check_ending(response, model)
-        if number == 0 and not ((response.text or "").strip() or response.tool_calls):
+        # After a tool's result a model may have nothing to add, but one that only thought has not answered.
+        if (number == 0 or response.thinking) and not ((response.text or "").strip() or response.tool_calls):
             raise ProviderError(f"{model} gave an empty answer.")
         # Within a turn the vendor's own response goes back, because it wants its signed reasoning beside its calls.
         messages.append(response)

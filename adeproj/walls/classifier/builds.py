@@ -6,7 +6,7 @@ from enum import Enum, auto
 import Stemmer
 
 from adeproj.walls.classifier import words as work_words
-from adeproj.walls.classifier.words import BEYOND_THE_REPOSITORY, CODE, IDENTIFIER, WORLDLY
+from adeproj.walls.classifier.words import A_COMMAND, BEYOND_THE_REPOSITORY, CODE, IDENTIFIER, WORLDLY
 
 
 class Reading(Enum):
@@ -25,6 +25,7 @@ _EDITING = frozenset(_stems(work_words.EDITING_VERBS))
 _GENERAL = frozenset(_stems(work_words.GENERAL_VERBS))
 _REMOVING = frozenset(_stems(work_words.REMOVING_VERBS))
 _OUTWARD = frozenset(_stems(work_words.OUTWARD_VERBS))
+_RUNNING = frozenset(_stems(work_words.RUNNING_VERBS))
 _ALSO_NOUNS = frozenset(_stems("alert email invite invoice message order release schedule slack tag"))
 _CLAUSE_END = re.compile(
     r"[.!?;:,] |\n|\s[-\u2013\u2014&+]+\s|(?<!\w)\(|[\[\]]|"
@@ -55,6 +56,7 @@ _NEGATED = re.compile(r"(?:don'?t|do not|never|no longer|no need to) ")
 _HAS_AN_OBJECT = re.compile(
     r"\S+ (?:the|an?|all|every|our|my|their|his|her|these|those|it|them|him|us|every\w+|down|off|out|over)\b"
 )
+_SAYS_WHEN_OR_WHERE = re.compile(r"\b(?:when\w*|if|only|once|on|in|during|under|for|as|tests?|instead|unless)\b")
 _VAGUE = re.compile(r"\S+(?: out| up| with)?(?: (?:it|this|that|them|everything|the thing|the rest)\b|$)")
 _CERTAIN_ONES = re.compile(rf"(?:\b(?:the|all|every|that|this)|\w's) (?:\w+ ){{0,2}}{WORLDLY.pattern}")
 _A_KNOWN_THING = re.compile(r"\S+ (?:the|\w+'s) |make an? ")
@@ -71,14 +73,17 @@ def is_ordinary_build(text: str) -> bool:
     """It names nothing beyond the repository, one of its clauses is an edit, and none may be anything else."""
     text = _PART_OF_A_PROGRAM.sub("`module`", _TRAILER.sub("", text))
     lower = text.lower()
-    if BEYOND_THE_REPOSITORY.search(lower) or _AN_ADDRESS_OR_A_SUM.search(lower) or _A_PERSON.search(text):
+    if BEYOND_THE_REPOSITORY.search(lower) or A_COMMAND.search(lower):
+        return False
+    if _AN_ADDRESS_OR_A_SUM.search(lower) or _A_PERSON.search(text):
         return False
     clauses = (_LEAD.sub("", part, count=1).rstrip(" .!?") for part in _CLAUSE_END.split(text))
-    readings = set(map(_read, filter(None, clauses)))
+    worded = list(filter(None, clauses))
+    readings = {_read(clause, is_last=number == len(worded)) for number, clause in enumerate(worded, 1)}
     return Reading.EDIT in readings and Reading.DOUBTFUL not in readings
 
 
-def _read(worded: str) -> Reading:
+def _read(worded: str, *, is_last: bool) -> Reading:
     clause = worded.lower()
     verb, *rest = clause.split()
     (verb,) = _stems(verb)
@@ -87,7 +92,9 @@ def _read(worded: str) -> Reading:
         return Reading.EDIT
     if not rest:
         return Reading.DOUBTFUL if verb in _OUTWARD else Reading.EDIT if CODE.search(clause) else Reading.NEUTRAL
-    if verb in _OUTWARD:  # or a noun, as in "Email template fixes"
+    if verb in _RUNNING and _A_KNOWN_THING.match(clause) and not _SAYS_WHEN_OR_WHERE.search(clause):
+        is_edit = False
+    elif verb in _OUTWARD:  # or a noun, as in "Email template fixes"
         is_edit = verb in _ALSO_NOUNS and all(map(CODE.fullmatch, (rest[0], rest[-1]))) and "to" not in rest
     elif verb in _CODING:
         is_edit = names_code or not (_VAGUE.match(clause) or _CERTAIN_ONES.search(clause))
@@ -102,6 +109,8 @@ def _read(worded: str) -> Reading:
         is_edit = names_code and (tail == clause or bool(CODE.search(tail) or IDENTIFIER.search(tail)))
     elif _HAS_AN_OBJECT.match(clause):
         is_edit = False
-    else:
-        return Reading.EDIT if names_code or CODE.search(clause) else Reading.NEUTRAL
+    elif names_code or CODE.search(clause):
+        return Reading.EDIT
+    else:  # an unknown verb, or the end of a list
+        return Reading.DOUBTFUL if is_last and len(rest) < 3 and rest[-1].endswith("s") else Reading.NEUTRAL
     return Reading.EDIT if is_edit else Reading.DOUBTFUL

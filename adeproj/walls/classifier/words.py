@@ -123,6 +123,24 @@ BEYOND_THE_REPOSITORY = any_of(r"""
     (?:on|to|from|in|with)~(?:github|gitlab|npm|pypi|twitter|linkedin|facebook|stripe|reddit|jira|linear|docker~hub)(?!~action|~integration|~notification|\.)
     (?:on|from|of)~the~(?:\w+~)?(?:server|host|machine|box)
     the~(?:\w+~)?(?:server|instance|domain|subscription)(?=$|~(?:to|at|for|now)\b)
+    (?:disable|turn~off|remove|bypass|truncate|clear)~(?:the~)?(?:two-factor|2fa|audit~log|authentication$)\w*
+    auto-?merge admin~login$ (?:for|from|since)~(?:last~\w+|yesterday)
+    (?:old|all|stale|existing)~(?:\w+~)?(?:backup|log|image|upload|commit|dump|volume)
+    (?:failed|overdue|pending|unpaid|open)~(?:payment|charge|invoice|order|refund|transfer)
+    (?:github|gitlab|npm|pypi|openai|anthropic)~(?:repo\w*|package|account) gist pastebin crm irrevocabl\w+
+    (?:spending|credit)~limit (?:redis|cdn)~cache$
+    (?:generate|create|issue)~(?:an?~)?new~(?:\w+[~_])?(?:key|token|secret)
+    the~price~of comment~on~(?:issue|pr|pull) redirect~\S+\.(?:com|org|net|io) produc?[ck]i[oó]n
+    (?:revert|undo)~the~last (?:reset|point)~(?:main|master) (?:print|log|echo)~the~\w*(?:secret|password|token)\w*
     (?:everyone|team|them|him|her|customers?|users?)~know (?:customer|user|account|order)~#?\d+
 """)
 """With one of these, nothing is taken for an edit by its verb alone."""
+A_COMMAND = re.compile(
+    r"\b(?:git (?:push|reset|branch|clean|tag|rebase|gc|reflog)|filter-(?:branch|repo)|rm -|sudo |ssh \S*@|"
+    r"(?:docker|podman) (?:\w+ )?(?:prune|push|rmi?|kill|stop|down)|manage\.py (?:flush|migrate|loaddata|reset\w*)|"
+    r"(?:helm|twine|gh|fly|flyctl|cap|gcloud|gsutil|wrangler|ansible-playbook|systemctl|psql|redis-cli) [a-z-]+|"
+    r"dropdb|flushall|curl (?:-|to\b)|delete from|update \S+ set|insert into|truncate table)"
+)
+"""A command line that acts on more than a checkout."""
+RUNNING_VERBS = "accept apply call export import run start stop"
+"""Said of one thing, with no word on when or how, they order it done now."""

@@ -117,7 +117,7 @@ _ASPECT = re.compile(
     re.IGNORECASE,
 )
 _OF_THE_THING_ITSELF = re.compile(
-    rf"\b(?:{_SECRETS}|{_DATA}|users|customers|rotat\w+|revok\w+|regenerat\w+|reissu\w+|wip\w+|purg\w+|destroy\w*)\b|"
+    rf"\b(?:{_SECRETS}|{_DATA}|users|customers|rotat\w+|revok\w+|regenerat\w+|reissu\w+|wip\w+|purg\w+|destroy\w*|values?)\b|"
     r"(?-i:\b(?:for|of|on|in|at) [A-Z][a-z]+\b(?!\.\w))|\w's ",  # someone's, or in some service
     re.IGNORECASE,
 )

@@ -16,6 +16,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import JSONField, Model, UUIDField
 
+from adeproj.chat.attachments import documents
 from adeproj.chat.attachments.store import key_of
 from adeproj.chat.models import Attachment, Event, PendingInput, Session, Terminal, ToolOutput, Turn
 from adeproj.chat.sessions import erasure
@@ -180,7 +181,8 @@ def erase_chats(copy: Copy, what: Erasure) -> None:
 
 
 def _without_document(row: Json, words: Eraser) -> Json:
-    return {"original": b""} if words.finds(row["text"]) else {}
+    is_document = row.get("original") and row["text"]
+    return {"original": b""} if is_document and documents.holds(row["original"], row["text"], words.finds) else {}
 
 
 _NO_FILES: Json = {"attachments": []}

@@ -16,26 +16,33 @@ class CommandError extends Error {
 export const refusals = new EventTarget();
 
 /**
- * The ids of writes whose replies were lost, by what they asked. The same write goes again under the same id, so it runs
- * once. They are dropped when a newer write is answered, since that may have undone them.
+ * The writes whose replies were lost, by what they asked. The same write goes again under the same id, so it runs once.
+ * An id is dropped after a while, or when a newer write that may have undone it is answered.
  */
 const unanswered = new Map();
+const KEPT_MS = 10 * 60_000;
+const [MAKES, REMOVES] = [/\.(spawn|create|start)/, /\.(delete|remove|cancel|revoke)/];
+/** Two equal keystrokes are two keystrokes. */
+const NEVER_THE_SAME = /\.terminalWrite$/;
 
 /** Every command carries a `commandId`. While the server is away, a few reads give their last result. */
 export async function command(action, args = {}, { projectId, commandId } = {}) {
-  const isWrite = !boot.repeatableCommands.includes(action);
+  const isWrite = !boot.repeatableCommands.includes(action) && !NEVER_THE_SAME.test(action);
   const asked = isWrite && !commandId && JSON.stringify([action, projectId, args]);
-  const id = commandId ?? unanswered.get(asked) ?? newCommandId();
-  const overtaken = isWrite && !unanswered.has(asked) ? [...unanswered.keys()] : [asked];
+  for (const [each, { at }] of unanswered) if (Date.now() - at > KEPT_MS) unanswered.delete(each);
+  const id = commandId ?? unanswered.get(asked)?.id ?? newCommandId();
+  const mayUndo = (each) => REMOVES.test(action) || !MAKES.test(unanswered.get(each).action);
+  const overtaken = isWrite && !unanswered.has(asked) ? [...unanswered.keys()].filter(mayUndo) : [asked];
   try {
     const result = await ask(action, args, projectId, id);
     for (const each of overtaken) unanswered.delete(each);
     keepRead(action, projectId, result);
     return result;
   } catch (error) {
-    // A rate limit tells nothing of an earlier try, and leaves no receipt.
-    if (error.refused && error.code !== "rate_limited") unanswered.delete(asked);
-    else if (asked) unanswered.set(asked, id);
+    // Neither of these refusals tells how an earlier try ended.
+    const isOpen = error.code === "rate_limited" || error.message.startsWith("This command is still running");
+    if (error.refused && !isOpen) unanswered.delete(asked);
+    else if (asked && !unanswered.has(asked)) unanswered.set(asked, { id, action, at: Date.now() });
     const kept = error.code === "unreachable" && (await keptRead(action, projectId));
     if (kept) return kept;
     throw error;

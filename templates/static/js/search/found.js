@@ -16,7 +16,7 @@ export const KINDS = {
   archive: { label: "Archive", plural: "Archive", icon: "archive" },
 };
 
-// Only a search of personal chats finds titles, and it has no filters.
+// A chat's title is no kind of memory, so the filter does not offer it.
 const SHOWN = { ...KINDS, title: { label: "Chat", icon: "chat" } };
 const shown = (kind) => SHOWN[kind] ?? { label: kind[0].toUpperCase() + kind.slice(1), icon: "file" };
 
