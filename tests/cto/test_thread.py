@@ -57,10 +57,13 @@ def test_the_opening_waits_for_a_model_and_survives_a_refused_key(new_product, m
 
     product.call("providers.saveSetting", {"name": "OPENAI_BASE_URL", "value": f"{model.address}/v1"})
     listed = product.call("providers.saveSetting", {"name": "OPENAI_API_KEY", "value": " dummy-saved-key\n"})
-    model.on("Introduce", Reply(error=(401, {"error": {"code": "invalid_api_key", "message": "no"}})))
+    refusal = Reply(error=(401, {"error": {"code": "invalid_api_key", "message": "no"}}))
+    model.on("Introduce", *[refusal] * 50)  # Codex tries again by itself
     for expected in (1, 2, 2):
         assert cto.call("cto.ensureSession")["model"].startswith("openai/")
         assert openings(cto) == expected
+        if expected == 1:
+            model.reset()
     assert model.turns()[-1].headers["authorization"] == "Bearer dummy-saved-key"
     assert "dummy-saved-key" not in str(listed)
     assert not [file for file in product.home.rglob("*") if file.is_file() and b"dummy-saved-key" in file.read_bytes()]

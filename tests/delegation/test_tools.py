@@ -158,7 +158,7 @@ def test_case_16_with_no_worktree_to_be_had_no_worker_starts(cto, model):
 
 def test_the_cto_answers_a_workers_own_prompt_and_never_a_wall(cto, model):
     cto.call("work.updateSettings", {"workerPermissionMode": "default"})
-    model.on("for owner] Ship", runs("touch mine"), runs("npm publish"))
+    model.on("] Ship", runs("touch mine"), runs("npm publish"))
     worker = Worker(cto, use_tool(cto, model, "spawnChat", initialPrompt="Ship it"))
     about = {"sessionId": worker.session_id, "decision": "accept"}
     assert (

@@ -20,7 +20,7 @@ def test_a_failure_goes_back_and_the_mended_commit_is_verified_proposed_and_repo
     add_red_test((cto := product.new_project()).root)
     repository, main = put_on_github(cto.open(), github), git(cto.root, "rev-parse", "main")
     cto.call("cto.saveMemory", {"fact": "Totals are whole numbers."})
-    model.on("[the CTO, for owner] Mend the total", runs(commits(41)), Reply("Fixed, tests pass."), runs(commits(42)))
+    model.on("] Mend the total", runs(commits(41)), Reply("Fixed, tests pass."), runs(commits(42)))
     spawned = use_tool(cto, model, "spawnChat", title="Total", initialPrompt="Mend the total", checks=[RED_GREEN])
     worker = Worker(cto, spawned)
     progress = worker.verdict()
@@ -31,7 +31,8 @@ def test_a_failure_goes_back_and_the_mended_commit_is_verified_proposed_and_repo
     assert (progress["done"], progress["attempt"], progress["proof"]["commit"]) == (True, 2, worker.head)
     assert "-40\n+42" in worker.proof()["diff"]["patch"]
 
-    briefed, *_, corrected = model.turns("[the CTO, for owner] Mend")
+    briefed, *_, corrected = model.turns("] Mend the total")
+    assert re.search(r"\[the CTO, for owner, \w+ [\d-]+ \d\d:\d\d\] Mend", briefed.conversation)
     assert all(words in briefed.system for words in ("Push back", "Totals are whole numbers.", TEST))
     assert not {"spawnChat", "runAction", "settleSession", "saveMemory"} & set(briefed.tools)
     assert "The total is 41" in corrected.conversation

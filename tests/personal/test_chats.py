@@ -1,15 +1,17 @@
 import sqlite3
 import stat
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
 from adeproj.accounts import users
 from adeproj.chat.context.budget import Budget
-from adeproj.chat.models import Session
+from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.commands.dispatch import dispatch
 from adeproj.core.errors import Forbidden
+from personalchats.surface import PersonalSurface
 from tests.support.dialects import shell, write_file
 from tests.support.model_server import Reply
 from tests.support.personal import Personal, Terminal, new_user, upload
@@ -188,3 +190,10 @@ def test_deleting_a_project_leaves_it_whole(owner, project, thread):
     project.delete()
     assert [str(each.pk) for each in Session.objects.all()] == [key]
     assert [row["sessionId"] for row in call(owner, "search", query="trip")["rows"]] == [key]
+
+
+def test_the_model_is_told_the_time_of_day_in_the_owners_zone(owner):
+    owner.time_zone = "Asia/Tokyo"
+    chat = Session(owner=owner, surface="personal")
+    turn = Turn(text="/cost", created_at=datetime(2026, 3, 1, 23, 30, tzinfo=UTC))
+    assert PersonalSurface().prompt_for(chat, turn) == "/cost\n\n[Sent Monday 2026-03-02 08:30]"

@@ -19,6 +19,7 @@ from adeproj.projects.access import Member
 from adeproj.projects.team.roles import set_role
 from adeproj.walls import drafts, gate, policy
 from adeproj.walls.acts.base import KINDS, Act, NotSent, card_of
+from adeproj.walls.acts.cards import plain_card
 from adeproj.walls.acts.email import Email
 from adeproj.walls.acts.message import Message
 from adeproj.walls.models import AuditEntry, Draft
@@ -125,6 +126,9 @@ def test_a_new_kind_of_act_is_held(boss, monkeypatch):
 
         def summary(self):
             return "fax"
+
+        def card(self):
+            return plain_card("fax", {})
 
         def check(self, policy):
             pass
