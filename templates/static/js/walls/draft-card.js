@@ -66,7 +66,8 @@ export class DraftCard {
 
   get #asOfNow() {
     const { payload, card } = this.#request;
-    return this.#preview?.landing?.commit === payload.commit ? this.#preview.card : card;
+    const landing = this.#preview?.landing;
+    return landing && landing.commit === payload.commit ? this.#preview.card : card;
   }
 
   get #noteKey() {
