@@ -10,6 +10,8 @@ DROID_AND_PI := .tools/other-agents/node_modules/.bin/droid
 NODE_MANAGERS := .tools/node-managers/node_modules/.bin/pnpm
 POETRY := .tools/poetry/bin/poetry
 AXE := .tools/axe/node_modules/axe-core/axe.min.js
+JS_CHECKS := .tools/js-checks/node_modules/.bin/tsc
+JSDOM := .tools/jsdom/node_modules/jsdom/package.json
 NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 # One more than there are cores, since tests also wait.
 WORKERS = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
@@ -23,11 +25,11 @@ run: $(UV)
 
 # Without bytecode, each of pytest's processes compiles all that it imports.
 test test-quick: export PYTHONDONTWRITEBYTECODE =
-test: install $(OPENCODE) $(DROID_AND_PI) $(AXE) $(NODE_MANAGERS) $(POETRY)
+test: install $(OPENCODE) $(DROID_AND_PI) $(AXE) $(JS_CHECKS) $(JSDOM) $(NODE_MANAGERS) $(POETRY)
 	$(PYTEST) -m "not online"
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
 
-test-quick: install
+test-quick: install $(JSDOM)
 	$(PYTEST) -m "not online and not slow"
 
 bench: install
@@ -44,12 +46,13 @@ faults: install
 
 # mypy and Django load the settings, which must not touch the user's own state.
 lint: export ADE_HOME = $(CURDIR)/.tools/state
-lint: install
+lint: install $(JS_CHECKS)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/python manage.py makemigrations --check --dry-run
+	node tests/javascript/check.js
 
 docs: install
 	.venv/bin/python -m tests.support.capabilities_page > docs/capabilities.md
@@ -73,6 +76,12 @@ $(POETRY): | $(UV)
 
 $(AXE):
 	$(NPM_INSTALL) .tools/axe axe-core@4.14.1
+
+$(JS_CHECKS):
+	$(NPM_INSTALL) .tools/js-checks typescript@7.1.2 oxlint@1.100.0 json-schema-to-typescript@15.0.4
+
+$(JSDOM):
+	$(NPM_INSTALL) .tools/jsdom jsdom@26.1.0
 
 .tools/bin/uv:
 	python3 -m venv .tools

@@ -12,6 +12,7 @@ const WAY_OUT = "To send it as a message, begin with a space.";
 export function commandHint(typed, names) {
   const [, word, argument] = typed.match(/^\/([\p{L}\w]+)[:,]?(?:\s+(\S)|\s*$)/u) ?? [];
   if (!word) return null;
+  /** @param {string} name */
   const isMeant = (name) => resembles(word.toLowerCase(), name);
   const meant = names.find(isMeant);
   if (meant) return `There is no command ${typed.split(/\s/)[0]}. Did you mean /${meant}? ${WAY_OUT}`;

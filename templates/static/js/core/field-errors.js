@@ -1,5 +1,7 @@
 // The server names a bad argument by its path, such as `maxWorkers` or `to.1`. A person knows it by its field's label.
 
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
+
 const PROBLEM = /(^|; )([a-z]\w*(?:\.[\w-]+)*): (\S)/g;
 
 /**
@@ -20,12 +22,13 @@ export function asArguments(controls) {
  * @returns {string}
  */
 export function withLabels(message, form) {
-  const controls = [...(form?.querySelectorAll("input, textarea, select") ?? [])];
+  const controls = /** @type {Control[]} */ ([...(form?.querySelectorAll("input, textarea, select") ?? [])]);
   const only = controls.length === 1 ? controls[0] : undefined;
   return message.replace(PROBLEM, (_, before, path, first) => {
+    /** @type {string[]} */
     const steps = path.split(".");
     const control = steps.map((step) => controls.find(({ dataset }) => dataset.argument === step)).findLast(Boolean);
-    const label = labelOf(control ?? only) ?? inWords(steps.findLast((step) => !isIndex(step)));
+    const label = labelOf(control ?? only) ?? inWords(steps.findLast((step) => !isIndex(step)) ?? path);
     const index = steps.find(isIndex);
     return `${before}${label}${index ? `, entry ${Number(index) + 1}` : ""}: ${first.toUpperCase()}`;
   });
@@ -34,7 +37,7 @@ export function withLabels(message, form) {
 /** @param {string} step */
 const isIndex = (step) => /^\d+$/.test(step);
 
-/** @param {HTMLInputElement | undefined} control */
+/** @param {Control | undefined} control */
 function labelOf(control) {
   const label = control?.labels?.[0]?.textContent ?? control?.ariaLabel;
   return label?.replace(" (optional)", "");

@@ -5,11 +5,9 @@ import { boot } from "../core/boot.js";
 import { h } from "../core/dom.js";
 import { actionForm, callout, field } from "../core/widgets.js";
 
-/** @typedef {{id: string, name: string, root: string, role: string, folderMissing: boolean}} Project */
-
 /**
  * The form with which an owner names the folder's new place.
- * @param {Project} project It is updated in place.
+ * @param {Api.Project} project It is updated in place.
  * @param {string} [kind] The button's style.
  * @returns {HTMLFormElement}
  */
@@ -29,12 +27,13 @@ export function folderForm(project, kind = "") {
 
 /**
  * A warning that is on show while the project's folder is missing.
- * @param {Project} project
+ * @param {Api.Project} project
  * @param {AbortSignal} signal Ends its updates.
  * @returns {HTMLElement}
  */
 export function missingFolderBanner(project, signal) {
   const banner = h("div", { class: "missing-folder" });
+  /** @type {string | null} */
   let shownFor = null;
   function draw() {
     const missing = project.folderMissing ? project.root : null;
@@ -48,7 +47,7 @@ export function missingFolderBanner(project, signal) {
 }
 
 /**
- * @param {Project} project
+ * @param {Api.Project} project
  * @returns {HTMLElement}
  */
 function warning(project) {

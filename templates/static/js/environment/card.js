@@ -7,6 +7,7 @@ import { Outcome, button, callout, fold, hint } from "../core/widgets.js";
 import { shortHash, tag } from "../work/labels.js";
 import { EnvironmentForm } from "./form.js";
 
+/** @type {Record<import("./state.js").State["status"], {title: string, tag?: [string, string]}>} */
 const STATES = {
   none: { title: "Environment" },
   proposed: { title: "Environment, waiting for a yes" },
@@ -31,8 +32,11 @@ export class EnvironmentCard {
   #form;
   #stop;
   #close;
+  /** @type {string | null} */
   #status = null;
+  /** @type {string | null} */
   #hash = null;
+  /** @type {number | undefined} */
   #settling;
   #isFolded = false;
   #bar = h("div", { class: "dock-bar" });
@@ -47,7 +51,7 @@ export class EnvironmentCard {
     this.#environment = environment;
     this.#isAlwaysOpen = isAlwaysOpen;
     this.#form = new EnvironmentForm(environment);
-    const stop = () => this.#outcome.of(() => environment.change("work.dismissEnvironment"));
+    const stop = () => this.#outcome.of(() => environment.change("work.dismissEnvironment", {}));
     this.#stop = h("div", { class: "actions" }, environment.isOwner && button("Stop", stop), this.#outcome.element);
     this.#close = h("div", { class: "actions" }, button("Close", () => this.#putAway(), "small"));
     environment.addEventListener("change", () => this.#draw(), { signal });

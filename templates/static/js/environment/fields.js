@@ -10,7 +10,11 @@ const SERVICE_HINT = "postgres and redis need no command. Any other runs on $POR
  * @typedef {{element: HTMLElement, set: (value: T) => void, get: () => T}} Input
  */
 
-/** @param {string} tag @param {object} [props] */
+/**
+ * @template {"input" | "textarea"} T
+ * @param {T} tag
+ * @param {object} [props]
+ */
 const code = (tag, props) => h(tag, { class: "mono", spellcheck: false, autocapitalize: "none", autocomplete: "off", ...props });
 /** @param {string} text */
 const linesOf = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
@@ -47,6 +51,7 @@ export const variablesInput = (label, hint) => textInput(label, hint, writeVaria
 
 /** A value that would not survive being a plain line is written as JSON. @param {Record<string, string>} variables */
 function writeVariables(variables) {
+  /** @param {string} value */
   const written = (value) => (/^["'\s]|\s$|\n/.test(value) ? JSON.stringify(value) : value);
   return Object.entries(variables)
     .map(([name, value]) => `${name}=${written(value)}`)
@@ -78,10 +83,12 @@ function unquoted(value) {
 /** @returns {Input<import("./state.js").Service[]>} */
 export function servicesInput() {
   const list = h("div", { class: "stack tight" });
+  /** @type {ReturnType<typeof serviceRow>[]} */
   let rows = [];
   const draw = () => fill(list, rows.map((row) => row.element));
   const edited = () => list.dispatchEvent(new Event("input", { bubbles: true }));
 
+  /** @param {import("./state.js").Service} service */
   function newRow(service) {
     const row = serviceRow(service, () => {
       rows = rows.filter((other) => other !== row);
@@ -98,7 +105,7 @@ export function servicesInput() {
       rows.push(newRow({ name: "", port: 0, command: "", variables: {} }));
       draw();
       edited();
-      rows.at(-1).element.querySelector("input").focus();
+      rows.at(-1)?.element.querySelector("input")?.focus();
     },
     "small",
   );
@@ -118,8 +125,8 @@ function serviceRow(service, remove) {
   const port = h("input", { type: "number", min: 1024, max: 65535, value: service.port || "" });
   const command = commandInput("Its command", SERVICE_HINT);
   const variables = variablesInput("Its variables", null);
-  command.set(service.command);
-  variables.set(service.variables);
+  command.set(service.command ?? "");
+  variables.set(service.variables ?? {});
   const head = h("div", { class: "service-head" }, field("Service", name), field("Port", port));
   head.append(iconButton("trash", "Remove this service", remove));
   return {

@@ -4,8 +4,15 @@ import { asArguments } from "../core/field-errors.js";
 import { Outcome, button, fold, hint } from "../core/widgets.js";
 import { commandInput, hostsInput, linesInput, servicesInput, variablesInput } from "./fields.js";
 
+/**
+ * @typedef {import("./state.js").State} State
+ * @typedef {Exclude<keyof Api.Args<"work.acceptEnvironment">, "settingsHash">} Name
+ */
+
+/** @type {Name[]} */
 const MORE = ["variables", "services", "copiedFiles"];
 const FIELD_PATH = /^(variables|services|copiedFiles)\S*: /;
+/** @type {Partial<Record<State["status"], string>>} */
 const LABELS = { proposed: "Accept and try it", red: "Try again", broken: "Try again" };
 
 const ONLY_PLACES = "The only places that this project’s agents, setups and checks can reach.";
@@ -17,6 +24,7 @@ const HANDED_OVER =
 /** An environment's settings, and the yes that saves and tries them. What a person has edited is never overwritten. */
 export class EnvironmentForm {
   #environment;
+  /** @type {{[N in Name]: import("./fields.js").Input<State[N]>}} */
   #inputs = {
     setupCommand: commandInput("Setup command", "Runs in each lane before its worker starts, and before each check."),
     testCommand: commandInput("Test command", "The server runs it on each worker’s commit."),
@@ -25,8 +33,12 @@ export class EnvironmentForm {
     services: servicesInput(),
     copiedFiles: linesInput("Copied files", HANDED_OVER),
   };
+  #names = /** @type {Name[]} */ (Object.keys(this.#inputs));
+  /** @type {Set<Name>} */
   #edited = new Set();
+  /** @type {Partial<Record<Name, string>>} */
   #shown = {};
+  /** @type {string | null} */
   #hash = null;
   #outcome = new Outcome();
   #submit = h("button", { class: "button primary" });
@@ -38,13 +50,16 @@ export class EnvironmentForm {
   constructor(environment) {
     this.#environment = environment;
     const { isOwner } = environment;
-    for (const [name, input] of Object.entries(this.#inputs)) {
-      input.element.addEventListener("input", () => this.#edited.add(name));
-      if (name !== "services") asArguments({ [name]: input.element.querySelector("textarea") });
+    for (const name of this.#names) {
+      const { element } = this.#inputs[name];
+      element.addEventListener("input", () => this.#edited.add(name));
+      const area = element.querySelector("textarea");
+      if (area && name !== "services") asArguments({ [name]: area });
     }
     const { setupCommand, testCommand, hosts } = this.#inputs;
     const actions = h("div", { class: "actions" }, this.#submit, this.#others, this.#outcome.element);
     const content = [setupCommand.element, testCommand.element, hosts.element, this.#more];
+    /** @param {SubmitEvent} event */
     const onsubmit = (event) => {
       event.preventDefault();
       this.#outcome.of(() => this.#accept());
@@ -56,19 +71,19 @@ export class EnvironmentForm {
     );
   }
 
-  /** @param {import("./state.js").State} state */
+  /** @param {State} state */
   show(state) {
     // After a trial, the hosts that it was refused are offered for the next.
     const offered = { ...state, hosts: [...new Set([...state.hosts, ...(state.status in LABELS ? state.refusedHosts : [])])] };
-    for (const [name, input] of Object.entries(this.#inputs)) {
+    for (const name of this.#names) {
       const value = JSON.stringify(offered[name]);
       if (!this.#edited.has(name) && value !== this.#shown[name]) {
-        input.set(offered[name]);
+        this.#set(name, offered);
         if (MORE.includes(name) && state.proposedBy && state.changed.includes(name)) this.#more.open = true;
       }
       this.#shown[name] = value;
       const isNew = state.proposedBy ? state.changed.includes(name) : false;
-      input.element.classList.toggle("is-changed", isNew || value !== JSON.stringify(state[name]));
+      this.#inputs[name].element.classList.toggle("is-changed", isNew || value !== JSON.stringify(state[name]));
     }
     this.#hash = state.settingsHash;
     const named = [...state.services.map(({ name }) => name), ...state.copiedFiles, ...Object.keys(state.variables)];
@@ -76,17 +91,26 @@ export class EnvironmentForm {
     const label = LABELS[state.status] ?? "Save and try it";
     if (this.#submit.textContent === label) return;
     this.#submit.textContent = label;
-    const dismiss = () => this.#outcome.of(() => this.#environment.change("work.dismissEnvironment"));
+    const dismiss = () => this.#outcome.of(() => this.#environment.change("work.dismissEnvironment", {}));
     fill(this.#others, state.status in LABELS && button(state.status === "proposed" ? "Not now" : "Put away", dismiss));
   }
 
+  /**
+   * @template {Name} N
+   * @param {N} name
+   * @param {State} state
+   */
+  #set(name, state) {
+    this.#inputs[name].set(state[name]);
+  }
+
   async #accept() {
-    const settings = Object.fromEntries(Object.entries(this.#inputs).map(([name, input]) => [name, input.get()]));
+    const settings = Object.fromEntries(this.#names.map((name) => [name, this.#inputs[name].get()]));
     await this.#environment.change("work.acceptEnvironment", { ...settings, settingsHash: this.#hash }).catch((error) => {
       throw new Error(error.message.replace(FIELD_PATH, ""));
     });
     this.#edited.clear();
     this.#shown = {};
-    this.show(this.#environment.value);
+    if (this.#environment.value) this.show(this.#environment.value);
   }
 }

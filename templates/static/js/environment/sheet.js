@@ -12,7 +12,7 @@ export function openEnvironment(environment) {
   const life = new AbortController();
   const card = new EnvironmentCard(environment, { signal: life.signal, isAlwaysOpen: true });
   const outcome = new Outcome();
-  const detect = () => outcome.of(() => environment.change("work.detectEnvironment"));
+  const detect = () => outcome.of(() => environment.change("work.detectEnvironment", {}));
   const again = environment.isOwner && h("div", { class: "actions" }, button("Read the repository again", detect, "small"), outcome.element);
   const dialog = openSheet("Environment", card.element, again, secretsBlock(environment, life.signal));
   dialog.addEventListener("close", () => life.abort());
@@ -23,7 +23,9 @@ export function openEnvironment(environment) {
 function secretsBlock(environment, signal) {
   const list = h("ul", { class: "secrets" });
   const outcome = new Outcome();
+  /** @param {string} name @param {string | null} value */
   const save = (name, value) => environment.change("work.setSecret", { name, value });
+  /** @param {string} name */
   const row = (name) =>
     h(
       "li",
@@ -31,6 +33,7 @@ function secretsBlock(environment, signal) {
       h("code", {}, name),
       environment.isOwner && iconButton("trash", `Remove ${name}`, () => outcome.of(() => save(name, null))),
     );
+  /** @type {string | undefined} */
   let shown;
   const draw = () => {
     const names = environment.value?.secrets ?? [];

@@ -4,29 +4,20 @@ import { Latest } from "../core/latest.js";
 const POLL_MS = 800;
 
 /**
- * @typedef {object} Service
- * @property {string} name
- * @property {number} port
- * @property {string} command
- * @property {Record<string, string>} variables
- *
- * @typedef {object} Settings
- * @property {string} setupCommand
- * @property {string} testCommand
- * @property {string[]} hosts
- * @property {Record<string, string>} variables
- * @property {Service[]} services
- * @property {string[]} copiedFiles
- *
- * @typedef {Settings & Record<string, any>} State What `work.getEnvironment` gives.
+ * @typedef {Api.Result<"work.getEnvironment">} State
+ * @typedef {State["services"][number]} Service
  */
 
-/** A project's environment, kept fresh. A trial's output sends no hint, so meanwhile it reads by the clock. */
+/**
+ * A project's environment, kept fresh. A trial's output sends no hint, so meanwhile it reads by the clock.
+ * @extends {Latest<State>}
+ */
 export class Environment extends Latest {
+  /** @type {number | undefined} */
   #timer;
 
   /**
-   * @param {{id: string, role: string}} project
+   * @param {Api.Project} project
    * @param {import("../chat/socket.js").Socket} socket
    * @param {AbortSignal} signal
    */
@@ -34,7 +25,9 @@ export class Environment extends Latest {
     super(() => command("work.getEnvironment", {}, { projectId: project.id }));
     this.project = project;
     this.isOwner = project.role === "owner";
-    socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.refresh(), signal);
+    /** @param {{projectId: string}} change */
+    const onChange = ({ projectId }) => projectId === project.id && this.refresh();
+    socket.on("cto_changed", onChange, signal);
     socket.on("hello_ok", () => this.refresh(), signal);
     this.addEventListener("change", () => this.#pollIfBusy(), { signal });
     signal.addEventListener("abort", () => clearTimeout(this.#timer));
@@ -42,15 +35,16 @@ export class Environment extends Latest {
 
   /** @returns {boolean} Whether there is a proposal, a trial or a failure to show. */
   get isUnsettled() {
-    return Boolean(this.value) && !["none", "green"].includes(this.value.status);
+    return this.value !== null && !["none", "green"].includes(this.value.status);
   }
 
   /**
    * Runs a command, and resolves once its effect is on show.
-   * @param {string} action
-   * @param {object} [args]
+   * @template {Api.Action} A
+   * @param {A} action
+   * @param {Api.Args<A>} args
    */
-  async change(action, args = {}) {
+  async change(action, args) {
     try {
       await command(action, args, { projectId: this.project.id });
     } finally {

@@ -9,10 +9,15 @@ import { Preview } from "./preview.js";
 
 /** @typedef {import("./words.js").Land} Land */
 
-/** Whether a draft holds no surprise for someone who has read the preview. @param {Land} draft @param {Land} shown */
+/**
+ * Whether a draft holds no surprise for someone who has read the preview.
+ * @param {Partial<Land>} draft
+ * @param {Land} shown
+ */
 function isAsShown(draft, shown) {
+  /** @param {Partial<Land>} land */
   const gist = ({ commit, into, proof, unproven, change }) => JSON.stringify([commit, into, proof, unproven, change?.start, change?.conflicts]);
-  return gist(draft) === gist(shown) && ["passed", "none"].includes(draft.checks);
+  return gist(draft) === gist(shown) && (draft.checks === "passed" || draft.checks === "none");
 }
 
 export class LandingOffer {
@@ -83,6 +88,6 @@ function summaryOf(land, change, card) {
     h("p", { class: "meta" }, h("span", {}, shortHash(land.commit)), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, said.Size)),
     hint(`${said.Base}.`, after, checks),
     left && callout("warning", h("p", {}, "Not committed, so it stays behind: ", revealed(left))),
-    card.warnings.map((warning) => callout("warning", warning)),
+    card.warnings?.map((warning) => callout("warning", warning)),
   ];
 }

@@ -39,7 +39,7 @@ export class Preview {
     this.#readAt = performance.now();
     if (!answer || JSON.stringify(answer.landing) === JSON.stringify(this.landing)) return;
     this.landing = answer.landing;
-    this.card = answer.card;
+    this.card = answer.card ?? null;
     this.#onChange();
   }
 }

@@ -10,7 +10,7 @@ const NEAR_THE_END = 40;
 
 /** @typedef {import("../cto/seat.js").Seat} Seat */
 
-/** @type {WeakMap<Seat, { at: number, answer: Promise<{ queued: import("./words.js").Landing[] }> }>} */
+/** @type {WeakMap<Seat, { at: number, answer: Promise<Api.Result<"landings.list">> }>} */
 const readings = new WeakMap();
 
 /** All of a page's landings share one read of the queue. @param {Seat} seat */

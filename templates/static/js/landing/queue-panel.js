@@ -58,7 +58,7 @@ export class QueuePanel {
   }
 }
 
-/** @param {{ branch: string, since: string, isExact: boolean, hasMoved: boolean }} base */
+/** @param {Api.Result<"landings.list">["redBases"][number]} base */
 export function redBaseBanner({ branch, since, isExact, hasMoved }) {
   const state = hasMoved ? `${branch} was red when it was last checked, ` : `${branch} is red, `;
   const words = [state, isExact ? "since " : "at least since ", shortHash(since), ". It fails the project’s test command."];

@@ -1,52 +1,13 @@
 // Where a landing in the queue stands, in words.
 
-/** @typedef {{ rows: { label: string, text: string }[], warnings: string[] }} Card */
-
 /**
- * @typedef {object} Change What a landing would bring, and what it would leave.
- * @property {string} subject
- * @property {string} start
- * @property {number} commits
- * @property {number} files
- * @property {number} added
- * @property {number} removed
- * @property {string[]} checks
- * @property {number} behind
- * @property {string[]} conflicts
- * @property {string[]} leftBehind
- * @property {number} leftBehindCount
- * @property {string | null} after
+ * @typedef {NonNullable<Api.Result<"landings.preview">["card"]>} Card
+ * @typedef {NonNullable<Api.Result<"landings.preview">["landing"]>} Land A landing draft's payload.
+ * @typedef {NonNullable<Land["change"]>} Change What a landing would bring, and what it would leave.
+ * @typedef {Api.Result<"landings.list">["queued"][number]} Landing One commit's way through a queue.
  */
 
-/**
- * @typedef {object} Land A landing draft's payload. One from an earlier release has no `change`.
- * @property {string} commit
- * @property {string} into
- * @property {string} proof
- * @property {string} [unproven]
- * @property {Change | null} [change]
- * @property {string} checks
- */
-
-/**
- * @typedef {object} Landing One commit's way through a queue.
- * @property {string} landingId
- * @property {string | null} requestId
- * @property {string | null} laneId
- * @property {string} title
- * @property {string} into
- * @property {string} commit
- * @property {string} status
- * @property {number | null} place
- * @property {string | null} after
- * @property {string | null} merged
- * @property {boolean} isProven
- * @property {boolean} wasSentBack
- * @property {string} reason
- * @property {string} at
- */
-
-/** @type {Record<string, [string, string?]>} */
+/** @type {Partial<Record<Landing["status"], [string, string?]>>} */
 const ENDINGS = {
   handed_over: ["In GitHub’s merge queue", "accent"],
   conflict: ["Conflict", "bad"],

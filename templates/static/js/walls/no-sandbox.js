@@ -19,7 +19,7 @@ export function allowShells(onAllowed) {
 
 /**
  * Says that the server has no sandbox, if that is so.
- * @param {{needsConsent: boolean, consentBy: string | null} | undefined} sandbox
+ * @param {Api.Result<"walls.getSettings">["sandbox"] | undefined} sandbox
  * @param {() => unknown} onAllowed
  */
 export function noSandboxBanner(sandbox, onAllowed) {

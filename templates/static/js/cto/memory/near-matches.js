@@ -1,14 +1,17 @@
 import { h } from "../../core/dom.js";
 import { counted } from "../../core/format.js";
 
+/** @typedef {Api.Result<"cto.previewForget">} Preview */
+
 /**
  * The sentences that seem to say it in other words, each ticked unless the person has unticked it.
- * @param {{near: Array<{key: string, snippet: string}>, moreNear: number}} preview
+ * @param {Preview} preview
  * @param {Set<string>} kept The keys of the unticked ones, which this changes.
  * @param {() => void} onChange
  * @returns {HTMLElement | false}
  */
 export function nearMatches({ near, moreNear }, kept, onChange) {
+  /** @param {Preview["near"][number]} sentence */
   const row = ({ key, snippet }) => {
     const box = h("input", { type: "checkbox", checked: !kept.has(key) });
     box.addEventListener("change", () => {

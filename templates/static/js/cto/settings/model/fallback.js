@@ -3,8 +3,8 @@ import { modelName } from "../../../core/format.js";
 import { actionForm, block, field } from "../../../core/widgets.js";
 
 /**
- * @typedef {{provider: string, model: string}} Selection
- * @typedef {{provider: string, label: string, problem: string | null, models: {model: string}[]}} Offer
+ * @typedef {Pick<NonNullable<Api.Result<"models.getFallback">["fallback"]>, "provider" | "model">} Selection
+ * @typedef {Api.Result<"chat.modelCatalog">["offers"][number]} Offer
  */
 
 const NONE = "";
@@ -22,6 +22,7 @@ const keyOf = (selection) => (selection ? JSON.stringify({ provider: selection.p
  */
 export function fallbackBlock(seat) {
   let edited = false;
+  /** @type {string | null} */
   let drawn = null;
   const choice = h("select", { onchange: () => (edited = true) });
 
@@ -44,7 +45,7 @@ export function fallbackBlock(seat) {
     if (edited || now === drawn) return;
     drawn = now;
     fill(choice, h("option", { value: NONE }, "None"), ready.map(optionsOf));
-    if (![...choice.options].some((option) => option.value === keyOf(saved))) choice.append(optionOf(saved));
+    if (saved && ![...choice.options].some((option) => option.value === keyOf(saved))) choice.append(optionOf(saved));
     choice.value = keyOf(saved);
   }
 
