@@ -35,6 +35,7 @@ function writeToBuild(path, text) {
  */
 function copySource(path, isChecked) {
   const text = readFileSync(path, "utf8");
+  if (isChecked && /@ts-(nocheck|ignore)/i.test(text)) throw new Error(`${path} may not switch the type check off.`);
   if (isChecked) return writeToBuild(path, text);
   const stem = path.replace(/\.js$/, "");
   const declaration = `${stem.replace(PAGES, join(HERE, "declarations"))}.d.ts`;

@@ -41,20 +41,19 @@ def test_unit_tests_pass(name):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
-def check_with(folder, new_files):
-    """Run the check on a copy of the project's JavaScript that also has these files."""
+def check_with(folder, new_path, text):
+    """Run the check on a copy of the project's JavaScript that also has this file."""
     for path in ("templates", "tests/javascript"):
         shutil.copytree(ROOT / path, folder / path, ignore=shutil.ignore_patterns("build"))
     for path in (".tools", ".venv", "tests/__init__.py", "tests/support"):
         (folder / path).symlink_to(ROOT / path)
-    for path, text in new_files.items():
-        (folder / path).write_text(text)
+    (folder / new_path).write_text(text)
     return node("tests/javascript/check.js", tool="js-checks", cwd=folder)
 
 
 @pytest.mark.slow
 def test_a_new_file_fails_on_each_wrong_call_and_missing_type(tmp_path):
-    run = check_with(tmp_path, {"templates/static/js/new.js": MISTYPED})
+    run = check_with(tmp_path, "templates/static/js/new.js", MISTYPED)
 
     reported = {line.partition(",")[0] for line in run.stdout.splitlines() if ": error TS" in line}
     wrong = [number for number, line in enumerate(MISTYPED.splitlines(), 1) if line.endswith("// wrong")]
@@ -63,13 +62,16 @@ def test_a_new_file_fails_on_each_wrong_call_and_missing_type(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_new_file_cannot_opt_out_and_a_new_test_is_linted(tmp_path):
-    new_files = {
-        "templates/static/js/new.js": "// @ts-nocheck\nexport const untyped = (value) => value;\n",
-        "tests/javascript/new.test.js": "export const value = misspelt;\n",
-    }
-    run = check_with(tmp_path, new_files)
+@pytest.mark.parametrize(
+    ("path", "text", "complaint"),
+    [
+        ("templates/static/js/new.js", "// @ts-nocheck", "may not switch the type check off"),
+        ("templates/new.js", "export const untyped = (value) => value;", "TS7006"),
+        ("tests/javascript/new.test.js", "export const value = misspelt;", "no-undef"),
+    ],
+)
+def test_no_new_file_escapes_the_check(tmp_path, path, text, complaint):
+    run = check_with(tmp_path, path, text)
 
-    assert "ban-ts-comment" in run.stdout
-    assert "no-undef" in run.stdout
+    assert complaint in run.stdout + run.stderr
     assert run.returncode == 1
