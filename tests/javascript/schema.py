@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import django
 from django.test import RequestFactory
@@ -26,4 +27,4 @@ def commands():
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.support.settings"
     django.setup()
-    print(json.dumps(commands()))
+    json.dump(commands(), sys.stdout)
