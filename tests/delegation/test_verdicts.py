@@ -1,5 +1,7 @@
 """From a worker's stop to the CTO's report."""
 
+import re
+
 from tests.support.model_server import Reply
 from tests.support.repos import git
 from tests.support.waiting import until
