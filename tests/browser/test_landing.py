@@ -30,7 +30,7 @@ def verified(cto, model, title, command):
 def test_two_clashing_lanes_reach_main_with_one_press_each_time(new_visitor, cto, model):
     rename = verified(cto, model, "Rename", commits("'new() { :; }'", "lib") + " && echo Later > notes")
     caller = verified(cto, model, "Caller", commits("'. ./lib; old'", "test_b"))
-    model.on("fails a check", runs("git rebase main && " + commits("'. ./lib; new'", "test_b")))
+    model.on("Your work did not land", runs("git rebase main && " + commits("'. ./lib; new'", "test_b")))
     visitor = new_visitor().open(cto, view="work", chat=rename.session_id, tab="changes")
     expect(visitor.group("What would land")).to_contain_text(
         re.compile(r"Set lib to.*1 commit, 1 file, \+1 .1.*main has not moved.*stays behind: notes")

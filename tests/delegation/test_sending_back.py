@@ -52,7 +52,7 @@ def test_a_failed_merge_goes_back_and_the_new_commit_needs_a_new_yes(product, mo
     cto = shop_on(product)
     rename = verified(cto, model, "Rename", commits("'new() { :; }'", "lib"))
     caller = verified(cto, model, "Caller", commits("'. ./lib; old'", "test_b"))
-    model.on("fails a check", runs(f"{REBASE} && " + commits("'. ./lib; new'", "test_b")))
+    model.on("Your work did not land", runs(f"{REBASE} && " + commits("'. ./lib; new'", "test_b")))
     assert land(cto, rename)["status"] == "sent"
     first = head(cto.root)
     assert land(cto, caller)["status"] == "withdrawn"
