@@ -135,9 +135,9 @@ def get(member: Member, args: OfSession) -> Detail:
 
 
 def _round_starts(proofs: list[Verification]) -> list[UUID]:
-    orders = list(work_status.round_starts(proofs[0].delegation)) if proofs else []
+    starts = list(work_status.round_starts(proofs[0].delegation)) if proofs else []
     return [
-        later.pk for earlier, later in pairwise(proofs) if any(earlier.through < at <= later.through for at in orders)
+        later.pk for earlier, later in pairwise(proofs) if any(earlier.through < at <= later.through for at in starts)
     ]
 
 

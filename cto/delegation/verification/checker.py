@@ -128,4 +128,4 @@ def _keys(context: CheckContext, checks: list[Check]) -> list[str]:
         context.provision.services,
     )
     subjects = ((shared, check.once_landed.dump(), check.kind == "url" and context.commit) for check in checks)
-    return [salted_hmac(__name__, repr(subject), algorithm="sha256").hexdigest() for subject in subjects]
+    return [salted_hmac("checked-tree", repr(subject), algorithm="sha256").hexdigest() for subject in subjects]

@@ -1,4 +1,4 @@
-/** What sync/pages.py puts in every page. */
+/** What sync/views/pages.py puts in every page. */
 export const boot: {
   user: { id: number; name: string; isAdmin: boolean; hasLogins: boolean; joinedAt: string };
   csrfToken: string;
