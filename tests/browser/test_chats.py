@@ -194,7 +194,7 @@ def test_files_are_picked_pasted_and_dropped_and_bad_ones_say_why(person, model,
     with page.expect_file_chooser() as chooser:
         visitor.button("Attach files").click()
     chooser.value.set_files([tmp_path / name for name in files])
-    expect(chips).to_contain_text(["bytes", "The limit is 10 MiB", "neither a PNG"])
+    expect(chips).to_contain_text(["bytes", "The limit is 10 MiB", "program.png is not text"])
     visitor.composer.press("Enter")
     expect(page.locator(".outcome.failed")).to_contain_text(re.compile("huge.txt wasn.t attached, so nothing was sent"))
     visitor.composer.evaluate(HAND_OVER_A_FILE, ["paste", "pasted.png", list(picture())])
