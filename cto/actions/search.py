@@ -44,7 +44,7 @@ class ChatRow(Wire):
 class FoundAll(Wire):
     query: str
     chats: list[ChatRow]
-    """The latest workers and project chats whose titles match. A search with a filter gives none."""
+    """The latest workers and project chats whose titles match. A search by kind or by author gives none."""
     rows: list[ProjectRow]
     more: bool
 
@@ -65,14 +65,19 @@ def search_all(user: User, args: SearchAll) -> FoundAll:
         rows += [ProjectRow(**dict(row), project_id=project.id, project_name=project.name) for row in found.rows]
         more |= found.more
     rows.sort(key=lambda row: (row.score, row.at), reverse=True)
-    is_filtered = args.kinds or args.author or args.since or args.until
-    chats = [] if is_filtered else list(islice(_chats_by_title(user, args), MOST_CHATS))
+    chats = [] if args.kinds or args.author else list(islice(_chats_by_title(user, args, zone), MOST_CHATS))
     return FoundAll(query=args.query, chats=chats, rows=rows[: args.limit], more=more or len(rows) > args.limit)
 
 
-def _chats_by_title(user: User, args: SearchAll) -> Iterator[ChatRow]:
+def _chats_by_title(user: User, args: SearchAll, zone: ZoneInfo | None) -> Iterator[ChatRow]:
+    """Yield the chats whose titles match, and that were in use between the search's dates."""
     chats = readable_by(user).filter(project__isnull=False).exclude(identity_key=IDENTITY_KEY).exclude(title=UNTITLED)
-    columns = ("pk", "title", "created_at", "project", "project__name")
-    for key, title, at, project_id, name in chats.order_by("-created_at").values_list(*columns).iterator():
-        if pieces := match_title(title, args.query, typing=args.typing):
-            yield ChatRow(session_id=key, project_id=project_id, project_name=name, at=at, highlighted=pieces)
+    columns = ("pk", "title", "created_at", "last_activity_at", "project", "project__name", "project__time_zone")
+    for row in chats.order_by("-created_at").values(*columns).iterator():
+        if not (pieces := match_title(row["title"], args.query, typing=args.typing)):
+            continue
+        its_zone = zone or ZoneInfo(row["project__time_zone"])
+        first, last = (moment.astimezone(its_zone).date() for moment in (row["created_at"], row["last_activity_at"]))
+        if first <= (args.until or first) and last >= (args.since or last):
+            project = {"project_id": row["project"], "project_name": row["project__name"]}
+            yield ChatRow(session_id=row["pk"], at=row["last_activity_at"], highlighted=pieces, **project)

@@ -183,6 +183,7 @@ def test_a_projects_chat_is_found_by_its_title_by_its_team_alone(cto):
         return [each["sessionId"] for each in reply["chats"]]
 
     assert (found(), found(new_user(cto.product)), found(kinds=["fact"])) == ([made["sessionId"]], [], [])
+    assert (found(since="2020-01-01"), found(until="2020-01-01")) == ([made["sessionId"]], [])
 
 
 def test_the_cto_finds_a_file_and_its_team_downloads_the_document(cto, model):

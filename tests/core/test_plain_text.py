@@ -13,6 +13,7 @@ from adeproj.search.snippets import snippet_of
         ("| a | b |\n|---|---|\n| 1 | 2<br>3 |", "a · b 1 · 2 3"),
         ("```python\nf(**kwargs, **more)\n```", "f(**kwargs, **more)"),
         ("**结论：**周五不发布。", "结论：周五不发布。"),  # noqa: RUF001
+        ("这是**「重要」**的。~~删除。~~好\n\n|x<br/>y|\n|-|", "这是「重要」的。删除。好 x y"),
         ("09:00 — Why? → ## Cause It is **slow**.", "09:00 — Why? → Cause It is slow."),
     ],
 )

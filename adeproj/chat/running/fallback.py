@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.utils import timezone
+from django.utils.timesince import timeuntil
 
 from adeproj.chat.models import FallbackModel, Session
 from adeproj.chat.running import assembly
@@ -51,9 +52,10 @@ def begin(lease: leases.Lease, selection: Selection, error: ProviderError) -> da
         assert session.project, "only a project has a fallback"
         own = session.bound_selection
         state = "is out of quota" if isinstance(error, QuotaExhausted) else "is not answering"
+        wait = timeuntil(until + timedelta(seconds=59), depth=1)  # it rounds down to minutes
         message = (
             f"{own.model} {state}, so this chat goes on with {selection.model}. "
-            f"It returns after {session.project.local(until):%Y-%m-%d %H:%M %Z}."
+            f"It returns in about {wait}, after {session.project.local(until):%Y-%m-%d %H:%M %Z}."
         )
         assembly.switch_model(lease, selection, SystemNotice(notice_kind="model_fallback", message=message))
         if session.selection == own and for_chat(session) == selection:  # otherwise one was changed meanwhile

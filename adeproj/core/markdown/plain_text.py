@@ -7,13 +7,15 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from adeproj.core.markdown.bounded import Allowance, TooCostly, bounded, parse
+from adeproj.core.markdown.rules import emphasis_without_spaces, line_breaks_in_cells
 from adeproj.core.text import one_line, shorten
 
 READ_FOR_A_LABEL = 4000
 
 _parser = bounded(MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference"))
+_parser.use(emphasis_without_spaces).use(line_breaks_in_cells)
 _MAY_BE_MARKED = re.compile(r"[*_`~#>|\[<\\]|^\s*[-+=]", re.MULTILINE)
-# What the parser leaves: bold beside CJK punctuation, and the marks in a text that was cut or put on one line.
+# What the parser leaves: the marks in a text that was cut or put on one line.
 _LEFT_OVER = re.compile(
     r"(?<![a-zA-Z0-9*/])\*\*(?=\w)([^*]+)(?<=\S)\*\*|(?<!\S)(?:#{2,6}(?= )|```\w*|\|(?: ?:?-{3,}:? ?\|)+)|^\[[ xX]\] "
 )

@@ -44,6 +44,7 @@ export class Tray {
   async uploaded() {
     await Promise.all(this.#items.map((item) => item.upload));
     const refused = this.#items.find((item) => item.problem);
+    refused?.element.scrollIntoView({ block: "nearest", inline: "nearest" });
     const wayOn = refused?.mayPass ? "Retry it, or remove it" : "Remove it";
     if (refused) throw new Error(`${refused.name} wasn’t attached, so nothing was sent. ${wayOn} to go on.`);
     return this.attachments;
