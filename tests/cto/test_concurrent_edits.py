@@ -12,7 +12,7 @@ def test_case_2_no_writer_loses_anothers_facts(product):
     held_by_hand = file.read_text()
     script = (
         "import django; django.setup()\n"
-        "from cto import seats; from cto.memory import facts\n"
+        "from cto import seats; from cto.memory.facts import services as facts\n"
         f"for n in range(25): facts.save_fact('{cto.project_id}', f'Process {{n}}', seats.BY_SERVER)"
     )
     env = product.env | {"DJANGO_SETTINGS_MODULE": "adeproj.settings"}
