@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from adeproj.projects.lanes import merging, stacks
+from adeproj.projects.lanes import merging, reading, stacks
 from adeproj.projects.models import Lane
 from adeproj.walls import gate
 from adeproj.walls.acts.base import hash_of
@@ -226,6 +226,14 @@ def test_the_card_has_the_subject_of_the_lanes_own_work_and_not_of_a_merge(desk)
     commit(desk.root, horns="1")
     git(folder, "merge", "-qm", "Merge main", "main")
     assert desk.call("landings.preview", lane)["landing"]["change"]["subject"] == "Change bells"
+
+
+def test_a_lanes_changes_are_read_though_its_folder_is_cleared_away_meanwhile(desk, monkeypatch):
+    (lane, folder), changes_in = desk.new_lane(bells="1"), reading.changes_in
+    monkeypatch.setattr(reading, "changes_in", lambda place: shutil.rmtree(place) or changes_in(place))
+    commit_id = head(folder)
+    changes = desk.call("lanes.getChanges", lane)
+    assert (changes["commit"], changes["uncommitted"]) == (commit_id, None)
 
 
 def test_a_red_base_needs_a_yes_to_a_card_that_says_so(desk):

@@ -1,11 +1,11 @@
 """What git says of a lane. Nothing here changes it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
-from adeproj.core.errors import Conflict
+from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import head, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.clones import partial
@@ -14,6 +14,8 @@ from adeproj.projects.lanes.checkouts import Checkouts
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.sandbox.filesystem.credential_files import is_credential
 from adeproj.sandbox.git.repository import Repository, branches_of
+
+T = TypeVar("T")
 
 LONGEST_PATCH = 400_000
 LARGEST_COMPARED = 2**24
@@ -72,6 +74,16 @@ def has_checkout(lane: Lane) -> bool:
     return (lane.folder / ".git").exists()
 
 
+def from_checkout(lane: Lane, read: Callable[[], T]) -> T | None:
+    """Return what is read from a lane's folder, or None if it has none. A landing may clear it away meanwhile."""
+    try:
+        return read() if has_checkout(lane) else None
+    except (Refusal, OSError):
+        if has_checkout(lane):
+            raise
+        return None
+
+
 def checkout_of(lane: Lane) -> Path:
     if not has_checkout(lane):
         raise Conflict(f"The folder of the lane {lane} is gone from {lane.path}.")
@@ -84,15 +96,18 @@ def current_branch(folder: Path) -> str:
 
 def head_of(lane: Lane) -> str:
     """Return the lane's commit, which is its branch's while it has no folder."""
-    if has_checkout(lane) or lane.is_primary or lane.deleted_at:
+    if lane.is_primary or lane.deleted_at:
         return commit_of(checkout_of(lane), "HEAD")
+    commit = from_checkout(lane, lambda: commit_of(lane.folder, "HEAD"))
+    if commit or (commit is not None and has_checkout(lane)):
+        return commit
     return commit_of(Path(lane.project.root), f"refs/heads/{branch_of(lane)}")
 
 
 def branch_of(lane: Lane) -> str:
     """Return the branch that a lane is on, or was on when it lost its folder."""
-    if has_checkout(lane):
-        return current_branch(lane.folder)
+    if (current := from_checkout(lane, lambda: current_branch(lane.folder))) is not None:
+        return current
     if not (branch := Checkouts(Path(lane.project.root)).branch_of(lane)):
         raise Conflict(f"The folder of the lane {lane} is gone, and so is its branch.")
     return branch

@@ -116,7 +116,7 @@ def get_changes(member: Member, args: ReadLane) -> Changes:
         is_ahead = tip and head != reading.landed_commit_of(lane)
         start = stacks.start_of(lane, head, tip) if is_ahead else reading.fork_point(lane, head)
         committed = _masked(lane, reading.diff_of(root, start, head))
-    uncommitted = _edits_in(lane, head or "--cached") if reading.has_checkout(lane) else None
+    uncommitted = reading.from_checkout(lane, lambda: _edits_in(lane, head or "--cached"))
     return Changes(commit=head, committed=committed, uncommitted=uncommitted)
 
 

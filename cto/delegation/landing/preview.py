@@ -30,7 +30,7 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
     fork = stacks.start_of(lane, commit, tip)
     files = reading.files_changed(root, fork, commit)
     behind = reading.count_commits(root, f"{commit}..{tip}")
-    uncommitted = [each.path for each in reading.changes_in(lane.folder)] if reading.has_checkout(lane) else []
+    uncommitted = [each.path for each in reading.from_checkout(lane, lambda: reading.changes_in(lane.folder)) or ()]
     checks = checks_for_merge(work_status.worker_in(lane), WorkSettings.of(lane.project_id))
     # "Merge main" says nothing of what lands.
     latest = reading.commits_in(root, "--no-merges", f"{fork}..{commit}", limit=1)
