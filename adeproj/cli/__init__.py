@@ -13,6 +13,10 @@ from adeproj.cli.work import actions, chat
 from adeproj.core.errors import Refusal
 
 ROLES = click.Choice(["owner", "member", "viewer"])
+ON_SERVER = click.option("--server", "url", metavar="URL", help="A server elsewhere. It takes ADE_TOKEN, or asks.")
+SERVER_PROJECT = click.option(
+    "--server-project", metavar="NAME", help="The project's name or id there.  [default: the checkout's name]"
+)
 
 
 class _Group(click.Group):
@@ -155,15 +159,69 @@ def memory_group() -> None:
 
 
 @memory_group.command("import")
-@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @IN_PROJECT
 @AS_USER
-def import_memory(files: tuple[Path, ...], project: Path, name: str | None) -> None:
-    """Import Markdown notes, JSONL history or an export. What is there already is skipped."""
+@click.option("--yes", is_flag=True, help="Import your sessions without asking.")
+@ON_SERVER
+@SERVER_PROJECT
+def import_memory(
+    files: tuple[Path, ...], project: Path, name: str | None, yes: bool, url: str | None, server_project: str | None
+) -> None:
+    """Import Markdown notes, JSONL history, a Slack export or an export. What is there already is skipped.
+
+    With no FILES, find your Claude Code and Codex sessions for the project, and ask before importing them.
+    """
+    if url or server_project:
+        if files or name:
+            raise click.UsageError("--server imports only your own sessions, so it takes neither FILES nor --user.")
+        from adeproj.cli.coding_agents import sessions
+
+        sessions.import_to_server(project, url, server_project, ask=not yes)
+        return
     set_up_django()
     from adeproj.cli import calls, memory
 
-    memory.import_into(calls.member_of(project, name), files)
+    if files:
+        memory.import_into(calls.member_of(project, name), files)
+    else:
+        memory.import_own_sessions(calls.member_of(project, name), ask=not yes)
+
+
+@memory_group.group()
+def hooks() -> None:
+    """Let your Claude Code and Codex sessions recall from a project's memory, and add to it."""
+
+
+@hooks.command("install")
+@IN_PROJECT
+@ON_SERVER
+@SERVER_PROJECT
+def install_hooks(project: Path, url: str | None, server_project: str | None) -> None:
+    """Add the hooks to your own settings. They act as the user whose token is in ADE_TOKEN, or as the first admin."""
+    from adeproj.cli.coding_agents import installing
+
+    installing.install(project, url, server_project)
+
+
+@hooks.command("remove")
+@IN_PROJECT
+def remove_hooks(project: Path) -> None:
+    """Take the hooks out of your settings, and delete their copy of your token. Memory keeps what they added."""
+    from adeproj.cli.coding_agents import installing
+
+    installing.remove(project)
+
+
+@hooks.command("run", hidden=True)
+@click.argument("program")
+@click.argument("checkout", type=Path)
+@click.argument("state", type=Path)
+def run_hook(program: str, checkout: Path, state: Path) -> None:
+    """Answer the hook's event on the standard input."""
+    from adeproj.cli.coding_agents import hook
+
+    hook.run(program, checkout, state)
 
 
 @memory_group.command("export")

@@ -13,7 +13,7 @@ from adeproj.projects.git.tracked_files import TrackedFiles, is_ignored
 NAMES = ("AGENTS.md", "CLAUDE.md")
 AT_THE_TOP = (*NAMES, ".claude/CLAUDE.md")
 _IMPORT = re.compile(r"(?<![^\s(*_\[])@((?:\\ |[^\s#])+)")
-_PUNCTUATION = ".,;:!?)]*_\"'"
+PUNCTUATION = ".,;:!?)]*_\"'"
 # Only what tells code and comments from prose. Emphasis would split a name such as `__init__.py`.
 _markdown = MarkdownIt("zero").enable(["fence", "code", "backticks", "list", "blockquote", "heading"])
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -78,14 +78,14 @@ def _scope_of(name: str) -> str:
 
 def _imported_by(files: TrackedFiles, name: str, text: str) -> Iterator[str]:
     folder = posixpath.dirname(name)
-    for path in _mentioned_paths(text) if "@" in text else ():
-        spellings = (posixpath.join(folder, each) for each in (path, path.rstrip(_PUNCTUATION)))
+    for path in mentioned_paths(text) if "@" in text else ():
+        spellings = (posixpath.join(folder, each) for each in (path, path.rstrip(PUNCTUATION)))
         if target := next(filter(None, map(files.resolve, spellings)), None):
             yield target
 
 
 @lru_cache(maxsize=512)
-def _mentioned_paths(text: str) -> list[str]:
+def mentioned_paths(text: str) -> list[str]:
     """Return what follows each `@` that is neither in code nor in a comment."""
     blocks = (block.children or [] for block in _markdown.parse(text))
     prose = "\n".join(token.content for tokens in blocks for token in tokens if token.type == "text")

@@ -1,0 +1,1 @@
+"""Sharing memory with a person's own Claude Code and Codex: importing sessions, and hooks. It needs no Django."""

@@ -1,0 +1,1 @@
+"""Reading the public channels of a Slack export."""
