@@ -72,6 +72,21 @@ def test_codex_is_read_in_both_forms_without_what_it_adds(tmp_path):
     assert said(write(file, [codex("session_meta", id="c2", source={"subagent": "review"}), *records])) == []
 
 
+def test_codex_is_read_from_its_response_items_if_it_has_no_events(tmp_path):
+    items = [
+        ("user", "# AGENTS.md instructions for /shop"),
+        ("user", "<skill>Added</skill>"),
+        ("developer", "Recalled"),
+        ("user", "Go on"),
+        ("assistant", "Done"),
+    ]
+    records = [
+        codex("response_item", role=role, content=[{"type": "input_text", "text": text}]) for role, text in items
+    ]
+    file = write(tmp_path / "rollout.jsonl", [codex("session_meta", id="c1"), *records])
+    assert said(file) == [("lead", "Go on"), ("Codex", "Done")]
+
+
 @pytest.mark.parametrize(("turns", "at"), [(("01950000-0001-7", "01950000-0003-7"), None), (("", ""), LATER)])
 def test_a_fork_of_codex_gives_only_its_own_turns(tmp_path, turns, at):
     records = [

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+_TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def texts_in(content: object) -> list[str]:
     """Return a message's words, which are a string or the text blocks of a list."""
     if not isinstance(content, list):
         return [content] if isinstance(content, str) else []
-    blocks = (each for each in content if isinstance(each, dict) and each.get("type") in ("text", "Text"))
+    blocks = (each for each in content if isinstance(each, dict) and each.get("type") in _TEXT_BLOCKS)
     return [block["text"] for block in blocks if isinstance(block.get("text"), str)]
 
 
