@@ -74,10 +74,11 @@ def passages_of(markdown: str) -> Iterator[str]:
         title = _text_of(heading)
         above = {tag: each for tag, each in headings.items() if "" < tag < heading.tag}
         headings = above | {heading.tag: _abridged(title, LONGEST_HEADINGS)}
+        trail = _trail(list(headings.values()))
         says_it_all = not blocks and (following is None or following <= heading.tag)
-        if says_it_all or len(title) > LONGEST_HEADINGS:
+        if says_it_all or not trail.endswith(title):
             yield from _pieces(" > ".join([*above.values(), title]), _Context())
-        yield from _passages(blocks, _Context(_trail(list(headings.values()))))
+        yield from _passages(blocks, _Context(trail))
     for label, link in defined.get("references", {}).items():
         yield from _pieces(f"[{label.lower()}]: {link['href']}", _Context())
 
@@ -108,9 +109,12 @@ def _sections(blocks: Iterable[_Block]) -> list[tuple[_Block, list[_Block]]]:
 
 
 def _trail(titles: Sequence[str]) -> str:
+    """Join a section's headings. If they are too long, the nearest keeps the most of its words."""
     if len(trail := " > ".join(titles)) <= LONGEST_HEADINGS:
         return trail
-    return " > ".join(_abridged(title, LONGEST_HEADINGS // len(titles) - 3) for title in titles)
+    nearest = _abridged(titles[-1], LONGEST_HEADINGS * 2 // 3)
+    share = (LONGEST_HEADINGS - len(nearest)) // (len(titles) - 1) - len(" > ")
+    return " > ".join([*(_abridged(title, share) for title in titles[:-1]), nearest])
 
 
 def _passages(blocks: Sequence[_Block], context: _Context) -> Iterator[str]:
@@ -124,7 +128,8 @@ def _passages(blocks: Sequence[_Block], context: _Context) -> Iterator[str]:
             lead_in = _last_sentences(whole)
             announces = bool(_ANNOUNCEMENT.search(text))
             # A line that only announces is repeated in what follows, and says nothing alone.
-            if not (announces and lead_in == whole and following and _text_of(following)):
+            is_repeated = whole in context.under(lead_in).parents and following and _text_of(following)
+            if not (announces and is_repeated):
                 yield from _pieces(text, context.under(announcement))
             announcement = lead_in if announces else ""
             continue

@@ -159,8 +159,12 @@ def run_agent(program, prompt, folder, home, model):
     (home / ".codex/config.toml").write_text(tomli_w.dumps(config))
     env = {
         **model_env(model),
-        **{"HOME": home, "CLAUDE_CONFIG_DIR": home / ".claude", "CODEX_HOME": home / ".codex"},
-        **{"PATH": "/usr/bin:/bin", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_TELEMETRY": "1"},
+        "HOME": home,
+        "CLAUDE_CONFIG_DIR": home / ".claude",
+        "CODEX_HOME": home / ".codex",
+        "PATH": "/usr/bin:/bin",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_TELEMETRY": "1",
     }
     commands = {
         "Claude Code": [bundled_program(), "--print"],

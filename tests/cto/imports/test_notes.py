@@ -49,6 +49,13 @@ def test_each_piece_of_a_long_block_repeats_its_context(start, line, repeated):
     assert [word for each in pieces for word in each.split() if "row" in word] == [f"row{n}" for n in range(300)]
 
 
+def test_a_heading_that_is_too_long_to_repeat_is_kept_once_in_full():
+    title = "word " * 35 + "last"
+    heading, item = passages_of(f"# {'Shop ' * 20}\n## {title}\n- item")
+    assert heading.endswith(title)
+    assert item.startswith("Shop Shop") and item.endswith("…: item")
+
+
 def test_a_private_key_is_masked_before_it_is_cut():
     key = "-----BEGIN RSA PRIVATE KEY-----\n" + "QUJDREVG" * 8 * 40 + "\n-----END RSA PRIVATE KEY-----"
     assert list(passages_of(f"```\n{key}\n```")) == ["[masked]"]

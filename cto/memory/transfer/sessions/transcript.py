@@ -89,7 +89,7 @@ def time_of(record: Json, otherwise: datetime) -> datetime:
 
 def _parsed(line: str) -> Json | None:
     try:
-        record = json.loads(line)
+        record = json.loads(line.rstrip().removesuffix(","))  # or a whole last line would pass for half of one
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
