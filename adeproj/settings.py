@@ -32,6 +32,7 @@ LINEAR_LIVE_STATUS = os.environ.get("ADE_LINEAR_LIVE_STATUS_ROUNDTRIP") == "1"
 TELEGRAM_API_URL = os.environ.get("TELEGRAM_API_URL", "").strip().rstrip("/") or "https://api.telegram.org"
 PUSH_ORIGINS = os.environ.get("ADE_PUSH_ORIGINS", "").replace(",", " ").split()
 SANDBOX_PATHS = [Path(path).expanduser() for path in os.environ.get("ADE_SANDBOX_PATHS", "").split(os.pathsep) if path]
+EMBEDDING_MODEL = os.environ.get("ADE_EMBEDDING_MODEL") or "Xenova/all-MiniLM-L6-v2"
 LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
 HEARTBEAT_SECONDS = float(os.environ.get("ADE_HEARTBEAT_SECONDS", "30"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))

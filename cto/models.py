@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Turn
+from adeproj.core.background.jobs import Job
 from adeproj.projects.models import Project
 
 
@@ -170,6 +171,38 @@ class NotesVersion(models.Model):
 
     class Meta:
         ordering = ("id",)
+
+
+class RepositoryText(models.Model):
+    """A commit's message, or a passage of one of the repository's documents. It is quoted, and never is a rule."""
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE)
+    key = models.CharField(max_length=64, help_text="A commit's hash, or a digest of the passage and its path.")
+    file_digest = models.CharField(max_length=64, blank=True, help_text="Of its path. A commit has none.")
+    path = models.TextField(blank=True)
+    author = models.CharField(max_length=200)
+    at = models.DateTimeField()
+    text = models.TextField()
+
+    class Meta:
+        ordering = ("id",)
+        constraints = (models.UniqueConstraint(fields=("seat", "key"), name="a_repository_text_is_read_once"),)
+        indexes = (models.Index(fields=("seat", "file_digest")),)
+
+
+class RepositoryReading(Job):
+    """How far memory has followed a project's repository."""
+
+    task = "cto.read_repository"
+
+    seat = models.OneToOneField(Seat, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    fingerprint = models.CharField(max_length=80, blank=True, help_text="Of the checkout, when it was last read.")
+    tip = models.CharField(max_length=64, blank=True, help_text="The commit up to which all is read.")
+    blobs = models.JSONField(
+        default=dict, help_text="The version of each document that was read, by its path's digest."
+    )
+    left = models.PositiveIntegerField(default=0, help_text="Commits and documents that the present reading has left.")
+    has_failed = models.BooleanField(default=False, help_text="Then it is tried again, but nobody need wait for it.")
 
 
 class SessionLogEntry(models.Model):

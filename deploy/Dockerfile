@@ -13,7 +13,7 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 ade \
     && install -d -o ade -g ade -m 700 /var/lib/adeproj /srv/projects
 COPY --from=build /opt/adeproj /opt/adeproj
-ENV PATH=/opt/adeproj/bin:$PATH ADE_HOME=/var/lib/adeproj LANG=C.UTF-8
+ENV PATH=/opt/adeproj/bin:$PATH ADE_HOME=/var/lib/adeproj HF_HOME=/var/lib/adeproj/models LANG=C.UTF-8
 USER ade
 WORKDIR /srv/projects
 EXPOSE 8787

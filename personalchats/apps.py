@@ -6,6 +6,9 @@ class PersonalChatsConfig(AppConfig):
 
     def ready(self) -> None:
         from adeproj.chat import surfaces  # noqa: PLC0415
+        from adeproj.search import rebuilding  # noqa: PLC0415
+        from personalchats import search  # noqa: PLC0415
         from personalchats.surface import PersonalSurface  # noqa: PLC0415
 
         surfaces.register(PersonalSurface())
+        rebuilding.BUILDERS["user"] = search.build_if_stale

@@ -8,15 +8,11 @@ from adeproj.chat.models import Session
 from adeproj.chat.sessions.plain_chats import UNTITLED
 from adeproj.chat.transcript.events import Place
 from adeproj.chat.turns import searchable
-from adeproj.core.db import locks
-from adeproj.core.db.steps import STEP_ROWS, step
 from adeproj.core.wire import Timestamp, Wire
-from adeproj.search import backlog, index, query, rebuilding
-from adeproj.search.models import Passage
+from adeproj.search import query, rebuilding
 from adeproj.search.snippets import Piece, snippet_of
 from adeproj.search.titles import match_title
 
-KINDS = (searchable.MESSAGE, searchable.ANSWER, searchable.FILE)
 TITLE = "title"
 
 
@@ -32,14 +28,14 @@ class Row(Wire):
     place: Place | None
 
 
-def scope_of(user_id: int) -> str:
-    return f"user:{user_id}"
-
-
 def reindex(user: User, *, if_stale: bool = False) -> int:
     """Build the index anew, and return how many passages it has."""
     parts = (part for chat in _standing_chats(user) for part in searchable.parts_of(chat))
-    return rebuilding.rebuild(scope_of(user.pk), parts, if_stale=if_stale)
+    return rebuilding.rebuild(searchable.user_scope(user.pk), parts, if_stale=if_stale)
+
+
+def build_if_stale(user_id: str) -> None:
+    reindex(User.objects.get(pk=user_id), if_stale=True)
 
 
 def _standing_chats(user: User) -> Iterator[Session]:
@@ -48,9 +44,8 @@ def _standing_chats(user: User) -> Iterator[Session]:
 
 
 def search(user: User, text: str, *, limit: int, typing: bool) -> list[Row]:
-    if not index.is_current(scope := scope_of(user.pk)):
-        reindex(user, if_stale=True)
-    weights = dict.fromkeys(KINDS, 1.0)
+    rebuilding.ensure(scope := searchable.user_scope(user.pk))
+    weights = dict.fromkeys(searchable.MAIN, 1.0)
     wanted = query.Query(text=text, limit=limit, weights=weights, zone=user.zone, typing=typing, with_neighbours=False)
     found = query.search(scope, wanted)
     passages = [hit.passage for hit in found.hits]
@@ -86,17 +81,3 @@ def _by_title(user: User, text: str, typing: bool, said: list[Row]) -> Iterator[
         if (by_hand or key not in repeated) and (snippet := match_title(title, text, typing=typing)):
             about = {"title": title, "archived": bool(archived_at), "at": created_at}
             yield Row(session_id=key, kind=TITLE, snippet=snippet, place=None, **about)
-
-
-def remove(session: Session) -> None:
-    assert session.owner_id is not None
-    scope = scope_of(session.owner_id)
-    passages = Passage.objects.filter(index__scope=scope, conversation=str(session.pk))
-    # Under the lock, or an index that is being built could keep a part that it has just read.
-    with locks.exclusive(backlog.lock_of(scope)), index.in_bulk(scope):
-        while found := set(passages.values_list("kind", "key")[:STEP_ROWS]):
-            with step():
-                for kind in KINDS:
-                    index.remove(scope, kind, [key for its_kind, key in found if its_kind == kind])
-                for kind, key in found if not index.is_current(scope) else ():
-                    passages.filter(kind=kind, key=key).delete()

@@ -5,11 +5,11 @@ from adeproj.chat.context.budget import Budget
 from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.sessions import plain_chats
-from adeproj.chat.surfaces import Briefing, Surface
-from adeproj.chat.turns import history
+from adeproj.chat.surfaces import Briefing, Recall, Surface
+from adeproj.chat.turns import history, own_past
 from adeproj.core.errors import Forbidden
 from adeproj.core.markdown.plain_text import label_of
-from personalchats import host_powers, search, workspaces
+from personalchats import host_powers, workspaces
 from personalchats.models import SURFACE, PersonalChat
 
 LONGEST_PREVIEW = 160
@@ -26,6 +26,7 @@ The server adds the time at which it was sent to each message, in the time zone 
 class PersonalSurface(Surface):
     name = SURFACE
     removable = True
+    is_aside = False
 
     def check_author(self, session: Session, user: User) -> None:
         if user.pk != session.owner_id or not user.is_active:
@@ -48,9 +49,8 @@ class PersonalSurface(Surface):
         # After the text, since an agent program knows its own commands by a message's first character.
         return f"{turn.text}\n\n[Sent {turn.created_at.astimezone(session.owner.zone):%A %Y-%m-%d %H:%M}]"
 
-    def search_scope(self, session: Session) -> str:
-        assert session.owner_id is not None
-        return search.scope_of(session.owner_id)
+    def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
+        return own_past.recall_for(session, turn, budget)
 
     def message_sent(self, session: Session, turn: Turn) -> None:
         if not session.personal.manually_named:
@@ -62,5 +62,4 @@ class PersonalSurface(Surface):
         PersonalChat.objects.filter(pk=session.pk).update(unread=True, **preview)
 
     def purge(self, session: Session) -> None:
-        search.remove(session)
         workspaces.remove_scratch(session.pk)

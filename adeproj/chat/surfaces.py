@@ -49,6 +49,10 @@ class Surface(ABC):
     writes_in_lane = False
     removable = False
     """Its chats may be archived and deleted."""
+    is_aside = True
+    """It shares its project's index with the main thread. Only what people say here is found from other chats."""
+    keeps_own_memory = False
+    """It summarizes and searches its own past, so the engine does neither."""
 
     @abstractmethod
     def check_author(self, session: Session, user: User) -> None:
@@ -71,10 +75,6 @@ class Surface(ABC):
     def may_start(self, session: Session, turn: Turn) -> bool:
         """Asked in the transaction that claims a message. If not, it stays queued and is asked about again."""
         return True
-
-    def search_scope(self, session: Session) -> str | None:
-        """The index that takes in what is said here."""
-        return None
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
         """What bears on a message and is out of the model's sight."""

@@ -26,7 +26,7 @@ def lock_of(scope: str) -> str:
 
 def catch_up(scope: str, *, wait: bool = True) -> None:
     with locks.exclusive(lock_of(scope), wait=wait) as is_mine:
-        for index in Index.objects.filter(scope=scope) if is_mine else ():
+        for index in Index.objects.filter(scope=scope, format=layout.FORMAT) if is_mine else ():
             work_off(index)
 
 
@@ -44,7 +44,7 @@ def work_off(index: Index) -> None:
 
 def _post(index: Index, numbers: list[int]) -> None:
     rows = Passage.objects.filter(index=index, number__in=numbers).order_by("number")
-    added, lengths = postings.of_texts(list(rows.values_list("number", "text")))
+    added, lengths = postings.of_texts(list(rows.values_list("number", "text", "language")))
     with _locked_step(index) as (locked, records):
         standing = [number for number in lengths if records["kind"][number]]
         measured = records[standing]

@@ -15,15 +15,15 @@ from adeproj.core.db import locks
 from adeproj.core.db.steps import batches
 from adeproj.core.masking.patterns import mask
 from adeproj.search import backlog, layout, passages, postings
-from adeproj.search.layout import BLOCK_SIZE
+from adeproj.search.languages import language_of
+from adeproj.search.layout import BLOCK_SIZE, FORMAT
 from adeproj.search.models import Backlog, Index, Passage
-from adeproj.search.terms import fold, terms_in
+from adeproj.search.terms import fold
 
-FORMAT = 2
 KEYS_AT_ONCE = 5000
 POSTED_AT_ONCE = 30_000
 """Characters. The terms of more than this are left to the backlog, which is worked off after the commit."""
-REMOVED = (0, 0, 0, 0, 0, 0, 0)
+REMOVED = (0,) * len(layout.PASSAGE)
 PAUSE, LONGEST_SITTING = timedelta(hours=1), 48
 _in_bulk: ContextVar[bool] = ContextVar("in_bulk", default=False)
 
@@ -80,9 +80,12 @@ def remove(scope: str, kind: str, keys: list[str]) -> None:
 
 
 @transaction.atomic
-def put_missing(scope: str, documents: list[Document]) -> None:
-    for index in _locked(scope) if documents else ():
+def put_missing(scope: str, documents: list[Document]) -> bool:
+    """Add those whose keys are new. Return False if they have to wait for the index to be built."""
+    indexes = _locked(scope) if documents else []
+    for index in indexes:
         _put_missing(index, documents)
+    return bool(indexes or not documents)
 
 
 @transaction.atomic
@@ -132,6 +135,7 @@ def _append(index: Index, documents: list[Document], *, later: bool) -> None:
     for document in documents:
         for text in passages.split(mask(document.text)):
             row = Passage(index=index, number=index.size, **vars(document) | {"text": text})
+            row.language = language_of(text)
             previous = latest.get(row.conversation)
             row.sitting = previous.sitting if previous and _continues(row, previous) else row.number
             if row.conversation:
@@ -144,7 +148,7 @@ def _append(index: Index, documents: list[Document], *, later: bool) -> None:
     if later or _is_much(rows):
         _leave(index, [Backlog(index=index, first=rows[0].number, last=rows[-1].number)], later=later)
     else:
-        added, lengths = postings.of_texts((row.number, row.text) for row in rows)
+        added, lengths = postings.of_texts((row.number, row.text, row.language) for row in rows)
         stored = postings.stored(index, added)
         postings.save(index, {key: stored.get(key, b"") + new for key, new in added.items()})
     records = {
@@ -172,7 +176,16 @@ def _continues(row: Passage, previous: Passage) -> bool:
 def _record(index: Index, row: Passage, previous: Passage | None, length: int) -> tuple[int, ...]:
     kind, author = _place(index.kinds, row.kind), _place(index.authors, row.author)
     asks, back = fold(row.text.rstrip()[-1:]) == "?", row.number - (previous or row).number
-    return kind, asks, length, author, layout.minute_of(row.at), back, row.sitting
+    return (
+        kind,
+        asks,
+        length,
+        author,
+        layout.minute_of(row.at),
+        back,
+        row.sitting,
+        _place(index.languages, row.language),
+    )
 
 
 def _remove(index: Index, rows: list[Passage], *, later: bool) -> None:
@@ -192,7 +205,7 @@ def _remove(index: Index, rows: list[Passage], *, later: bool) -> None:
 def _unpost(index: Index, rows: list[Passage]) -> None:
     gone = defaultdict(list)
     for row in rows:
-        for term in set(terms_in(row.text)):
+        for term in set(postings.terms_of(row.text, row.language)):
             gone[term, row.number // BLOCK_SIZE].append(row.number)
     stored = {key: postings.unpacked(packed) for key, packed in postings.stored(index, gone).items()}
     postings.save(index, {key: old[~np.isin(old["number"], gone[key])].tobytes() for key, old in stored.items()})

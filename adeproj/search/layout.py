@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from adeproj.search.models import Index, Page, Postings
 
+FORMAT = 3
 PAGE_SIZE, BLOCK_SIZE = 2048, 16384
 PASSAGE = np.dtype(
     {
-        "names": ["kind", "asks", "length", "author", "minute", "back", "sitting"],
-        "formats": ["u1", "u1", "<u2", "<u4", "<i4", "<u4", "<u4"],
+        "names": ["kind", "asks", "length", "author", "minute", "back", "sitting", "language"],
+        "formats": ["u1", "u1", "<u2", "<u4", "<i4", "<u4", "<u4", "u1"],
     }
 )
 """`back` is the distance to the passage before it in its conversation, or 0. A removed passage is all zeros."""

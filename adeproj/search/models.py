@@ -11,6 +11,12 @@ class Index(models.Model):
     size = models.PositiveIntegerField(default=0, help_text="The next passage's number.")
     kinds = models.JSONField(default=list, help_text="Pages name a kind by its place here.")
     authors = models.JSONField(default=list, help_text="Likewise.")
+    languages = models.JSONField(default=list, help_text="Likewise.")
+    embedded_by = models.CharField(
+        max_length=64, blank=True, help_text="The digest of the model that made its vectors."
+    )
+    embedded = models.PositiveIntegerField(default=0, help_text="The passages before this number have their vectors.")
+    vectors_version = models.UUIDField(default=uuid.uuid4, help_text="New whenever the vectors are begun again.")
     version = models.UUIDField(default=uuid.uuid4, help_text="New whenever a page changes.")
     successor = models.OneToOneField(
         "self", null=True, on_delete=models.SET_NULL, related_name="+", help_text="While it is being built anew."
@@ -38,6 +44,8 @@ class Passage(models.Model):
     author = models.CharField(max_length=255, blank=True)
     at = models.DateTimeField()
     text = models.TextField()
+    language = models.CharField(max_length=8, blank=True, help_text="Kept, so that removing it finds the same terms.")
+    vector = models.BinaryField(default=b"", help_text="Its meaning, at a byte for each dimension.")
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("index", "number"), name="passage_numbers_are_unique"),)

@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from adeproj.core.db.steps import batches
-from adeproj.search import layout
+from adeproj.search import languages, layout
 from adeproj.search.layout import BLOCK_SIZE, PAGE_SIZE, PASSAGE, POSTING, Array
 from adeproj.search.models import Index, Page, Postings
 from adeproj.search.terms import terms_in
@@ -23,13 +23,17 @@ _UPSERT = (
 )
 
 
-def of_texts(texts: Iterable[tuple[int, str]]) -> tuple[dict[Key, bytes], dict[int, int]]:
-    """Return the packed postings of these numbered passages, and how many terms each passage has."""
+def terms_of(text: str, language: str) -> list[str]:
+    return [*terms_in(text), *(stem for _, _, stem in languages.located_stems(text, language))]
+
+
+def of_texts(texts: Iterable[tuple[int, str, str]]) -> tuple[dict[Key, bytes], dict[int, int]]:
+    """Take each passage's number, text and language. Return their packed postings, and how many terms each has."""
     found: dict[Key, bytearray] = defaultdict(bytearray)
     lengths = {}
-    for number, text in texts:
-        terms = terms_in(text)
-        lengths[number] = len(terms)
+    for number, text, language in texts:
+        terms = terms_of(text, language)
+        lengths[number] = sum(not languages.language_in(term) for term in terms)
         packed_number = number.to_bytes(4, "little")
         for term, count in Counter(terms).items():
             packed = found[term, number // BLOCK_SIZE]

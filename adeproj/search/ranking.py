@@ -30,6 +30,18 @@ class Ranker:
         self._sitting_count = int(np.count_nonzero(alive & (self._sittings == numbers)))
         self._mean_length = max(int(self._lengths.sum()), 1) / max(self.count, 1)
 
+    @property
+    def full_marks(self) -> float:
+        """Return the score of a passage that holds several rare words of a query."""
+        return ENOUGH_RARE_TERMS * self.rarity(1)
+
+    def before(self, number: int) -> int | None:
+        """Return the number of the passage before this one in its conversation."""
+        return None if self._previous[number] == self.size else int(self._previous[number])
+
+    def after(self, number: int) -> int | None:
+        return None if self._next[number] == self.size else int(self._next[number])
+
     def rarity(self, holders: int) -> float:
         return _rarity(holders, self.count)
 
@@ -59,7 +71,7 @@ class Ranker:
             terms[places] += 1
             asked += rarity
             findable += rarity * bool(admitted[holders].any())
-        enough = ENOUGH_RARE_TERMS * self.rarity(1)  # no passage matches all of a long message
+        enough = self.full_marks  # no passage matches all of a long message
         much = matched >= MUCH * min(asked, enough)
         most = (terms > 1) & (matched >= MOST * min(findable, enough))
         strong: Array = (much | most)[:-1]

@@ -9,11 +9,21 @@ from django.db import connection
 from adeproj.core.db import locks
 from adeproj.core.db.steps import delete_in_steps, step
 from adeproj.search import backlog, index
-from adeproj.search.index import FORMAT, Document
+from adeproj.search.index import Document
+from adeproj.search.layout import FORMAT
 from adeproj.search.models import Backlog, Index, Page, Passage, Postings
 
 NEXT, RETIRED = "next:", "retired:"
 LAST_SEARCH_SECONDS = 0.5
+BUILDERS: dict[str, Callable[[str], object]] = {}
+"""For scopes such as `project:ID`, by their first part: a function that builds the index of that id if it is stale."""
+
+
+def ensure(scope: str) -> None:
+    """Build an index that is new, or that an upgrade has left in an old format."""
+    if not index.is_current(scope):
+        family, _, key = scope.partition(":")
+        BUILDERS[family](key)
 
 
 def rebuild(
@@ -45,7 +55,10 @@ def settle(scope: str, *, wait: bool = True) -> None:
 
 
 def sweep() -> None:
-    """Take over from a process that died while it worked on an index."""
+    """Build indexes in an old format anew, and take over from a process that died while it worked on one."""
+    for scope in list(Index.objects.filter(format__range=(1, FORMAT - 1)).values_list("scope", flat=True)):
+        if not scope.startswith((NEXT, RETIRED)):
+            ensure(scope)
     unfinished = Index.objects.filter(pk__in=Backlog.objects.values("index")) | Index.objects.exclude(successor=None)
     for scope in list(unfinished.values_list("scope", flat=True)):
         if not scope.startswith((NEXT, RETIRED)):

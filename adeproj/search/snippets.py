@@ -1,9 +1,11 @@
 """The part of a passage that shows why it was found."""
 
 from collections.abc import Collection
+from itertools import chain
 
 from adeproj.core.markdown.plain_text import plain_text
 from adeproj.core.wire import Wire
+from adeproj.search.languages import language_in, located_stems
 from adeproj.search.terms import located_terms
 
 CHARACTERS, LEAD = 240, 60
@@ -36,7 +38,8 @@ def snippet_of(passage: str, terms: Collection[str]) -> list[Piece]:
 
 
 def _matches(text: str, terms: Collection[str]) -> list[tuple[int, int, str]]:
-    return sorted((start, end, term) for start, end, term in located_terms(text) if term in terms)
+    stems = (each for language in set(map(language_in, terms)) for each in located_stems(text, language))
+    return sorted((start, end, term) for start, end, term in chain(located_terms(text), stems) if term in terms)
 
 
 def _best_start(text: str, found: list[tuple[int, int, str]]) -> int:

@@ -1,4 +1,4 @@
-"""From text in any script to the terms that the index holds. A change here needs a new `index.FORMAT`."""
+"""From text in any script to the terms that the index holds. A change here needs a new `layout.FORMAT`."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -111,12 +111,13 @@ COMMON_WORDS = frozenset(_COMMON.split())
 
 
 def telling_terms(text: str) -> list[str]:
-    """Without the commonest English words, and without repeats. `IT` and `US` are not those words."""
-    return list(
-        dict.fromkeys(
-            term
-            for start, end, term in located_terms(text)
-            if fold(word := text[start:end]).removesuffix("'s") not in COMMON_WORDS
-            or (len(word) > 1 and word.isupper())
-        )
-    )
+    return list(telling_words(text))
+
+
+def telling_words(text: str) -> dict[str, str]:
+    """Return each term with the word that it stands for, less the commonest English words. `IT` and `US` are kept."""
+    return {
+        term: word
+        for start, end, term in located_terms(text)
+        if fold(word := text[start:end]).removesuffix("'s") not in COMMON_WORDS or (len(word) > 1 and word.isupper())
+    }

@@ -10,6 +10,7 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.sessions.orders import ORDER
 from adeproj.chat.sessions.project_chats import ProjectChatSurface, signed
 from adeproj.chat.surfaces import Briefing, Recall
+from adeproj.chat.turns import history
 from adeproj.chat.turns.queue import SCHEDULED
 from adeproj.core.background import jobs
 from adeproj.projects.lanes.reading import has_checkout
@@ -89,7 +90,10 @@ class WorkerSurface(ProjectChatSurface):
         return signed(turn, speaker, session)
 
     def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
-        return recall_for(session, turn, budget) if turn.origin in SPEAKERS else None
+        if turn.origin not in SPEAKERS:
+            return None
+        is_first = not history.past_turns(session, since=0).exists()
+        return recall_for(session, turn, budget, briefing=is_first)
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         jobs.make_due(Delegation, session.pk)

@@ -7,8 +7,9 @@ from uuid import UUID
 
 from adeproj.core.background import loop
 from adeproj.projects.git import GitError
+from adeproj.projects.git.fingerprints import fingerprint_of
 from cto.models import Seat
-from cto.scanning.scan import fingerprint_of, run_project_scan
+from cto.scanning.scan import run_project_scan
 
 logger = logging.getLogger(__name__)
 

@@ -1,19 +1,16 @@
 """Facts about the repository, read with git and no model."""
 
-import hashlib
 from collections import Counter
 from pathlib import Path, PurePosixPath
 from uuid import UUID
 
 from django.utils import timezone
 
-from adeproj.core.system.files import stamp_of
 from adeproj.core.text import shorten, storable
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.git import TITLE, GitError, git
+from adeproj.projects.git.fingerprints import fingerprint_of
 from adeproj.projects.git.tracked_files import tracked_in
-from adeproj.sandbox.filesystem import agent_files
-from adeproj.sandbox.git.repository import Repository
 from cto import seats
 from cto.context.project_scan import ProjectScan, scanned
 from cto.delegation.models import Environment
@@ -29,22 +26,6 @@ def run_project_scan(project_id: UUID) -> ProjectScan:
     Seat.objects.filter(pk=project_id).update(scan=storable(scan.dump()) | {"fingerprint": fingerprint})
     scanned.send(Seat, project=project)
     return scan
-
-
-def fingerprint_of(root: str) -> str | None:
-    """Return a value that changes with the checkout's branch, commit and index, or None if it is gone. No git runs."""
-    try:
-        repository = Repository.of(Path(root))
-    except (OSError, ValueError):
-        return None
-    if repository is None:
-        return None
-    head = agent_files.read(repository.own, "HEAD", 4096) or b""
-    branch = head.decode(errors="replace").removeprefix("ref:").strip()
-    own = (repository.own / name for name in ("index", "reftable/tables.list"))
-    shared = (repository.common / name for name in (branch, "packed-refs", "reftable/tables.list"))
-    state = [head, *map(stamp_of, (*own, *shared))]
-    return f"sha256:{hashlib.sha256(repr(state).encode()).hexdigest()}"
 
 
 def _scan(root: Path, test_command: str) -> ProjectScan:

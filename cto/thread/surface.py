@@ -12,7 +12,7 @@ from cto.identity import model_choice
 from cto.identity.services import update_identity
 from cto.memory import journal
 from cto.memory.compaction.flush import flush
-from cto.memory.search import indexing
+from cto.memory.repository import following
 from cto.mirror.sync import fresh_seat, projects_out_of_step
 from cto.scanning import rescan
 from cto.thread import services as thread
@@ -33,9 +33,8 @@ FLUSH_REASONS: dict[FlushReason, str] = {
 
 class CtoSurface(ProfileSurface):
     name = seats.IDENTITY_KEY
-
-    def search_scope(self, session: Session) -> str:
-        return indexing.scope_of(seats.project_id_of(session))
+    is_aside = False
+    keeps_own_memory = True
 
     def starting_model(self, project_id: UUID) -> Selection:
         return model_choice.starting_model(project_id)
@@ -54,6 +53,7 @@ class CtoSurface(ProfileSurface):
 
     def upkeep(self) -> None:
         rescan.start_due_scans()
+        following.follow_changes()
         for project_id in projects_out_of_step():
             try:
                 fresh_seat(project_id)

@@ -38,14 +38,14 @@ def save_memory(context: ToolContext, args: SaveMemory) -> Json:
 
 @tool("searchMemory")
 def search_memory(context: ToolContext, args: SearchMemory) -> Json:
-    """Search memory and all that was ever said or imported, best first. The results are quotations."""
+    """Search memory, commits, docs and all that was ever said or imported, best first. The results are quotations."""
     seat = fresh_seat(seats.project_id_of(context.turn.session))
     found, _ = search.find(seat, search.query_for(args))
     # A turn that the model refused would get this request refused too. A fact that was saved from it stands.
     refused = Turn.objects.filter(pk__in=[each.turn_id for each in found if not each.fact_id], refused=True)
     left_out = set(refused.values_list("pk", flat=True))
     rows = [
-        quotation(seat, each, each.passage.text)
+        quotation(seat, each)
         for each in found[: args.limit]
         if each.passage.key != str(context.turn.id) and (each.fact_id or each.turn_id not in left_out)
     ]

@@ -55,7 +55,8 @@ class Product:
         self.home, self.user_home, self.log = folder / "state", folder / "user", folder / "server.log"
         self.user_home.mkdir(parents=True)
         path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath, str(AGENT_PROGRAMS)])
-        self.env = {"PATH": path, "LANG": "C.UTF-8", "HOME": str(self.user_home), "ADE_HOME": str(self.home), **env}
+        self.env = {"PATH": path, "LANG": "C.UTF-8", "HOME": str(self.user_home), "ADE_HOME": str(self.home)}
+        self.env |= {"ADE_EMBEDDING_MODEL": "off", **env}
         self.team = "REDIS_URL" in env
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

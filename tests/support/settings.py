@@ -15,6 +15,7 @@ for _name in list(os.environ):
     ):
         del os.environ[_name]
 os.environ["ADE_HOME"] = os.environ["CLAUDE_CONFIG_DIR"] = tempfile.mkdtemp(prefix="ade-tests-")
+os.environ["ADE_EMBEDDING_MODEL"] = "off"
 atexit.register(shutil.rmtree, os.environ["ADE_HOME"], ignore_errors=True)
 
 from adeproj.settings import *  # noqa: E402, F403

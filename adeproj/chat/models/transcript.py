@@ -35,6 +35,8 @@ class Session(models.Model):
     context_from = models.PositiveIntegerField(default=0, help_text="The first turn that the model still sees.")
     context_tokens = models.PositiveIntegerField(default=0, help_text="As the runtime last reported.")
     context_window = models.PositiveIntegerField(null=True, help_text="Of the model that last answered.")
+    summary = models.TextField(blank=True, help_text="The model's own, of the turns that it no longer sees.")
+    summarized_before = models.PositiveIntegerField(default=0, help_text="The first turn that the summary leaves out.")
     resume_token = models.TextField(blank=True)
     blind_model = models.TextField(blank=True, help_text="The model that last refused images.")
 

@@ -11,10 +11,11 @@ from adeproj.chat.context.budget import Budget
 from adeproj.chat.inputs import outward
 from adeproj.chat.inputs.questions import QUESTION_TOOLS
 from adeproj.chat.models import Session
+from adeproj.chat.running import summaries
 from adeproj.chat.surfaces import Briefing, surface_of
 from adeproj.chat.transcript import eventlog
 from adeproj.chat.transcript.events import CompactionReason, ContextCompact, MemoryRecalled, SystemNotice
-from adeproj.chat.turns import history, leases
+from adeproj.chat.turns import history, leases, own_past
 from adeproj.core.db.query_cache import query_cache
 from adeproj.core.text import BYTES_PER_TOKEN, estimate_tokens, size
 from adeproj.providers.profiles import PROFILES
@@ -123,10 +124,12 @@ def _loaded(lease: leases.Lease, session: Session, budget: Budget, with_images: 
         exchanges[turn.position], asked = history.exchange(asked, begun, limit), UserMessage(text=CARRY_ON)
     briefing = surface.brief(session, budget)
     common = [*outward.tools_for(session), *QUESTION_TOOLS, tools.read_tool_output]
+    common += [] if surface.keeps_own_memory else [own_past.search_chat]
     taken = {tool.spec.name for tool in briefing.tools} | briefing.withheld_tools
+    out_of_sight = summaries.for_prompt(session, budget) + showing.list_out_of_sight(session, [*past, turn], budget)
     briefing = replace(
         briefing,
-        system_prompt=briefing.system_prompt + showing.list_out_of_sight(session, [*past, turn], budget),
+        system_prompt=briefing.system_prompt + out_of_sight,
         tools=[*briefing.tools, *(tool for tool in common if tool.spec.name not in taken)],
     )
     return Context(
@@ -164,6 +167,8 @@ def compact(lease: leases.Lease, reason: CompactionReason, *, keep_from: int | N
         session.context_from, session.context_tokens, session.resume_token = keep_from or lease.turn.position, 0, ""
         session.save(update_fields=("context_from", "context_tokens", "resume_token"))
         eventlog.append(session, lease.turn, [event])
+        if not surface_of(session).keeps_own_memory:
+            summaries.request_summary(session)
 
 
 def note_blindness(lease: leases.Lease, model: str) -> None:

@@ -54,7 +54,7 @@ class _Listener:
 
 
 def complete(session: Session, *, instructions: str, text: str, seconds: float) -> str:
-    if standing := caps.reached(session.project_id, None):
+    if standing := caps.reached(session.project_id, session.owner_id):
         raise caps.CapReached(standing.stop_message)
     selection, credentials = session.next_selection, model_access.credentials()
     listener = _Listener(estimate_tokens(instructions + text))

@@ -141,8 +141,7 @@ class TurnRun:
                 searchable.take_in(session, self._turn)
 
         await asyncio.sleep(INDEX_AFTER_SECONDS)
-        if surface_of(self._session).search_scope(self._session):
-            await in_db(take_in)
+        await in_db(take_in)
 
     async def _answer(self) -> None:
         """Answer on the bound model. If that is down or out of quota, go on with the project's fallback."""

@@ -29,6 +29,7 @@ from adeproj.core.background.loop import in_db, in_thread, repeat
 from adeproj.core.system import garbage
 from adeproj.providers import runtimes
 from adeproj.search import rebuilding
+from adeproj.search.meaning import vectors
 from adeproj.walls import gate
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class Worker:
             repeat(self._deliver_signals, POLL_SECONDS, hint),
             repeat(lambda: in_db(lifecycle.sweep, grace), SWEEP_SECONDS),
             repeat(lambda: in_thread(rebuilding.sweep), INDEX_SWEEP_SECONDS),
+            repeat(self._embed, POLL_SECONDS),
             repeat(lambda: in_db(gate.sweep), min(SWEEP_SECONDS, settings.LEASE_SECONDS / 4)),
             repeat(lambda: in_db(schedules.fire_due), POLL_SECONDS),
             repeat(lambda: in_thread(removal.sweep), SWEEP_SECONDS),
@@ -104,6 +106,10 @@ class Worker:
         """One at a time. In a burst, claims would fill the database threads, and no turn would get past its own."""
         async with self._claiming:
             return None if self._stopping else await in_db(lifecycle.claim, session_id)
+
+    async def _embed(self) -> None:
+        while await in_thread(vectors.embed_some):
+            pass
 
     async def _beat(self) -> None:
         """Not on the database threads, which may all be waiting for one session's lock."""

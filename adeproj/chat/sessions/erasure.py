@@ -13,7 +13,6 @@ from adeproj.chat.attachments import documents
 from adeproj.chat.attachments.sniffing import TEXT
 from adeproj.chat.attachments.store import key_of
 from adeproj.chat.models import Attachment, Event, PendingInput, Session, Terminal, ToolOutput, Turn
-from adeproj.chat.surfaces import surface_of
 from adeproj.chat.terminals.screen import View
 from adeproj.chat.transcript import eventlog
 from adeproj.chat.transcript.events import TranscriptErased
@@ -118,9 +117,10 @@ def _replace_turns(session: Session, values: dict[UUID, Json], erasure: Erasure)
     for row in turns.values("id", "status", *TURN_COLUMNS):
         scrubbed = values[row["id"]] if row["status"] in Turn.RAN else scrubbed_turn(row, erasure)
         turns.filter(pk=row["id"]).update(**scrubbed)
-    if scope := surface_of(session).search_scope(session):
-        changed = session.turns.filter(Q(pk__in=values) | Q(steered_by__in=list(values)))
-        searchable.index_again(scope, changed, erasure.words)
+    changed = session.turns.filter(Q(pk__in=values) | Q(steered_by__in=list(values)))
+    searchable.index_again(session, changed, erasure.words)
+    # The model's summary may hold it in any words. The next compaction writes a new one.
+    Session.objects.filter(pk=session.pk).update(summary="", summarized_before=0)
 
 
 def scrubbed_turn(row: Json, erasure: Erasure) -> Json:

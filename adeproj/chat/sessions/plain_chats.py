@@ -23,7 +23,7 @@ LONGEST_TITLE = 60
 MOST_RECAPPED = 200
 RECAP = """
 
-The start of this conversation is out of your sight, your own answers with it. If you need more of it, say so. You \
+The start of this conversation is out of your sight, your own answers with it. searchChat finds any of it. You \
 were told this there: first the opening message, and then the latest of the others, each perhaps cut short.
 """
 
@@ -67,7 +67,7 @@ def briefing(
 
 
 def _recap(session: Session, room: int) -> str:
-    """Such a chat has no memory, and its first message is often its task."""
+    """Return what people said in the turns that are out of sight. The first message is often the chat's task."""
     turns = history.past_turns(session, since=0).filter(position__lt=session.context_from)
     if (first := turns.first()) is None:
         return ""

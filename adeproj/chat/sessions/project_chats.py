@@ -11,7 +11,8 @@ from adeproj.chat.context.budget import Budget
 from adeproj.chat.context.workspace import Workspace
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.sessions import plain_chats
-from adeproj.chat.surfaces import SURFACES, Briefing, Surface
+from adeproj.chat.surfaces import SURFACES, Briefing, Recall, Surface
+from adeproj.chat.turns import own_past
 from adeproj.core.errors import Conflict
 from adeproj.projects.access import Member, admit
 from adeproj.projects.lanes import folders
@@ -71,6 +72,9 @@ class ProjectChatSurface(Surface):
 
     def prompt_for(self, session: Session, turn: Turn) -> str:
         return signed(turn, turn.author_name, session)
+
+    def recall(self, session: Session, turn: Turn, budget: Budget) -> Recall | None:
+        return own_past.recall_for(session, turn, budget)
 
     def message_sent(self, session: Session, turn: Turn) -> None:
         plain_chats.name_after(session, turn)

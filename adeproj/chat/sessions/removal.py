@@ -11,7 +11,7 @@ from adeproj.chat.context import sandboxing
 from adeproj.chat.models import Event, Session, ToolOutput, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.terminals import services as terminals
-from adeproj.chat.turns import queue, recovery, roster
+from adeproj.chat.turns import queue, recovery, roster, searchable
 from adeproj.commands.models import Receipt
 from adeproj.core.db.steps import batches, delete_in_steps, step
 
@@ -44,6 +44,8 @@ def sweep() -> None:
 
 def _purge(session: Session) -> None:
     surface_of(session).purge(session)
+    searchable.remove(session)
+    _drop_recalled_copies(session)
     sandboxing.erase_home(session.pk)
     _empty_receipts(session)
     delete_in_steps(Event.objects.filter(session=session), 1000)
@@ -51,6 +53,20 @@ def _purge(session: Session) -> None:
     delete_in_steps(session.attachments.all(), 1)
     delete_in_steps(session.turns.all(), 50)
     Session.objects.filter(pk=session.pk).delete()
+
+
+def _drop_recalled_copies(session: Session) -> None:
+    """Take its words out of what the project's other chats recalled."""
+    if not session.project_id:
+        return
+    key = str(session.pk)
+    recalls = Event.objects.filter(session__project=session.project_id, type="memory_recalled").exclude(session=session)
+    for batch in batches(list(recalls.filter(body__icontains=key))):
+        with step():
+            for event in batch:
+                items = [each for each in event.body["items"] if (each["place"] or {}).get("sessionId") != key]
+                Turn.objects.filter(pk=event.turn_id).update(recalled="")
+                Event.objects.filter(pk=event.pk).update(body=event.body | {"items": items})
 
 
 def _empty_receipts(session: Session) -> None:

@@ -57,11 +57,11 @@ def totals_by_chat(sessions: Iterable[Session]) -> defaultdict[UUID, Totals]:
 
 
 def record(session: Session, turn: Turn | None, selection: Selection, usage: Usage) -> None:
-    """Without a turn it is background work, which counts for the project and for no user."""
+    """Without a turn it is background work, which counts for the project, or for a personal chat's owner."""
     model = usage.model or selection.model
     Spend.objects.create(
         project_id=session.project_id,
-        user_id=turn.author_id if turn else None,
+        user_id=turn.author_id if turn else session.owner_id,
         session=session,
         turn=turn,
         provider=selection.provider,

@@ -26,6 +26,7 @@ from adeproj.providers.catalog.vendors import SETTINGS
 from adeproj.providers.protocol import Credentials, Offer
 from adeproj.sandbox import quota
 from adeproj.sandbox.probe import sandbox_problem
+from adeproj.search.meaning.loading import loader
 from adeproj.walls.acts.email import mail_server
 from adeproj.walls.judge import consent
 
@@ -41,6 +42,7 @@ def examine(database: Finding | None) -> Iterator[Finding]:
     yield _git()
     yield _sandbox()
     yield _email()
+    yield _search()
     if database.state == "ok":
         yield from _projects()
     saved = model_access.saved_settings() if database.state == "ok" else {}
@@ -106,6 +108,14 @@ def _email() -> Finding:
     except (OSError, UnicodeError):
         return Finding("FAIL", "Email", f"Nothing answers at {server.host}:{server.port}. Check EMAIL_URL.")
     return Finding("ok", "Email", f"From {server.from_address}, through {server.host}:{server.port}")
+
+
+def _search() -> Finding:
+    loader().encoder(may_download=False)
+    found = loader().status()
+    return Finding(
+        "ok" if found.state == "ready" else "FAIL" if found.state == "unavailable" else "note", "Search", found.message
+    )
 
 
 def _git() -> Finding:

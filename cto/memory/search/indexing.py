@@ -10,29 +10,32 @@ from zoneinfo import ZoneInfo
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from adeproj.chat.turns import searchable
 from adeproj.core.db.steps import read_in_parts, step
 from adeproj.search import index
 from adeproj.search.index import Document
 from cto import seats
 from cto.memory.facts.document import without_bullet
-from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Seat
+from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, RepositoryText, Seat
 
 FACT, NOTE, THREAD_STATE, JOURNAL, HISTORY = "fact", "note", "threadState", "journal", "history"
+COMMIT, DOCUMENT = "commit", "document"
 ARCHIVE, RETRACTED = "archive", "retracted"
 """An archived line that was only short of room still holds. One that was removed or corrected does not."""
 
-Row = Fact | ArchivedLine | JournalEntry | ImportedMessage
+Row = Fact | ArchivedLine | JournalEntry | ImportedMessage | RepositoryText
 _KINDS: dict[type[Row], tuple[str, ...]] = {
     Fact: (FACT,),
     ArchivedLine: (ARCHIVE, RETRACTED),
     JournalEntry: (JOURNAL,),
     ImportedMessage: (HISTORY,),
+    RepositoryText: (COMMIT, DOCUMENT),
 }
 _RETRACTING = (Fact.REMOVED, Fact.CORRECTED, ArchivedLine.OLD_SUMMARY, "edited", "cleared")
 
 
 def scope_of(project_id: UUID) -> str:
-    return f"project:{project_id}"
+    return searchable.project_scope(project_id)
 
 
 def put(seat: Seat, rows: Iterable[Row]) -> None:
@@ -84,6 +87,9 @@ def document_of(seat: Seat, row: Row) -> Document:
     if isinstance(row, ImportedMessage):
         conversation = row.conversation and f"imported:{row.conversation}"
         return Document(kind=HISTORY, key=key, text=row.text, at=row.at, author=row.author, conversation=conversation)
+    if isinstance(row, RepositoryText):
+        kind = DOCUMENT if row.file_digest else COMMIT
+        return Document(kind=kind, key=key, text=row.text, at=row.at, author=row.author)
     author = row.author.username if row.author else ""
     if isinstance(row, JournalEntry):
         noon = datetime.combine(row.day, time(12), ZoneInfo(seat.project.time_zone))
@@ -96,6 +102,8 @@ def document_of(seat: Seat, row: Row) -> Document:
 
 
 def _key_of(row: Row) -> str:
+    if isinstance(row, RepositoryText):
+        return row.key
     return row.source_id if isinstance(row, ImportedMessage) else str(row.pk)
 
 

@@ -7,14 +7,19 @@ from cto.memory.sources.base import Sourced
 from cto.models import Seat
 
 
-def quotation(seat: Seat, found: Sourced, text: str) -> Json:
+def quotation(seat: Seat, found: Sourced) -> Json:
+    return origin_of(seat, found) | {"quote": found.passage.text.strip()}
+
+
+def origin_of(seat: Seat, found: Sourced) -> Json:
+    """Return who said a passage, where and when, and what has become of it."""
     passage = found.passage
+    imported_from = passage.conversation.partition(":")[2] if passage.kind == indexing.HISTORY else None
     fields = {
         "source": all_kinds()[passage.kind].called,
-        "from": passage.conversation.partition(":")[2] if passage.kind == indexing.HISTORY else found.filename,
+        "from": imported_from or found.title or found.filename,
         "by": passage.author,
         "at": f"{seat.project.local(passage.at):%Y-%m-%d %H:%M}",
-        "quote": text.strip(),
         "memoryNowSays": found.superseded_by,
         "sinceRemovedFromMemory": found.withdrawn,
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from uuid import UUID
 
-from adeproj.search import index, rebuilding
+from adeproj.search import rebuilding
 from adeproj.search.index import Document
 from cto import seats
 from cto.memory import sources
@@ -12,8 +12,11 @@ from cto.memory.search import indexing
 
 def ensure_index(project_id: UUID) -> None:
     """For a new project, and after an upgrade that changed the index's format."""
-    if not index.is_current(indexing.scope_of(project_id)):
-        reindex(project_id, if_stale=True)
+    rebuilding.ensure(indexing.scope_of(project_id))
+
+
+def build_if_stale(project_id: str) -> None:
+    reindex(UUID(project_id), if_stale=True)
 
 
 def reindex(project_id: UUID, *, if_stale: bool = False) -> int:

@@ -43,7 +43,7 @@ class Row(Wire):
     kind: Kind
     key: str
     file: str
-    """In `.ade/cto/`; or `daily`, `transcript` or `history`."""
+    """In `.ade/cto/`; or `daily`, `transcript`, `history` or `repository`."""
     date: datetime.date | None
     """Of a journal line."""
     line: int
@@ -59,6 +59,8 @@ class Row(Wire):
     """These two are set for imported history."""
     filename: str | None
     """Of an attached file."""
+    title: str | None
+    """The title of another chat, the path of a document, or the short hash of a commit."""
     fact_id: int | None
     place: Place | None
     superseded_by: str | None
@@ -82,7 +84,7 @@ def find(seat: Seat, wanted: Query, zone: ZoneInfo | None = None) -> tuple[list[
     ensure_index(seat.pk)
     with_spares = replace(wanted, limit=wanted.limit * 5 // 4 + 3, zone=zone or ZoneInfo(seat.project.time_zone))
     result = query.search(indexing.scope_of(seat.pk), with_spares)
-    return _without_repeats(traced(seat, result.hits))[: wanted.limit], result.terms
+    return without_repeats(traced(seat, result.hits))[: wanted.limit], result.terms
 
 
 def query_for(search: Search) -> Query:
@@ -107,7 +109,7 @@ def search_memory(seat: Seat, search: Search, *, typing: bool = False, zone: Zon
     return Found(query=search.query, rows=rows, more=len(found) > search.limit)
 
 
-def _without_repeats(found: list[Sourced]) -> list[Sourced]:
+def without_repeats(found: list[Sourced]) -> list[Sourced]:
     """A journal line or a decision gives way to its message, and an archived line to the same words elsewhere."""
     turns = {each.turn_id for each in found if each.passage.kind in TRANSCRIPT}
     archived = (indexing.ARCHIVE, indexing.RETRACTED)
@@ -154,6 +156,7 @@ def _row(seat: Seat, found: Sourced, terms: set[str], text: str) -> Row:
         source_id=passage.key if imported else None,
         conversation=passage.conversation.partition(":")[2] if imported else None,
         filename=found.filename,
+        title=found.title,
         **{name: getattr(found, name) for name in ("file", "line", "fact_id", "place", "superseded_by", "withdrawn")},
         score=round(found.score, 4),
     )

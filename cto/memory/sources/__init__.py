@@ -38,7 +38,7 @@ def traced(seat: Seat, hits: list[Hit]) -> list[Sourced]:
         if its_own := [each for each in found if each.passage.kind in names]:
             source.trace(seat, its_own)
     _trace_turns([each for each in found if each.turn_id])
-    return found
+    return [each for each in found if not each.is_gone]
 
 
 def _trace_turns(found: list[Sourced]) -> None:

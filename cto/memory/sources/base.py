@@ -44,6 +44,10 @@ class Sourced:
     file: str = ""
     line: int = 1
     filename: str | None = None
+    title: str | None = None
+    """Of the chat, document or commit that it is from."""
+    is_gone: bool = False
+    """Its source was deleted, and the index has yet to follow."""
     fact_id: int | None = None
     turn_id: UUID | None = None
     place: Place | None = None

@@ -21,8 +21,8 @@ from cto.models import Revision, Seat
 
 class Transcript(MemorySource):
     kinds = (
-        Kind(name=searchable.MESSAGE, called="a message in this thread"),
-        Kind(name=searchable.ANSWER, called="your own answer", weight=0.9),
+        Kind(name=searchable.MESSAGE, called="a message in the CTO's thread"),
+        Kind(name=searchable.ANSWER, called="an answer of the CTO", weight=0.9),
         Kind(name=searchable.FILE, called="an attached file", weight=0.8, is_recalled=False),
     )
     order = 80

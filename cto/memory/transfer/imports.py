@@ -144,7 +144,7 @@ def _known_ids(seat: Seat, ids: list[str]) -> set[str]:
     imported = ImportedMessage.objects.filter(seat=seat, source_id__in=ids).values_list("source_id", flat=True)
     own = Passage.objects.filter(
         index__scope=indexing.scope_of(seat.pk),
-        kind__in=(searchable.MESSAGE, searchable.ANSWER),
+        kind__in=(searchable.MESSAGE, searchable.ANSWER, searchable.ASIDE.message),
         key__in=[each.partition(":")[2] for each in ids],
     )
     return {*imported, *(exported_id(*pair) for pair in own.values_list("kind", "key"))}

@@ -39,3 +39,7 @@ def _text_of(node: SyntaxTreeNode) -> str:
     if not node.children:
         return "\n".join(line.rstrip() for line in node.content.splitlines()).strip("\n")
     return (" | " if node.type == "tr" else "\n").join(filter(None, map(_text_of, node.children)))
+
+
+def located_passages(markdown: str) -> Iterator[tuple[str, range]]:
+    return ((each, range(0)) for each in passages_of(markdown))

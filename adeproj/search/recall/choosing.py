@@ -1,0 +1,113 @@
+"""Choosing what bears on a message. Unlike a search, it gives nothing when nothing is relevant."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from adeproj.search.layout import Array
+from adeproj.search.models import Passage
+from adeproj.search.ranking import best
+from adeproj.search.recall import surroundings
+from adeproj.search.scoring import Query, Scores, score
+from adeproj.search.terms import telling_terms
+
+BY_WORDS, LEAST_SHARE_OF_BEST = 5, 0.35
+CLOSEST = 2
+WITHIN, LEAST_CLOSE = 0.25, 0.17
+FOLLOWED_UP, LATER_WORDS = 2, 2
+WITH_NEIGHBOURS = 2
+SPARES = 3
+"""Many candidates only repeat a better one, so this many are read for each that is wanted."""
+LONG = 300
+
+
+@dataclass(frozen=True)
+class Recollection:
+    passage: Passage
+    around: list[Passage]
+    """The exchange in which it was said, the nearest first."""
+
+
+@dataclass(frozen=True)
+class Recalled:
+    recollections: list[Recollection]
+    """The most important first."""
+    terms: set[str]
+
+
+def recall(scope: str, query: Query, *, whole_exchanges: int = 0) -> Recalled:
+    """Return up to `query.limit` passages. The best few exchanges can be had whole, since a rule emerges over many turns."""
+    scores = score(scope, query)
+    by_words, by_meaning = _by_words(scores), _by_meaning(scores, query.limit)
+    ranked = [number for pair in zip_longest(by_words, by_meaning) for number in pair if number is not None]
+    chosen = list(_telling_more(_read(scores, ranked), query.text))
+    later = [number for each in chosen[:FOLLOWED_UP] for number in _later_words(scope, query, scores, each)]
+    updates = _read(scores, later)  # one may differ from the passage that it overrules by a single word
+    passages = list(dict.fromkeys([*chosen[:FOLLOWED_UP], *updates, *chosen[FOLLOWED_UP:]]))[: query.limit]
+    wide = surroundings.best_exchanges(scores, passages, whole_exchanges)
+    around = {
+        each: surroundings.whole_exchange(scores, each)
+        if each in wide
+        else surroundings.neighbours(scores, each, both=place < WITH_NEIGHBOURS)
+        for place, each in enumerate(passages)
+    }
+    rows = {row.number: row for row in _read(scores, list(chain.from_iterable(around.values())))}
+    recollections = [Recollection(each, [rows[n] for n in numbers if n in rows]) for each, numbers in around.items()]
+    return Recalled(recollections, scores.terms)
+
+
+def _by_words(scores: Scores) -> list[int]:
+    strong = scores.words * scores.ranker.strong_matches(scores.postings, scores.weights)
+    good = strong * (strong >= strong.max(initial=0) * LEAST_SHARE_OF_BEST)
+    return best(good, scores.passages["minute"], BY_WORDS * (1 if scores.meaning else SPARES))
+
+
+def _by_meaning(scores: Scores, limit: int) -> list[int]:
+    """Return the very closest, which may be a much-discussed matter, and then those that stand out from their like."""
+    if not scores.meaning:
+        return []
+    closeness = scores.meaning.closeness * (scores.weights > 0)
+    closest = best(closeness * (closeness >= scores.least_close), scores.passages["minute"], CLOSEST)
+    standing_out = _standing_out(scores, closeness, limit * SPARES) if closest else []
+    return [*standing_out[:1], *closest, *standing_out[1:]]
+
+
+def _standing_out(scores: Scores, closeness: Array, limit: int) -> list[int]:
+    assert scores.meaning
+    numbers, standing = scores.meaning.standing_out(closeness * (closeness >= LEAST_CLOSE))
+    ranking = np.zeros(len(closeness))
+    ranking[numbers] = standing * (standing >= standing.max(initial=0) - WITHIN) * np.sqrt(scores.weights[numbers])
+    return best(ranking, scores.passages["minute"], limit)
+
+
+def _later_words(scope: str, query: Query, scores: Scores, passage: Passage) -> list[int]:
+    """Return what was said after a passage on the same matter, which may overrule it."""
+    minutes, numbers = scores.passages["minute"], np.arange(len(scores.passages))
+    minute = minutes[passage.number]
+    is_later = ((minutes > minute) | ((minutes == minute) & (numbers > passage.number))) & (scores.weights > 0)
+    if not is_later.any():
+        return []
+    if scores.meaning:
+        closeness = scores.meaning.closeness_with(passage.number) * is_later
+        return _standing_out(scores, closeness * (closeness >= scores.least_close), LATER_WORDS)
+    again = score(scope, replace(query, text=passage.text, with_neighbours=False))
+    strong = again.words * again.ranker.strong_matches(again.postings, again.weights)
+    return best(strong[: len(is_later)] * is_later, minutes, LATER_WORDS)
+
+
+def _read(scores: Scores, numbers: list[int]) -> list[Passage]:
+    rows = {row.number: row for row in Passage.objects.filter(index=scores.index, number__in=numbers).defer("vector")}
+    return [rows[number] for number in dict.fromkeys(numbers) if number in rows]
+
+
+def _telling_more(passages: list[Passage], message: str) -> Iterator[Passage]:
+    """Yield those that tell something that neither the message nor a better one does. A long one must tell much."""
+    told = [set(telling_terms(message))]
+    for each in passages:
+        terms = set(telling_terms(each.text))
+        too_few = len(terms) / 3 if len(each.text) > LONG else 0
+        if all(len(terms - known) > too_few for known in told):
+            told.append(terms)
+            yield each

@@ -1,0 +1,1 @@
+"""Memory follows the repository: its commit messages, docs and decision records. It starts at `following`."""

@@ -1,0 +1,89 @@
+"""A repository's docs and decision records, as they were committed. No ignored or uncommitted file is read."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+
+from adeproj.core.decoding import NotText, decode
+from adeproj.core.text import one_line, storable
+from adeproj.projects.git import GitError, git, git_bytes, split_fields
+from cto.memory.repository.commits import moment_of
+from cto.memory.transfer.notes_file import located_passages
+from cto.models import RepositoryText
+
+MOST_FILES, LARGEST_FILE, MOST_BYTES = 2000, 512 * 1024, 8 * 2**20
+SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc")
+_DOCS = frozenset(("doc", "docs", "documentation"))
+_DECISIONS = frozenset(("adr", "adrs", "decisions", "rfc", "rfcs", "architecture"))
+_NOT_OURS = frozenset(("node_modules", "vendor", "vendored", "_vendor", "third_party", "fixtures", "testdata", ".ade"))
+_LEGAL = re.compile(r"licen[cs]e|copying|notice|code.of.conduct", re.IGNORECASE)
+_IN_THE_PROMPT = ("AGENTS.md", "CLAUDE.md")
+_NO_LONGER_HOLDS = re.compile(
+    r"^[\W_]{0,8}status[\W_]{1,16}((?:superseded|superceded|deprecated|rejected|withdrawn|obsolete)\b.{0,160})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_BLAMED = re.compile(r"^author (.*)\n(?:author-mail .*\n)author-time (\d*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class DocumentFile:
+    path: str
+    blob: str
+    size: int
+
+    @property
+    def digest(self) -> str:
+        """It stands for the path, which could hold words to be forgotten."""
+        return hashlib.sha256(os.fsencode(self.path)).hexdigest()[:32]
+
+
+def documents_at(root: Path, commit: str) -> list[DocumentFile]:
+    """Return a commit's documents within the limits. Decision records come first, and then those nearest the top."""
+    entries = (entry.split(None, 4) for entry in split_fields(git_bytes(root, "ls-tree", "-r", "-l", "-z", commit)))
+    files = [
+        DocumentFile(path, blob, int(size))
+        for mode, _, blob, size, path in (each for each in entries if len(each) == 5)
+        if mode.startswith("100") and size.isdigit() and int(size) <= LARGEST_FILE and _is_document(path)
+    ]
+    files.sort(key=lambda file: (_DECISIONS.isdisjoint(file.path.lower().split("/")), file.path.count("/"), file.path))
+    room = MOST_BYTES
+    return [file for file in files[:MOST_FILES] if (room := room - file.size) >= 0]
+
+
+def read_document(root: Path, commit: str, file: DocumentFile) -> Iterator[RepositoryText]:
+    """Yield a document's passages, each under the name of whoever last changed it."""
+    try:
+        content = decode(git_bytes(root, "cat-file", "blob", file.blob), file.path, errors="replace")
+    except NotText:
+        return
+    content = storable(content)
+    status = _NO_LONGER_HOLDS.search(content[:2000])
+    warning = f" (The status of this document: {one_line(status[1])})" if status else ""
+    changes = _last_changes(root, commit, file.path)
+    for passage, lines in located_passages(content):
+        at, author = max(changes[lines.start : lines.stop] or changes)
+        key = hashlib.sha256(f"{file.digest}{passage}{warning}".encode()).hexdigest()[:32]
+        path, text = storable(file.path), passage + warning
+        yield RepositoryText(key=key, file_digest=file.digest, path=path, author=author, at=at, text=text)
+
+
+def _is_document(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    is_prose = path.suffix in SUFFIXES or (path.suffix == ".txt" and not _DOCS.isdisjoint(path.parts))
+    return is_prose and _NOT_OURS.isdisjoint(path.parts) and not _LEGAL.match(path.name) and name not in _IN_THE_PROMPT
+
+
+def _last_changes(root: Path, commit: str, path: str) -> list[tuple[datetime, str]]:
+    """Return when and by whom each line was last changed. Where git can't tell, that is the file's last change."""
+    with suppress(GitError):  # a partial clone lacks the older versions
+        blame = git(root, "blame", "--line-porcelain", "--no-textconv", "-w", commit, "--", path)
+        if lines := _BLAMED.findall(blame):
+            return [(moment_of(seconds), author) for author, seconds in lines]
+    last = git(root, "log", "-1", "--format=%at %aN", commit, "--", f":(literal){path}")
+    seconds, _, author = last.partition(" ")
+    return [(moment_of(seconds), author)]
