@@ -28,12 +28,15 @@ _CODE = ("fence", "code_block")
 _ANNOUNCEMENT = re.compile(r"[:\N{FULLWIDTH COLON}][*_]*\Z|\A(\*\*|__)[^*_]+\1\Z")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=。)")
 
+Located = tuple[str, range]
+
 
 @dataclass(slots=True)
 class _Block:
     type: str
     tag: str = ""
     content: str = ""
+    lines: range = range(0)
     children: list["_Block"] = field(default_factory=list)
 
 
@@ -66,6 +69,11 @@ def passages_of(markdown: str) -> Iterator[str]:
 
     What is too long for the index comes in pieces. Each repeats those, its parent items and its table's header.
     """
+    return (passage for passage, _ in located_passages(markdown))
+
+
+def located_passages(markdown: str) -> Iterator[Located]:
+    """Yield each passage with the lines of its own block, counted from 0. The pieces of a block all have the same."""
     defined: dict[str, Any] = {}
     text = unicodedata.normalize("NFC", markdown).replace("\N{NO-BREAK SPACE}", " ")
     sections = _sections(_tree(_PARSER.parse(text, defined)))
@@ -77,10 +85,10 @@ def passages_of(markdown: str) -> Iterator[str]:
         trail = _trail(list(headings.values()))
         says_it_all = not blocks and (following is None or following <= heading.tag)
         if says_it_all or not trail.endswith(title):
-            yield from _pieces(" > ".join([*above.values(), title]), _Context())
+            yield from _pieces(" > ".join([*above.values(), title]), heading.lines, _Context())
         yield from _passages(blocks, _Context(trail))
     for label, link in defined.get("references", {}).items():
-        yield from _pieces(f"[{label.lower()}]: {link['href']}", _Context())
+        yield from _pieces(f"[{label.lower()}]: {link['href']}", range(*link["map"]), _Context())
 
 
 def _tree(tokens: Iterable[Token]) -> list[_Block]:
@@ -88,9 +96,11 @@ def _tree(tokens: Iterable[Token]) -> list[_Block]:
     open_blocks = [_Block("root")]
     for token in tokens:
         if token.nesting < 0:
-            open_blocks.pop()
+            closed = open_blocks.pop()
+            if closed.children and closed.type in (*_LISTS, "list_item"):  # without the blank lines after it
+                closed.lines = range(closed.lines.start, closed.children[-1].lines.stop)
             continue
-        block = _Block(token.type.removesuffix("_open"), token.tag, token.content)
+        block = _Block(token.type.removesuffix("_open"), token.tag, token.content, range(*token.map or [0]))
         open_blocks[-1].children.append(block)
         if token.nesting > 0:
             open_blocks.append(block)
@@ -117,7 +127,7 @@ def _trail(titles: Sequence[str]) -> str:
     return " > ".join([*(_abridged(title, share) for title in titles[:-1]), nearest])
 
 
-def _passages(blocks: Sequence[_Block], context: _Context) -> Iterator[str]:
+def _passages(blocks: Sequence[_Block], context: _Context) -> Iterator[Located]:
     """Yield the passages of blocks that stand side by side. A paragraph introduces what follows it, up to the next."""
     lead_in = ""
     announcement = ""
@@ -130,7 +140,7 @@ def _passages(blocks: Sequence[_Block], context: _Context) -> Iterator[str]:
             # A line that only announces is repeated in what follows, and says nothing alone.
             is_repeated = whole in context.under(lead_in).parents and following and _text_of(following)
             if not (announces and is_repeated):
-                yield from _pieces(text, context.under(announcement))
+                yield from _pieces(text, block.lines, context.under(announcement))
             announcement = lead_in if announces else ""
             continue
         announcement = ""
@@ -143,28 +153,28 @@ def _passages(blocks: Sequence[_Block], context: _Context) -> Iterator[str]:
             lead_in = _last_sentences(last_line) or lead_in
 
 
-def _block_passages(block: _Block, context: _Context) -> Iterator[str]:
+def _block_passages(block: _Block, context: _Context) -> Iterator[Located]:
     if block.type in _LISTS:
         for item in block.children:
             yield from _block_passages(item, context)
         return
     text = _text_of(block)
     if len(text) <= context.room or not block.children:
-        yield from _pieces(text, context)
+        yield from _pieces(text, block.lines, context)
     elif block.type == "table":
         header, _, rows = text.partition("\n")
         if len(header) > LONGEST_HEADER or not rows:
-            yield from _pieces(header, context)
-        yield from _pieces(rows, replace(context, header=_abridged(header, LONGEST_HEADER)))
+            yield from _pieces(header, block.children[0].lines, context)
+        yield from _pieces(rows, block.lines, replace(context, header=_abridged(header, LONGEST_HEADER)))
     elif block.type == "list_item" and block.children[0].type == "paragraph":
         parent = _text_of(block.children[0])
-        yield from _pieces(parent, context)
+        yield from _pieces(parent, block.children[0].lines, context)
         yield from _passages(block.children[1:], context.under(_abridged(parent, LONGEST_LEAD_IN)))
     else:
         yield from _passages(block.children, context)
 
 
-def _pieces(text: str, context: _Context) -> Iterator[str]:
+def _pieces(text: str, lines: range, context: _Context) -> Iterator[Located]:
     """Yield the text after its context. If it is too long, cut it between lines, or else sentences, or else words."""
     room = context.room
     if len(text) > room:
@@ -177,7 +187,7 @@ def _pieces(text: str, context: _Context) -> Iterator[str]:
             ends = (at + len(mark) for mark, since in earliest.items() if (at := text.rfind(mark, since, end)) >= 0)
             end = next(ends, end)
         if piece := text[start:end].rstrip():
-            yield context.before(piece)
+            yield context.before(piece), lines
         start = end
 
 

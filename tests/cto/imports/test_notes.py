@@ -5,7 +5,7 @@ import pytest
 from adeproj.cli import memory
 from adeproj.search.passages import LONGEST
 from cto.memory.transfer import import_files
-from cto.memory.transfer.notes_file import passages_of
+from cto.memory.transfer.notes_file import located_passages, passages_of
 from tests.support.repos import make_repo
 
 
@@ -54,6 +54,11 @@ def test_a_heading_that_is_too_long_to_repeat_is_kept_once_in_full():
     heading, item = passages_of(f"# {'Shop ' * 20}\n## {title}\n- item")
     assert heading.endswith(title)
     assert item.startswith("Shop Shop") and item.endswith("…: item")
+
+
+def test_a_passage_names_the_lines_of_its_own_block():
+    markdown = "# Shop\nNever:\n- one\n  more\n\n- two\n\n```\ncode\n```\n# End\n[plan]: /plan"
+    assert [list(lines) for _, lines in located_passages(markdown)] == [[2, 3], [5], [7, 8, 9], [10], [11]]
 
 
 def test_a_private_key_is_masked_before_it_is_cut():
