@@ -77,6 +77,15 @@ class Ranker:
         strong: Array = (much | most)[:-1]
         return strong
 
+    def whole_matches(self, postings_by_term: list[Array]) -> Array:
+        """Return which passages, with the one before each, hold every term."""
+        terms = np.zeros(self.size + 1)
+        for postings in postings_by_term:
+            holders = postings["number"].astype(np.intp)
+            terms[np.concatenate([holders, self._next[holders]])] += 1
+        whole: Array = terms[:-1] == len(postings_by_term)
+        return whole
+
     def _spread_to_neighbours(self, spread: Array, holders: Array, counts: Array) -> Array:
         """Gives the places that it added to."""
         counts = counts / (1 - LENGTH_EFFECT + LENGTH_EFFECT * self._lengths[holders] / self._mean_length)

@@ -18,7 +18,7 @@ from adeproj.search.terms import fold, located_terms, telling_words, terms_in
 MOST_TERMS, MOST_DATES, MOST_COMPLETIONS = 48, 8, 200
 MINUTES_A_YEAR = 60 * 24 * 365.2425
 NAMED_AUTHOR = 1.5
-FROM_MEANING = 1.0
+FROM_MEANING, POWER = 0.4, 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ class Scores:
         closeness[numbers] = np.maximum(standing, 0)
         is_found = (self.words > 0) | (closeness >= self.least_close)
         full_marks = self.ranker.full_marks
-        total: Array = (self.words + FROM_MEANING * full_marks * closeness * self.weights) * is_found
+        total: Array = (full_marks * (self.words / full_marks) ** POWER + FROM_MEANING * full_marks * closeness * self.weights) * is_found
         return total
 
 

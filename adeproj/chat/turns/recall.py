@@ -17,7 +17,7 @@ from adeproj.search.recall.lead_ins import lead_ins
 from adeproj.search.snippets import snippet_of
 from adeproj.search.terms import fold, telling_terms, terms_in
 
-MOST_ITEMS = 16
+MOST_ITEMS = 20
 LONGEST_NEIGHBOUR = 400
 SHORTEST_STATEMENT = 14
 ACKNOWLEDGING = set(

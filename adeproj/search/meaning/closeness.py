@@ -10,9 +10,9 @@ from adeproj.search.meaning.matrix import Matrix, matrix_of
 from adeproj.search.models import Index
 
 READ_CHARACTERS = 800
-CHANCE_SPREAD, LEAST_CLOSE = 0.085, 0.28
+CHANCE_SPREAD, LEAST_CLOSE = 0.078, 0.26
 USUAL_BACKGROUND, LEAST_OF_A_LANGUAGE, SAMPLE = 0.1, 12, 2000
-CANDIDATES, NEIGHBOURS, CROWDING = 300, 5, 0.6
+CANDIDATES, NEIGHBOURS, CROWDING = 500, 5, 0.8
 
 
 class Meaning:
@@ -39,8 +39,9 @@ class Meaning:
             numbers = numbers[np.argpartition(closeness[numbers], -CANDIDATES)[-CANDIDATES:]]
         if len(numbers) <= NEIGHBOURS:
             return numbers, closeness[numbers]
-        nearest = np.sort(self._matrix.closeness_among(numbers), axis=1)[:, -NEIGHBOURS - 1 : -1]
-        crowding = nearest.mean(axis=1)
+        among = self._matrix.closeness_among(numbers)
+        np.fill_diagonal(among, 0)
+        crowding = np.partition(among, -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:].mean(axis=1)
         return numbers, closeness[numbers] - CROWDING * (crowding - np.median(crowding))
 
     def _closeness_to(self, vector: Array) -> Array:

@@ -1,5 +1,6 @@
 """An index's vectors in this process's memory. Each search reads only those that are new since the last."""
 
+from typing import Any
 import threading
 from collections import OrderedDict
 from uuid import UUID
@@ -30,19 +31,23 @@ class Matrix:
         self._reading = threading.Lock()
 
     @property
-    def bytes(self) -> int:
+    def size_in_bytes(self) -> int:
         return len(self._blocks) * BLOCK_ROWS * self._encoder.dimensions
 
     def closeness_to(self, vector: Array, size: int) -> Array:
         """Return how close each of the first `size` passages is. One with no vector yet has 0."""
-        cosines = np.zeros(max(size, len(self._blocks) * BLOCK_ROWS) + BLOCK_ROWS, np.float32)
+        cosines = np.zeros(size + BLOCK_ROWS, np.float32)
         for start, block, scales in zip(range(0, size, BLOCK_ROWS), self._blocks, self._scales, strict=False):
             cosines[start : start + BLOCK_ROWS] = block.astype(np.float32) @ vector * scales
         return self._closeness(cosines[:size])
 
     def closeness_among(self, numbers: Array) -> Array:
         """Return how close each of these passages is to each other."""
-        vectors = np.array([self.vector_of(number) for number in numbers.tolist()])
+        vectors = np.zeros((len(numbers), self._encoder.dimensions), np.float32)
+        blocks, rows = np.divmod(numbers, BLOCK_ROWS)
+        for block in np.unique(blocks[blocks < len(self._scales)]).tolist():
+            chosen = rows[blocks == block]
+            vectors[blocks == block] = self._blocks[block][chosen] * self._scales[block][chosen, None]
         return self._closeness(vectors @ vectors.T)
 
     def vector_of(self, number: int) -> Array:
@@ -60,7 +65,7 @@ class Matrix:
                 self._take(dict(rows.values_list("number", "vector")))
                 self._size = end
 
-    def _take(self, packed: dict[int, "memoryview"]) -> None:
+    def _take(self, packed: dict[int, Any]) -> None:
         dimensions = self._encoder.dimensions
         if self._size % BLOCK_ROWS == 0:
             self._blocks.append(np.zeros((BLOCK_ROWS, dimensions), np.int8))
@@ -80,7 +85,7 @@ def matrix_of(index: Index, encoder: Encoder) -> Matrix:
     with _choosing:
         matrix = _matrices.setdefault(index.vectors_version, Matrix(encoder))
         _matrices.move_to_end(index.vectors_version)
-        while len(_matrices) > 1 and sum(each.bytes for each in _matrices.values()) > MOST_BYTES:
+        while len(_matrices) > 1 and sum(each.size_in_bytes for each in _matrices.values()) > MOST_BYTES:
             _matrices.popitem(last=False)
     matrix.catch_up(index)
     return matrix

@@ -1,5 +1,6 @@
 """Choosing what bears on a message. Unlike a search, it gives nothing when nothing is relevant."""
 
+import regex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
@@ -15,12 +16,15 @@ from adeproj.search.terms import telling_terms
 
 BY_WORDS, LEAST_SHARE_OF_BEST = 5, 0.35
 CLOSEST = 2
-WITHIN, LEAST_CLOSE = 0.25, 0.17
-FOLLOWED_UP, LATER_WORDS = 2, 2
+LEAST_SHARE_OF_CLOSEST, LEAST_CLOSE = 0.4, 0.08
+FOLLOWED_UP, LATER_WORDS = 2, 3
 WITH_NEIGHBOURS = 2
 SPARES = 3
 """Many candidates only repeat a better one, so this many are read for each that is wanted."""
 LONG = 300
+CONFIRMING = 0.9
+_NAME = regex.compile(r"\w[_./]\w|\p{Ll}\p{Lu}|\p{L}-?\d|\d\p{L}|[^\p{Latin}\P{L}]")
+"""An identifier, or another script. An embedding model makes little of those, so a match of words stands by itself."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,12 @@ class Recalled:
 
 
 def recall(scope: str, query: Query, *, whole_exchanges: int = 0) -> Recalled:
-    """Return up to `query.limit` passages. The best few exchanges can be had whole, since a rule emerges over many turns."""
+    """Return up to `query.limit` passages.
+
+    The best `whole_exchanges` of them bring all of their exchange, since a rule often emerges over many turns.
+    """
     scores = score(scope, query)
-    by_words, by_meaning = _by_words(scores), _by_meaning(scores, query.limit)
+    by_words, by_meaning = _by_words(scores, query.text), _by_meaning(scores, query.limit)
     ranked = [number for pair in zip_longest(by_words, by_meaning) for number in pair if number is not None]
     chosen = list(_telling_more(_read(scores, ranked), query.text))
     later = [number for each in chosen[:FOLLOWED_UP] for number in _later_words(scope, query, scores, each)]
@@ -58,8 +65,14 @@ def recall(scope: str, query: Query, *, whole_exchanges: int = 0) -> Recalled:
     return Recalled(recollections, scores.terms)
 
 
-def _by_words(scores: Scores) -> list[int]:
-    strong = scores.words * scores.ranker.strong_matches(scores.postings, scores.weights)
+def _by_words(scores: Scores, message: str) -> list[int]:
+    matches = scores.ranker.strong_matches(scores.postings, scores.weights)
+    if scores.meaning and not _NAME.search(message):
+        # "Happy new year" shares two words with "new since last year", and nothing else.
+        has_no_vector = np.arange(len(matches)) >= scores.index.embedded
+        is_close = scores.meaning.closeness >= scores.least_close * CONFIRMING
+        matches &= has_no_vector | is_close | scores.ranker.whole_matches(scores.postings)
+    strong = scores.words * matches
     good = strong * (strong >= strong.max(initial=0) * LEAST_SHARE_OF_BEST)
     return best(good, scores.passages["minute"], BY_WORDS * (1 if scores.meaning else SPARES))
 
@@ -70,15 +83,16 @@ def _by_meaning(scores: Scores, limit: int) -> list[int]:
         return []
     closeness = scores.meaning.closeness * (scores.weights > 0)
     closest = best(closeness * (closeness >= scores.least_close), scores.passages["minute"], CLOSEST)
-    standing_out = _standing_out(scores, closeness, limit * SPARES) if closest else []
+    standing_out = _standing_out(scores, closeness, LEAST_CLOSE, limit * SPARES) if closest else []
     return [*standing_out[:1], *closest, *standing_out[1:]]
 
 
-def _standing_out(scores: Scores, closeness: Array, limit: int) -> list[int]:
+def _standing_out(scores: Scores, closeness: Array, least: float, limit: int) -> list[int]:
     assert scores.meaning
-    numbers, standing = scores.meaning.standing_out(closeness * (closeness >= LEAST_CLOSE))
+    numbers, standing = scores.meaning.standing_out(closeness)
+    standing *= closeness[numbers] >= least
     ranking = np.zeros(len(closeness))
-    ranking[numbers] = standing * (standing >= standing.max(initial=0) - WITHIN) * np.sqrt(scores.weights[numbers])
+    ranking[numbers] = standing * (standing >= standing.max(initial=0) * LEAST_SHARE_OF_CLOSEST) * np.sqrt(scores.weights[numbers])
     return best(ranking, scores.passages["minute"], limit)
 
 
@@ -91,7 +105,7 @@ def _later_words(scope: str, query: Query, scores: Scores, passage: Passage) -> 
         return []
     if scores.meaning:
         closeness = scores.meaning.closeness_with(passage.number) * is_later
-        return _standing_out(scores, closeness * (closeness >= scores.least_close), LATER_WORDS)
+        return _standing_out(scores, closeness, scores.least_close, LATER_WORDS)
     again = score(scope, replace(query, text=passage.text, with_neighbours=False))
     strong = again.words * again.ranker.strong_matches(again.postings, again.weights)
     return best(strong[: len(is_later)] * is_later, minutes, LATER_WORDS)
