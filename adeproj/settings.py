@@ -36,6 +36,7 @@ LEASE_SECONDS = float(os.environ.get("ADE_LEASE_SECONDS", "20"))
 HEARTBEAT_SECONDS = float(os.environ.get("ADE_HEARTBEAT_SECONDS", "30"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))
 WARM_SECONDS = float(os.environ.get("ADE_WARM_SECONDS", "600"))
+NOTING_SECONDS = float(os.environ.get("ADE_NOTING_SECONDS", "120"))
 
 # Security
 

@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Turn
+from adeproj.core.background.jobs import Job
 from adeproj.projects.models import Project
 
 
@@ -21,6 +22,8 @@ class Seat(models.Model):
     thread_state = models.TextField(blank=True)
     thread_state_reason = models.CharField(max_length=64, blank=True)
     thread_state_updated_at = models.DateTimeField(null=True)
+    thread_state_lines = models.JSONField(default=dict, help_text="By a line's key: its turn, and what overrules it.")
+    overruled_at = models.DateTimeField(null=True, help_text="No line from after this can be overruled.")
     flushed_through = models.PositiveIntegerField(default=0, help_text="The last turn that a flush has read.")
     summarized_through = models.PositiveIntegerField(default=0)
     changes = models.PositiveBigIntegerField(default=0, help_text="Counted, so that a lost broadcast can be noticed.")
@@ -59,6 +62,8 @@ class Fact(Attributed):
     """Its attribution is that of its present wording."""
 
     OVERFLOW, REMOVED, CORRECTED = "overflow", "removed", "corrected"
+    STANDING = ("", OVERFLOW)
+    """The values of `archived_because` with which a fact still holds."""
 
     text = models.TextField()
     credited_to = models.CharField(max_length=150, blank=True, help_text="Its author, as an import names them.")
@@ -108,6 +113,7 @@ class Revision(Attributed):
 class JournalEntry(Attributed):
     day = models.DateField(db_index=True, help_text="In the project's time zone.")
     line = models.TextField()
+    overruled_by = models.TextField(blank=True, default="", help_text="What holds now in place of what it states.")
     imported_in = models.PositiveIntegerField(null=True, help_text="The revision of its import.")
 
     class Meta(Attributed.Meta):
@@ -126,6 +132,7 @@ class ArchivedLine(Attributed):
     text = models.TextField()
     reason = models.CharField(max_length=64)
     fact = models.ForeignKey(Fact, null=True, on_delete=models.CASCADE, related_name="archived_lines")
+    stated_in = models.JSONField(default=list, help_text="The keys of the imported lines that state this wording.")
     line_number = models.PositiveIntegerField(default=0, help_text="In memory-archive.md.")
     imported_in = models.PositiveIntegerField(null=True, help_text="The revision of its import.")
 
@@ -198,3 +205,56 @@ class MirrorFile(models.Model):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("seat", "name"), name="one_copy_per_mirror_file"),)
+
+
+class NotedDecision(models.Model):
+    """A decision that a model found in a person's message. It is searched and quoted, and never is a rule."""
+
+    LONGEST_STATEMENT = 400
+    LONGEST_QUOTE = 500
+    LONGEST_TOPIC = 60
+    PROSE = ("statement", "topic", "quote", "author")
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, verbose_name="project")
+    statement = models.TextField()
+    topic = models.CharField(max_length=LONGEST_TOPIC, blank=True)
+    quote = models.TextField(help_text="The person's own words.")
+    author = models.CharField(max_length=150, blank=True)
+    said_at = models.DateTimeField()
+    turn = models.ForeignKey(Turn, null=True, on_delete=models.CASCADE, related_name="+")
+    source_id = models.CharField(max_length=255, blank=True, help_text="Its message, if both were imported.")
+    replaces = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="+")
+    replaces_fact = models.ForeignKey(Fact, null=True, on_delete=models.SET_NULL, related_name="+")
+    kept_as = models.ForeignKey(Fact, null=True, on_delete=models.SET_NULL, related_name="+")
+    dismissed = models.BooleanField(default=False)
+    overruled_by = models.TextField(blank=True, help_text="What holds now in its place.")
+    imported_in = models.PositiveIntegerField(null=True, help_text="The revision of its import.")
+
+    class Meta:
+        ordering = ("said_at", "id")
+
+    def __str__(self) -> str:
+        return f"Noted decision {self.pk}"
+
+    @property
+    def is_kept(self) -> bool:
+        return self.kept_as is not None and self.kept_as.archived_because in Fact.STANDING
+
+
+class UnnotedTurn(models.Model):
+    """An ended turn whose messages have yet to be read for decisions."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
+    turn = models.ForeignKey(Turn, on_delete=models.CASCADE, related_name="+")
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ("id",)
+
+
+class NotingJob(Job):
+    """It is due when a project has unnoted turns."""
+
+    task = "cto.note_decisions"
+
+    project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="+")

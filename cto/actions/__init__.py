@@ -1,5 +1,5 @@
 """The `cto.*` commands."""
 
-from cto.actions import facts, history, identity, memory, search, thread
+from cto.actions import decisions, facts, history, identity, memory, search, thread
 
-__all__ = ["facts", "history", "identity", "memory", "search", "thread"]
+__all__ = ["decisions", "facts", "history", "identity", "memory", "search", "thread"]

@@ -28,6 +28,7 @@ from cto.identity.schema import Identity
 from cto.memory import journal
 from cto.memory.compaction.fitting import newest_lines, start_of
 from cto.memory.compaction.thread_state import ThreadState
+from cto.memory.decisions.lines import marked, marked_thread_state
 from cto.models import JournalEntry, Seat
 
 MISSING_FOLDER_ADVICE = "Put it back, or have an owner point the project at its new place."
@@ -122,7 +123,7 @@ def _facts(inputs: _Inputs) -> str:
 
 def _thread_state(inputs: _Inputs) -> str:
     seat = inputs.seat
-    state = ThreadState.parse(seat.thread_state).within(inputs.budget.share(0.09, at_most=8000)).render()
+    state = ThreadState.parse(marked_thread_state(seat)).within(inputs.budget.share(0.09, at_most=8000)).render()
     if state and seat.memory_updated_at:
         return (
             f"This is what was said at the time. Durable memory was last changed on "
@@ -138,10 +139,11 @@ def _journal(inputs: _Inputs) -> str:
     entries = JournalEntry.objects.filter(seat=seat, day__in=(today - timedelta(days=1), today))
     entries = entries.filter(out_of_sight) if inputs.occasion.lifecycle == "thread" else entries
     limit = inputs.budget.share(0.04, at_most=4000)
-    newest = entries.order_by("-day", "-id").values_list("day", "line", "author__username")[: limit // SHORTEST_LINE]
+    columns = ("day", "line", "overruled_by", "author__username")
+    newest = entries.order_by("-day", "-id").values_list(*columns)[: limit // SHORTEST_LINE]
     lines = [
-        f"{'Today' if day == today else 'Yesterday'} ({day}) {line}" + (f" [{author}]" if author else "")
-        for day, line, author in reversed(newest)
+        f"{'Today' if day == today else 'Yesterday'} ({day}) {marked(line, now)}" + (f" [{author}]" if author else "")
+        for day, line, now, author in reversed(newest)
     ]
     shown = newest_lines(lines, limit)
     left_out = entries.count() - len(shown) if len(shown) < len(lines) or len(lines) == limit // SHORTEST_LINE else 0

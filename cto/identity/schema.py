@@ -25,6 +25,8 @@ class CommunicationStyle(Wire):
 class MemoryPolicy(Wire):
     auto_compact: bool = True
     compaction_threshold: float = Field(0.7, ge=0.1, le=1)
+    note_decisions: bool = True
+    """After turns, a model notes the decisions that people made."""
     pre_compaction_flush: bool = True
     """Part of the file format. The flush always runs."""
     temporal_decay_half_life_days: float = Field(30, gt=0, allow_inf_nan=False)

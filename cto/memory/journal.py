@@ -15,6 +15,8 @@ from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line, shorten
 from cto import seats
 from cto.memory.archive import archive_lines
+from cto.memory.decisions import marks
+from cto.memory.decisions.lines import Line, marked, stamp_of
 from cto.memory.facts.merge import without
 from cto.memory.search import indexing
 from cto.models import JournalEntry, Seat
@@ -34,7 +36,8 @@ def entries_on(seat: Seat, day: date) -> QuerySet[JournalEntry]:
 
 
 def render_day(seat: Seat, day: date) -> str:
-    lines = "".join(f"{line}\n" for line in entries_on(seat, day).values_list("line", flat=True))
+    rows = entries_on(seat, day).values_list("line", "overruled_by")
+    lines = "".join(f"{marked(line, now)}\n" for line, now in rows)
     return f"# {day.isoformat()}\n\n{lines}"
 
 
@@ -90,8 +93,10 @@ def add_lines(seat: Seat, day: date, lines: list[str], source: seats.Source) -> 
 
 def add_dated(seat: Seat, lines: list[tuple[date, str]], source: seats.Source) -> None:
     fields = source.fields() | {"imported_in": source.imported_in}
-    rows = JournalEntry.objects.bulk_create(
-        JournalEntry(seat=seat, day=day, line=mask(line), **fields) for day, line in lines
-    )
-    indexing.put(seat, rows)
+    rows = [JournalEntry(seat=seat, day=day, line=mask(line), **fields) for day, line in lines]
+    turn = source.turn
+    said = [Line(row.line, turn.created_at if turn else stamp_of(seat, row.line, row.day), row.turn_id) for row in rows]
+    for row, now in zip(rows, marks.of_lines(seat, said), strict=True):
+        row.overruled_by = now
+    indexing.put(seat, JournalEntry.objects.bulk_create(rows))
     seats.mark_changed(seat, *{seats.daily_file(day) for day, _ in lines})

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 from cto import seats
 from cto.memory import journal
+from cto.memory.decisions.lines import unmarked
 from cto.memory.facts.merge import without
 from cto.memory.forgetting import lines as forget_lines
 from cto.models import JournalEntry, Seat
@@ -27,7 +28,7 @@ def adopt(seat: Seat, base: str, edited: str, *, day: date, put_back: bool = Fal
 
 
 def _lines(text: str, day: date) -> list[str]:
-    return [line for line in text.splitlines() if line.strip() not in ("", f"# {day.isoformat()}")]
+    return [line for line in unmarked(text).splitlines() if line.strip() not in ("", f"# {day.isoformat()}")]
 
 
 def _written_after(seat: Seat, day: date, old: list[str], new: list[str]) -> list[str]:

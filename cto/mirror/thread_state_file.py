@@ -7,6 +7,7 @@ from adeproj.core.wire import iso
 from cto import seats
 from cto.memory.archive import archive_lines
 from cto.memory.compaction.thread_state import TITLE, ThreadState, save_thread_state
+from cto.memory.decisions.lines import unmarked
 from cto.memory.facts.document import without_bullet
 from cto.memory.facts.merge import merge_lines, without
 from cto.models import ArchivedLine, Fact, Revision, Seat
@@ -59,4 +60,5 @@ def _with_additions_of_older_copy(seat: Seat, current: ThreadState, new: ThreadS
 
 
 def _parse(text: str) -> ThreadState:
-    return ThreadState.parse("\n".join(line for line in _STAMP.sub("", text).splitlines() if line.rstrip() != TITLE))
+    lines = _STAMP.sub("", unmarked(text)).splitlines()
+    return ThreadState.parse("\n".join(line for line in lines if line.rstrip() != TITLE))

@@ -49,7 +49,7 @@ EXEMPT = {
         projects.Lane.landed_commit projects.Lane.merge_commit walls.Draft.payload_hash walls.Yes.payload_hash
         search.Index.scope search.Passage.key chat.Event.item_id chat.ToolOutput.id chat.PendingInput.item_id
         chat.PendingInput.fingerprint cto.ImportedMessage.source_id cto.NotesVersion cto.MirrorFile.signature
-        cto.MirrorFile.forgotten
+        cto.MirrorFile.forgotten cto.NotedDecision.source_id cto.ArchivedLine.stated_in
         delegation.Environment.commit delegation.Delegation.start_commit delegation.Verification.commit
         delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on
         delegation.CheckedTree.key delegation.BaseHealth.red_commit delegation.BaseHealth.red_since
@@ -87,6 +87,7 @@ SHAPES = {
     "commands.Receipt.status": 200,
     "walls.Draft.status": "denied",
     "cto.Seat.identity": Identity(name=WORD, persona=SAID, constraints=[SAID]).dump(),
+    "cto.Seat.thread_state_lines": {"1": {"now": SAID}},
     "cto.MirrorFile.name": seats.MEMORY_FILE,
     "cto.MirrorFile.problem": "",
     "cto.SessionLogEntry.entry": {"sessionId": "1", "createdAt": "2024", "summary": SAID, "prevHash": "genesis"},

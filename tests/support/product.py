@@ -56,6 +56,7 @@ class Product:
         self.user_home.mkdir(parents=True)
         path = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath, str(AGENT_PROGRAMS)])
         self.env = {"PATH": path, "LANG": "C.UTF-8", "HOME": str(self.user_home), "ADE_HOME": str(self.home), **env}
+        self.env.setdefault("ADE_NOTING_SECONDS", "86400")  # or a shared server would call on another test's model
         self.team = "REDIS_URL" in env
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

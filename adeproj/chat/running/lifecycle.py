@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.chat.inputs import requests
@@ -24,6 +25,9 @@ from adeproj.providers.profiles import PROFILES
 logger = logging.getLogger(__name__)
 
 FORGOTTEN_AFTER = timedelta(seconds=2)
+
+message_ended = Signal()
+"""Sent last in the transaction that ends a message's turn, with `session` and `turn`."""
 
 
 @dataclass(kw_only=True)
@@ -152,6 +156,7 @@ def _end_message(session: Session, turn: Turn, outcome: Outcome) -> None:
             surface_of(session).turn_ended(session, turn)
             if not PROFILES[bound.provider].warns_before_compaction:
                 surface_of(session).flush(session, "turn end")
+            message_ended.send(Turn, session=session, turn=turn)
     except Exception:  # the turn must still end, or its session would be stuck for good
         logger.exception("The %s surface failed at the end of turn %s", session.surface, turn.id)
 

@@ -3,6 +3,7 @@
 import logging
 
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from adeproj.accounts.models import User
@@ -17,6 +18,9 @@ from adeproj.core.db.steps import batches, delete_in_steps, step
 
 logger = logging.getLogger(__name__)
 
+deleted = Signal()
+"""Sent in the transaction that deletes a chat, with `session`."""
+
 
 def delete(session: Session, user: User) -> None:
     """The caller holds the session's lock."""
@@ -28,6 +32,7 @@ def delete(session: Session, user: User) -> None:
     session.refresh_from_db()
     queue.run_next(session, [Turn(kind=Turn.Kind.RESET, author=user, fresh_runtime=True)])
     roster.changed(session)
+    deleted.send(Session, session=session)
 
 
 def sweep() -> None:

@@ -14,8 +14,8 @@ _DECIDING = re.compile(
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"\b(I|we|our|us|let['’]s)\b", re.IGNORECASE)
-_FENCED = re.compile(r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)", re.DOTALL)
-_LOG_LINE = re.compile(
+FENCED = re.compile(r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)", re.DOTALL)
+LOG_LINE = re.compile(
     r"\d\d:\d\d:\d\d|^\W*(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b|^\s*[\w.]+(?:Error|Exception|Warning):"
     r"|^\s*(?:error|warning)(?:\[\w+\])?:|^\s*\S+\.\w+:\d+:"
 )
@@ -25,7 +25,7 @@ MOST_ALIKE = 4
 
 def stated_in(message: str, label: str, limit: int) -> list[str]:
     """Word for word after the label, and within a size, so that one message can't push out all the others."""
-    lines = [line for line in _FENCED.sub("\n", message).splitlines() if not _LOG_LINE.search(line)]
+    lines = [line for line in FENCED.sub("\n", message).splitlines() if not LOG_LINE.search(line)]
     sentences = (sentence.strip() for line in lines for sentence in _SENTENCE_END.split(line))
     deciding = [each for each in dict.fromkeys(sentences) if _DECIDING.search(each) and not each.endswith("?")]
     # Many sentences that differ only in their numbers were written by a program.

@@ -16,6 +16,7 @@ from cto.memory.archive import archive_lines
 from cto.memory.compaction import session_log, summary
 from cto.memory.compaction.decisions import stated_in
 from cto.memory.compaction.thread_state import ThreadState, save_thread_state
+from cto.memory.decisions.lines import Line
 from cto.memory.facts.document import without_bullet
 from cto.memory.journal import intent_of, outcome_of
 from cto.models import ArchivedLine, Seat
@@ -32,14 +33,16 @@ def flush(project_id: UUID, session: Session, reason: str, *, routine: bool = Fa
     running = list(session.turns.filter(kind=Turn.Kind.MESSAGE, status=Turn.Status.RUNNING))
 
     state = ThreadState.parse(seat.thread_state)
-    stated = [line for turn in ended + running for line in decisions_in(seat, turn)]
+    decided = [Line(text, turn.created_at, turn.pk) for turn in ended + running for text in decisions_in(seat, turn)]
+    exchanged = [Line(exchange_of(seat, turn), turn.created_at, turn.pk) for turn in ended + running]
+    stated = [line.text for line in decided]
     decisions = list(dict.fromkeys([line for line in state.decisions if line not in stated] + stated))
     state.decisions = last_lines(decisions, DECISIONS_SIZE)
     dropped = decisions[: len(decisions) - len(state.decisions)]
     archive_lines(seat, map(without_bullet, dropped), ArchivedLine.OLD_DECISION, seats.BY_SERVER)
     settled = [line for line in state.exchanges if not line.endswith(UNDER_WAY)]
-    state.exchanges = last_lines(settled + [exchange_of(seat, turn) for turn in ended + running], EXCHANGES_SIZE)
-    save_thread_state(seat, state.render(), reason)
+    state.exchanges = last_lines(settled + [line.text for line in exchanged], EXCHANGES_SIZE)
+    save_thread_state(seat, state.render(), reason, decided + exchanged)
 
     if ended:
         seat.flushed_through = ended[-1].position

@@ -1,5 +1,6 @@
 """Where the thread stands. The model's summary has a section of its own, so it can never displace the rest."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from django.utils import timezone
@@ -8,6 +9,8 @@ from adeproj.core.text import clip, size
 from adeproj.core.wire import iso
 from cto import seats
 from cto.memory.compaction.fitting import newest_lines, start_of
+from cto.memory.decisions import marks
+from cto.memory.decisions.lines import Line, marked_thread_state
 from cto.memory.search import indexing
 from cto.models import Seat
 
@@ -59,10 +62,11 @@ class ThreadState:
         return {DECISIONS: self.decisions, EXCHANGES: self.exchanges, SUMMARY: self.summary}
 
 
-def save_thread_state(seat: Seat, text: str, reason: str) -> None:
-    """The caller holds the seat's lock."""
+def save_thread_state(seat: Seat, text: str, reason: str, flushed: Iterable[Line] = ()) -> None:
+    """Store the thread state, with the turn of each line that was just flushed. The caller holds the seat's lock."""
     seat.thread_state, seat.thread_state_reason, seat.thread_state_updated_at = text, reason, timezone.now()
-    seat.save(update_fields=("thread_state", "thread_state_reason", "thread_state_updated_at"))
+    seat.thread_state_lines = marks.of_new_thread_state(seat, flushed)
+    seat.save(update_fields=("thread_state", "thread_state_lines", "thread_state_reason", "thread_state_updated_at"))
     indexing.put_thread_state(seat, ThreadState.parse(text).searched_lines())
     seats.mark_changed(seat, seats.THREAD_STATE_FILE)
 
@@ -71,4 +75,4 @@ def render_thread_state(seat: Seat) -> str:
     if seat.thread_state_updated_at is None:
         return f"{TITLE}\n"
     stamp = f"_Updated {iso(seat.thread_state_updated_at)} ({seat.thread_state_reason})_"
-    return f"{TITLE}\n\n{stamp}\n\n{seat.thread_state}\n"
+    return f"{TITLE}\n\n{stamp}\n\n{marked_thread_state(seat)}\n"

@@ -15,6 +15,7 @@ from adeproj.core.text import last_lines, one_line, shorten, size
 from adeproj.search import index
 from cto import seats
 from cto.memory.archive import archive_lines, archive_wordings
+from cto.memory.decisions import marks
 from cto.memory.facts.merge import without
 from cto.memory.search import indexing
 from cto.models import ArchivedLine, Fact, Revision, Seat
@@ -57,6 +58,7 @@ class Change:
     def __init__(self, seat: Seat, source: seats.Source, undoes: int | None, part_of: int | None) -> None:
         self.seat, self.source, self.number, self.made = seat, source, seat.memory_revision + 1, False
         self.touched: set[int] = set()
+        self.revisions: list[Revision] = []
         self.part_of = part_of
         self._undoes = undoes
 
@@ -133,7 +135,9 @@ class Change:
         self.made = True
         self.touched |= {fact.pk} if fact else set()
         what = {"fact": fact, "kind": kind, "before": before, "after": after, "undoes": self._undoes}
-        return Revision(seat=self.seat, number=self.number, part_of=self.part_of, **what, **self.source.fields())
+        row = Revision(seat=self.seat, number=self.number, part_of=self.part_of, **what, **self.source.fields())
+        self.revisions.append(row)
+        return row
 
     def _update(self, fact: Fact, **values: Any) -> None:
         for name, value in values.items():
@@ -155,6 +159,7 @@ def changing(
         if change.made:
             _archive_overflow(change)
             _index(seat, change.touched)
+            _mark_overruled(change)
             seat.memory_revision, seat.memory_updated_at = change.number, timezone.now()
             seat.save(update_fields=("notes", "memory_revision", "memory_updated_at"))
             seats.mark_changed(seat, seats.MEMORY_FILE)
@@ -195,6 +200,17 @@ def _archive_overflow(change: Change) -> None:
     if keys := [key for _, key, _ in rows[: len(rows) - fitting]]:
         facts = Fact.objects.in_bulk(keys)
         change.remove([facts[key] for key in keys], Fact.OVERFLOW)
+
+
+def _mark_overruled(change: Change) -> None:
+    rows = change.revisions
+    if any(row.kind in (Revision.Kind.FORGET, Revision.Kind.UNIMPORT) for row in rows):
+        marks.refresh(change.seat)
+        return
+    of_facts = [row for row in rows if row.fact_id or row.kind == Revision.Kind.REPLACED]
+    has_corrected = any(row.before and row.after and row.before != row.after for row in of_facts)
+    if has_corrected or (of_facts and change.seat.overruled_at):
+        marks.refresh(change.seat, {text for row in of_facts for text in (row.before, row.after)})
 
 
 def _index(seat: Seat, fact_ids: set[int]) -> None:

@@ -20,10 +20,11 @@ from adeproj.core.text import shorten
 from adeproj.core.wire import Timestamp, Wire
 from cto import seats
 from cto.memory.compaction.thread_state import ThreadState, save_thread_state
+from cto.memory.decisions import notes
 from cto.memory.facts.change import Change, LongChange
 from cto.memory.facts.merge import merge_text, without
 from cto.memory.transfer import imports
-from cto.models import Fact, ImportedMessage, NotesVersion, Revision, Seat
+from cto.models import Fact, ImportedMessage, NotedDecision, NotesVersion, Revision, Seat
 
 MOST_EDITS = 50
 Action = Literal[
@@ -175,6 +176,7 @@ def undo(project_id: UUID, number: int, source: seats.Source) -> int:
 def _reverse_all(whole: LongChange, rows: list[Revision]) -> None:
     for row in rows:
         if row.kind == Revision.Kind.IMPORT:
+            notes.delete(whole.project_id, NotedDecision.objects.filter(seat=row.seat_id, imported_in=row.number))
             imports.withdraw(seats.seat_of(whole.project_id), row.number)
     for number, part in groupby(rows, key=lambda row: row.number):
         with whole.step(undoes=number) as change:

@@ -27,6 +27,7 @@ from adeproj.home import BEFORE_MIGRATION
 from adeproj.search.erasing import Eraser
 from cto.memory import sources
 from cto.memory.compaction.thread_state import SUMMARY
+from cto.memory.decisions.lines import unmarked
 from cto.memory.forgetting.target import Forgetting
 from cto.memory.search import indexing
 from cto.models import MirrorFile
@@ -191,4 +192,4 @@ _NO_CARD: Json = {"scope": "", "card": {}, "answer": {}}
 
 def _scrubbed_file(quoted: Eraser, file: Json) -> Json:
     content = file["content"].partition(SUMMARY)[0] if file["name"] == THREAD_STATE_FILE else file["content"]
-    return {"content": quoted.scrubbed(content), "last_edit": "", "problem": quoted.scrubbed(file["problem"])}
+    return {"content": quoted.scrubbed(unmarked(content)), "last_edit": "", "problem": quoted.scrubbed(file["problem"])}

@@ -28,6 +28,7 @@ from cto import seats
 from cto.memory import archive, sources
 from cto.memory.compaction import flush
 from cto.memory.compaction.thread_state import ThreadState
+from cto.memory.decisions import notes
 from cto.memory.forgetting import copies as forget_copies
 from cto.memory.forgetting.target import Forgetting, Target, chats_of, find_target
 from cto.memory.search import indexing
@@ -96,7 +97,9 @@ def _derived_lines(seat: Seat, target: Target) -> list[str]:
     lines = [*summarized, *earlier, *target.flushed_lines, *(row.line for row in target.journal)]
     lines += [turn.text for turn in target.sources]
     in_log = [flush.quoted_in_log(turn) for turn in target.turns if turn.text.strip()]
-    return [*in_log, *(line for line in lines if len(words_in(line)) >= LEAST_WORDS_OF_A_COPY)]
+    noted = [note.statement for note in target.decisions]
+    lines += [note.quote for note in target.decisions]
+    return [*in_log, *noted, *(line for line in lines if len(words_in(line)) >= LEAST_WORDS_OF_A_COPY)]
 
 
 def _erasure_of(target: Target, *, from_sight: bool) -> erasure.Erasure:
@@ -106,6 +109,7 @@ def _erasure_of(target: Target, *, from_sight: bool) -> erasure.Erasure:
         *((indexing.ARCHIVE, str(row.pk)) for row in target.archived),
         *((indexing.JOURNAL, str(row.pk)) for row in target.journal),
         *((indexing.HISTORY, row.source_id) for row in target.imported),
+        *((notes.KIND, str(note.pk)) for note in target.decisions),
     }
 
     def is_copy(item: Json) -> bool:

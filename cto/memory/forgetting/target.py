@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from adeproj.accounts.models import User
 from adeproj.chat.models import Session, Turn
@@ -27,7 +27,7 @@ from cto.memory.compaction import flush
 from cto.memory.facts.document import without_bullet
 from cto.memory.forgetting import columns as forget_columns
 from cto.memory.forgetting.near import NearChoice, find_near
-from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat
+from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, NotedDecision, Revision, Seat
 
 SHORTEST = 3
 SHOWN = 20
@@ -93,6 +93,7 @@ class Target:
     imported: list[ImportedMessage]
     journal: list[JournalEntry]
     archived: list[ArchivedLine]
+    decisions: list[NotedDecision]
     flushed_lines: set[str]
     phrases: set[str]
     elsewhere: int
@@ -100,7 +101,7 @@ class Target:
     @property
     def is_empty(self) -> bool:
         found = (self.facts, self.blotted, self.turns, self.imported, self.journal, self.archived, self.elsewhere)
-        return not any(found)
+        return not (any(found) or self.decisions)
 
     def takes_from_thread_state(self, line: str) -> bool:
         return without_bullet(line) in self.flushed_lines or self.said.finds(line)
@@ -168,10 +169,28 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[st
             row for row in JournalEntry.objects.filter(seat=seat) if row.turn_id in spoken or said.finds(row.line)
         ],
         archived=[row for row in archived if row not in blotted_lines],
+        decisions=notes_holding(seat, said, saved_from, facts),
         flushed_lines=flushed,
         phrases=phrases,
         elsewhere=_count_elsewhere(seat, said),
     )
+
+
+def notes_holding(seat: Seat, said: Eraser, whole_turns: list[Turn], facts: list[Fact]) -> list[NotedDecision]:
+    """Return the noted decisions to delete. The model may have paraphrased, so one goes if its message holds the words."""
+    notes = NotedDecision.objects.filter(seat=seat)
+    imported = ImportedMessage.objects.filter(seat=seat, source_id__in=notes.values("source_id"))
+    source_ids = {key for key, text in imported.values_list("source_id", "text").iterator(50) if said.finds(text)}
+    turn_ids = {turn.pk for turn in whole_turns}
+    fact_ids = {fact.pk for fact in facts}
+    return [
+        note
+        for note in notes.annotate(message=F("turn__text")).iterator(50)
+        if note.turn_id in turn_ids
+        or note.source_id in source_ids
+        or note.kept_as_id in fact_ids
+        or said.finds([note.message, *(getattr(note, name) for name in NotedDecision.PROSE)])
+    ]
 
 
 def _goes_whole(exact: Eraser, said: Eraser, text: str) -> bool:

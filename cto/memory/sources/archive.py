@@ -8,6 +8,8 @@ from adeproj.core.db.steps import batches
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
 from cto import seats
+from cto.memory.decisions import marks
+from cto.memory.decisions.lines import Line, stamp_of
 from cto.memory.forgetting import lines as forget_lines
 from cto.memory.forgetting.copies import OF_SEAT, Copy
 from cto.memory.forgetting.target import Forgetting, Target
@@ -39,6 +41,10 @@ class Archive(MemorySource):
             if each.passage.kind == indexing.RETRACTED:
                 each.superseded_by = outdated.wording_now(fact) if fact else None
                 each.withdrawn = each.superseded_by is None
+        flushed = [each for each in found if each.passage.kind == indexing.ARCHIVE and not each.fact_id]
+        lines = [Line(each.passage.text, stamp_of(seat, each.passage.text) or each.passage.at) for each in flushed]
+        for each, now in zip(flushed, marks.of_lines(seat, lines), strict=True):
+            each.superseded_by = now or None
 
     def erase(self, job: Forgetting) -> None:
         seat, target = job.seat, job.target

@@ -28,6 +28,7 @@ class Journal(MemorySource):
         for each in found:
             if row := rows.get(int(each.passage.key)):
                 each.file, each.turn_id = "daily", row.turn_id
+                each.superseded_by = row.overruled_by or None
                 each.line = journal.entries_on(seat, row.day).filter(pk__lte=row.pk).count() + 2
 
     def erase(self, job: Forgetting) -> None:

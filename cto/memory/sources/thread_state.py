@@ -11,6 +11,7 @@ from adeproj.search.index import Document
 from cto import seats
 from cto.memory.compaction import flush, session_log
 from cto.memory.compaction.thread_state import ThreadState, render_thread_state, save_thread_state
+from cto.memory.decisions.lines import overruled_by
 from cto.memory.forgetting.copies import OF_SEAT, Copy
 from cto.memory.forgetting.target import Forgetting, Target
 from cto.memory.search import indexing
@@ -31,6 +32,8 @@ class ThreadStateSource(MemorySource):
 
     def trace(self, seat: Seat, found: list[Sourced]) -> None:
         find_lines(render_thread_state(seat), seats.THREAD_STATE_FILE, found)
+        for each in found:
+            each.superseded_by = overruled_by(seat, each.passage.text) or None
 
     def erase(self, job: Forgetting) -> None:
         quotes = tuple(flush.quoted_in_log(turn) for turn in job.target.turns)

@@ -14,11 +14,14 @@ from adeproj.core.wire import Args, Json
 from cto.memory import archive, journal, sources
 from cto.memory.compaction import session_log
 from cto.memory.compaction.thread_state import ThreadState, save_thread_state
+from cto.memory.decisions import transfer as decisions
 from cto.memory.facts.change import FACTS_AT_ONCE, Change, active_facts, check_pinned, checked, checked_notes
 from cto.memory.facts.merge import without
 from cto.memory.transfer.imports import Import
 from cto.memory.transfer.records import (
     ArchiveRecord,
+    CorrectionRecord,
+    DecisionRecord,
     FactRecord,
     Header,
     JournalRecord,
@@ -35,8 +38,14 @@ LineRecord = TypeVar("LineRecord", ArchiveRecord, JournalRecord)
 def export(seat: Seat) -> Iterator[Args]:
     """Yield the records of each source of memory."""
     yield Header()
+    naming_facts = []  # these come last, since a large import is sent in parts
     for source in sources.all_sources():
-        yield from source.export(seat)
+        for record in source.export(seat):
+            if isinstance(record, CorrectionRecord | DecisionRecord):
+                naming_facts.append(record)
+            else:
+                yield record
+    yield from naming_facts
 
 
 def take_in(batch: Import, records: list[Record]) -> None:
@@ -45,6 +54,8 @@ def take_in(batch: Import, records: list[Record]) -> None:
     facts = [each for each in records if isinstance(each, FactRecord)]
     archived = [each for each in records if isinstance(each, ArchiveRecord)]
     entries = [each.entry for each in records if isinstance(each, SessionRecord)]
+    corrections = [each for each in records if isinstance(each, CorrectionRecord)]
+    noted = [each for each in records if isinstance(each, DecisionRecord)]
     checked_notes(_notes_with(batch.seat, texts.get("notes", "")))
     known = _known_facts(batch.seat)
     _check_facts(batch.seat, [each for each in facts if checked(each.text) not in known])
@@ -58,6 +69,8 @@ def take_in(batch: Import, records: list[Record]) -> None:
             *(partial(_add_facts, batch, known, each) for each in batches(facts, rows=FACTS_AT_ONCE)),
             *(partial(_add_journal_lines, batch, each) for each in new_journal_lines),
             *(partial(_add_sessions, each) for each in batches(entries, lambda entry: len(str(entry)))),
+            *(partial(decisions.add_corrections, batch, each) for each in batches(corrections, rows=LINES_AT_ONCE)),
+            *(partial(decisions.add_notes, batch, each) for each in batches(noted, rows=LINES_AT_ONCE)),
         ]
     )
 

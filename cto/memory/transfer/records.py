@@ -10,6 +10,7 @@ from adeproj.core.text import one_line
 from adeproj.core.wire import Args, Json
 from cto.memory.compaction import session_log
 from cto.memory.facts.change import LONGEST_FACT
+from cto.models import NotedDecision
 
 LONGEST_TEXT = 1_000_000
 
@@ -77,8 +78,44 @@ class SessionRecord(Args):
     entry: Annotated[Json, AfterValidator(session_log.checked_entry)]
 
 
+class CorrectionRecord(Args):
+    """It links an archived wording to the fact that corrected it."""
+
+    type: Literal["correction"] = "correction"
+    text: Line
+    superseded_by: str = Field(max_length=LONGEST_FACT)
+    stated_in: list[Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]] = Field(default_factory=list)
+    """The keys of the lines that are marked as overruled."""
+
+
+class EarlierDecision(Args):
+    statement: Line = Field(min_length=1, max_length=NotedDecision.LONGEST_STATEMENT)
+    at: Moment
+
+
+class DecisionRecord(EarlierDecision):
+    type: Literal["decision"] = "decision"
+    topic: Line = Field("", max_length=NotedDecision.LONGEST_TOPIC)
+    quote: Line = Field(max_length=NotedDecision.LONGEST_QUOTE)
+    author: str = Field("", max_length=150)
+    source_id: str = Field("", max_length=255)
+    """The `id` of its message."""
+    dismissed: bool = False
+    replaces: EarlierDecision | None = None
+    replaces_fact: str | None = Field(None, max_length=LONGEST_FACT)
+    kept_as: str | None = Field(None, max_length=LONGEST_FACT)
+
+
 Record = Annotated[
-    Header | FactRecord | TextRecord | JournalRecord | ArchiveRecord | SessionRecord, Field(discriminator="type")
+    Header
+    | FactRecord
+    | TextRecord
+    | JournalRecord
+    | ArchiveRecord
+    | SessionRecord
+    | CorrectionRecord
+    | DecisionRecord,
+    Field(discriminator="type"),
 ]
 
 

@@ -6,6 +6,7 @@ import { icon } from "../core/icons.js";
 
 export const KINDS = {
   fact: { label: "Fact", plural: "Facts", icon: "bookmark" },
+  decision: { label: "Decision", plural: "Noted decisions", icon: "check" },
   message: { label: "Message", plural: "Messages", icon: "chat" },
   answer: { label: "Answer", plural: "Answers", icon: "spark" },
   file: { label: "File", plural: "Files", icon: "file" },
@@ -49,6 +50,6 @@ function sourceOf({ kind, file, date, line, conversation, sourceId }) {
   if (kind === "history")
     return `Imported history${conversation ? `, in “${conversation}”` : ""}, with the id ${sourceId}`;
   if (file === "transcript") return "From the thread";
-  if (!(kind in KINDS)) return shown(kind).label;
+  if (kind === "decision" || !(kind in KINDS)) return shown(kind).label;
   return [h("code", {}, `.ade/cto/${kind === "journal" ? `daily/${date}.md` : file}`), `, line ${line}`];
 }

@@ -1,6 +1,7 @@
 import { Chat } from "../chat/chat.js";
 import { fill, h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
+import { destination } from "../cto/links.js";
 import { recalledItem } from "../cto/memory/recalled-item.js";
 import { linkIssueKeys } from "../linear/mentions.js";
 
@@ -9,6 +10,7 @@ const SPEAKERS = { worker: ["Worker", "code"], work: ["Agent", "code"], pane: ["
 export function transcriptPanel({ seat, socket, onRefused, signal }) {
   const content = h("div", { class: "chat" });
   let [live, hadEnded] = [null, undefined];
+  let { place } = destination();
   signal.addEventListener("abort", () => live?.close());
   return {
     content,
@@ -32,6 +34,8 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
       });
       linkIssueKeys(live.element, seat.project.id, { socket, signal });
       fill(content, live.element);
+      if (place) live.showPlace({ place, words: [] });
+      place = null;
     },
   };
 }

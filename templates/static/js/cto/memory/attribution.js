@@ -1,6 +1,6 @@
 import { h } from "../../core/dom.js";
 import { timeElement } from "../../core/format.js";
-import { link, messageUrl } from "../links.js";
+import { messageLink } from "./message-link.js";
 
 /** Who saved a fact or made a change, when, and from which message. */
 export function attribution(seat, { via, author, at, place }) {
@@ -13,6 +13,6 @@ export function attribution(seat, { via, author, at, place }) {
     import: author ? `An import by ${author}` : "An import",
     server: "The server",
   };
-  const source = place && h("span", {}, link(messageUrl(seat.project.id, place), "Show message"));
+  const source = place && h("span", {}, messageLink(seat, place));
   return [h("span", {}, who[via]), timeElement(at), source];
 }

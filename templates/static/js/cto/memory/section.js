@@ -2,6 +2,7 @@ import { fill, h } from "../../core/dom.js";
 import { radioGroup } from "../../core/radio-group.js";
 import { Outcome, button, callout } from "../../core/widgets.js";
 import { addFactForm } from "./add-fact.js";
+import { decisionsView } from "./decisions.js";
 import { FactList } from "./fact-list.js";
 import { openForget } from "./forget.js";
 import { ChangeList } from "./history.js";
@@ -21,6 +22,7 @@ export function memorySection(seat) {
   const bar = new UndoBar(seat, { refresh: refreshView, returnFocus });
   const views = {
     Facts: new FactList(seat, bar, { archived: false }),
+    Decisions: decisionsView(seat, bar),
     Archived: new FactList(seat, bar, { archived: true }),
     History: new ChangeList(seat, bar),
     "As text": textView(seat),
