@@ -300,3 +300,10 @@ def test_an_export_keeps_notes_and_undoing_the_import_takes_them_back(call, proj
     assert [each["state"] for each in there("cto.getDecisionTimeline")["entries"]] == ["overruled", "kept"]
     there("cto.undoMemoryChange", revision=1)
     assert (found(there, "deploy"), NotedDecision.objects.count()) == ({}, 2)
+
+
+def test_going_back_to_an_earlier_decision_lifts_its_marks(call, converse, run, changed):
+    converse("Back to Tuesdays.")
+    *_, latest = run(answer(FIRST | {"quote": "Back to Tuesdays.", "replaces": f"N{changed[1].pk}"}))
+    assert [each["id"] for each in call("cto.listDecisions")["decisions"]] == [latest.pk]
+    assert ["[Overruled" in line for line in call("cto.getMemory")["dailyLog"].splitlines()[2:]] == [False, True, False]

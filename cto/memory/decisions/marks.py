@@ -134,6 +134,5 @@ def _mark_notes(seat: Seat, overrulings: list[Overruling], candidates: set[int])
     for keys in batches(candidates | by_name.keys()):
         for note in notes.filter(pk__in=keys):
             now = by_name.get(note.pk) or holding_now(Line(note.statement, note.said_at, note.turn_id), overrulings)
-            now = "" if now == note.statement else now
             if now != note.overruled_by:
                 notes.filter(pk=note.pk).update(overruled_by=now)

@@ -14,7 +14,7 @@ READ_CHARACTERS = 50_000
 SHORTEST_QUOTE = 8
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _AROUND_AN_ISSUE = re.compile(r"^Do the work that the Linear issue \S+ asks for\.|^Others wrote the issue, .*")
-_PLAIN_QUOTES = str.maketrans("’‘“”", "''\"\"")
+_PLAIN_QUOTES = str.maketrans("’\u2018“”", "''\"\"")
 
 
 def messages_by_people(turn: Turn) -> list[Turn]:

@@ -16,7 +16,7 @@ from cto.models import Fact, NotedDecision, Seat
 def store(seat: Seat, batch: Batch, proposals: dict[str, Proposal]) -> None:
     """Add a note for each proposal whose quotation is a person's own. The caller holds the seat's lock."""
     known = dict(batch.known)
-    added = []
+    added: list[NotedDecision] = []
     for name, proposal in proposals.items():
         if not (source := _source_of(proposal, batch)):
             continue

@@ -177,7 +177,7 @@ def find_target(seat: Seat, *, fact: Fact | None, text: str, keep: Collection[st
 
 
 def notes_holding(seat: Seat, said: Eraser, whole_turns: list[Turn], facts: list[Fact]) -> list[NotedDecision]:
-    """Return the noted decisions to delete. The model may have paraphrased, so one goes if its message holds the words."""
+    """Return the noted decisions to delete. A note may paraphrase, so it goes if its message holds the words."""
     notes = NotedDecision.objects.filter(seat=seat)
     imported = ImportedMessage.objects.filter(seat=seat, source_id__in=notes.values("source_id"))
     source_ids = {key for key, text in imported.values_list("source_id", "text").iterator(50) if said.finds(text)}

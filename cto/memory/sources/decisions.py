@@ -43,7 +43,7 @@ class Decisions(MemorySource):
         """A mark may quote a note that goes, in any words. So the copy loses all its marks."""
         words = job.target.said
         said_in = {row["id"] for row in copy.rows(Turn, OF_CHAT, ("id", "text")) if words.finds(row["text"])}
-        said_in |= job.in_chats.whole_turns
+        said_in.update(job.in_chats.whole_turns)
         statements = {note.statement for note in job.target.decisions}
         gone = set()
 

@@ -10,6 +10,7 @@ import { link, messageUrl, workUrl } from "../links.js";
  */
 export function messageLink(seat, place) {
   const inChat = { chat: place.sessionId, turn: place.turnId, at: place.sequence };
-  const isInThread = place.sessionId === seat.state.sessionId;
+  const state = /** @type {Api.Result<"cto.getState"> | null} */ (seat.state);
+  const isInThread = place.sessionId === state?.sessionId;
   return link(isInThread ? messageUrl(seat.project.id, place) : workUrl(seat.project.id, inChat), "Show message");
 }
