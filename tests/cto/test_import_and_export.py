@@ -20,7 +20,7 @@ from cto.memory.forgetting.services import forget
 from cto.memory.search.reindex import reindex
 from cto.memory.search.services import Search, search_memory
 from cto.memory.transfer import import_files
-from cto.mirror.sync import folder_of, fresh_seat, problems
+from cto.mirror.sync import folder_of, fresh_seat
 from cto.models import Fact
 from tests.support.repos import make_repo
 
@@ -125,7 +125,17 @@ def test_an_export_round_trips_adds_nothing_twice_and_is_undone(
     file, other = tmp_path / "shop.jsonl", add_project(make_repo(tmp_path / "other"), owner)
     file.write_text(exported(project))
     kinds = {json.loads(line).get("type") for line in file.read_text().splitlines()}
-    assert kinds == {"adeproj-memory", "notes", "threadState", "fact", "archive", "journal", "session", None}
+    assert kinds == {
+        "adeproj-memory",
+        "notes",
+        "threadState",
+        "fact",
+        "archive",
+        "journal",
+        "session",
+        "correction",
+        None,
+    }
     for target in (other, other, project):
         import_into(target, file)
     assert [line.split()[1] for line in capsys.readouterr().out.splitlines()] == ["10", "0", "0"]
@@ -197,7 +207,10 @@ def test_another_projects_folder_is_adopted_whole_and_searchable(call, project, 
     folder, root = folder_of(fresh_seat(project.id).project), make_repo(tmp_path / "other")
     shutil.copytree(folder, root / ".ade/cto")
     seat = fresh_seat(add_project(root, owner).id)
-    assert (problems(seat), session_log.all_entries(seat)) == ([], session_log.all_entries(seats.seat_of(project.id)))
+    assert (seats.mirror_problems(seat), session_log.all_entries(seat)) == (
+        [],
+        session_log.all_entries(seats.seat_of(project.id)),
+    )
     for name in ("memory-archive.md", "sessions.jsonl", *(f"daily/{day.name}" for day in (folder / "daily").iterdir())):
         assert (root / ".ade/cto" / name).read_text() == (folder / name).read_text()
     rows = search_memory(seat, Search(query="news note SQLite")).rows

@@ -30,7 +30,7 @@ def refresh(seat: Seat, changed: Collection[str] | None = None, *, new_notes: Co
     affected = overrulings
     if changed is not None and seat.overruled_at:
         affected = [each for each in overrulings if any(text in changed for text in (each.old, *each.later))]
-    cues = {cue for each in affected if each.difference.is_material for cue in each.difference.cues}
+    cues = {cue for each in affected for change in each.differences for cue in change.cues}
     _mark_journal(seat, overrulings, cues)
     noted = NotedDecision.objects.filter(seat=seat)
     _mark_notes(seat, overrulings, _candidates(noted, "statement", cues) | set(new_notes))

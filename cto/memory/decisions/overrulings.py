@@ -21,6 +21,8 @@ READ_OF_A_MESSAGE = 4000
 @dataclass(kw_only=True)
 class Overruling:
     old: str
+    quote: str = ""
+    """Of an overruled note. Lines have the person's words, which its statement may not share."""
     later: list[str]
     """The wordings that followed it, in order."""
     at: datetime
@@ -40,19 +42,22 @@ class Overruling:
         return self.later[-1]
 
     @cached_property
-    def difference(self) -> Difference:
-        return difference(self.old, self.now)
+    def differences(self) -> list[Difference]:
+        """Return how what holds now differs from the old wording and its quotation, if the decision has changed."""
+        if not difference(self.old, self.now).is_material:
+            return []
+        return [difference(text, self.now) for text in (self.old, self.quote) if text]
 
     def applies_to(self, line: Line) -> bool:
         """Tell whether a line is from before this, and states the old wording."""
         if (line.at and line.at >= self.at) or (line.turn_id and line.turn_id == self.in_turn):
             return False
-        least_kept = None
+        return any(each.is_stated_in(line.text, least_kept=self._least_kept(line, each)) for each in self.differences)
+
+    def _least_kept(self, line: Line, change: Difference) -> int | None:
         if line.turn_id in self.sources:
-            least_kept = self.difference.kept_in_source(self.sources[line.turn_id])
-        elif self.stated_in and line.key in self.stated_in:
-            least_kept = 0
-        return self.difference.is_stated_in(line.text, least_kept=least_kept)
+            return change.kept_in_source(self.sources[line.turn_id])
+        return 0 if self.stated_in and line.key in self.stated_in else None
 
 
 def corrected_wordings(seat: Seat) -> QuerySet[ArchivedLine]:
@@ -103,9 +108,9 @@ def _of_notes(seat: Seat, corrected: list[ArchivedLine]) -> Iterator[Overruling]
         while earlier and earlier.dismissed:
             earlier = earlier.replaces
         if earlier:
-            yield Overruling(old=earlier.statement, later=[note.statement], at=note.said_at, note_id=earlier.pk)
-            # The thread state and the journal have the person's words, which the statement may not share.
-            yield Overruling(old=earlier.quote, later=[note.statement], at=note.said_at)
+            yield Overruling(
+                old=earlier.statement, quote=earlier.quote, later=[note.statement], at=note.said_at, note_id=earlier.pk
+            )
         fact = note.replaces_fact
         if fact and fact.archived_because in Fact.STANDING and not note.kept_as_id:
             yield _between(note, fact, corrected)
