@@ -307,3 +307,13 @@ def test_going_back_to_an_earlier_decision_lifts_its_marks(call, converse, run, 
     *_, latest = run(answer(FIRST | {"quote": "Back to Tuesdays.", "replaces": f"N{changed[1].pk}"}))
     assert [each["id"] for each in call("cto.listDecisions")["decisions"]] == [latest.pk]
     assert ["[Overruled" in line for line in call("cto.getMemory")["dailyLog"].splitlines()[2:]] == [False, True, False]
+
+
+def test_a_message_in_another_chat_is_overruled_from_the_thread(call, project, owner, plain_chat, converse, run):
+    take_turn(plain_chat.pk, owner, FIRST["quote"])
+    (first,) = run(answer(FIRST))
+    converse(SECOND["quote"])
+    run(answer(SECOND | {"replaces": f"N{first.pk}"}))
+    for each in (call, copy_of_memory(project, owner)):
+        rows = each("cto.searchMemory", query="ship")["rows"]
+        assert [row["supersededBy"] for row in rows if row["text"] == FIRST["quote"]] == [SECOND["statement"]]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adeproj.chat.turns import searchable
+from cto import seats
 from cto.memory.decisions import marks, notes
 from cto.memory.decisions.overrulings import overrulings_of
 from cto.memory.facts.change import Change
@@ -23,7 +24,8 @@ def export_corrections(seat: Seat) -> Iterator[CorrectionRecord]:
 
 
 def export_notes(seat: Seat) -> Iterator[DecisionRecord]:
-    for note in NotedDecision.objects.filter(seat=seat).select_related("replaces", "replaces_fact", "kept_as"):
+    linked = ("replaces", "replaces_fact", "kept_as", "turn__session")
+    for note in NotedDecision.objects.filter(seat=seat).select_related(*linked).iterator(50):
         earlier = note.replaces
         yield DecisionRecord(
             statement=note.statement,
@@ -31,12 +33,19 @@ def export_notes(seat: Seat) -> Iterator[DecisionRecord]:
             quote=note.quote,
             author=note.author,
             at=note.said_at,
-            source_id=exported_id(searchable.MESSAGE, str(note.turn_id)) if note.turn_id else note.source_id,
+            source_id=_source_id_of(note),
             dismissed=note.dismissed,
             replaces=EarlierDecision(statement=earlier.statement, at=earlier.said_at) if earlier else None,
             replaces_fact=wording_now(note.replaces_fact) if note.replaces_fact else None,
             kept_as=wording_now(note.kept_as) if note.kept_as else None,
         )
+
+
+def _source_id_of(note: NotedDecision) -> str:
+    if not note.turn:
+        return note.source_id
+    is_in_thread = note.turn.session.identity_key == seats.IDENTITY_KEY
+    return exported_id(searchable.MESSAGE if is_in_thread else searchable.ASIDE.message, str(note.turn_id))
 
 
 def add_corrections(batch: Import, records: list[CorrectionRecord], change: Change) -> int:

@@ -38,7 +38,7 @@ def traced(seat: Seat, hits: list[Hit]) -> list[Sourced]:
         if its_own := [each for each in found if each.passage.kind in names]:
             source.trace(seat, its_own)
     _trace_turns([each for each in found if each.turn_id])
-    return found
+    return [each for each in found if not each.is_gone]
 
 
 def _trace_turns(found: list[Sourced]) -> None:
@@ -52,6 +52,6 @@ def _trace_turns(found: list[Sourced]) -> None:
         each.place = places.get((kind if kind in TRANSCRIPT else searchable.MESSAGE, each.turn_id))
         if each.place and kind in TRANSCRIPT:
             each.line = each.place.sequence
-        if each.turn_id in now and kind in (*TRANSCRIPT, indexing.JOURNAL):
+        if each.turn_id in now and kind in (*TRANSCRIPT, searchable.ASIDE.message, indexing.JOURNAL):
             each.superseded_by = now[each.turn_id]
             each.withdrawn = each.superseded_by is None

@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('chat', '0009_fallback_refusals_and_estimates'),
-        ('cto', '0010_mirrorfile_forgotten'),
+        ('cto', '0011_repository_texts'),
         ('projects', '0004_watch_pull_requests'),
     ]
 
