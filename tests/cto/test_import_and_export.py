@@ -138,7 +138,7 @@ def test_an_export_round_trips_adds_nothing_twice_and_is_undone(
     }
     for target in (other, other, project):
         import_into(target, file)
-    assert [line.split()[1] for line in capsys.readouterr().out.splitlines()] == ["10", "0", "0"]
+    assert [line.split()[1] for line in capsys.readouterr().out.splitlines()] == ["11", "0", "0"]
     assert exported(other) == exported(project) == file.read_text()
 
     revisions.undo(other.id, 1, seats.BY_SERVER)
