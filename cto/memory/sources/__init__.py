@@ -52,6 +52,6 @@ def _trace_turns(found: list[Sourced]) -> None:
         each.place = places.get((kind if kind in TRANSCRIPT else searchable.MESSAGE, each.turn_id))
         if each.place and kind in TRANSCRIPT:
             each.line = each.place.sequence
-        if each.turn_id in now and kind in (*TRANSCRIPT, indexing.JOURNAL):
+        if each.turn_id in now and kind in (*TRANSCRIPT, searchable.ASIDE.message, indexing.JOURNAL):
             each.superseded_by = now[each.turn_id]
             each.withdrawn = each.superseded_by is None
