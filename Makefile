@@ -12,6 +12,7 @@ POETRY := .tools/poetry/bin/poetry
 AXE := .tools/axe/node_modules/axe-core/axe.min.js
 JS_CHECKS := .tools/js-checks/node_modules/.bin/tsc
 JSDOM := .tools/jsdom/node_modules/jsdom/package.json
+EMBEDDING := .tools/embedding/tokenizer.json
 NPM_INSTALL := npm install --no-save --no-fund --no-audit --prefix
 # One more than there are cores, since tests also wait.
 WORKERS = $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
@@ -25,11 +26,11 @@ run: $(UV)
 
 # Without bytecode, each of pytest's processes compiles all that it imports.
 test test-quick: export PYTHONDONTWRITEBYTECODE =
-test: install $(OPENCODE) $(DROID_AND_PI) $(AXE) $(JS_CHECKS) $(JSDOM) $(NODE_MANAGERS) $(POETRY)
+test: install $(OPENCODE) $(DROID_AND_PI) $(AXE) $(JS_CHECKS) $(JSDOM) $(NODE_MANAGERS) $(POETRY) $(EMBEDDING)
 	$(PYTEST) -m "not online"
 	PATH="$(abspath $(dir $(UV))):$$PATH" .venv/bin/pytest -m online --numprocesses 2
 
-test-quick: install $(JSDOM)
+test-quick: install $(JSDOM) $(EMBEDDING)
 	$(PYTEST) -m "not online and not slow"
 
 bench: install
@@ -73,6 +74,9 @@ $(NODE_MANAGERS):
 $(POETRY): | $(UV)
 	$(UV) venv --quiet --clear .tools/poetry
 	$(UV) pip install --quiet --python .tools/poetry 'poetry>=2,<3'
+
+$(EMBEDDING): | install
+	HF_HUB_DISABLE_TELEMETRY=1 .venv/bin/hf download --quiet --local-dir $(dir $@) Xenova/all-MiniLM-L6-v2 onnx/model_quantized.onnx tokenizer.json
 
 $(AXE):
 	$(NPM_INSTALL) .tools/axe axe-core@4.14.1

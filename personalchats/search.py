@@ -10,8 +10,8 @@ from adeproj.chat.transcript.events import Place
 from adeproj.chat.turns import searchable
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.search import query, rebuilding
-from adeproj.search.snippets import Piece, snippet_of
-from adeproj.search.titles import match_title
+from adeproj.search.text.snippets import Piece, snippet_of
+from adeproj.search.text.titles import match_title
 
 TITLE = "title"
 

@@ -14,16 +14,17 @@ from django.db import transaction
 from adeproj.core.db import locks
 from adeproj.core.db.steps import batches
 from adeproj.core.masking.patterns import mask
-from adeproj.search import backlog, layout, passages, postings
-from adeproj.search.languages import language_of
+from adeproj.search import backlog, layout, postings
 from adeproj.search.layout import BLOCK_SIZE, FORMAT
 from adeproj.search.models import Backlog, Index, Passage
-from adeproj.search.terms import fold
+from adeproj.search.text import passages
+from adeproj.search.text.languages import language_of
+from adeproj.search.text.terms import fold
 
 KEYS_AT_ONCE = 5000
 POSTED_AT_ONCE = 30_000
 """Characters. The terms of more than this are left to the backlog, which is worked off after the commit."""
-REMOVED = (0,) * len(layout.PASSAGE)
+REMOVED = (0, 0, 0, 0, 0, 0, 0, 0)
 PAUSE, LONGEST_SITTING = timedelta(hours=1), 48
 _in_bulk: ContextVar[bool] = ContextVar("in_bulk", default=False)
 

@@ -9,10 +9,11 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from adeproj.core.db.steps import batches
-from adeproj.search import languages, layout
+from adeproj.search import layout
 from adeproj.search.layout import BLOCK_SIZE, PAGE_SIZE, PASSAGE, POSTING, Array
 from adeproj.search.models import Index, Page, Postings
-from adeproj.search.terms import terms_in
+from adeproj.search.text import languages
+from adeproj.search.text.terms import terms_in
 
 Key = tuple[str, int]
 """A term and a block."""

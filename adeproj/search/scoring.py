@@ -8,17 +8,18 @@ from uuid import UUID
 
 import numpy as np
 
-from adeproj.search import languages, layout, periods
+from adeproj.search import layout
 from adeproj.search.layout import POSTING, Array
 from adeproj.search.meaning.closeness import Meaning, beyond_chance, meaning_of
 from adeproj.search.models import Index, Passage, Postings
 from adeproj.search.ranking import Ranker
-from adeproj.search.terms import fold, located_terms, telling_words, terms_in
+from adeproj.search.text import languages, periods
+from adeproj.search.text.terms import fold, located_terms, telling_words, terms_in
 
 MOST_TERMS, MOST_DATES, MOST_COMPLETIONS = 48, 8, 200
 MINUTES_A_YEAR = 60 * 24 * 365.2425
 NAMED_AUTHOR = 1.5
-FROM_MEANING, POWER = 0.4, 2
+FROM_MEANING = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,15 +68,18 @@ class Scores:
         return beyond_chance(int(np.count_nonzero(self.weights)))
 
     def combined(self) -> Array:
-        """Return one score for each passage. Meaning reorders what the words found, and adds what is clearly close."""
+        """Return one score for each passage. Meaning reorders what the words found, and adds what is clearly close.
+
+        The words' score is squared, so that a good match of words prevails, and a poor one gives way to meaning.
+        """
         if not self.meaning:
-            return self.words
+            return self.words * self.weights
         closeness = self.meaning.closeness * (self.weights > 0)
-        numbers, standing = self.meaning.standing_out(closeness)
-        closeness[numbers] = np.maximum(standing, 0)
         is_found = (self.words > 0) | (closeness >= self.least_close)
-        full_marks = self.ranker.full_marks
-        total: Array = (full_marks * (self.words / full_marks) ** POWER + FROM_MEANING * full_marks * closeness * self.weights) * is_found
+        numbers, standing = self.meaning.standing_out(closeness)
+        closeness[numbers] = np.maximum(standing, closeness[numbers] / 2)
+        by_words = self.words / self.ranker.full_marks
+        total: Array = (by_words**2 + FROM_MEANING * closeness) * self.ranker.full_marks * self.weights * is_found
         return total
 
 
@@ -101,7 +105,7 @@ def score(scope: str, query: Query) -> Scores:
         terms={*terms, *found, *completions},
         postings=list(postings.values()),
         weights=weights,
-        words=_by_words(index, query, passages, ranker, postings) * weights,
+        words=_by_words(index, query, passages, ranker, postings),
         meaning=None if query.typing and is_one_word else meaning_of(query.text, index, passages),
     )
 

@@ -15,8 +15,8 @@ from adeproj.core.zones import checked_zone
 from adeproj.projects.access import Member, project_command, projects_of
 from adeproj.search.meaning import vectors
 from adeproj.search.meaning.loading import ModelStatus, loader
-from adeproj.search.snippets import Piece
-from adeproj.search.titles import match_title
+from adeproj.search.text.snippets import Piece
+from adeproj.search.text.titles import match_title
 from cto import seats
 from cto.context.recall import recall_for_outsider
 from cto.memory.repository import following

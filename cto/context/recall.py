@@ -16,12 +16,13 @@ from adeproj.search.query import Hit, Query
 from adeproj.search.recall import choosing
 from cto import seats
 from cto.context.facts import fit_facts
+from cto.memory.decisions import notes as decisions
 from cto.memory.search import indexing
 from cto.memory.search import services as search
 from cto.memory.search.quoting import origin_of
 from cto.memory.search.reindex import ensure_index
 from cto.memory.sources import all_kinds, traced
-from cto.models import JournalEntry, Seat
+from cto.models import JournalEntry, NotedDecision, Seat
 
 EXCHANGES_IN_A_BRIEFING = 3
 OUTSIDERS_ROOM = 4000
@@ -73,7 +74,9 @@ def _in_sight(seat: Seat, session: Session, budget: Budget) -> list[int]:
     fitted, turns = fit_facts(seat, budget), session.turns.filter(position__gte=session.context_from)
     lines = JournalEntry.objects.filter(turn__in=turns).order_by().values(key=Cast("pk", TextField()))
     notes = indexing.lines_as(indexing.NOTE, fitted.notes.splitlines(), None)
+    noted = NotedDecision.objects.filter(turn__in=turns).order_by().values(key=Cast("pk", TextField()))
     seen = [
+        Q(kind=decisions.KIND, key__in=noted),
         Q(kind=indexing.JOURNAL, key__in=lines),
         Q(kind=indexing.FACT, key__in=[str(key) for key in fitted.lines.keys() - fitted.cut_short]),
         Q(kind=indexing.NOTE, key__in=[note.key for note in notes]),

@@ -10,7 +10,7 @@ from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.projects.git import GitError, git
-from adeproj.search.erasing import ERASED
+from adeproj.search.text.erasing import ERASED
 from cto.identity.schema import KEPT_BY_SERVER, NESTED, Identity
 from cto.identity.services import OPENING_STEP, identity_of, update_identity
 from cto.models import Seat

@@ -19,7 +19,7 @@ from adeproj.core.wire import Args
 from adeproj.projects.access import Member
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
-from adeproj.search.terms import telling_terms
+from adeproj.search.text.terms import telling_terms
 from cto import seats
 from cto.identity.model_choice import likely_model
 from cto.orchestration import alerts, chats, setup

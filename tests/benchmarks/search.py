@@ -10,7 +10,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from adeproj.search.terms import COMMON_WORDS
+from adeproj.search.text.terms import COMMON_WORDS
 from tests.support import services
 from tests.support.product import Product
 

@@ -16,7 +16,7 @@ from adeproj.chat.attachments import documents
 from adeproj.chat.attachments.sniffing import sniff
 from adeproj.core.decoding import NotText, decode
 from adeproj.core.errors import InvalidArgument
-from adeproj.search.erasing import Eraser
+from adeproj.search.text.erasing import Eraser
 from tests.support.documents import pdf, saved, workbook
 
 ROWS = "Kunde;Stadt;Betrag\nMüller;Köln;12,50 €\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from adeproj.core.markdown.plain_text import label_of, plain_text
-from adeproj.search.snippets import snippet_of
+from adeproj.search.text.snippets import snippet_of
 
 
 @pytest.mark.parametrize(

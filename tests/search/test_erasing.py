@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adeproj.search.erasing import Eraser
+from adeproj.search.text.erasing import Eraser
 
 PHRASE = 'The vault code is "heron 42".'
 

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from adeproj.search import backlog, index, passages, postings, rebuilding
+from adeproj.search import backlog, index, postings, rebuilding
 from adeproj.search.index import Document
 from adeproj.search.models import Postings
 from adeproj.search.query import Query, search
-from adeproj.search.snippets import snippet_of
-from adeproj.search.terms import terms_in
+from adeproj.search.text import passages
+from adeproj.search.text.snippets import snippet_of
+from adeproj.search.text.terms import terms_in
 
 pytestmark = pytest.mark.django_db
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)

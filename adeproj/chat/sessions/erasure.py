@@ -20,7 +20,7 @@ from adeproj.chat.turns import queue, searchable
 from adeproj.core.db.steps import batches, delete_in_steps, rewrite_in_steps, step
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
-from adeproj.search.erasing import ERASED, Eraser
+from adeproj.search.text.erasing import ERASED, Eraser
 
 _NOT_PROSE = frozenset(
     "type role kind id itemId steerId turnId sessionId key at tool status turnStatus deliveryState resolution origin "  # noqa: SIM905

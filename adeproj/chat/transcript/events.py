@@ -92,6 +92,8 @@ class Place(Wire):
     session_id: str
     turn_id: str
     sequence: int
+    is_aside: bool = False
+    """It is in one of a project's other chats, and not in its thread."""
 
 
 class RecalledItem(Wire):

@@ -14,8 +14,8 @@ from adeproj.core.wire import Json
 from adeproj.search.models import Passage
 from adeproj.search.recall.choosing import Recalled
 from adeproj.search.recall.lead_ins import lead_ins
-from adeproj.search.snippets import snippet_of
-from adeproj.search.terms import fold, telling_terms, terms_in
+from adeproj.search.text.snippets import snippet_of
+from adeproj.search.text.terms import fold, telling_terms, terms_in
 
 MOST_ITEMS = 20
 LONGEST_NEIGHBOUR = 400

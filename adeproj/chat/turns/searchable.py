@@ -13,16 +13,16 @@ from django.db.models.functions import Left
 
 from adeproj.chat.attachments.store import MOST_PER_MESSAGE, key_of
 from adeproj.chat.models import Attachment, Event, PendingInput, Session, Turn
-from adeproj.chat.surfaces import surface_of
+from adeproj.chat.surfaces import SURFACES, surface_of
 from adeproj.chat.transcript.events import Place
 from adeproj.chat.turns.history import answer_of
 from adeproj.core.background.tasks import enqueue
 from adeproj.core.db import locks
 from adeproj.core.db.steps import STEP_ROWS, read_in_parts, step
 from adeproj.search import backlog, index
-from adeproj.search.erasing import ERASED, Eraser
 from adeproj.search.index import Document
 from adeproj.search.models import Passage
+from adeproj.search.text.erasing import ERASED, Eraser
 
 logger = logging.getLogger(__name__)
 
@@ -135,11 +135,13 @@ def filenames_of(keys: Collection[str]) -> dict[str, str]:
 
 def places_of(turn_ids: Iterable[UUID]) -> dict[tuple[str, UUID], Place]:
     """Where each turn's message and answer begin."""
-    events = Event.objects.filter(turn__in=set(turn_ids)).values_list("turn", "session").order_by()
+    events = Event.objects.filter(turn__in=set(turn_ids)).values_list("turn", "session", "session__surface").order_by()
     rows = events.annotate(first=Min("sequence"), answered=Min("sequence", filter=Q(type="text")))
     return {
-        (kind, turn_id): Place(session_id=str(session_id), turn_id=str(turn_id), sequence=sequence)
-        for turn_id, session_id, first, answered in rows
+        (kind, turn_id): Place(
+            session_id=str(session_id), turn_id=str(turn_id), sequence=sequence, is_aside=SURFACES[surface].is_aside
+        )
+        for turn_id, session_id, surface, first, answered in rows
         for kind, sequence in ((MESSAGE, first), (FILE, first), (ANSWER, answered or first))
     }
 

@@ -1,8 +1,8 @@
 """An index's vectors in this process's memory. Each search reads only those that are new since the last."""
 
-from typing import Any
 import threading
 from collections import OrderedDict
+from typing import Any
 from uuid import UUID
 
 import numpy as np

@@ -1,18 +1,18 @@
 """Choosing what bears on a message. Unlike a search, it gives nothing when nothing is relevant."""
 
-import regex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 import numpy as np
+import regex
 
 from adeproj.search.layout import Array
 from adeproj.search.models import Passage
 from adeproj.search.ranking import best
 from adeproj.search.recall import surroundings
 from adeproj.search.scoring import Query, Scores, score
-from adeproj.search.terms import telling_terms
+from adeproj.search.text.terms import telling_terms
 
 BY_WORDS, LEAST_SHARE_OF_BEST = 5, 0.35
 CLOSEST = 2
@@ -72,7 +72,7 @@ def _by_words(scores: Scores, message: str) -> list[int]:
         has_no_vector = np.arange(len(matches)) >= scores.index.embedded
         is_close = scores.meaning.closeness >= scores.least_close * CONFIRMING
         matches &= has_no_vector | is_close | scores.ranker.whole_matches(scores.postings)
-    strong = scores.words * matches
+    strong = scores.words * scores.weights * matches
     good = strong * (strong >= strong.max(initial=0) * LEAST_SHARE_OF_BEST)
     return best(good, scores.passages["minute"], BY_WORDS * (1 if scores.meaning else SPARES))
 
@@ -92,7 +92,9 @@ def _standing_out(scores: Scores, closeness: Array, least: float, limit: int) ->
     numbers, standing = scores.meaning.standing_out(closeness)
     standing *= closeness[numbers] >= least
     ranking = np.zeros(len(closeness))
-    ranking[numbers] = standing * (standing >= standing.max(initial=0) * LEAST_SHARE_OF_CLOSEST) * np.sqrt(scores.weights[numbers])
+    ranking[numbers] = (
+        standing * (standing >= standing.max(initial=0) * LEAST_SHARE_OF_CLOSEST) * np.sqrt(scores.weights[numbers])
+    )
     return best(ranking, scores.passages["minute"], limit)
 
 
@@ -107,7 +109,7 @@ def _later_words(scope: str, query: Query, scores: Scores, passage: Passage) -> 
         closeness = scores.meaning.closeness_with(passage.number) * is_later
         return _standing_out(scores, closeness, scores.least_close, LATER_WORDS)
     again = score(scope, replace(query, text=passage.text, with_neighbours=False))
-    strong = again.words * again.ranker.strong_matches(again.postings, again.weights)
+    strong = again.words * again.weights * again.ranker.strong_matches(again.postings, again.weights)
     return best(strong[: len(is_later)] * is_later, minutes, LATER_WORDS)
 
 

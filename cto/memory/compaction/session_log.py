@@ -11,7 +11,7 @@ from django.utils import timezone
 from adeproj.core.db.steps import batches, step
 from adeproj.core.masking.patterns import mask
 from adeproj.core.wire import Json, iso
-from adeproj.search.erasing import Eraser
+from adeproj.search.text.erasing import Eraser
 from cto import seats
 from cto.models import Seat, SessionLogEntry
 

@@ -1,7 +1,6 @@
 """The model's summary: a best-effort addition to a flush that is already complete."""
 
 import logging
-import zlib
 from uuid import UUID
 
 from celery import shared_task
@@ -9,12 +8,20 @@ from django.db import transaction
 
 from adeproj.chat.context import model_access
 from adeproj.chat.context.budget import Budget
-from adeproj.chat.models import Turn
 from adeproj.chat.running import background_answers
-from adeproj.chat.turns.history import answer_of, past_turns
+from adeproj.chat.running.summaries import (
+    EARLIER,
+    MOST_TURNS,
+    NEW,
+    PATIENCE_SECONDS,
+    SUMMARY_SIZE,
+    exchange_of,
+    is_junk,
+)
+from adeproj.chat.turns.history import past_turns
 from adeproj.core.errors import Refusal
 from adeproj.core.masking.patterns import mask
-from adeproj.core.text import clip, one_line, size, storable
+from adeproj.core.text import clip, storable
 from cto import seats
 from cto.memory.archive import archive_lines
 from cto.memory.compaction.fitting import newest_lines
@@ -24,10 +31,6 @@ from cto.models import ArchivedLine, Revision, Seat
 
 logger = logging.getLogger(__name__)
 
-SUMMARY_SIZE = 2000
-PATIENCE_SECONDS = 120
-MOST_TURNS = 500
-EARLIER, NEW = "Earlier summary:", "New exchanges:"
 INSTRUCTIONS = (
     "You keep the running summary of a software team's chat. Bring the earlier summary up to date with the new "
     "exchanges: the current goal, what was decided and by whom, and what is still open. Keep what still holds, and "
@@ -51,7 +54,7 @@ def summarize(project_id: str) -> None:
     earlier = ThreadState.parse(seat.thread_state).summary
     try:
         limit = Budget(model_access.describe(thread.next_selection).context_window).share(0.4, at_most=120_000)
-        exchanges = newest_lines([_exchange(turn, limit // 6) for turn in turns], limit)
+        exchanges = newest_lines([exchange_of(turn, "CTO", limit // 6) for turn in turns], limit)
         text = "\n".join([EARLIER, *(earlier or ["(none)"]), "", NEW, *exchanges])
         answer = background_answers.complete(thread, instructions=INSTRUCTIONS, text=text, seconds=PATIENCE_SECONDS)
     except (Refusal, TimeoutError) as error:
@@ -66,9 +69,7 @@ def adopt_summary(as_read: Seat, earlier: list[str], answer: str, exchanges: str
     seat = seats.lock_seat(as_read.pk)
     state = ThreadState.parse(seat.thread_state)
     lines = [line.rstrip() for line in clip(mask(answer).strip(), SUMMARY_SIZE).splitlines() if line.strip()]
-    junk = {EARLIER, NEW} & set(lines) or is_junk(
-        "\n".join(lines), earlier="\n".join(earlier), asked=f"{INSTRUCTIONS}\n{exchanges}"
-    )
+    junk = is_junk("\n".join(lines), earlier="\n".join(earlier), asked=f"{INSTRUCTIONS}\n{exchanges}")
     overtaken = state.summary != earlier or seat.summarized_through >= as_read.flushed_through
     since = Revision.objects.filter(seat=seat, number__gt=as_read.memory_revision)
     if junk or overtaken or since.filter(kind=Revision.Kind.FORGET).exists():
@@ -77,27 +78,3 @@ def adopt_summary(as_read: Seat, earlier: list[str], answer: str, exchanges: str
     state.summary, seat.summarized_through = lines, as_read.flushed_through
     seat.save(update_fields=("summarized_through",))
     save_thread_state(seat, state.render(), seat.thread_state_reason)
-
-
-def _exchange(turn: Turn, limit: int) -> str:
-    answer = " ".join(message.text for message in answer_of(turn))
-    said = [f"{each.author_name}: {clip(one_line(mask(each.text)), limit)}" for each in turn.with_steers()]
-    return "\n".join([*said, f"CTO: {clip(one_line(mask(answer)), limit)}"])
-
-
-LEAST_VARIETY = 0.3  # prose deflates to about half its size, and a loop to far less
-ECHO_CHARACTERS = 60
-
-
-def is_junk(summary: str, *, earlier: str, asked: str) -> bool:
-    """`asked` is all that the model was sent, but for the earlier summary, which it may well repeat."""
-    blank = not any(map(str.isalpha, summary))
-    thinner = size(summary) * 3 < size(earlier)
-    looping = len(zlib.compress(summary.encode())) < size(summary) * LEAST_VARIETY
-    return blank or thinner or looping or _echoes(one_line(summary), one_line(asked))
-
-
-def _echoes(summary: str, asked: str) -> bool:
-    """Whether most of it is copied in long runs."""
-    runs = [summary[start : start + ECHO_CHARACTERS] for start in range(0, len(summary), ECHO_CHARACTERS // 4)]
-    return sum(run in asked for run in runs if len(run) == ECHO_CHARACTERS) * 2 > max(len(runs) - 4, 0)

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from adeproj.core.db.steps import batches
 from adeproj.core.wire import Json
-from adeproj.search.terms import fold
+from adeproj.search.text.terms import fold
 from cto import seats
 from cto.memory.decisions.lines import Line, key_of, stamp_of
 from cto.memory.decisions.overrulings import Overruling, overrulings_of

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from adeproj.chat.models import Turn
 from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line, size
-from adeproj.search.erasing import ERASED
+from adeproj.search.text.erasing import ERASED
 from cto.memory.compaction.decisions import FENCED, LOG_LINE
 
 READ_CHARACTERS = 50_000

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import regex
 
-from adeproj.search.terms import located_terms, telling_terms, terms_in
+from adeproj.search.text.terms import located_terms, telling_terms, terms_in
 
 MOST = 0.6
 SHORTEST_MISSPELT = 5

@@ -15,7 +15,7 @@ from django.db.models import Model, QuerySet
 
 from adeproj.core.db.steps import rewrite_in_steps
 from adeproj.core.wire import Json
-from adeproj.search.erasing import ERASED, Eraser
+from adeproj.search.text.erasing import ERASED, Eraser
 from cto.identity.schema import KEPT_BY_SERVER, NESTED
 
 Scrub = Callable[[Any, Eraser], Any]

@@ -24,7 +24,7 @@ from adeproj.chat.sessions.erasure import Erasure
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
 from adeproj.home import BEFORE_MIGRATION
-from adeproj.search.erasing import Eraser
+from adeproj.search.text.erasing import Eraser
 from cto.memory import sources
 from cto.memory.compaction.thread_state import SUMMARY
 from cto.memory.decisions.lines import unmarked

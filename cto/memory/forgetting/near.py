@@ -9,8 +9,8 @@ from typing import Any
 from adeproj.chat.models import PendingInput, Turn
 from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line
-from adeproj.search.erasing import Eraser, WideEraser, words_in
-from adeproj.search.near_matches import Match, NearMatcher
+from adeproj.search.text.erasing import Eraser, WideEraser, words_in
+from adeproj.search.text.near_matches import Match, NearMatcher
 from cto.memory import sources
 from cto.memory.forgetting import columns as forget_columns
 from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, Revision, Seat

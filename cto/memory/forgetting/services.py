@@ -22,7 +22,7 @@ from adeproj.core.db.steps import rewrite_in_steps, step
 from adeproj.core.errors import Conflict
 from adeproj.core.wire import Json
 from adeproj.search import index, rebuilding
-from adeproj.search.erasing import Eraser, words_in
+from adeproj.search.text.erasing import Eraser, words_in
 from adeproj.walls import drafts as draft_erasure
 from cto import seats
 from cto.memory import archive, sources
@@ -32,6 +32,7 @@ from cto.memory.decisions import notes
 from cto.memory.forgetting import copies as forget_copies
 from cto.memory.forgetting.target import Forgetting, Target, chats_of, find_target
 from cto.memory.search import indexing
+from cto.memory.search.reindex import ensure_index
 from cto.models import ArchivedLine, Fact, Seat
 
 LEAST_WORDS_OF_A_COPY = 4
@@ -44,6 +45,7 @@ def forget(
 ) -> int:
     """Erase a fact or some words from the whole project, and return the revision that says so."""
     scope = indexing.scope_of(project_id)
+    ensure_index(project_id)  # one in an old format takes no changes, and would keep the words
     with locks.exclusive(seats.long_change_lock(project_id)), locks.exclusive(leases.pause_of(project_id)):
         with step():  # it waits for a turn that is just being claimed
             erasure.check_idle(chats_of(project_id))

@@ -19,8 +19,8 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.core.masking.patterns import MASK, credentials_in, mask
 from adeproj.core.text import shorten, size
 from adeproj.core.wire import Json, Timestamp, Wire
-from adeproj.search.erasing import Eraser, words_in
-from adeproj.search.terms import telling_terms
+from adeproj.search.text.erasing import Eraser, words_in
+from adeproj.search.text.terms import telling_terms
 from cto import seats
 from cto.memory import sources
 from cto.memory.compaction import flush

@@ -15,8 +15,8 @@ from adeproj.core.wire import Args, Timestamp, Wire
 from adeproj.search import query
 from adeproj.search.models import Passage
 from adeproj.search.query import Query
-from adeproj.search.snippets import Piece, snippet_of
-from adeproj.search.terms import fold
+from adeproj.search.text.snippets import Piece, snippet_of
+from adeproj.search.text.terms import fold
 from cto.identity.services import identity_of
 from cto.memory.search import indexing
 from cto.memory.search.reindex import ensure_index

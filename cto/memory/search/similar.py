@@ -1,7 +1,7 @@
 """The facts that a new one may correct. Only whoever saves it can tell, so these are offered and never replaced."""
 
 from adeproj.search.query import Query
-from adeproj.search.terms import telling_terms
+from adeproj.search.text.terms import telling_terms
 from cto.memory.facts.services import standing_facts
 from cto.memory.search import indexing
 from cto.memory.search import services as search

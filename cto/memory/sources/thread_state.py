@@ -6,8 +6,8 @@ from functools import partial
 
 from adeproj.core.db.steps import step
 from adeproj.core.wire import Args, Json
-from adeproj.search.erasing import Eraser
 from adeproj.search.index import Document
+from adeproj.search.text.erasing import Eraser
 from cto import seats
 from cto.memory.compaction import flush, session_log
 from cto.memory.compaction.thread_state import ThreadState, render_thread_state, save_thread_state

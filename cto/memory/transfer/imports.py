@@ -16,8 +16,8 @@ from adeproj.core.db import locks
 from adeproj.core.db.steps import batches
 from adeproj.core.errors import Conflict
 from adeproj.core.masking.patterns import mask
-from adeproj.search.erasing import ERASED
 from adeproj.search.models import Passage
+from adeproj.search.text.erasing import ERASED
 from cto import seats
 from cto.memory import archive
 from cto.memory.facts.change import Change, LongChange

@@ -13,7 +13,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from adeproj.core.masking.patterns import mask
 from adeproj.core.text import one_line, shorten
-from adeproj.search.passages import LONGEST
+from adeproj.search.text.passages import LONGEST
 
 # What is repeated in each passage is bounded, so that it always leaves room for the passage's own text.
 LONGEST_HEADINGS = 200

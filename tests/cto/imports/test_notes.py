@@ -3,7 +3,7 @@ import time
 import pytest
 
 from adeproj.cli import memory
-from adeproj.search.passages import LONGEST
+from adeproj.search.text.passages import LONGEST
 from cto.memory.transfer import import_files
 from cto.memory.transfer.notes_file import located_passages, passages_of
 from tests.support.repos import make_repo

@@ -15,8 +15,10 @@ const VIEW_AT = { "/work": "work", "/linear": "linear", "/orchestration": "orche
 /** Which of a project's views the address names. */
 export const currentView = () => VIEW_AT[location.pathname] ?? "thread";
 
-export const messageUrl = (projectId, { turnId, sequence }) =>
-  `${projectUrl(projectId)}&turn=${encodeURIComponent(turnId)}&at=${sequence}`;
+export const messageUrl = (projectId, { sessionId, turnId, sequence, isAside }) =>
+  isAside
+    ? workUrl(projectId, { chat: sessionId, turn: turnId, at: sequence })
+    : `${projectUrl(projectId)}&turn=${encodeURIComponent(turnId)}&at=${sequence}`;
 
 const factUrl = (projectId, factId) => `${projectUrl(projectId)}&fact=${factId}`;
 

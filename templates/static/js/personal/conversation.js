@@ -8,6 +8,7 @@ import { chatUrl, draftKey } from "./addresses.js";
 import { chatMenuButton } from "./chat-menu.js";
 import { Controls } from "./controls.js";
 import { modelNotice, openModelSetup } from "./model-setup.js";
+import { recalledItem } from "./recalled-item.js";
 
 /** The page of one personal chat. */
 export class Conversation {
@@ -35,6 +36,7 @@ export class Conversation {
       commands: () => [{ name: "compact", description: "Clear the model’s context", run: () => this.#compact() }],
       settings: this.#controls.element,
       toolsElsewhere: true,
+      recalledItem: (item) => recalledItem(sessionId, item),
       assistant: () => ({ name: "Assistant", avatar: h("span", { class: "avatar cto assistant" }, icon("spark")) }),
       banners: [modelNotice(catalog, signal), this.#archivedBar.element],
       openModelSettings: () => openModelSetup(catalog),

@@ -9,6 +9,9 @@ export const KINDS = {
   decision: { label: "Decision", plural: "Noted decisions", icon: "check" },
   message: { label: "Message", plural: "Messages", icon: "chat" },
   answer: { label: "Answer", plural: "Answers", icon: "spark" },
+  chat: { label: "Other chat", plural: "Other chats", icon: "chat" },
+  commit: { label: "Commit", plural: "Commits", icon: "branch" },
+  document: { label: "Doc", plural: "Docs", icon: "folder" },
   file: { label: "File", plural: "Files", icon: "file" },
   note: { label: "Note", plural: "Notes", icon: "pencil" },
   history: { label: "Imported", plural: "Imported history", icon: "import" },
@@ -46,9 +49,10 @@ export const successor = ({ supersededBy }) =>
 export const wholeText = (row) =>
   h("div", { class: "whole-text" }, h("p", { dir: "auto" }, row.text), h("p", { class: "hint" }, sourceOf(row)));
 
-function sourceOf({ kind, file, date, line, conversation, sourceId }) {
+function sourceOf({ kind, file, date, line, conversation, sourceId, title }) {
   if (kind === "history")
     return `Imported history${conversation ? `, in “${conversation}”` : ""}, with the id ${sourceId}`;
+  if (file === "repository") return [kind === "commit" ? "Commit " : "From ", h("code", {}, title)];
   if (file === "transcript") return "From the thread";
   if (kind === "decision" || !(kind in KINDS)) return shown(kind).label;
   return [h("code", {}, `.ade/cto/${kind === "journal" ? `daily/${date}.md` : file}`), `, line ${line}`];

@@ -6,6 +6,7 @@ import { decisionsView } from "./decisions.js";
 import { FactList } from "./fact-list.js";
 import { openForget } from "./forget.js";
 import { ChangeList } from "./history.js";
+import { searchStatus } from "./search-status.js";
 import { textView } from "./text.js";
 import { UndoBar } from "./undo-bar.js";
 
@@ -13,6 +14,7 @@ import { UndoBar } from "./undo-bar.js";
 export function memorySection(seat) {
   const warnings = h("div", { class: "stack" });
   const problem = new Outcome();
+  const status = searchStatus(seat);
   const refreshView = () =>
     views[switcher.read()].refresh().then(
       () => problem.show(),
@@ -52,12 +54,13 @@ export function memorySection(seat) {
   const head = h("div", { class: "memory-head" }, switcher.element, seat.isOwner && button("Forget…", forget));
   head.querySelector(".button")?.setAttribute("aria-label", "Forget some words…");
   return {
-    content: [warnings, head, problem.element, names.map((name) => views[name].element), bar.element],
+    content: [warnings, head, problem.element, names.map((name) => views[name].element), status.element, bar.element],
     async refresh() {
       fill(
         warnings,
         seat.state.mirrorProblems.map((text) => callout("warning", h("p", {}, text))),
       );
+      status.refresh();
       await refreshView();
     },
     clearNews: () => bar.clear(),

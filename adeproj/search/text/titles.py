@@ -1,7 +1,7 @@
 """Matching a query against a title. Titles are few and short, so they need no index."""
 
-from adeproj.search.snippets import Piece, snippet_of
-from adeproj.search.terms import fold, terms_in
+from adeproj.search.text.snippets import Piece, snippet_of
+from adeproj.search.text.terms import fold, terms_in
 
 
 def match_title(title: str, query: str, *, typing: bool) -> list[Piece] | None:

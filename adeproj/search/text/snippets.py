@@ -5,8 +5,8 @@ from itertools import chain
 
 from adeproj.core.markdown.plain_text import plain_text
 from adeproj.core.wire import Wire
-from adeproj.search.languages import language_in, located_stems
-from adeproj.search.terms import located_terms
+from adeproj.search.text.languages import language_in, located_stems
+from adeproj.search.text.terms import located_terms
 
 CHARACTERS, LEAD = 240, 60
 

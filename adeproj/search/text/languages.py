@@ -12,7 +12,7 @@ from typing import Any
 import regex
 import Stemmer
 
-from adeproj.search.terms import LONGEST_TERM, fold
+from adeproj.search.text.terms import LONGEST_TERM, fold
 
 ENGLISH = "en"
 READ_CHARACTERS = 400

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from adeproj.search.terms import fold, located_terms, telling_terms
+from adeproj.search.text.terms import fold, located_terms, telling_terms
 
 Span = tuple[int, int]
 SHORTEST_VALUE = 3

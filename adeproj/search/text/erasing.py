@@ -6,8 +6,8 @@ from typing import Any
 
 import regex
 
-from adeproj.search.near_matches import NearMatcher
-from adeproj.search.terms import UNSPACED, fold
+from adeproj.search.text.near_matches import NearMatcher
+from adeproj.search.text.terms import UNSPACED, fold
 
 ERASED = "[forgotten]"
 MOST_TRIED_SINGLY = 100
