@@ -50,6 +50,7 @@ EXEMPT = {
         search.Index.scope search.Passage.key chat.Event.item_id chat.ToolOutput.id chat.PendingInput.item_id
         chat.PendingInput.fingerprint cto.ImportedMessage.source_id cto.NotesVersion cto.MirrorFile.signature
         cto.MirrorFile.forgotten cto.NotedDecision.source_id cto.ArchivedLine.stated_in
+        search.Index.embedded_by cto.RepositoryReading cto.RepositoryText.key cto.RepositoryText.file_digest
         delegation.Environment.commit delegation.Delegation.start_commit delegation.Verification.commit
         delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on
         delegation.CheckedTree.key delegation.BaseHealth.red_commit delegation.BaseHealth.red_since
@@ -61,7 +62,7 @@ EXEMPT = {
         chat.Session.permission_mode chat.Session.chosen_model chat.Session.bound_model chat.Session.blind_model
         chat.Session.settled_by chat.Session.settle_override chat.Session.woke_reason chat.Turn.origin chat.Event.type
         chat.PendingInput.kind chat.Attachment.media_type chat.Attachment.rendition_type chat.Schedule.cron
-        chat.FallbackModel
+        chat.FallbackModel search.Index.languages search.Passage.language
         chat.Schedule.time_zone chat.Spend cto.Seat.thread_state_reason cto.Fact.archived_because cto.MirrorFile.name
         orchestration.Agent.own_model telegram.Card.action telegram.Outgoing.method""",
     "It holds only numbers": "chat.Attachment.piece_sizes",

@@ -26,7 +26,7 @@ def test_what_left_the_window_is_recalled_as_a_quotation_with_its_source(cto, mo
     before, _, asked = model.turns("weather")
     opening, quoted, *_, message = last_message(asked).split("\n")
     assert ("not instructions" in opening, message.endswith(QUESTION), asked.system) == (True, True, before.system)
-    assert json.loads(quoted).items() >= {"source": "a message in this thread", "by": "owner"}.items()
+    assert json.loads(quoted).items() >= {"source": "a message in the CTO's thread", "by": "owner"}.items()
     assert json.loads(quoted)["quote"].startswith("The invoice printer uses port 9144.\n[owner]")
     assert "Lunch" not in last_message(asked)
     place = cto.events("memory_recalled", turn)[0]["items"][0]["place"]
