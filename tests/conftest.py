@@ -16,7 +16,7 @@ from adeproj.projects.access import admit
 from adeproj.projects.services import add_project
 from adeproj.sandbox.probe import sandbox_problem
 from cto.thread.services import ensure_thread
-from tests.support import services
+from tests.support import embedding, services
 from tests.support.fake_linear.site import LinearSite
 from tests.support.forks import Forks
 from tests.support.github import GitHubSite
@@ -220,6 +220,12 @@ def chat(embedded, model):
 @pytest.fixture
 def owner(db):
     return ensure_first_admin()
+
+
+@pytest.fixture
+def by_meaning(settings):
+    """Search in this process uses the real embedding model."""
+    settings.EMBEDDING_MODEL = str(embedding.FOLDER)
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def score(scope: str, query: Query) -> Scores:
 
 def _stems_of(word: str, index: Index) -> list[str]:
     spoken = languages.STEMMED.intersection(index.languages) if word.isalpha() or not word.isascii() else ()
-    return [languages.stem_of(word, language) for language in spoken]
+    return [form for language in sorted(spoken) for form in languages.forms_of(word, language)]
 
 
 def _merged(postings: list[Array]) -> Array:

@@ -3,6 +3,7 @@
 import json
 import random
 
+from tests.support.embedding import caught_up
 from tests.support.model_server import Reply
 from tests.support.waiting import until
 
@@ -95,6 +96,7 @@ def test_both_databases_give_the_same_order(embedded, team):
     orders = []
     for project in (embedded.new_project(), team.new_project()):
         project.call("cto.importHistory", {"messages": messages})
+        caught_up(project)
         found = [project.call("cto.searchMemory", {"query": f"{word} zebra", "limit": 50}) for word in words]
         orders.append([[(row["sourceId"], row["score"]) for row in each["rows"]] for each in found])
     assert orders[0] == orders[1]

@@ -1,36 +1,20 @@
 # ruff: noqa: RUF001
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from adeproj.search import backlog, index, postings, rebuilding
-from adeproj.search.index import Document
+from adeproj.search import backlog, index, postings
 from adeproj.search.models import Postings
 from adeproj.search.query import Query, search
 from adeproj.search.text import passages
 from adeproj.search.text.snippets import snippet_of
 from adeproj.search.text.terms import terms_in
+from tests.search.lines import build, found, line
 
 pytestmark = pytest.mark.django_db
-START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 shares_the_database = settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
-
-
-def line(text, minutes=0, **fields):
-    return Document(
-        **{"kind": "line", "key": text[:200], "text": text, "at": START + timedelta(minutes=minutes)} | fields
-    )
-
-
-def build(*texts):
-    rebuilding.rebuild("test", [[line(each) if isinstance(each, str) else each for each in texts]])
-
-
-def found(text, **options):
-    query = Query(**{"text": text, "limit": 10, "weights": {"line": 1}} | options)
-    return [hit.passage.key for hit in search("test", query).hits]
 
 
 MATCHES = [

@@ -57,7 +57,7 @@ def recall(scope: str, query: Query, *, whole_exchanges: int = 0) -> Recalled:
     around = {
         each: surroundings.whole_exchange(scores, each)
         if each in wide
-        else surroundings.neighbours(scores, each, both=place < WITH_NEIGHBOURS)
+        else surroundings.neighbours(scores, each, is_best=place < WITH_NEIGHBOURS)
         for place, each in enumerate(passages)
     }
     rows = {row.number: row for row in _read(scores, list(chain.from_iterable(around.values())))}

@@ -9,13 +9,17 @@ from adeproj.search.models import Passage
 from adeproj.search.scoring import Scores
 
 FARTHEST = 16
+SHORT = 60
 
 
-def neighbours(scores: Scores, passage: Passage, *, both: bool) -> list[int]:
-    """Return the reply if it asks, and the question if it replies. With `both`, return the two neighbours anyway."""
-    asks = scores.passages["asks"]
-    after = [each for each in islice(_walk(scores, passage, scores.ranker.after), 1) if both or asks[passage.number]]
-    before = [each for each in islice(_walk(scores, passage, scores.ranker.before), 1) if both or asks[each]]
+def neighbours(scores: Scores, passage: Passage, *, is_best: bool) -> list[int]:
+    """Return the reply if it asks, and the question if it answers one.
+
+    With `is_best`, return what follows it anyway, which may be a refusal, and what precedes it if it is short.
+    """
+    asks, is_short = scores.passages["asks"], is_best and len(passage.text) <= SHORT
+    after = [each for each in islice(_walk(scores, passage, scores.ranker.after), 1) if is_best or asks[passage.number]]
+    before = [each for each in islice(_walk(scores, passage, scores.ranker.before), 1) if is_short or asks[each]]
     return [*after, *before]
 
 

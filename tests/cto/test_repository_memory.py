@@ -1,0 +1,154 @@
+"""Memory follows the repository's commits and docs."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from adeproj.projects.git import GitError
+from cto import seats
+from cto.memory.repository import documents, following
+from cto.memory.search.reindex import reindex
+from cto.memory.transfer import portable
+from cto.models import RepositoryReading
+from tests.support.repos import commit_files, git
+
+ADR = "# Queues\n\nStatus: Accepted\n\nWe use one broker for all walrus traffic.\n"
+
+
+@pytest.fixture
+def root(project):
+    return Path(project.root)
+
+
+@pytest.fixture
+def rows(call, project):
+    """Does what a worker's upkeep does, and then searches."""
+
+    def rows(query):
+        following.follow_changes()
+        following.read_repository(str(project.id))
+        found = call("cto.searchMemory", query=query)
+        assert found["pending"] == 0
+        return found["rows"]
+
+    return rows
+
+
+def commit_as(root, author, day, message, files=None):
+    commit_files(root, files or {}, message)
+    git(
+        root,
+        "commit",
+        "-q",
+        "--amend",
+        "--allow-empty",
+        "--no-edit",
+        f"--author={author} <{author}@example.com>",
+        f"--date={day}T12:00Z",
+    )
+    return git(root, "rev-parse", "HEAD")
+
+
+def test_a_commit_is_pending_until_it_is_found_with_its_author_and_date(call, root, rows):
+    message = "Cap the walrus retries at seven\n\nAn eighth trips the limiter."
+    commit = commit_as(root, "author-1", "2021-03-04", f"{message}\n\nSigned-off-by: reviewer <r@example.com>")
+    assert call("cto.searchMemory", query="walrus")["pending"] > 0
+    (row,) = rows("walrus limiter")
+    assert (row["kind"], row["text"], row["author"], row["at"][:10]) == ("commit", message, "author-1", "2021-03-04")
+    assert commit.startswith(row["title"])
+
+    commit_files(root, {}, "Feed the narwhal")
+    assert call("cto.searchMemory", query="narwhal")["pending"] > 0
+    assert [row["text"] for row in rows("narwhal")] == ["Feed the narwhal"]
+    assert '"source": "a commit message"' in call("cto.recall", text="How many walrus retries are there?")["text"]
+
+
+def test_a_rewritten_commit_goes_and_one_on_another_branch_stays(root, rows):
+    git(root, "switch", "-qc", "side")
+    commit_files(root, {}, "Try a narwhal")
+    assert len(rows("narwhal")) == 1
+    git(root, "switch", "-q", "main")
+    commit_files(root, {}, "Add the walrus by mistake")
+    assert len(rows("walrus")) == 1
+    git(root, "commit", "-q", "--amend", "--allow-empty", "-m", "Add a seal")
+    assert {row["text"] for row in rows("walrus seal narwhal")} == {"Add a seal", "Try a narwhal"}
+
+
+def test_each_passage_of_a_document_has_the_author_who_last_changed_it(root, rows):
+    commit_as(root, "author-1", "2020-01-02", "Add a record", {"docs/adr/0001 queues.md": ADR})
+    commit_as(root, "author-2", "2022-05-06", "Add to it", {"docs/adr/0001 queues.md": ADR + "\nA narwhal gets two.\n"})
+    found = {(row["author"], row["at"][:10], row["title"]) for row in rows("walrus narwhal")}
+    assert found == {
+        ("author-1", "2020-01-02", "docs/adr/0001 queues.md"),
+        ("author-2", "2022-05-06", "docs/adr/0001 queues.md"),
+    }
+
+
+def test_documents_follow_edits_and_deletions_and_say_when_they_are_superseded(root, rows):
+    commit_files(root, {"adr/1.md": ADR})
+    assert [row["text"] for row in rows("walrus")] == ["Queues: We use one broker for all walrus traffic."]
+    commit_files(root, {"adr/1.md": ADR.replace("Status: Accepted", "## Status\n\nSuperseded by record 7")})
+    (row,) = rows("walrus")
+    assert row["text"].endswith("(The status of this document: Superseded by record 7)")
+    commit_files(root, {"adr/1.md": None})
+    assert rows("walrus") == []
+
+
+@pytest.mark.parametrize("saved", [ADR.replace("\n", "\r\n").encode("utf-8-sig"), ADR.encode("utf-16")])
+def test_a_document_as_people_save_it_reads_like_a_clean_one(root, rows, saved):
+    commit_files(root, {"notes.md": saved})
+    assert [row["text"] for row in rows("walrus")] == ["Queues: We use one broker for all walrus traffic."]
+
+
+def test_only_the_projects_own_committed_prose_is_read(root, rows, tmp_path):
+    (tmp_path / "outside.md").write_text("A walrus outside.")
+    (root / "link.md").symlink_to("../walrus.md")
+    others = dict.fromkeys(("vendor/lib/README.md", "LICENSE.md", "walrus.py", "AGENTS.md", "words.txt"), ADR)
+    commit_files(root, others | {".gitignore": "private.md\n", "private.md": ADR, "image.md": b"\x89PNG\0\0walrus\0\1"})
+    (root / "README.md").write_text("An uncommitted walrus.")
+    assert rows("walrus") == []
+
+
+def test_credentials_are_masked_and_odd_commits_are_read(root, rows):
+    commit_files(root, {}, f"Rotate the walrus key sk-ant-api03-{'a1B2' * 12}")
+    head = f"tree {git(root, 'rev-parse', 'HEAD^{tree}')}\nparent {git(root, 'rev-parse', 'HEAD')}\n"
+    odd = f"{head}author  <> 99999999999999 +0000\ncommitter c <c> 1 +0000\n"
+    odd += "encoding ISO-8859-1\n\nCafé for the walrus\r\n"
+    storing = ["git", "-C", root, "hash-object", "-t", "commit", "-w", "--stdin", "--literally"]
+    git(root, "update-ref", "HEAD", subprocess.check_output(storing, input=odd.encode("latin-1")).decode().strip())
+    assert {row["text"] for row in rows("walrus")} == {"Rotate the walrus key [masked]", "Café for the walrus"}
+
+
+def test_what_was_forgotten_does_not_come_back_with_the_next_reading(call, project, root, rows):
+    commit_files(root, {"notes.md": ADR}, "Describe the walrus traffic")
+    assert len(rows("walrus")) == 2
+    assert call("cto.previewForget", text="walrus")["elsewhereCount"] == 2
+    call("cto.forget", text="walrus")
+    commit_files(root, {"notes.md": ADR + "\nMore.\n"})
+    RepositoryReading.objects.update(tip="")
+    reindex(project.pk)
+    assert rows("walrus") == []
+    assert len(rows("traffic")) == 2
+
+
+def test_a_reading_that_fails_halfway_holds_nobody_up_and_goes_on_later(call, monkeypatch, project, root, rows):
+    commit_files(root, {"a.md": ADR, "b.md": "A narwhal."}, "Describe the walrus")
+    read = documents.read_document
+
+    def fail_at_b(root, commit, file):
+        if file.path == "b.md":
+            raise GitError("git cat-file took more than 30 seconds.")
+        return read(root, commit, file)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(documents, "read_document", fail_at_b)
+        assert len(rows("walrus narwhal")) == 2
+    RepositoryReading.objects.update(due_at=None)
+    assert len(rows("walrus narwhal")) == 3
+
+
+def test_an_export_leaves_the_repository_to_be_read_again(project, root, rows):
+    commit_files(root, {"notes.md": ADR}, "Describe the walrus")
+    assert len(rows("walrus")) == 2
+    assert "walrus" not in str(list(portable.export(seats.seat_of(project.pk))))
