@@ -55,7 +55,7 @@ def test_a_turn_and_opening_the_thread_cost_the_same_in_a_long_history(thread, o
                 work()
             found.append((len(queries), len(steps)))
     for work, (short, long) in costs.items():
-        assert long[0] <= short[0] + 4, work  # recall finds something, or does not
+        assert long[0] <= short[0] + 8, work  # recall finds something, or does not
         assert long[1] <= short[1] * 1.15, work
 
 

@@ -99,7 +99,9 @@ def test_no_transaction_grows_with_the_history(call, project):
     assert (terms(), Index.objects.count()) == (imported, 1)
     with in_small_transactions():
         call("cto.forget", text="quillfish")
-    assert imported.keys() - terms().keys() == {b"quillfish"}
+    # The stems of another language come and go with the guess at a changed passage's language.
+    assert {term for term in imported.keys() - terms().keys() if b" " not in term} == {b"quillfish"}
+    assert [term for term in terms() if b"quill" in term] == []
     with in_small_transactions():
         call("cto.undoMemoryChange", revision=revision)
     assert (terms(), ImportedMessage.objects.count()) == ({}, 0)

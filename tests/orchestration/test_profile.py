@@ -2,6 +2,7 @@
 
 from adeproj.chat.running import assembly, lifecycle
 from adeproj.chat.sessions import orders
+from adeproj.chat.turns.own_past import search_chat
 from cto.context.layers import PUSH_BACK_RULE
 from cto.delegation import work_status
 from tests.delegation.desk import commit
@@ -60,7 +61,8 @@ def test_the_thread_a_pane_and_a_fan_out_load_the_same_sources(stage):
         assert [text for text in wanted if text not in prompt] == []
         assert ("never jolly" in prompt, "A loop of P2" in prompt) == (False, False)
         assert ("This chat is not the thread" in prompt) == (name != "thread")
-        assert turn.briefing.tools == turns["thread"].briefing.tools
+        own_past = [] if name == "thread" else [search_chat]
+        assert turn.briefing.tools == [*turns["thread"].briefing.tools, *own_past]
 
 
 def test_how_we_write_and_the_runbooks_come_only_with_a_draft(stage):

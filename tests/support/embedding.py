@@ -37,6 +37,9 @@ class Hub(ThreadingHTTPServer):
         self.requests = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def handle_error(self, request, client_address):
+        """A product that is stopped leaves its download unfinished."""
+
     def __exit__(self, *exception):
         self.proceed.set()
         self.shutdown()

@@ -41,7 +41,8 @@ def download(model: str, report: Callable[[int, int], None]) -> ModelFiles:
         def __init__(self, **options: Any) -> None:
             super().__init__(total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO())
 
-        def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
             report(int(self.n), int(self.total or 0))
 
     hub = _hub()
