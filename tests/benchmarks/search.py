@@ -1,4 +1,4 @@
-"""How long a search takes, through REST. Run `python -m tests.benchmarks.search [embedded|team]`."""
+"""How long a search takes, through REST. Run `python -m tests.benchmarks.search [embedded|team] [MODEL]`."""
 
 import contextlib
 import itertools
@@ -10,9 +10,12 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import psutil
+
 from adeproj.search.text.terms import COMMON_WORDS
-from tests.support import services
+from tests.support import embedding, services
 from tests.support.product import Product
+from tests.support.waiting import until
 
 SIZES, BATCH, QUERIES = (10_000, 100_000), 2000, 300
 chance = random.Random(1)
@@ -46,17 +49,20 @@ def measure(product, size):
     project = product.new_project()
     batches = [{"messages": [*map(message, range(start, start + BATCH))]} for start in range(0, size, BATCH)]
     imported = sum(seconds(project.call, "cto.importHistory", batch) for batch in batches)
+    embedded = seconds(
+        until, lambda: time.sleep(1) or not project.call("cto.getSearchStatus")["pending"], "it is in", 7200
+    )
     times = [1000 * seconds(project.call, "cto.searchMemory", {"query": sentence(3, 14)}) for _ in range(QUERIES)]
+    megabytes = max(psutil.Process(each.pid).memory_info().rss for each in product.processes) // 2**20
     rebuilt = seconds(product.cli, "reindex", "--project", str(project.root))
     p50, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-    return (
-        f"{size:>7,} lines: search p50 {p50:.0f} ms, p95 {p95:.0f} ms; import {imported:.0f} s; reindex {rebuilt:.0f} s"
-    )
+    took = f"import {imported:.0f} s, vectors {embedded:.0f} s later; reindex {rebuilt:.0f} s"
+    return f"{size:>7,} lines: search p50 {p50:.0f} ms, p95 {p95:.0f} ms; {megabytes} MiB; {took}"
 
 
-def main(mode="embedded"):
+def main(mode="embedded", model=str(embedding.FOLDER)):
     with contextlib.ExitStack() as stack:
-        env = {}
+        env = {"ADE_EMBEDDING_MODEL": model}
         if mode == "team":
             env["DATABASE_URL"] = stack.enter_context(services.postgres_server())()
             env["REDIS_URL"] = stack.enter_context(services.redis_server())
