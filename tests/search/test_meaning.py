@@ -11,8 +11,8 @@ from adeproj.search.models import Index, Passage
 from adeproj.search.query import Query
 from adeproj.search.recall.choosing import recall
 from adeproj.search.recall.lead_ins import lead_in_of, lead_ins
-from tests.search.lines import build, found, line
-from tests.support.embedding import FOLDER, embed_all
+from tests.search.lines import build, embed_all, found, line
+from tests.support.embedding import FOLDER
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("by_meaning")]
 STATEMENT = "We keep everything in Postgres, since Mongo gave us nothing."

@@ -7,19 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from adeproj.search.meaning import vectors
 from tests.support.waiting import until
 
 FOLDER = Path(__file__).parents[2] / ".tools/embedding"
 NAME = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 COMMIT = "1" * 40
-
-
-def embed_all():
-    """Do in this process what a worker does in the background."""
-    while vectors.embed_some():
-        pass
 
 
 def caught_up(cto):
