@@ -95,6 +95,13 @@ def test_documents_follow_edits_and_deletions_and_say_when_they_are_superseded(r
     assert rows("walrus") == []
 
 
+def test_a_records_context_is_recalled_with_its_decision_and_its_date_line_is_not(call, root, rows):
+    record = "# Dates\n\nDate: 2020-01-02\n\n## Context\n\nWalrus reports use dd/mm.\n\n## Decision\n\nUse ISO 8601.\n"
+    commit_files(root, {"adr/2.md": record})
+    assert len(rows("dates")) == 2
+    assert '"thisRecordDecided": "Use ISO 8601."' in call("cto.recall", text="What do walrus reports use?")["text"]
+
+
 @pytest.mark.parametrize("saved", [ADR.replace("\n", "\r\n").encode("utf-8-sig"), ADR.encode("utf-16")])
 def test_a_document_as_people_save_it_reads_like_a_clean_one(root, rows, saved):
     commit_files(root, {"notes.md": saved})

@@ -27,6 +27,7 @@ _NO_LONGER_HOLDS = re.compile(
     r"^[\W_]{0,8}status[\W_]{1,16}((?:superseded|superceded|deprecated|rejected|withdrawn|obsolete)\b.{0,160})",
     re.IGNORECASE | re.MULTILINE,
 )
+_BOOKKEEPING = re.compile(r"(?:^|: | > )(?:date: [^\n]{0,30}|status: (?:accepted|proposed)\W*)\Z", re.IGNORECASE)
 _BLAMED = re.compile(r"^author (.*)\n(?:author-mail .*\n)author-time (\d*)", re.MULTILINE)
 
 
@@ -66,6 +67,8 @@ def read_document(root: Path, commit: str, file: DocumentFile) -> Iterator[Repos
     warning = f" (The status of this document: {one_line(status[1])})" if status else ""
     changes = _last_changes(root, commit, file.path)
     for passage, lines in located_passages(content):
+        if _BOOKKEEPING.search(passage):
+            continue
         at, author = max(changes[lines.start : lines.stop] or changes)
         key = hashlib.sha256(f"{file.digest}{passage}{warning}".encode()).hexdigest()[:32]
         path, text = storable(file.path), passage + warning

@@ -20,6 +20,7 @@ def origin_of(seat: Seat, found: Sourced) -> Json:
         "from": imported_from or found.title or found.filename,
         "by": passage.author,
         "at": f"{seat.project.local(passage.at):%Y-%m-%d %H:%M}",
+        "thisRecordDecided": found.outcome,
         "memoryNowSays": found.superseded_by,
         "sinceRemovedFromMemory": found.withdrawn,
     }

@@ -46,6 +46,8 @@ class Sourced:
     filename: str | None = None
     title: str | None = None
     """Of the chat, document or commit that it is from."""
+    outcome: str | None = None
+    """What was decided in the decision record that it is from."""
     is_gone: bool = False
     """Its source was deleted, and the index has yet to follow."""
     fact_id: int | None = None

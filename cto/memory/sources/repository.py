@@ -1,8 +1,11 @@
 """The repository's commit messages, docs and decision records."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from adeproj.core.db.steps import batches, step
+from adeproj.core.text import shorten
 from adeproj.core.wire import Args
 from adeproj.search.index import Document
 from cto import seats
@@ -14,6 +17,8 @@ from cto.models import RepositoryText, Seat
 
 COLUMNS = ("text", "author", "path")
 SHORT_HASH = 10
+LONGEST_OUTCOME = 400
+_OUTCOME = re.compile(r" > Decision(?: outcome)?: (.*)", re.IGNORECASE | re.DOTALL)
 
 
 class Repository(MemorySource):
@@ -27,10 +32,15 @@ class Repository(MemorySource):
 
     def trace(self, seat: Seat, found: list[Sourced]) -> None:
         rows = RepositoryText.objects.filter(seat=seat, key__in=[each.passage.key for each in found]).order_by()
-        paths = dict(rows.values_list("key", "path"))
+        files = {key: (path, digest) for key, path, digest in rows.values_list("key", "path", "file_digest")}
+        outcomes = _outcomes(seat, {digest for _, digest in files.values() if digest})
         for each in found:
+            path, digest = files.get(each.passage.key, ("", ""))
             each.file = "repository"
-            each.title = paths.get(each.passage.key) or each.passage.key[:SHORT_HASH]
+            each.title = path or each.passage.key[:SHORT_HASH]
+            # A record's context argues for what was rejected too, so its best passage comes with the outcome.
+            if (outcome := outcomes.pop(digest, "")) and not _OUTCOME.search(each.passage.text):
+                each.outcome = shorten(outcome, LONGEST_OUTCOME)
 
     def erase(self, job: Forgetting) -> None:
         """The rows stay, so that reading the repository again does not bring the words back."""
@@ -51,3 +61,13 @@ class Repository(MemorySource):
     def export(self, seat: Seat) -> Iterator[Args]:
         """Yield nothing, since a project reads these from its own repository."""
         return iter(())
+
+
+def _outcomes(seat: Seat, file_digests: set[str]) -> dict[str, str]:
+    """Return what stands under the heading "Decision" in each of these documents that has one."""
+    rows = RepositoryText.objects.filter(seat=seat, file_digest__in=file_digests, text__icontains=" > Decision")
+    outcomes: dict[str, str] = defaultdict(str)
+    for digest, text in rows.values_list("file_digest", "text"):
+        if outcome := _OUTCOME.search(text):
+            outcomes[digest] += f" {outcome[1]}"
+    return outcomes
