@@ -36,7 +36,8 @@ class Encoder:
         self._tokenizer = settings.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores are for turns
-        options.enable_cpu_mem_arena = False
+        options.enable_cpu_mem_arena = False  # both would keep memory for the longest text ever seen
+        options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         self._inputs = {each.name for each in self._session.get_inputs()}
