@@ -11,7 +11,11 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
   const content = h("div", { class: "chat" });
   let [live, hadEnded] = [null, undefined];
   let { place } = destination();
+  const opened = destination().chat;
   signal.addEventListener("abort", () => live?.close());
+  // What an answer recalled may link to an earlier message of this very chat.
+  const follow = ({ chat, place, words }) => chat === opened && place && live?.showPlace({ place, words });
+  addEventListener("popstate", () => follow(destination()), { signal });
   return {
     content,
     show({ chat: { sessionId, surface, title, ended } }) {
