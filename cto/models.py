@@ -207,6 +207,10 @@ class RepositoryReading(Job):
     blobs = models.JSONField(
         default=dict, help_text="The version of each document that was read, by its path's digest."
     )
+    strays = models.JSONField(
+        default=list, help_text="Commits that were read, and that only other branches still have."
+    )
+    forgotten = models.JSONField(default=list, help_text="Keyed hashes of the texts that must not be read again.")
     left = models.PositiveIntegerField(default=0, help_text="Commits and documents that the present reading has left.")
     has_failed = models.BooleanField(default=False, help_text="Then it is tried again, but nobody need wait for it.")
 

@@ -50,7 +50,7 @@ class Surface(ABC):
     removable = False
     """Its chats may be archived and deleted."""
     is_aside = True
-    """It shares its project's index with the main thread. Only what people say here is found from other chats."""
+    """It is a project's chat beside the thread, so other chats find only what people say here, and not its answers."""
     keeps_own_memory = False
     """It summarizes and searches its own past, so the engine does neither."""
 

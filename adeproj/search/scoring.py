@@ -39,6 +39,7 @@ class Query:
     """The last word may be unfinished."""
     with_neighbours: bool = True
     """A passage may be found for the words around it alone."""
+    by_meaning: bool = True
     distinct: bool = False
     """Of passages with the same text, only the best is given."""
     left_out: Collection[int] = field(default=())
@@ -97,7 +98,7 @@ def score(scope: str, query: Query) -> Scores:
     # Passages may have been added since the index's row was read.
     postings = {term: each[each["number"] < len(passages)] for term, each in postings.items()}
     weights = _admitted(index, query, passages)
-    is_one_word = len(query.text.split()) < 2
+    is_one_typed_word = query.typing and len(query.text.split()) < 2
     return Scores(
         index=index,
         passages=passages,
@@ -106,7 +107,7 @@ def score(scope: str, query: Query) -> Scores:
         postings=list(postings.values()),
         weights=weights,
         words=_by_words(index, query, passages, ranker, postings),
-        meaning=None if query.typing and is_one_word else meaning_of(query.text, index, passages),
+        meaning=meaning_of(query.text, index, passages) if query.by_meaning and not is_one_typed_word else None,
     )
 
 
@@ -146,7 +147,7 @@ def _by_words(index: Index, query: Query, passages: Array, ranker: Ranker, posti
 
 def _dated(query: Query, minutes: Array) -> list[Array]:
     """For each date in the query, which passages are of it."""
-    newest = 1970 + int(minutes.max(initial=0) / MINUTES_A_YEAR)
+    newest = min(1970 + int(minutes.max(initial=0) / MINUTES_A_YEAR), datetime.now(UTC).year)  # some clocks are wrong
     clues = periods.named_in(query.text, range(newest - 10, newest + 2))[:MOST_DATES]
     return [np.logical_or.reduce([_between(minutes, *period, query.zone) for period in clue]) for clue in clues]
 

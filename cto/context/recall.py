@@ -48,10 +48,9 @@ def recall_for_outsider(seat: Seat, text: str, *, without: str | None) -> Recall
     if not recall.has_a_topic(text):
         return None
     ensure_index(seat.pk)
-    passages = Passage.objects.filter(index__scope=(scope := indexing.scope_of(seat.pk)))
-    refused = Turn.objects.filter(refused=True, session__project=seat.pk).values_list("pk", flat=True)
-    hidden = Q(conversation=f"imported:{without or ''}"), Q(kind__in=searchable.MAIN_KIND, key__in=map(str, refused))
-    left_out = [number for each in hidden for number in passages.filter(each).values_list("number", flat=True)]
+    scope = indexing.scope_of(seat.pk)
+    own = Passage.objects.filter(index__scope=scope, conversation=f"imported:{without or ''}")
+    left_out = [*own.values_list("number", flat=True), *recall.passages_of(scope, recall.refused_in(seat.pk))]
     found = choosing.recall(scope, _query(seat, text, left_out))
     return recall.quote(found, partial(_trace, seat, None), OUTSIDERS_ROOM)
 
@@ -82,7 +81,7 @@ def _in_sight(seat: Seat, session: Session, budget: Budget) -> list[int]:
         Q(kind=indexing.NOTE, key__in=[note.key for note in notes]),
     ]
     passages = Passage.objects.filter(index__scope=indexing.scope_of(seat.pk)).values_list("number", flat=True)
-    return [*recall.in_sight(session), *(number for condition in seen for number in passages.filter(condition))]
+    return [*recall.not_to_recall(session), *(number for condition in seen for number in passages.filter(condition))]
 
 
 def _trace(seat: Seat, reader: Session | None, passages: Sequence[Passage]) -> dict[int, recall.Origin]:

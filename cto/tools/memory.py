@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 from pydantic import Field
 
-from adeproj.chat.models import Turn
 from adeproj.chat.tools import ToolContext, tool
+from adeproj.chat.turns import recall
 from adeproj.core.wire import Args, Json
 from cto import seats
 from cto.memory.facts import services as facts
 from cto.memory.facts.snapshot import snapshot
+from cto.memory.search import indexing
 from cto.memory.search import services as search
 from cto.memory.search.quoting import quotation
+from cto.memory.search.reindex import ensure_index
 from cto.memory.search.similar import similar_facts
 from cto.mirror.sync import fresh_seat
 from cto.models import Fact
@@ -40,9 +44,11 @@ def save_memory(context: ToolContext, args: SaveMemory) -> Json:
 def search_memory(context: ToolContext, args: SearchMemory) -> Json:
     """Search memory, commits, docs and all that was ever said or imported, best first. The results are quotations."""
     seat = fresh_seat(seats.project_id_of(context.turn.session))
-    found, _ = search.find(seat, search.query_for(args))
-    # A turn that the model refused would get this request refused too. A fact that was saved from it stands.
-    refused = Turn.objects.filter(pk__in=[each.turn_id for each in found if not each.fact_id], refused=True)
+    ensure_index(seat.pk)
+    refused = recall.refused_in(seat.pk)
+    hidden = recall.passages_of(indexing.scope_of(seat.pk), refused)
+    found, _ = search.find(seat, replace(search.query_for(args), left_out=hidden))
+    # What was attached to a refused turn, or derived from it, goes too. A fact that was saved from it stands.
     left_out = set(refused.values_list("pk", flat=True))
     rows = [
         quotation(seat, each)

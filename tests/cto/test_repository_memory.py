@@ -10,7 +10,7 @@ from cto import seats
 from cto.memory.repository import documents, following
 from cto.memory.search.reindex import reindex
 from cto.memory.transfer import portable
-from cto.models import RepositoryReading
+from cto.models import RepositoryReading, RepositoryText
 from tests.support.repos import commit_files, git
 
 ADR = "# Queues\n\nStatus: Accepted\n\nWe use one broker for all walrus traffic.\n"
@@ -137,16 +137,19 @@ def test_what_was_forgotten_does_not_come_back_with_the_next_reading(call, proje
     reindex(project.pk)
     assert rows("walrus") == []
     assert len(rows("traffic")) == 2
+    git(root, "mv", "notes.md", "moved.md")
+    commit_files(root, {}, "Describe the walrus traffic")
+    assert rows("walrus") == []
 
 
 def test_a_reading_that_fails_halfway_holds_nobody_up_and_goes_on_later(call, monkeypatch, project, root, rows):
     commit_files(root, {"a.md": ADR, "b.md": "A narwhal."}, "Describe the walrus")
     read = documents.read_document
 
-    def fail_at_b(root, commit, file):
+    def fail_at_b(root, commit, file, masked):
         if file.path == "b.md":
             raise GitError("git cat-file took more than 30 seconds.")
-        return read(root, commit, file)
+        return read(root, commit, file, masked)
 
     with monkeypatch.context() as patch:
         patch.setattr(documents, "read_document", fail_at_b)
@@ -159,3 +162,29 @@ def test_an_export_leaves_the_repository_to_be_read_again(project, root, rows):
     commit_files(root, {"notes.md": ADR}, "Describe the walrus")
     assert len(rows("walrus")) == 2
     assert "walrus" not in str(list(portable.export(seats.seat_of(project.pk))))
+
+
+def test_a_pushed_commit_that_was_amended_goes_once_the_remote_has_lost_it_too(root, rows):
+    git(root, "update-ref", "refs/remotes/origin/main", commit_files(root, {}, "Add the walrus by mistake"))
+    assert len(rows("walrus")) == 1
+    git(root, "commit", "-q", "--amend", "--allow-empty", "-m", "Add a seal")
+    assert len(rows("walrus")) == 1
+    git(root, "update-ref", "refs/remotes/origin/main", commit_files(root, {}, "Go on"))
+    assert rows("walrus") == []
+
+
+def test_a_key_that_spans_paragraphs_is_masked_and_an_example_is_no_status(root, rows):
+    body = "\n".join(["lQOYBF" + "a1B2" * 14] * 3)
+    key = f"-----BEGIN PGP PRIVATE KEY BLOCK-----\n\n{body}\n-----END PGP PRIVATE KEY BLOCK-----"
+    commit_files(root, {"api.md": f"```yaml\nstatus: rejected\n```\n\n{key}\n\nA walrus signs.\n"})
+    assert [row["text"] for row in rows("walrus")] == ["A walrus signs."]
+    assert not RepositoryText.objects.filter(text__contains="lQOYBF").exists()
+
+
+def test_documents_give_no_more_passages_than_the_limits(monkeypatch, root, rows):
+    monkeypatch.setattr(documents, "MOST_OF_A_FILE", 3)
+    monkeypatch.setattr(documents, "MOST_PASSAGES", 5)
+    commit_files(
+        root, {"README.md": None} | {name: "".join(f"- walrus {n}\n" for n in range(9)) for name in ("a.md", "b.md")}
+    )
+    assert sorted(row["title"] for row in rows("walrus")) == ["a.md"] * 3 + ["b.md"] * 2

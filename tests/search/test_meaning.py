@@ -179,3 +179,18 @@ def test_the_lead_in_is_read_from_the_earlier_pieces_of_the_same_document():
     build("Allowed:", "Forbidden:\n\n" + "".join(f"- Running script number {number}\n" for number in range(90)))
     passages = list(Passage.objects.order_by("number"))
     assert lead_ins(passages) == {2: "Forbidden:", 3: "Forbidden:"}
+
+
+@pytest.mark.parametrize("message", ["Do we support Safari?", "We support Safari."])
+def test_a_denial_in_the_messages_own_words_is_recalled(message):
+    build("We do not support Safari.", "Do we support Safari?", *OTHERS)
+    embed_all()
+    assert list(recalled(message)) == ["We do not support Safari."]
+
+
+def test_a_later_change_that_has_no_vector_yet_is_looked_for_by_its_words():
+    first, change = "The newsletter uses Mailchimp Transactional.", "Mailchimp Transactional is cancelled."
+    build(line(first), *OTHERS)
+    embed_all()
+    index.put("test", [line(change, 5000)])
+    assert recalled("What about the newsletter?").keys() == {first, change}

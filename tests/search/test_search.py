@@ -167,3 +167,8 @@ def test_a_snippet_marks_the_words_as_they_were_written():
     assert "".join(piece.text for piece in pieces if piece.match) == "Café'sDEPLOYED数据"
     text = "".join(piece.text for piece in pieces)
     assert (len(text) <= 240, text[0], text[-1]) == (True, "…", "…")
+
+
+def test_a_passage_from_the_far_future_does_not_hide_the_months_of_the_others():
+    build(line("walrus one"), line("walrus two", 200_000), line("seal", 60 * 24 * 365 * 70))
+    assert found("walrus in March")[0] == "walrus one"

@@ -3,6 +3,8 @@
 import logging
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -149,15 +151,24 @@ def _end_message(session: Session, turn: Turn, outcome: Outcome) -> None:
         ledger.record(session, turn, bound, Usage())
     ended = Status(turn_status=outcome.status, provider=bound.provider, model=bound.model)
     eventlog.append(session, turn, [ended, _done(session, turn, outcome.status)])
-    searchable.take_in(session, turn)
     roster.rouse(session, "error" if outcome.status == "failed" else "turn_complete")
+    # The order of these three is that in which their rows are locked everywhere.
+    with _survived(session, turn):
+        surface_of(session).turn_ended(session, turn)
+        if not PROFILES[bound.provider].warns_before_compaction:
+            surface_of(session).flush(session, "turn end")
+    searchable.take_in(session, turn)
+    with _survived(session, turn):
+        message_ended.send(Turn, session=session, turn=turn)
+
+
+@contextmanager
+def _survived(session: Session, turn: Turn) -> Iterator[None]:
+    """Log a failure and undo its writes. The turn must still end, or its session would be stuck for good."""
     try:
         with transaction.atomic():
-            surface_of(session).turn_ended(session, turn)
-            if not PROFILES[bound.provider].warns_before_compaction:
-                surface_of(session).flush(session, "turn end")
-            message_ended.send(Turn, session=session, turn=turn)
-    except Exception:  # the turn must still end, or its session would be stuck for good
+            yield
+    except Exception:
         logger.exception("The %s surface failed at the end of turn %s", session.surface, turn.id)
 
 

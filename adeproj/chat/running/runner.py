@@ -18,7 +18,7 @@ from adeproj.chat.surfaces import surface_of
 from adeproj.chat.transcript.events import Error, SystemNotice
 from adeproj.chat.turns import leases, searchable
 from adeproj.chat.usage.estimates import TokenEstimator
-from adeproj.core.background.loop import in_db
+from adeproj.core.background.loop import in_db, in_thread
 from adeproj.core.errors import Refusal
 from adeproj.core.masking.values import SecretMask
 from adeproj.environments import hidden_files
@@ -36,12 +36,14 @@ from adeproj.providers.errors import (
 from adeproj.providers.protocol import Conversation, Credentials, ModelInfo, Selection, Setup, TurnRequest
 from adeproj.providers.sandboxing.sandboxed import converse
 from adeproj.sandbox.provision import Provision
+from adeproj.search import rebuilding
 from adeproj.walls.judge import consent
 
 logger = logging.getLogger(__name__)
 
 OVERFLOW_RETRIES = 2
 INDEX_AFTER_SECONDS = 1
+_current_scopes: set[str] = set()
 _UNAVAILABLE = (ProviderBusy, QuotaExhausted, ServerDown)
 
 
@@ -237,6 +239,8 @@ class TurnRun:
             self.host.offer_unread_steers_again()
             return await in_db(assembly.hand_over, self.lease, budget, with_images=self._with_images)
         self._has_begun = True
+        if self._session.project_id or self._session.context_from:
+            await _await_index(searchable.scope_of(self._session))
         current, compacted = await in_db(assembly.prepare, self.lease, budget, with_images=self._with_images)
         self._resume_token = "" if compacted else self._resume_token
         return current
@@ -326,3 +330,13 @@ class TurnRun:
         credentials = model_access.credentials()
         logins.check(self._turn.author, selection, credentials)
         return credentials
+
+
+async def _await_index(scope: str) -> None:
+    """Wait for an index that is being built anew, as after an upgrade, without taking one of the database threads."""
+    if scope not in _current_scopes:
+        try:
+            await in_thread(rebuilding.ensure, scope)
+            _current_scopes.add(scope)
+        except Exception:  # the turn goes on without recall
+            logger.exception("The index %s could not be built", scope)

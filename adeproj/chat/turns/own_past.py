@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
 
+from django.db.models import Q
 from pydantic import Field
 
 from adeproj.chat.context.budget import Budget
@@ -35,7 +36,7 @@ def recall_for(session: Session, turn: Turn, budget: Budget) -> Recall | None:
         return None
     rebuilding.ensure(scope := searchable.scope_of(session))
     kinds = searchable.kinds_of(session)
-    wanted = _query(session, turn.text, recall.MOST_ITEMS, (kinds.message, kinds.answer), recall.in_sight(session))
+    wanted = _query(session, turn.text, recall.MOST_ITEMS, (kinds.message, kinds.answer), recall.not_to_recall(session))
     found = choosing.recall(scope, wanted)
     shown = recall.quoted_before(session) if found.recollections else ""
     return recall.quote(found, partial(trace, session), recall.usual_room(budget), shown=shown)
@@ -44,9 +45,11 @@ def recall_for(session: Session, turn: Turn, budget: Budget) -> Recall | None:
 def _search(turn: Turn, args: SearchChat) -> Json:
     session = turn.session
     rebuilding.ensure(scope := searchable.scope_of(session))
-    hits = query.search(scope, _query(session, args.query, args.limit + 1, searchable.kinds_of(session), ())).hits
-    hidden = {turn.pk, *session.turns.filter(refused=True).values_list("pk", flat=True)}
-    passages = [hit.passage for hit in hits if searchable.turn_id_in(hit.passage.key) not in hidden][: args.limit]
+    hidden = session.turns.filter(Q(refused=True) | Q(pk=turn.pk))
+    wanted = _query(session, args.query, args.limit, searchable.kinds_of(session), recall.passages_of(scope, hidden))
+    refused = set(session.turns.filter(refused=True).values_list("pk", flat=True))  # for their files
+    found = (hit.passage for hit in query.search(scope, wanted).hits)
+    passages = [each for each in found if searchable.turn_id_in(each.key) not in refused]
     origins = trace(session, passages)
     return {"rows": [origins[each.number].fields | {"quote": each.text.strip()} for each in passages]}
 

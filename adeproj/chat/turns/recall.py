@@ -3,6 +3,9 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
@@ -53,17 +56,25 @@ def usual_room(budget: Budget) -> int:
     return budget.share(0.05, at_most=4000)
 
 
-def in_sight(session: Session) -> list[int]:
+def not_to_recall(session: Session) -> list[int]:
     """Return the numbers of the passages that a chat's model sees anyway, and of those that a model refused."""
-    neighbours = {"session__project": session.project_id} if session.project_id else {"session": session}
-    columns = ("pk", "pending_inputs__item_id", "steered_by")
-    turns = session.turns.filter(position__gte=session.context_from).order_by().values_list(*columns)
-    refused = Turn.objects.filter(refused=True, **neighbours).order_by().values_list(*columns)
+    refused = refused_in(session.project_id) if session.project_id else session.turns.filter(refused=True)
+    return passages_of(searchable.scope_of(session), session.turns.filter(position__gte=session.context_from), refused)
+
+
+def refused_in(project_id: UUID) -> QuerySet[Turn]:
+    """Return the turns that a model refused. Quoting one would get the next request refused too."""
+    return Turn.objects.filter(refused=True, session__project=project_id)
+
+
+def passages_of(scope: str, *turns: QuerySet[Turn]) -> list[int]:
+    """Return the numbers of all that was said in these turns, in their steers and on their cards."""
+    first, *others = (each.order_by().values_list("pk", "pending_inputs__item_id", "steered_by") for each in turns)
     keys = set()
-    for key, card, steer in turns.union(refused):
+    for key, card, steer in first.union(*others) if others else first:
         keys |= {str(key), f"{key}/{card}", str(steer)}
     kinds = [kind for kind, main in searchable.MAIN_KIND.items() if main != searchable.FILE]
-    passages = Passage.objects.filter(index__scope=searchable.scope_of(session), kind__in=kinds, key__in=keys)
+    passages = Passage.objects.filter(index__scope=scope, kind__in=kinds, key__in=keys)
     return list(passages.values_list("number", flat=True))
 
 

@@ -41,7 +41,7 @@ def download(model: str, report: Callable[[int, int], None]) -> ModelFiles:
         def __init__(self, **options: Any) -> None:
             super().__init__(total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO())
 
-        def update(self, n: float | None = 1) -> None:
+        def update(self, n: Any = 1) -> None:
             super().update(n)
             report(int(self.n), int(self.total or 0))
 

@@ -12,7 +12,7 @@ from adeproj.search.models import Passage
 from adeproj.search.ranking import best
 from adeproj.search.recall import surroundings
 from adeproj.search.scoring import Query, Scores, score
-from adeproj.search.text.terms import telling_terms
+from adeproj.search.text.terms import fold, telling_terms
 
 BY_WORDS, LEAST_SHARE_OF_BEST = 5, 0.35
 CLOSEST = 2
@@ -23,6 +23,7 @@ SPARES = 3
 """Many candidates only repeat a better one, so this many are read for each that is wanted."""
 LONG = 300
 CONFIRMING = 0.9
+_DENIAL = regex.compile(r"\b(?:not|no|nor|cannot)\b|n['’]t\b", regex.IGNORECASE)
 _NAME = regex.compile(r"\w[_./]\w|\p{Ll}\p{Lu}|\p{L}-?\d|\d\p{L}|[^\p{Latin}\P{L}]")
 """An identifier, or another script. An embedding model makes little of those, so a match of words stands by itself."""
 
@@ -103,14 +104,19 @@ def _later_words(scope: str, query: Query, scores: Scores, passage: Passage) -> 
     minutes, numbers = scores.passages["minute"], np.arange(len(scores.passages))
     minute = minutes[passage.number]
     is_later = ((minutes > minute) | ((minutes == minute) & (numbers > passage.number))) & (scores.weights > 0)
+    is_later &= scores.passages["asks"] == 0  # a question overrules nothing
     if not is_later.any():
         return []
+    by_meaning = []
     if scores.meaning:
         closeness = scores.meaning.closeness_with(passage.number) * is_later
-        return _standing_out(scores, closeness, scores.least_close, LATER_WORDS)
-    again = score(scope, replace(query, text=passage.text, with_neighbours=False))
+        by_meaning = _standing_out(scores, closeness, scores.least_close, LATER_WORDS)
+        is_later &= numbers >= scores.index.embedded  # these have no vectors yet, and are the likeliest to correct it
+    if not is_later.any():
+        return by_meaning
+    again = score(scope, replace(query, text=passage.text, with_neighbours=False, by_meaning=False))
     strong = again.words * again.weights * again.ranker.strong_matches(again.postings, again.weights)
-    return best(strong[: len(is_later)] * is_later, minutes, LATER_WORDS)
+    return [*by_meaning, *best(strong[: len(is_later)] * is_later, minutes, LATER_WORDS)]
 
 
 def _read(scores: Scores, numbers: list[int]) -> list[Passage]:
@@ -120,10 +126,16 @@ def _read(scores: Scores, numbers: list[int]) -> list[Passage]:
 
 def _telling_more(passages: list[Passage], message: str) -> Iterator[Passage]:
     """Yield those that tell something that neither the message nor a better one does. A long one must tell much."""
-    told = [set(telling_terms(message))]
+    told = [_claims_of(message)]
     for each in passages:
-        terms = set(telling_terms(each.text))
+        terms = _claims_of(each.text)
         too_few = len(terms) / 3 if len(each.text) > LONG else 0
         if all(len(terms - known) > too_few for known in told):
             told.append(terms)
             yield each
+
+
+def _claims_of(text: str) -> set[str]:
+    """Return a text's terms, with a mark if it states and another if it denies. So an answer adds to its question."""
+    marks = {" states": not fold(text).rstrip().endswith("?"), " denies": bool(_DENIAL.search(text))}
+    return {*telling_terms(text), *(mark for mark, applies in marks.items() if applies)}

@@ -3,11 +3,14 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path, PurePosixPath
+
+from django.utils.crypto import salted_hmac
 
 from adeproj.core.decoding import NotText, decode
 from adeproj.core.text import one_line, storable
@@ -17,6 +20,8 @@ from cto.memory.transfer.notes_file import located_passages
 from cto.models import RepositoryText
 
 MOST_FILES, LARGEST_FILE, MOST_BYTES = 2000, 512 * 1024, 8 * 2**20
+MOST_OF_A_FILE, MOST_PASSAGES = 3000, 50_000
+STATUS = " (The status of this document: "
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _DOCS = frozenset(("doc", "docs", "documentation"))
 _DECISIONS = frozenset(("adr", "adrs", "decisions", "rfc", "rfcs", "architecture"))
@@ -27,6 +32,7 @@ _NO_LONGER_HOLDS = re.compile(
     r"^[\W_]{0,8}status[\W_]{1,16}((?:superseded|superceded|deprecated|rejected|withdrawn|obsolete)\b.{0,160})",
     re.IGNORECASE | re.MULTILINE,
 )
+_CODE = re.compile(r"(?s:```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z))|^(?: {3}|\t).*", re.MULTILINE)
 _BOOKKEEPING = re.compile(r"(?:^|: | > )(?:date: [^\n]{0,30}|status: (?:accepted|proposed)\W*)\Z", re.IGNORECASE)
 _BLAMED = re.compile(r"^author (.*)\n(?:author-mail .*\n)author-time (\d*)", re.MULTILINE)
 
@@ -56,23 +62,37 @@ def documents_at(root: Path, commit: str) -> list[DocumentFile]:
     return [file for file in files[:MOST_FILES] if (room := room - file.size) >= 0]
 
 
-def read_document(root: Path, commit: str, file: DocumentFile) -> Iterator[RepositoryText]:
+def read_document(
+    root: Path, commit: str, file: DocumentFile, masked: Callable[[str], str]
+) -> Iterator[RepositoryText]:
     """Yield a document's passages, each under the name of whoever last changed it."""
     try:
         content = decode(git_bytes(root, "cat-file", "blob", file.blob), file.path, errors="replace")
     except NotText:
         return
-    content = storable(content)
-    status = _NO_LONGER_HOLDS.search(content[:2000])
-    warning = f" (The status of this document: {one_line(status[1])})" if status else ""
     changes = _last_changes(root, commit, file.path)
-    for passage, lines in located_passages(content):
+    line_count = content.count("\n")
+    content = masked(storable(content))  # while it is whole, since a key may span paragraphs
+    changes = changes if content.count("\n") == line_count else [max(changes)]
+    status = _NO_LONGER_HOLDS.search(_CODE.sub("", content[:2000]))
+    warning = f"{STATUS}{one_line(status[1])})" if status else ""
+    for passage, lines in islice(located_passages(content), MOST_OF_A_FILE):
         if _BOOKKEEPING.search(passage):
             continue
         at, author = max(changes[lines.start : lines.stop] or changes)
-        key = hashlib.sha256(f"{file.digest}{passage}{warning}".encode()).hexdigest()[:32]
+        key = _digest(f"{file.digest}{passage}{warning}")
         path, text = storable(file.path), passage + warning
         yield RepositoryText(key=key, file_digest=file.digest, path=path, author=author, at=at, text=text)
+
+
+def wording_of(row: RepositoryText) -> str:
+    """Return a digest by which a text is known again in another file, branch or commit."""
+    return _digest(row.text.partition(STATUS)[0])
+
+
+def _digest(text: str) -> str:
+    """Hash with the server's key, since a plain hash would let forgotten words be guessed."""
+    return salted_hmac("repository text", text, algorithm="sha256").hexdigest()[:32]
 
 
 def _is_document(name: str) -> bool:

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Iterable
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from uuid import UUID
 
 from celery import shared_task
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.db.models.functions import Greatest
 
 from adeproj.core.background import jobs
@@ -62,8 +63,12 @@ def _read(project_id: UUID, claim: jobs.Claim) -> timedelta | None:
         if (tip := commit_of(root, "HEAD")) not in ("", reading.tip):
             ensure_index(project_id)
             _read_up_to(tip, seat, reading, claim)
-    except GitError as error:
-        logger.warning("Memory could not read the repository of project %s. %s", project_id, error)
+    except jobs.ClaimLost:
+        raise
+    except Exception as error:
+        logger.warning(
+            "Memory could not read project %s. %s", project_id, error, exc_info=not isinstance(error, GitError)
+        )
         claim.row.update(has_failed=True)
         return AFTER_A_FAILURE
     claim.row.update(fingerprint=fingerprint or "", tip=tip, left=0, has_failed=False)
@@ -71,50 +76,66 @@ def _read(project_id: UUID, claim: jobs.Claim) -> timedelta | None:
 
 
 def _read_up_to(tip: str, seat: Seat, reading: RepositoryReading, claim: jobs.Claim) -> None:
-    root, stored = Path(seat.project.root), RepositoryText.objects.filter(seat=seat)
-    went_forward = bool(reading.tip) and is_ancestor(root, reading.tip, tip)
-    hashes = commits.newest_commits(root, tip, after=reading.tip if went_forward else "")
-    if not went_forward:  # another branch, or a rewritten history
-        known = set(stored.filter(file_digest="").values_list("key", flat=True))
-        _delete(seat, stored, known - commits.kept_commits(root) if known else ())
-        hashes = [each for each in hashes if each not in known]
+    root, secrets = Path(seat.project.root), provision_of(seat.pk).mask
+
+    def masked(text: str) -> str:
+        return mask(secrets.apply(text))
+
+    hashes = _unread_commits(tip, seat, reading, claim)
     files = documents.documents_at(root, tip)
-    changed = [file for file in files if reading.blobs.get(file.digest) != file.blob]
-    claim.row.update(left=len(hashes) + len(changed))
+    blobs = {file.digest: file.blob for file in files if reading.blobs.get(file.digest) == file.blob}
+    changed = [file for file in files if file.digest not in blobs]
+    claim.row.update(blobs=blobs, left=len(hashes) + len(changed))
     for batch in batches(hashes, rows=COMMITS_AT_ONCE):
         with index.in_bulk(indexing.scope_of(seat.pk)):
-            _add(seat, commits.read_commits(root, batch), claim)
+            _add(seat, commits.read_commits(root, batch, masked), claim)
         claim.row.update(left=Greatest(F("left") - len(batch), 0))
-    held = set(stored.exclude(file_digest="").order_by().values_list("file_digest", flat=True).distinct())
-    blobs = {file.digest: file.blob for file in files if reading.blobs.get(file.digest) == file.blob}
-    claim.row.update(blobs=blobs)
+    stored = RepositoryText.objects.filter(seat=seat).exclude(file_digest="")
+    held = set(stored.order_by().values_list("file_digest", flat=True).distinct())
     for digest in held - {file.digest for file in files}:
         indexing.delete(seat, stored.filter(file_digest=digest))
     for file in changed:
-        passages = list(documents.read_document(root, tip, file))
         before = set(stored.filter(file_digest=file.digest).values_list("key", flat=True))
-        _delete(seat, stored, before - {each.key for each in passages})
+        room = max(documents.MOST_PASSAGES - stored.count() + len(before), 0)
+        passages = list(islice(documents.read_document(root, tip, file, masked), room))
+        _delete(seat, before - {each.key for each in passages})
         _add(seat, passages, claim)
         blobs[file.digest] = file.blob
         claim.row.update(blobs=blobs, left=Greatest(F("left") - 1, 0))
 
 
+def _unread_commits(tip: str, seat: Seat, reading: RepositoryReading, claim: jobs.Claim) -> list[str]:
+    """Return the commits to read, and drop those that no branch has any more."""
+    root = Path(seat.project.root)
+    went_forward = bool(reading.tip) and is_ancestor(root, reading.tip, tip)
+    hashes = commits.newest_commits(root, tip, after=reading.tip if went_forward else "")
+    strays = set(reading.strays) - set(hashes)
+    if not went_forward:  # another branch, or a rewritten history
+        known = set(RepositoryText.objects.filter(seat=seat, file_digest="").values_list("key", flat=True))
+        strays = known - commits.commits_of(root, tip) if known else set()
+        hashes = [each for each in hashes if each not in known]
+    kept = strays & commits.kept_commits(root) if strays else set()
+    _delete(seat, strays - kept)
+    claim.row.update(strays=sorted(kept))
+    return hashes
+
+
 def _add(seat: Seat, rows: Iterable[RepositoryText], claim: jobs.Claim) -> None:
-    """Store those that are new. One that is known stays as it is, since words of it may have been forgotten."""
-    secrets = provision_of(seat.pk).mask
+    """Store those that are new, unless words of the same text were forgotten."""
     for batch in batches({row.key: row for row in rows}.values(), lambda row: len(row.text)):
         for row in batch:
             row.seat = seat
             row.author = mask(row.author)[:200]
-            row.text = mask(secrets.apply(row.text))
         with step():
             seats.lock_seat(seat.pk)
             with claim.holding():
                 same = RepositoryText.objects.filter(seat=seat, key__in=[row.key for row in batch])
                 known = set(same.values_list("key", flat=True))
-                indexing.put(seat, RepositoryText.objects.bulk_create(row for row in batch if row.key not in known))
+                forgotten = set(claim.row.values_list("forgotten", flat=True).get())
+                new = [row for row in batch if row.key not in known and documents.wording_of(row) not in forgotten]
+                indexing.put(seat, RepositoryText.objects.bulk_create(new))
 
 
-def _delete(seat: Seat, stored: QuerySet[RepositoryText], keys: Iterable[str]) -> None:
+def _delete(seat: Seat, keys: Iterable[str]) -> None:
     for batch in batches(keys):
-        indexing.delete(seat, stored.filter(key__in=batch))
+        indexing.delete(seat, RepositoryText.objects.filter(seat=seat, key__in=batch))

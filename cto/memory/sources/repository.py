@@ -11,9 +11,10 @@ from adeproj.search.index import Document
 from cto import seats
 from cto.memory.forgetting.copies import OF_SEAT, Copy
 from cto.memory.forgetting.target import Forgetting
+from cto.memory.repository.documents import wording_of
 from cto.memory.search import indexing
 from cto.memory.sources.base import Kind, MemorySource, Sourced
-from cto.models import RepositoryText, Seat
+from cto.models import RepositoryReading, RepositoryText, Seat
 
 COLUMNS = ("text", "author", "path")
 SHORT_HASH = 10
@@ -43,13 +44,17 @@ class Repository(MemorySource):
                 each.outcome = shorten(outcome, LONGEST_OUTCOME)
 
     def erase(self, job: Forgetting) -> None:
-        """The rows stay, so that reading the repository again does not bring the words back."""
+        """Blot the words out, and note each text that had them, since the repository still does."""
         said, rows = job.target.said, RepositoryText.objects.filter(seat=job.seat)
         holding = [key for key, *words in rows.values_list("pk", *COLUMNS).iterator() if said.finds(words)]
         for keys in batches(holding, rows=50):
             with step():
                 seats.lock_seat(job.seat.pk)
-                for row in (batch := list(rows.filter(pk__in=keys))):
+                batch = list(rows.filter(pk__in=keys))
+                reading = RepositoryReading.objects.get_or_create(seat=job.seat)[0]
+                reading.forgotten = sorted({*reading.forgotten, *map(wording_of, batch)})
+                reading.save(update_fields=("forgotten",))
+                for row in batch:
                     row.text, author, row.path = said.scrubbed([row.text, row.author, row.path])
                     row.author = author[:200]
                     row.save(update_fields=COLUMNS)

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from adeproj.core.decoding import decode
 from adeproj.core.errors import InvalidArgument
 from adeproj.core.limits import LARGEST_IMPORT, MIB
+from adeproj.core.masking.patterns import mask
 from adeproj.core.text import counted, storable
 from adeproj.core.wire import Json
 from cto.memory.transfer.notes_file import passages_of
@@ -113,7 +114,8 @@ def _text_and_defaults(path: Path) -> tuple[str, Json]:
 
 def _read_notes(path: Path) -> Contents:
     text, defaults = _text_and_defaults(path)
-    passages = [Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(text)]
+    masked = mask(text)  # while it is whole, since a key may span paragraphs
+    passages = [Message.parse(defaults | {"id": _digest(each), "text": each}) for each in passages_of(masked)]
     return Contents(passages, is_notes=True, mentions=list(mentions_in(text, path)))
 
 
