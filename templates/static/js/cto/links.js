@@ -15,7 +15,7 @@ const VIEW_AT = { "/work": "work", "/linear": "linear", "/orchestration": "orche
 /** Which of a project's views the address names. */
 export const currentView = () => VIEW_AT[location.pathname] ?? "thread";
 
-export const messageUrl = (projectId, { sessionId, turnId, sequence, isAside }) =>
+export const messageUrl = (projectId, { sessionId, turnId, sequence, isAside = false }) =>
   isAside
     ? workUrl(projectId, { chat: sessionId, turn: turnId, at: sequence })
     : `${projectUrl(projectId)}&turn=${encodeURIComponent(turnId)}&at=${sequence}`;

@@ -8,7 +8,7 @@ import { chatUrl } from "./addresses.js";
 /**
  * Draw it as a link to the message.
  * @param {string} sessionId
- * @param {Parameters<typeof byline>[0] & { snippet: string, place: object | null }} item
+ * @param {any} item One of the `items` of a `memory_recalled` event.
  * @returns {HTMLElement}
  */
 export function recalledItem(sessionId, item) {
