@@ -76,9 +76,10 @@ class Scores:
         if not self.meaning:
             return self.words * self.weights
         closeness = self.meaning.closeness * (self.weights > 0)
-        is_found = (self.words > 0) | (closeness >= self.least_close)
+        is_close = closeness >= self.least_close
         numbers, standing = self.meaning.standing_out(closeness)
         closeness[numbers] = np.maximum(standing, closeness[numbers] / 2)
+        is_found = (self.words > 0) | is_close | ((closeness >= self.least_close) & is_close.any())
         by_words = self.words / self.ranker.full_marks
         total: Array = (by_words**2 + FROM_MEANING * closeness) * self.ranker.full_marks * self.weights * is_found
         return total
@@ -158,7 +159,7 @@ def _admitted(index: Index, query: Query, passages: Array) -> Array:
     weights[: len(index.kinds)] = [query.weights.get(kind, 0) for kind in index.kinds]
     admitted: Array = weights[passages["kind"]]
     if query.author is not None:
-        named = [place for place, name in enumerate(index.authors) if fold(name) == fold(query.author)]
+        named = [place for place, name in enumerate(index.authors) if f" {fold(query.author)} " in f" {fold(name)} "]
         kinds = [place for place, kind in enumerate(index.kinds) if kind in query.kinds_by_author]
         admitted *= np.isin(passages["author"], named) | np.isin(passages["kind"], kinds)
     if query.since:

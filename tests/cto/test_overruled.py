@@ -179,3 +179,15 @@ def test_the_timeline_needs_no_notes(call, fact_id):
         ("holds", "owner", False),
     ]
     assert len(call("cto.getDecisionTimeline")["entries"]) == 4
+
+
+def test_a_message_that_states_an_overruled_fact_is_found_with_what_holds_now(call, converse, project):
+    call("cto.saveMemory", fact="We deploy on Tuesdays.")
+    converse("We deploy on Tuesdays. That is decided.")
+    converse("Lunch is on Tuesdays.")
+    call("cto.saveMemory", fact="We deploy on Thursdays.", replaces="We deploy on Tuesdays.")
+    rows = call("cto.searchMemory", query="Tuesdays", kinds=["message"])["rows"]
+    assert {row["text"][:9]: row["supersededBy"] for row in rows} == {
+        "We deploy": "We deploy on Thursdays.",
+        "Lunch is ": None,
+    }

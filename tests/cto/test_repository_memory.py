@@ -11,6 +11,7 @@ from cto.memory.repository import documents, following
 from cto.memory.search.reindex import reindex
 from cto.memory.transfer import portable
 from cto.models import RepositoryReading, RepositoryText
+from cto.scanning.scan import run_project_scan
 from tests.support.repos import commit_files, git
 
 ADR = "# Queues\n\nStatus: Accepted\n\nWe use one broker for all walrus traffic.\n"
@@ -130,7 +131,7 @@ def test_credentials_are_masked_and_odd_commits_are_read(root, rows):
 def test_what_was_forgotten_does_not_come_back_with_the_next_reading(call, project, root, rows):
     commit_files(root, {"notes.md": ADR}, "Describe the walrus traffic")
     assert len(rows("walrus")) == 2
-    assert call("cto.previewForget", text="walrus")["elsewhereCount"] == 2
+    assert [line["kind"] for line in call("cto.previewForget", text="walrus")["lines"]] == ["commit", "document"]
     call("cto.forget", text="walrus")
     commit_files(root, {"notes.md": ADR + "\nMore.\n"})
     RepositoryReading.objects.update(tip="")
@@ -188,3 +189,21 @@ def test_documents_give_no_more_passages_than_the_limits(monkeypatch, root, rows
         root, {"README.md": None} | {name: "".join(f"- walrus {n}\n" for n in range(9)) for name in ("a.md", "b.md")}
     )
     assert sorted(row["title"] for row in rows("walrus")) == ["a.md"] * 3 + ["b.md"] * 2
+
+
+def test_a_forgotten_word_stays_out_of_the_next_scan_and_of_a_changed_documents_path(call, project, root, rows):
+    commit_files(root, {"doc/walrus.md": "Hosting.\n", "README.md": "A shop for [every] walrus.\n"}, "Move to walrus")
+    rows("walrus")
+    run_project_scan(project.pk)
+    call("cto.forget", text="walrus")
+    commit_files(root, {"doc/walrus.md": "Hosting.\n\nBackups run nightly.\n"}, "Mention it")
+    assert [row["title"] for row in rows("backups")] == ["doc/[forgotten].md"]
+    scan = run_project_scan(project.pk).render()
+    assert ("walrus" in scan, "Mention it" in scan, scan.count("[forgotten]")) == (False, True, 2)
+
+
+def test_one_word_of_an_authors_name_finds_their_commits(call, root, rows):
+    commit_as(root, "first last", "2021-03-04", "Feed the walrus")
+    rows("walrus")
+    found = {name: call("cto.searchMemory", query="walrus", author=name)["rows"] for name in ("Last", "las")}
+    assert (len(found["Last"]), found["las"]) == (1, [])

@@ -108,7 +108,7 @@ def quote(found: Recalled, trace: Trace, room: int, *, shown: str = "") -> Recal
         for neighbour in each.around if add(each.passage, longest) else ():
             add(neighbour, longest if neighbour in wanted else min(longest, LONGEST_NEIGHBOUR))
     in_order = sorted(lines, key=lambda passage: (passage.at, passage.number))
-    items = [_item(each, origins[each.number], found.terms) for each in in_order if each in wanted]
+    items = [_item(each, origins[each.number], found.terms) for each in wanted if each in lines]
     return Recall("\n".join([OPENING, *(lines[each] for each in in_order), "", ""]), items) if lines else None
 
 

@@ -1,5 +1,6 @@
 """Choosing what bears on a message. Unlike a search, it gives nothing when nothing is relevant."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
@@ -16,6 +17,8 @@ from adeproj.search.text.terms import fold, telling_terms
 
 BY_WORDS, LEAST_SHARE_OF_BEST = 5, 0.35
 CLOSEST = 2
+DEPTH, LEAST_DEPTH = 0.4, 4
+FEWEST_TERMS = 4
 LEAST_SHARE_OF_CLOSEST, LEAST_CLOSE = 0.4, 0.08
 FOLLOWED_UP, LATER_WORDS = 2, 3
 WITH_NEIGHBOURS = 2
@@ -48,7 +51,7 @@ def recall(scope: str, query: Query, *, whole_exchanges: int = 0) -> Recalled:
     The best `whole_exchanges` of them bring all of their exchange, since a rule often emerges over many turns.
     """
     scores = score(scope, query)
-    by_words, by_meaning = _by_words(scores, query.text), _by_meaning(scores, query.limit)
+    by_words, by_meaning = _by_words(scores, query.text), _by_meaning(scores)
     ranked = [number for pair in zip_longest(by_words, by_meaning) for number in pair if number is not None]
     chosen = list(_telling_more(_read(scores, ranked), query.text))
     later = [number for each in chosen[:FOLLOWED_UP] for number in _later_words(scope, query, scores, each)]
@@ -78,20 +81,23 @@ def _by_words(scores: Scores, message: str) -> list[int]:
     return best(good, scores.passages["minute"], BY_WORDS * (1 if scores.meaning else SPARES))
 
 
-def _by_meaning(scores: Scores, limit: int) -> list[int]:
+def _by_meaning(scores: Scores) -> list[int]:
     """Return the very closest, which may be a much-discussed matter, and then those that stand out from their like."""
     if not scores.meaning:
         return []
     closeness = scores.meaning.closeness * (scores.weights > 0)
     closest = best(closeness * (closeness >= scores.least_close), scores.passages["minute"], CLOSEST)
-    standing_out = _standing_out(scores, closeness, LEAST_CLOSE, limit * SPARES) if closest else []
+    # The larger memory is, the further down the list the right passage may be.
+    limit = max(round(math.sqrt(np.count_nonzero(scores.weights)) * DEPTH), LEAST_DEPTH)
+    standing_out = _standing_out(scores, closeness, LEAST_CLOSE, limit) if closest else []
     return [*standing_out[:1], *closest, *standing_out[1:]]
 
 
 def _standing_out(scores: Scores, closeness: Array, least: float, limit: int) -> list[int]:
     assert scores.meaning
     numbers, standing = scores.meaning.standing_out(closeness)
-    standing *= closeness[numbers] >= least
+    # A remark such as "Typo" has few like it, but only because it says next to nothing.
+    standing *= (closeness[numbers] >= least) & (scores.passages["length"][numbers] >= FEWEST_TERMS)
     ranking = np.zeros(len(closeness))
     ranking[numbers] = (
         standing * (standing >= standing.max(initial=0) * LEAST_SHARE_OF_CLOSEST) * np.sqrt(scores.weights[numbers])

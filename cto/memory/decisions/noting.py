@@ -93,7 +93,10 @@ def _read(seat: Seat, chat: Session, waiting: QuerySet[UnnotedTurn], budget: Bud
     except (Refusal, TimeoutError) as error:
         logger.warning("No decisions were noted for project %s (%s)", seat.pk, type(error).__name__)
         return AFTER_A_FAILURE
-    return AT_ONCE if _adopt(batch, read_answer(text), claim) else AFTER_A_FAILURE
+    if _adopt(batch, read_answer(text), claim):
+        return AT_ONCE
+    logger.warning("The model's notes for project %s could not be used. It is asked again later", seat.pk)
+    return AFTER_A_FAILURE
 
 
 @transaction.atomic

@@ -27,12 +27,12 @@ from cto.memory.compaction import flush
 from cto.memory.facts.document import without_bullet
 from cto.memory.forgetting import columns as forget_columns
 from cto.memory.forgetting.near import NearChoice, find_near
-from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, NotedDecision, Revision, Seat
+from cto.models import ArchivedLine, Fact, ImportedMessage, JournalEntry, NotedDecision, RepositoryText, Revision, Seat
 
 SHORTEST = 3
 SHOWN = 20
 LONGEST_LINE = 400  # a whole line of the journal
-LineKind = Literal["note", "threadState", "journal", "archive"]
+LineKind = Literal["note", "threadState", "journal", "archive", "commit", "document"]
 
 
 class Said(Wire):
@@ -48,7 +48,7 @@ class Line(Wire):
     kind: LineKind
     snippet: str
     whole: bool
-    """Of a note, only the words go."""
+    """Of a note, a commit or a document, only the words go."""
 
 
 class Near(Wire):
@@ -261,12 +261,23 @@ def _lines_of(seat: Seat, target: Target) -> list[Line]:
         "threadState": [line for line in state if target.takes_from_thread_state(line)],
         "journal": [row.line for row in target.journal],
         "archive": [row.text for row in target.archived],
+        "commit": _repository_texts(RepositoryText.objects.filter(seat=seat, file_digest=""), target.said),
+        "document": _repository_texts(RepositoryText.objects.filter(seat=seat).exclude(file_digest=""), target.said),
     }
     return [
-        Line(kind=kind, snippet=shorten(without_bullet(line), LONGEST_LINE), whole=kind != "note")
+        Line(
+            kind=kind,
+            snippet=shorten(without_bullet(line), LONGEST_LINE),
+            whole=kind not in ("note", "commit", "document"),
+        )
         for kind, lines in texts.items()
         for line in lines
     ]
+
+
+def _repository_texts(rows: QuerySet[RepositoryText], said: Eraser) -> list[str]:
+    texts = (f"{path}: {text}" if path else text for path, text in rows.values_list("path", "text").iterator())
+    return list(filter(said.finds, texts))
 
 
 def _wordings(facts: list[Fact]) -> set[str]:

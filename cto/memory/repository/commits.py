@@ -12,7 +12,7 @@ from cto.models import RepositoryText
 MOST_COMMITS = 20_000
 LONGEST_MESSAGE = 8000
 _TRAILER = re.compile(r"^(?:[\w-]+-by|Change-Id|git-svn-id): .*\n?", re.IGNORECASE | re.MULTILINE)
-_MERGE_SUBJECT = re.compile(r"\AMerge (?:branch|remote-tracking branch|pull request|tag|commit) .*")
+_BARE_MERGE = re.compile(r"Merge (?:branch|remote-tracking branch|pull request|tag|commit) .*")
 
 
 def newest_commits(root: Path, tip: str, *, after: str = "") -> list[str]:
@@ -36,7 +36,8 @@ def read_commits(root: Path, hashes: list[str], masked: Callable[[str], str]) ->
     output = git_bytes(root, "log", *options, stdin=join_fields(hashes, "\n")).decode(errors="replace")
     for record in output.split("\0")[:-1]:
         key, seconds, author, message = record.replace("\r\n", "\n").split("\n", 3)
-        if text := _MERGE_SUBJECT.sub("", _TRAILER.sub("", masked(message)[:LONGEST_MESSAGE])).strip():
+        text = _TRAILER.sub("", masked(message)[:LONGEST_MESSAGE]).strip()
+        if text and not _BARE_MERGE.fullmatch(text):
             yield RepositoryText(key=key, author=author, at=moment_of(seconds), text=text)
 
 

@@ -26,7 +26,7 @@ SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _DOCS = frozenset(("doc", "docs", "documentation"))
 _DECISIONS = frozenset(("adr", "adrs", "decisions", "rfc", "rfcs", "architecture"))
 _NOT_OURS = frozenset(("node_modules", "vendor", "vendored", "_vendor", "third_party", "fixtures", "testdata", ".ade"))
-_LEGAL = re.compile(r"licen[cs]e|copying|notice|code.of.conduct", re.IGNORECASE)
+_BOILERPLATE = re.compile(r"licen[cs]e|copying|notice|code.of.conduct|.*template\.\w+$", re.IGNORECASE)
 _IN_THE_PROMPT = ("AGENTS.md", "CLAUDE.md")
 _NO_LONGER_HOLDS = re.compile(
     r"^[\W_]{0,8}status[\W_]{1,16}((?:superseded|superceded|deprecated|rejected|withdrawn|obsolete)\b.{0,160})",
@@ -98,7 +98,12 @@ def _digest(text: str) -> str:
 def _is_document(name: str) -> bool:
     path = PurePosixPath(name.lower())
     is_prose = path.suffix in SUFFIXES or (path.suffix == ".txt" and not _DOCS.isdisjoint(path.parts))
-    return is_prose and _NOT_OURS.isdisjoint(path.parts) and not _LEGAL.match(path.name) and name not in _IN_THE_PROMPT
+    return (
+        is_prose
+        and _NOT_OURS.isdisjoint(path.parts)
+        and not _BOILERPLATE.match(path.name)
+        and name not in _IN_THE_PROMPT
+    )
 
 
 def _last_changes(root: Path, commit: str, path: str) -> list[tuple[datetime, str]]:

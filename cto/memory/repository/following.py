@@ -95,10 +95,12 @@ def _read_up_to(tip: str, seat: Seat, reading: RepositoryReading, claim: jobs.Cl
     for digest in held - {file.digest for file in files}:
         indexing.delete(seat, stored.filter(file_digest=digest))
     for file in changed:
-        before = set(stored.filter(file_digest=file.digest).values_list("key", flat=True))
+        before = dict(stored.filter(file_digest=file.digest).values_list("key", "path"))
         room = max(documents.MOST_PASSAGES - stored.count() + len(before), 0)
         passages = list(islice(documents.read_document(root, tip, file, masked), room))
-        _delete(seat, before - {each.key for each in passages})
+        for each in passages if before else ():
+            each.path = next(iter(before.values()))  # words of it may have been forgotten
+        _delete(seat, before.keys() - {each.key for each in passages})
         _add(seat, passages, claim)
         blobs[file.digest] = file.blob
         claim.row.update(blobs=blobs, left=Greatest(F("left") - 1, 0))

@@ -7,11 +7,14 @@ from adeproj.chat.turns import searchable
 from adeproj.core.discovery import import_modules_of
 from adeproj.search.index import Document
 from adeproj.search.query import Hit
+from cto.memory.decisions import marks
+from cto.memory.decisions.lines import Line
 from cto.memory.search import indexing, outdated
 from cto.memory.sources.base import Kind, MemorySource, Sourced
 from cto.models import Seat
 
 TRANSCRIPT = (searchable.MESSAGE, searchable.ANSWER)
+SAID = (*TRANSCRIPT, searchable.ASIDE.message, indexing.HISTORY)
 
 
 @cache
@@ -38,6 +41,7 @@ def traced(seat: Seat, hits: list[Hit]) -> list[Sourced]:
         if its_own := [each for each in found if each.passage.kind in names]:
             source.trace(seat, its_own)
     _trace_turns([each for each in found if each.turn_id])
+    _trace_overrulings(seat, [each for each in found if each.passage.kind in SAID and not each.superseded_by])
     return [each for each in found if not each.is_gone]
 
 
@@ -55,3 +59,10 @@ def _trace_turns(found: list[Sourced]) -> None:
         if each.turn_id in now and kind in (*TRANSCRIPT, searchable.ASIDE.message, indexing.JOURNAL):
             each.superseded_by = now[each.turn_id]
             each.withdrawn = each.superseded_by is None
+
+
+def _trace_overrulings(seat: Seat, found: list[Sourced]) -> None:
+    """Note what holds now on each passage that states an overruled decision, though no fact was saved from it."""
+    lines = [Line(each.passage.text, each.passage.at) for each in found]
+    for each, now in zip(found, marks.of_lines(seat, lines), strict=True):
+        each.superseded_by = None if each.withdrawn else now or None

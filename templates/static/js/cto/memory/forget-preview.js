@@ -1,7 +1,14 @@
 import { h } from "../../core/dom.js";
 import { counted, timeElement } from "../../core/format.js";
 
-const PARTS = { note: "Notes", threadState: "Thread state", journal: "Journal", archive: "Archive" };
+const PARTS = {
+  note: "Notes",
+  threadState: "Thread state",
+  journal: "Journal",
+  archive: "Archive",
+  commit: "Memory’s copy of a commit message",
+  document: "Memory’s copy of a doc",
+};
 
 /** What `cto.previewForget` found. */
 export function forgetPreview({ facts, factCount, messages, messageCount, lines, lineCount, ...counts }) {
