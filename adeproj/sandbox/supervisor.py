@@ -1,7 +1,8 @@
 """Stands between the server and an agent program, and sees to it that nothing the program started is left behind.
 
 It ends all of its descendants when the program exits, when it is told to stop, and when the server is gone. It also
-keeps them within their `quota`.
+keeps them within their `quota`. It starts with every command, so psutil is imported only when it is needed, which for
+most commands is never.
 """
 
 import ctypes
@@ -16,8 +17,6 @@ import time
 from contextlib import chdir, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-
-import psutil
 
 PLAN_VARIABLE = "ADE_LAUNCH_PLAN"
 HELD_BACK = "ADE_PASS_"
@@ -100,10 +99,16 @@ class _Watch:
             self._next_weighing = time.monotonic() + WEIGH_SECONDS
 
     def _weigh(self) -> None:
+        import psutil
+
         descendants = psutil.Process().children(recursive=True)
         if len(descendants) > (most := self._quota["processes"]):
             sys.exit(f"Stopped, because it had more than {most} processes. ADE_AGENT_PROCESSES sets that limit.")
-        sizes = {process: _own_memory(process) for process in descendants}
+        sizes = dict.fromkeys(descendants, 0)
+        for process in descendants:
+            with suppress(psutil.Error):
+                memory = process.memory_info()
+                sizes[process] = memory.rss - getattr(memory, "shared", 0)
         if sum(sizes.values()) > (megabytes := self._quota["megabytes"]) * 2**20:
             with suppress(OSError, psutil.Error):
                 max(sizes, key=sizes.__getitem__).kill()
@@ -116,13 +121,6 @@ def _has_changed(file: Path, stamp: list[int]) -> bool:
         found = file.stat()
         return stamp not in ([found.st_ino, found.st_mtime_ns], [found.st_ino, ANY_TIME])
     return True
-
-
-def _own_memory(process: psutil.Process) -> int:
-    with suppress(psutil.Error):
-        memory = process.memory_info()
-        return int(memory.rss - getattr(memory, "shared", 0))
-    return 0
 
 
 def _matches(name: str, patterns: list[str]) -> bool:
@@ -139,6 +137,12 @@ def _listener(path: Path) -> int:
 
 
 def _end_descendants() -> None:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:  # without a child, there is no descendant
+        return
+    import psutil
+
     for number in (signal.SIGTERM, *[signal.SIGKILL] * 3):  # again, since they may have forked meanwhile
         descendants = psutil.Process().children(recursive=True)
         if not descendants:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -29,7 +30,13 @@ class Trail:
         home = Path.home().resolve()
         marks = folders | {home}
         paths = (self.end, *self.links)
-        return any(next((each for each in (path, *path.parents) if each in marks), home) != home for path in paths)
+        return any(next((each for each in (path, *_parents(path)) if each in marks), home) != home for path in paths)
+
+
+@lru_cache(maxsize=4096)
+def _parents(path: Path) -> tuple[Path, ...]:
+    """Return a path's parents, nearest first. Each sandbox asks for the same ones, which pathlib makes slowly."""
+    return tuple(path.parents)
 
 
 def follow(path: Path) -> Trail | None:
@@ -93,7 +100,7 @@ class Mounts:
         return [*map(str, (*words, *sealed))]
 
     def _above(self, path: Path) -> Path | None:
-        return next((parent for parent in path.parents if parent in self._at), None)
+        return next((parent for parent in _parents(path) if parent in self._at), None)
 
     def _is_itself(self, path: Path | None) -> bool:
         return path is not None and self._at[path].source == path
