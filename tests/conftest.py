@@ -31,17 +31,32 @@ settings.load_profile("seeded")
 
 SERVERS = {"embedded", "team", "product", "new_product", "new_database", "prepared"}
 """A test that uses one of these fixtures is slow."""
+LONGEST_GROUPS = (
+    *("team", "faults-test_storm", "environments-test_managers", "providers-test_conformance"),
+    *("sync-test_any_request", "operations-test_backups", "delegation-test_sending_back", "providers-test_endings"),
+)
+"""They start first, or one of them would run on alone at the end."""
+_shared_servers = []
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def group_of(item):
     """A file's tests run in one process. So do all that share the team's servers, which then start only once."""
+    mode = item.callspec.params.get("product") if hasattr(item, "callspec") else None
+    is_team = "team" in item.fixturenames or mode == "team"
+    return "team" if is_team else f"{item.path.parent.name}-{item.path.stem}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        mode = item.callspec.params.get("product") if hasattr(item, "callspec") else None
-        is_team = "team" in item.fixturenames or mode == "team"
-        item.add_marker(pytest.mark.xdist_group("team" if is_team else f"{item.path.parent.name}-{item.path.stem}"))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
         if not SERVERS.isdisjoint(item.fixturenames):
             item.add_marker("slow")
+    result = yield
+    if hasattr(config, "workerinput"):  # last, since pytest-django has an order of its own
+        places = {group: place for place, group in enumerate(LONGEST_GROUPS)}
+        items.sort(key=lambda item: places.get(group_of(item), len(places)))
+    return result
 
 
 @pytest.hookimpl(wrapper=True)
@@ -186,17 +201,32 @@ def third_parties(mail_server, github, linear_site):
     return {"EMAIL_URL": mail_server.url, "GITHUB_URL": github.url, "LINEAR_API_URL": linear_site.url}
 
 
+def shared(product):
+    """Start and yield a server whose projects are removed after each file of tests."""
+    _shared_servers.append(product.start())
+    yield product
+    _shared_servers.remove(product)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def projects_are_removed():
+    """A server looks at each project every few seconds, and a page asks what waits in each."""
+    yield
+    for product in _shared_servers:
+        product.remove_projects()
+
+
 @pytest.fixture(scope="session")
 def embedded(request, tmp_path_factory, model_server, third_parties):
     """A running server that tests share. Each takes its own project."""
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("embedded", program=ADE, **third_parties).start()
+        yield from shared(make("embedded", program=ADE, **third_parties))
 
 
 @pytest.fixture(scope="session")
 def team(request, tmp_path_factory, model_server, third_parties):
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("team", program=ADE, first_start=True, **third_parties).start()
+        yield from shared(make("team", program=ADE, first_start=True, **third_parties))
 
 
 @pytest.fixture(params=["embedded", "team"])

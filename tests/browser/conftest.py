@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.person import Person
 from tests.browser.visitor import FLAGS, SCREENS, Visitor
-from tests.conftest import products
+from tests.conftest import products, shared
 from tests.support.services import find_program
 
 QUICK = {"reduced_motion": "reduce", "service_workers": "block"}
@@ -16,7 +16,7 @@ expect.set_options(timeout=20_000)
 def embedded(request, tmp_path_factory, model_server, third_parties):
     """A server of their own, since the page shows what other tests leave waiting in the owner's projects."""
     with products(request, tmp_path_factory, model_server) as make:
-        yield make("embedded", **third_parties).start()
+        yield from shared(make("embedded", **third_parties))
 
 
 @pytest.fixture(scope="package")

@@ -26,7 +26,7 @@ from tests.faults import invariants  # noqa: E402
 from tests.faults.workload import Model, Person  # noqa: E402
 from tests.support import services  # noqa: E402
 from tests.support.forks import Forks  # noqa: E402
-from tests.support.product import Product, free_port, model_env  # noqa: E402
+from tests.support.product import NO_CERTIFICATES, Product, free_port, model_env  # noqa: E402
 from tests.support.third_parties import Mailbox  # noqa: E402
 from tests.support.waiting import all_gone, until  # noqa: E402
 
@@ -133,7 +133,8 @@ class Storm:
             self._replace_the_fallen()
             with contextlib.suppress(httpx.TransportError):
                 return all(
-                    httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).is_success for port in self.ports
+                    httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False, verify=NO_CERTIFICATES).is_success
+                    for port in self.ports
                 )
 
         until(is_healthy, "the servers are healthy", 90)

@@ -17,6 +17,8 @@ from pathlib import Path
 import django
 from django.conf import settings
 from django.db import connections
+from django.db.migrations.loader import MigrationLoader
+from django.template.backends.django import get_installed_libraries
 from django.utils import timezone
 from django.utils.functional import empty
 
@@ -102,6 +104,8 @@ if __name__ == "__main__":
     django.setup()
     for module in (*LIBRARIES, *OWN):
         importlib.import_module(module)
+    MigrationLoader(None)  # imports every migration
+    get_installed_libraries()
     inspect.getmodule(inspect.currentframe())  # fills a cache of all modules' files, which pydantic needs
     gc.freeze()  # or a collection in a fork would copy every page
     gc.enable()

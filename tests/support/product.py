@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,8 @@ OPENCODE = {"provider": "opencode", "model": "local/alpha"}
 ADE = Path(sys.executable).with_name("ade")
 RESIDENT_CLI = Path(__file__).with_name("resident_cli.py")
 AGENT_PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
+NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""For clients of plain HTTP, each of which would otherwise load all the authorities' certificates."""
 
 
 def free_port():
@@ -61,9 +64,10 @@ class Product:
         self.team = "REDIS_URL" in env
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=NO_CERTIFICATES)
         self.processes, self.token, self._resident = [], None, None
         self._numbers = itertools.count(1)
+        self._project_ids = []
 
     def start(self, *args):
         self.spawn("serve", "--port", str(self.port), *args)
@@ -138,7 +142,14 @@ class Product:
 
     def new_project(self, name="shop"):
         root = make_repo(self.folder / f"repos-{next(self._numbers)}" / name)
-        return Cto(self, self.call("projects.add", {"root": str(root)})["id"], root)
+        self._project_ids.append(project_id := self.call("projects.add", {"root": str(root)})["id"])
+        return Cto(self, project_id, root)
+
+    def remove_projects(self):
+        """Remove those that `new_project` made. Where a test has taken one from its owner, that is refused."""
+        while self._project_ids:
+            reply = self.post("projects.remove", {"id": self._project_ids.pop()})
+            assert reply.status_code < 500, reply.text
 
     def _healthy(self):
         assert all(process.poll() is None for process in self.processes), self.log.read_text()
