@@ -48,7 +48,8 @@ git commit -qm "Do task $task"
     **{f"uses/first{at}": f"f{at}\n" for at in range(SUBJECTS)},
     **{f"notes/{at}": "Nothing yet\n" for at in range(SUBJECTS)},
 }
-TASK = re.compile(r"Carry out: (\w+ \d+ \d+)")
+TASK = re.compile(r"\] Carry out: (\w+ \d+ \d+)")
+"""After the author's label, since memory may quote another worker's task before it."""
 
 
 class Model(ModelServer):
