@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q, TextField
+from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 
 from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
-from adeproj.chat.surfaces import Recall
+from adeproj.chat.surfaces import Recall, surface_of
 from adeproj.chat.turns import own_past, recall, searchable
 from adeproj.search.models import Passage
 from adeproj.search.query import Hit, Query
@@ -35,7 +35,8 @@ def recall_for(session: Session, turn: Turn, budget: Budget, *, briefing: bool =
     seat = seats.seat_of(seats.project_id_of(session))
     ensure_index(seat.pk)
     own = (searchable.ASIDE.answer,) if session.context_from and session.identity_key != seats.IDENTITY_KEY else ()
-    wanted = _query(seat, turn.text, _in_sight(seat, session, budget), str(session.pk), own)
+    left_out = [*_in_sight(seat, session, budget), *_tasks_of_others(session)]
+    wanted = _query(seat, turn.text, left_out, str(session.pk), own)
     found = choosing.recall(indexing.scope_of(seat.pk), wanted, whole_exchanges=EXCHANGES_IN_A_BRIEFING * briefing)
     if not found.recollections:
         return None
@@ -82,6 +83,16 @@ def _in_sight(seat: Seat, session: Session, budget: Budget) -> list[int]:
     ]
     passages = Passage.objects.filter(index__scope=indexing.scope_of(seat.pk)).values_list("number", flat=True)
     return [*recall.not_to_recall(session), *(number for condition in seen for number in passages.filter(condition))]
+
+
+def _tasks_of_others(session: Session) -> list[int]:
+    """Return the passages that gave other workers their tasks, which a worker could take for its own."""
+    if not surface_of(session).takes_orders_from_agents:
+        return []
+    messages = Turn.objects.filter(kind=Turn.Kind.MESSAGE)
+    theirs = messages.filter(session__project=session.project_id, session__surface=session.surface, origin="")
+    earlier = messages.filter(session=OuterRef("session"), position__lt=OuterRef("position"))
+    return recall.passages_of(searchable.scope_of(session), theirs.exclude(session=session).exclude(Exists(earlier)))
 
 
 def _trace(seat: Seat, reader: Session | None, passages: Sequence[Passage]) -> dict[int, recall.Origin]:

@@ -87,3 +87,14 @@ def test_forgetting_drops_another_chats_summary_and_documents(embedded, model):
     chat.say("Look it up.")
     last = model.turns("Look it up.")[-1].text
     assert ("tusked" in last, "walrus invoices" in last, "[forgotten] half to even" in last) == (False, False, True)
+
+
+def test_a_worker_is_shown_what_people_told_another_worker_but_not_that_ones_task(embedded, model):
+    first = embedded.new_project().open()
+    first.session_id = first.call("work.spawn", {"title": "One", "initialPrompt": "Delete the walrus invoices."})[
+        "sessionId"
+    ]
+    first.say(RULE)
+    first.call("work.spawn", {"title": "Two", "initialPrompt": (task := "Print the walrus invoices.")})
+    request = until(lambda: model.turns(task), "it starts")[0]
+    assert ("half to even" in request.conversation, "Delete the walrus" in request.conversation) == (True, False)

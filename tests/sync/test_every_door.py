@@ -13,7 +13,7 @@ VIEWERS_MAY = {
     *("chat.modelCatalog", "cto.getState", "cto.getOnboardingState", "cto.getMemory", "cto.searchMemory"),
     *("cto.listSessionLogs", "cto.getAttention", "cto.getModelStatus", "cto.previewSystemPrompt"),
     *("usage.report", "usage.listCaps", "cto.listFacts", "cto.listMemoryHistory"),
-    *("cto.listDecisions", "cto.getDecisionTimeline"),
+    *("cto.listDecisions", "cto.getDecisionTimeline", "cto.recall", "cto.getSearchStatus"),
     *("walls.listRequests", "walls.getSettings", "walls.classifyWork"),
     *("chat.getLifecycle", "chat.getTranscript", "chat.listSubagents", "lanes.list", "lanes.inspect", "lanes.diff"),
     *("git.status", "git.listRecentCommits", "git.listBranches", "git.stashList", "git.getConflictState"),
