@@ -99,12 +99,20 @@ def model_server():
     return ModelServer()
 
 
+@pytest.fixture(scope="session")
+def quiet_model_server():
+    """No shared server knows it, so no summary that an earlier test left under way can reach it."""
+    return ModelServer()
+
+
 @pytest.fixture
-def model(model_server):
-    model_server.reset()
-    yield model_server
-    rejections = model_server.rejections
-    model_server.reset()
+def model(request):
+    is_shared = not {*SERVERS, "model_server"}.isdisjoint(request.fixturenames)
+    server = request.getfixturevalue("model_server" if is_shared else "quiet_model_server")
+    server.reset()
+    yield server
+    rejections = server.rejections
+    server.reset()
     assert not rejections
 
 

@@ -204,8 +204,8 @@ def test_a_refusal_says_what_to_do(chat, model, status, error, code, advice, run
 def test_compaction_clears_its_context(chat, model):
     chat.say("The old topic.")
     chat.call("chat.compact")
-    chat.say("The new topic.")
-    assert "The old topic." not in model.turns("The new topic.")[0].conversation
+    chat.say("Something unrelated.")
+    assert "The old topic." not in model.turns("Something unrelated.")[0].conversation
 
 
 def test_an_overflow_is_compacted_and_retried_within_the_turn(chat, model):
