@@ -31,7 +31,7 @@ class SearchMemory(search.Search):
 
 @tool("saveMemory")
 def save_memory(context: ToolContext, args: SaveMemory) -> Json:
-    """Save one lasting fact about the project, such as a decision, a preference or a constraint."""
+    """Save one lasting fact, such as a decision, a preference or a constraint."""
     source = seats.Source(Fact.Via.MODEL, context.turn.author, context.turn)
     fact, new = facts.save_fact(seats.project_id_of(context.turn.session), args.fact, source, replaces=args.replaces)
     if not new and not args.replaces:
@@ -42,7 +42,7 @@ def save_memory(context: ToolContext, args: SaveMemory) -> Json:
 
 @tool("searchMemory")
 def search_memory(context: ToolContext, args: SearchMemory) -> Json:
-    """Search memory, commits, docs and all that was ever said or imported, best first. The results are quotations."""
+    """Search memory, chats, commits and docs. The results are quotations."""
     seat = fresh_seat(seats.project_id_of(context.turn.session))
     ensure_index(seat.pk)
     refused = recall.refused_in(seat.pk)

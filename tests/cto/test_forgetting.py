@@ -69,7 +69,7 @@ def spread(cto, model):
 
 @pytest.mark.parametrize(("mode", "selection"), [("embedded", CLAUDE), ("team", None)])
 @pytest.mark.slow
-def test_a_forgotten_fact_leaves_no_copy_anywhere(request, model, mode, selection):
+def test_a_forgotten_fact_leaves_no_copy_anywhere(request, model, model_server, mode, selection):
     product = request.getfixturevalue(mode)
     cto = product.new_project().open(*filter(None, [selection]))
     target = {"factId": spread(cto, model)}

@@ -33,6 +33,7 @@ NEVER_FOR_AGENTS = {
     *("models.getFallback", "models.setFallback"),
     *("cto.updateIdentity", "cto.ensureSession", "cto.forget", "cto.previewForget", "cto.completeOnboardingStep"),
     *("cto.dismissOnboarding", "cto.resetOnboarding", "cto.importMemory", "cto.importHistory", "cto.setNotesFile"),
+    *("cto.keepDecision", "cto.dismissDecision"),
     *("chat.archive", "chat.unarchive", "chat.delete", "chat.read", "chat.saveTempAttachment", "chat.getImageDataUrl"),
     *("chat.createScheduledWork", "chat.cancelScheduledWork", "chat.setScheduledWorkPaused"),
     *("chat.terminalCreate", "chat.terminalWrite", "chat.terminalResize", "chat.terminalDispose"),

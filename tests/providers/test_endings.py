@@ -151,7 +151,9 @@ def test_a_program_retries_by_itself_and_keeps_its_session(chat, model):
     assert first.conversation == second.conversation
 
 
-def test_a_stopped_answer_has_estimated_tokens(chat, model):
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_stopped_answer_has_estimated_tokens(embedded, model, runtime):
+    chat = embedded.new_project().new_chat(RUNTIMES[runtime])  # of its own, since a summary is paid for too
     before = chat.call("usage.report")["total"]
     model.on("Tell all", Reply("word " * 400, hold=model.hold()))
     turn = chat.send("Tell all.")

@@ -44,7 +44,7 @@ def marks(request):
 
 
 @pytest.fixture
-def shop(request, selection, model):
+def shop(request, selection, model, model_server):
     """A project with those files, on a server that can run the selection."""
     if selection not in (DROID, PI):
         product = request.getfixturevalue("embedded")
