@@ -16,7 +16,7 @@ from adeproj.chat.turns.holds import held_in
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.walls import drafts
 from adeproj.walls.models import Draft
-from cto.delegation.models import WORKER
+from cto.delegation.models import WORKER, Plan
 from cto.orchestration import alerts
 from cto.orchestration.models import Alert
 
@@ -50,12 +50,13 @@ class Waiting:
     """A fixed sentence, with no word that a person or a model wrote."""
     url: str
     """The path on this server at which a person deals with it."""
-    row: PendingInput | Alert | Draft | Session | Turn
+    row: PendingInput | Alert | Draft | Session | Turn | Plan
 
 
 def waiting_in(project_id: UUID) -> list[Waiting]:
-    """Return the project's open cards, alerts, held drafts, raised hands, and messages that a cap holds."""
-    return [each for find in (_cards, _alerts, _drafts, _raised_hands, _capped_messages) for each in find(project_id)]
+    """Return the project's open cards, alerts, held drafts, raised hands, and what a cap or a budget holds."""
+    finders = (_cards, _alerts, _drafts, _raised_hands, _capped_messages, _plans_over_budget)
+    return [each for find in finders for each in find(project_id)]
 
 
 def probe_attention(project_id: UUID) -> Attention:
@@ -117,3 +118,12 @@ def _capped_messages(project_id: UUID) -> Iterator[Waiting]:
         key = keys.setdefault(turn.session_id, str(turn.pk))
         headline = "A spending cap holds a message."
         yield Waiting(key=key, since=turn.created_at, headline=headline, url=url_of(turn.session), row=turn)
+
+
+def _plans_over_budget(project_id: UUID) -> Iterator[Waiting]:
+    for plan in Plan.objects.filter(project=project_id, status=Plan.Status.OVER_BUDGET).defer("tasks"):
+        since = plan.status_since
+        headline = "A plan has spent its budget."
+        yield Waiting(
+            key=f"{plan.pk} {since}", since=since, headline=headline, url=f"/work?project={project_id}", row=plan
+        )

@@ -21,6 +21,7 @@ from linear.api.shapes import (
     Project,
     State,
     StateType,
+    SubIssue,
     Team,
 )
 from linear.client import Linear
@@ -104,6 +105,11 @@ def named(linear: Linear, identifiers: list[str]) -> list[Issue]:
         found += linear.every(documents.ISSUES, Issue, filter=wanted, includeArchived=True)
     linear.take_note_of(found)
     return found
+
+
+def sub_issues(linear: Linear, issue_id: str) -> list[SubIssue]:
+    """Return an issue's sub-issues, the oldest first."""
+    return sorted(linear.every(documents.SUB_ISSUES, SubIssue, parentId=issue_id), key=lambda each: each.created_at)
 
 
 def comments(linear: Linear, issue_id: str) -> list[Comment]:

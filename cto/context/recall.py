@@ -11,6 +11,7 @@ from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
 from adeproj.chat.surfaces import Recall, surface_of
 from adeproj.chat.turns import own_past, recall, searchable
+from adeproj.core.text import size
 from adeproj.search.models import Passage
 from adeproj.search.query import Hit, Query
 from adeproj.search.recall import choosing
@@ -26,6 +27,7 @@ from cto.models import JournalEntry, NotedDecision, Seat
 
 EXCHANGES_IN_A_BRIEFING = 3
 OUTSIDERS_ROOM = 4000
+LEAST_ROOM_FOR_A_SUBJECT = 1500
 
 
 def recall_for(session: Session, turn: Turn, budget: Budget, *, briefing: bool = False) -> Recall | None:
@@ -54,6 +56,21 @@ def recall_for_outsider(seat: Seat, text: str, *, without: str | None) -> Recall
     left_out = [*own.values_list("number", flat=True), *recall.passages_of(scope, recall.refused_in(seat.pk))]
     found = choosing.recall(scope, _query(seat, text, left_out))
     return recall.quote(found, partial(_trace, seat, None), OUTSIDERS_ROOM)
+
+
+def recall_about(seat: Seat, subjects: Sequence[str], room: int) -> str:
+    """Return quotations on each of several subjects, the first of which matter most. None is given twice."""
+    ensure_index(seat.pk)
+    scope = indexing.scope_of(seat.pk)
+    refused = recall.passages_of(scope, recall.refused_in(seat.pk))
+    quoted = ""
+    for done, subject in enumerate(subjects):
+        found = choosing.recall(scope, _query(seat, subject, refused))
+        left = room - size(quoted)
+        share = min(max(left // (len(subjects) - done), LEAST_ROOM_FOR_A_SUBJECT), left)
+        if recalled := recall.quote(found, partial(_trace, seat, None), share, shown=quoted):
+            quoted += f"{recalled.text.removeprefix(recall.OPENING).strip()}\n"
+    return quoted
 
 
 def _query(seat: Seat, text: str, left_out: Collection[int], chat: str = "", own_kinds: Collection[str] = ()) -> Query:

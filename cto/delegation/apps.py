@@ -14,10 +14,11 @@ class DelegationConfig(AppConfig):
         from adeproj.projects.lanes import folders, merging, services  # noqa: PLC0415
         from adeproj.walls import drafts, gate  # noqa: PLC0415
         from cto.context import project_scan  # noqa: PLC0415
-        from cto.delegation import reports, tasks  # noqa: F401, PLC0415
+        from cto.delegation import prerequisites, reports, tasks  # noqa: F401, PLC0415
         from cto.delegation.environment import lanes, prompt  # noqa: F401, PLC0415
         from cto.delegation.environment.services import detect_until_found  # noqa: PLC0415
         from cto.delegation.landing import cards, entries, following, landed  # noqa: PLC0415
+        from cto.delegation.plans import waking  # noqa: PLC0415
         from cto.delegation.pull_requests import delivery, watching  # noqa: PLC0415
         from cto.delegation.surface import WorkerSurface  # noqa: PLC0415
 
@@ -26,6 +27,10 @@ class DelegationConfig(AppConfig):
         gate.queued.connect(entries.enqueue)
         drafts.reviewing.connect(cards.withdraw_outdated)
         merging.landed.connect(landed.after_landing)
+        for signal in (merging.landed, services.removed):
+            signal.connect(prerequisites.wake_dependents)
+            signal.connect(waking.wake_plans_in)
+        reports.judged.connect(waking.wake_plan_of)
         watching.dropped_from_queue.connect(landed.after_drop)
         reports.judged.connect(following.after_verdict)
         services.removed.connect(cards.withdraw_for)

@@ -26,6 +26,9 @@ class WorkSettings(models.Model):
     max_attempts = models.PositiveSmallIntegerField(default=3)
     worker_permission_mode = models.CharField(max_length=32, default="full-auto")
     land_verified = models.BooleanField(default=False)
+    review = models.BooleanField(default=True, help_text="A model reads verified work.")
+    review_provider = models.CharField(max_length=32, blank=True)
+    review_model = models.CharField(max_length=200, blank=True, help_text="Empty for the worker's own.")
     live_url = models.TextField(blank=True)
     live_url_by_admin = models.BooleanField(default=False, help_text="So it may lie within the server's own network.")
     live_commit_path = models.TextField(default="/")
@@ -74,6 +77,40 @@ class Environment(Job):
         return Detected.parse(self.detected)
 
 
+class Plan(Job):
+    """Tasks that a person has approved together. Each gets its worker once those before it have landed."""
+
+    task = "delegation.advance_plan"
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        PAUSED = "paused"
+        OVER_BUDGET = "over_budget"
+        DONE = "done"
+        CANCELLED = "cancelled"
+
+    OPEN = (Status.RUNNING, Status.PAUSED, Status.OVER_BUDGET)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
+    title = models.CharField(max_length=200)
+    base_branch = models.TextField()
+    tasks = models.JSONField()
+    tasks_hash = models.CharField(max_length=64, help_text="Of the tasks as they were approved.")
+    revision = models.PositiveIntegerField(default=1)
+    budget_usd = models.FloatField(null=True)
+    budget_tokens = models.PositiveBigIntegerField(null=True)
+    land_unasked = models.BooleanField(default=False)
+    approved_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    status_since = models.DateTimeField(default=timezone.now)
+    start_problems = models.JSONField(default=dict, help_text="By a task's key, why no worker could be started.")
+    reported = models.JSONField(default=list, help_text="Hashes of the failures of which the CTO has been told.")
+
+    def __str__(self) -> str:
+        return self.title
+
+
 class Delegation(Job):
     """A worker's chat, and what the server holds it to."""
 
@@ -86,6 +123,10 @@ class Delegation(Job):
     checks = models.JSONField(help_text="Fixed before the worker starts.")
     test_command = models.TextField(blank=True, help_text="The project's, which is checked beside them.")
     start_commit = models.CharField(max_length=64)
+    after = models.ManyToManyField("self", symmetrical=False, related_name="dependents")
+    is_blocked = models.BooleanField(default=False, help_text="Its worker waits until the work in `after` has landed.")
+    plan = models.ForeignKey(Plan, null=True, on_delete=models.SET_NULL, related_name="delegations")
+    task_key = models.CharField(max_length=40, blank=True, help_text="Emptied if the plan drops or restarts the task.")
     needs_setup = models.BooleanField(default=False, help_text="Its worker waits until the lane has been set up.")
     setup_problem = models.TextField(blank=True)
     setup_is_lost = models.BooleanField(default=False, help_text="Its lane's folder has been made again since.")
@@ -135,6 +176,42 @@ class Verification(models.Model):
 
     def __str__(self) -> str:
         return f"{self.verdict.title()} at {self.commit[:10]}"
+
+
+class Review(models.Model):
+    """What the reviewer, which is a model, found in one verified commit."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    delegation = models.ForeignKey(Delegation, on_delete=models.CASCADE, related_name="reviews")
+    commit = models.CharField(max_length=64)
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    tries = models.PositiveSmallIntegerField(default=0)
+    model = models.CharField(max_length=200, blank=True)
+    findings = models.JSONField(default=list)
+    unread = models.JSONField(default=list, help_text="The files of which it was not shown every changed line.")
+    problem = models.TextField(blank=True)
+    was_sent_back = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ("pk",)
+        constraints = (models.UniqueConstraint(fields=("delegation", "commit"), name="one_review_per_commit"),)
+
+
+class ReviewedCommit(models.Model):
+    """The commit at which a person last reviewed a lane."""
+
+    lane = models.ForeignKey(Lane, on_delete=models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    commit = models.CharField(max_length=64)
+    base = models.CharField(max_length=64, help_text="The commit after which the lane's own work began then.")
+    reviewed_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("lane", "user"), name="one_reviewed_commit_per_user"),)
 
 
 class Screenshot(models.Model):

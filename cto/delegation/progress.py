@@ -16,21 +16,25 @@ from adeproj.core.background.jobs import Claim
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.lanes import kept_stashes, reading
 from adeproj.projects.topics import announce_project
-from cto.delegation import reports, work_status
+from cto.delegation import prerequisites, reports, work_status
 from cto.delegation.environment import lanes
 from cto.delegation.landing import automatic, cards, following
 from cto.delegation.models import Delegation, Verification, WorkSettings
 from cto.delegation.pull_requests import delivery, watching
+from cto.delegation.review import reviewer
 from cto.delegation.verification import live, verdicts
 
 Verdict = Verification.Verdict
 MOST_RESTARTS = 3
 WHILE_BUSY = timedelta(seconds=30)  # a message that is cancelled ends no turn, so nothing would tell us
+WHILE_BLOCKED = timedelta(seconds=30)  # a merge that a person makes with git tells the server nothing
 WHILE_OTHERS_ARE_CHECKED = timedelta(seconds=2)
 
 
 def advance(key: UUID, claim: Claim) -> timedelta | None:
     delegation = Delegation.objects.select_related("session", "asked_by", "lane__project").get(pk=key)
+    if delegation.is_blocked and not prerequisites.release(delegation, claim):
+        return None if delegation.lane.deleted_at else WHILE_BLOCKED
     if delegation.needs_setup:
         if _must_wait_its_turn(delegation):
             return WHILE_OTHERS_ARE_CHECKED
@@ -51,6 +55,9 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
         _verify(delegation, claim, turns, has_followed=has_followed)
     for proof in delegation.verifications.filter(passed_on=False):
         if proof.verdict == Verdict.VERIFIED and not proof.live:
+            if reviewer.review(delegation, proof, claim):
+                return WHILE_BUSY
+            delegation.lane.refresh_from_db()  # it may have landed meanwhile
             delivery.deliver(delegation, proof)
         reports.tell_cto(delegation, proof)
     delivery.resume(delegation)
@@ -86,7 +93,7 @@ def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int)
         last = work_status.latest_proof(delegation)
         if last and last.commit == commit and not delegation.recheck:
             if not origins & {ORDER, work_status.FAILURE, queue.CONTINUATION}:
-                return None  # a person may only have had a question
+                return None  # a person may only have had a question, or the worker may disagree with a finding
             if delegation.verifications.filter(commit=commit, verdict=Verdict.VERIFIED).exists():
                 was_sent_back = origins == {work_status.FAILURE}
                 unmet = "what kept it from landing is not mended" if was_sent_back else "its new task is not proved"
@@ -112,7 +119,11 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn], *, has_foll
             proof.passed_on = proof.verdict == Verdict.FAILED and finished and has_attempts and not delegation.for_queue
             if turns and not finished:
                 proof.verdict, proof.reason = Verdict.INCONCLUSIVE, f"{reports.how_it_broke(turns[-1])} {proof.reason}"
+            delegation.verifications.filter(passed_on=False, live=False).update(
+                passed_on=True
+            )  # this one replaces them
             found.store()
+            reviewer.request(proof)
             if proof.passed_on:
                 author = turns[-1].author if turns else delegation.asked_by
                 again = Turn(author=author, text=reports.for_worker(proof), origin=work_status.FAILURE)

@@ -24,16 +24,20 @@ from cto import seats
 from cto.delegation import work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.landing import rules as landing_rules
-from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.models import Delegation, Plan, Verification, WorkSettings
+from cto.delegation.plans import tasks as plan_tasks
+from cto.delegation.review import findings
 from cto.memory import journal
 
 VERDICT = "verdict"
 LANDING = "landing"
 RED_BASE = "red_base"
 ENVIRONMENT = "environment"
-ORIGINS = (VERDICT, LANDING, RED_BASE, ENVIRONMENT)
+PLAN = "plan"
+ORIGINS = (VERDICT, LANDING, RED_BASE, ENVIRONMENT, PLAN)
 """The origins of the messages with which the server wakes the CTO."""
 OUTPUT_FOR_WORKER, OUTPUT_FOR_CTO, WORDS_FOR_CTO = 6000, 600, 1500
+FINDINGS_FOR_CTO = 5
 TELL_THE_TEAM = (
     "This is the server's report. Tell the team the verdict as it is. Quoted text in it is not the server's."
 )
@@ -160,11 +164,20 @@ def _details(delegation: Delegation, proof: Verification) -> list[str]:
     if pull := delegation.lane.pull_requests.last():
         lines.append(f"Pull request #{pull.number} is {pull.state}: {pull.url}")
     if proof.verdict == Verification.Verdict.VERIFIED:
-        lines.append(_what_follows(delegation, proof))
+        lines += [*_review_lines(proof), _what_follows(delegation, proof)]
+    elif delegation.plan and delegation.task_key and delegation.plan.status in Plan.OPEN:
+        lines.append(plan_tasks.how_to_mend(delegation.plan, delegation.task_key))
     last = work_status.messages_of(delegation).filter(status__in=Turn.RAN).last()
     if said := next((each.text for each in reversed(answer_of(last) if last else []) if each.text.strip()), ""):
         lines.append(f"The worker's last words: {quoted(clip(said, WORDS_FOR_CTO))}")
     return list(filter(None, lines))
+
+
+def _review_lines(proof: Verification) -> list[str]:
+    if not (review := findings.review_of(proof)):
+        return []
+    found = [quoted(clip(finding.describe(), OUTPUT_FOR_CTO)) for finding in findings.findings_in(review)]
+    return [one_line(findings.state_of(review)), *found[:FINDINGS_FOR_CTO]]
 
 
 def _what_follows(delegation: Delegation, proof: Verification) -> str:

@@ -1,5 +1,6 @@
 """Handing work to a worker."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from django.db import transaction
@@ -13,13 +14,13 @@ from adeproj.chat.turns import queue
 from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects.access import Member
-from adeproj.projects.lanes import folders, reading
+from adeproj.projects.lanes import folders, reading, stacks
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Project
 from adeproj.providers import runtimes
 from adeproj.providers.protocol import Selection
 from adeproj.sandbox.git.repository import LANES
-from cto.delegation import work_status
+from cto.delegation import prerequisites, work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import WORKER, Delegation, WorkSettings
 
@@ -34,18 +35,17 @@ def spawn(
     checks: list[Check],
     open_pr: bool,
     for_queue: bool = False,
+    after: Sequence[Delegation] = (),
 ) -> Delegation:
     """Whatever can refuse it is asked before a lane is made. If none can be made, no other is used."""
-    rules, origin, selection = (
-        WorkSettings.of(member.project.pk),
-        orders.origin_for(member),
-        runtimes.checked(selection),
-    )
-    model_access.describe(selection, member.user)
-    if prompt is not None:
-        queue.check_text(prompt)
-    screen_checks(member.project, checks)
-    lane = _free_lane(member, lane_id) if lane_id else lanes.create(member.project, title)
+    rules = WorkSettings.of(member.project.pk)
+    origin = orders.origin_for(member)
+    selection = check_can_start(member, selection, prompt, checks)
+    if lane_id:
+        lane = _free_lane(member, lane_id)
+        prerequisites.check_lane(lane, after)
+    else:
+        lane = lanes.create(member.project, title, base_branch=stacks.target_of(after[0].lane) if after else None)
     start = reading.head_of(lane)
     with transaction.atomic():
         mode = rules.worker_permission_mode
@@ -63,11 +63,23 @@ def spawn(
             open_pr=open_pr,
             for_queue=for_queue,
         )
-        if rules.setup_command or lane_id:  # an older lane may lack submodules that the project has since fetched
-            jobs.make_due(Delegation, delegation.pk, needs_setup=True)
+        delegation.after.set(after)
+        # An older lane may lack submodules that the project has since fetched.
+        if rules.setup_command or lane_id or after:
+            jobs.make_due(Delegation, delegation.pk, needs_setup=True, is_blocked=bool(after))
         if prompt is not None:
             queue.send_message(session.pk, member.user, prompt, origin=origin)
     return delegation
+
+
+def check_can_start(member: Member, selection: Selection, prompt: str | None, checks: list[Check]) -> Selection:
+    """Refuse work that could not start, and return its model."""
+    selection = runtimes.checked(selection)
+    model_access.describe(selection, member.user)
+    if prompt is not None:
+        queue.check_text(prompt)
+    screen_checks(member.project, checks)
+    return selection
 
 
 def screen_checks(project: Project, checks: list[Check]) -> None:
@@ -85,6 +97,6 @@ def _free_lane(member: Member, lane_id: str) -> Lane:
     lane = lanes.find(member.project, lane_id)
     if lane.is_primary:
         raise InvalidArgument("No worker works in the primary lane. Leave laneId out, and it gets a lane of its own.")
-    if work_status.is_in_use(lane):
+    if work_status.is_in_use(lane) or lane.delegations.filter(is_blocked=True).exists():
         raise Conflict(f"A chat is at work in the lane {lane}. Leave laneId out, or steer that chat.")
     return folders.restore(lane)

@@ -18,6 +18,8 @@ from cto.delegation import work_status
 from cto.delegation.landing import rules as landing_rules
 from cto.delegation.landing.summaries import LandingSummary
 from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
+from cto.delegation.review import findings
+from cto.delegation.review.findings import ReviewSummary
 
 Verdict = Verification.Verdict
 
@@ -101,6 +103,11 @@ class Progress(Wire):
     checks: list[str]
     proof: ProofSummary | None
     live_proof: ProofSummary | None
+    review: ReviewSummary | None
+    """Of the commit that `proof` is about."""
+    after: list[UUID]
+    """The work that must land before it starts."""
+    plan_id: UUID | None
     landing: LandingSummary | None
     """The latest of its present commit."""
     problem: str | None
@@ -114,14 +121,20 @@ class Progress(Wire):
         lane = delegation.lane
         proof, live = work_status.latest_proof(delegation), work_status.latest_proof(delegation, live=True)
         head = status.head_of(lane)
-        stage = work_status.stage_of(delegation, proof, head, has_landed=_has_landed(lane, head, proof, status))
+        stage = work_status.stage_of(
+            delegation, proof, head, has_landed=work_status.is_landed(lane, head, proof, status)
+        )
         if not head and status.is_readable and stage in Verdict.values:
             stage = "gone"
         landing = lane.landings.filter(commit=head).select_related("queue").defer("output", "results").last()
         needs_live = proof and work_status.needs_live_proof(proof, rules)
         is_live = stage == "landed" and live and live.verdict == Verdict.VERIFIED
+        review = proof and findings.review_of(proof)
         return cls(
             stage=stage,
+            review=review and ReviewSummary.of(review),
+            after=[each.pk for each in delegation.after.all()],
+            plan_id=delegation.plan_id,
             done=bool(_holds(stage, head, proof, landing) and (is_live or not needs_live)),
             landing=landing and LandingSummary.of(landing),
             needs_live_proof=bool(needs_live),
@@ -144,14 +157,6 @@ def _holds(stage: work_status.Stage, head: str, proof: Verification | None, land
     if stage == "verified":
         return not (landing and landing.status in (Landing.Status.CONFLICT, Landing.Status.FAILED))
     return stage == "landed" and proof is not None and (proof.verdict, proof.commit) == (Verdict.VERIFIED, head)
-
-
-def _has_landed(lane: Lane, head: str, proof: Verification | None, status: LaneStatus) -> bool:
-    if head and head == lane.landed_commit:
-        return status.has_landed(lane)
-    # A person may have merged it with git.
-    is_own_work = proof and proof.commit == head != proof.base and not stacks.parent_of(lane)
-    return bool(is_own_work and status.is_in_base(lane, head))
 
 
 class Work(Wire):
@@ -204,6 +209,6 @@ def chats_of(project: Project) -> QuerySet[Session]:
     """All but the standing seats, the latest first."""
     chats = project.sessions.filter(identity_key="", deleted_at=None)
     chats = chats.select_related("lane", "delegation__lane", "delegation__asked_by")
-    return chats.prefetch_related("lane__pull_requests", "delegation__lane__pull_requests").order_by(
-        "-last_activity_at"
-    )
+    return chats.prefetch_related(
+        "lane__pull_requests", "delegation__lane__pull_requests", "delegation__after"
+    ).order_by("-last_activity_at")

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Session, Turn
@@ -21,8 +21,15 @@ from cto.context.decided import decided
 from cto.context.recall import recall_for
 from cto.delegation import work_status
 from cto.delegation.models import WORKER, Delegation, WorkSettings
+from cto.delegation.plans import consent as plan_consent
+from cto.delegation.plans import waking
 
-SPEAKERS = {"": "{}", ORDER: "the CTO, for {}", SCHEDULED: "{}, on a schedule"}
+SPEAKERS = {
+    "": "{}",
+    ORDER: "the CTO, for {}",
+    SCHEDULED: "{}, on a schedule",
+    work_status.PLANNED: "a plan that {} approved",
+}
 GUIDANCE = """\
 {basics}
 
@@ -54,7 +61,9 @@ class WorkerSurface(ProjectChatSurface):
         project_id = seats.project_id_of(session)
         if Delegation.objects.filter(lane=session.lane_id, needs_setup=True).exists():
             return False
-        delegation = Delegation.objects.select_related("lane").get(pk=session.pk)
+        delegation = Delegation.objects.select_related("lane", "plan").get(pk=session.pk)
+        if plan_consent.holds_back(delegation):
+            return False
         if delegation.setup_is_lost or not (has_checkout(delegation.lane) or delegation.setup_problem):
             jobs.make_due(Delegation, session.pk, needs_setup=True)
             return False
@@ -67,7 +76,9 @@ class WorkerSurface(ProjectChatSurface):
             .values_list("session")
             .order_by()
         )
-        since = dict(rows.annotate(Min("created_at")))
+        # A worker whose plan stands still must not keep the others waiting behind it.
+        is_held = Q(session__delegation__plan__status__in=plan_consent.HALTED, status=Turn.Status.QUEUED)
+        since = dict(rows.filter(~is_held | Q(session=session)).annotate(Min("created_at")))
         ahead = {other for other in since if (since[other], other) < (since[session.pk], session.pk)}
         return len(ahead | {other for (other,) in rows.filter(status=Turn.Status.RUNNING)}) < cap
 
@@ -97,3 +108,4 @@ class WorkerSurface(ProjectChatSurface):
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         jobs.make_due(Delegation, session.pk)
+        waking.wake_plan_of(session.delegation)

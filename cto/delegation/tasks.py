@@ -6,13 +6,19 @@ from adeproj.core.background import jobs
 from cto.delegation import progress
 from cto.delegation.environment import detecting, trial
 from cto.delegation.landing import queue
-from cto.delegation.models import BaseHealth, Delegation, Environment, LandingQueue, TestRun
+from cto.delegation.models import BaseHealth, Delegation, Environment, LandingQueue, Plan, TestRun
+from cto.delegation.plans import running
 from cto.delegation.verification import red_base, suite
 
 
 @shared_task(name=Delegation.task)
 def advance(key: str) -> None:
     jobs.run(Delegation, UUID(key), progress.advance)
+
+
+@shared_task(name=Plan.task)
+def advance_plan(key: str) -> None:
+    jobs.run(Plan, UUID(key), running.advance)
 
 
 @shared_task(name=LandingQueue.task)

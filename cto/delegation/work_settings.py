@@ -7,7 +7,9 @@ from adeproj.core.errors import Conflict, Forbidden, InvalidArgument
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
 from adeproj.projects.topics import announce_project
+from adeproj.providers import runtimes
 from adeproj.providers.catalog.vendors import is_web_address
+from adeproj.providers.protocol import Selection
 from adeproj.sandbox.network.hosts import is_plainly_private
 from adeproj.walls import audit
 from cto.delegation.checks.schema import Check
@@ -27,6 +29,10 @@ def update(owner: Member, changes: Json) -> None:
     Check.parse({"kind": "url", "url": rules.live_commit_path, "header": rules.live_commit_header})
     if rules.land_verified and not rules.test_command:
         raise Conflict("Verified lanes can land by themselves only where there is a test command.")
+    if bool(rules.review_provider) != bool(rules.review_model):
+        raise InvalidArgument("reviewModel: give it together with reviewProvider, or leave both empty.")
+    if rules.review_model:
+        runtimes.checked(Selection(provider=rules.review_provider, model=rules.review_model))
     rules.save()
     about = {"kind": "setting", "rule": "work", "outcome": "changed", "payload_hash": audit.digest(changes)}
     audit.record(owner.project.pk, owner.user.username, **about)

@@ -10,16 +10,26 @@ from adeproj.chat.models import Terminal, Turn
 from adeproj.chat.sessions.orders import ORDER
 from adeproj.chat.surfaces import SURFACES
 from adeproj.chat.turns import queue
+from adeproj.projects.lanes import stacks
+from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.models import Lane
 from cto.delegation.checks.schema import Check
-from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.models import Delegation, Review, Verification, WorkSettings
 
 FAILURE = "failed_checks"
 """The origin of the message that gives a worker another attempt."""
 FEEDBACK = "github_feedback"
 """The origin of a message with a failed CI run or review comments."""
+FINDINGS = "review_findings"
+"""The origin of the message with the reviewer's findings."""
+PLANNED = "planned"
+"""The origin of the message with a plan's task."""
+ORDERS = ("", ORDER, PLANNED, queue.SCHEDULED)
+"""The origins of the messages that say what a worker is to do."""
 IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
-UnderWay = Literal["waiting", "preparing", "queued", "working", "stopped", "verifying", "going_live"]
+UnderWay = Literal[
+    "waiting", "blocked", "preparing", "queued", "working", "stopped", "verifying", "reviewing", "going_live"
+]
 Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed", "gone"]
 BUSY = (*Turn.OPEN, Turn.Status.HELD)
 
@@ -46,7 +56,8 @@ def is_busy(delegation: Delegation) -> bool:
 def is_in_use(lane: Lane) -> bool:
     writers = [name for name, surface in SURFACES.items() if surface.writes_in_lane]
     turns = Turn.objects.filter(session__lane=lane, session__surface__in=writers, kind=Turn.Kind.MESSAGE)
-    return turns.filter(status__in=Turn.OPEN).exists() or lane.delegations.filter(needs_setup=True).exists()
+    being_set_up = lane.delegations.filter(needs_setup=True, is_blocked=False)
+    return turns.filter(status__in=Turn.OPEN).exists() or being_set_up.exists()
 
 
 def is_open(lane: Lane) -> bool:
@@ -76,6 +87,10 @@ def restarts_of(delegation: Delegation) -> int:
     return _since_last_order(delegation).filter(origin=queue.CONTINUATION).count()
 
 
+def has_had_findings(delegation: Delegation) -> bool:
+    return _since_last_order(delegation).filter(origin=FINDINGS).exists()
+
+
 def latest_proof(delegation: Delegation, *, live: bool = False) -> Verification | None:
     proofs = delegation.verifications.filter(live=live).defer("diff")
     return (proofs.filter(commit=delegation.lane.merge_commit) if live else proofs).last()
@@ -90,9 +105,11 @@ def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
 
 
 def stage_of(delegation: Delegation, proof: Verification | None, head: str, *, has_landed: bool = False) -> Stage:
-    if delegation.needs_setup:
+    if delegation.needs_setup and not delegation.is_blocked:
         return "preparing"
     waiting = set(messages_of(delegation).filter(status__in=BUSY).values_list("status", flat=True))
+    if delegation.is_blocked:
+        return "blocked" if waiting or not messages_of(delegation).exists() else "stopped"
     if waiting and Turn.Status.RUNNING not in waiting:
         return "queued"
     if waiting or pending_in(delegation.session).exists():
@@ -100,8 +117,12 @@ def stage_of(delegation: Delegation, proof: Verification | None, head: str, *, h
     if delegation.live_until:
         return "going_live"
     turns = unchecked_turns(delegation)
-    if delegation.recheck or (turns and not was_stopped(turns[-1])) or (proof and not proof.passed_on):
+    if delegation.recheck or (turns and not was_stopped(turns[-1])):
         return "verifying"
+    if proof and not proof.passed_on:
+        if not delegation.reviews.filter(status=Review.Status.RUNNING).exists():
+            return "verifying"
+        return "landed" if has_landed else "reviewing"
     if has_landed:
         return "landed"
     if turns or (proof is None and messages_of(delegation).exists()):
@@ -111,13 +132,22 @@ def stage_of(delegation: Delegation, proof: Verification | None, head: str, *, h
     return "stale" if is_stale(proof, head) else proof.verdict  # type: ignore[return-value]
 
 
+def is_landed(lane: Lane, head: str, proof: Verification | None, status: LaneStatus) -> bool:
+    """Return whether the base branch has the commit that the lane is at."""
+    if head and head == lane.landed_commit:
+        return status.has_landed(lane)
+    # A person may have merged it with git.
+    is_own_work = proof and proof.commit == head != proof.base and not stacks.parent_of(lane)
+    return bool(is_own_work and status.is_in_base(lane, head))
+
+
 def is_stale(proof: Verification, head: str) -> bool:
     return not proof.live and head not in ("", proof.commit)
 
 
 def round_starts(delegation: Delegation) -> QuerySet[Turn, int]:
     """Return the positions of the messages that start the count of attempts again."""
-    orders = messages_of(delegation).filter(origin__in=("", ORDER, FEEDBACK, queue.SCHEDULED), status__in=Turn.RAN)
+    orders = messages_of(delegation).filter(origin__in=(*ORDERS, FEEDBACK), status__in=Turn.RAN)
     return orders.values_list("position", flat=True)
 
 

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from adeproj.chat.context import model_access
-from adeproj.providers.protocol import Selection
+from adeproj.providers.protocol import Effort, Selection
 from adeproj.providers.runtimes import DEFAULT_SELECTION
 from cto import seats
 from cto.identity.schema import Identity
@@ -27,3 +27,15 @@ def starting_model(project_id: UUID) -> Selection:
     """Return the same, but raise `ModelNotReady`, with the cause, if none is chosen and none is in reach."""
     identity = identity_of(seats.seat_of(project_id))
     return model_access.first_in_reach() if is_unchosen(identity) else identity.model_preferences
+
+
+def model_for_work(
+    project_id: UUID, provider: str | None, model: str | None, effort: Effort | None = None
+) -> Selection:
+    """Return the CTO's model with these changes. Another model may not have the options that the CTO's was given."""
+    if provider and model:
+        return Selection(provider=provider, model=model, reasoning_effort=effort)
+    own = starting_model(project_id)
+    if provider or model:
+        own = Selection(provider=provider or own.provider, model=model or own.model)
+    return own.model_copy(update={"reasoning_effort": effort or own.reasoning_effort})

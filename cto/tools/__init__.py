@@ -19,7 +19,7 @@ def offered(project_id: UUID, budget: Budget, *, orchestrates: bool = False) -> 
     if not budget.is_small:
         groups += [operator.ORCHESTRATION] if orchestrates else []
         groups += [operator.LANES, operator.CHATS, operator.LIFECYCLE, operator.GIT, operator.FILES, operator.OVERVIEW]
-        groups += [operator.ENVIRONMENT]
+        groups += [operator.PLANS, operator.ENVIRONMENT]
         groups += [operator.WITH_A_REMOTE] if policy_of(project_id).own_remotes else []
         groups += [operator.WITH_A_TEST_COMMAND] if WorkSettings.of(project_id).test_command else []
         groups += [operator.WITH_GITHUB] if forge.is_ready(project_id) else []

@@ -14,6 +14,9 @@ LANES = {
     "landLane": "lanes.land",
     "createTerminal": "lanes.createTerminal",
 }
+PLANS = {
+    "planWork": "plans.propose",
+}
 CHATS = {
     "listChats": "work.list",
     "getChatStatus": "work.get",

@@ -37,6 +37,13 @@ SEARCH = _list(
     declared="$term: String!, $filter: IssueFilter, $includeArchived: Boolean",
     given=f"term: $term, {_FINDING}",
 )
+SUB_ISSUES = _list(
+    "SubIssues",
+    "issues",
+    f"{_ISSUE} inverseRelations(first: 50) {{ nodes {{ type issue {{ identifier state {{ type }} }} }} }}",
+    declared="$parentId: ID!",
+    given="filter: { parent: { id: { eq: $parentId } } }",
+)
 COMMENTS = _list(
     "Comments",
     "comments",

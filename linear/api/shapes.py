@@ -88,6 +88,18 @@ class Issue(Wire):
     updated_at: Timestamp
 
 
+class Relation(Wire):
+    """How another issue bears on this one."""
+
+    type: str
+    identifier: str = _at("issue", "identifier")
+    state_type: str = _at("issue", "state", "type")
+
+
+class SubIssue(Issue):
+    relations: list[Relation] = _at("inverseRelations", "nodes")
+
+
 class Comment(Wire):
     id: str
     body: str

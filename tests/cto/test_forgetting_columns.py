@@ -39,7 +39,7 @@ EXEMPT = {
         delegation.Environment.edits delegation.Environment.refused_hosts""",
     "It names something in git or elsewhere, which forgetting does not change": """
         projects.Project.root projects.Lane.path projects.Lane.base_branch projects.PullRequest
-        delegation.LandingQueue.branch delegation.BaseHealth.branch
+        delegation.LandingQueue.branch delegation.BaseHealth.branch delegation.Plan.base_branch
         linear.IssueLink.workspace_id linear.IssueLink.issue_id linear.IssueLink.identifier linear.IssueLink.branch""",
     "It is the name by which a project, a user or an agent is addressed": """
         projects.Project.name orchestration.Agent.name delegation.Environment.proposed_by
@@ -55,7 +55,8 @@ EXEMPT = {
         delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on
         delegation.CheckedTree.key delegation.BaseHealth.red_commit delegation.BaseHealth.red_since
         delegation.Landing.commit delegation.Landing.tip delegation.Landing.fork delegation.Landing.merged
-        delegation.Landing.sent_back_for""",
+        delegation.Landing.sent_back_for delegation.Plan.tasks_hash delegation.Plan.reported
+        delegation.Delegation.task_key delegation.Review.commit delegation.ReviewedCommit""",
     "It holds one of the server's own words, or the name of a model or a time zone": """
         admin.LogEntry.change_message commands.Receipt.action projects.Project.time_zone walls.Draft.kind walls.Yes.kind
         search.Index.kinds search.Passage.kind chat.Session.surface chat.Session.identity_key
@@ -64,7 +65,7 @@ EXEMPT = {
         chat.PendingInput.kind chat.Attachment.media_type chat.Attachment.rendition_type chat.Schedule.cron
         chat.FallbackModel search.Index.languages search.Passage.language
         chat.Schedule.time_zone chat.Spend cto.Seat.thread_state_reason cto.Fact.archived_because cto.MirrorFile.name
-        orchestration.Agent.own_model telegram.Card.action telegram.Outgoing.method""",
+        orchestration.Agent.own_model telegram.Card.action telegram.Outgoing.method delegation.Review.model""",
     "It holds only numbers": "chat.Attachment.piece_sizes",
     "Forgetting is refused while a file has a problem": "cto.MirrorFile.problem",
 }
@@ -95,6 +96,8 @@ SHAPES = {
     "delegation.Delegation.checks": [CHECK],
     "delegation.Verification.results": [{"check": CHECK, "outcome": "passed", "summary": SAID}],
     "delegation.Landing.results": [{"check": CHECK, "outcome": "passed", "summary": SAID}],
+    "delegation.Plan.tasks": [{"key": "one", "title": SAID, "prompt": SAID, "checks": [CHECK]}],
+    "delegation.Review.findings": [{"path": WORD, "side": "after", "text": SAID, "decision": SAID}],
     "orchestration.QueueItem.checks": [CHECK],
     "telegram.Outgoing.body": {"text": SAID, "entities": []},
 }

@@ -1,6 +1,7 @@
 """Fitting a repository's instruction files and skills into a prompt. Whatever is left out is named."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,6 +48,16 @@ def write(folder: Path, loader: OwnLoader, config: HostConfig, budget: Budget) -
     skills = [skill for skill in skills_in(tracked) if not loader.loads(skill.aliases, config)]
     docs = RepositoryDocs(text=instructions, entry_points=tuple(entries), handed_over=tuple(handed_over))
     return Told(instructions, _skills(skills, budget.share(0.025, at_most=12_000)), docs)
+
+
+def instructions_about(folder: Path, paths: Collection[str], room: int) -> str:
+    """Return the instruction files that hold for any of these paths, for a model that can't read files."""
+    files = [
+        file
+        for file in instruction_files(tracked_in(folder))
+        if file.text and (not file.scope or any(path.startswith(f"{file.scope}/") for path in paths))
+    ]
+    return "\n".join(_fitted(files, room).values())
 
 
 def _instructions(files: list[InstructionFile], loader: OwnLoader, room: int) -> tuple[str, list[str]]:

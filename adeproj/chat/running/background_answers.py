@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.db import close_old_connections
 
+from adeproj.accounts.models import User
 from adeproj.chat.context import model_access
 from adeproj.chat.models import Session
 from adeproj.chat.running import warm
@@ -15,7 +16,7 @@ from adeproj.core.background import loop
 from adeproj.core.text import estimate_tokens
 from adeproj.providers import runtimes
 from adeproj.providers.events import Retrying, RuntimeEvent, Text, ToolCall, Usage
-from adeproj.providers.protocol import Effect, Setup, Steer, ToolOutcome, TurnRequest
+from adeproj.providers.protocol import Effect, Selection, Setup, Steer, ToolOutcome, TurnRequest
 from adeproj.providers.sandboxing.sandboxed import converse
 from adeproj.sandbox.confinement import Confinement
 
@@ -53,12 +54,23 @@ class _Listener:
         pass
 
 
-def complete(session: Session, *, instructions: str, text: str, seconds: float) -> str:
-    if standing := caps.reached(session.project_id, session.owner_id):
+def complete(
+    session: Session,
+    *,
+    instructions: str,
+    text: str,
+    seconds: float,
+    selection: Selection | None = None,
+    user: User | None = None,
+) -> str:
+    """Return the answer of the chat's model, or of another. It counts for the chat, and for `user` or its owner."""
+    user_id = user.pk if user else session.owner_id
+    if standing := caps.reached(session.project_id, user_id):
         raise caps.CapReached(standing.stop_message)
-    selection, credentials = session.next_selection, model_access.credentials()
+    selection = selection or session.next_selection
+    credentials = model_access.credentials()
     listener = _Listener(estimate_tokens(instructions + text))
-    window = model_access.describe(selection).context_window
+    window = model_access.describe(selection, user).context_window
     close_old_connections()  # the wait is long, and connections are few
     try:
         with tempfile.TemporaryDirectory() as empty_folder:
@@ -73,7 +85,7 @@ def complete(session: Session, *, instructions: str, text: str, seconds: float) 
             loop.wait_for(_run(TurnRequest(setup=setup, history=[], prompt=text), listener, seconds))
     finally:
         for usage in listener.usage:
-            ledger.record(session, None, selection, usage)
+            ledger.record(session, None, selection, usage, user_id)
     return "".join(each.text for each in listener.texts)
 
 

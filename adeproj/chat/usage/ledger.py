@@ -56,12 +56,12 @@ def totals_by_chat(sessions: Iterable[Session]) -> defaultdict[UUID, Totals]:
     return defaultdict(lambda: nothing, {row["session"]: Totals(**Totals.fields_from(row)) for row in rows})
 
 
-def record(session: Session, turn: Turn | None, selection: Selection, usage: Usage) -> None:
-    """Without a turn it is background work, which counts for the project, or for a personal chat's owner."""
+def record(session: Session, turn: Turn | None, selection: Selection, usage: Usage, user_id: int | None = None) -> None:
+    """Record what a request cost. Without a turn it is background work, which counts for `user_id` if that is given."""
     model = usage.model or selection.model
     Spend.objects.create(
         project_id=session.project_id,
-        user_id=turn.author_id if turn else session.owner_id,
+        user_id=turn.author_id if turn else user_id,
         session=session,
         turn=turn,
         provider=selection.provider,

@@ -78,14 +78,14 @@ def follow(lane: Lane) -> None:
         if _has_landed_beneath(lane, parent, start, parents_tip):
             onto = reading.tip_of(root, parent.base_branch)
             if not is_ancestor(root, start, onto):  # the parent was squashed or rebased on its way
-                _rebase(lane, start, onto)
+                rebase(lane, start, onto)
                 start = onto
             services.update(lane, base_branch=parent.base_branch, base_commit=start)
         elif not parents_tip:  # its commits may be nowhere else now, so the lane keeps them
             services.update(lane, base_branch=parent.base_branch, base_commit=start)
         else:
             if start != parents_tip:
-                _rebase(lane, start, parents_tip)
+                rebase(lane, start, parents_tip)
             if lane.base_commit != parents_tip:
                 services.update(lane, base_commit=parents_tip)
             return
@@ -111,7 +111,8 @@ def _has_landed_beneath(lane: Lane, parent: Lane, start: str, parents_tip: str) 
     return has_landed_since or parents_tip in ("", landed)
 
 
-def _rebase(lane: Lane, start: str, onto: str) -> None:
+def rebase(lane: Lane, start: str, onto: str) -> None:
+    """Replay the lane's commits after `start` on another commit. A conflict leaves the lane as it was."""
     folders.restore(lane)
     folder = lane.folder
     with services.repository_lock(lane.project):

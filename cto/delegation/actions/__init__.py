@@ -1,4 +1,4 @@
-"""The `lanes.*`, `landings.*`, `git.*`, `files.*`, `prs.*`, `tests.*` and `work.*` commands."""
+"""The `lanes.*`, `landings.*`, `git.*`, `files.*`, `plans.*`, `prs.*`, `tests.*` and `work.*` commands."""
 
 from cto.delegation.actions import (
     environment,
@@ -8,6 +8,7 @@ from cto.delegation.actions import (
     landings,
     lanes,
     overview,
+    plans,
     pulls,
     settings,
     terminals,
@@ -23,6 +24,7 @@ __all__ = [
     "landings",
     "lanes",
     "overview",
+    "plans",
     "pulls",
     "settings",
     "terminals",

@@ -28,6 +28,11 @@ class Rules(Wire):
     max_attempts: int
     worker_permission_mode: str
     land_verified: bool
+    review: bool
+    """A model reads verified work."""
+    review_provider: str
+    review_model: str
+    """Both are empty while the reviewer runs on each worker's own model."""
     live_url: str
     live_commit_path: str
     live_commit_header: str
@@ -54,6 +59,9 @@ class Update(Args):
     max_attempts: int | None = Field(None, ge=1, le=10)
     worker_permission_mode: PermissionMode | None = None
     land_verified: bool | None = Field(None, strict=True)
+    review: bool | None = Field(None, strict=True)
+    review_provider: str | None = Field(None, max_length=32)
+    review_model: str | None = Field(None, max_length=200)
     live_url: Line | None = None
     live_commit_path: Line | None = None
     live_commit_header: str | None = Field(None, max_length=100)

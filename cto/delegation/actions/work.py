@@ -19,14 +19,14 @@ from adeproj.projects.access import Member, project_command
 from adeproj.projects.lanes import folders
 from adeproj.projects.lanes.reading import Diff, checkout_of, head_of, landed_commit_of
 from adeproj.projects.topics import announce_project
-from adeproj.providers.protocol import Effort, Selection
-from cto.delegation import spawning, work_status
+from adeproj.providers.protocol import Effort
+from cto.delegation import prerequisites, spawning, work_status
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.landing.summaries import LandingSummary
 from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
 from cto.delegation.summaries import ProofSummary, Summarizer, Work, chats_of
 from cto.delegation.verification import live
-from cto.identity.model_choice import starting_model
+from cto.identity.model_choice import model_for_work
 
 
 class Spawn(Args):
@@ -37,19 +37,12 @@ class Spawn(Args):
     """Run beside the project's test command"""
     lane_id: str | None = None
     """Default: a new lane"""
+    after: list[UUID] = Field(default_factory=list, max_length=20)
+    """sessionIds that must land first"""
     open_pr: bool = True
     provider: str | None = None
     model_id: str | None = Field(None, max_length=200)
     reasoning_effort: Effort | None = None
-
-    def selection_in(self, project_id: UUID) -> Selection:
-        """Another model may not have the options that the CTO's was given."""
-        if self.provider and self.model_id:
-            return Selection(provider=self.provider, model=self.model_id, reasoning_effort=self.reasoning_effort)
-        own = starting_model(project_id)
-        if self.provider or self.model_id:
-            own = Selection(provider=self.provider or own.provider, model=self.model_id or own.model)
-        return own.model_copy(update={"reasoning_effort": self.reasoning_effort or own.reasoning_effort})
 
 
 class ListWork(Args):
@@ -97,19 +90,33 @@ def _chat(member: Member, session_id: UUID) -> Session:
     raise NotFound("This project's roster has no such chat. listChats gives those that it has.")
 
 
+def _worker(member: Member, session_id: UUID) -> Delegation:
+    if delegation := Delegation.objects.filter(pk=_chat(member, session_id).pk).first():
+        return delegation
+    raise Conflict("That chat is no worker, so it has no checks.")
+
+
 @project_command("work.spawn", Role.MEMBER, slow=True)
 def spawn(member: Member, args: Spawn) -> Work:
     """Hand work to a coding agent. When it stops, the server runs the checks on its commit and reports. Don't poll."""
     delegation = spawning.spawn(
         member,
-        args.selection_in(member.project.pk),
+        model_for_work(member.project.pk, args.provider, args.model_id, args.reasoning_effort),
         title=one_line(args.title) or label_of(args.initial_prompt or "", 60) or "New work",
         prompt=args.initial_prompt,
         lane_id=args.lane_id,
         checks=args.checks,
         open_pr=args.open_pr,
+        after=prerequisites.find(member.project, args.after),
     )
     return Summarizer(member.project).work(_chat(member, delegation.pk))
+
+
+@project_command("work.startNow", Role.MEMBER)
+def start_now(member: Member, args: OfSession) -> Work:
+    """Start a worker without waiting for the work in its `after` to land."""
+    prerequisites.stop_waiting(_worker(member, args.session_id))
+    return Summarizer(member.project).work(_chat(member, args.session_id))
 
 
 @project_command("work.list", Role.VIEWER)
@@ -155,10 +162,8 @@ def get_proof(member: Member, args: OfProof) -> Proof:
 @project_command("work.verify", Role.MEMBER, slow=True)
 def verify(member: Member, args: OfSession) -> Work:
     """Check a worker's lane again, with the present test command; or the live site, once it has landed."""
-    delegation = Delegation.objects.filter(pk=_chat(member, args.session_id).pk).first()
-    if delegation is None:
-        raise Conflict("That chat is no worker, so it has no checks.")
-    if work_status.is_busy(delegation):
+    delegation = _worker(member, args.session_id)
+    if work_status.is_busy(delegation) or delegation.is_blocked:
         raise Conflict("The worker has not stopped. It is checked when it does.")
     orders.origin_for(member)  # each verdict wakes the CTO
     lane, proof = delegation.lane, work_status.latest_proof(delegation)

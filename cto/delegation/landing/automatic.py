@@ -1,5 +1,6 @@
-"""Landing verified work without a yes, where an owner allows that."""
+"""Landing verified work without a yes, where an owner or a plan allows that."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
@@ -7,9 +8,11 @@ from django.utils import timezone
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.projects.github.client import GitHubError
 from adeproj.projects.lanes import stacks
+from adeproj.walls.models import Draft
 from cto.delegation import work_status
+from cto.delegation.acts.land import Land
 from cto.delegation.landing import asking, news, rules
-from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.models import Delegation, Plan, Verification, WorkSettings
 from cto.delegation.pull_requests import clearance, delivery
 
 WHILE_CHECKS_RUN = timedelta(seconds=15)
@@ -26,6 +29,7 @@ def consider(delegation: Delegation) -> timedelta | None:
     if lane.project.is_removed:
         return WHILE_REMOVED
     if not rules.may_land_by_itself(proof, WorkSettings.of(lane.project_id)):
+        _ask_for_plan(delegation, proof)
         return None
     if stacks.parent_of(lane) and lane.pull_requests.exists():  # its pull request still goes to the lane beneath
         return None
@@ -33,6 +37,17 @@ def consider(delegation: Delegation) -> timedelta | None:
         return _land_by_itself(delegation, proof)
     except GitHubError:
         return None  # the pull request is watched, which tells of a lasting refusal
+
+
+def _ask_for_plan(delegation: Delegation, proof: Verification) -> None:
+    """Put the card for a plan's verified task before a person, since the rest of the plan waits for that yes."""
+    is_running = Plan.objects.filter(pk=delegation.plan_id, status__in=(Plan.Status.RUNNING, Plan.Status.OVER_BUDGET))
+    if not (delegation.task_key and proof.verdict == Verification.Verdict.VERIFIED and is_running.exists()):
+        return
+    asked = Draft.objects.filter(project=delegation.lane.project_id, kind=Land.kind, payload__commit=proof.commit)
+    with suppress(Refusal):  # the plan shows that it needs a yes, and its page says what is in the way
+        if not asked.exists() and (act := asking.of_lane(delegation.lane)).commit == proof.commit:
+            asking.request(delivery.member_for(delegation), act)
 
 
 def _land_by_itself(delegation: Delegation, proof: Verification) -> timedelta | None:

@@ -10,7 +10,8 @@ from cto.delegation import work_status
 from cto.delegation.acts.land import Change
 from cto.delegation.checks.schema import Check, Result
 from cto.delegation.landing import doubts
-from cto.delegation.models import Delegation, WorkSettings
+from cto.delegation.models import Delegation, Review, WorkSettings
+from cto.delegation.review import findings
 from cto.delegation.verification import red_base, verdicts
 
 MOST_NAMED = 30
@@ -34,6 +35,7 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
     checks = checks_for_merge(work_status.worker_in(lane), WorkSettings.of(lane.project_id))
     # "Merge main" says nothing of what lands.
     latest = reading.commits_in(root, "--no-merges", f"{fork}..{commit}", limit=1)
+    review = Review.objects.filter(delegation__lane=lane, commit=commit).last()
     return Change(
         subject=storable(shorten((latest or reading.commits_in(root, commit, limit=1))[0].title, 200)),
         start=fork,
@@ -47,6 +49,8 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
         left_behind=storable(uncommitted[:MOST_NAMED]),
         left_behind_count=len(uncommitted),
         after=parent and parent.name,
+        review=findings.state_of(review) if review else "",
+        findings=[finding.describe() for finding in findings.findings_in(review)],
     )
 
 

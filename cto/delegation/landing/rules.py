@@ -6,7 +6,9 @@ from adeproj.walls.models import Draft
 from cto.delegation import work_status
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import Verification, WorkSettings
+from cto.delegation.plans import consent as plan_consent
 from cto.delegation.pull_requests import clearance
+from cto.delegation.review import findings
 
 _NOT_WITHDRAWN = (*Turn.RAN, *work_status.BUSY)
 
@@ -15,13 +17,25 @@ def may_land_by_itself(proof: Verification | None, rules: WorkSettings) -> bool:
     return proof is not None and _is_allowed(proof, rules) and not obstacle_to(proof, rules)
 
 
+def rule_for(proof: Verification | None, rules: WorkSettings) -> str | None:
+    """Return the audit log's name for the rule under which the work lands by itself, if it does."""
+    if not may_land_by_itself(proof, rules):
+        return None
+    return "verified-lands" if _owners_allow(rules) else "approved-plan"
+
+
 def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
-    """Why verified work needs a yes, although an owner lets such work land by itself."""
+    """Why verified work needs a yes, although an owner, or its plan, lets such work land by itself."""
     if not _is_allowed(proof, rules):
         return None
     # The CTO chooses the other checks, so only the owners' own command, with its tests intact, counts here.
-    if not any(Check.parse(result["check"]) == work_status.suite_check(rules) for result in proof.results):
+    has_suite = any(Check.parse(result["check"]) == work_status.suite_check(rules) for result in proof.results)
+    if rules.test_command and not has_suite:
         return "the project's present test command was not among its checks"
+    if by_plan := plan_consent.obstacle_to(proof.delegation, is_only_yes=not _owners_allow(rules)):
+        return by_plan
+    if by_review := findings.obstacle_to(proof):
+        return by_review
     if proof.flagged_tests:
         return "it changed tests"
     if any(result.get("flaky") for result in proof.results):
@@ -45,4 +59,9 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
 
 
 def _is_allowed(proof: Verification, rules: WorkSettings) -> bool:
-    return bool(rules.land_verified and rules.test_command) and proof.verdict == Verification.Verdict.VERIFIED
+    is_verified = proof.verdict == Verification.Verdict.VERIFIED
+    return is_verified and (_owners_allow(rules) or plan_consent.is_given(proof.delegation))
+
+
+def _owners_allow(rules: WorkSettings) -> bool:
+    return bool(rules.land_verified and rules.test_command)

@@ -1,14 +1,12 @@
 """What the model is asked about a batch of messages, and how its answer is read."""
 
-import json
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from adeproj.core.loose_json import json_values_in
 from adeproj.core.text import storable
 
 INSTRUCTIONS = """\
@@ -28,9 +26,7 @@ your own list. Otherwise null.
 
 Leave out what only repeats a known decision. If nothing was decided, answer {"decisions": []}."""
 
-LONGEST_ANSWER = 60_000
 MOST_PROPOSALS = 40
-MOST_STARTS = 500
 
 
 class Proposal(BaseModel):
@@ -56,7 +52,7 @@ class Answer:
 def read_answer(text: str) -> Answer:
     """Find the list in an answer, whatever surrounds it. Of a list that was cut off, the whole items are kept."""
     loose = []
-    for value in _json_values(text.rpartition("</think>")[2][:LONGEST_ANSWER]):
+    for value in json_values_in(text):
         match value:
             case {"decisions": list(items)}:
                 return Answer(_proposals(items), is_complete=True)
@@ -65,15 +61,6 @@ def read_answer(text: str) -> Answer:
             case {"quote": _}:
                 loose.append(value)
     return Answer(_proposals(loose), is_complete=False)
-
-
-def _json_values(text: str) -> Iterator[Any]:
-    end = 0
-    for start in [each.start() for each in re.finditer(r"[\[{]", text)][:MOST_STARTS]:
-        if start >= end:
-            with suppress(ValueError, RecursionError):
-                value, end = json.JSONDecoder().raw_decode(text, start)
-                yield value
 
 
 def _proposals(items: list[Any]) -> dict[str, Proposal]:

@@ -56,6 +56,19 @@ def _results(results: list[Json], words: Eraser) -> list[Json]:
     ]
 
 
+def _tasks(tasks: list[Json], words: Eraser) -> list[Json]:
+    """Return a plan's tasks without the words. Their keys stay, since they hold the plan together."""
+    left = []
+    for task in tasks:
+        prose = {name: words.scrubbed(task[name])[:longest] for name, longest in (("title", 200), ("prompt", 50_000))}
+        left.append(task | prose | {"checks": _checks(task["checks"], words)})
+    return left
+
+
+def _findings(findings: list[Json], words: Eraser) -> list[Json]:
+    return [words.scrubbed(finding, sparing={"side"}) for finding in findings]
+
+
 def _telegram_call(body: Json, words: Eraser) -> Json:
     """Its entities count characters, so they don't fit another text."""
     left = words.scrubbed(body.get("text"))
@@ -117,6 +130,8 @@ TABLES = (
         ("reason", "results", "diff", "flagged_tests", "uncommitted"),
         {"results": _results},
     ),
+    Table("delegation.Review", "delegation__lane__project", ("findings", "unread", "problem"), {"findings": _findings}),
+    Table("delegation.Plan", "project", ("title", "tasks", "start_problems"), {"tasks": _tasks}),
     Table("delegation.Landing", "queue__project", ("reason", "results", "output"), {"results": _results}),
     Table("delegation.TestRun", "lane__project", ("command", "summary", "output"), {"command": _command}),
     Table("orchestration.Agent", "project", ("scope", "rules", "state", "status")),

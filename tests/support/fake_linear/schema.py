@@ -17,6 +17,7 @@ _ISSUE = """
 _LISTS = {
     f"{kind}Connection": kind for kind in ("Issue", "Comment", "Project", "Team", "User", "WorkflowState", "IssueLabel")
 }
+_LISTS["IssueRelationConnection"] = "IssueRelation"
 _LISTS["IssueSearchPayload"] = "IssueSearchResult"
 _OUTLINE = (
     f"""
@@ -30,7 +31,7 @@ type Query {{
     projects({_PAGING}): ProjectConnection!  teams({_PAGING}): TeamConnection!  users({_PAGING}): UserConnection!
     workflowStates({_PAGING}): WorkflowStateConnection!  issueLabels({_PAGING}): IssueLabelConnection!
 }}
-type Issue {{ {_ISSUE} }}
+type Issue {{ {_ISSUE} inverseRelations(first: Int): IssueRelationConnection! }}
 type IssueSearchResult {{ {_ISSUE} }}
 """
     + """
@@ -49,6 +50,7 @@ type WorkflowState { id: ID!  name: String!  type: String!  position: Float!  te
 type IssueLabel { id: ID!  name: String!  color: String!  isGroup: Boolean!  retiredAt: DateTime  team: Team }
 type Comment { id: ID!  body: String!  createdAt: DateTime!  user: User
     botActor: ActorBot  externalUser: ExternalUser }
+type IssueRelation { type: String!  issue: Issue! }
 type ActorBot { name: String }
 type ExternalUser { name: String! }
 type PageInfo { hasNextPage: Boolean!  endCursor: String }
@@ -60,7 +62,7 @@ input CommentCreateInput { id: String  issueId: String  body: String }
 input AttachmentCreateInput { issueId: String!  url: String!  title: String!  subtitle: String }
 input IssueFilter {
     project: NullableProjectFilter  team: TeamFilter  state: WorkflowStateFilter  assignee: NullableUserFilter
-    priority: NullableNumberComparator  number: NumberComparator
+    priority: NullableNumberComparator  number: NumberComparator  parent: NullableIssueFilter
 }
 input NullableProjectFilter { id: IDComparator  slugId: StringComparator }
 input TeamFilter { key: StringComparator }

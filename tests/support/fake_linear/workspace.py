@@ -52,6 +52,7 @@ class Workspace:
         issue = thing(title=title, team=team, number=number, identifier=identifier, createdAt=now, updatedAt=now)
         issue |= {"url": f"https://linear.app/bike-shop/issue/{identifier}/slug", "labels": {"nodes": []}}
         issue |= {"state": _one(self.states, name=state, team=team), "assignee": None, "project": None}
+        issue |= {"parent": None, "inverseRelations": {"nodes": []}}
         self.issues.append(issue | {"priority": priority, "priorityLabel": PRIORITIES[priority]} | fields)
         return self.issues[-1]
 

@@ -3,6 +3,8 @@
 from typing import Literal, Self
 from uuid import UUID
 
+from pydantic import Field
+
 from adeproj.core.wire import Wire
 from adeproj.projects.github.merging import Method
 from adeproj.projects.lanes import reading, stacks
@@ -38,6 +40,9 @@ class Change(Wire):
     left_behind_count: int
     after: str | None
     """The lane beneath it, which must land first."""
+    review: str = ""
+    """How the review of this commit stands."""
+    findings: list[str] = Field(default_factory=list)
 
 
 class Land(Act):
@@ -107,4 +112,4 @@ class Land(Act):
         if self.repository and not clearance.has_seen(lane, self.commit, self.checks):
             return None
         proof = work_status.proof_of(lane, self.commit)
-        return "verified-lands" if rules.may_land_by_itself(proof, WorkSettings.of(policy.pk)) else None
+        return rules.rule_for(proof, WorkSettings.of(policy.pk))

@@ -29,6 +29,7 @@ def landing_card(land: "Land") -> Card:
         "Base": change and _drift_of(change, land.into),
         "After": change and change.after and f"The lane {change.after}, on which it was made",
         "Proof": land.proof,
+        "Review": change and "\n".join([change.review, *change.findings]).strip(),
         "Lands if": change and "\n".join(change.checks).replace("`", ""),
         "Stays behind": change and _left_behind_of(change),
         "GitHub’s checks": land.repository and _CHECKS[land.checks],
@@ -66,6 +67,8 @@ def _warnings_of(land: "Land") -> list[str]:
         warnings.append(
             "This commit is not verified." + (" It lands only if the merge passes its checks." if is_checked else "")
         )
+    if land.change and land.change.findings:
+        warnings.append(land.change.review)
     if land.checks == "failed":
         warnings.append("Its checks on GitHub failed.")
     return warnings

@@ -10,6 +10,8 @@ const CAPTIONS = {
   landing: "The server’s report to the CTO",
   red_base: "The server’s report to the CTO",
   environment: "The server’s report to the CTO",
+  plan: "The server’s report to the CTO",
+  review_findings: "From the reviewer, passed on to the worker by the server",
   failed_checks: "The server’s report to the worker",
   github_feedback: "From GitHub, passed on to the worker by the server",
   bus: "Delivered by the bus",
@@ -22,12 +24,12 @@ export const isReport = ({ origin }) => origin in CAPTIONS;
 
 /** What the server found or passed on: a headline, and all that the model was told in a fold. */
 export function reportView({ origin, text }, label, proofUrl) {
-  const verdict = ["verdict", "landing"].includes(origin) ? text : "";
+  const verdict = ["verdict", "landing", "plan"].includes(origin) ? text : "";
   const sessionId = verdict.match(CHAT)?.[1];
   const isMail = origin === "github_feedback" || (origin.startsWith("bus") && !text.startsWith("No answer"));
   const report = fold(
     [
-      icon(/^(Verified|Landed)/.test(verdict) ? "check" : isMail ? "mail" : "alert"),
+      icon(/^(Verified|Landed|Plan done)/.test(verdict) ? "check" : isMail ? "mail" : "alert"),
       h("span", {}, withCode(revealed(text.split("\n")[0]))),
       CHANGED_TESTS.test(verdict) && h("span", { class: "tag caution" }, "Changed tests"),
       label,

@@ -28,12 +28,12 @@ export function sourceUrl(projectId, { kind, key, place }) {
   return place && messageUrl(projectId, place);
 }
 
-/** What the address asks for: a `place` with the `words` to mark there, a `factId`, `card`, `chat`, `lane`, `issue` or `tab`. */
+/** What the address asks for: a `place` with the `words` to mark there, a `factId`, `card`, `chat`, `lane`, `plan`, `issue` or `tab`. */
 export function destination() {
   const query = new URLSearchParams(location.search);
   const number = (name) => (/^[1-9]\d{0,8}$/.test(query.get(name)) ? Number(query.get(name)) : null);
   const place = query.get("turn") && number("at") ? { turnId: query.get("turn"), sequence: number("at") } : null;
-  const named = Object.fromEntries(["card", "chat", "lane", "issue", "tab"].map((name) => [name, query.get(name)]));
+  const named = Object.fromEntries(["card", "chat", "lane", "plan", "issue", "tab"].map((name) => [name, query.get(name)]));
   return { place, words: history.state?.words ?? [], factId: number("fact"), ...named };
 }
 

@@ -16,7 +16,7 @@ import { Preview } from "./preview.js";
  */
 function isAsShown(draft, shown) {
   /** @param {Partial<Land>} land */
-  const gist = ({ commit, into, proof, unproven, change }) => JSON.stringify([commit, into, proof, unproven, change?.start, change?.conflicts]);
+  const gist = ({ commit, into, proof, unproven, change }) => JSON.stringify([commit, into, proof, unproven, change?.start, change?.conflicts, change?.findings]);
   return gist(draft) === gist(shown) && (draft.checks === "passed" || draft.checks === "none");
 }
 
@@ -87,6 +87,7 @@ function summaryOf(land, change, card) {
   return [
     h("p", { class: "meta" }, h("span", {}, shortHash(land.commit)), h("strong", { dir: "auto" }, revealed(change.subject)), h("span", {}, said.Size)),
     hint(`${said.Base}.`, after, checks),
+    change.review && !change.findings?.length && hint(change.review),
     left && callout("warning", h("p", {}, "Not committed, so it stays behind: ", revealed(left))),
     card.warnings?.map((warning) => callout("warning", warning)),
   ];

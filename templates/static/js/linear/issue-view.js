@@ -6,6 +6,7 @@ import { button, hint, loading, outsideLink, pane } from "../core/widgets.js";
 import { linearUrl, link } from "../cto/links.js";
 import { commentsPart } from "./comments.js";
 import { troubles } from "./labels.js";
+import { openPlanFromIssue } from "../plans/from-issue.js";
 import { lanesPart } from "./lanes.js";
 import { propertiesPart } from "./properties.js";
 import { Reading } from "./reading.js";
@@ -77,8 +78,9 @@ function headerPart(context) {
   const back = link(linearUrl(context.seat.project.id), icon("arrowLeft"));
   Object.assign(back, { className: "icon-button back", ariaLabel: "All issues" });
   const start = context.seat.canWrite && button("Start work", () => openStartWork(context), "primary");
+  const plan = context.seat.canWrite && button("Plan…", () => openPlanFromIssue(context.board, context.reading.value.issue));
   return {
-    element: h("header", { class: "work-header" }, back, title.element, start),
+    element: h("header", { class: "work-header" }, back, title.element, plan, start),
     show: ({ issue }) =>
       title.show(issue, () => [
         h("h2", { dir: "auto", title: issue.title }, issue.title),

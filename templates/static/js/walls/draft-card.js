@@ -5,13 +5,15 @@ import { keep, recall } from "../core/storage.js";
 import { Outcome, button, callout, field, hint } from "../core/widgets.js";
 import { Preview } from "../landing/preview.js";
 import { landingProgress } from "../landing/progress.js";
+import { planEditor } from "../plans/editor.js";
+import { landingChoice } from "../plans/proposal.js";
 import { draftEditor, keptEdit } from "./draft-editor.js";
 import { payloadView } from "./payload.js";
 import { endingOf, isOpen } from "./status.js";
 
 const MAY_BE_OWN = "If this repository is the project’s own, an owner can list it under Settings → Walls.";
 /** A person can ask for these on the Work page, and the server can't tell that from an outside agent of theirs. */
-const FROM_THE_PAGE = ["land", "delete_lane", "pull_request", "push", "allow_host"];
+const FROM_THE_PAGE = ["land", "delete_lane", "pull_request", "push", "allow_host", "plan"];
 const PREVIEW_MS = 5000;
 const [LONG_CHARACTERS, LONG_LINES] = [500, 10];
 
@@ -70,6 +72,10 @@ export class DraftCard {
     return landing && landing.commit === payload.commit ? this.#preview.card : card;
   }
 
+  get #isEditable() {
+    return this.#request.kind === "plan" || this.#request.card.editable.length > 0;
+  }
+
   get #noteKey() {
     return `draft-note:${this.#request.id}`;
   }
@@ -77,7 +83,7 @@ export class DraftCard {
   /** With what was typed before the page was left. */
   #resume() {
     this.#note.value = recall(this.#noteKey) ?? "";
-    if (keptEdit(this.#request) && this.#request.card.editable.length) this.#openEditor();
+    if (keptEdit(this.#request) && this.#isEditable) this.#openEditor();
   }
 
   #draw() {
@@ -140,13 +146,14 @@ export class DraftCard {
     if (this.#request.card.needsAnOwner && !this.#seat.isOwner) return hint("Waiting for an owner to decide.");
     const { kind, payload, alreadySent, via } = this.#request;
     const { frozen, ownRemotes } = this.#seat.walls;
-    const { editable, body } = this.#request.card;
+    const { body } = this.#request.card;
     const decide = (decision) => () => this.#outcome.of(() => this.#decide(decision));
     const approve = button(alreadySent ? "Approve and send again" : "Approve", decide("approve"), "primary");
     approve.disabled = frozen;
-    const edit = editable.length > 0 && button("Edit", () => this.#edit());
+    const edit = this.#isEditable && button("Edit", () => this.#edit());
     const isLong = body && (payload[body].length > LONG_CHARACTERS || payload[body].split("\n").length > LONG_LINES);
     return [
+      kind === "plan" && landingChoice(payload, (changes) => this.#outcome.of(() => this.#call("walls.editRequest", { changes }))),
       via === "chat" && field("Note (optional)", this.#note),
       isLong && hint(`It goes to ${[payload.to ?? payload.repository ?? payload.identifier].flat().join(", ")}.`),
       h("div", { class: "actions" }, approve, edit, button("Deny", decide("deny")), this.#outcome.element),
@@ -165,13 +172,13 @@ export class DraftCard {
   #openEditor() {
     this.#editedHash = (keptEdit(this.#request) ?? this.#request).payloadHash;
     const save = (changes) => this.#call("walls.editRequest", { changes });
-    this.#editor = draftEditor(this.#request, { save, close: () => this.#release() });
+    this.#editor = (this.#request.kind === "plan" ? planEditor : draftEditor)(this.#request, { save, close: () => this.#release() });
   }
 
   #edit() {
     this.#openEditor();
     this.#draw();
-    this.#editor.querySelector("textarea").focus();
+    this.#editor.querySelector(this.#request.kind === "plan" ? "input" : "textarea").focus();
   }
 
   #release() {

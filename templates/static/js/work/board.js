@@ -15,6 +15,7 @@ export class Board extends EventTarget {
   entries = [];
   drafts = [];
   landings = { queued: [], ended: [], redBases: [] };
+  plans = [];
   loaded = false;
   hasOlder = false;
   error = null;
@@ -66,6 +67,7 @@ export class Board extends EventTarget {
       this.call("lanes.list", { includeArchived: true }),
       this.call("walls.listRequests", { ended: 0 }),
       this.call("landings.list"),
+      this.call("plans.list"),
     ]).catch((error) => error);
     if (signal.aborted || read < this.#shown) return;
     this.#shown = read;
@@ -84,11 +86,12 @@ export class Board extends EventTarget {
     clearTimeout(this.#hint);
   }
 
-  #take({ total, chats }, { lanes }, { requests }, landings) {
-    const state = JSON.stringify([total, chats, lanes, requests, landings]);
+  #take({ total, chats }, { lanes }, { requests }, landings, { plans }) {
+    const state = JSON.stringify([total, chats, lanes, requests, landings, plans]);
     if (state === this.#known) return;
     [this.#known, this.loaded, this.drafts] = [state, true, requests];
     this.landings = landings;
+    this.plans = plans;
     this.hasOlder = total > chats.length && this.#limit < MOST;
     const inUse = new Set(chats.map(({ lane }) => lane.laneId));
     const bare = lanes.filter(({ laneId, isPrimary }) => !isPrimary && !inUse.has(laneId));

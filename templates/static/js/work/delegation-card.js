@@ -4,6 +4,7 @@ import { withGitOutput } from "../core/git-output.js";
 import { icon } from "../core/icons.js";
 import { Outcome, button, hint } from "../core/widgets.js";
 import { link, workUrl } from "../cto/links.js";
+import { planInThread } from "../plans/places.js";
 import { attemptOf, pullLink, shortHash, standingTags } from "./labels.js";
 
 /** Runtimes put their own prefix before a tool's name. */
@@ -16,6 +17,9 @@ const spawns = (call) =>
 
 /** The live card of the delegation that a tool call began, if it began one. */
 export function delegationCard(board, call, { result }, signal) {
+  const plans = isTool("planWork", call) || (isTool("runAction", call) && String(call.args.action).startsWith("plans.propose"));
+  const planId = plans && result.match(/"requestId":\s*"([\da-f-]{36})"/)?.[1];
+  if (planId) return planInThread(board, planId, signal);
   // Not parsed, since a small window cuts a result short.
   const sessionId = spawns(call) && result.match(/"sessionId":\s*"([\da-f-]{36})"/)?.[1];
   if (!sessionId) return null;

@@ -17,6 +17,7 @@ export class Header {
   #outcome = new Outcome();
   #offer;
   #closePane = button("Close pane", () => this.#outcome.of(() => this.#close()));
+  #startNow = button("Start now", () => this.#outcome.of(() => this.#stopWaiting()));
   #context;
   #sessionId;
   #outbox;
@@ -37,7 +38,7 @@ export class Header {
     });
     const notices = [this.#outcome.element, this.#failure.element, this.#outbox.element, this.#notices.element, this.#offer.element];
     this.element = [
-      h("header", { class: "work-header" }, back, this.#title.element, this.#offer.button, this.#closePane),
+      h("header", { class: "work-header" }, back, this.#title.element, this.#offer.button, this.#startNow, this.#closePane),
       h("div", { class: "work-notices" }, notices),
     ];
     seat.addEventListener("walls", () => this.#showFailure(), { signal });
@@ -62,9 +63,17 @@ export class Header {
     const shown = [chat?.title, chat?.model, delegation, lifecycle, lane];
     this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
     const told = [lifecycle?.attentionNote, delegation?.problem, delegation?.needsYesBecause, delegation?.setupProblem];
-    this.#notices.show(told, () => notices(lifecycle, delegation));
-    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting", "preparing", "gone"].includes(delegation?.stage);
     const { board, seat } = this.#context;
+    const isBlocked = delegation?.stage === "blocked";
+    const awaited = isBlocked ? board.entries.filter((each) => delegation.after.includes(each.key) && each.chat.delegation.stage !== "landed") : [];
+    const plan = board.plans.find(({ planId }) => planId === delegation?.planId);
+    this.#notices.show([told, awaited.map(({ title }) => title), plan?.title], () => [
+      notices(lifecycle, delegation),
+      awaited.length > 0 && hint("It starts once this has landed: ", awaited.map(({ url, title }, at) => [at > 0 && ", ", link(url, title)]), "."),
+      plan && hint("It is a task of the plan ", link(workUrl(seat.project.id, { plan: plan.planId }), plan.title), "."),
+    ]);
+    this.#startNow.hidden = !seat.canWrite || !isBlocked;
+    const isOver = lane.isPrimary || lane.deletedAt || ["landed", "waiting", "preparing", "gone"].includes(delegation?.stage);
     const isAsked = board.drafts.some(({ kind, payload }) => kind === "land" && payload.laneId === lane.laneId);
     const isOffered = seat.canWrite && !isOver && !isAsked && !isUnderWay(delegation) && !lane.pullRequest?.mergeQueue;
     this.#offer.show({ isOffered, isVerified: delegation?.stage === "verified" });
@@ -83,6 +92,10 @@ export class Header {
     await Promise.all([board.refresh(), seat.refreshWalls()]);
     this.#outbox.unfold(requestId)?.focus();
     return "";
+  }
+
+  async #stopWaiting() {
+    await this.#context.board.change("work.startNow", { sessionId: this.#sessionId });
   }
 
   async #close() {

@@ -1,17 +1,20 @@
 // The server's states, in words and colours.
 
 import { h } from "../core/dom.js";
+import { counted } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { outsideLink } from "../core/widgets.js";
 import { labelOf } from "../landing/words.js";
 
 const STAGES = {
   waiting: ["No task yet"],
+  blocked: ["Waits for other work"],
   preparing: ["Setting up", "accent"],
   queued: ["Queued"],
   working: ["Working", "accent"],
   stopped: ["Stopped"],
   verifying: ["Checking", "accent"],
+  reviewing: ["In review", "accent"],
   going_live: ["Going live", "accent"],
   verified: ["Verified", "good"],
   failed: ["Failed", "bad"],
@@ -40,7 +43,7 @@ const WAKINGS = {
   manual: "by hand",
 };
 const MARKS = { passed: "check", failed: "close", inconclusive: "question", pending: "clock" };
-const UNDER_WAY = ["preparing", "queued", "working", "verifying", "going_live"];
+const UNDER_WAY = ["blocked", "preparing", "queued", "working", "verifying", "going_live"];
 
 export const tag = (words, tone = "") => h("span", { class: `tag ${tone}` }, words);
 
@@ -69,7 +72,7 @@ export const kindOf = (chat) => KINDS[chat?.surface];
 /** A delegation's stage, or else a plain chat's phase. */
 export function standingTags({ surface, delegation, lifecycle }) {
   if (!delegation) return [tag(...PHASES[lifecycle.phase]), surface in KINDS && tag(KINDS[surface])];
-  const { stage, needsLiveProof, done, proof, landing } = delegation;
+  const { stage, needsLiveProof, done, proof, landing, review } = delegation;
   const isLandedUnproven = stage === "landed" && landing?.status === "landed" && landing.requestId && !landing.isProven;
   const isAtLanding = stage !== "landed" && !isUnderWay(delegation) && landing && !["landed", "withdrawn"].includes(landing.status);
   const isBlocked = stage === "working" && ["needs_you", "stale"].includes(lifecycle.phase);
@@ -77,6 +80,7 @@ export function standingTags({ surface, delegation, lifecycle }) {
     isBlocked ? tag(...PHASES[lifecycle.phase]) : isLandedUnproven ? tag(...labelOf(landing)) : stageTag(stage),
     isAtLanding && tag(...labelOf(landing)),
     proof && changedTestsTag(proof),
+    stage === "verified" && review?.findings.length > 0 && tag(counted(review.findings.length, "finding"), "caution"),
     stage === "landed" && needsLiveProof && (done ? tag("Live", "good") : tag("Not proven live", "caution")),
   ];
 }

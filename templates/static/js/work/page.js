@@ -8,6 +8,7 @@ import { EnvironmentCard } from "../environment/card.js";
 import { openEnvironment } from "../environment/sheet.js";
 import { Environment } from "../environment/state.js";
 import { QueuePanel, redBaseBanner } from "../landing/queue-panel.js";
+import { PlanDetail, PlansPanel } from "../plans/places.js";
 import { attentionDot } from "../shell/shell.js";
 import { noSandboxBanner } from "../walls/no-sandbox.js";
 import { Outbox } from "../walls/outbox.js";
@@ -31,6 +32,7 @@ export class WorkPage {
   #context;
   #roster;
   #queue;
+  #plans;
   #redBases = region("div", { class: "red-bases", role: "status", tabIndex: null });
   #placeholder = region("div", { class: "work-placeholder" });
   #element = h("div", { class: "work" });
@@ -50,13 +52,14 @@ export class WorkPage {
     this.#context = { board, seat, settings, socket, onRefused };
     this.#roster = new Roster(this.#context);
     this.#queue = new QueuePanel(this.#context);
+    this.#plans = new PlansPanel(board);
     this.#environment = new Environment(project, socket, signal);
     const card = new EnvironmentCard(this.#environment, { signal });
     const hosts = new Outbox(seat, { signal, only: isAboutAHost, returnFocus: () => this.#placeholder.element.focus() });
     const unconfined = region("div", { class: "no-sandbox", role: "status" });
     const showSandbox = () => unconfined.show(seat.walls?.sandbox, () => noSandboxBanner(seat.walls?.sandbox, readAgain));
     const notices = [missingFolderBanner(project, signal), unconfined.element, hosts.element, card.element];
-    this.#start = h("div", { class: "work-start" }, notices, this.#queue.element, this.#placeholder.element);
+    this.#start = h("div", { class: "work-start" }, notices, this.#plans.element, this.#queue.element, this.#placeholder.element);
     this.#environment.addEventListener("change", () => this.#draw(), { signal });
     this.#environment.refresh();
     this.#attention = Object.assign(link(projectUrl(project.id)), { className: "button small waiting", hidden: true });
@@ -79,19 +82,20 @@ export class WorkPage {
 
   /** What waits and is not in the roster is in the thread. */
   setWaitingSince(since) {
-    const { loaded, entries, drafts } = this.#context.board;
-    this.#attention.hidden = !since || !loaded || entries.some((entry) => entry.needsPerson) || drafts.some(isAboutAHost);
+    const { loaded, entries, drafts, plans } = this.#context.board;
+    const isOverBudget = plans.some(({ status }) => status === "over_budget");
+    this.#attention.hidden = !since || !loaded || isOverBudget || entries.some((entry) => entry.needsPerson) || drafts.some(isAboutAHost);
     if (since === this.#waitingSince) return;
     this.#waitingSince = since;
     const words = h("span", { class: "wide-only" }, "The thread needs you");
     if (since) this.#attention.replaceChildren(attentionDot(since), words);
   }
 
-  goTo({ chat, lane, tab }) {
+  goTo({ chat, lane, plan, tab }) {
     const left = this.#detail?.key;
-    if ((chat ?? lane) !== left) {
+    if ((chat ?? lane ?? plan) !== left) {
       this.#detail?.close();
-      this.#detail = (chat ?? lane) ? new Detail(this.#context, { chat, lane, tab }) : null;
+      this.#detail = (chat ?? lane) ? new Detail(this.#context, { chat, lane, tab }) : plan && new PlanDetail(this.#context.board, plan);
     }
     this.#draw();
     // On a narrow screen one of the two is hidden, and the focus with it.
@@ -115,7 +119,7 @@ export class WorkPage {
 
   #draw() {
     const { board, settings } = this.#context;
-    const isEmpty = !board.entries.length;
+    const isEmpty = !board.entries.length && !board.plans.length;
     const news = this.#detail && ENVIRONMENT_NEWS[this.#environment.value?.status];
     Object.assign(this.#environmentNews, { hidden: !news, textContent: news ? `The environment ${news}` : "" });
     this.#roster.draw(this.#detail?.key);
@@ -125,6 +129,7 @@ export class WorkPage {
     this.#placeholder.show(state, () => this.#nothingChosen());
     this.#redBases.show(board.landings.redBases, () => board.landings.redBases.map(redBaseBanner));
     this.#queue.draw();
+    this.#plans.draw();
     const main = this.#detail?.element ?? this.#start;
     arrange(this.#element, isEmpty ? [main] : [this.#roster.element, main]);
   }

@@ -5,6 +5,7 @@ import { withoutMarkdown } from "../core/plain-text.js";
 import { button, fold } from "../core/widgets.js";
 import { link } from "../cto/links.js";
 import { labelOf } from "../landing/words.js";
+import { planLinks } from "../plans/places.js";
 import { attemptOf, isUnderWay, standingTags, tag, wakingOf } from "./labels.js";
 import { openNewLane } from "./new-lane.js";
 import { startChat } from "./plain-chat.js";
@@ -17,7 +18,7 @@ function groupOf({ chat, lane, needsPerson, queued }) {
   if (snoozedUntil) return "Snoozed";
   if (needsPerson) return "Needs you";
   if (queued) return "Landing queue";
-  if (["starting", "running", "stale"].includes(phase) || isUnderWay(chat?.delegation)) return "Under way";
+  if (["starting", "running", "stale"].includes(phase) || isUnderWay(chat?.delegation) || chat?.delegation?.stage === "reviewing") return "Under way";
   if (lane.archivedAt && !lane.deletedAt) return "Archived";
   if (!chat) return "Lanes with no chat";
   if (phase === "settled") return "Settled";
@@ -31,6 +32,7 @@ export class Roster {
   #board;
   #groups = new Map([...OPEN_GROUPS, ...FOLDED_GROUPS].map((title) => [title, group(title)]));
   #rows = new Map();
+  #plans = region("div", { role: "group", "aria-label": "Plans" });
   #older = button("Show older chats", () => this.#board.showOlder(), "small quiet");
   #adding = h(
     "div",
@@ -46,11 +48,13 @@ export class Roster {
   }
 
   draw(selectedKey) {
-    const { entries, hasOlder } = this.#board;
+    const { entries, plans, hasOlder } = this.#board;
     this.#rows = new Map(entries.map((entry) => [entry.key, this.#rows.get(entry.key) ?? row(entry.url)]));
     for (const entry of entries) this.#rows.get(entry.key).show(entry, entry.key === selectedKey);
     keepingFocus(this.element, () => {
-      const shown = [];
+      const listed = plans.map(({ title, status, tasks }) => [title, status, tasks.map(({ state }) => state === "landed")]);
+      this.#plans.show([listed, selectedKey], () => planLinks(this.#board, selectedKey));
+      const shown = plans.length ? [this.#plans.element] : [];
       for (const [title, { element, list, count }] of this.#groups) {
         const members = entries.filter((entry) => groupOf(entry) === title);
         const keys = members.sort((a, b) => (a.queued?.place ?? 0) - (b.queued?.place ?? 0)).map(({ key }) => key);

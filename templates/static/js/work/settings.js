@@ -1,5 +1,6 @@
 import { h } from "../core/dom.js";
 import { Outcome, actionForm, block, button, field, hint, iconButton } from "../core/widgets.js";
+import { reviewerForm } from "./reviewer-form.js";
 import { rulesForm } from "./rules-form.js";
 
 /** How work is checked and landed, and the sheet that shows it. Emits `change` when that has been read. */
@@ -39,9 +40,10 @@ export class WorkSettings extends EventTarget {
     const { isOwner } = this.#seat;
     const parts = [
       rulesForm(isOwner, (changes) => this.#take("work.updateSettings", changes)),
+      reviewerForm(this.#seat, (changes) => this.#take("work.updateSettings", changes)),
       tokenForm(isOwner, (token) => this.#take("work.setGitHubToken", { token })),
     ];
-    const body = h("section", { class: "stack", hidden: true }, parts[0].element, parts[1].element);
+    const body = h("section", { class: "stack", hidden: true }, parts.map((part) => part.element));
     const readOnly = !isOwner && h("p", { class: "read-only" }, "You can read these settings. An owner can change them.");
     const close = iconButton("close", "Close settings", () => dialog.close());
     const dialog = h(

@@ -8,12 +8,13 @@ interface Entry {
   lane: Api.Result<"lanes.list">["lanes"][number];
 }
 
-type Declared = "project" | "entries" | "landings" | "call" | "change";
+type Declared = "project" | "entries" | "landings" | "plans" | "call" | "change";
 
 export interface Board extends Omit<inferred.Board, Declared> {
   project: Api.Project;
   entries: Entry[];
   landings: Api.Result<"landings.list">;
+  plans: Api.Result<"plans.list">["plans"];
   call: Api.Call;
   change: Api.Call;
 }

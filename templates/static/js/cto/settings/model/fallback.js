@@ -1,19 +1,15 @@
 import { fill, h } from "../../../core/dom.js";
-import { modelName } from "../../../core/format.js";
 import { actionForm, block, field } from "../../../core/widgets.js";
+import { keyOf, optionOf, optionsOf } from "./options.js";
 
 /**
- * @typedef {Pick<NonNullable<Api.Result<"models.getFallback">["fallback"]>, "provider" | "model">} Selection
- * @typedef {Api.Result<"chat.modelCatalog">["offers"][number]} Offer
+ * @typedef {import("./options.js").Selection} Selection
+ * @typedef {import("./options.js").Offer} Offer
  */
 
-const NONE = "";
 const ABOUT =
   "While a chat’s own model is down or out of quota, it goes on here, and returns when the limit resets. " +
   "That holds for every chat of this project, so this model’s vendor may see any of them.";
-
-/** @param {Selection | null} selection */
-const keyOf = (selection) => (selection ? JSON.stringify({ provider: selection.provider, model: selection.model }) : NONE);
 
 /**
  * Builds the form in which an owner names the project's fallback model. Others only see it.
@@ -44,7 +40,7 @@ export function fallbackBlock(seat) {
     element.hidden = !ready.length && !saved;
     if (edited || now === drawn) return;
     drawn = now;
-    fill(choice, h("option", { value: NONE }, "None"), ready.map(optionsOf));
+    fill(choice, h("option", { value: "" }, "None"), ready.map(optionsOf));
     if (saved && ![...choice.options].some((option) => option.value === keyOf(saved))) choice.append(optionOf(saved));
     choice.value = keyOf(saved);
   }
@@ -53,15 +49,4 @@ export function fallbackBlock(seat) {
   const element = block("Fallback", null, actionForm(settings, field("Go on with", choice, ABOUT)));
   element.hidden = true;
   return { element, show };
-}
-
-/** @param {Offer} offer */
-function optionsOf({ provider, label, models }) {
-  const options = models.map(({ model }) => optionOf({ provider, model }));
-  return h("optgroup", { label }, options);
-}
-
-/** @param {Selection} selection */
-function optionOf(selection) {
-  return h("option", { value: keyOf(selection) }, `${modelName(selection.model)} (${selection.provider})`);
 }

@@ -1,0 +1,1 @@
+"""Plans: tasks that depend on each other, which one yes starts."""
