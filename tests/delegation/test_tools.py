@@ -43,7 +43,7 @@ NEVER_FOR_AGENTS = {
     *("cto.completeLinearMobileOAuth", "cto.updateLinearSettings", "cto.resolveLinearIssues"),
     *("orchestration.updateSettings", "orchestration.setDocument", "orchestration.dismissAlerts", "bus.sendAgain"),
     *("agents.create", "agents.update", "agents.remove", "queue.approve", "queue.withdraw"),
-    *("cto.openPane", "cto.closePane", "queue.runAnyway"),
+    *("cto.openPane", "cto.closePane", "queue.runAnyway", "plans.resume"),
     *("chat.getEventHistory", "chat.getEventHistoryPage"),  # they may hold what only people still see
 }
 

@@ -98,8 +98,17 @@ class Request:
         return any(name.endswith("askUser") for name in self.tools) or self.body["model"] == ANY_REQUEST_IS_A_TURN
 
     @property
+    def is_review(self):
+        return not self.is_turn and "You review a change that a coding agent made" in self.text
+
+    @property
     def _messages(self):
         return self.body.get("messages") or [item for item in self.body["input"] if "tools" not in item]
+
+
+def _take(script, request):
+    index = next((i for i, (cue, _) in enumerate(script) if cue in request.conversation), None)
+    return None if index is None else script.pop(index)[1]
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -118,6 +127,7 @@ class ModelServer(ThreadingHTTPServer):
             hold.set()
         self.requests, self.rejections, self._script, self._holds = [], [], [], []
         self.summary = Reply("The model's own summary.")
+        self._review_script = []
         self.listing = [{"id": name, "max_model_len": window} for name, window in WINDOWS.items()]
         self.image_refusal = None
         """The error for every request that holds an image."""
@@ -125,6 +135,13 @@ class ModelServer(ThreadingHTTPServer):
     def on(self, cue, *replies):
         """Give these replies, once each, to the next requests of a turn that contain the cue."""
         self._script += [(cue, reply) for reply in replies]
+
+    def on_review(self, cue, *replies):
+        """The same for the reviewer's requests, to which it otherwise answers that it has found nothing."""
+        self._review_script += [(cue, reply) for reply in replies]
+
+    def reviews(self, cue=""):
+        return [request for request in self.requests if request.is_review and cue in request.conversation]
 
     def hold(self):
         self._holds.append(threading.Event())
@@ -143,10 +160,11 @@ class ModelServer(ThreadingHTTPServer):
                 return Reply(error=self.image_refusal)
             if request.size / 4 > WINDOWS.get(request.body["model"], 1e9):
                 return Reply(error=TOO_LONG)
+            if request.is_review:
+                return _take(self._review_script, request) or Reply('{"findings": []}')
             if not request.is_turn:
                 return self.summary
-            index = next((i for i, (cue, _) in enumerate(self._script) if cue in request.conversation), None)
-            return Reply() if index is None else self._script.pop(index)[1]
+            return _take(self._script, request) or Reply()
 
     def tokens_of(self, request):
         return request.size // 4

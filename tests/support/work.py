@@ -23,6 +23,11 @@ def runs(command):
     return Reply(calls=[shell(command)])
 
 
+def finds(path, line, text, **more):
+    """The reviewer's answer."""
+    return Reply(json.dumps({"findings": [{"path": path, "line": line, "serious": True, "text": text, **more}]}))
+
+
 def add_red_test(root):
     """It passes once total.txt holds 42."""
     (root / "total.txt").write_text("40\n")

@@ -101,16 +101,22 @@ def question_about(delegation: Delegation, excerpt: Excerpt, changed: list[str],
 
 def read_answer(answer: str, question: Question) -> list[Finding]:
     """Return the findings that name a file which was shown. Refuse an answer that has no list."""
+    items = _list_in(answer)
+    found = []
+    for item in (items or ())[:MOST_FINDINGS]:
+        with suppress(ValidationError, LookupError, RecursionError):
+            found.append(_checked(_Claim.model_validate(storable(item)), question))
+    if items is None or (items and not found):
+        raise Conflict(UNREADABLE)
+    return found
+
+
+def _list_in(answer: str) -> list[object] | None:
     for value in json_values_in(answer):
         match value:
-            case {"findings": list(items)} | list([] | [{"path": _}, *_] as items):
-                found = []
-                for item in items[:MOST_FINDINGS]:
-                    with suppress(ValidationError, LookupError, RecursionError):
-                        found.append(_checked(_Claim.model_validate(storable(item)), question))
-                if found or not items:
-                    return found
-    raise Conflict(UNREADABLE)
+            case {"findings": list(items)} | list([{"path": _}, *_] as items):
+                return items
+    return None
 
 
 def _task_of(delegation: Delegation) -> str:
