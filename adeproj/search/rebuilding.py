@@ -41,6 +41,8 @@ def rebuild(
             backlog.work_off(successor)
             _replace(scope)
             drop_retired()
+        elif not is_mine:  # whoever is building it may not have made its row yet, and a search needs that
+            Index.objects.get_or_create(scope=scope)
     return Passage.objects.filter(index__scope=scope).count()
 
 

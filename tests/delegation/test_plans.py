@@ -28,7 +28,7 @@ def on(selection):
 
 
 def test_one_yes_takes_a_fork_a_conflict_a_finding_and_a_kill_to_a_green_main(new_product, model):
-    product = new_product().start()
+    product = new_product(ADE_LEASE_SECONDS="6").start()
     cto = product.new_project()
     commit(cto.root, test_a="true", notes="start")
     cto.open().call("work.updateSettings", {"testCommand": TESTS})

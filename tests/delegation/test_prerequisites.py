@@ -22,7 +22,7 @@ def land(cto, worker):
 
 
 def test_work_starts_from_all_that_it_waited_for_even_after_a_kill(new_product, model):
-    product = new_product().start()
+    product = new_product(ADE_LEASE_SECONDS="6").start()
     cto = product.new_project().open()
     cto.call("work.updateSettings", {"maxWorkers": 1, "setupCommand": "ls > $HOME/seen-by-setup"})
     schema = spawn(cto, model, "Schema", commits("table", "schema"))

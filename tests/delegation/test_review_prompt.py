@@ -128,7 +128,7 @@ def test_memory_is_searched_for_each_changed_file(desk, by_meaning):
         "The office is closed on the first Friday of May.",
     ]
     messages = [
-        {"id": text, "conversation": text, "author": "owner", "at": "2026-01-01T00:00:00Z", "text": text}
+        {"id": text[:9], "conversation": text[:9], "author": "owner", "at": "2026-01-01T00:00:00Z", "text": text}
         for text in said
     ]
     desk.call("cto.importHistory", messages=messages)

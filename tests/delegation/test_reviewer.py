@@ -40,7 +40,7 @@ def test_a_serious_finding_goes_back_and_mended_work_lands(cto, model):
     assert CENTS in message
     assert (progress["attempt"], progress["review"]["findings"], len(reports(cto))) == (1, [], 1)
     assert (cto.root / "prices.py").read_text() == "off = 90\n"
-    spent = cto.call("usage.getReport")["byDay"]
+    spent = cto.call("usage.report")["byDay"]
     assert {row["model"] for row in spent} == {"local/alpha", "local/beta"}
 
 
@@ -92,17 +92,10 @@ def test_only_a_person_lands_work_that_is_still_being_read(cto, model):
     assert (worker.work["delegation"]["stage"], reports(worker, "review_findings")) == ("landed", {})
 
 
-def test_it_can_be_turned_off(cto, model):
-    cto.call("work.updateSettings", {"review": False})
-    assert (discount(cto, model).reaches("landed")["review"], model.reviews()) == (None, [])
-
-
-def test_it_is_not_asked_past_a_cap(cto, model):
-    hold = model.hold()
-    model.on("] Add a discount", runs(commits("1", "prices.py")), Reply("Done.", hold=hold))
-    worker = Worker.spawn(cto, "Add a discount")
-    until(lambda: len(model.turns("] Add a discount")) == 2, "its last request is made")
+def test_it_can_be_turned_off_and_is_not_asked_past_a_cap(cto, model):
+    cto.call("work.updateSettings", {"review": False, "landVerified": False})
+    assert (worker := discount(cto, model)).verdict()["review"] is None
+    cto.call("work.updateSettings", {"review": True})
     cto.call("usage.setCap", {"period": "day", "tokens": 1})
-    hold.set()
-    review = until(lambda: (now := worker.work["delegation"]["review"]) and now["problem"] and now, "it has failed")
-    assert ("is used up" in review["problem"], model.reviews()) == (True, [])
+    cto.call("work.verify", {"sessionId": worker.session_id})
+    assert ("is used up" in worker.verdict()["review"]["problem"], model.reviews()) == (True, [])

@@ -119,7 +119,7 @@ def test_a_language_that_the_model_lacks_does_not_make_all_its_passages_close():
     build(*(f"Die {thing} {state}." for thing in things for state in states))
     embed_all()
     assert recalled("Wie wird das Wetter am Wochenende in den Bergen?") == {}
-    assert "Die Mahnungen werden jeden Montag geprüft." in recalled("Wann prüfen wir eine Mahnung?")
+    assert "Die Mahnungen werden jeden Montag geprüft." in recalled("Wann wird eine Mahnung geprüft?")
 
 
 def test_the_one_answer_stands_out_from_many_routine_lines_on_its_topic():

@@ -27,8 +27,8 @@ _PREFIXED = (
     r"eyJ[\w-]{8,500}+\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a signed JWT
     r"ade_(?=[a-z_]*[A-Z\d])[\w-]{43}",  # this server's own
 )
-_KEY_LINE = r"(?:\s|\\[nr]|>)++(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)"
-_KEY_END = r"(?:(?:\s|\\[nr]|>)++[A-Za-z\d+/=]{1,15}+){0,2}(?:\s|\\[nr]|>)*+-----END [A-Z ]{11,40}-----"
+_KEY_LINE = r"(?>(?:\s|\\[nr]|>)+)(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+)"
+_KEY_END = r"(?:(?>(?:\s|\\[nr]|>)+)[A-Za-z\d+/=]{1,15}+){0,2}(?>(?:\s|\\[nr]|>)*)-----END [A-Z ]{11,40}-----"
 
 _CERTAIN = re.compile(
     "|".join(

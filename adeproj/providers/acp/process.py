@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import tempfile
+import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -74,23 +75,37 @@ class Running:
         return self.takes_images and await self.adaptation.passes_images_to(self.client.model)
 
     async def open_session(self, setup: Setup) -> None:
-        if self.lease and self.adaptation.may_drop_first_servers:
-            (ours,) = (server for server in self.mcp_servers if server.name == setup.toolset)
-            await self._connected_session(setup, [ours.model_copy(update={"name": "warm-up"})])
-            self.lease.listed.clear()
-        session = await self._connected_session(setup, self.mcp_servers)
+        has_warm_up = bool(self.lease) and self.adaptation.may_drop_first_servers
+        if has_warm_up:
+            await self._connected_session(setup, is_warm_up=True)
+        session, has_tools = await self._connected_session(setup)
+        if has_warm_up and not has_tools:  # on a busy machine it can drop this session's servers too
+            session, _ = await self._connected_session(setup)
         self.client.session_id = session.session_id
         await self._choose_model(session, setup.selection)
         if down := setup.config.mcp_servers.keys() & await self.adaptation.mcp_servers_down():
             raise McpServerDown(min(down))
 
-    async def _connected_session(self, setup: Setup, servers: list[Any]) -> schema.NewSessionResponse:
+    async def _connected_session(
+        self, setup: Setup, *, is_warm_up: bool = False
+    ) -> tuple[schema.NewSessionResponse, bool]:
+        """Open a session, and return it with whether it has asked for the server's tools."""
+        if not self.lease:
+            return await self.connection.new_session(cwd=str(setup.cwd), mcp_servers=self.mcp_servers), False
+        # The warm-up session may ask late or twice, which says nothing about the next one.
+        name = uuid.uuid4().hex if self.adaptation.may_drop_first_servers else "any"
+        mark = schema.HttpHeader(name=tool_lease.SESSION_HEADER, value=name)
+        (ours,) = (server for server in self.mcp_servers if server.name == setup.toolset)
+        marked = ours.model_copy(update={"headers": [*ours.headers, mark]})
+        servers = [marked if server is ours else server for server in self.mcp_servers]
+        if is_warm_up:
+            servers = [marked.model_copy(update={"name": "warm-up"})]
         session = await self.connection.new_session(cwd=str(setup.cwd), mcp_servers=servers)
-        if self.lease:  # Droid connects in the background, and would begin the turn without the tools
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.lease.listed.wait(), LISTING_SECONDS)
-            await asyncio.sleep(self.adaptation.seconds_to_take_tools_in)
-        return session
+        listed = self.lease.listed[mark.value]
+        with suppress(TimeoutError):  # Droid connects in the background, and would begin the turn without the tools
+            await asyncio.wait_for(listed.wait(), LISTING_SECONDS)
+        await asyncio.sleep(self.adaptation.seconds_to_take_tools_in)
+        return session, listed.is_set()
 
     async def _choose_model(self, session: schema.NewSessionResponse, selection: Selection) -> None:
         picker = next((each for each in session.config_options or [] if each.category == "model"), None)

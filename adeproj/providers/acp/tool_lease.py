@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from starlette.types import Receive, Scope, Send
 from adeproj.core.wire import Json
 from adeproj.providers.protocol import ToolOutcome, ToolSpec
 
+SESSION_HEADER = "X-Ade-Session"
 RunTool = Callable[[str, Json], Awaitable[ToolOutcome]]
 
 
@@ -25,14 +27,15 @@ RunTool = Callable[[str, Json], Awaitable[ToolOutcome]]
 class ToolLease:
     url: str
     authorization: str
-    listed: asyncio.Event
-    """Set once the agent has asked for the tools."""
+    listed: defaultdict[str, asyncio.Event]
+    """Each is set once the agent has asked for the tools with that value in `SESSION_HEADER`."""
 
 
 @asynccontextmanager
 async def leased(name: str, tools: list[ToolSpec], run: RunTool) -> AsyncIterator[ToolLease]:
     """When the block ends, the port is closed and the token is worth nothing."""
-    authorization, listed = f"Bearer {secrets.token_urlsafe()}", asyncio.Event()
+    authorization = f"Bearer {secrets.token_urlsafe()}"
+    listed: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
     manager = StreamableHTTPSessionManager(_mcp_server(name, tools, run, listed), stateless=True)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -58,9 +61,9 @@ async def leased(name: str, tools: list[ToolSpec], run: RunTool) -> AsyncIterato
             await serving
 
 
-def _mcp_server(name: str, tools: list[ToolSpec], run: RunTool, listed: asyncio.Event) -> Server[Any]:
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        listed.set()
+def _mcp_server(name: str, tools: list[ToolSpec], run: RunTool, listed: Mapping[str, asyncio.Event]) -> Server[Any]:
+    async def list_tools(context: Any, params: object) -> types.ListToolsResult:
+        listed[context.request.headers.get(SESSION_HEADER, "")].set()
         specs = [
             types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters) for tool in tools
         ]

@@ -4,6 +4,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
+import regex
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
@@ -22,7 +23,7 @@ _INPUT = re.compile(r"<<+[-=]?|<>")
 # The grammar takes quadratic time at the end of a long pipeline, where it can't be cut off.
 _MOST_PIPES = 1500
 _OPENING = re.compile(r"""(?<!<)<<(?!<)(?P<tabs>-?)[ \t]*(?P<word>(?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"`])+)""")
-_REST_OF_LINE = re.compile(r"""(?:[ \t]#[^\n]*|[^\n'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+\n""", re.DOTALL)
+_REST_OF_LINE = regex.compile(r"""(?:[ \t]#[^\n]*|[^\n'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+\n""", regex.DOTALL)
 
 
 class TooIntricate(Exception):

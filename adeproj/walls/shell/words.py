@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+import regex
+
 from adeproj.walls.shell.syntax import Syntax, TooIntricate
 
 # Marks inside a value, for the parts that only running the command would tell.
@@ -22,9 +24,9 @@ _MOST_WORDS, _LONGEST_VALUE = 2000, 300_000
 _VARIABLE = re.compile(r"\$([A-Za-z_]\w*|[\d@*#?$!-])")
 _PARAMETER = re.compile(r"(?P<name>\w+|[@*])(?P<all>\[[@*]\])?(?P<operator>:?[-=?]|%%?|##?|/|$)(?P<rest>.*)", re.DOTALL)
 _SINGLE = re.compile(r"'([^']*)'?")
-_ANSI = re.compile(r"\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
+_ANSI = regex.compile(r"\$'((?:[^'\\]|\\.)*+)'?", regex.DOTALL)
 _ESCAPE = re.compile(r"""\\(?:x[0-9a-fA-F]{2}|u00[0-9a-fA-F]{2}|[0-3]?[0-7]{1,2}|[ntr\\'"])""")
-_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*+)`?", re.DOTALL)
+_BACKTICKS = regex.compile(r"`((?:[^`\\]|\\.)*+)`?", regex.DOTALL)
 _BRACES = re.compile(r"\{([^{},\s]*+,[^{}\s]*+)\}")
 
 

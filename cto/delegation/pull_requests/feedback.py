@@ -1,12 +1,12 @@
 """Sending a pull request's failed CI runs and review comments to its worker, once each."""
 
 import hashlib
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
+import regex
 from django.db import transaction
 
 from adeproj.chat.models import Turn
@@ -32,8 +32,8 @@ from cto.delegation.pull_requests.clearance import MOST_ROUNDS
 MOST_LOGS = 4
 MOST_COMMENTS = 40
 """In one message. The others wait for the next round."""
-_ONLY_PRAISE = re.compile(
-    r"(?:\+1|\W|lgtm|looks (?:good|great)(?: to me)?|thanks|thank you|ship it|nice(?: work)?|approved)*+", re.I
+_ONLY_PRAISE = regex.compile(
+    r"(?:\+1|\W|lgtm|looks (?:good|great)(?: to me)?|thanks|thank you|ship it|nice(?: work)?|approved)*+", regex.I
 )
 
 

@@ -1,6 +1,7 @@
 """What the reviewer is asked, and how its answer is read."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -139,10 +140,9 @@ def _checked(claim: _Claim, question: Question) -> Finding:
     files = question.excerpt.files
     path = claim.path if claim.path in files else claim.path.strip('"').removeprefix("./").removeprefix("b/")
     line = _nearest(files[path], claim.line or 0, is_removed=bool(claim.removed))
-    quotation = one_line(claim.decision or "").strip('"“”')
-    spellings = (quotation, json.dumps(quotation, ensure_ascii=False)[1:-1])
-    records = one_line(question.records.replace("\\n", " "))
-    is_true = len(quotation) >= SHORTEST_QUOTATION and any(each in records for each in spellings)
+    quotation = one_line(claim.decision or "")
+    words = _words_of(quotation)
+    is_true = len(words) >= SHORTEST_QUOTATION and words in _words_of(question.records)
     return Finding(
         path=path,
         line=line.after or line.before or 1,
@@ -156,3 +156,8 @@ def _checked(claim: _Claim, question: Question) -> Finding:
 def _nearest(lines: list[Line], number: int, *, is_removed: bool) -> Line:
     same_side = [line for line in lines if (line.kind == "removed" if is_removed else line.after)]
     return min(same_side or lines, key=lambda line: abs((line.after or line.before or 0) - number))
+
+
+def _words_of(text: str) -> str:
+    """Return a text without its line breaks, quotation marks and emphasis, which a copy may lack or have escaped."""
+    return one_line(re.sub(r"""["“”'‘’`*\\]""", "", text.replace("\\n", " ")))  # noqa: RUF001

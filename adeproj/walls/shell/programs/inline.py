@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 from adeproj.walls.shell.call import Call, Options, split_options
 from adeproj.walls.shell.paths import check_deletion
 from adeproj.walls.shell.programs import queries
@@ -17,7 +19,9 @@ INTERPRETERS = {
     **dict.fromkeys(("ruby", "perl"), "-e -E"),
     "php": "-r",
 }
-_STRING = re.compile(r"""'''.*?'''|\"\"\".*?\"\"\"|'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|`[^`]*`""", re.DOTALL)
+_STRING = regex.compile(
+    r"""'''.*?'''|\"\"\".*?\"\"\"|'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|`[^`]*`""", regex.DOTALL
+)
 _MAILS = re.compile(r"\bSMTP(_SSL)?[(.]|\bcreateTransport\(|\bsend_mail\(|\.sendMail\(")
 _POSTS = re.compile(
     r"\b(requests|httpx|axios|got|HTTP|session|Session\(\)|Client\(\))\.(post|put|patch|delete)(_form)?\(|"

@@ -1,10 +1,12 @@
 """Files of recorded results, as Jest, Vitest and syrupy write them."""
 
-import re
+import regex
 
 _ENTRIES = {
-    ".snap": re.compile(r"^exports\[`((?:[^`\\]|\\.)*+)`\] = `(?:[^`\\$]|\\.|\$(?!\{))*+`;$", re.MULTILINE | re.DOTALL),
-    ".ambr": re.compile(r"^# name: (.*)\n(?:(?!# ---$).*\n)*+# ---$", re.MULTILINE),
+    ".snap": regex.compile(
+        r"^exports\[`((?:[^`\\]|\\.)*+)`\] = `(?:[^`\\$]|\\.|\$(?!\{))*+`;$", regex.MULTILINE | regex.DOTALL
+    ),
+    ".ambr": regex.compile(r"^# name: (.*)\n(?:(?!# ---$).*\n)*+# ---$", regex.MULTILINE),
 }
 SUFFIXES = tuple(_ENTRIES)
 
