@@ -14,6 +14,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware  # noqa: E40
 
 from adeproj.core.system import slow_imports  # noqa: E402
 from adeproj.overrides.http_handler import PooledHandler  # noqa: E402
+from sync.previews.routing import with_previews  # noqa: E402
 from sync.socket.consumer import SyncConsumer  # noqa: E402
 
 
@@ -24,6 +25,6 @@ async def mcp(scope: Any, receive: Any, send: Any) -> None:
 
 http = URLRouter([re_path(r"^mcp/?$", mcp), re_path("", PooledHandler())])  # type: ignore[arg-type,list-item]
 sockets = URLRouter([path("sync", SyncConsumer.as_asgi())])  # type: ignore[arg-type,list-item]
-application = ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(sockets)})
+application = with_previews(ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(sockets)}))
 if settings.PUBLIC_URL:  # a proxy on this host may say whom it speaks for
     application = ProxyHeadersMiddleware(application, ["127.0.0.1", "::1"])  # type: ignore[arg-type,assignment]

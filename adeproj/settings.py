@@ -38,6 +38,9 @@ HEARTBEAT_SECONDS = float(os.environ.get("ADE_HEARTBEAT_SECONDS", "30"))
 WARM_RUNTIMES = int(os.environ.get("ADE_WARM_RUNTIMES", "4"))
 WARM_SECONDS = float(os.environ.get("ADE_WARM_SECONDS", "600"))
 NOTING_SECONDS = float(os.environ.get("ADE_NOTING_SECONDS", "120"))
+PREVIEW_URL = os.environ.get("ADE_PREVIEW_URL", "").strip().rstrip("/")
+PREVIEW_IDLE_SECONDS = float(os.environ.get("ADE_PREVIEW_IDLE_SECONDS", "900"))
+MOST_PREVIEWS = int(os.environ.get("ADE_PREVIEWS", "4"))
 
 # Security
 
@@ -119,6 +122,7 @@ INSTALLED_APPS = [
     "cto",
     "cto.delegation",
     "cto.orchestration",
+    "cto.previews",
     "personalchats",
     "sync",
     "sync.push",

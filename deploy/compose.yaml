@@ -13,6 +13,7 @@ x-ade: &ade
   stop_grace_period: 15s
   environment:
     ADE_PUBLIC_URL: ${ADE_PUBLIC_URL:?}
+    ADE_PREVIEW_URL: ${ADE_PREVIEW_URL:-} # see docs/preview.md
     DATABASE_URL: postgresql://ade:${POSTGRES_PASSWORD:?}@postgres/ade
     REDIS_URL: redis://redis:6379/0
   volumes:

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from sync.entry import pages as entry
+from sync.previews import views as previews
 from sync.protocol import frame_schema
 from sync.views import files, health, installable, oauth_callback, openapi, pages, rest
 
@@ -19,6 +20,8 @@ urlpatterns = [
     path("sign-out", entry.sign_out, name="sign-out"),
     path("pair", entry.pair, name="pair"),
     path("join/<str:code>", entry.join),
+    path("previews/<slug:name>", previews.offer, name="preview"),
+    path("previews/<slug:name>/open", previews.open_preview, name="open-preview"),
     path("oauth/callback", oauth_callback.from_linear),
     path("manifest.webmanifest", installable.manifest),
     path("worker.js", installable.service_worker),

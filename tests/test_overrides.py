@@ -24,6 +24,8 @@ BENEATH = {
         "daphne.server:Server.listen_success",
         "daphne.server:Server.handle_reply",
         "daphne.http_protocol:HTTPFactory",
+        "twisted.web.http:Request.registerProducer",
+        "twisted.web.http:HTTPChannel.pauseProducing",
     ),
     "redis_layer": (
         "channels_redis.pubsub:RedisPubSubChannelLayer",

@@ -18,7 +18,7 @@ HELD_AT_THE_TIME = "At least not before the backup from which this server was re
 # Rows that refer to others come before those.
 _USED_ONCE = (
     *("accounts_signinlink", "accounts_pairingcode", "projects_invitation", "linear_signin"),
-    *("telegram_linkcode", "telegram_update", "telegram_outgoing"),
+    *("telegram_linkcode", "telegram_update", "telegram_outgoing", "previews_grant"),
 )
 _ACCESS = (
     *("push_delivery", "push_subscription", "accounts_device", "django_session", "walls_shellconsent"),

@@ -1,4 +1,4 @@
-"""Daphne buffers without limit whatever a socket's client does not read. Here the sender waits instead."""
+"""Daphne buffers without limit whatever the client of a socket or a stream does not read. Here the sender waits."""
 
 import asyncio
 from typing import Any
@@ -9,6 +9,8 @@ from django.conf import settings
 from adeproj.overrides.bounded_request import BoundedRequest
 
 STALLED_HEARTBEATS = 2
+ABORT = "http.response.abort"
+"""The type of a message that cuts a response off. ASGI has none, and daphne would end it as if it were whole."""
 
 
 class _Pace:
@@ -25,6 +27,16 @@ class _Pace:
         self.has_room.set()
 
     stopProducing = resumeProducing
+
+    async def wait(self) -> bool:
+        """Wait for room in the buffer, and tell whether it came in time."""
+        try:
+            async with asyncio.timeout(STALLED_HEARTBEATS * settings.HEARTBEAT_SECONDS):
+                while not self.has_room.is_set():  # another sender may have filled it again
+                    await self.has_room.wait()
+        except TimeoutError:
+            return False
+        return True
 
 
 class PacedServer(Server):  # type: ignore[misc]
@@ -46,12 +58,33 @@ class PacedServer(Server):  # type: ignore[misc]
             protocol.transport.unregisterProducer()  # the HTTP channel's, from before the upgrade
             protocol.transport.registerProducer(connection.setdefault("pace", _Pace()), streaming=True)
         elif message["type"] == "websocket.send" and (pace := connection.get("pace")):
-            try:
-                async with asyncio.timeout(STALLED_HEARTBEATS * settings.HEARTBEAT_SECONDS):
-                    while not pace.has_room.is_set():  # another sender may have filled it again
-                        await pace.has_room.wait()
-            except TimeoutError:
+            if not await pace.wait():
                 protocol.dropConnection(abort=True)  # a closing frame would wait behind the rest
             if protocol.state != protocol.STATE_OPEN:
                 return
+        elif message["type"] == ABORT:
+            _abort(protocol)
+            return
+        elif message["type"] == "http.response.body" and _is_open(protocol):
+            if not message.get("more_body"):
+                if protocol.producer:
+                    protocol.unregisterProducer()
+            elif not await _pace_of(protocol).wait():
+                _abort(protocol)
+                return
         await super().handle_reply(protocol, message)
+
+
+def _is_open(request: Any) -> bool:
+    return not request.finished and request.channel is not None
+
+
+def _pace_of(request: Any) -> _Pace:
+    if not request.producer:
+        request.registerProducer(_Pace(), streaming=True)
+    return request.producer  # type: ignore[no-any-return]
+
+
+def _abort(request: Any) -> None:
+    if _is_open(request):
+        request.channel.transport.abortConnection()

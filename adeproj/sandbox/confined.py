@@ -113,8 +113,13 @@ class Sandbox(Launcher):
         return neighbour
 
     def door_to(self, port: int) -> str:
-        self._doors = {port: str(self._run.path / "door")}
-        return self._run.socket_address("door")
+        self._doors = {port: str(self.door_file)}
+        return self._run.socket_address(self.door_file.name)
+
+    @property
+    def door_file(self) -> Path:
+        """The socket that `door_to` opens, by a path that the server's other processes can use too."""
+        return self._run.path / "door"
 
     def erase_from_home(self, name: str) -> None:
         agent_files.remove(self._confinement.home or self._run.home, name)

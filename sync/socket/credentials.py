@@ -26,7 +26,7 @@ def identifier(credential: Credential, scope: Mapping[str, Any]) -> Identify:
         return partial(user_for_token, credential.token)
     if credential.kind == "paired":
         return partial(_user_for_app, credential)
-    return partial(_user_for_cookie, scope["session"].session_key if origin_of(scope) == "own" else None)
+    return partial(user_for_cookie, scope["session"].session_key if origin_of(scope) == "own" else None)
 
 
 def pair(request: PairingRequest, address: str) -> PairingResult:
@@ -46,7 +46,8 @@ def _user_for_app(credential: Credential) -> User:
     raise Unauthenticated("This device is not paired, or was revoked. Pair it again.")
 
 
-def _user_for_cookie(session_key: str | None) -> User:
+def user_for_cookie(session_key: str | None) -> User:
+    """Return who is signed in under a session's key now, or refuse."""
     request = HttpRequest()
     request.session = SessionStore(session_key)
     user = auth.get_user(request)

@@ -33,10 +33,10 @@ EXEMPT = {
     "The audit log can't be changed, and holds only names, rules and hashes": "walls.AuditEntry walls.AuditHead",
     "It is a credential, or tells which account one is for": """
         projects.GitHubToken linear.Setup linear.Credential linear.SignIn chat.Session.sealed_mcp_servers
-        projects.Invitation.digest""",
+        projects.Invitation.digest previews.Grant""",
     "It is a setting that is run or obeyed as an owner wrote it, or a proposal for one": """
         walls.Policy environments.Provisions delegation.WorkSettings delegation.Environment.detected
-        delegation.Environment.edits delegation.Environment.refused_hosts""",
+        delegation.Environment.edits delegation.Environment.refused_hosts previews.PreviewSettings""",
     "It names something in git or elsewhere, which forgetting does not change": """
         projects.Project.root projects.Lane.path projects.Lane.base_branch projects.PullRequest
         delegation.LandingQueue.branch delegation.BaseHealth.branch delegation.Plan.base_branch
@@ -53,6 +53,7 @@ EXEMPT = {
         search.Index.embedded_by cto.RepositoryReading cto.RepositoryText.key cto.RepositoryText.file_digest
         delegation.Environment.commit delegation.Delegation.start_commit delegation.Verification.commit
         delegation.Verification.base delegation.TestRun.commit telegram.Card.key chat.Session.warm_on
+        previews.Preview.name previews.Preview.socket previews.Preview.setup_key
         delegation.CheckedTree.key delegation.BaseHealth.red_commit delegation.BaseHealth.red_since
         delegation.Landing.commit delegation.Landing.tip delegation.Landing.fork delegation.Landing.merged
         delegation.Landing.sent_back_for delegation.Plan.tasks_hash delegation.Plan.reported

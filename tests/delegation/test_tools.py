@@ -31,6 +31,7 @@ NEVER_FOR_AGENTS = {
     *("chat.approve", "chat.respondToInput", "chat.create", "chat.updateSession", "chat.editSteer"),
     *("usage.setCap", "usage.listCaps", "work.getSettings", "work.updateSettings", "work.setGitHubToken"),
     *("models.getFallback", "models.setFallback"),
+    *("previews.get", "previews.start", "previews.restart", "previews.stop", "previews.setCommand"),
     *("cto.updateIdentity", "cto.ensureSession", "cto.forget", "cto.previewForget", "cto.completeOnboardingStep"),
     *("cto.dismissOnboarding", "cto.resetOnboarding", "cto.importMemory", "cto.importHistory", "cto.setNotesFile"),
     *("cto.keepDecision", "cto.dismissDecision"),

@@ -34,13 +34,15 @@ def nginx(folder, port, plain_port, upstream_port):
     key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "privkey.pem"]
     name = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost", "-out", "fullchain.pem"]
     subprocess.run(["openssl", "req", "-x509", *key, *name], cwd=folder, check=True, capture_output=True)
-    recipe = (ROOT / "deploy/nginx.conf").read_text()
+    recipe = (ROOT / "deploy/nginx.conf").read_text() + (ROOT / "deploy/nginx-previews.conf").read_text()
     for blank, value in {
         "listen 80": f"listen 127.0.0.1:{plain_port}",
         "listen 443": f"listen 127.0.0.1:{port}",
         "127.0.0.1:8787": f"127.0.0.1:{upstream_port}",
         "https://ade.example.com": f"https://localhost:{port}",
         "ade.example.com": "localhost",
+        "ade-previews.example": "previews.localhost",
+        "/previews-": "/",
         "/etc/ssl/adeproj": str(folder),
     }.items():
         recipe = recipe.replace(blank, value)

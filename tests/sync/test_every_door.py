@@ -38,6 +38,7 @@ ONLY_OWNERS_MAY = {
     *("usage.setCap", "cto.previewForget", "cto.forget", "walls.updateSettings", "walls.setWebhook"),
     *("work.updateSettings", "work.setGitHubToken", "chat.delete", "models.setFallback"),
     *("work.acceptEnvironment", "work.detectEnvironment", "work.dismissEnvironment", "work.setSecret"),
+    "previews.setCommand",
     *("cto.setLinearToken", "cto.clearLinearToken", "cto.setLinearOAuthClient", "cto.clearLinearOAuthClient"),
     *("cto.startLinearOAuth", "cto.getLinearOAuthSession", "cto.startLinearMobileOAuth"),
     *("cto.completeLinearMobileOAuth", "cto.updateLinearSettings"),

@@ -23,6 +23,7 @@ _LEFT_BY_TESTS = re.compile(
     |\.mypy_cache/\d+\.\d+/(?:.*\.(?:data|meta)\.(?:json|ff)|@plugins_snapshot\.json|cache(?:\.\d+)?\.db)
     |\.ruff_cache/[\d.]+/\d+
     |node_modules/\.vite/vitest/(?:\w+/)?results\.json
+    |node_modules/\.vite/deps(?:_temp_\w+)?/(?:[^/]+\.js(?:\.map)?|_metadata\.json|package\.json)
     |\.nyc_output/(?:processinfo/)?(?:[\da-f-]{36}|index)\.json
     |\.coverage|\.eslintcache|[^/]+\.tsbuildinfo)""",
     re.VERBOSE,

@@ -46,20 +46,32 @@ def main(forwards: str, doors: str, *command: str) -> int:
 
 def _serve(listener: socket.socket, family: socket.AddressFamily, address: Address, tunnel: str) -> None:
     def accept() -> None:
-        start_new_thread(_quietly, (_join, listener.accept()[0], socket.socket(family), address, tunnel))
+        start_new_thread(_quietly, (_join, listener.accept()[0], family, address, tunnel))
 
     while True:
         _quietly(accept)
 
 
-def _join(near: socket.socket, far: socket.socket, address: Address, tunnel: str) -> None:
+def _join(near: socket.socket, family: socket.AddressFamily, address: Address, tunnel: str) -> None:
     """Each closes once neither thread holds it."""
-    far.connect(address)
+    far = _connect(family, address)
     if tunnel:
         _ask_for_tunnel(far, tunnel)
     (far if near.family == socket.AF_UNIX else near).setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     start_new_thread(_quietly, (_copy, far, near))
     _copy(near, far)
+
+
+def _connect(family: socket.AddressFamily, address: Address) -> socket.socket:
+    far = socket.socket(family)
+    try:
+        far.connect(address)
+    except ConnectionRefusedError:
+        if isinstance(address, str):
+            raise
+        far = socket.socket(socket.AF_INET6)  # asked to listen on localhost, Node may take only ::1
+        far.connect(("::1", address[1]))
+    return far
 
 
 def _ask_for_tunnel(proxy: socket.socket, place: str) -> None:

@@ -3,6 +3,7 @@ import { withGitOutput } from "../core/git-output.js";
 import { Tabs } from "../core/tabs.js";
 import { loading, pane } from "../core/widgets.js";
 import { link, navigate, workUrl } from "../cto/links.js";
+import { previewPanel } from "../preview/panel.js";
 import { changesPanel } from "./changes.js";
 import { Header } from "./header.js";
 import { kindOf } from "./labels.js";
@@ -16,6 +17,7 @@ const PANELS = [
   { id: "chat", title: "Chat", make: transcriptPanel, fits: ({ chat }) => chat },
   { id: "changes", title: "Changes", make: changesPanel, fits: ({ chat }) => !kindOf(chat) },
   { id: "proof", title: "Proof", make: proofPanel, fits: ({ chat }) => chat?.delegation },
+  { id: "preview", title: "Preview", make: previewPanel, fits: ({ lane }, seat) => !lane.isPrimary && seat.canWrite },
   { id: "pull", title: "Pull request", make: pullPanel, fits: ({ lane }) => !lane.isPrimary },
   { id: "manage", title: "Manage", make: managePanel, fits: () => true },
 ];
@@ -87,7 +89,8 @@ export class Detail {
   #build() {
     this.#header = new Header(this.#context, this.#subject.lane.laneId);
     const context = { ...this.#context, ask: (...request) => this.#header.ask(...request) };
-    this.#panels = PANELS.filter(({ fits }) => fits(this.#subject)).map((each) => ({ ...each, ...each.make(context) }));
+    const fitting = PANELS.filter(({ fits }) => fits(this.#subject, context.seat));
+    this.#panels = fitting.map((each) => ({ ...each, ...each.make(context) }));
     const first = this.#panels.find(({ id }) => id === this.#firstTab) ?? this.#panels[0];
     this.#tabs = new Tabs("Views of this work", this.#panels, () => this.#onTab());
     this.#tabs.panels.forEach((panel, at) => (panel.dataset.panel = this.#panels[at].id));

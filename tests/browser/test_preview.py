@@ -1,0 +1,187 @@
+"""The Preview tab, and what a hostile app can do in a real browser."""
+
+import json
+import re
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visitor import sign_in_link
+from tests.operations.test_deploy import nginx
+from tests.support.previews import RUN_COMMAND, LanePreview, new_shop
+from tests.support.product import free_port
+from tests.support.repos import commit_files
+
+pytestmark = pytest.mark.usefixtures("sandbox_works")
+
+SOCKET = """([url, message]) => new Promise((resolve) => {
+  const socket = new WebSocket(url);
+  socket.onopen = () => socket.send(message);
+  socket.onmessage = ({ data }) => resolve(data);
+  socket.onclose = () => resolve("closed");
+})"""
+HELLO = json.dumps({"type": "hello", "payload": {"auth": {"kind": "session"}}})
+READ = """(url) => fetch(url, { credentials: "include" }).then((reply) => reply.text(), () => "refused")"""
+INSTALL = """async (url) => {
+  await (await fetch(url)).text();  // a copy in the browser's cache would be installed with no request
+  return navigator.serviceWorker.register(url, { updateViaCache: "all" }).then(() => "installed", () => "refused");
+}"""
+EMBED = """([tag, src]) => new Promise((resolve) => {
+  const handlers = { onload: () => resolve("loaded"), onerror: () => resolve("refused") };
+  document.body.append(Object.assign(document.createElement(tag), { src, ...handlers }));
+})"""
+POST_FORM = """(action) => {
+  const form = Object.assign(document.createElement("form"), { action, method: "post" });
+  form.innerHTML = `<input name="csrfmiddlewaretoken" value="${"a".repeat(32)}">`;
+  document.body.appendChild(form).submit();
+}"""
+
+
+def answering(**headers):
+    return f"/respond?{urlencode({name.replace('_', '-'): value for name, value in headers.items()})}"
+
+
+def open_app(page, server, preview):
+    """Press Open on the lane's page, and return the new tab and its origin."""
+    page.goto(f"{server}/work?project={preview.cto.project_id}&lane={preview.lane_id}&tab=preview")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Open", exact=True).click()
+    expect(opened.value.get_by_role("heading")).to_have_text("The shop")
+    return opened.value, opened.value.url.removesuffix("/")
+
+
+def test_an_owner_sets_the_command_and_runs_the_app_on_a_phone(embedded, new_visitor):
+    cto = new_shop(embedded)
+    commit_files(cto.root, {"package.json": '{"scripts": {"dev": "vite"}}'})
+    cto.call("previews.setCommand", {"runCommand": ""})
+    cto.call("work.setSecret", {"name": "SHOP_KEY", "value": "swordfish-42"})
+    visitor = new_visitor("phone").open(cto, view="work", lane=LanePreview(cto).lane_id)
+    tab = visitor.open_tab("Preview")
+    command = tab.get_by_label("Run command")
+    expect(command).to_have_value("npm run dev -- --port $PORT")
+    command.fill("no-such-program")
+    visitor.button("Save").click()
+    visitor.button("Start").click()
+    expect(tab).to_contain_text(re.compile("Failed.*exited with status 127.*command not found", re.DOTALL))
+
+    tab.get_by_text("Run command:").click()
+    command.fill(RUN_COMMAND)
+    visitor.button("Save").click()
+    expect(tab.locator("summary")).to_contain_text("app.py")
+    visitor.button("Start").click()
+    expect(visitor.group("Log")).to_contain_text("<b>The shop</b> has the key [")
+    with visitor.page.context.expect_page() as opened:
+        tab.get_by_role("link", name="Open").click()
+    expect(opened.value.get_by_role("heading")).to_have_text("The shop")
+    visitor.expect_fit()
+    visitor.button("Stop").click()
+    expect(tab).to_contain_text("owner stopped it.")
+    opened.value.reload()
+    expect(opened.value.get_by_role("main")).to_contain_text("This preview is not running.")
+
+
+def two_previews(product):
+    cto = new_shop(product)
+    return LanePreview(cto, "Hostile").start(), LanePreview(cto, "Other").start()
+
+
+@pytest.fixture(scope="module")
+def previews(embedded):
+    return two_previews(embedded)
+
+
+@pytest.fixture(params=["127.0.0.1", "localhost", "nginx"])
+def deployment(request, tmp_path):
+    """The server's address, and two previews. Behind nginx, those two are the same site to a browser."""
+    if request.param != "nginx":
+        port = request.getfixturevalue("embedded").port
+        yield f"http://{request.param}:{port}", request.getfixturevalue("previews")
+        return
+    port = free_port()
+    addresses = {
+        "ADE_PUBLIC_URL": f"https://localhost:{port}",
+        "ADE_PREVIEW_URL": f"https://*.previews.localhost:{port}",
+    }
+    product = request.getfixturevalue("new_product")(**addresses).start()
+    with nginx(tmp_path, port, free_port(), product.port):
+        yield addresses["ADE_PUBLIC_URL"], two_previews(product)
+
+
+def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor, deployment):
+    server, previews = deployment
+    product = previews[0].cto.product
+    visitor = new_visitor(service_workers="allow", ignore_https_errors=True)
+    visitor.tolerate("SSL certificate error")  # for the server's own service worker
+    page = visitor.page
+    page.goto(sign_in_link(product).replace(product.url, server))
+    visitor.button("Sign in as owner").click()
+    page.wait_for_url(lambda url: "/sign-in" not in url)
+    other, other_origin = open_app(page, server, previews[1])
+    app, origin = open_app(page, server, previews[0])
+    cookies = page.context.cookies(server)
+    sync = f"{server.replace('http', 'ws')}/sync"
+    assert {cookie["name"] for cookie in cookies} == {"ade_session", "ade_csrf"}
+
+    # Its own cookies and sockets work.
+    app.evaluate(READ, answering(Set_Cookie="cart=2"))
+    assert app.evaluate("document.cookie") == "cart=2"
+    assert app.evaluate(SOCKET, [f"{origin.replace('http', 'ws')}/socket", "hello"]) == "HELLO"
+
+    # It sets no cookie for the server, and replaces none that lets the visitor into a preview.
+    domains = {urlsplit(server).hostname, "localhost", urlsplit(origin).hostname.partition(".")[2]}
+    for name in ("ade_session", "ade_csrf", "ade_preview", "__Host-ade_preview"):
+        for scope in ("", "; Secure", *(f"; Domain={domain}" for domain in domains)):
+            cookie = f"{name}={'a' * 32}; Path=/{scope}"
+            app.evaluate("(cookie) => { document.cookie = cookie; }", cookie)
+            app.evaluate(READ, answering(Set_Cookie=cookie))
+    app.evaluate(READ, answering(Clear_Site_Data='"cookies"'))
+    assert page.context.cookies(server) == cookies
+    assert "The shop" in app.evaluate(READ, "/") and "The shop" in other.evaluate(READ, "/")
+
+    # The browser sends no sign-in with its requests, which is what lets the server's own page in.
+    assert "hello_ok" in page.evaluate(SOCKET, [sync, HELLO])
+    assert "hello_ok" not in app.evaluate(SOCKET, [sync, HELLO])
+    assert app.evaluate(READ, f"{server}/account") == "refused"
+    with app.expect_response(f"{server}/account") as asked:
+        app.evaluate("(url) => fetch(url, { mode: 'no-cors', credentials: 'include' })", f"{server}/account")
+    assert asked.value.status == 302
+
+    # Another preview is closed to it, even one that invites all comers.
+    inviting = answering(Access_Control_Allow_Origin=origin, Access_Control_Allow_Credentials="true")
+    assert other.evaluate(READ, inviting) == "// private"
+    assert app.evaluate(READ, other_origin + inviting) == "refused"
+    assert app.evaluate(EMBED, ["script", f"{other_origin}/respond?stolen=1"]) == "refused"
+    app.evaluate(EMBED, ["iframe", f"{other_origin}/cart?stolen=1"])
+    assert app.evaluate(SOCKET, [f"{other_origin.replace('http', 'ws')}/socket?stolen=1", "hello"]) == "closed"
+    assert "stolen" not in other.evaluate(READ, "/seen")
+
+    script = answering(Content_Type="text/javascript", Cache_Control="max-age=86400")
+    assert app.evaluate(INSTALL, script) == "refused"
+
+    seen = app.evaluate(READ, "/seen")
+    held = [cookie["value"] for cookie in page.context.cookies() if cookie["value"] not in ("a" * 32, "2")]
+    assert len(held) == 4 and "cart=2" in seen
+    assert [secret for secret in (*held, "ticket") if secret in seen] == []
+
+    # It can lead its visitor to the server, where nothing happens without a press.
+    app.evaluate("(url) => { location = url; }", server + previews[1].open_path)
+    expect(app.get_by_role("heading")).to_have_text("Preview of Other")
+    app.goto(origin)
+    with app.expect_response(f"{server}/sign-out") as posted:
+        app.evaluate(POST_FORM, f"{server}/sign-out")
+    assert posted.value.status == 403
+
+
+def test_a_link_to_a_preview_leads_a_teammate_to_the_same_page(embedded, new_visitor, previews):
+    cto = previews[0].cto
+    cto.add_user("preview-teammate", "member")
+    name = urlsplit(previews[0].open_path).path.split("/")[2]
+    link = f"http://{name}.localhost:{embedded.port}/cart?size=9"
+    visitor = new_visitor()
+    visitor.page.goto(link)
+    expect(visitor.page.get_by_role("heading")).to_have_text("Sign in")
+    visitor.visit(embedded, "/account", "preview-teammate").page.goto(link)
+    visitor.link("Open the preview").click()
+    expect(visitor.page).to_have_url(link)
+    expect(visitor.page.get_by_role("heading")).to_have_text("The shop")
