@@ -27,4 +27,4 @@ http = URLRouter([re_path(r"^mcp/?$", mcp), re_path("", PooledHandler())])  # ty
 sockets = URLRouter([path("sync", SyncConsumer.as_asgi())])  # type: ignore[arg-type,list-item]
 application = with_previews(ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(sockets)}))
 if settings.PUBLIC_URL:  # a proxy on this host may say whom it speaks for
-    application = ProxyHeadersMiddleware(application, ["127.0.0.1", "::1"])  # type: ignore[arg-type,assignment]
+    application = ProxyHeadersMiddleware(application, ["127.0.0.1", "::1"])

@@ -43,7 +43,7 @@ REVIEWED = {
     "channel_layer": "8f5e07c07fcf",
     "http_handler": "890ef998d4c4",
     "memory_broker": "9b5de7e5af16",
-    "paced_server": "29e83fd0042c",
+    "paced_server": "718a2eefd3da",
     "redis_layer": "2691dd4f4418",
     "sqlite": "495dca2e655b",
 }

@@ -1,6 +1,8 @@
 """Carrying a WebSocket's messages between a browser and an app."""
 
 import asyncio
+from contextlib import suppress
+from socket import SHUT_RDWR
 from typing import Any
 
 import aiohttp
@@ -51,8 +53,14 @@ class Tunnel:
                 protocols=self._scope["subprotocols"],
                 max_msg_size=LARGEST_REQUEST,
             )
-            await self._send({"type": "websocket.accept", "subprotocol": app.protocol})
-            await first_of(self._pass_to_browser(app), self._pass_to_app(app))
+            line = app.get_extra_info("socket")
+            try:
+                await self._send({"type": "websocket.accept", "subprotocol": app.protocol})
+                await first_of(self._pass_to_browser(app), self._pass_to_app(app))
+            finally:
+                if line and self._waiting_size:  # the app has not read these, and closing would wait until it has
+                    with suppress(OSError):
+                        line.shutdown(SHUT_RDWR)
             return app.close_code
 
     async def _pass_to_browser(self, app: aiohttp.ClientWebSocketResponse) -> None:

@@ -1,7 +1,8 @@
 """The connection from the door to an app."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.system.sockets import short_address
 
 LONGEST_HEADER = 64 * 1024
+CLOSE_SECONDS = 1
 
 
 class BadGateway(Refusal):
@@ -31,14 +33,16 @@ async def client_for(socket: str) -> AsyncIterator[aiohttp.ClientSession]:
             max_field_size=LONGEST_HEADER,
         )
         try:
-            async with client:
-                yield client
+            yield client
         except aiohttp.ClientConnectorError:
             raise BadGateway(
                 "The app can't be reached. It has just stopped, or it runs on another machine than this web server."
             ) from None
         except (aiohttp.ClientError, OSError):
             raise BadGateway("The app gave no proper answer. Its log may say why.") from None
+        finally:
+            with suppress(TimeoutError):  # closing waits for the app to read what is left, which it may never do
+                await asyncio.wait_for(client.close(), CLOSE_SECONDS)
 
 
 def url_of(scope: Mapping[str, Any]) -> URL:

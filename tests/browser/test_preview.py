@@ -42,6 +42,10 @@ def answering(**headers):
     return f"/respond?{urlencode({name.replace('_', '-'): value for name, value in headers.items()})}"
 
 
+def cookies_for(page, url):
+    return sorted((cookie["name"], cookie["value"]) for cookie in page.context.cookies(url))
+
+
 def open_app(page, server, preview):
     """Press Open on the lane's page, and return the new tab and its origin."""
     page.goto(f"{server}/work?project={preview.cto.project_id}&lane={preview.lane_id}&tab=preview")
@@ -119,9 +123,9 @@ def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor,
     page.wait_for_url(lambda url: "/sign-in" not in url)
     other, other_origin = open_app(page, server, previews[1])
     app, origin = open_app(page, server, previews[0])
-    cookies = page.context.cookies(server)
+    cookies = cookies_for(page, server)
     sync = f"{server.replace('http', 'ws')}/sync"
-    assert {cookie["name"] for cookie in cookies} == {"ade_session", "ade_csrf"}
+    assert [name for name, _ in cookies] == ["ade_csrf", "ade_session"]
 
     # Its own cookies and sockets work.
     app.evaluate(READ, answering(Set_Cookie="cart=2"))
@@ -136,7 +140,7 @@ def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor,
             app.evaluate("(cookie) => { document.cookie = cookie; }", cookie)
             app.evaluate(READ, answering(Set_Cookie=cookie))
     app.evaluate(READ, answering(Clear_Site_Data='"cookies"'))
-    assert page.context.cookies(server) == cookies
+    assert cookies_for(page, server) == cookies
     assert "The shop" in app.evaluate(READ, "/") and "The shop" in other.evaluate(READ, "/")
 
     # The browser sends no sign-in with its requests, which is what lets the server's own page in.
@@ -180,7 +184,7 @@ def test_a_link_to_a_preview_leads_a_teammate_to_the_same_page(embedded, new_vis
     link = f"http://{name}.localhost:{embedded.port}/cart?size=9"
     visitor = new_visitor()
     visitor.page.goto(link)
-    expect(visitor.page.get_by_role("heading")).to_have_text("Sign in")
+    expect(visitor.page.get_by_role("heading")).to_have_text("Sign in to adeproj")
     visitor.visit(embedded, "/account", "preview-teammate").page.goto(link)
     visitor.link("Open the preview").click()
     expect(visitor.page).to_have_url(link)

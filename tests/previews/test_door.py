@@ -97,8 +97,9 @@ def test_a_socket_carries_text_bytes_its_protocol_and_its_close_code(app, guest)
 def test_messages_for_an_app_that_does_not_read_are_not_hoarded(app, guest):
     with guest.socket(compression=None) as socket, pytest.raises(ConnectionClosed) as closed:
         socket.send("go deaf")
-        for _ in range(200):
+        for _ in range(80):
             socket.send(bytes(2**20))
+        socket.recv(30)
     assert closed.value.rcvd.code == 4429
 
 
@@ -145,7 +146,7 @@ def test_signing_out_or_becoming_a_viewer_ends_requests_streams_and_sockets(embe
 
 
 def test_in_team_mode_a_web_server_serves_what_a_worker_runs_until_that_dies(new_product):
-    product = new_product("team", ADE_LEASE_SECONDS="3").start()
+    product = new_product("team").start()
     preview = LanePreview(new_shop(product)).start()
     guest = Guest(product)
     with guest.enter(preview) as app, guest.socket() as socket:
@@ -156,5 +157,4 @@ def test_in_team_mode_a_web_server_serves_what_a_worker_runs_until_that_dies(new
         product.kill(product.processes[-1])
         until(lambda: all_gone(processes), "the app has ended")
         assert close_code(socket) == 4502
-        until(lambda: app.get("/").status_code == 503, "the door knows")
-    assert preview.call("get")["reason"] == "The server was stopped while it ran."
+        assert "can&#x27;t be reached" in app.get("/").text

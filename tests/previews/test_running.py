@@ -9,16 +9,17 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from adeproj.accounts.models import User
+from adeproj.accounts.models import Device, User
 from adeproj.commands.dispatch import dispatch
-from adeproj.core.background import jobs
+from adeproj.core.background import jobs, loop
 from adeproj.projects.lanes import folders, made_files
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Membership
 from cto.delegation.models import WorkSettings
-from cto.previews import process, running, services
+from cto.previews import endings, grants, process, running, services
 from cto.previews.models import Preview
-from tests.support.repos import commit_files
+from sync.previews.admission import Visit
+from tests.support.repos import commit_files, git
 from tests.support.waiting import all_gone, until
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("sandbox_works")]
@@ -118,13 +119,14 @@ def test_an_app_that_never_answers_is_ended(desk, monkeypatch):
 
 
 def test_the_setup_runs_once_and_a_restart_takes_a_new_process(desk):
-    WorkSettings.objects.create(project=desk.project, setup_command="echo installed >> packages.txt")
+    WorkSettings.objects.create(project=desk.project, setup_command="mkdir -p .venv; echo installed >> .venv/log")
     assert desk.run(f"{SERVE} --bind ::1")["status"] == "running"  # as Node takes `localhost`
     first = desk.processes()
     assert desk.do("start")["status"] == "running"
     assert desk.do("restart")["status"] == "starting"
     assert desk.settled()["status"] == "running" and all_gone(first)
-    assert (desk.lane.folder / "packages.txt").read_text() == "installed\n"
+    assert (desk.lane.folder / ".venv/log").read_text() == "installed\n"
+    assert git(desk.lane.folder, "status", "--porcelain") == ""
     assert made_files.others_in(desk.lane.folder) == []
     second = desk.processes()
     desk.do("stop")
@@ -143,7 +145,9 @@ def clear_away(desk):
     (cache := desk.lane.folder / "node_modules/.vite/deps").mkdir(parents=True)
     (cache / "react.js").write_text("// bundled by the development server")
     desk.lane.landed_commit = commit
+    git(desk.project.root, "merge", "--ff-only", commit)
     folders.clear_away(desk.lane, lambda lane: False)
+    assert not desk.lane.folder.exists()
 
 
 def long_ago():
@@ -170,6 +174,17 @@ def test_a_preview_stops_by_itself(desk, reason, settings):
     assert desk.ending() == ("stopped", reason) and all_gone(processes)
     jobs.run(Preview, desk.lane.pk, running.advance)
     assert (settings.ADE_HOME / "previews" / str(desk.lane.pk)).exists() == desk.lane.folder.exists()
+
+
+def test_what_a_browser_sends_counts_as_use_and_a_silent_socket_does_not(desk, client):
+    client.force_login(desk.owner, "django.contrib.auth.backends.ModelBackend")
+    browser = Device.objects.create(user=desk.owner, session_key=client.session.session_key)
+    preview = Preview.objects.create(lane=desk.lane, started_by=desk.owner, status="running")
+    visit = Visit(preview.name, [grants.redeem_ticket(preview.name, grants.issue_ticket(preview, browser))])
+    for is_idle_afterwards in (False, True):
+        desk.row.update(used_at=long_ago())
+        loop.wait_for(visit.check())
+        assert bool(endings.reason_to_stop(desk.row.get())) == is_idle_afterwards
 
 
 def test_a_run_whose_process_died_is_not_repeated(desk):

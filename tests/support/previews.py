@@ -62,9 +62,9 @@ class Guest:
         """Return a client of the preview that has been let in."""
         ticket = self.ticket_for(preview)
         self.host = ticket.netloc
+        with self.at(self.host) as entrance:
+            self.cookie = entrance.get(f"{ticket.path}?{ticket.query}").headers["Set-Cookie"].partition(";")[0]
         app = self.at(self.host)
-        self.cookie = app.get(f"{ticket.path}?{ticket.query}").headers["Set-Cookie"].partition(";")[0]
-        app.cookies.clear()
         app.headers["Cookie"] = self.cookie
         return app
 

@@ -130,7 +130,7 @@ class Panel {
 function noteOn({ status, reason, obstacle }) {
   if (obstacle) return callout("warning", obstacle);
   if (status === "failed") return callout("danger", reason);
-  if (status === "running") return hint("It opens in a new tab, for this project’s members only. It stops when nobody uses it.");
+  if (status === "running") return hint("Use Open, since an address in the log works only inside the sandbox. It stops when nobody uses it.");
   if (status === "starting") return hint("Waiting for the app to answer.");
   return hint(reason || "Run this lane’s app as it is now, and try it in your browser.");
 }
