@@ -89,7 +89,7 @@ def for_browser(address: Address, headers: Iterable[tuple[bytes, bytes]]) -> Raw
         elif name in ("location", "content-location"):
             value = _APPS_OWN_ORIGIN.sub(address.origin, value)
         passed.append((name.encode(), value.encode("latin-1")))
-    # A copy that is used without asking would escape the checks. It could even be installed as a service worker.
+    # A copy that is used without asking would escape the checks, that for a service worker included.
     caching = b"private, no-cache" if may_be_stored else b"no-store"
     return [*passed, (b"cache-control", caching), *ISOLATION]
 

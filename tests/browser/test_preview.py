@@ -24,7 +24,7 @@ SOCKET = """([url, message]) => new Promise((resolve) => {
 HELLO = json.dumps({"type": "hello", "payload": {"auth": {"kind": "session"}}})
 READ = """(url) => fetch(url, { credentials: "include" }).then((reply) => reply.text(), () => "refused")"""
 INSTALL = """async (url) => {
-  await (await fetch(url)).text();  // a copy in the browser's cache would be installed with no request
+  await (await fetch(url)).text();  // so that the browser's cache has a copy to offer
   return navigator.serviceWorker.register(url, { updateViaCache: "all" }).then(() => "installed", () => "refused");
 }"""
 EMBED = """([tag, src]) => new Promise((resolve) => {
