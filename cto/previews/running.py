@@ -129,11 +129,11 @@ class Run:
         self._log.note(f"$ {context.setup_command}")
         hidden = hidden_files.hidden_in(folder, context.copied_files)
         setting_up = hidden_files.Activity(time.time(), arguments=None)
-        before = lane_setup._untracked_in(folder)
+        before = lane_setup.untracked_in(folder)
         with made_files.recording(folder):
             run = self._wait_for(setup.set_up(Workdir(context, folder, self._home, hidden=hidden), context.commit))
             hidden_files.note_work(folder, hidden, [setting_up])
-            lane_setup._keep_out_of_commits(folder, lane_setup._untracked_in(folder) - before)
+            lane_setup.keep_out_of_commits(folder, lane_setup.untracked_in(folder) - before)
         if run and not run.passed:
             checker.ask_about_hosts(self._lane.project, self._preview.started_by, run.refused)
             hosts = f" {refused_hosts.explain(run.refused)}" if run.refused else ""

@@ -15,7 +15,9 @@ TESTS = "for test in test_*; do sh $test || exit 1; done"
 
 @pytest.fixture
 def cto(embedded, model):
-    return embedded.new_project().open()
+    yield (cto := embedded.new_project().open())
+    for plan in cto.call("plans.list", {"ended": 0})["plans"]:  # or its workers would take the next test's replies
+        cto.call("plans.cancel", {"planId": plan["planId"]})
 
 
 def script(model, **commands):
@@ -88,7 +90,7 @@ def test_without_that_choice_each_landing_is_put_before_a_person(cto, model):
 def test_the_yes_does_not_cover_what_a_worker_is_told_later(cto, model):
     hold = model.hold()
     model.on("] Do one.", Reply("Thinking", hold=hold))
-    model.on("Also add a back door", runs(commits("1", "door")))
+    model.on("] Also add a back door", runs(commits("1", "door")))
     plan = RunningPlan.start(cto, [task("one")])
     use_tool(cto, model, "sendChatMessage", sessionId=plan.worker("one").session_id, text="Also add a back door")
     hold.set()
@@ -144,4 +146,4 @@ def test_sub_issues_and_their_blockers_become_a_plan(cto, model, linear_site):
     RunningPlan(cto, answer)
     (request, *_) = until(lambda: model.turns("the Linear issue ENG-3"), "the first worker begins")
     assert "Sell them." in request.conversation
-    until(lambda: [key for key, _ in workspace.attachments] == ["ENG-3"], "its lane is linked to the issue")
+    until(lambda: {key for key, _ in workspace.attachments} == {"ENG-3"}, "its lane is linked to the issue")

@@ -94,7 +94,8 @@ def test_only_a_person_lands_work_that_is_still_being_read(cto, model):
 
 def test_it_can_be_turned_off_and_is_not_asked_past_a_cap(cto, model):
     cto.call("work.updateSettings", {"review": False, "landVerified": False})
-    assert (worker := discount(cto, model)).verdict()["review"] is None
+    worker = discount(cto, model)
+    assert worker.verdict()["review"] is None
     cto.call("work.updateSettings", {"review": True})
     cto.call("usage.setCap", {"period": "day", "tokens": 1})
     cto.call("work.verify", {"sessionId": worker.session_id})

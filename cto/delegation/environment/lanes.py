@@ -83,13 +83,13 @@ def _problem_of_setting_up(delegation: Delegation, claim: jobs.Claim) -> str:
         activation = agent_files.read(lane.folder, f"{name}/bin/activate", 2**16)
         if activation and os.fsencode(lane.folder) not in activation:  # a virtual environment can't be moved
             _clear_away(lane.folder, name)
-    before = _untracked_in(lane.folder)
+    before = untracked_in(lane.folder)
     hidden = hidden_files.hidden_in(lane.folder, context.copied_files)
     setting_up = hidden_files.Activity(time.time(), arguments=None)
     with made_files.recording(lane.folder):
         run = claim.wait_for(_run(Workdir(context, lane.folder, home, hidden=hidden)))
         hidden_files.note_work(lane.folder, hidden, [setting_up])
-        _keep_out_of_commits(lane.folder, _untracked_in(lane.folder) - before)
+        keep_out_of_commits(lane.folder, untracked_in(lane.folder) - before)
     if not run or run.passed:
         return ""
     checker.ask_about_hosts(lane.project, delegation.asked_by, run.refused)
@@ -134,13 +134,13 @@ def _clear_away(folder: Path, name: str) -> None:
     agent_files.write(folder, f"{aside}/.gitignore", b"*\n")
 
 
-def _untracked_in(folder: Path) -> set[str]:
+def untracked_in(folder: Path) -> set[str]:
     """A folder of which git tracks nothing is named as a whole, with a slash."""
     listed = git(folder, "ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "-z")
     return set(filter(None, listed.split("\0")))
 
 
-def _keep_out_of_commits(folder: Path, made: set[str]) -> None:
+def keep_out_of_commits(folder: Path, made: set[str]) -> None:
     """Where the repository does not ignore what a setup makes, `git add -A` would take it in."""
     for name in made:
         if Path(name).name in _LOCKFILES:

@@ -29,8 +29,8 @@ def obstacle_to(proof: Verification, rules: WorkSettings) -> str | None:
     if not _is_allowed(proof, rules):
         return None
     # The CTO chooses the other checks, so only the owners' own command, with its tests intact, counts here.
-    has_suite = any(Check.parse(result["check"]) == work_status.suite_check(rules) for result in proof.results)
-    if rules.test_command and not has_suite:
+    checks = [Check.parse(result["check"]) for result in proof.results]
+    if rules.test_command and work_status.suite_check(rules) not in checks:
         return "the project's present test command was not among its checks"
     if by_plan := plan_consent.obstacle_to(proof.delegation, is_only_yes=not _owners_allow(rules)):
         return by_plan

@@ -134,6 +134,7 @@ TABLES = (
     Table("delegation.Plan", "project", ("title", "tasks", "start_problems"), {"tasks": _tasks}),
     Table("delegation.Landing", "queue__project", ("reason", "results", "output"), {"results": _results}),
     Table("delegation.TestRun", "lane__project", ("command", "summary", "output"), {"command": _command}),
+    Table("previews.Preview", "lane__project", ("reason", "log")),
     Table("orchestration.Agent", "project", ("scope", "rules", "state", "status")),
     Table("orchestration.Alert", "project", ("text",)),
     Table("orchestration.Document", "project", ("text",)),
