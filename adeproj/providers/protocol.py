@@ -62,6 +62,9 @@ class Offer(Wire):
     models: list[ModelInfo]
 
 
+_BOUNDS = ("minimum", "exclusiveMinimum", "maximum")
+
+
 def _without(schema: Json, *keys: str) -> Json:
     return {key: item for key, item in schema.items() if key not in keys}
 
@@ -86,7 +89,10 @@ class _Brief(GenerateJsonSchema):
     def int_schema(self, schema: core_schema.IntSchema) -> Json:
         """Only a short range tells a model anything."""
         described = super().int_schema(schema)
-        return described if described.get("maximum", math.inf) <= 10 else _without(described, "minimum", "maximum")
+        return described if described.get("maximum", math.inf) <= 10 else _without(described, *_BOUNDS)
+
+    def float_schema(self, schema: core_schema.FloatSchema) -> Json:
+        return _without(super().float_schema(schema), *_BOUNDS)
 
     def list_schema(self, schema: core_schema.ListSchema) -> Json:
         return _without(super().list_schema(schema), "maxItems")

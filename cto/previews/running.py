@@ -15,6 +15,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from adeproj.chat.context import sandboxing
+from adeproj.chat.models import Turn
 from adeproj.chat.sessions.project_chats import workspace_in
 from adeproj.core.background import jobs, loop
 from adeproj.core.background.racing import first_of
@@ -130,7 +131,8 @@ class Run:
         hidden = hidden_files.hidden_in(folder, context.copied_files)
         setting_up = hidden_files.Activity(time.time(), arguments=None)
         before = lane_setup.untracked_in(folder)
-        with made_files.recording(folder):
+        turns = Turn.objects.filter(session__lane=self._lane, created_at__gte=timezone.now())
+        with made_files.recording(folder, was_shared=turns.exists):
             run = self._wait_for(setup.set_up(Workdir(context, folder, self._home, hidden=hidden), context.commit))
             hidden_files.note_work(folder, hidden, [setting_up])
             lane_setup.keep_out_of_commits(folder, lane_setup.untracked_in(folder) - before)

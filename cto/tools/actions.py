@@ -1,5 +1,6 @@
 """Commands as tools. They run with the rights that the turn's author has at that moment."""
 
+from dataclasses import replace
 from functools import cache
 
 from pydantic import Field
@@ -15,6 +16,11 @@ from adeproj.core.wire import Args, Json
 from adeproj.providers.protocol import ToolSpec
 
 TOO_MANY = "Give a prefix, such as `git.`, to see what they do."
+AS_IN_SPAWN_CHAT = {
+    "description": "As in spawnChat",
+    "items": {"additionalProperties": True, "type": "object"},
+    "type": "array",
+}
 
 
 class ListActions(Args):
@@ -52,7 +58,20 @@ def run_action(context: ToolContext, args: RunAction) -> AfterCommit:
 def tool_for(name: str, action: str) -> Tool:
     command = COMMANDS[action]
     spec = ToolSpec.of(name, command.description, command.args)
+    if name != "spawnChat":
+        spec = replace(spec, parameters=_abridged(spec.parameters))
     return Tool(spec, command.args, lambda context, args: _run(context, command, args), acts=False)
+
+
+def _abridged(schema: Json) -> Json:
+    """Return a schema without what spawnChat's says already, or what no agent can use. Every request carries it."""
+    parts = schema.get("$defs", {})
+    for holder in (schema, *parts.values()):
+        holder["properties"].pop("attachments", None)
+        if "checks" in holder["properties"]:
+            holder["properties"]["checks"] = AS_IN_SPAWN_CHAT
+    kept = {name: part for name, part in parts.items() if name not in ("Attached", "Check", "Step")}
+    return {key: value for key, value in (schema | {"$defs": kept}).items() if key != "$defs" or kept}
 
 
 def _run(context: ToolContext, command: Command, args: Args) -> AfterCommit:

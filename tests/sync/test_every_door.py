@@ -26,6 +26,7 @@ VIEWERS_MAY = {
         "chat.terminalList",
         "chat.terminalRead",
     ),
+    *("plans.list", "plans.get"),
     *("work.list", "work.get", "work.getProof", "work.getSettings", "work.getRecentEvents", "work.getHealthSummary"),
     *("cto.getLinearConnectionStatus", "cto.getLinearSettings", "cto.getLinearQuickView", "cto.searchLinearIssues"),
     *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,13 +43,18 @@ def record_all(folder: Path) -> None:
 
 
 @contextmanager
-def recording(folder: Path) -> Iterator[None]:
-    """Note the files that are made within the block. One that was someone's before stays theirs, even if it changes."""
+def recording(folder: Path, was_shared: Callable[[], bool] = lambda: False) -> Iterator[None]:
+    """Note the files that are made within the block, unless somebody else has worked in the folder meanwhile.
+
+    One that was someone's before stays theirs, even if it changes.
+    """
     theirs = _of_others(folder, _beside_git(folder))
     try:
         yield
     finally:
-        _save(folder, {path: stamp for path, stamp in _beside_git(folder).items() if path not in theirs})
+        made = {path: stamp for path, stamp in _beside_git(folder).items() if path not in theirs}
+        if not was_shared():
+            _save(folder, made)
 
 
 def _of_others(folder: Path, present: Stamps) -> set[str]:

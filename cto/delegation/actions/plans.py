@@ -1,7 +1,6 @@
-from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import InvalidArgument
@@ -24,9 +23,7 @@ class NewTask(Args):
     key: Key
     title: Title
     prompt: Prompt
-    # Their schema is long, and every request of the CTO's has it once already.
-    checks: list[Annotated[Check, WithJsonSchema({"type": "object"})]] = Field(default_factory=list, max_length=20)
-    """As in spawnChat"""
+    checks: list[Check] = Field(default_factory=list, max_length=20)
     after: list[Key] = Field(default_factory=list, max_length=MOST_TASKS)
     """Keys that must land first"""
     provider: str | None = Field(None, max_length=32)

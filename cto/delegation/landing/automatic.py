@@ -41,8 +41,8 @@ def consider(delegation: Delegation) -> timedelta | None:
 
 def _ask_for_plan(delegation: Delegation, proof: Verification) -> None:
     """Put the card for a plan's verified task before a person, since the rest of the plan waits for that yes."""
-    is_running = Plan.objects.filter(pk=delegation.plan_id, status__in=(Plan.Status.RUNNING, Plan.Status.OVER_BUDGET))
-    if not (delegation.task_key and proof.verdict == Verification.Verdict.VERIFIED and is_running.exists()):
+    going_on = Plan.objects.filter(delegations=delegation, status__in=(Plan.Status.RUNNING, Plan.Status.OVER_BUDGET))
+    if not (delegation.task_key and proof.verdict == Verification.Verdict.VERIFIED and going_on.exists()):
         return
     asked = Draft.objects.filter(project=delegation.lane.project_id, kind=Land.kind, payload__commit=proof.commit)
     with suppress(Refusal):  # the plan shows that it needs a yes, and its page says what is in the way

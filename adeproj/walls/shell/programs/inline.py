@@ -115,7 +115,7 @@ def _code(call: Call) -> str:
 def _without_prose(code: str) -> str:
     """Blanks long strings in place: a script that edits a file quotes code that it doesn't run."""
 
-    def blank(string: re.Match[str]) -> str:
+    def blank(string: regex.Match[str]) -> str:
         return f"'{'_' * (len(string[0]) - 2)}'" if re.search(r"[\s(]", string[0]) else string[0]
 
     return _STRING.sub(blank, code)

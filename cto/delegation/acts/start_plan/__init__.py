@@ -65,7 +65,9 @@ class StartPlan(Act):
             self.budget_usd and f"${self.budget_usd:,.2f}",
             self.budget_tokens and f"{self.budget_tokens:,} tokens",
         ]
-        rows = rows_of({"Plan": self.title, "Into": self.base_branch, "Budget": " or ".join(filter(None, limits))})
+        rows = rows_of(
+            {"Plan": self.title, "Into": self.base_branch, "Budget": " or ".join(str(each) for each in limits if each)}
+        )
         rows += [Row(label=task.key, text=_in_full(task)) for task in in_order(self.tasks)]
         return Card(
             name="Change of plan" if self.plan_id else "Plan",
