@@ -2,21 +2,23 @@
 
 import codecs
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 _HEADER = "diff --git "
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_MADE_OR_DELETED = re.compile(rf"^{_HEADER}(.*)\n(new|deleted) file ", re.MULTILINE)
+
+Status = Literal["added", "deleted", "modified"]
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     kind: Literal["hunk", "same", "added", "removed"]
     text: str
     """Without its sign."""
     before: int | None = None
     after: int | None = None
     """Its numbers in the old file and in the new one."""
+    lacks_newline: bool = False
 
 
 def lines_by_path(patch: str) -> dict[str, list[Line]]:
@@ -39,11 +41,22 @@ def lines_by_path(patch: str) -> dict[str, list[Line]]:
         elif is_in_hunk and text.startswith("-"):
             lines.append(Line("removed", text[1:], before=before))
             before += 1
-        elif is_in_hunk and not text.startswith("\\"):
+        elif is_in_hunk and text.startswith("\\"):
+            lines[-1] = lines[-1]._replace(lacks_newline=True)
+        elif is_in_hunk:
             lines.append(Line("same", text[1:], before, after))
             before += 1
             after += 1
     return files
+
+
+def statuses_in(patch: str) -> dict[str, Status]:
+    """Return the status of each file that was added or deleted. One that became a link was both, and is modified."""
+    statuses: dict[str, Status] = {}
+    for names, word in _MADE_OR_DELETED.findall(patch):
+        path = _path_in(names)
+        statuses[path] = "modified" if path in statuses else "added" if word == "new" else "deleted"
+    return statuses
 
 
 def _path_in(names: str) -> str:

@@ -1,5 +1,7 @@
 """What git says of a lane. Nothing here changes it."""
 
+import hashlib
+import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +12,7 @@ from adeproj.core.text import head, storable
 from adeproj.core.wire import Wire
 from adeproj.projects.clones import partial
 from adeproj.projects.git import TITLE, GitError, commit_of, git, git_bytes, is_ancestor, split_fields
+from adeproj.projects.git.patches import Status
 from adeproj.projects.lanes.checkouts import Checkouts
 from adeproj.projects.models import Lane, PullRequest
 from adeproj.sandbox.filesystem.credential_files import is_credential
@@ -22,6 +25,7 @@ LARGEST_COMPARED = 2**24
 """git would hold several copies of a larger file in memory, so it treats one as binary."""
 MOST_UNPUSHED = 10
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
+_STATUSES: dict[str, Status] = {"A": "added", "D": "deleted"}
 Operation = Literal["rebase", "merge", "cherry-pick", "revert"]
 _MARKS: dict[str, Operation] = {
     "rebase-merge": "rebase",
@@ -56,6 +60,15 @@ class FileDiff(Wire):
     added: int | None
     removed: int | None
     """Both are null for a binary file."""
+
+
+class ChangedFile(FileDiff):
+    status: Status
+    mode_change: str | None = None
+    """Such as "100644 to 100755"."""
+    before: str
+    after: str
+    """Names for its content on either side. While a name stays the same, so do that side's lines."""
 
 
 class Diff(Wire):
@@ -238,10 +251,57 @@ def diff_of(folder: Path, *commits: str, without: Sequence[str] = ()) -> Diff:
     return Diff(files=files, patch=storable(kept), truncated=is_cut)
 
 
+def versions_changed(folder: Path, *commits: str, without: Sequence[str] = ()) -> list[ChangedFile]:
+    """Return what `files_changed` does, with each file's status and a name for its content on either side."""
+    partial.fetch_for_diff(folder, *(commit for commit in commits if not commit.startswith("-")))
+    fields = iter(split_fields(_compare(folder, commits, without, "--raw", "--numstat", "--no-abbrev", "-z")))
+    described: dict[str, list[str]] = {}
+    files = []
+    for field in fields:
+        if field.startswith(":"):  # all of these come first
+            described[next(fields)] = field[1:].split(" ")
+            continue
+        added, removed, path = field.split("\t", 2)
+        old_mode, new_mode, before, after, letter = described[path]
+        status = _STATUSES.get(letter, "modified")
+        if not after.strip("0"):  # git has not hashed the work tree's file
+            after = _stamp_of(folder / path)
+        file = ChangedFile(
+            path=os.fsencode(path).decode(errors="replace"),
+            added=_count(added),
+            removed=_count(removed),
+            status=status,
+            mode_change=f"{old_mode} to {new_mode}" if status == "modified" and old_mode != new_mode else None,
+            before=before[:16],
+            after=after[:16],
+        )
+        files.append(file)
+    return [*{file.path: file for file in files}.values()]  # a file in conflict is listed twice
+
+
+def patch_of(folder: Path, *commits: str, pathspecs: Sequence[str], context: int, most: int) -> bytes:
+    """Return the first bytes of the patch for some files, with this many unchanged lines around each change."""
+    options = ("--src-prefix=a/", "--dst-prefix=b/", f"--unified={context}")
+    return _compare(folder, commits, (), *options, pathspecs=pathspecs, most=most)
+
+
+def _stamp_of(file: Path) -> str:
+    """Return a name that changes whenever the file does."""
+    with suppress(OSError):
+        about = file.lstat()
+        return hashlib.sha256(f"{about.st_ctime_ns} {about.st_mtime_ns} {about.st_size}".encode()).hexdigest()
+    return ""
+
+
 def _compare(
-    folder: Path, commits: Sequence[str], without: Sequence[str], *options: str, most: int | None = None
+    folder: Path,
+    commits: Sequence[str],
+    without: Sequence[str],
+    *options: str,
+    pathspecs: Sequence[str] = (),
+    most: int | None = None,
 ) -> bytes:
-    arguments = ("diff", *_PLAIN_DIFF, "--no-renames", *options, *commits, "--", *all_but(without))
+    arguments = ("diff", *_PLAIN_DIFF, "--no-renames", *options, *commits, "--", *pathspecs, *all_but(without))
     return git_bytes(folder, *arguments, config={"core.bigFileThreshold": str(LARGEST_COMPARED)}, most=most)
 
 

@@ -7,11 +7,10 @@ from pydantic import Field, StringConstraints
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.wire import Args, Wire
-from adeproj.environments.hidden_files import hidden_in
 from adeproj.environments.masked_commands import masked
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.access import Member, project_command
-from adeproj.projects.lanes import reading, services, stacks
+from adeproj.projects.lanes import reading, services
 from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.lanes.unsaved import Unsaved, unsaved_in
 from adeproj.projects.models import Lane
@@ -21,12 +20,11 @@ from cto.delegation.actions.git import Status
 from cto.delegation.actions.lane_args import ChangeLane, ReadLane
 from cto.delegation.acts.delete_lane import DeleteLane
 from cto.delegation.landing import asking
+from cto.delegation.review import diffs
 from cto.delegation.summaries import LaneSummary
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 MOST_COMMITS = 30
-
-MOST_UNTRACKED = 100
 
 
 class ListLanes(Args):
@@ -111,22 +109,14 @@ def get_changes(member: Member, args: ReadLane) -> Changes:
     head = reading.head_of(lane := args.row(member))
     committed = None
     if not lane.is_primary:
-        root = Path(lane.project.root)
-        tip = reading.tip_of(root, stacks.target_of(lane))
-        is_ahead = tip and head != reading.landed_commit_of(lane)
-        start = stacks.start_of(lane, head, tip) if is_ahead else reading.fork_point(lane, head)
-        committed = _masked(lane, reading.diff_of(root, start, head))
+        committed = _masked(lane, reading.diff_of(Path(lane.project.root), diffs.base_of(lane, head), head))
     uncommitted = reading.from_checkout(lane, lambda: _edits_in(lane, head or "--cached"))
     return Changes(commit=head, committed=committed, uncommitted=uncommitted)
 
 
 def _edits_in(lane: Lane, since: str) -> LaneDiff:
-    # git shows such a file once it is staged, or marked with `git add -N`.
-    credentials = reading.new_credentials_in(lane.folder, hidden_in(lane.folder))
-    hidden = [change.path for change in credentials if change.state != "??"]
-    tracked = _masked(lane, reading.diff_of(lane.folder, since, without=hidden))
-    untracked = [change.path for change in reading.changes_in(lane.folder) if change.state == "??"]
-    return LaneDiff(**dict(tracked), untracked=untracked[:MOST_UNTRACKED])
+    tracked = _masked(lane, reading.diff_of(lane.folder, since, without=diffs.credentials_in(lane)))
+    return LaneDiff(**dict(tracked), untracked=diffs.untracked_in(lane))
 
 
 def _masked(lane: Lane, diff: reading.Diff) -> reading.Diff:
