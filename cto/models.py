@@ -294,3 +294,15 @@ class NotingJob(Job):
     task = "cto.note_decisions"
 
     project = models.OneToOneField(Project, primary_key=True, on_delete=models.CASCADE, related_name="+")
+
+
+class Visit(models.Model):
+    """When a person last had a project's thread in front of them."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    seen_at = models.DateTimeField(default=timezone.now)
+    away_since = models.DateTimeField(null=True, help_text="The start of an absence whose digest is not dismissed.")
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("project", "user"), name="one_visit_per_member"),)

@@ -1,5 +1,5 @@
 """The `cto.*` commands."""
 
-from cto.actions import decisions, facts, history, identity, memory, search, thread
+from cto.actions import decisions, digest, facts, history, identity, memory, search, thread
 
-__all__ = ["decisions", "facts", "history", "identity", "memory", "search", "thread"]
+__all__ = ["decisions", "digest", "facts", "history", "identity", "memory", "search", "thread"]
