@@ -3,6 +3,7 @@ import { withRetries } from "../core/api.js";
 import { pause } from "../core/clock.js";
 import { fill, h } from "../core/dom.js";
 import { button, fold, iconButton, loading, pane } from "../core/widgets.js";
+import { DigestCard } from "../digest/card.js";
 import { EnvironmentCard } from "../environment/card.js";
 import { Environment } from "../environment/state.js";
 import { linkIssueKeys } from "../linear/mentions.js";
@@ -44,6 +45,7 @@ export class CtoPage {
   #outbox;
   #environment;
   #environmentCard;
+  #digest;
   #presence;
   #waitingSince;
   #attention = Object.assign(
@@ -79,6 +81,7 @@ export class CtoPage {
     this.#outbox = new Outbox(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     this.#environment = new Environment(project, socket, signal);
     this.#environmentCard = new EnvironmentCard(this.#environment, { signal });
+    this.#digest = new DigestCard(this.#seat, { signal, returnFocus: () => this.#chat?.focus() });
     socket.on("cto_changed", ({ projectId }) => projectId === project.id && this.#refreshSoon(), signal);
     socket.on("hello_ok", () => this.#seat.state && this.#refreshSoon(), signal);
     shell.setHeading(h("h1", {}, project.name));
@@ -156,6 +159,7 @@ export class CtoPage {
     if (this.#life.signal.aborted) return;
     const seat = this.#seat;
     const openModelSettings = () => this.#openSettings("Model");
+    const foldCards = () => [this.#environmentCard, this.#digest].forEach((card) => card.fold());
     const chat = new Chat({
       socket: this.#socket,
       projectId: this.project.id,
@@ -165,7 +169,7 @@ export class CtoPage {
       commands: (opened) => threadCommands(seat, opened, openModelSettings),
       assistant: () => ({ name: seat.identity.name, avatar: ctoAvatar(seat.identity.personality) }),
       banners: [this.#folderBanner, this.#modelBanner, this.#capBanner, this.#wallsBanner, this.#waitingBanner],
-      environment: this.#environmentCard,
+      environment: { element: this.#environmentCard.element, fold: foldCards },
       outbox: this.#outbox,
       openModelSettings,
       retryOpening: () => this.#retryOpening(),
@@ -176,11 +180,13 @@ export class CtoPage {
       onErased: () => seat.dispatchEvent(new Event("forgotten")),
       onLatest: () => this.#dropDestination(),
     });
+    this.#outbox.element.after(this.#digest.element); // last, which is where the thread opens
     linkIssueKeys(chat.element, this.project.id, { socket: this.#socket, signal: this.#life.signal });
     this.#show("thread", chat.element);
     this.#shell.setTools(this.#presence, chat.gauge.element, this.#memory, this.#gear);
     this.#chat = chat;
     this.#environment.refresh();
+    this.#digest.noteVisit();
     chat.focus();
     if (this.#destination) this.#arrive();
   }
@@ -251,6 +257,7 @@ export class CtoPage {
   }
 
   #refreshSoon() {
+    this.#digest.refreshSoon();
     clearTimeout(this.#refreshTimer);
     // A failure here leaves the last state on show, and the next change or connection reads it again.
     this.#refreshTimer = setTimeout(() => this.#seat.refresh().catch(() => {}), REFRESH_DELAY_MS);

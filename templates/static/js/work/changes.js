@@ -1,133 +1,243 @@
-import { revealed } from "../chat/cards/call-detail.js";
-import { arrange, fill, h, keepingFocus, region } from "../core/dom.js";
-import { counted } from "../core/format.js";
-import { Outcome, callout, fold, hint } from "../core/widgets.js";
-import { shortHash, tag } from "./labels.js";
-import { linesByPath, rowsOf } from "./patch.js";
+import { h, keepingFocus, region } from "../core/dom.js";
+import { shortTime } from "../core/format.js";
+import { Outcome } from "../core/widgets.js";
+import { Drafts } from "../diff/drafts.js";
+import { reviewSummary } from "../diff/findings.js";
+import { Notes } from "../diff/notes.js";
+import { DiffPart } from "../diff/part.js";
+import { openReview } from "../diff/send.js";
+import { Toolbar } from "../diff/toolbar.js";
+import { FileTree } from "../diff/tree.js";
+import { Viewport } from "../diff/viewport.js";
 
-const LINES_OPEN_AT_FIRST = 1500;
-const NO_STORED_DIFF = "The lane was deleted, and no proof holds its diff.";
-const TRUNCATED = "This diff is too long to show whole. Every file is listed, but the later ones lack their lines.";
+/**
+ * @typedef {{ chat: Api.Result<"work.get"> | null, lane: Api.Result<"work.get">["lane"] }} Subject
+ * @typedef {Api.Result<"lanes.listChanges">} Changes
+ * @typedef {{ board: import("./board.js").Board, signal: AbortSignal }} Context
+ * @typedef {import("../diff/file.js").FileView} FileView
+ */
 
-/** What will land, and apart from it what is not committed. A deleted lane has the diff of its last proof. */
-export function changesPanel({ board }) {
-  const [committed, uncommitted, problem] = [diffView("What will land"), diffView("Not committed"), new Outcome()];
-  let [stored, reading] = [null, false];
+/** As in diff.css, which hides the choice below this width. */
+const NARROWEST_SPLIT = 620;
+const LEAST_HEIGHT = 360;
+const LONGEST_QUOTE = 500;
 
-  async function draw({ chat, lane }) {
-    const flaggedTests = chat?.delegation?.proof?.flaggedTests ?? [];
-    if (lane.deletedAt) {
-      const proofId = chat?.delegation?.proof?.proofId;
-      const { diff, commit } = (stored ??= proofId ? await board.call("work.getProof", { proofId }) : {});
-      const about = diff ? ["The lane was deleted. This is the diff that was checked, at ", commit] : [NO_STORED_DIFF];
-      uncommitted.hide();
-      return committed.draw(diff, about, flaggedTests);
-    }
-    const changes = await board.call("lanes.getChanges", { laneId: lane.laneId });
-    const hasLanded = chat?.delegation ? chat.delegation.stage === "landed" : lane.landedAt && !lane.hasFolder;
-    const edits = changes.uncommitted;
-    if (!changes.committed) committed.hide();
-    else committed.draw(changes.committed, [hasLanded ? "This has landed, as of " : "This is what lands, as of ", changes.commit], flaggedTests);
-    if (edits && (lane.isPrimary || edits.files.length || edits.untracked.length)) {
-      uncommitted.draw(edits, [lane.isPrimary ? "Not committed." : "Not committed, so this stays behind."], []);
-    } else uncommitted.hide();
+/**
+ * What will land, and apart from it what is not committed. A deleted lane has the diff of its last proof.
+ * @param {Context} context
+ */
+export function changesPanel(context) {
+  const panel = new ChangesPanel(context);
+  return { content: panel.element, show: (/** @type {Subject} */ subject) => panel.show(subject) };
+}
+
+class ChangesPanel {
+  #problem = new Outcome();
+  #news = new Outcome();
+  #summary = region("div", { class: "review-summary-place", tabIndex: null });
+  #scroller = h("div", { class: "diff-scroller stack", tabIndex: -1 });
+  #notes = new Notes();
+  #toolbar = new Toolbar({ onScope: () => this.#read(), onLayout: () => this.#draw(), onReview: () => this.#openReview() });
+  /** @type {WeakMap<FileView, (line: import("../diff/rows.js").Line) => void>} */
+  #commenters = new WeakMap();
+  /** @type {Subject | undefined} */
+  #subject;
+  /** @type {Changes | undefined} */
+  #changes;
+  /** @type {Drafts | null} */
+  #drafts = null;
+  #reading = Promise.resolve();
+  #reads = 0;
+  #hasRoomToSplit = false;
+  #context;
+  #committed;
+  #uncommitted;
+  #tree;
+
+  /** @param {Context} context */
+  constructor(context) {
+    const { board, signal } = context;
+    const viewport = new Viewport(this.#scroller, signal);
+    this.#context = context;
+    this.#committed = new DiffPart("What will land", board, viewport);
+    this.#uncommitted = new DiffPart("Not committed", board, viewport);
+    this.#tree = new FileTree(this.#scroller, (view) => this.#goToFile(view), signal);
+    this.#scroller.append(this.#summary.element, this.#committed.element, this.#uncommitted.element);
+    const body = h("div", { class: "diff-body" }, this.#tree.element, this.#scroller);
+    this.element = h("div", { class: "diff-panel" }, this.#toolbar.element, this.#problem.element, this.#news.element, body);
+    const sizes = new ResizeObserver(([{ contentRect }]) => {
+      if (this.#hasRoomToSplit === contentRect.width >= NARROWEST_SPLIT) return;
+      this.#hasRoomToSplit = !this.#hasRoomToSplit;
+      this.#draw();
+    });
+    sizes.observe(this.element);
+    signal.addEventListener("abort", () => sizes.disconnect());
   }
 
-  return {
-    content: [problem.element, committed.element, uncommitted.element],
-    async show(subject) {
-      if (reading) return;
-      reading = true;
-      try {
-        await draw(subject);
-        problem.show();
-      } catch (error) {
-        problem.fail(error);
-      } finally {
-        reading = false;
-      }
-    },
-  };
-}
-
-function diffView(label) {
-  const [summary, list] = [region("div", { class: "stack tight" }), h("div", { class: "stack tight" })];
-  const element = h("div", { class: "stack tight diff-part", role: "group", "aria-label": label, hidden: true }, summary.element, list);
-  let [files, drawn] = [new Map(), null];
-
-  function draw(diff, about, flaggedTests) {
-    element.hidden = false;
-    const state = JSON.stringify([diff, about, flaggedTests]);
-    if (state === drawn) return;
-    drawn = state;
-    summary.show([diff?.files, diff?.truncated, diff?.untracked, about], () => overview(diff, about));
-    const patches = linesByPath(diff?.patch ?? "");
-    const cutPath = diff?.truncated && [...patches.keys()].at(-1);
-    const known = files;
-    let room = LINES_OPEN_AT_FIRST;
-    files = new Map();
-    for (const file of diff?.files ?? []) {
-      const lines = patches.get(file.path) ?? [];
-      const fits = lines.length > 0 && lines.length <= room;
-      if (fits) room -= lines.length;
-      files.set(file.path, known.get(file.path) ?? fileView(fits));
-      const isFlagged = flaggedTests.some(({ path }) => path === file.path);
-      files.get(file.path).show({ ...file, lines, isFlagged, isCut: file.path === cutPath });
+  /** @param {Subject} subject */
+  show(subject) {
+    this.#subject = subject;
+    if (subject.chat && !this.#drafts && this.#mayReview) {
+      this.#drafts = new Drafts(subject.chat.sessionId, this.#context.signal);
+      this.#drafts.addEventListener("change", () => {
+        this.#news.show();
+        this.#draw();
+      });
     }
-    const elements = [...files.values()].map((file) => file.element);
-    keepingFocus(list, () => arrange(list, elements));
+    if (!this.#reads) this.#read();
   }
 
-  return { element, draw, hide: () => (element.hidden = true) };
+  get #mayReview() {
+    const lane = this.#subject?.lane;
+    return this.#context.board.project.role !== "viewer" && Boolean(lane && !lane.isPrimary && !lane.deletedAt);
+  }
+
+  /** Reads go one after another, since each tells the server which files the page has. */
+  #read() {
+    this.#reads++;
+    this.#reading = this.#reading
+      .then(() => this.#readNow())
+      .catch((error) => this.#problem.fail(error))
+      .finally(() => this.#reads--);
+    return this.#reading;
+  }
+
+  async #readNow() {
+    if (!this.#subject) return;
+    const { laneId } = this.#subject.lane;
+    const known = [this.#committed.diffId, this.#uncommitted.diffId].filter(Boolean);
+    const sinceReview = this.#toolbar.wantsSinceReview;
+    const changes = await this.#context.board.call("lanes.listChanges", { laneId, sinceReview, known });
+    const isNewCommit = changes.commit !== this.#changes?.commit && changes.isSinceReview === this.#changes?.isSinceReview;
+    this.#changes = changes;
+    this.#problem.show();
+    keepingFocus(this.#scroller, () => {
+      this.#committed.take(laneId, changes.committed, isNewCommit);
+      this.#uncommitted.take(laneId, changes.uncommitted, false);
+      this.#draw();
+    });
+  }
+
+  #draw() {
+    const subject = this.#subject;
+    const changes = this.#changes;
+    if (!subject || !changes) return;
+    const { lane, chat } = subject;
+    const untracked = changes.untracked ?? [];
+    const hasEdits = lane.isPrimary || this.#uncommitted.views.size + untracked.length > 0;
+    this.#committed.element.hidden = lane.isPrimary;
+    this.#committed.describe(wordsFor(subject, changes, this.#committed));
+    this.#uncommitted.element.hidden = !changes.uncommitted || !hasEdits;
+    this.#uncommitted.describe({ about: lane.isPrimary ? "Not committed." : "Not committed, so this stays behind.", untracked });
+    this.#tree.show([this.#committed, this.#uncommitted]);
+    this.#toolbar.show({
+      hasFiles: this.#committed.views.size + this.#uncommitted.views.size > 0,
+      wasReviewed: Boolean(changes.lastReview),
+      mayReview: this.#mayReview,
+      unsent: (this.#drafts?.written.length ?? 0) + (this.#drafts?.note.trim() ? 1 : 0),
+    });
+    const review = chat?.delegation?.review;
+    const isCurrent = review?.commit === changes.commit;
+    this.#summary.show([review, isCurrent], () => review && reviewSummary(review, isCurrent ? (finding) => this.#goToFinding(finding) : null));
+    // Since a review, the old file is another than the one whose lines the reviewer counted.
+    const findings = review && isCurrent ? review.findings.filter(({ side }) => side === "after" || !changes.isSinceReview) : [];
+    keepingFocus(this.#scroller, () => this.#drawFiles(findings));
+  }
+
+  /** @param {import("../diff/findings.js").Finding[]} findings */
+  #drawFiles(findings) {
+    const isSplit = this.#toolbar.wantsSplit && this.#hasRoomToSplit;
+    const flagged = new Set(this.#subject?.chat?.delegation?.proof?.flaggedTests.map(({ path }) => path));
+    /** @param {FileView} view A new or a deleted file has only one side. */
+    const splits = (view) => isSplit && view.file.status === "modified";
+    for (const [path, view] of this.#committed.views) {
+      const { notes, strays } = this.#notes.on(view.file, findings, this.#drafts);
+      const isWhole = Boolean(this.#changes?.conflicts?.includes(path));
+      view.show({ isSplit: splits(view), notes, strays, isWhole, isFlagged: flagged.has(path), onComment: this.#commenterFor(view) });
+      this.#tree.showNotes(view, notes.length + strays.length);
+    }
+    for (const view of this.#uncommitted.views.values()) {
+      view.show({ isSplit: splits(view), notes: [], strays: [], isWhole: false, isFlagged: false, onComment: null });
+    }
+  }
+
+  /** @param {FileView} view */
+  #commenterFor(view) {
+    const drafts = this.#drafts;
+    if (!drafts || !this.#mayReview) return null;
+    /** @param {import("../diff/rows.js").Line} line */
+    const begin = ({ before, after, text }) => {
+      const side = after ? "after" : "before";
+      const seen = { quote: text.slice(0, LONGEST_QUOTE), version: view.file[side], diffId: this.#committed.diffId };
+      this.#makeRoom();
+      this.#notes.focus(drafts.begin({ path: view.file.path, side, line: after ?? before ?? 0, ...seen }));
+    };
+    if (!this.#commenters.has(view)) this.#commenters.set(view, begin);
+    return this.#commenters.get(view) ?? null;
+  }
+
+  /** @param {FileView} view */
+  #goToFile({ element }) {
+    this.#toolbar.closeFiles();
+    this.#makeRoom();
+    element.open = true;
+    element.scrollIntoView({ block: "start" });
+    element.querySelector("summary")?.focus({ preventScroll: true });
+  }
+
+  /** @param {import("../diff/findings.js").Finding} finding */
+  async #goToFinding(finding) {
+    if (this.#changes?.isSinceReview && (finding.side === "before" || !this.#committed.views.has(finding.path))) {
+      this.#toolbar.showAllChanges();
+      await this.#read();
+    }
+    const view = this.#committed.views.get(finding.path);
+    this.#makeRoom();
+    await view?.reveal(finding);
+    const element = this.#notes.elementOf(finding);
+    if (!element.isConnected) return view && this.#goToFile(view);
+    element.scrollIntoView({ block: "center" });
+    element.focus({ preventScroll: true });
+  }
+
+  /** On a phone, what is above the tabs can leave room for only a few lines. */
+  #makeRoom() {
+    if (this.#scroller.clientHeight < LEAST_HEIGHT) this.#toolbar.expand();
+  }
+
+  #openReview() {
+    if (!this.#subject) return;
+    const { chat, lane } = this.#subject;
+    /** @param {string} news */
+    const onDone = (news) => {
+      this.#news.show(news);
+      this.#read();
+    };
+    const { board } = this.#context;
+    openReview({ board, drafts: this.#drafts, sessionId: chat?.sessionId, laneId: lane.laneId, diffId: this.#committed.diffId, onDone });
+  }
 }
 
-function overview(diff, [words, commit]) {
-  const source = hint(words, commit && [shortHash(commit), "."]);
-  if (!diff) return source;
-  const sum = (name) => diff.files.reduce((total, file) => total + file[name], 0);
-  const untracked = (diff.untracked ?? []).map((path) => h("li", {}, revealed(path)));
-  const title = diff.files.length
-    ? [`${counted(diff.files.length, "file")} changed`, counts({ added: sum("added"), removed: sum("removed") })]
-    : untracked.length ? counted(untracked.length, "new file") : "No changes";
-  return [
-    h("div", { class: "spread" }, h("h3", {}, title), (diff.files.length > 0 || untracked.length > 0) && source),
-    diff.truncated && callout("warning", TRUNCATED),
-    untracked.length > 0 && callout("warning", h("strong", {}, "New, and not added to git"), h("ul", { class: "paths" }, untracked)),
-  ];
-}
-
-const counts = ({ added, removed }) =>
-  h("span", { class: "line-counts" }, h("ins", {}, `+${added}`), " ", h("del", {}, `−${removed}`));
-
-/** Its lines are drawn only once it is open. */
-function fileView(open) {
-  const [title, body] = [h("span", { class: "file-title" }), region("div", { tabIndex: null })];
-  const element = Object.assign(fold(title, body.element), { className: "fold file", open });
-  let file;
-  const drawLines = () => element.open && body.show(file, () => linesView(file));
-  element.addEventListener("toggle", drawLines);
-  return {
-    element,
-    show(latest) {
-      file = latest;
-      const [isNew, isGone] = ["new", "deleted"].map((word) => file.lines[1]?.startsWith(`${word} file`));
-      const state = isNew !== isGone && tag(isNew ? "New" : "Deleted");
-      const size = file.added === null ? tag("Binary") : counts(file);
-      fill(title, h("span", { class: "path" }, revealed(file.path)), file.isFlagged && tag("Test", "caution"), state, size);
-      drawLines();
-    },
-  };
-}
-
-function linesView({ lines, added, isCut }) {
-  if (added === null) return hint("A binary file has no lines to show.");
-  if (!lines.length) return hint("Its lines are past the end of what is shown.");
-  const rows = rowsOf(lines).map(({ kind, text, before = "", after = "" }) =>
-    h(
-      "div",
-      { class: `line ${kind}`, "data-before": before, "data-after": after },
-      h("span", {}, revealed(text.replace(/\r$/, "␍"))),
-    ),
-  );
-  return [rows, isCut ? hint("The diff is cut off here.") : !rows.length && hint("The file is empty.")];
+/**
+ * Returns what the heading of the committed diff says.
+ * @param {Subject} subject
+ * @param {Changes} changes
+ * @param {DiffPart} part
+ */
+function wordsFor({ chat, lane }, { commit, committed, isSinceReview, lastReview, conflicts = [] }, part) {
+  if (lane.deletedAt) {
+    const nothing = committed ? "No changes" : "The lane was deleted, and no proof holds its diff.";
+    return { about: "The lane was deleted. This is the diff that was checked, at ", commit, nothing };
+  }
+  if (isSinceReview && lastReview) {
+    const dropped = conflicts.filter((path) => !part.views.has(path));
+    return {
+      about: `Since your review of ${shortTime(lastReview.at)}, as of `,
+      commit,
+      nothing: dropped.length ? "No other changes since your review" : "No changes since your review",
+      warning: dropped.length > 0 && `The lane no longer changes these files, which its base has changed: ${dropped.join(", ")}`,
+    };
+  }
+  const hasLanded = chat?.delegation ? chat.delegation.stage === "landed" : lane.landedAt && !lane.hasFolder;
+  return { about: hasLanded ? "This has landed, as of " : "This is what lands, as of ", commit };
 }
