@@ -36,12 +36,13 @@ def find(project: Project, session_ids: Sequence[UUID]) -> list[Delegation]:
 
 
 def check_lane(lane: Lane, earlier: Sequence[Delegation]) -> None:
-    """Refuse a lane that could not take in the earlier work once that has landed."""
-    for each in earlier:
-        if each.lane_id == lane.pk or stacks.target_of(each.lane) != lane.base_branch:
-            raise InvalidArgument(f"The lane {lane} can't start from the work in `after`. Leave laneId out.")
-        if any(beneath == lane for beneath in _lanes_beneath(each.lane)):
-            raise InvalidArgument(f"The work in `after` was made on the lane {lane}, so it can't land first.")
+    """Refuse a lane that could not take in the earlier work, or on which that work may itself depend."""
+    if earlier and (lane.delegations.exists() or stacks.children_of(lane).exists()):
+        raise InvalidArgument(f"The lane {lane} has other work, for which `after` may wait. Leave laneId out.")
+    if earlier and (target := stacks.target_of(earlier[0].lane)) != lane.base_branch:
+        raise InvalidArgument(
+            f"The work in `after` lands on {target}, which is not this lane's base. Leave laneId out."
+        )
 
 
 def has_landed(delegation: Delegation, status: LaneStatus) -> bool:
@@ -102,11 +103,6 @@ def wake_dependents(lane: Lane, **signal: object) -> None:
             jobs.make_due(Delegation, key)
 
     transaction.on_commit(wake)
-
-
-def _lanes_beneath(lane: Lane) -> list[Lane]:
-    parent = stacks.parent_of(lane)
-    return [parent, *_lanes_beneath(parent)] if parent else []
 
 
 def _move_to_base(lane: Lane, merged_on_github: list[str]) -> str:

@@ -19,7 +19,7 @@ from adeproj.projects.topics import announce_project
 from cto.delegation import prerequisites, reports, work_status
 from cto.delegation.environment import lanes
 from cto.delegation.landing import automatic, cards, following
-from cto.delegation.models import Delegation, Verification, WorkSettings
+from cto.delegation.models import Delegation, Review, Verification, WorkSettings
 from cto.delegation.pull_requests import delivery, watching
 from cto.delegation.review import reviewer
 from cto.delegation.verification import live, verdicts
@@ -58,7 +58,8 @@ def advance(key: UUID, claim: Claim) -> timedelta | None:
             if reviewer.review(delegation, proof, claim):
                 return WHILE_BUSY
             delegation.lane.refresh_from_db()  # it may have landed meanwhile
-            delivery.deliver(delegation, proof)
+            if not work_status.is_called_off(delegation):
+                delivery.deliver(delegation, proof)
         reports.tell_cto(delegation, proof)
     delivery.resume(delegation)
     if delegation.live_until:
@@ -83,11 +84,18 @@ def _must_wait_its_turn(delegation: Delegation) -> bool:
     """Setups and checks weigh as much as workers, so they have the same cap."""
     project_id = delegation.lane.project_id
     claimed = Delegation.objects.filter(lane__project=project_id, claimed_until__gt=timezone.now())
+    claimed = claimed.exclude(reviews__status=Review.Status.RUNNING)  # these only wait for a model
     return claimed.filter(due_at__lt=delegation.due_at).count() >= WorkSettings.of(project_id).max_workers
 
 
+def _origin_of(turn: Turn) -> str:
+    """Return a turn's origin. One that carries on with the reviewer's findings is about those, and no new task."""
+    return work_status.FINDINGS if turn.resumes and turn.resumes.origin == work_status.FINDINGS else turn.origin
+
+
 def _look(delegation: Delegation, claim: Claim, turns: list[Turn], attempt: int) -> verdicts.Judgement | None:
-    origins, commit = {turn.origin for turn in turns}, delegation.start_commit
+    origins = set(map(_origin_of, turns))
+    commit = delegation.start_commit
     try:
         commit = reading.head_of(delegation.lane)
         last = work_status.latest_proof(delegation)

@@ -36,10 +36,11 @@ def spawn(
     open_pr: bool,
     for_queue: bool = False,
     after: Sequence[Delegation] = (),
+    origin: str = "",
 ) -> Delegation:
     """Whatever can refuse it is asked before a lane is made. If none can be made, no other is used."""
     rules = WorkSettings.of(member.project.pk)
-    origin = orders.origin_for(member)
+    origin = orders.origin_for(member) or origin
     selection = check_can_start(member, selection, prompt, checks)
     if lane_id:
         lane = _free_lane(member, lane_id)

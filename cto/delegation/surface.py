@@ -10,7 +10,7 @@ from adeproj.chat.models import Session, Turn
 from adeproj.chat.sessions.orders import ORDER
 from adeproj.chat.sessions.project_chats import ProjectChatSurface, signed
 from adeproj.chat.surfaces import Briefing, Recall
-from adeproj.chat.turns import history
+from adeproj.chat.turns import history, roster, steering
 from adeproj.chat.turns.queue import SCHEDULED
 from adeproj.core.background import jobs
 from adeproj.projects.lanes.reading import has_checkout
@@ -29,6 +29,7 @@ SPEAKERS = {
     ORDER: "the CTO, for {}",
     SCHEDULED: "{}, on a schedule",
     work_status.PLANNED: "a plan that {} approved",
+    work_status.OUTSIDE: "an agent outside the server, for {}",
 }
 GUIDANCE = """\
 {basics}
@@ -59,6 +60,11 @@ class WorkerSurface(ProjectChatSurface):
     def may_start(self, session: Session, turn: Turn) -> bool:
         """In the order in which they began to wait, and one at a time in a lane."""
         project_id = seats.project_id_of(session)
+        is_called_off = Delegation.objects.filter(pk=session.pk, is_called_off=True).exists()
+        if is_called_off and turn.origin in plan_consent.FROM_THE_SERVER:  # it was being checked at the time
+            steering.cancel(session, turn)
+            roster.changed(session)
+            return False
         if Delegation.objects.filter(lane=session.lane_id, needs_setup=True).exists():
             return False
         delegation = Delegation.objects.select_related("lane", "plan").get(pk=session.pk)
@@ -105,6 +111,11 @@ class WorkerSurface(ProjectChatSurface):
             return None
         is_first = not history.past_turns(session, since=0).exists()
         return recall_for(session, turn, budget, briefing=is_first)
+
+    def message_sent(self, session: Session, turn: Turn) -> None:
+        super().message_sent(session, turn)
+        if turn.origin not in plan_consent.FROM_THE_SERVER:
+            Delegation.objects.filter(pk=session.pk, is_called_off=True).update(is_called_off=False)
 
     def turn_ended(self, session: Session, turn: Turn) -> None:
         jobs.make_due(Delegation, session.pk)

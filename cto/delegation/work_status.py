@@ -24,7 +24,9 @@ FINDINGS = "review_findings"
 """The origin of the message with the reviewer's findings."""
 PLANNED = "planned"
 """The origin of the message with a plan's task."""
-ORDERS = ("", ORDER, PLANNED, queue.SCHEDULED)
+OUTSIDE = "outside_agent"
+"""The origin of a task that another program wrote. Memory takes no such message for a person's own words."""
+ORDERS = ("", ORDER, PLANNED, OUTSIDE, queue.SCHEDULED)
 """The origins of the messages that say what a worker is to do."""
 IN_USE = "A chat is at work in the lane {}. Wait for it, or stop it first."
 UnderWay = Literal[
@@ -51,6 +53,10 @@ def messages_of(delegation: Delegation) -> QuerySet[Turn]:
 
 def is_busy(delegation: Delegation) -> bool:
     return messages_of(delegation).filter(status__in=BUSY).exists() or pending_in(delegation.session).exists()
+
+
+def is_called_off(delegation: Delegation) -> bool:
+    return Delegation.objects.filter(pk=delegation.pk, is_called_off=True).exists()
 
 
 def is_in_use(lane: Lane) -> bool:

@@ -22,6 +22,9 @@ class Log:
         del self._data[:-KEPT_BYTES]
         self.version += 1
 
+    def clear(self) -> None:
+        self._data.clear()
+
     def note(self, line: str) -> None:
         """Add a line of the server's own."""
         start = "" if self._data.endswith(b"\n") or not self._data else "\n"

@@ -35,6 +35,7 @@ from cto.delegation.checks.processes import to_its_end
 from cto.delegation.checks.workdir import Workdir
 from cto.delegation.environment import lanes as lane_setup
 from cto.delegation.verification import checker, contexts
+from cto.memory.forgetting.progress import forgettings_in
 from cto.previews import addresses, endings, process, services
 from cto.previews.log import Log
 from cto.previews.models import Preview, PreviewSettings
@@ -77,6 +78,7 @@ class Run:
         self._home = Path(settings.ADE_HOME, HOMES, str(preview.pk))
         self._log = Log()
         self._saved_version = 0
+        self._forgettings = forgettings_in(self._lane.project_id)
         self._sandbox: Sandbox | None = None
         self._allowlist = Allowlist()
 
@@ -172,6 +174,10 @@ class Run:
 
     def _save_log(self) -> None:
         if (version := self._log.version) != self._saved_version:
+            forgettings = forgettings_in(self._lane.project_id)
+            if forgettings is None or forgettings != self._forgettings:
+                self._log.clear()
+            self._forgettings = forgettings
             self._row.update(log=self._log.text())
             self._saved_version = version
 

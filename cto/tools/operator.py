@@ -61,6 +61,7 @@ FILES = {
     "searchWorkspaceText": "files.searchText",
 }
 OVERVIEW = {
+    "getDigest": "cto.getDigest",
     "getRecentEvents": "work.getRecentEvents",
     "getProjectHealthSummary": "work.getHealthSummary",
 }

@@ -56,7 +56,7 @@ EXEMPT = {
         previews.Preview.name previews.Preview.socket previews.Preview.setup_key
         delegation.CheckedTree.key delegation.BaseHealth.red_commit delegation.BaseHealth.red_since
         delegation.Landing.commit delegation.Landing.tip delegation.Landing.fork delegation.Landing.merged
-        delegation.Landing.sent_back_for delegation.Plan.tasks_hash delegation.Plan.reported
+        delegation.Landing.sent_back_for delegation.Plan.task_hashes delegation.Plan.reported
         delegation.Delegation.task_key delegation.Review.commit delegation.ReviewedCommit""",
     "It holds one of the server's own words, or the name of a model or a time zone": """
         admin.LogEntry.change_message commands.Receipt.action projects.Project.time_zone walls.Draft.kind walls.Yes.kind

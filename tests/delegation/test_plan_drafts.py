@@ -53,6 +53,8 @@ def test_the_yes_is_to_the_plan_as_it_was_shown(desk):
     first = as_shown(answer)
     cycle = {"tasks": [task("a", "b"), task("b", "a")]}
     assert "wait for each other" in desk.refusal("walls.editRequest", first, changes=cycle)
+    unpriced = {"budgetTokens": None, "budgetUsd": 5}
+    assert "is not known" in desk.refusal("walls.editRequest", first, changes=unpriced)
     assert "can't be edited" in desk.refusal("walls.editRequest", first, changes={"baseBranch": "release"})
     desk.call("walls.editRequest", first, changes={"landUnasked": True, "tasks": [task("a", prompt="Do less.")]})
     assert "has changed since you read it" in desk.refusal("walls.decide", first, decision="approve")

@@ -114,6 +114,35 @@ def test_a_paused_plan_lands_and_starts_nothing_and_a_cancelled_one_stops_its_wo
     assert plan.worker("two").work["delegation"]["stage"] == "stopped"
 
 
+def test_a_worker_whose_checks_were_running_at_the_cancel_gets_no_further_turn(cto, model):
+    script(model, one=commits("1", "one"))
+    plan = RunningPlan.start(cto, [task("one", checks=[{"kind": "command", "command": "sleep 2; false"}])])
+    (worker := plan.worker("one")).reaches("verifying")
+    cto.call("plans.cancel", plan.id)
+    assert (worker.verdict()["stage"], model.turns("failed the server's checks")) == ("failed", [])
+    worker.send("Try once more.")
+    until(lambda: model.turns("Try once more."), "a person can still write to it")
+    worker.call("chat.interrupt")
+
+
+def test_the_yes_does_not_cover_a_lane_in_which_a_terminal_was_opened(cto, model):
+    hold = model.hold()
+    model.on("] Do one.", runs(commits("1", "one")), Reply("Done", hold=hold))
+    plan = RunningPlan.start(cto, [task("one")])
+    use_tool(cto, model, "createTerminal", **plan.worker("one").lane, startupCommand="exit")
+    hold.set()
+    assert "a terminal was opened in its lane" in plan.reaches(one="needs_yes")["one"]["reason"]
+
+
+def test_a_task_whose_words_were_forgotten_is_not_started(cto, model):
+    script(model, one=commits("1", "one"))
+    plan = RunningPlan.start(cto, [task("one"), task("two", "one", prompt="Call Zanzibarium.")], land_unasked=False)
+    (card,) = until(lambda: held(cto, "land"), "a landing waits")
+    cto.call("cto.forget", {"text": "Zanzibarium"})
+    decide(cto, {"requestId": card["id"]})
+    assert "were forgotten after the yes" in plan.reaches(two="failed")["two"]["reason"]
+
+
 def test_a_plan_stops_at_its_budget_until_a_person_raises_it(cto, model):
     script(model, one=commits("1", "one"), two=commits("2", "two"))
     plan = RunningPlan.start(cto, [task("one"), task("two", "one")], budgetTokens=10)

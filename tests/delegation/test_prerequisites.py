@@ -58,6 +58,8 @@ def test_a_deleted_prerequisite_is_reported_and_a_person_can_start_the_work_anyw
     schema = spawn(cto, model, "Schema", commits("table", "schema"))
     endpoint = spawn(cto, model, "Endpoint", commits("1", "api"), schema)
     schema.verdict()
+    circle = cto.product.post("work.spawn", schema.lane | {"after": [endpoint.session_id]}, projectId=cto.project_id)
+    assert "has other work" in circle.json()["error"]["message"]
     decide(cto, cto.call("lanes.delete", schema.lane))
     (told,) = until(lambda: reports(cto, "plan").values(), "the CTO is told")
     assert "whose lane was deleted before it landed" in told

@@ -81,6 +81,15 @@ def test_findings_still_hold_if_the_next_review_fails(cto, model):
     assert "could not check that its earlier findings" in discount(cto, model).verdict()["needsYesBecause"]
 
 
+def test_disagreeing_after_a_cut_off_turn_changes_no_verdict(cto, model):
+    model.on_review("", FLOAT)
+    model.on("A reviewer read", Reply("Let me see", hold=model.hold()))
+    worker = discount(cto, model)
+    (turn,) = until(lambda: model.turns("A reviewer read") and reports(worker, "review_findings"), "it is sent back")
+    worker.call("chat.recoverTurn", {"turnId": turn, "action": "retry_same_runtime"})
+    assert (worker.verdict()["stage"], len(worker.work["proofs"])) == ("verified", 1)
+
+
 def test_only_a_person_lands_work_that_is_still_being_read(cto, model):
     hold = model.hold()
     model.on_review("", Reply(FLOAT.text, hold=hold))

@@ -32,6 +32,8 @@ VIEWERS_MAY = {
     *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),
     *("cto.getLinearUsers", "cto.getLinearLabels", "cto.getLinearIssuePickerData"),
     *("work.getEnvironment", "models.getFallback", "landings.get", "landings.list", "lanes.getChanges"),
+    *("lanes.listChanges", "lanes.readChanges", "lanes.highlightChanges"),
+    *("cto.getDigest", "cto.noteVisit", "cto.dismissDigest"),
     *("team.list", "orchestration.getStatus", "orchestration.getDocuments", "agents.list", "agents.get", "bus.get"),
     *("bus.list", "queue.list", "cto.listOpenLoops", "cto.listSideChats", "cto.prepareDraft"),
 }

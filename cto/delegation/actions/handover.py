@@ -6,16 +6,11 @@ from pydantic import Field
 
 from adeproj.accounts.roles import Role
 from adeproj.chat.actions.reading import OfSession
-from adeproj.chat.turns import queue
-from adeproj.core.markdown.plain_text import label_of
-from adeproj.core.text import one_line
 from adeproj.core.wire import Args
 from adeproj.projects.access import Member, project_command
 from cto.delegation.actions import work
 from cto.delegation.checks.schema import Check
-
-OUTSIDE = "outside_agent"
-"""The origin of a task that another program wrote. Memory takes no such message for a person's own words."""
+from cto.delegation.work_status import OUTSIDE
 
 
 class HandOver(Args):
@@ -33,8 +28,8 @@ class HandOver(Args):
 @project_command("work.handOver", Role.MEMBER, slow=True, people_only=True)
 def hand_over(member: Member, args: HandOver) -> work.Detail:
     """Start work as work.spawn does, on a task that your own agent wrote. It is never remembered as your words."""
-    queue.check_text(args.task)
-    title = one_line(args.title) or label_of(args.task, 60)
-    started = work.spawn(member, work.Spawn(title=title, checks=args.checks, after=args.after, open_pr=args.open_pr))
-    queue.send_message(started.session_id, member.user, args.task, origin=OUTSIDE)
+    wanted = work.Spawn(
+        title=args.title, initial_prompt=args.task, checks=args.checks, after=args.after, open_pr=args.open_pr
+    )
+    started = work.start(member, wanted, origin=OUTSIDE)
     return work.get(member, OfSession(session_id=started.session_id))

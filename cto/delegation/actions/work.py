@@ -99,6 +99,10 @@ def _worker(member: Member, session_id: UUID) -> Delegation:
 @project_command("work.spawn", Role.MEMBER, slow=True)
 def spawn(member: Member, args: Spawn) -> Work:
     """Hand work to a coding agent. When it stops, the server runs the checks on its commit and reports. Don't poll."""
+    return start(member, args)
+
+
+def start(member: Member, args: Spawn, origin: str = "") -> Work:
     delegation = spawning.spawn(
         member,
         model_for_work(member.project.pk, args.provider, args.model_id, args.reasoning_effort),
@@ -108,6 +112,7 @@ def spawn(member: Member, args: Spawn) -> Work:
         checks=args.checks,
         open_pr=args.open_pr,
         after=prerequisites.find(member.project, args.after),
+        origin=origin,
     )
     return Summarizer(member.project).work(_chat(member, delegation.pk))
 

@@ -1,7 +1,9 @@
 """How far the yes to a plan reaches: which turns may start, and which work may land without another."""
 
+from django.db.models import Q
+
 from adeproj.accounts.roles import Role
-from adeproj.chat.models import Spend, Turn
+from adeproj.chat.models import Spend, Terminal, Turn
 from adeproj.chat.turns import queue
 from adeproj.chat.usage import ledger
 from adeproj.projects.access import projects_of
@@ -10,7 +12,7 @@ from cto.delegation import work_status
 from cto.delegation.models import Delegation, Plan
 
 HALTED = (Plan.Status.PAUSED, Plan.Status.OVER_BUDGET)
-_FROM_THE_SERVER = (
+FROM_THE_SERVER = (
     work_status.PLANNED,
     work_status.FAILURE,
     work_status.FINDINGS,
@@ -40,6 +42,11 @@ def holds_back(delegation: Delegation) -> bool:
     return plan.status in HALTED or is_over_budget(plan)
 
 
+def is_as_approved(plan: Plan, key: str) -> bool:
+    """Return whether a task still reads as it did at the yes. Forgetting may have blotted words out of it."""
+    return any(task["key"] == key and audit.digest(task) == plan.task_hashes.get(key) for task in plan.tasks)
+
+
 def is_given(delegation: Delegation) -> bool:
     """Return whether this worker is on a task of a plan whose work may land unasked."""
     return bool(delegation.task_key and delegation.plan and delegation.plan.land_unasked)
@@ -58,11 +65,14 @@ def obstacle_to(delegation: Delegation, *, is_only_yes: bool) -> str | None:
         return None
     if plan.status == Plan.Status.DONE:
         return "its plan is done"
-    if audit.digest(plan.tasks) != plan.tasks_hash:
-        return "its plan no longer reads as it was approved"
+    if not is_as_approved(plan, delegation.task_key):
+        return "its task no longer reads as it was approved"
     if not projects_of(plan.approved_by, Role.MEMBER).filter(pk=plan.project_id).exists():
         return f"{plan.approved_by}, who approved its plan, may no longer decide"
     in_lane = Turn.objects.filter(session__lane=delegation.lane_id, kind=Turn.Kind.MESSAGE)
-    if in_lane.exclude(origin__in=_FROM_THE_SERVER).exclude(status=Turn.Status.CANCELLED).exists():
+    from_others = in_lane.exclude(origin__in=FROM_THE_SERVER).exclude(status=Turn.Status.CANCELLED)
+    if from_others.exists() or Delegation.objects.filter(pk=delegation.pk, has_had_comments=True).exists():
         return "its worker was told more than the plan says"
+    if Terminal.objects.filter(Q(lane=delegation.lane_id) | Q(session__lane=delegation.lane_id)).exists():
+        return "a terminal was opened in its lane, so others than its worker may have changed it"
     return None

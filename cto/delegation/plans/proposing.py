@@ -7,8 +7,6 @@ from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.core.wire import Json
 from adeproj.projects.access import Member
 from adeproj.projects.lanes import reading
-from adeproj.providers.catalog.prices import cost_of
-from adeproj.providers.events import Usage
 from adeproj.walls.asking import Answer, ask
 from cto.delegation import spawning
 from cto.delegation.acts.start_plan import StartPlan
@@ -22,7 +20,7 @@ def propose(member: Member, tasks: Sequence[Task], terms: Json) -> Answer:
     """Hold a new plan for a yes. `terms` are its other fields, such as its title and budget."""
     if not (branch := reading.current_branch(Path(member.project.root))):
         raise Conflict("The primary lane is on no branch, so the plan has nothing to land on.")
-    return _ask(member, terms | {"base_branch": branch, "tasks": _with_models(member, tasks)})
+    return ask(member, StartPlan.parse(terms | {"base_branch": branch, "tasks": _with_models(member, tasks)}))
 
 
 def propose_change(member: Member, plan: Plan, tasks: Sequence[Task], drop: Collection[str], terms: Json) -> Answer:
@@ -44,7 +42,7 @@ def propose_change(member: Member, plan: Plan, tasks: Sequence[Task], drop: Coll
     names = ("title", "base_branch", "budget_usd", "budget_tokens", "land_unasked", "revision")
     change = {"plan_id": plan.pk, "tasks": all_tasks, "restarts": restarts, "notes": notes}
     change["landed"] = sorted(services.landed_keys(plan))
-    return _ask(member, {name: getattr(plan, name) for name in names} | terms | change)
+    return ask(member, StartPlan.parse({name: getattr(plan, name) for name in names} | terms | change))
 
 
 def _without_prerequisites(task: Task, dropped: set[str], present: dict[str, Task]) -> Task:
@@ -63,11 +61,3 @@ def _with_models(member: Member, tasks: Sequence[Task]) -> list[Task]:
         selection = spawning.check_can_start(member, wanted, task.prompt, [])
         named.append(task.model_copy(update={"provider": selection.provider, "model_id": selection.model}))
     return named
-
-
-def _ask(member: Member, fields: Json) -> Answer:
-    act = StartPlan.parse(fields)
-    for model in () if act.budget_tokens else {task.model_id or "" for task in act.tasks}:
-        if cost_of(model, Usage(input_tokens=1, output_tokens=1)) is None:
-            raise InvalidArgument(f"budgetTokens: the plan needs this, since the price of {model} is not known.")
-    return ask(member, act)

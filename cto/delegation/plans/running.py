@@ -5,6 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from adeproj.accounts.roles import Role
+from adeproj.chat.transcript import eventlog
 from adeproj.chat.turns import queue
 from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, Forbidden, NotFound, Refusal
@@ -21,6 +22,7 @@ from cto.delegation.plans import consent, services, tasks
 from cto.delegation.plans.states import TaskState, states_of
 from cto.delegation.plans.tasks import Task
 from cto.identity.model_choice import model_for_work
+from cto.memory.forgetting.progress import forgettings_in
 from linear import reads, reflection
 from linear.client import Linear
 
@@ -35,7 +37,7 @@ def advance(key: UUID, claim: jobs.Claim) -> timedelta | None:
     plan = Plan.objects.select_related("project", "approved_by").get(pk=key)
     if plan.status not in Plan.OPEN:
         return None
-    if plan.project.is_removed or not plan.project.has_folder:
+    if plan.project.is_removed or not plan.project.has_folder or forgettings_in(plan.project_id) is None:
         return WHILE_OPEN
     states = states_of(plan, LaneStatus(plan.project))
     if all(each.state == "landed" for each in states.values()):
@@ -71,11 +73,14 @@ def _needs_a_model(states: dict[str, TaskState]) -> bool:
 def _start(plan: Plan, claim: jobs.Claim, task: Task, after: list[Delegation]) -> None:
     try:
         with jobs.faults_as_refusals():
+            if not consent.is_as_approved(plan, task.key):
+                raise Conflict("Words of its task were forgotten after the yes, so it needs a new one.")
             approver = _approver_of(plan)
             worker = _worker_for(plan, task, approver, after)
             with claim.holding():
-                if not _as_read(plan, Plan.Status.RUNNING):
+                if not _as_read(plan) or forgettings_in(plan.project_id) is None:
                     return
+                eventlog.lock_session(worker.pk)  # before its delegation, as its own job does
                 Delegation.objects.filter(pk=worker.pk).update(plan=plan, task_key=task.key)
                 queue.send_message(worker.pk, approver.user, task.prompt, origin=work_status.PLANNED)
     except Refusal as refusal:
@@ -125,9 +130,10 @@ def _link_issue(worker: Delegation, identifier: str) -> None:
         logger.warning("Lane %s could not be linked to its issue (%s)", worker.lane_id, type(refusal).__name__)
 
 
-def _as_read(plan: Plan, status: str | None = None) -> bool:
+def _as_read(plan: Plan) -> bool:
     """Return whether the plan is still as it was read. The caller holds its claim, which locks its row."""
-    return Plan.objects.filter(pk=plan.pk, revision=plan.revision, status=status or plan.status).exists()
+    now = Plan.objects.values_list("revision", "status", "tasks").get(pk=plan.pk)
+    return now == (plan.revision, plan.status, plan.tasks)
 
 
 def _halt(plan: Plan, claim: jobs.Claim, status: Plan.Status, headline: str, line: str) -> None:

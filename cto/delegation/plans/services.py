@@ -51,11 +51,10 @@ def adopt(plan: Plan, tasks: list[Task], restarts: Collection[str], approver: Us
     """Save a plan, new or locked, with the tasks that were approved. The workers of replaced tasks are stopped."""
     if plan.tasks:
         for worker in plan.delegations.filter(task_key__in=replaced_keys(plan, tasks, restarts)).order_by("pk"):
-            recovery.interrupt(worker.pk, clear_queue=True)
-            Delegation.objects.filter(pk=worker.pk).update(task_key="")
+            _call_off(worker, task_key="")
         plan.revision += 1
     plan.tasks = [task.dump() for task in tasks]
-    plan.tasks_hash = audit.digest(plan.tasks)
+    plan.task_hashes = {task["key"]: audit.digest(task) for task in plan.tasks}
     plan.approved_by = approver
     plan.start_problems = {}
     plan.save()
@@ -90,8 +89,9 @@ def resume(member: Member, plan_id: UUID, *, usd: float | None, tokens: int | No
 def cancel(member: Member, plan_id: UUID) -> Plan:
     """End a plan and stop its workers. Their lanes stay, and so does what has landed."""
     plan = lock_open(member.project, plan_id)
-    for worker in plan.delegations.exclude(task_key="").order_by("pk"):
-        recovery.interrupt(worker.pk, clear_queue=True)
+    landed = landed_keys(plan)
+    for worker in plan.delegations.exclude(task_key__in=("", *landed)).order_by("pk"):
+        _call_off(worker)
     set_status(plan, Status.CANCELLED)
     _record(member, plan, "cancelled")
     return plan
@@ -110,6 +110,11 @@ def set_status(plan: Plan, status: Plan.Status) -> None:
         plan.status_since = timezone.now()
         plan.save(update_fields=("status", "status_since"))
     announce_project(plan.project_id)
+
+
+def _call_off(worker: Delegation, **changes: object) -> None:
+    recovery.interrupt(worker.pk, clear_queue=True)
+    Delegation.objects.filter(pk=worker.pk).update(is_called_off=True, **changes)
 
 
 def _run(plan: Plan) -> None:
@@ -131,7 +136,7 @@ def _run(plan: Plan) -> None:
 
 def _record(member: Member, plan: Plan, outcome: str) -> None:
     actor = audit.agent_of(member.user) if member.turn_id else member.user.username
-    digest = audit.digest([plan.tasks_hash, plan.budget_usd, plan.budget_tokens])
+    digest = audit.digest([plan.task_hashes, plan.budget_usd, plan.budget_tokens])
     audit.record(
         plan.project_id, actor, kind="plan", rule="member", outcome=outcome, payload_hash=digest, subject=plan.pk
     )

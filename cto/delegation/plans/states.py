@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from adeproj.chat.inputs.requests import pending_in
 from adeproj.core.text import one_line
 from adeproj.projects.lanes.status import LaneStatus
 from adeproj.walls.models import Draft
@@ -60,6 +61,8 @@ def _state_of(worker: Delegation, proof: Verification | None, stage: work_status
         return "failed", "Its worker was stopped."
     if stage == "blocked" and worker.problem:
         return "failed", worker.problem
+    if stage == "working" and pending_in(worker.session).exists():
+        return "needs_yes", "Its worker waits for a person's answer."
     if proof is None or stage not in (*Verification.Verdict.values, "stale"):
         return "running", ""
     landing = worker.lane.landings.defer("output", "results").last()

@@ -148,6 +148,8 @@ def _send(
             "has_unsent_feedback": len(batch) < len(comments),
         }
         if _is_idle(delegation) and unchanged.update(**marks):
+            if batch:
+                Delegation.objects.filter(pk=delegation.pk).update(has_had_comments=True)
             turn = Turn(author=delegation.asked_by, text=storable(text), origin=work_status.FEEDBACK)
             queue.add_message(session, turn)
             announce_project(delegation.lane.project_id)

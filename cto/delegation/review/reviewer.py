@@ -9,9 +9,8 @@ from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Turn
 from adeproj.chat.running import background_answers
 from adeproj.chat.transcript import eventlog
-from adeproj.chat.turns import leases, queue
+from adeproj.chat.turns import queue
 from adeproj.core.background import jobs
-from adeproj.core.db import locks
 from adeproj.core.errors import Conflict, Refusal
 from adeproj.core.text import counted, shorten, storable
 from adeproj.environments.provisions import provision_of
@@ -22,7 +21,7 @@ from cto.delegation import work_status
 from cto.delegation.models import Delegation, Landing, Review, Verification, WorkSettings
 from cto.delegation.review import excerpts, findings, prompt
 from cto.delegation.review.findings import Finding
-from cto.models import Revision
+from cto.memory.forgetting.progress import forgettings_in
 
 Status = Review.Status
 MOST_TRIES = 2
@@ -40,14 +39,20 @@ def request(proof: Verification) -> None:
 
 
 def review(delegation: Delegation, proof: Verification, claim: jobs.Claim) -> bool:
-    """Carry out the review that is due, if one is. Return whether its findings have gone back to the worker."""
+    """Carry out the review that is due, if one is. Return whether the verdict's report must wait.
+
+    It must if the findings have gone back to the worker, or if the diff is to be read again.
+    """
     row = findings.review_of(proof)
     if row is None or row.status != Status.RUNNING:
         return False
+    if work_status.is_called_off(delegation):
+        row.delete()
+        return False
+    forgettings = forgettings_in(delegation.lane.project_id)
     with claim.holding():  # counted first, so that a call which takes the process down is not made for ever
         row.tries += 1
         row.save(update_fields=("tries",))
-    forgettings = _forgettings_in(delegation)
     try:
         if row.tries > MOST_TRIES:
             raise Conflict(f"The server stopped {MOST_TRIES} times while the reviewer was reading.")
@@ -61,8 +66,9 @@ def review(delegation: Delegation, proof: Verification, claim: jobs.Claim) -> bo
     with transaction.atomic():
         eventlog.lock_session(delegation.pk)
         with claim.holding():
-            if _forgettings_in(delegation) != forgettings:
-                row.status, row.findings, row.problem = Status.FAILED, [], "Something was forgotten while it was read."
+            if forgettings is None or forgettings_in(delegation.lane.project_id) != forgettings:
+                Review.objects.filter(pk=row.pk).update(tries=0)  # a finding could bring forgotten words back
+                return True
             row.was_sent_back = is_wanted and _send_back(delegation, findings.findings_in(row), proof.commit)
             row.save()
         announce_project(delegation.lane.project_id)
@@ -95,13 +101,6 @@ def _read(row: Review, delegation: Delegation, proof: Verification) -> None:
             raise Conflict(f"The model gave no answer within {PATIENCE_SECONDS} seconds.") from None
         row.findings += [finding.dump() for finding in prompt.read_answer(answer, question)]
     row.unread = unread
-
-
-def _forgettings_in(delegation: Delegation) -> tuple[int, bool]:
-    """Return what changes when someone has words forgotten, which a finding could then bring back."""
-    project_id = delegation.lane.project_id
-    done = Revision.objects.filter(seat=project_id, kind=Revision.Kind.FORGET).count()
-    return done, locks.is_taken(leases.pause_of(project_id))
 
 
 def _is_still_open(delegation: Delegation, proof: Verification) -> bool:

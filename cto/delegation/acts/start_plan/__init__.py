@@ -8,6 +8,8 @@ from pydantic import Field, model_validator
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import counted
+from adeproj.providers.catalog.prices import cost_of
+from adeproj.providers.events import Usage
 from adeproj.walls.acts.base import Act, NotSent
 from adeproj.walls.acts.cards import Card, Row, rows_of
 from adeproj.walls.models import Policy
@@ -82,9 +84,11 @@ class StartPlan(Act):
         return {}
 
     def check(self, policy: Policy) -> None:
-        has_suite = bool(WorkSettings.of(policy.pk).test_command)
+        rules = WorkSettings.of(policy.pk)
+        if not self.budget_tokens:
+            self._check_prices(rules)
         for task in self.tasks:
-            if not (task.checks or has_suite):
+            if not (task.checks or rules.test_command):
                 raise NotSent(f"Nothing could verify the task {task.key}. Give it a check, or set a test command.")
             try:
                 spawning.screen_checks(policy.project, task.checks)
@@ -92,6 +96,15 @@ class StartPlan(Act):
                 raise NotSent(f"A check of the task {task.key} can't be used. {refusal}") from None
         if self.plan_id:
             self.check_fits(Plan.objects.get(pk=self.plan_id))
+
+    def _check_prices(self, rules: WorkSettings) -> None:
+        """Refuse a budget in dollars alone if one of the models would never count toward it."""
+        models = {task.model_id or "the CTO's model" for task in self.tasks}
+        for model in sorted(models | ({rules.review_model} if rules.review and rules.review_model else set())):
+            if cost_of(model, Usage(input_tokens=1, output_tokens=1)) is None:
+                raise NotSent(
+                    f"The plan needs a budget in tokens (budgetTokens), since the price of {model} is not known."
+                )
 
     def check_fits(self, plan: Plan) -> None:
         """Raise `NotSent` unless this can take the place of the plan as it is now."""

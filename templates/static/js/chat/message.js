@@ -24,7 +24,7 @@ const SYSTEM_LINES = {
   nudge: ({ author }) => `${author} asked for a word on progress`,
 };
 /** No person typed these, though they were sent for one. */
-const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"], planned: ["Plan", "list"], schedule: ["Schedule", "clock"] };
+const SENDERS = { opening: ["Opening turn", "spark"], order: ["CTO", "compass"], outside_agent: ["Outside agent", "code"], planned: ["Plan", "list"], schedule: ["Schedule", "clock"] };
 const FENCE = /^(```[^\n`]*\n[^]*?^```[ \t]*$\n?)/m;
 /** A person's words are shown as typed. Only what they fenced is set apart. */
 const withCodeBlocks = (text) =>
