@@ -1,4 +1,4 @@
-"""Having a model read verified work. It gets no tools, and nothing that it says changes a verdict."""
+"""Having a model read verified work. It can use no tool, and nothing that it says changes a verdict."""
 
 import json
 

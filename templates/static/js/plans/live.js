@@ -41,7 +41,8 @@ export class LivePlan {
     const projectId = this.#board.project.id;
     const facts = [
       progressOf(plan),
-      `${spentOf(plan.spent)} of ${budgetOf(plan)}`,
+      spentOf(plan.spent),
+      `Budget ${budgetOf(plan)}`,
       plan.landUnasked ? `Lands unasked on ${plan.baseBranch}, by ${plan.approvedBy}’s yes` : `Approved by ${plan.approvedBy}`,
     ];
     const tasks = graph(plan.tasks, (task) => {
