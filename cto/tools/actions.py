@@ -67,9 +67,10 @@ def _abridged(schema: Json) -> Json:
     """Return a schema without what spawnChat's says already, or what no agent can use. Every request carries it."""
     parts = schema.get("$defs", {})
     for holder in (schema, *parts.values()):
-        holder["properties"].pop("attachments", None)
-        if "checks" in holder["properties"]:
-            holder["properties"]["checks"] = AS_IN_SPAWN_CHAT
+        properties = holder.get("properties", {})
+        properties.pop("attachments", None)
+        if "checks" in properties:
+            properties["checks"] = AS_IN_SPAWN_CHAT
     kept = {name: part for name, part in parts.items() if name not in ("Attached", "Check", "Step")}
     return {key: value for key, value in (schema | {"$defs": kept}).items() if key != "$defs" or kept}
 

@@ -45,6 +45,14 @@ NEVER_FOR_AGENTS = {
     *("orchestration.updateSettings", "orchestration.setDocument", "orchestration.dismissAlerts", "bus.sendAgain"),
     *("agents.create", "agents.update", "agents.remove", "queue.approve", "queue.withdraw"),
     *("cto.openPane", "cto.closePane", "queue.runAnyway", "plans.resume"),
+    *(
+        "work.handOver",
+        "work.review",
+        "lanes.markReviewed",
+        "lanes.highlightChanges",
+        "cto.noteVisit",
+        "cto.dismissDigest",
+    ),
     *("chat.getEventHistory", "chat.getEventHistoryPage"),  # they may hold what only people still see
 }
 
