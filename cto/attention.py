@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from adeproj.chat.inputs.requests import pending_among
 from adeproj.chat.models import PendingInput, Session, Turn
@@ -54,8 +54,8 @@ class Waiting:
 
 
 def waiting_in(project_id: UUID) -> list[Waiting]:
-    """Return the project's open cards, alerts, held drafts, raised hands, and what a cap or a budget holds."""
-    finders = (_cards, _alerts, _drafts, _raised_hands, _capped_messages, _plans_over_budget)
+    """Return the project's open cards, alerts, held drafts, raised hands, capped messages and halted plans."""
+    finders = (_cards, _alerts, _drafts, _raised_hands, _capped_messages, _halted_plans)
     return [each for find in finders for each in find(project_id)]
 
 
@@ -120,10 +120,10 @@ def _capped_messages(project_id: UUID) -> Iterator[Waiting]:
         yield Waiting(key=key, since=turn.created_at, headline=headline, url=url_of(turn.session), row=turn)
 
 
-def _plans_over_budget(project_id: UUID) -> Iterator[Waiting]:
-    for plan in Plan.objects.filter(project=project_id, status=Plan.Status.OVER_BUDGET).defer("tasks"):
-        since = plan.status_since
-        headline = "A plan has spent its budget."
-        yield Waiting(
-            key=f"{plan.pk} {since}", since=since, headline=headline, url=f"/work?project={project_id}", row=plan
-        )
+def _halted_plans(project_id: UUID) -> Iterator[Waiting]:
+    is_halted = Q(status=Plan.Status.OVER_BUDGET) | Q(status=Plan.Status.RUNNING, stuck_since__isnull=False)
+    for plan in Plan.objects.filter(is_halted, project=project_id).defer("tasks"):
+        since = plan.stuck_since or plan.status_since
+        headline = "A plan is stuck on a failed task." if plan.stuck_since else "A plan has spent its budget."
+        url = f"/work?project={project_id}&plan={plan.pk}"
+        yield Waiting(key=f"{plan.pk} {since}", since=since, headline=headline, url=url, row=plan)

@@ -104,6 +104,9 @@ class Plan(Job):
     approved_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
     status_since = models.DateTimeField(default=timezone.now)
+    stuck_since = models.DateTimeField(
+        null=True, help_text="Every task that is left has failed, or waits for one that has."
+    )
     start_problems = models.JSONField(default=dict, help_text="By a task's key, why no worker could be started.")
     reported = models.JSONField(default=list, help_text="Hashes of the failures of which the CTO has been told.")
 

@@ -69,6 +69,8 @@ def release(delegation: Delegation, claim: jobs.Claim) -> bool:
     unlanded = [each for each in earlier if not has_landed(each, status)]
     if lost := next((each for each in unlanded if each.lane.deleted_at), None):
         _tell_once(delegation, f"It waits for {reports.quoted(str(lost))}, whose lane was deleted before it landed.")
+    elif lost := next((each for each in unlanded if each.is_called_off), None):
+        _tell_once(delegation, f"It waits for {reports.quoted(str(lost))}, which its plan has cancelled or replaced.")
     if unlanded:
         return False
     try:

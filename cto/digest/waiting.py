@@ -30,7 +30,6 @@ def _may_deal_with(member: Member, waiting: attention.Waiting) -> bool:
 
 
 def _described(waiting: attention.Waiting) -> DigestItem:
-    url = waiting.url
     match waiting.row:
         case Draft() as draft:
             title = card_of(draft.kind, draft.payload).headline
@@ -42,10 +41,9 @@ def _described(waiting: attention.Waiting) -> DigestItem:
             title = chat.title
         case Plan() as plan:
             title = plan.title
-            url = page_url("work", plan.project_id, plan=plan.pk)
         case _:
             title = ""
-    return DigestItem.of(title or waiting.headline, waiting.headline if title else "", waiting.since, url)
+    return DigestItem.of(title or waiting.headline, waiting.headline if title else "", waiting.since, waiting.url)
 
 
 def _unlanded(member: Member) -> DigestList:

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.model_server import Reply
 from tests.support.plans import task
+from tests.support.waiting import until
 from tests.support.work import commits, runs, use_tool
 
 
@@ -47,3 +48,12 @@ def test_a_plan_is_edited_approved_followed_paused_and_cancelled(new_visitor, ct
     visitor.button("Cancel…").click()
     visitor.button("Cancel the plan").click()
     expect(plan.get_by_role("listitem")).to_contain_text(["Landed", "Cancelled"])
+
+
+def test_the_reviewers_settings_are_saved_as_they_are_changed(new_visitor, cto):
+    visitor = new_visitor().open(cto, view="work")
+    visitor.button("Settings").click()
+    visitor.page.get_by_label("Reviewer’s model").select_option(label="beta (api)")
+    visitor.page.get_by_label("A model reviews verified work").uncheck()
+    wanted = {"review": False, "reviewProvider": "api", "reviewModel": "local/beta"}
+    until(lambda: wanted.items() <= cto.call("work.getSettings").items(), "both are saved")

@@ -8,7 +8,7 @@ from tests.support.plans import RunningPlan, held, let_it_land, task
 from tests.support.product import CLAUDE, CODEX
 from tests.support.repos import git
 from tests.support.waiting import until
-from tests.support.work import commits, decide, finds, reports, runs, use_tool
+from tests.support.work import Worker, commits, decide, finds, reports, runs, use_tool
 
 TESTS = "for test in test_*; do sh $test || exit 1; done"
 
@@ -70,9 +70,12 @@ def test_a_failed_task_stops_only_what_depends_on_it_until_the_plan_is_mended(pr
     assert f"the task bad of the plan {plan.id['planId']}, and holds up later" in told
     redo = cto.product.post("plans.propose", plan.id | {"tasks": [task("free")]}, projectId=cto.project_id).json()
     assert "The task free has landed" in redo["error"]["message"]
+    until(lambda: cto.call("cto.getAttention")["count"] == 1, "the stuck plan waits for a person")
+    outsider = Worker.spawn(cto, "Wait for it", after=[first["bad"]["sessionId"]])
     script(model, bad=commits("mended", "bad"))
     assert decide(cto, use_tool(cto, model, "planWork", **plan.id, tasks=[task("bad")]))["status"] == "sent"
     plan.becomes("done")
+    assert "its plan has cancelled or replaced" in outsider.work["delegation"]["problem"]
     assert (cto.root / "later").read_text() == "mended\n"
     assert plan.tasks["free"]["sessionId"] == first["free"]["sessionId"]
     assert plan.now["spent"]["inputTokens"] > sum(each["spent"]["inputTokens"] for each in plan.now["tasks"])

@@ -35,10 +35,10 @@ def propose_change(member: Member, plan: Plan, tasks: Sequence[Task], drop: Coll
         task.issue = task.issue or (present[task.key].issue if task.key in present else None)
     all_tasks = [_without_prerequisites(task, set(drop) - set(restarts), present) for task in (*kept, *given)]
     started = plan.delegations.filter(task_key__in=[*drop, *restarts]).values_list("task_key", flat=True)
-    notes = [f"It drops these tasks: {', '.join(sorted(drop))}."] if drop else []
-    notes += (
-        [f"The present workers of these stop, and their lanes stay: {', '.join(sorted(started))}."] if started else []
-    )
+    notes = [f"It drops the task “{present[key].title}”." for key in dict.fromkeys(drop)]
+    notes += [f"The present worker on “{present[key].title}” stops, and its lane stays." for key in sorted(started)]
+    changed = (task for task in given if task.key in present and task.checks != present[task.key].checks)
+    notes += [f"The checks of “{task.title}” are not those that were approved before." for task in changed]
     names = ("title", "base_branch", "budget_usd", "budget_tokens", "land_unasked", "revision")
     change = {"plan_id": plan.pk, "tasks": all_tasks, "restarts": restarts, "notes": notes}
     change["landed"] = sorted(services.landed_keys(plan))

@@ -4,6 +4,8 @@ import logging
 from datetime import timedelta
 from uuid import UUID
 
+from django.utils import timezone
+
 from adeproj.accounts.roles import Role
 from adeproj.chat.transcript import eventlog
 from adeproj.chat.turns import queue
@@ -50,6 +52,7 @@ def advance(key: UUID, claim: jobs.Claim) -> timedelta | None:
             "blocked",
         ):  # which tell for themselves
             _report_once(plan, claim, each)
+    _note_if_stuck(plan, claim, states)
     if plan.status != Plan.Status.RUNNING:
         return WHILE_OPEN
     if _needs_a_model(states) and consent.is_over_budget(plan):
@@ -60,6 +63,14 @@ def advance(key: UUID, claim: jobs.Claim) -> timedelta | None:
         _start(plan, claim, ready, [worker for key in ready.after if (worker := states[key].delegation)])
         return AT_ONCE  # a person may have paused it meanwhile
     return WHILE_OPEN
+
+
+def _note_if_stuck(plan: Plan, claim: jobs.Claim, states: dict[str, TaskState]) -> None:
+    is_stuck = all(each.state in ("landed", "failed", "held_up") for each in states.values())
+    if is_stuck != bool(plan.stuck_since):
+        with claim.holding():
+            Plan.objects.filter(pk=plan.pk).update(stuck_since=timezone.now() if is_stuck else None)
+            announce_project(plan.project_id)
 
 
 def _is_ready(task: TaskState, states: dict[str, TaskState]) -> bool:

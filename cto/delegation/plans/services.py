@@ -7,7 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from adeproj.accounts.models import User
-from adeproj.chat.turns import queue, recovery
+from adeproj.chat.transcript import eventlog
+from adeproj.chat.turns import queue, recovery, roster
 from adeproj.core.background import jobs
 from adeproj.core.errors import Conflict, NotFound
 from adeproj.projects.access import Member
@@ -52,6 +53,7 @@ def adopt(plan: Plan, tasks: list[Task], restarts: Collection[str], approver: Us
     if plan.tasks:
         for worker in plan.delegations.filter(task_key__in=replaced_keys(plan, tasks, restarts)).order_by("pk"):
             _call_off(worker, task_key="")
+            roster.settle(eventlog.lock_session(worker.pk), "server", "Dropped or replaced by a change of its plan")
         plan.revision += 1
     plan.tasks = [task.dump() for task in tasks]
     plan.task_hashes = {task["key"]: audit.digest(task) for task in plan.tasks}
@@ -115,6 +117,7 @@ def set_status(plan: Plan, status: Plan.Status) -> None:
 def _call_off(worker: Delegation, **changes: object) -> None:
     recovery.interrupt(worker.pk, clear_queue=True)
     Delegation.objects.filter(pk=worker.pk).update(is_called_off=True, **changes)
+    prerequisites.wake_dependents(worker.lane)
 
 
 def _run(plan: Plan) -> None:

@@ -85,7 +85,7 @@ function taskFields(task, plan, changed) {
     // An input would drop a command's line breaks.
     const isEditable = check.kind === "command" && !check.command?.includes("\n");
     const shown = isEditable ? textFor(check, "command", input) : h("code", {}, checkInFull(check));
-    return h("div", { class: "field plan-check" }, shown, iconButton("close", "Remove this check", doing(() => checks.splice(at, 1))));
+    return h("div", { class: "field plan-check" }, h("span", { class: "hint" }, "Check"), shown, iconButton("close", "Remove this check", doing(() => checks.splice(at, 1))));
   });
   const others = plan.tasks.filter((other) => other !== task);
   return h(

@@ -77,16 +77,16 @@ export class LivePlan {
   }
 
   /** @param {Plan} plan */
-  #askForBudget({ planId, budgetUsd, budgetTokens }) {
-    const usd = h("input", { type: "number", min: 0, step: "any", required: true, value: budgetUsd });
-    const tokens = h("input", { type: "number", min: 0, required: true, value: budgetTokens });
+  #askForBudget({ planId, budgetUsd, budgetTokens, spent }) {
+    const usd = h("input", { type: "number", min: 0, step: "any", required: true, value: Math.ceil((spent.costUsd ?? 0) + (budgetUsd ?? 0)) });
+    const tokens = h("input", { type: "number", min: 0, required: true, value: spent.inputTokens + spent.outputTokens + (budgetTokens ?? 0) });
     const resume = () => this.#board.change("plans.resume", { planId, budgetUsd: usd.valueAsNumber || null, budgetTokens: tokens.valueAsNumber || null });
     openModal("Raise the budget", (/** @type {() => void} */ close) =>
       actionForm(
         { label: "Resume", action: () => resume().then(close) },
         budgetUsd !== null && field("Budget in dollars", usd),
         budgetTokens !== null && field("Budget in tokens", tokens),
-        hint("The budget is for the whole plan, and includes what it has spent."),
+        hint(`The budget is for the whole plan, which has spent ${spentOf(spent)} so far.`),
       ),
     );
   }

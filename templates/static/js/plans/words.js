@@ -36,7 +36,14 @@ export const STATES = {
 export const isOpen = ({ status }) => status !== "done" && status !== "cancelled";
 
 /** @param {Plan} plan */
-export const statusTag = ({ status }) => tag(...STATUSES[status]);
+const isStuck = ({ status, tasks }) =>
+  status === "running" && tasks.some(({ state }) => state === "failed") && tasks.every(({ state }) => ["landed", "failed", "held_up"].includes(state));
+
+/** @param {Plan} plan */
+export const needsPerson = (plan) => plan.status === "over_budget" || isStuck(plan);
+
+/** @param {Plan} plan */
+export const statusTag = (plan) => (isStuck(plan) ? tag("Stuck", "bad") : tag(...STATUSES[plan.status]));
 
 /** @param {TaskState} task */
 export const stateTag = ({ state, stage }) => (state === "running" && stage ? stageTag(stage) : tag(...STATES[state]));

@@ -9,6 +9,7 @@ import { openEnvironment } from "../environment/sheet.js";
 import { Environment } from "../environment/state.js";
 import { QueuePanel, redBaseBanner } from "../landing/queue-panel.js";
 import { PlanDetail, PlansPanel } from "../plans/places.js";
+import { needsPerson } from "../plans/words.js";
 import { attentionDot } from "../shell/shell.js";
 import { noSandboxBanner } from "../walls/no-sandbox.js";
 import { Outbox } from "../walls/outbox.js";
@@ -83,8 +84,7 @@ export class WorkPage {
   /** What waits and is not in the roster is in the thread. */
   setWaitingSince(since) {
     const { loaded, entries, drafts, plans } = this.#context.board;
-    const isOverBudget = plans.some(({ status }) => status === "over_budget");
-    this.#attention.hidden = !since || !loaded || isOverBudget || entries.some((entry) => entry.needsPerson) || drafts.some(isAboutAHost);
+    this.#attention.hidden = !since || !loaded || plans.some(needsPerson) || entries.some((entry) => entry.needsPerson) || drafts.some(isAboutAHost);
     if (since === this.#waitingSince) return;
     this.#waitingSince = since;
     const words = h("span", { class: "wide-only" }, "The thread needs you");

@@ -1,7 +1,7 @@
-// The settings of the reviewer.
+// The settings of the reviewer. Each change is saved at once.
 
 import { fill, h } from "../core/dom.js";
-import { actionForm, block, field, hint } from "../core/widgets.js";
+import { Outcome, block, field, hint } from "../core/widgets.js";
 import { keyOf, optionOf, optionsOf } from "../cto/settings/model/options.js";
 
 const ABOUT = "It reads each verified change beside the team’s decisions. Its findings keep work from landing unasked.";
@@ -11,23 +11,26 @@ const ABOUT = "It reads each verified change beside the team’s decisions. Its 
  * @param {(changes: Api.Args<"work.updateSettings">) => Promise<void>} save
  */
 export function reviewerForm(seat, save) {
-  let isEdited = false;
-  const onchange = () => (isEdited = true);
-  const isOn = h("input", { type: "checkbox", onchange });
-  const choice = h("select", { onchange });
+  let changes = 0;
+  let drawn = "";
+  const outcome = new Outcome();
+  const props = { disabled: !seat.isOwner, onchange: () => outcome.of(action, ++changes) };
+  const isOn = h("input", { type: "checkbox", ...props });
+  const choice = h("select", props);
   const offers = seat.call("chat.modelCatalog").then((catalog) => catalog.offers.filter((offer) => !offer.problem), () => []);
 
   async function action() {
     const { provider = "", model = "" } = choice.value ? JSON.parse(choice.value) : {};
     await save({ review: isOn.checked, reviewProvider: provider, reviewModel: model });
-    isEdited = false;
     return "Saved.";
   }
 
   /** @param {Api.Result<"work.getSettings">} settings */
   async function show({ review, reviewProvider: provider, reviewModel: model }) {
     const ready = await offers;
-    if (isEdited) return;
+    const now = JSON.stringify([review, provider, model]);
+    if (now === drawn) return; // drawing closes a list that is open
+    drawn = now;
     const saved = model ? { provider, model } : null;
     fill(choice, h("option", { value: "" }, "The worker’s own"), ready.map(optionsOf));
     if (saved && ![...choice.options].some((option) => option.value === keyOf(saved))) choice.append(optionOf(saved));
@@ -35,10 +38,12 @@ export function reviewerForm(seat, save) {
     isOn.checked = review;
   }
 
-  const form = actionForm(
-    { label: "Save reviewer", action, disabled: !seat.isOwner, kind: "" },
+  const element = block(
+    "Reviewer",
+    null,
     h("div", {}, h("label", { class: "check" }, isOn, "A model reviews verified work"), hint(ABOUT)),
     field("Reviewer’s model", choice, "Its vendor sees the diff and what memory holds on it."),
+    outcome.element,
   );
-  return { element: block("Reviewer", null, form), show };
+  return { element, show };
 }

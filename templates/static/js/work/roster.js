@@ -52,7 +52,7 @@ export class Roster {
     this.#rows = new Map(entries.map((entry) => [entry.key, this.#rows.get(entry.key) ?? row(entry.url)]));
     for (const entry of entries) this.#rows.get(entry.key).show(entry, entry.key === selectedKey);
     keepingFocus(this.element, () => {
-      const listed = plans.map(({ title, status, tasks }) => [title, status, tasks.map(({ state }) => state === "landed")]);
+      const listed = plans.map(({ title, status, tasks }) => [title, status, tasks.map(({ state }) => state)]);
       this.#plans.show([listed, selectedKey], () => planLinks(this.#board, selectedKey));
       const shown = plans.length ? [this.#plans.element] : [];
       for (const [title, { element, list, count }] of this.#groups) {
