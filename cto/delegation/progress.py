@@ -127,9 +127,8 @@ def _verify(delegation: Delegation, claim: Claim, turns: list[Turn], *, has_foll
             proof.passed_on = proof.verdict == Verdict.FAILED and finished and has_attempts and not delegation.for_queue
             if turns and not finished:
                 proof.verdict, proof.reason = Verdict.INCONCLUSIVE, f"{reports.how_it_broke(turns[-1])} {proof.reason}"
-            delegation.verifications.filter(passed_on=False, live=False).update(
-                passed_on=True
-            )  # this one replaces them
+            # One whose findings went back to the worker was never reported, and this one takes its place.
+            delegation.verifications.filter(passed_on=False, live=False).update(passed_on=True)
             found.store()
             reviewer.request(proof)
             if proof.passed_on:

@@ -104,7 +104,7 @@ def test_nothing_goes_back_to_a_worker_with_no_attempt_left(cto, model):
 def test_a_rebase_that_was_left_halfway_is_not_verified(cto, model):
     worker = verified(cto, model, "Greet", f"{commits('1', 'first')} && {commits('Hello', 'greeting')}")
     commit(cto.root, greeting="Howdy")
-    model.on("conflicts with main", runs("git rebase main"))
+    model.on("since it conflicts with main", runs("git rebase main"))
     land(cto, worker)
     until(lambda: len(told(worker)) > 1, "it is told again", 60)
     assert "A rebase is still under way" in told(worker)[1]
