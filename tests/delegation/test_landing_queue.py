@@ -156,6 +156,8 @@ def test_the_card_says_what_lands_and_what_stays(desk):
         "leftBehind": ["bells", "scratch"],
         "leftBehindCount": 2,
         "after": None,
+        "review": "",
+        "findings": [],
     }
     changes = desk.call("lanes.getChanges", lane)
     assert ("+3" in changes["committed"]["patch"], "+3" in changes["uncommitted"]["patch"]) == (False, True)
