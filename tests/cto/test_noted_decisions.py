@@ -10,7 +10,7 @@ from adeproj.chat.models import Session, Spend, Turn
 from adeproj.chat.sessions import removal
 from adeproj.chat.turns import leases, queue
 from adeproj.core.db import locks
-from cto.delegation.actions.issues import TASK
+from cto.delegation.issue_tasks import TASK
 from cto.memory.compaction.flush import flush
 from cto.memory.decisions import noting
 from cto.memory.decisions.own_words import own_words
