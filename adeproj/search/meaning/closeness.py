@@ -47,7 +47,7 @@ class Meaning:
     def _closeness_to(self, vector: Array) -> Array:
         """Discount each language by its background, since a model finds all text in a language that it lacks alike."""
         closeness = self._matrix.closeness_to(vector, len(self._passages))
-        languages = self._passages["language"]
+        languages = np.ascontiguousarray(self._passages["language"])  # each pass over it is then far quicker
         for language in np.flatnonzero(np.bincount(languages) >= LEAST_OF_A_LANGUAGE):
             members = np.flatnonzero(languages == language)
             background = np.median(closeness[members[:: len(members) // SAMPLE + 1]]) - USUAL_BACKGROUND

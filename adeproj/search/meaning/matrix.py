@@ -37,17 +37,22 @@ class Matrix:
     def closeness_to(self, vector: Array, size: int) -> Array:
         """Return how close each of the first `size` passages is. One with no vector yet has 0."""
         cosines = np.zeros(size + BLOCK_ROWS, np.float32)
+        floats = np.empty((BLOCK_ROWS, self._encoder.dimensions), np.float32)
         for start, block, scales in zip(range(0, size, BLOCK_ROWS), self._blocks, self._scales, strict=False):
-            cosines[start : start + BLOCK_ROWS] = block.astype(np.float32) @ vector * scales
+            np.copyto(floats, block)
+            cosines[start : start + BLOCK_ROWS] = floats @ vector * scales
         return self._closeness(cosines[:size])
 
     def closeness_among(self, numbers: Array) -> Array:
         """Return how close each of these passages is to each other."""
         vectors = np.zeros((len(numbers), self._encoder.dimensions), np.float32)
-        blocks, rows = np.divmod(numbers, BLOCK_ROWS)
-        for block in np.unique(blocks[blocks < len(self._scales)]).tolist():
-            chosen = rows[blocks == block]
-            vectors[blocks == block] = self._blocks[block][chosen] * self._scales[block][chosen, None]
+        scales = np.zeros((len(numbers), 1), np.float32)
+        for place, number in enumerate(numbers.tolist()):
+            block, row = divmod(number, BLOCK_ROWS)
+            if block < len(self._scales):
+                vectors[place] = self._blocks[block][row]
+                scales[place] = self._scales[block][row]
+        vectors *= scales
         return self._closeness(vectors @ vectors.T)
 
     def vector_of(self, number: int) -> Array:

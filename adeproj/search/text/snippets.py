@@ -18,8 +18,13 @@ class Piece(Wire):
     match: bool
 
 
-def snippet_of(passage: str, terms: Collection[str]) -> list[Piece]:
-    """Return the best stretch as plain words. Links show their addresses only if nothing else matches."""
+def snippet_of(passage: str, terms: Collection[str], language: str | None = None) -> list[Piece]:
+    """Return the best stretch as plain words. Links show their addresses only if nothing else matches.
+
+    If the passage's `language` is given, it is not stemmed in any other.
+    """
+    if language is not None:
+        terms = {term for term in terms if language_in(term) in ("", language)}
     text = plain_text(passage)
     found = _matches(text, terms)
     if not found and "](" in passage:

@@ -143,7 +143,7 @@ def _whole_texts(passages: list[Passage]) -> dict[tuple[str, str], str]:
 
 def _row(seat: Seat, found: Sourced, terms: set[str], text: str) -> Row:
     passage = found.passage
-    pieces, imported = snippet_of(passage.text, terms), passage.kind == indexing.HISTORY
+    pieces, imported = snippet_of(passage.text, terms, passage.language), passage.kind == indexing.HISTORY
     return Row(
         kind=shown_kind(passage.kind),
         key=passage.key,
