@@ -59,7 +59,6 @@ def test_an_owner_sets_the_command_and_runs_the_app_on_a_phone(embedded, new_vis
     cto = new_shop(embedded)
     commit_files(cto.root, {"package.json": '{"scripts": {"dev": "vite"}}'})
     cto.call("previews.setCommand", {"runCommand": ""})
-    cto.call("work.setSecret", {"name": "SHOP_KEY", "value": "swordfish-42"})
     visitor = new_visitor("phone").open(cto, view="work", lane=LanePreview(cto).lane_id)
     tab = visitor.open_tab("Preview")
     command = tab.get_by_label("Run command")
@@ -70,7 +69,7 @@ def test_an_owner_sets_the_command_and_runs_the_app_on_a_phone(embedded, new_vis
     expect(tab).to_contain_text(re.compile("Failed.*exited with status 127.*command not found", re.DOTALL))
 
     tab.get_by_text("Run command:").click()
-    command.fill(RUN_COMMAND)
+    command.fill(f"export SHOP_KEY=ghp_{'swordfish' * 4}; {RUN_COMMAND}")
     visitor.button("Save").click()
     expect(tab.locator("summary")).to_contain_text("app.py")
     visitor.button("Start").click()

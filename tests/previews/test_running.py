@@ -104,11 +104,18 @@ def test_only_so_many_run_at_once(desk, settings):
     assert desk.do("start", other)["status"] == "starting"
 
 
-def test_an_app_runs_confined_with_its_secrets_masked_and_fails_when_it_exits(desk, settings):
+def test_a_project_with_a_secret_has_no_preview(desk):
+    lane = Lane.objects.get(pk=desk.call("lanes.create", name="Bells")["laneId"])
+    assert services.obstacle_for(lane) is None
     desk.call("work.setSecret", name="SHOP_KEY", value="swordfish-42")
-    state = desk.run(f"echo key=${{#SHOP_KEY}}:$SHOP_KEY; cat {settings.ADE_HOME}/*; touch ../../../planted; exit 3")
+    assert services.obstacle_for(lane) == endings.reason_to_stop(Preview(lane=lane)) == endings.COULD_LEAK
+
+
+def test_an_app_runs_confined_with_credentials_masked_and_fails_when_it_exits(desk, settings):
+    key = f"K=ghp_{'swordfish' * 4}"
+    state = desk.run(f"{key}; echo key=${{#K}}:$K; cat {settings.ADE_HOME}/*; touch ../../../planted; exit 3")
     assert (state["status"], state["reason"]) == ("failed", "The run command exited with status 3.")
-    assert "key=12:" in state["log"] and "swordfish" not in state["log"]
+    assert "key=40:" in state["log"] and "swordfish" not in state["log"]
     assert settings.SECRET_KEY not in state["log"] and not Path(desk.project.root, "planted").exists()
 
 
