@@ -13,21 +13,10 @@ from cto.delegation.checks.schema import Check
 from cto.delegation.models import Plan
 from cto.delegation.plans import from_linear, proposing, services
 from cto.delegation.plans.summaries import PlanSummary
-from cto.delegation.plans.tasks import MOST_TASKS, Key, Prompt, Task, Title, Tokens, Usd
+from cto.delegation.plans.tasks import MOST_TASKS, Key, NewTask, Task, Title, Tokens, Usd
 from linear import reads
 from linear.actions.reading import OfIssue
 from linear.client import Linear
-
-
-class NewTask(Args):
-    key: Key
-    title: Title
-    prompt: Prompt
-    checks: list[Check] = Field(default_factory=list, max_length=20)
-    after: list[Key] = Field(default_factory=list, max_length=MOST_TASKS)
-    """Keys that must land first"""
-    provider: str | None = Field(None, max_length=32)
-    model_id: str | None = Field(None, max_length=200)
 
 
 class Budget(Args):

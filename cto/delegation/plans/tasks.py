@@ -26,15 +26,18 @@ Usd = Annotated[float, Field(gt=0, le=1_000_000)]
 Tokens = Annotated[int, Field(gt=0, le=10**12)]
 
 
-class Task(Args):
+class NewTask(Args):
     key: Key
     title: Title
     prompt: Prompt
     checks: list[Check] = Field(default_factory=list, max_length=20)
     after: list[Key] = Field(default_factory=list, max_length=MOST_TASKS)
-    """The keys of the tasks that must land first."""
+    """Keys that must land first"""
     provider: str | None = Field(None, max_length=32)
     model_id: str | None = Field(None, max_length=200)
+
+
+class Task(NewTask):
     issue: str | None = Field(None, max_length=40)
     """The Linear issue to which its lane is linked."""
 
