@@ -56,8 +56,7 @@ def test_an_answer_that_breaks_off_starts_over_in_plain_sight(chat, model, how):
     model.on("May I", Reply(HALF, fault=how), Reply(WHOLE), Reply(WHOLE))
     turn = chat.say("May I drop it?")
     assert notices(chat, turn) == ["retry"]
-    discarded = chat.events("system_notice", turn)[0]["discardedItems"]
-    assert "".join(each["text"] for each in chat.events("text", turn) if each["itemId"] not in discarded) == WHOLE
+    assert chat.answer(turn) == WHOLE
     chat.say("And then?")
     history = model.turns("And then?")[0].conversation
     assert (HALF in history, WHOLE in history) == (False, True)

@@ -196,7 +196,10 @@ class Cto:
         return [e for e in events if kind in (None, e["type"]) and turn in (None, e["turnId"])]
 
     def answer(self, turn):
-        return "".join(event["text"] for event in self.events("text", turn))
+        """Return the turn's words, without those that a retry replaced."""
+        events = self.events(turn=turn)
+        discarded = {item for event in events for item in event.get("discardedItems", ())}
+        return "".join(each["text"] for each in events if each["type"] == "text" and each["itemId"] not in discarded)
 
     def send(self, text, **options):
         """The turn's id."""
