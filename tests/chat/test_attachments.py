@@ -123,6 +123,8 @@ def test_no_more_pieces_go_than_fit_and_the_model_is_told(owner, thread):
     roomy, tight = (showing.show([turn], Budget(window), with_images=True)[turn.pk] for window in (128_000, 8192))
     assert (len(roomy.images), len(tight.images)) == (9, 2)
     assert ("Only the first" in roomy.text, "Only the first 2 fit" in tight.text) == (False, True)
+    assert roomy.omissions == []
+    assert tight.omissions == ["The model was not given all of a.png. Only 2 of its 9 pieces fit the window."]
 
 
 def test_the_agents_copy_of_a_photo_is_full_size_and_tells_no_place():
@@ -231,6 +233,9 @@ def test_a_long_file_is_clipped_and_the_model_can_read_on(embedded, model):
     say(chat, "Read it", file)
     first, second = model.turns("Read it")
     assert (rest["id"] in first.text, "last word" in first.text, "last word" in second.text) == (True, False, True)
+    (notice,) = chat.events("system_notice")
+    assert notice["noticeKind"] == "attachment_partial"
+    assert notice["message"].startswith("The model was not given all of log.txt. It is long, so the model got about")
 
 
 def test_a_model_that_cannot_see_images_says_so_once_and_still_answers(embedded, model):

@@ -10,6 +10,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from openpyxl.comments import Comment
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from PIL import Image
 from pypdf import PdfWriter
 
 from adeproj.chat.attachments import documents
@@ -66,6 +67,42 @@ def test_a_stray_byte_does_not_garble_the_rest():
 def test_a_pdf_is_read_by_page_and_a_scan_is_named(password):
     text = text_of(pdf("Müller owes 12,50 €", "", password=password))
     assert text == "[Page 1]\nMüller owes 12,50 €\n\n[Page 2 has no text. It may be a scan.]"
+
+
+def test_a_word_documents_headers_and_footers_are_read_once_each():
+    document = docx.Document()
+    document.add_paragraph("The terms.")
+    document.add_section()
+    for section in document.sections:
+        section.header.is_linked_to_previous = False
+        section.header.paragraphs[0].add_run("Dra").bold = True
+        section.header.paragraphs[0].add_run("ft\tnot agreed")
+    document.sections[0].footer.paragraphs[0].text = "IBAN DE02 1203"
+    assert text_of(saved(document)) == "[Page header: Draft not agreed]\n\n[Page footer: IBAN DE02 1203]\n\nThe terms."
+
+
+def word_document_with_a_picture():
+    Image.new("RGB", (9, 9)).save(picture := io.BytesIO(), "PNG")
+    (document := docx.Document()).add_picture(picture)
+    return saved(document)
+
+
+@pytest.mark.parametrize(
+    ("make", "told"),
+    [
+        (lambda: pdf("Words"), []),
+        (lambda: pdf("Words", ""), ["Page 2 has no text"]),
+        (lambda: pdf("", "Words", ""), ["Pages 1, 3 have no text"]),
+        (word_document_with_a_picture, ["Its pictures are left out"]),
+        (lambda: saved(docx.Document()), ["It has no text that can be read"]),
+        (lambda: saved(workbook(Sums=[["=1+1"]])), ["Some formulas were saved with no result"]),
+        (lambda: b"[Page 2 has no text. It may be a scan.] ![](picture)", []),
+    ],
+)
+def test_people_are_told_what_was_not_read(make, told):
+    content = sniff(make(), "upload")
+    sentences = documents.unread_parts(content.text, content.media_type)
+    assert [sentence[: len(start)] for sentence, start in zip(sentences, told, strict=True)] == told
 
 
 def test_a_word_document_keeps_its_headings_tables_and_tracked_changes():

@@ -1,6 +1,7 @@
 """PDFs, Word documents and workbooks: telling them by their content, and getting their text."""
 
 import io
+import re
 import subprocess
 import sys
 import threading
@@ -14,6 +15,9 @@ from adeproj.core.errors import InvalidArgument
 from adeproj.core.text import storable
 
 MOST_SECONDS = 60
+MOST_PAGES_NAMED = 12
+NO_TEXT = "[The document has no text that can be read.]"
+_SCANNED_PAGE = re.compile(r"^\[Page (\d+) has no text\. ", re.MULTILINE)
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _extracting = threading.Semaphore(2)
@@ -71,7 +75,22 @@ def _zipped_format(data: bytes, name: str) -> Format | None:
 
 
 def text_of(data: bytes, document: Format, name: str) -> str:
-    return _extract(data, document.reader, name) or "[The document has no text that can be read.]"
+    return _extract(data, document.reader, name) or NO_TEXT
+
+
+def unread_parts(text: str, media_type: str) -> list[str]:
+    """Return a sentence for each kind of thing that a document has, and that its text marks as not read."""
+    if text == NO_TEXT:
+        return ["It has no text that can be read."]
+    if media_type == PDF.media_type and (scans := _SCANNED_PAGE.findall(text)):
+        pages = ", ".join(scans[:MOST_PAGES_NAMED]) + (", and more," if scans[MOST_PAGES_NAMED:] else "")
+        named = f"Pages {pages} have" if scans[1:] else f"Page {pages} has"
+        return [f"{named} no text, as in a scan. Attach what matters there as images."]
+    if media_type == DOCX.media_type and "](picture)" in text:
+        return ["Its pictures are left out. Attach those that matter as images."]
+    if media_type == XLSX.media_type:
+        return [f"{warning} They are read as empty." for warning in extractor.READ_AS_EMPTY if f"[{warning}" in text]
+    return []
 
 
 def holds(data: bytes, text: str, finds: Callable[[str], bool]) -> bool:

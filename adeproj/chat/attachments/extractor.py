@@ -15,6 +15,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from xml.etree import ElementTree
 
 MOST_MEMORY = 1536 * 2**20
 LONGEST_TEXT = 20_000_000
@@ -22,10 +23,15 @@ REFUSED = 3
 """The exit status for a document that can't be read."""
 TOO_LARGE = "holds too much to be read. Attach a part of it"
 LOCKED = "is protected by a password. Attach a copy that has none"
-_READ_AS_EMPTY = {
+READ_AS_EMPTY = {
     "Some cells hold an error, such as #DIV/0!.": rb' t="e"',
     "Some formulas were saved with no result.": rb'(?<!t="str")><f>[^<]*</f>(<v ?/>|<v></v>)?</c>',
 }
+_WORD_NAMESPACES = (
+    "{http://schemas.openxmlformats.org/wordprocessingml/",
+    "{http://purl.oclc.org/ooxml/wordprocessingml/",
+)
+_WORD_BREAKS = {"p": "\n", "br": " ", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 
 
 class Unreadable(Exception):
@@ -52,6 +58,7 @@ def word_text(file: io.BytesIO) -> Iterator[str]:
     import mammoth
     from markdownify import markdownify
 
+    yield from _margins_of(zipfile.ZipFile(file))
     no_source = mammoth.images.img_element(lambda image: {"src": "picture"})
     page = mammoth.convert_to_html(
         file, convert_image=no_source, style_map="comment-reference => sup", include_embedded_style_map=False
@@ -65,6 +72,23 @@ def word_text(file: io.BytesIO) -> Iterator[str]:
         table_infer_header=True,
         sup_symbol="^",
     )
+
+
+def _margins_of(archive: zipfile.ZipFile) -> Iterator[str]:
+    """Yield a Word document's page headers and footers, which mammoth leaves out. Sections often repeat them."""
+    for kind in ("header", "footer"):
+        parts = [name for name in sorted(archive.namelist()) if re.fullmatch(rf"word/{kind}\d*\.xml", name)]
+        lines = (line for part in parts for line in _lines_of(ElementTree.fromstring(archive.read(part))))
+        yield from (f"[Page {kind}: {line}]\n\n" for line in dict.fromkeys(lines))
+
+
+def _lines_of(part: ElementTree.Element) -> list[str]:
+    pieces = []
+    for element in part.iter():
+        if element.tag.startswith(_WORD_NAMESPACES):
+            name = element.tag.rpartition("}")[2]
+            pieces.append((element.text or "") if name == "t" else _WORD_BREAKS.get(name, ""))
+    return [" ".join(line.split()) for line in "".join(pieces).splitlines() if line.strip()]
 
 
 def workbook_text(file: io.BytesIO) -> Iterator[str]:
@@ -95,7 +119,7 @@ def _warnings_about_cells(file: io.BytesIO) -> list[str]:
     archive, found = zipfile.ZipFile(file), set()
     for name in (name for name in archive.namelist() if "worksheets" in name and name.endswith(".xml")):
         sheet = archive.read(name)
-        found |= {warning for warning, pattern in _READ_AS_EMPTY.items() if re.search(pattern, sheet)}
+        found |= {warning for warning, pattern in READ_AS_EMPTY.items() if re.search(pattern, sheet)}
     return [f"[{warning} They are shown empty.]\n" for warning in sorted(found)]
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models.functions import Length
 
-from adeproj.chat.attachments import files
+from adeproj.chat.attachments import documents, files
 from adeproj.chat.attachments.store import key_of
 from adeproj.chat.context.budget import Budget
 from adeproj.chat.models import Attachment, Session, Turn
@@ -32,6 +32,8 @@ are in {folder}. The latest are:
 class Shown:
     text: str
     images: list[Image]
+    omissions: list[str]
+    """For people: what the model was not given of each file."""
 
 
 def has_images(turn: Turn) -> bool:
@@ -48,7 +50,7 @@ def show(turns: Sequence[Turn], budget: Budget, *, with_images: bool) -> dict[UU
     texts = with_text.in_bulk([key_of(each["path"]) for each in refs if each["type"] == "file"])
     shown = {}
     for turn in turns:
-        parts, images = [], []
+        parts, images, omissions = [], [], []
         for each in turn.attachments:
             key, name = key_of(each["path"]), json.dumps(each["filename"], ensure_ascii=False)
             path = files.folder_for_agent(turn.session_id) / files.name_of(key, each["filename"])
@@ -56,13 +58,18 @@ def show(turns: Sequence[Turn], budget: Budget, *, with_images: bool) -> dict[UU
                 given, count = pictures[key]
                 parts.append(f"[Attached image: {name}, saved as {path}.{_about_pieces(len(given), count)}]")
                 images += given
+                missing = [f"Only {len(given)} of its {count} pieces fit the window."] if len(given) < count else []
             elif row := texts.get(key):
                 beside = f", with this text beside it in {path.name}{files.TEXT_SUFFIX}" if row.original_size else ""
                 text = clipped(row.text, budget.tool_result, key.hex)
                 parts.append(f"[Attached file: {name}, saved as {path}{beside}]\n{text}\n[End of the file]")
+                missing = documents.unread_parts(row.text, row.media_type) + _about_clipping(text, row.text)
             else:
                 parts.append(f"[Attached: {name}, saved as {path}. {_UNSEEN}]")
-        shown[turn.pk] = Shown("".join(f"\n\n{part}" for part in parts), images)
+                missing = ["It does not fit the window."] if key in latest else []
+            if missing:
+                omissions.append(f"The model was not given all of {each['filename']}. {' '.join(missing)}")
+        shown[turn.pk] = Shown("".join(f"\n\n{part}" for part in parts), images, omissions)
     return shown
 
 
@@ -75,6 +82,13 @@ def _pictures(keys: list[UUID], room: int) -> dict[UUID, tuple[list[Image], int]
             pictures[row.pk] = (given, len(pieces))
             room -= len(given)
     return pictures
+
+
+def _about_clipping(given: str, whole: str) -> list[str]:
+    if given == whole:
+        return []
+    share = max(1, min(len(given) * 100 // len(whole), 99))
+    return [f"It is long, so the model got about the first {share}%, and reads the rest only if it asks for it."]
 
 
 def _about_pieces(given: int, count: int) -> str:

@@ -34,6 +34,8 @@ class Context:
     exchanges: dict[int, list[Message]]
     prompt: str
     images: list[Image]
+    omissions: list[str]
+    """What the model is not given of the message's attachments."""
     reported_tokens: int
     runtime_compacts: bool
 
@@ -87,6 +89,10 @@ def prepare(lease: leases.Lease, budget: Budget, *, with_images: bool) -> tuple[
         if reason := current.why_compact(budget):
             compact(lease, reason, keep_from=current.first_kept(budget), tokens=current.tokens)
             current = _loaded(lease, session := _session_of(lease), budget, with_images, begun=[])
+        if current.omissions:
+            notices = [SystemNotice(notice_kind="attachment_partial", message=each) for each in current.omissions]
+            with leases.holding(lease) as locked:
+                eventlog.append(locked, lease.turn, notices)
         return replace(current, prompt=_recalled(lease, session, budget) + current.prompt), bool(reason)
 
 
@@ -137,6 +143,7 @@ def _loaded(lease: leases.Lease, session: Session, budget: Budget, with_images: 
         exchanges=exchanges,
         prompt=asked.text,
         images=asked.images,
+        omissions=shown[turn.pk].omissions,
         reported_tokens=session.context_tokens,
         runtime_compacts=PROFILES[session.bound_selection.provider].compacts,
     )

@@ -71,7 +71,15 @@ class Error(Wire):
 class SystemNotice(Wire):
     type: Literal["system_notice"] = "system_notice"
     notice_kind: Literal[
-        "model_switch", "model_fallback", "recovery", "retry", "cap_warning", "cap_reached", "images_unseen", "no_tools"
+        "model_switch",
+        "model_fallback",
+        "recovery",
+        "retry",
+        "cap_warning",
+        "cap_reached",
+        "images_unseen",
+        "no_tools",
+        "attachment_partial",
     ]
     message: str
     retry_at: Timestamp | None = None

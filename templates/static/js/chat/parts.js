@@ -94,7 +94,7 @@ export class Divider {
     const size = event.preTokens ? ` · was ${tokens(event.preTokens)}` : "";
     // A retry's wait is counted down below the turn, and a fixed figure here would contradict it.
     const message = event.retryAt ? event.message.replace(/ follows in \d+ s/, "") : event.message;
-    this.element.classList.toggle("warning", ["cap_warning", "images_unseen", "model_fallback", "no_tools"].includes(event.noticeKind));
+    this.element.classList.toggle("warning", ["attachment_partial", "cap_warning", "images_unseen", "model_fallback", "no_tools"].includes(event.noticeKind));
     fill(this.element, h("span", {}, message ?? `${COMPACTIONS[event.reason]}${size}`));
   }
 }
