@@ -243,6 +243,18 @@ class MirrorFile(models.Model):
         constraints = (models.UniqueConstraint(fields=("seat", "name"), name="one_copy_per_mirror_file"),)
 
 
+class ForgottenPhrase(models.Model):
+    """A keyed hash of words that were forgotten, by which they are kept out of what is taken in later."""
+
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE)
+    word_count = models.PositiveIntegerField()
+    last_word_tag = models.CharField(max_length=8, help_text="A short hash, which spares hashing each run of words.")
+    digest = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("seat", "digest"), name="one_row_per_forgotten_phrase"),)
+
+
 class NotedDecision(models.Model):
     """A decision that a model found in a person's message. It is searched and quoted, and never is a rule."""
 

@@ -49,6 +49,7 @@ EXEMPT = {
         projects.Lane.landed_commit projects.Lane.merge_commit walls.Draft.payload_hash walls.Yes.payload_hash
         search.Index.scope search.Passage.key chat.Event.item_id chat.ToolOutput.id chat.PendingInput.item_id
         chat.PendingInput.fingerprint cto.ImportedMessage.source_id cto.NotesVersion cto.MirrorFile.signature
+        cto.ForgottenPhrase.digest cto.ForgottenPhrase.last_word_tag
         cto.MirrorFile.forgotten cto.NotedDecision.source_id cto.ArchivedLine.stated_in
         search.Index.embedded_by cto.RepositoryReading cto.RepositoryText.key cto.RepositoryText.file_digest
         delegation.Environment.commit delegation.Delegation.start_commit delegation.Verification.commit

@@ -202,6 +202,20 @@ def test_a_forgotten_word_stays_out_of_the_next_scan_and_of_a_changed_documents_
     assert ("walrus" in scan, "Mention it" in scan, scan.count("[forgotten]")) == (False, True, 2)
 
 
+def test_forgotten_words_do_not_return_with_a_changed_document_a_commit_or_an_import(call, root, rows):
+    commit_files(root, {"doc/ops.md": "The vault opens with blue walrus 7.\n"}, "Add notes")
+    rows("vault")
+    call("cto.forget", text="Blue Walrus 7")
+    commit_files(root, {"doc/ops.md": "The old vault opens with blue\nwalrus 7.\n"}, "Vault: say blueWalrus7 twice")
+    said = {"id": "1", "conversation": "ops", "author": "ops", "at": "2026-01-01T00:00:00Z"}
+    call("cto.importHistory", messages=[said | {"text": "A blue vault, a walrus, and BLUE walrus-7."}])
+    assert sorted(row["text"] for row in rows("vault")) == [
+        "A blue vault, a walrus, and [forgotten].",
+        "The old vault opens with [forgotten].",
+        "Vault: say [forgotten] twice",
+    ]
+
+
 def test_one_word_of_an_authors_name_finds_their_commits(call, root, rows):
     commit_as(root, "first last", "2021-03-04", "Feed the walrus")
     rows("walrus")

@@ -35,6 +35,10 @@ class Eraser:
             for ending in (last, f"{last}s"):  # the last word may be a plural
                 self._by_ending[ending].append(leading)
 
+    def forms(self) -> list[list[str]]:
+        """Return each run of folded words that is looked for."""
+        return [[*leading, ending] for ending, starts in self._by_ending.items() for leading in starts]
+
     def finds(self, value: Any) -> bool:
         return bool(self.scrubbed(value) != value)
 
@@ -63,10 +67,14 @@ class Eraser:
         for reading in _READINGS:
             located = _located(text, reading)
             words = [word for _, _, word in located]
-            for index, word in enumerate(words):
-                for leading in self._by_ending.get(word, ()):
-                    if len(leading) <= index and words[index - len(leading) : index] == leading:
-                        yield located[index - len(leading)][0], located[index][1]
+            for end in range(1, len(words) + 1):
+                for length in self._lengths_ending_at(words, end):
+                    yield located[end - length][0], located[end - 1][1]
+
+    def _lengths_ending_at(self, words: list[str], end: int) -> Iterator[int]:
+        for leading in self._by_ending.get(words[end - 1], ()):
+            if len(leading) < end and words[end - 1 - len(leading) : end - 1] == leading:
+                yield len(leading) + 1
 
 
 class WideEraser(Eraser):

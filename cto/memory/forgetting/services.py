@@ -30,6 +30,7 @@ from cto.memory.compaction import flush
 from cto.memory.compaction.thread_state import ThreadState
 from cto.memory.decisions import notes
 from cto.memory.forgetting import copies as forget_copies
+from cto.memory.forgetting import phrases
 from cto.memory.forgetting.target import Forgetting, Target, chats_of, find_target
 from cto.memory.search import indexing
 from cto.memory.search.reindex import ensure_index
@@ -78,6 +79,7 @@ def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
         quoted=target.near.eraser([*target.phrases, *_derived_lines(seat, target)]),
         chats=list(chats_of(seat.pk).order_by("pk")),
     )
+    phrases.remember(seat, target.phrases)
     forget_copies.erase(job)
     _erase_receipts(seat, job.quoted)
     resets = {chat.pk: erasure.reset_runtimes(chat.pk, user) for chat in job.chats}

@@ -20,6 +20,7 @@ from adeproj.projects.git.fingerprints import fingerprint_of
 from adeproj.projects.models import Project
 from adeproj.search import index
 from cto import seats
+from cto.memory.forgetting.phrases import ForgottenWords
 from cto.memory.repository import commits, documents
 from cto.memory.search import indexing
 from cto.memory.search.reindex import ensure_index
@@ -77,9 +78,10 @@ def _read(project_id: UUID, claim: jobs.Claim) -> timedelta | None:
 
 def _read_up_to(tip: str, seat: Seat, reading: RepositoryReading, claim: jobs.Claim) -> None:
     root, secrets = Path(seat.project.root), provision_of(seat.pk).mask
+    forgotten = ForgottenWords(seat)
 
     def masked(text: str) -> str:
-        return mask(secrets.apply(text))
+        return str(forgotten.scrubbed(mask(secrets.apply(text))))
 
     hashes = _unread_commits(tip, seat, reading, claim)
     files = documents.documents_at(root, tip)

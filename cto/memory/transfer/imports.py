@@ -21,6 +21,7 @@ from adeproj.search.text.erasing import ERASED
 from cto import seats
 from cto.memory import archive
 from cto.memory.facts.change import Change, LongChange
+from cto.memory.forgetting.phrases import ForgottenWords
 from cto.memory.search import indexing
 from cto.memory.search.reindex import ensure_index
 from cto.memory.transfer import notes_versions
@@ -73,8 +74,9 @@ class Import:
 
     def add_messages(self, messages: list[Message]) -> None:
         in_order = sorted((each for each in messages if each.text.strip()), key=lambda each: each.at)
+        forgotten = ForgottenWords(self.seat)
         masked = (
-            [(each, {name: mask(getattr(each, name)) for name in ("conversation", "author", "text")}) for each in batch]
+            [(each, _words_to_store(each, forgotten)) for each in batch]
             for batch in batches(in_order, lambda each: len(each.text))
         )
         self.run(partial(self._store, batch) for batch in masked)
@@ -131,6 +133,13 @@ def withdraw(seat: Seat, revision: int) -> None:
     for table in (ImportedMessage, ArchivedLine, JournalEntry):
         indexing.delete(seat, table.objects.filter(seat=seat, imported_in=revision))
     archive.close_gaps(seat)
+
+
+def _words_to_store(message: Message, forgotten: ForgottenWords) -> dict[str, str]:
+    conversation, author, text = (
+        forgotten.scrubbed(mask(words)) for words in (message.conversation, message.author, message.text)
+    )
+    return {"conversation": conversation[:200], "author": author[:200], "text": text}
 
 
 def _fact_once_worded(seat: Seat, text: str) -> int | None:
