@@ -5,13 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from adeproj.client import Connection, Refused
 from adeproj.core.logs import BodilessFormatter
 from tests.support.model_server import Reply
-from tests.support.product import Cto, free_port, press_on
+from tests.support.product import ADE, Cto, free_port, press_on
 from tests.support.repos import git, make_repo
 from tests.support.services import find_program
 
@@ -102,3 +104,35 @@ def test_it_serves_when_installed_outside_the_checkout(new_product, tmp_path, so
         assert {product.http.get(asset).status_code for asset in assets} == {200}
     cto = Cto(product, product.call("projects.list")["projects"][0]["id"], repo).open()
     assert cto.answer(cto.say("Hello.")) == "Understood."
+
+
+def imports_django(product, *args, **env):
+    """Run a subcommand that succeeds, and tell whether it had to set Django up. Also return what it printed."""
+    env = product.env | {"PYTHONPROFILEIMPORTTIME": "1", **env}
+    done = subprocess.run([ADE, *args], env=env, text=True, capture_output=True, check=True)
+    return " django\n" in done.stderr, done.stdout.strip()
+
+
+def test_a_running_server_does_the_work_of_short_subcommands(product):
+    here = ("--project", str(product.new_project().root))
+    assert not imports_django(product, "user", "add", "forwarded", *here, "--role", "viewer")[0]
+    is_slow, token = imports_django(product, "token", "create", "--user", "forwarded")
+    assert not is_slow
+    assert len(product.call("projects.list", token=token)["projects"]) == 1
+    assert imports_django(product, "chat", "list", *here, "--user", "forwarded") == (False, '{\n  "chats": []\n}')
+    refused = product.run("actions", "run", "cto.ensureSession", *here, "--user", "forwarded")
+    assert (refused.returncode, "yours is viewer" in refused.stderr) == (1, True)
+
+
+def test_a_server_on_another_state_is_not_asked(embedded, prepared, tmp_path):
+    shutil.copytree(prepared("embedded").home, tmp_path / "other")
+    other = {"ADE_HOME": str(tmp_path / "other"), "ADE_RPC_SOCKET": str(embedded.home / "ade.sock")}
+    is_slow, token = imports_django(embedded, "token", "create", **other)
+    assert (is_slow, embedded.post("projects.list", token=token).status_code) == (True, 401)
+
+
+def test_a_tokens_connection_cannot_run_subcommands(embedded):
+    asked = {"state": "", "operation": "create_token", "args": {"name": None, "purpose": ""}}
+    connection = Connection(embedded.home / "ade.sock", embedded.token)
+    with closing(connection), pytest.raises(Refused, match="no method"):
+        connection.request("cli.run", asked)

@@ -6,6 +6,7 @@ from typing import Any, TextIO
 
 import click
 
+from adeproj.cli import forwarding
 from adeproj.cli.chats import cto
 from adeproj.cli.common import AS_USER, FILE, FOLDER, IN_PROJECT, set_up_django
 from adeproj.cli.linear import linear
@@ -284,20 +285,15 @@ def add_user(name: str, project: Path | None, role: str | None, admin: bool) -> 
     """Add a user, or give an existing one a role in a project."""
     if role and not project:
         raise click.UsageError("--role needs --project.")
-    set_up_django()
-    from adeproj.cli import people
-
-    click.echo(people.add(name, project, role or "member", admin=admin))
+    folder = str(project.absolute()) if project else None
+    click.echo(forwarding.run("add_user", name=name, folder=folder, role=role or "member", admin=admin))
 
 
 @user.command()
 @click.argument("name", required=False)
 def link(name: str | None) -> None:
     """Print a one-time sign-in link for NAME, or for the first admin."""
-    set_up_django()
-    from adeproj.cli import people
-
-    click.echo(people.link_for(name))
+    click.echo(forwarding.run("link", name=name))
 
 
 @main.group()
@@ -310,20 +306,14 @@ def token() -> None:
 @click.option("--name", "purpose", default="", help="What it is for.")
 def create(name: str | None, purpose: str) -> None:
     """Print a new token."""
-    set_up_django()
-    from adeproj.cli import people
-
-    click.echo(people.token_for(name, purpose))
+    click.echo(forwarding.run("create_token", name=name, purpose=purpose))
 
 
 @token.command("list")
 @click.option("--user", "name", help="Whose.  [default: the first admin]")
 def list_devices(name: str | None) -> None:
     """List a user's tokens, browsers and phones."""
-    set_up_django()
-    from adeproj.cli import people
-
-    click.echo(people.devices_of(name))
+    click.echo(forwarding.run("list_devices", name=name))
 
 
 @token.command()
@@ -331,7 +321,4 @@ def list_devices(name: str | None) -> None:
 @click.option("--user", "name", help="Whose.  [default: the first admin]")
 def revoke(device_id: int, name: str | None) -> None:
     """End the access of one that `ade token list` shows."""
-    set_up_django()
-    from adeproj.cli import people
-
-    click.echo(people.revoke(name, device_id))
+    click.echo(forwarding.run("revoke", name=name, device_id=device_id))

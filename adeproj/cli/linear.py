@@ -5,13 +5,14 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from adeproj.cli.common import AS_USER, IN_PROJECT, printable, set_up_django
+from adeproj.cli import forwarding
+from adeproj.cli.common import AS_USER, IN_PROJECT, printable
 from adeproj.cli.remote import message_from
 from adeproj.core.errors import Refusal
 
@@ -45,12 +46,8 @@ def linear() -> None:
 def subcommand(function: Callable[..., None]) -> click.Command:
     @wraps(function)
     def run(project: Path, name: str | None, as_json: bool, **args: Any) -> None:
-        set_up_django()
-        from adeproj.cli import calls
-
-        member = calls.member_of(project, name)
         try:
-            function(Desk(lambda action, given: calls.call(member, action, given), as_json), **args)
+            function(Desk(partial(forwarding.call, project, name), as_json), **args)
         except Refusal as refusal:  # it may quote Linear
             raise click.ClickException(printable(str(refusal))) from None
 

@@ -1,4 +1,4 @@
-"""`ade user` and `ade token`. They write to the database directly, so they work with or without a running server."""
+"""`ade user` and `ade token`."""
 
 from pathlib import Path
 
@@ -8,16 +8,14 @@ from adeproj.accounts import devices, tokens, users
 from adeproj.accounts.models import Device, User
 from adeproj.accounts.program import ade_command
 from adeproj.accounts.roles import Role
-from adeproj.cli.startup import migrated
 from adeproj.core.address import server_url
 from adeproj.core.errors import Conflict, InvalidArgument
 from adeproj.projects import services as projects
 from adeproj.projects.team.roles import set_role
 
 
-def add(name: str, folder: Path | None, role: str, *, admin: bool) -> str:
-    with migrated(), transaction.atomic():
-        users.ensure_first_admin()
+def add(name: str, folder: str | None, role: str, *, admin: bool) -> str:
+    with transaction.atomic():
         user = User.objects.filter(username=users.name_meant_by(name)).first()
         if user and not folder and not admin:
             raise Conflict(f"{user} already exists. `{ade_command()} user link {user}` prints a sign-in link.")
@@ -26,32 +24,28 @@ def add(name: str, folder: Path | None, role: str, *, admin: bool) -> str:
             users.update_user(user, admin=True, active=True)
         joined = ""
         if folder:
-            project = projects.find_project(folder)
+            project = projects.find_project(Path(folder))
             set_role(project, user, Role(role))
             joined = f", as {role} of {project.name}"
         return f"Added {user}{joined}. Their sign-in link: {sign_in_link(user)}"
 
 
 def link_for(name: str | None) -> str:
-    with migrated():
-        return sign_in_link(_named(name))
+    return sign_in_link(_named(name))
 
 
 def token_for(name: str | None, purpose: str) -> str:
     if len(purpose) > 100 or not purpose.isprintable():
         raise InvalidArgument("A token's name is one line of at most 100 characters.")
-    with migrated():
-        return tokens.create_token(_named(name), purpose)
+    return tokens.create_token(_named(name), purpose)
 
 
 def devices_of(name: str | None) -> str:
-    with migrated():
-        return "\n".join(map(_device_line, devices.devices_of(_named(name)))) or "There are none."
+    return "\n".join(map(_device_line, devices.devices_of(_named(name)))) or "There are none."
 
 
 def revoke(name: str | None, device_id: int) -> str:
-    with migrated():
-        return f"Revoked: {_device_line(devices.revoke_one(_named(name), device_id))}"
+    return f"Revoked: {_device_line(devices.revoke_one(_named(name), device_id))}"
 
 
 def _device_line(device: Device) -> str:

@@ -2,14 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from adeproj.cli.common import AS_USER, IN_PROJECT, printable, set_up_django
-
-if TYPE_CHECKING:
-    from adeproj.projects.access import Member
+from adeproj.cli import forwarding
+from adeproj.cli.common import AS_USER, IN_PROJECT, printable
 
 CHAT = click.argument("session", metavar="CHAT")
 MOST_LISTED = 500
@@ -25,15 +23,7 @@ def actions() -> None:
 @click.option("--text", is_flag=True, help="As the CTO reads it, and not as JSON.")
 def list_actions(prefix: str, text: bool) -> None:
     """Print those that the CTO may run."""
-    set_up_django()
-    from adeproj.commands import catalog
-
-    commands = catalog.for_agents(prefix)
-    rows = (
-        each.descriptor() | {"description": each.description, "args": each.args.model_json_schema()}
-        for each in commands
-    )
-    click.echo(catalog.as_text(commands) if text else json.dumps(list(rows), indent=2))
+    click.echo(forwarding.run("list_actions", prefix=prefix, as_text=text))
 
 
 @actions.command("run")
@@ -47,7 +37,7 @@ def run_action(action: str, args: str, project: Path, name: str | None) -> None:
         parsed = json.loads(args)
     except ValueError as error:
         raise click.BadParameter(f"It is not JSON: {error}", param_hint="ARGS") from None
-    click.echo(json.dumps(_call(_member(project, name), action, parsed), indent=2))
+    click.echo(json.dumps(forwarding.call(project, name, action, parsed), indent=2))
 
 
 @click.group()
@@ -56,7 +46,7 @@ def chat() -> None:
 
 
 def print_roster(project: Path, name: str | None, args: dict[str, Any], *, as_text: bool) -> None:
-    rows = _call(_member(project, name), "work.list", {"limit": MOST_LISTED} | args)["chats"]
+    rows = forwarding.call(project, name, "work.list", {"limit": MOST_LISTED} | args)["chats"]
     if not as_text:
         click.echo(json.dumps({"chats": rows}, indent=2))
         return
@@ -148,26 +138,12 @@ def chat_named(wanted: str, chats: list[dict[str, Any]], *, personal: bool = Fal
     return str(found[0])
 
 
-def _member(project: Path, name: str | None) -> "Member":
-    set_up_django()
-    from adeproj.cli import calls
-
-    return calls.member_of(project, name)
-
-
-def _call(member: "Member", action: str, args: Any) -> Any:
-    from adeproj.cli import calls
-
-    return calls.call(member, action, args)
-
-
 def _on_chat(action: str, args: dict[str, object], session: str | None, project: Path, name: str | None) -> None:
-    member = _member(project, name)
-    chats = _call(member, "chat.list", {"includeIdentity": True})["sessions"]
+    chats = forwarding.call(project, name, "chat.list", {"includeIdentity": True})["sessions"]
     thread = [each["sessionId"] for each in chats if each["identityKey"] == "cto"]
     if not (session or thread):
         raise click.ClickException("The CTO's thread has not begun. Name a chat with --chat.")
     found = chat_named(session, chats) if session else thread[0]
-    for field, value in _call(member, action, args | {"sessionId": found}).items():
+    for field, value in forwarding.call(project, name, action, args | {"sessionId": found}).items():
         if value:
             click.echo(f"{field}: {printable(value)}")

@@ -24,9 +24,12 @@ class Refused(Exception):
 
 
 class Connection:
-    def __init__(self, path: Path, token: str | None = None) -> None:
-        """Without a token, it acts as the first admin."""
+    def __init__(
+        self, path: Path, token: str | None = None, *, patience: float | None = None, buffer_events: bool = True
+    ) -> None:
+        """Without a token, it acts as the first admin. A server that takes over `patience` seconds to greet is none."""
         self._socket, self._ids, self._pushed = socket.socket(socket.AF_UNIX), count(1), deque[Json]()
+        self._socket.settimeout(patience)
         self._lines = self._socket.makefile("rb")
         try:
             with short_address(path) as address:
@@ -35,10 +38,13 @@ class Connection:
             self.close()
             raise NoServer(f"No server is running on {path} ({error.strerror}).") from None
         try:
-            self.info: Json = self.request("ade/initialize", {"clientName": "adeproj.client", "token": token})
+            self.info: Json = self.request(
+                "ade/initialize", {"clientName": "adeproj.client", "token": token, "bufferEvents": buffer_events}
+            )
         except Exception:
             self.close()
             raise
+        self._socket.settimeout(None)
 
     def close(self) -> None:
         self._lines.close()

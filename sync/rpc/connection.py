@@ -7,7 +7,7 @@ import logging
 from adeproj.core.errors import Refusal
 from adeproj.core.limits import LARGEST_RPC_MESSAGE
 from adeproj.core.wire import Json
-from sync.rpc.methods import INTERNAL, INVALID_REQUEST, PARSE_ERROR, Methods, Profile, RpcError
+from sync.rpc.methods import INTERNAL, INVALID_REQUEST, PARSE_ERROR, Methods, Profile, RpcError, RunCli
 
 logger = logging.getLogger(__name__)
 
@@ -16,10 +16,12 @@ _LENGTH = b"content-length:"
 
 
 class Connection:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, profile: Profile) -> None:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, profile: Profile, run_cli: RunCli | None
+    ) -> None:
         self._reader, self._writer, self._framed = reader, writer, False
         self._methods = Methods(
-            profile, lambda method, params: self._send({"jsonrpc": "2.0", "method": method, "params": params})
+            profile, lambda method, params: self._send({"jsonrpc": "2.0", "method": method, "params": params}), run_cli
         )
         self._room = asyncio.Semaphore(MOST_AT_ONCE)
 

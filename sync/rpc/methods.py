@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 Profile = Literal["full", "embedded"]
 Notify = Callable[[str, Json], Awaitable[None]]
+RunCli = Callable[[str, str, Json], Json]
+"""Does the work of an `ade` subcommand. It takes the fields of a `CliCall`."""
 PROTOCOL_VERSION = "2025-06-18"
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS, INTERNAL = -32700, -32600, -32601, -32602, -32603
 REFUSED, DENIED = -32000, -32010
@@ -53,10 +55,17 @@ class RpcError(Exception):
 class Initialize(Wire):
     token: str | None = None
     """Without one, the client is the first admin."""
+    buffer_events: bool = True
 
 
 class Call(Invocation):
     action: str
+
+
+class CliCall(Args):
+    state: str
+    operation: str
+    args: Json
 
 
 class Stream(Args):
@@ -81,8 +90,8 @@ class Follow(Args):
 
 
 class Methods:
-    def __init__(self, profile: Profile, notify: Notify) -> None:
-        self._profile, self._notify = profile, notify
+    def __init__(self, profile: Profile, notify: Notify, run_cli: RunCli | None) -> None:
+        self._profile, self._notify, self._run_cli = profile, notify, run_cli
         self._identify: Callable[[], User] | None = None
         self._subscriptions: dict[str, asyncio.Task[None]] = {}
 
@@ -114,6 +123,9 @@ class Methods:
             case "commands.call" if self._profile == "full":
                 call = Call.parse(params)
                 return {"action": call.action, "result": await _run(user, call.action, call.dump())}
+            case "cli.run" if self._run_cli:
+                asked = CliCall.parse(params)
+                return await in_thread(self._run_cli, asked.state, asked.operation, asked.args)
             case "personalChats.streamEvents":
                 stream = Stream.parse(params)
                 events, position = (await buffer_of(user.pk)).read(stream.cursor, stream.limit, stream.category)
@@ -136,7 +148,10 @@ class Methods:
             raise RpcError(INVALID_REQUEST, "This connection is initialized already.")
         token = request.token
         user = await in_db(users.ensure_first_admin) if token is None else await in_db(tokens.user_for_token, token)
-        await buffer_of(user.pk)
+        if request.buffer_events:
+            await buffer_of(user.pk)
+        if token is not None:  # a subcommand can act as anyone, so it is only for the server's own account
+            self._run_cli = None
         self._identify = (lambda: _still_active(user)) if token is None else (lambda: tokens.user_for_token(token))
         return self._info()
 
@@ -151,7 +166,12 @@ class Methods:
                 "pid": os.getpid(),
                 "profile": self._profile,
             },
-            "capabilities": {"personalChats": personal, "providers": providers, "commands": self._profile == "full"},
+            "capabilities": {
+                "personalChats": personal,
+                "providers": providers,
+                "commands": self._profile == "full",
+                "cli": bool(self._run_cli),
+            },
         }
 
     def _subscribe(self, answered: asyncio.Event, push: Callable[[str], Coroutine[Any, Any, None]]) -> Json:

@@ -11,14 +11,14 @@ from adeproj.core.errors import Refusal
 from adeproj.core.limits import LARGEST_RPC_MESSAGE
 from adeproj.core.system.sockets import short_address
 from sync.rpc.connection import Connection
-from sync.rpc.methods import Profile
+from sync.rpc.methods import Profile, RunCli
 
 RETRY_SECONDS = 2
 
 
 class Listener:
-    def __init__(self, path: Path, profile: Profile) -> None:
-        self._path, self._profile = path, profile
+    def __init__(self, path: Path, profile: Profile, run_cli: RunCli | None = None) -> None:
+        self._path, self._profile, self._run_cli = path, profile, run_cli
         self._lock = FileLock(f"{path}.lock", mode=0o600, thread_local=False)
 
     async def listen(self) -> bool:
@@ -57,4 +57,4 @@ class Listener:
         return listener
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await Connection(reader, writer, self._profile).serve()
+        await Connection(reader, writer, self._profile, self._run_cli).serve()

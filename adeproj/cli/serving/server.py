@@ -10,7 +10,7 @@ from django.conf import settings
 from adeproj.accounts.users import ensure_first_admin
 from adeproj.asgi import application
 from adeproj.chat.running.worker import forget_all_workers, warm_up
-from adeproj.cli import people
+from adeproj.cli import operations, people
 from adeproj.cli.serving import local_model, workers
 from adeproj.cli.startup import become_only_server, migrated
 from adeproj.core.address import ADDRESS_FILE
@@ -53,7 +53,8 @@ def serve(folder: Path | None, host: str, port: int, model_file: Path | None) ->
         if embedded:
             forget_all_workers()
     model = local_model.start(model_file) if model_file else None  # first, since queued turns may need it
-    (rpc := Listener(settings.RPC_SOCKET, "full")).listen_when_free()  # it may refuse, so before any turn runs
+    rpc = Listener(settings.RPC_SOCKET, "full", operations.run_for_client)
+    rpc.listen_when_free()  # it may refuse, so before any turn runs
     if embedded:
         workers.start_in_thread()
         workers.start_messengers()
