@@ -30,6 +30,8 @@ class _Pace:
 
     async def wait(self) -> bool:
         """Wait for room in the buffer, and tell whether it came in time."""
+        if self.has_room.is_set():  # nearly always, and a timeout costs as much as the frame
+            return True
         try:
             async with asyncio.timeout(STALLED_HEARTBEATS * settings.HEARTBEAT_SECONDS):
                 while not self.has_room.is_set():  # another sender may have filled it again

@@ -97,7 +97,8 @@ class SessionFeed(Feed):
             answers = work() if self._is_light(batch) else await in_db(work)
             self.answers = dict(list(answers.items())[-RECENT_ANSWERS:])
             self.notify()
-            await asyncio.sleep(max(RENDER_SECONDS, REST_PER_SECOND * (time.monotonic() - began)))
+            took = time.monotonic() - began
+            await asyncio.sleep(max(RENDER_SECONDS - took, REST_PER_SECOND * took))
 
     def _is_light(self, batch: list[Envelope]) -> bool:
         """A little more of known answers. Handing that to a thread would cost more than the rendering."""

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pydantic_core import to_json
 
@@ -39,23 +40,27 @@ class Context:
     reported_tokens: int
     runtime_compacts: bool
 
-    @property
+    @cached_property
     def history(self) -> list[Message]:
         return [message for exchange in self.exchanges.values() for message in exchange]
 
-    @property
+    @cached_property
     def fixed_text(self) -> str:
         return self.briefing.system_prompt + to_json([tool.spec for tool in self.briefing.tools]).decode()
+
+    @cached_property
+    def _text_before_prompt(self) -> str:
+        return self.fixed_text + as_json(self.history)
 
     @property
     def text_tokens(self) -> int:
         """Return the least that a request for this context holds."""
-        return estimate_tokens(self.fixed_text + as_json(self.history) + self.prompt)
+        return estimate_tokens(self._text_before_prompt + self.prompt)
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         pictured = sum(len(message.images) for message in self.history if isinstance(message, UserMessage))
-        estimate = estimate_tokens(self.fixed_text + as_json(self.history)) + pictured * showing.TOKENS_PER_IMAGE
+        estimate = estimate_tokens(self._text_before_prompt) + pictured * showing.TOKENS_PER_IMAGE
         asked = estimate_tokens(self.prompt) + len(self.images) * showing.TOKENS_PER_IMAGE
         return max(estimate, self.reported_tokens) + asked
 

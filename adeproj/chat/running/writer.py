@@ -1,6 +1,7 @@
 """Streaming events into the database: deltas are coalesced, and all of a process's turns share each commit."""
 
 import asyncio
+import time
 from contextvars import Context
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +14,10 @@ from adeproj.chat.transcript import eventlog
 from adeproj.chat.transcript.events import ChatEvent
 from adeproj.chat.turns import leases, steering
 from adeproj.chat.usage import caps, ledger
+from adeproj.core.background.beat import beat
 from adeproj.core.background.loop import in_db_at_once
 from adeproj.providers.events import Reasoning, SteerRead, Text, ToolResult, Usage
 
-SHORTEST_PAUSE, PAUSE_PER_STREAM, LONGEST_PAUSE = 0.025, 0.0015, 0.1
-"""Seconds between commits. A row and a frame cost far more than a delta, so a busy process makes fewer."""
 _NEEDED = ("lease_token", "lease_expires_at", "last_sequence", "project", "bound_model")
 LONGEST_STORED_RESULT = 32_000
 
@@ -33,22 +33,33 @@ class Stream:
     pending: list[Entry] = field(default_factory=list)
     failure: Exception | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
+    _resting_until: float = 0.0
 
     def __post_init__(self) -> None:
         self.settled.set()
 
     def put(self, event: Entry) -> None:
+        """Only a beat's second delta waits, for that beat's end. So what a runtime has gathered is not held again."""
         self._raise_failure()
+        self.settled.clear()
+        if not isinstance(event, Text | Reasoning):
+            self.pending.append(event)
+            self.writer.schedule(self)
+            return
         last = self.pending[-1] if self.pending else None
-        if isinstance(event, Text | Reasoning) and isinstance(last, Text | Reasoning) and last.item_id == event.item_id:
+        if isinstance(last, Text | Reasoning) and last.item_id == event.item_id:
             last.text += event.text
         else:
             self.pending.append(event)
-        self.settled.clear()
-        self.writer.schedule(self)
+        if last is None:  # or it goes with those that are pending
+            self.writer.schedule(self, self._resting_until - time.monotonic())
+        self._resting_until = beat.end()
+        beat.count(self)
 
     async def flush(self) -> None:
         """Wait until all that was put is committed."""
+        if self.pending:
+            self.writer.schedule(self)
         await self.settled.wait()
         self._raise_failure()
 
@@ -62,15 +73,17 @@ class EventWriter:
         self._waiting: set[Stream] = set()
         self._task: asyncio.Task[None] | None = None
 
-    def schedule(self, stream: Stream) -> None:
+    def schedule(self, stream: Stream, delay: float = 0) -> None:
+        if delay > 0:
+            asyncio.get_running_loop().call_later(delay, self.schedule, stream)
+            return
         self._waiting.add(stream)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._write_while_busy(), context=Context())  # it is no one turn's
 
     async def _write_while_busy(self) -> None:
-        """An idle writer commits at once, so that the first delta does not wait."""
-        while self._waiting:
-            streams = list(self._waiting)
+        """What comes during one commit shares the next."""
+        while streams := [stream for stream in self._waiting if stream.pending]:
             work = [(stream.lease, stream.pending) for stream in streams]
             self._waiting.clear()
             for stream in streams:
@@ -84,7 +97,7 @@ class EventWriter:
                     stream.failure, stream.pending = failure, []
                 if not stream.pending:
                     stream.settled.set()
-            await asyncio.sleep(min(max(SHORTEST_PAUSE, PAUSE_PER_STREAM * len(streams)), LONGEST_PAUSE))
+        self._waiting.clear()
 
 
 @transaction.atomic

@@ -19,7 +19,8 @@ logger = logging.getLogger(__name__)
 
 # Few threads, because each holds a connection and SQLite lets one write at a time.
 _database_threads = ThreadPoolExecutor(4, thread_name_prefix="ade-db")
-_stream_threads = ThreadPoolExecutor(1, thread_name_prefix="ade-stream")
+_STREAM_THREAD = "ade-stream"
+_stream_threads = ThreadPoolExecutor(1, thread_name_prefix=_STREAM_THREAD)
 _waiting_threads = ThreadPoolExecutor(32, thread_name_prefix="ade-wait")
 _starting = threading.Lock()
 
@@ -49,6 +50,11 @@ async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 async def in_db_at_once(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For what a streaming answer waits on, which must not queue behind turns that are starting."""
     return await _on(_stream_threads, lambda: function(*args, **kwargs))
+
+
+def is_urgent() -> bool:
+    """Tell whether this is code that `in_db_at_once` runs."""
+    return threading.current_thread().name.startswith(_STREAM_THREAD)
 
 
 async def _on(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:

@@ -1,6 +1,7 @@
 """Django's SQLite backend, with this process's writers in a queue.
 
-SQLite has them sleep and look again, for up to 100 ms at a time and in no order, so under load some starve.
+SQLite has them sleep and look again, for up to 100 ms at a time and in no order, so under load some starve. Here
+a streaming answer's write also goes ahead of the others.
 """
 
 import threading
@@ -9,13 +10,17 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base
 
+from adeproj.core.background.loop import is_urgent
+
 _writing = threading.Lock()
+_in_line = threading.Lock()
+"""Writers that are not urgent pass it one at a time, so that an urgent one waits for at most one of them."""
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._has_turn = False
+        self._held: list[threading.Lock] = []
         self.execute_wrappers.append(self._queue_a_lone_write)
 
     def _queue_a_lone_write(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
@@ -52,9 +57,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self._end_turn()
 
     def _await_turn(self) -> None:
-        self._has_turn = _writing.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"])
+        for lock in (_writing,) if is_urgent() else (_in_line, _writing):
+            if not lock.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+                return
+            self._held.append(lock)
 
     def _end_turn(self) -> None:
-        if self._has_turn:
-            self._has_turn = False
-            _writing.release()
+        while self._held:
+            self._held.pop().release()

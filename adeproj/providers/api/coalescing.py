@@ -3,14 +3,14 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import httpx2
 from pydantic_ai.models import create_async_httpx2_client
 from pydantic_core import from_json, to_json
 
-PAUSE_PER_STREAM, LONGEST_PAUSE = 0.003, 0.1
-"""Seconds for which deltas gather, unread. One stream alone hardly waits."""
+from adeproj.core.background.beat import beat
+
 CATCH_UP_SECONDS = 0.005
 _END = b"\n\n"
 _VARYING = ("created", "sequence_number", "obfuscation")
@@ -29,9 +29,7 @@ async def _coalesce(response: httpx2.Response) -> None:
 
 
 class _Coalesced(httpx2.AsyncByteStream):
-    _open: ClassVar[set["_Coalesced"]] = set()
-    _pause_ends: ClassVar[float] = 0
-    """All streams wake together, so that their deltas share one commit."""
+    """From its first text on, the deltas gather unread until the end of each beat."""
 
     def __init__(self, source: httpx2.AsyncByteStream) -> None:
         self._source, self._read, self._arrived = source, bytearray(), asyncio.Event()
@@ -42,30 +40,22 @@ class _Coalesced(httpx2.AsyncByteStream):
         if self._reading:  # OpenAI's client, having seen the last event, begins anew in order to drain the rest
             await asyncio.wait([self._reading])
             return
-        self._open.add(self)
         self._reading = reading = asyncio.create_task(self._drain())
         while not reading.done():
             await self._arrived.wait()
             self._arrived.clear()
             if data := self._taken():
                 if self._resting_until or any(text for _, _, _, text in _events_in(data)):
-                    self._resting_until = self._end_of_pause()
+                    self._resting_until = beat.end()
                 yield joined(data)
         yield joined(self._taken())
         reading.result()  # a failure comes after all that was read before it
 
     async def aclose(self) -> None:
-        self._open.discard(self)
         if self._reading:
             self._reading.cancel()
             await asyncio.gather(self._reading, return_exceptions=True)
         await self._source.aclose()
-
-    @classmethod
-    def _end_of_pause(cls) -> float:
-        if cls._pause_ends <= (now := time.monotonic()):
-            cls._pause_ends = now + min(PAUSE_PER_STREAM * len(cls._open), LONGEST_PAUSE)
-        return cls._pause_ends
 
     def _taken(self) -> bytes:
         data, self._read = bytes(self._read), bytearray()

@@ -76,16 +76,18 @@ def _terms_of_name(name: str) -> tuple[tuple[int, int, str], ...]:
         return ((0, len(name), _term(name)),)
     name = name[: LONGEST_TERM * 4]
     whole = (0, len(name))
-    words = _pieces(name, whole, _WORD_BREAK)
-    # As in "l'équipe" and "İstanbul'da". An English "team's" or "don't" needs no more than its stem.
-    words += [part for word in words for part in _pieces(name, word, _APOSTROPHE) if _is_word(name, part)]
+    segments = words = [whole]
+    if not name.isalnum():
+        segments, words = _pieces(name, whole, _SEGMENT_BREAK), _pieces(name, whole, _WORD_BREAK)
+        # As in "l'équipe" and "İstanbul'da". An English "team's" or "don't" needs no more than its stem.
+        words += [part for word in words for part in _pieces(name, word, _APOSTROPHE) if _is_word(name, part)]
     parts = [part for word in words for part in _pieces(name, word, _CASE_BREAK)]
     for start, end in list(parts):
         if _HASH.fullmatch(name, start, end):
             parts.append((start, start + SHORT_HASH))
         elif len(runs := _pieces(name, (start, end), _DIGIT_BREAK)) <= MOST_RUNS:
             parts += [(left, right) for left, right in runs if right - left > 1]
-    spans = dict.fromkeys([whole, *_pieces(name, whole, _SEGMENT_BREAK), *words, *parts])
+    spans = dict.fromkeys([whole, *segments, *words, *parts])
     return tuple((start, end, _term(name[start:end])) for start, end in spans)
 
 
