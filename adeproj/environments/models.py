@@ -11,6 +11,7 @@ class Provisions(models.Model):
     sealed_secrets = models.JSONField(default=dict, help_text="By name. Each value is encrypted.")
     copied_files = models.JSONField(default=list, help_text="Ignored files of the project's own folder.")
     services = models.JSONField(default=list)
+    has_had_secrets = models.BooleanField(default=False, help_text="Or copied files. It is never cleared.")
 
     class Meta:
         verbose_name_plural = "provisions"

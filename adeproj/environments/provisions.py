@@ -43,6 +43,14 @@ def provision_of(project_id: UUID | None) -> Provision:
     )
 
 
+def may_hold_secrets(lane: Lane) -> bool:
+    """Tell whether the lane's project has ever had secrets or copied files.
+
+    Removing them is not enough. A copy may be left in a lane, and reach a new one through a commit or the cache.
+    """
+    return provisions_of(lane.project_id).has_had_secrets
+
+
 def check(root: Path, settings: Settings) -> None:
     """Refuse services and files that could not be provided."""
     if settings.services and sandbox_problem():
@@ -58,7 +66,8 @@ def check(root: Path, settings: Settings) -> None:
 def save(owner: Member, settings: Settings) -> None:
     """Store the variables, services and copied files of settings that have passed `check`."""
     stored = settings.model_dump(mode="json", by_alias=False, include={"variables", "services", "copied_files"})
-    Provisions.objects.update_or_create(project=owner.project, defaults=stored)
+    mark = {"has_had_secrets": True} if settings.copied_files else {}
+    Provisions.objects.update_or_create(project=owner.project, defaults=stored | mark)
     _record(owner, "environment", stored)
 
 
@@ -75,7 +84,8 @@ def set_secret(owner: Member, name: str, value: str | None) -> None:
         if len(row.sealed_secrets) >= MOST_VARIABLES:
             raise Conflict(f"A project has at most {MOST_VARIABLES} secrets.")
         row.sealed_secrets[name] = vault.seal(value)
-    row.save(update_fields=("sealed_secrets",))
+        row.has_had_secrets = True
+    row.save(update_fields=("sealed_secrets", "has_had_secrets"))
     _record(owner, "secret", [name, value is not None])
 
 

@@ -1,7 +1,7 @@
 """Where browsers reach previews.
 
 Cookies ignore ports, and a host can set cookies for its whole site. So each preview has a host name of its own, on
-another site than the server's.
+another site than the server's. A second name on the preview's site serves the page that frames the app.
 """
 
 import re
@@ -20,7 +20,9 @@ APP_PORT = 24680
 """The app's `$PORT`. Each sandbox has a network of its own, so all previews can use the same one."""
 _EXAMPLE = "https://*.ade-previews.example"
 _WILDCARD = re.compile(r"(?P<scheme>https?)://\*\.(?P<domain>[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?::(?P<port>[0-9]{1,5}))?")
-_HOST = re.compile(rf"(?P<name>[0-9a-f]{{{NAME_LENGTH}}})\.(?P<domain>[a-z0-9.-]+)(?::(?P<port>[0-9]{{1,5}}))?")
+_HOST = re.compile(
+    rf"(?P<host>(?:view\.)?(?P<name>[0-9a-f]{{{NAME_LENGTH}}})(?:-view)?\.[a-z0-9.-]+)(?::(?P<port>[0-9]{{1,5}}))?"
+)
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,21 @@ class Address:
     port: int | None
 
     @property
+    def host(self) -> str:
+        return f"{self.name}.{self.domain}"
+
+    @property
+    def frame_host(self) -> str:
+        """It is on the app's site, or the app would get no cookies. A wildcard certificate covers only one label."""
+        return f"view.{self.host}" if self.domain == "localhost" else f"{self.name}-view.{self.domain}"
+
+    @property
     def origin(self) -> str:
-        usual_port = 443 if self.is_secure else 80
-        port = "" if self.port in (None, usual_port) else f":{self.port}"
-        return f"{self.scheme}://{self.name}.{self.domain}{port}"
+        return self._origin_of(self.host)
+
+    @property
+    def frame_origin(self) -> str:
+        return self._origin_of(self.frame_host)
 
     @property
     def is_secure(self) -> bool:
@@ -47,6 +60,11 @@ class Address:
         """Where the app is told that it is. Development servers refuse a host name that is not a local one."""
         is_local = self.domain == "localhost" and not self.is_secure
         return self.origin if is_local else f"http://localhost:{APP_PORT}"
+
+    def _origin_of(self, host: str) -> str:
+        usual_port = 443 if self.is_secure else 80
+        port = "" if self.port in (None, usual_port) else f":{self.port}"
+        return f"{self.scheme}://{host}{port}"
 
 
 def address_of(name: str, *, server_port: int | None = None) -> Address:
@@ -70,7 +88,7 @@ def address_in(host: str) -> Address | None:
         return None
     with suppress(Conflict):
         address = address_of(found["name"], server_port=int(found["port"] or 80))
-        if address.domain == found["domain"]:
+        if found["host"] in (address.host, address.frame_host):
             return address
     return None
 

@@ -14,12 +14,20 @@ from adeproj.accounts.tokens import digest_of
 from cto.previews.models import Grant, Preview
 
 TICKET_LIFETIME = timedelta(seconds=30)
+NEEDS_ALLOWLIST = (
+    "This project's lanes may hold secrets, and this browser can't keep a page from sending them away. "
+    "Open the preview in a recent Chrome, or in another browser that enforces Connection-Allowlist."
+)
 
 
-def issue_ticket(preview: Preview, browser: Device) -> str:
+def issue_ticket(preview: Preview, browser: Device, *, has_allowlist: bool) -> str:
     """Return a ticket that works once. The caller has checked that the browser's user is a member."""
     ticket = secrets.token_urlsafe(32)
-    fields = {"ticket_digest": digest_of(ticket), "ticket_expires_at": timezone.now() + TICKET_LIFETIME}
+    fields = {
+        "ticket_digest": digest_of(ticket),
+        "ticket_expires_at": timezone.now() + TICKET_LIFETIME,
+        "has_allowlist": has_allowlist,
+    }
     Grant.objects.update_or_create(preview=preview, device=browser, defaults=fields)
     return ticket
 

@@ -74,6 +74,7 @@ class Grant(models.Model):
     ticket_digest = models.CharField(max_length=64, unique=True, null=True, help_text="Until the ticket is used.")
     ticket_expires_at = models.DateTimeField()
     cookie_digest = models.CharField(max_length=64, unique=True, null=True)
+    has_allowlist = models.BooleanField(default=False, help_text="The browser enforces Connection-Allowlist.")
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("preview", "device"), name="one_grant_per_browser"),)

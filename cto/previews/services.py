@@ -16,7 +16,7 @@ from adeproj.projects.models import Lane
 from adeproj.projects.topics import announce_project
 from adeproj.sandbox.probe import sandbox_problem
 from adeproj.walls import audit
-from cto.previews import addresses, endings
+from cto.previews import addresses
 from cto.previews.models import Preview, PreviewSettings
 
 NO_COMMAND = "This project has no run command. An owner can set one on a lane's Preview tab."
@@ -40,8 +40,6 @@ def obstacle_for(lane: Lane) -> str | None:
         return f"Previews need the sandbox, without which the app could act as anyone on this server. {problem}"
     if settings.MOST_PREVIEWS < 1:
         return "Previews are turned off on this server, by ADE_PREVIEWS."
-    if endings.could_leak(lane.project_id):
-        return endings.COULD_LEAK
     try:
         addresses.address_of("any")
     except Refusal as refusal:

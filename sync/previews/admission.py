@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from adeproj.accounts.roles import Role
 from adeproj.core.background.loop import in_db
 from adeproj.core.errors import Forbidden, NotFound, Refusal, Unauthenticated
+from adeproj.environments.provisions import may_hold_secrets
 from adeproj.projects.access import admit
+from adeproj.walls.policy import allowed_hosts_of
 from cto.previews import grants, services
 from cto.previews.addresses import Address
 from cto.previews.models import Preview
@@ -56,6 +58,8 @@ class Visit:
     cookies: list[str]
     is_active: bool = True
     """The browser has sent something since the last check."""
+    allowed_hosts: tuple[str, ...] = ()
+    """The project's, at the last check."""
 
     async def check(self) -> str:
         """Return the Unix socket that leads to the app, or refuse the visitor."""
@@ -77,10 +81,13 @@ class Visit:
         admit(user_for_cookie(grant.device.session_key), preview.lane.project_id, Role.MEMBER)
         if preview.lane.deleted_at:
             raise NotFound("This preview's lane has been deleted.")
+        if not grant.has_allowlist and may_hold_secrets(preview.lane):
+            raise Forbidden(grants.NEEDS_ALLOWLIST)
         if preview.is_orphaned or preview.status not in Preview.LIVE:
             raise NotRunning("This preview is not running.")
         if preview.status == Preview.Status.STARTING:
             raise Starting("This preview is starting.")
         if is_active:
             services.note_use(preview)
+        self.allowed_hosts = tuple(allowed_hosts_of(preview.lane.project_id))
         return preview.socket

@@ -5,17 +5,12 @@ from collections.abc import Iterable
 
 from django.conf import settings
 
+from adeproj.core.text import shorten
 from cto.previews.addresses import APP_PORT, Address
-
-RawHeaders = list[tuple[bytes, bytes]]
+from sync.previews.page_wall import PageWall, RawHeaders, fit_for_frame
+from sync.previews.upstream import BadGateway
 
 COOKIE = "ade_preview"
-ISOLATION: RawHeaders = [
-    (b"content-security-policy", b"frame-ancestors 'self'"),  # beside the app's own policy, which also holds
-    (b"cross-origin-opener-policy", b"same-origin"),
-    (b"cross-origin-resource-policy", b"same-origin"),
-    (b"origin-agent-cluster", b"?1"),  # or two previews could join up through document.domain
-]
 _OF_ONE_CONNECTION = (
     *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "expect"),
     *("proxy-.*", "sec-websocket-.*"),
@@ -28,8 +23,10 @@ _NOT_FOR_BROWSER = re.compile(
     "|".join(
         (
             *_OF_ONE_CONNECTION,
-            *("cross-origin-opener-policy", "cross-origin-resource-policy", "origin-agent-cluster"),
-            "access-control-.*",
+            *("cross-origin-.*", "origin-agent-cluster", "access-control-.*"),
+            *("connection-allowlist.*", "x-dns-prefetch-control", "x-frame-options"),
+            # With these, the browser itself would make requests to where the app says.
+            *("reporting-endpoints", "attribution-reporting-.*", "speculation-rules", "sec(?:ure)?-session-.*"),
             # These would outlast the preview, or reach beyond its host.
             *("alt-svc", "clear-site-data", "nel", "report-to", "strict-transport-security"),
             # These give orders to a reverse proxy or a CDN.
@@ -71,8 +68,8 @@ def for_app(address: Address, headers: RawHeaders) -> list[tuple[str, str]]:
     return passed
 
 
-def for_browser(address: Address, headers: Iterable[tuple[bytes, bytes]]) -> RawHeaders:
-    """Return a response's headers as the browser gets them."""
+def for_browser(wall: PageWall, status: int, headers: Iterable[tuple[bytes, bytes]]) -> RawHeaders:
+    """Return a response's headers as the browser gets them, or refuse a redirect that leads out."""
     passed: RawHeaders = []
     may_be_stored = True
     for raw_name, raw_value in headers:
@@ -87,11 +84,15 @@ def for_browser(address: Address, headers: Iterable[tuple[bytes, bytes]]) -> Raw
                 continue
             value = _for_this_host_only(value)
         elif name in ("location", "content-location"):
-            value = _APPS_OWN_ORIGIN.sub(address.origin, value)
+            value = _APPS_OWN_ORIGIN.sub(wall.address.origin, value)
+            if name == "location" and 300 <= status < 400 and not wall.admits_redirect_to(value):
+                raise BadGateway(f"The app redirects to {shorten(value, 200)}, which this project does not allow.")
+        elif name.startswith("content-security-policy"):
+            value = fit_for_frame(value)
         passed.append((name.encode(), value.encode("latin-1")))
     # A copy that is used without asking would escape the checks, that for a service worker included.
     caching = b"private, no-cache" if may_be_stored else b"no-store"
-    return [*passed, (b"cache-control", caching), *ISOLATION]
+    return [*passed, (b"cache-control", caching), *wall.headers()]
 
 
 def _cookie_name(address: Address) -> str:

@@ -11,6 +11,7 @@ from adeproj.overrides.paced_server import ABORT
 from cto.previews.addresses import Address
 from sync.previews import headers, upstream
 from sync.previews.admission import NotRunning, Visit
+from sync.previews.page_wall import PageWall
 
 
 class Exchange:
@@ -25,10 +26,11 @@ class Exchange:
     async def carry(self, visit: Visit) -> None:
         """Raise a refusal if nothing has been sent yet. After that, a failure can only cut the connection."""
         socket = await visit.check()
+        wall = PageWall(self._address, visit.allowed_hosts)
         if (body := await self._read_body()) is None:
             return
         try:
-            await first_of(self._forward(socket, body), self._wait_for_disconnect(), visit.keep_checking(socket))
+            await first_of(self._forward(socket, body, wall), self._wait_for_disconnect(), visit.keep_checking(socket))
             if not self._is_over:
                 raise NotRunning("This preview was restarted.")
         except Refusal:
@@ -47,7 +49,7 @@ class Exchange:
                 return b"".join(parts)
         return None
 
-    async def _forward(self, socket: str, body: bytes) -> None:
+    async def _forward(self, socket: str, body: bytes, wall: PageWall) -> None:
         url = upstream.url_of(self._scope)
         request_headers = headers.for_app(self._address, self._scope["headers"])
         async with (
@@ -56,15 +58,15 @@ class Exchange:
                 self._scope["method"], url, headers=request_headers, data=_as_stream(body), allow_redirects=False
             ) as response,
         ):
-            await self._pass_on(response)
+            await self._pass_on(response, wall)
         self._is_over = True
         await self._send({"type": "http.response.body"})
 
-    async def _pass_on(self, response: aiohttp.ClientResponse) -> None:
+    async def _pass_on(self, response: aiohttp.ClientResponse, wall: PageWall) -> None:
         """The framing is never left to the app, since a reverse proxy may use this connection for others next."""
         if response.status < 200:
             raise upstream.BadGateway("The app answered with a status that ends no request.")
-        response_headers = headers.for_browser(self._address, response.raw_headers)
+        response_headers = headers.for_browser(wall, response.status, response.raw_headers)
         length = None if "Transfer-Encoding" in response.headers else response.content_length
         if length is not None:
             response_headers.append((b"content-length", b"%d" % length))

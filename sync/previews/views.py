@@ -13,12 +13,15 @@ from adeproj.accounts import devices
 from adeproj.accounts.models import User
 from adeproj.accounts.roles import Role
 from adeproj.core.errors import NotFound, Refusal
+from adeproj.environments.provisions import may_hold_secrets
 from adeproj.projects.access import admit, projects_of
 from cto.previews import addresses, grants
 from cto.previews.models import Preview
 
 ENTRANCE = "/.ade-preview/enter"
-"""The one path on a preview's host that is not the app's."""
+"""The path on a preview's host at which a ticket is used."""
+# All but /healthz, which the page then finds closed if the browser enforces this.
+_TRIAL_ALLOWLIST = '("*://*:*/static/*" "*://*:*/previews/*" "*://*:*/manifest.webmanifest"); redirects=allow'
 
 
 @require_GET
@@ -43,7 +46,7 @@ def offer(request: HttpRequest, name: str) -> HttpResponse:
 @require_GET
 @never_cache
 def open_preview(request: HttpRequest, name: str) -> HttpResponse:
-    """Send the browser to the preview's host with a ticket."""
+    """Send the browser to the preview's host with a ticket, once it has found out whether it enforces the allowlist."""
     # Any page, an app's included, can send a browser here. Only a press on one of the server's own gets a ticket.
     if not request.user.is_authenticated or request.headers.get("Sec-Fetch-Site") != "same-origin":
         return redirect(_with_path(request, reverse("preview", args=[name])))
@@ -52,9 +55,25 @@ def open_preview(request: HttpRequest, name: str) -> HttpResponse:
         address = addresses.address_of(name, server_port=urlsplit(f"//{request.get_host()}").port)
     except Refusal as refusal:
         return _refusing(request, refusal)
-    ticket = grants.issue_ticket(preview, devices.browser_of(request))
+    answer = request.GET.get("allowlist")
+    has_allowlist = answer == "yes"
+    if not (has_allowlist or (answer == "no" and not may_hold_secrets(preview.lane))):
+        return _check_browser(request, preview)
+    ticket = grants.issue_ticket(preview, devices.browser_of(request), has_allowlist=has_allowlist)
     query = urlencode({"ticket": ticket, "path": request.GET.get("path", "/")})
     return redirect(f"{address.origin}{ENTRANCE}?{query}")
+
+
+def _check_browser(request: HttpRequest, preview: Preview) -> HttpResponse:
+    context = {
+        "lane": preview.lane,
+        "open_url": _with_path(request, request.path),
+        "offer_url": reverse("preview", args=[preview.name]),
+        "refusal": grants.NEEDS_ALLOWLIST if may_hold_secrets(preview.lane) else "",
+    }
+    response = render(request, "previews/check.html", context)
+    response["Connection-Allowlist"] = _TRIAL_ALLOWLIST
+    return response
 
 
 def _preview_for(request: HttpRequest, name: str) -> Preview:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -9,7 +10,8 @@ from playwright.sync_api import expect
 
 from tests.browser.visitor import sign_in_link
 from tests.operations.test_deploy import nginx
-from tests.support.previews import RUN_COMMAND, LanePreview, new_shop
+from tests.support.outside_host import outside_host
+from tests.support.previews import FROM_OWN_PAGE, RUN_COMMAND, LanePreview, new_shop
 from tests.support.product import free_port
 from tests.support.repos import commit_files
 
@@ -19,8 +21,9 @@ SOCKET = """([url, message]) => new Promise((resolve) => {
   const socket = new WebSocket(url);
   socket.onopen = () => socket.send(message);
   socket.onmessage = ({ data }) => resolve(data);
-  socket.onclose = () => resolve("closed");
+  socket.onclose = socket.onerror = () => resolve("closed");
 })"""
+EVERY_WAY_OUT = Path(__file__).with_name("ways_out.js").read_text().partition("export default ")[2]
 HELLO = json.dumps({"type": "hello", "payload": {"auth": {"kind": "session"}}})
 READ = """(url) => fetch(url, { credentials: "include" }).then((reply) => reply.text(), () => "refused")"""
 INSTALL = """async (url) => {
@@ -31,11 +34,6 @@ EMBED = """([tag, src]) => new Promise((resolve) => {
   const handlers = { onload: () => resolve("loaded"), onerror: () => resolve("refused") };
   document.body.append(Object.assign(document.createElement(tag), { src, ...handlers }));
 })"""
-POST_FORM = """(action) => {
-  const form = Object.assign(document.createElement("form"), { action, method: "post" });
-  form.innerHTML = `<input name="csrfmiddlewaretoken" value="${"a".repeat(32)}">`;
-  document.body.appendChild(form).submit();
-}"""
 
 
 def answering(**headers):
@@ -46,13 +44,19 @@ def cookies_for(page, url):
     return sorted((cookie["name"], cookie["value"]) for cookie in page.context.cookies(url))
 
 
+def app_in(tab):
+    """Return a locator for what the app's frame shows."""
+    return tab.frame_locator("iframe").frame_locator("iframe")
+
+
 def open_app(page, server, preview):
-    """Press Open on the lane's page, and return the new tab and its origin."""
+    """Press Open on the lane's page, and return the app's frame and its origin."""
     page.goto(f"{server}/work?project={preview.cto.project_id}&lane={preview.lane_id}&tab=preview")
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Open", exact=True).click()
-    expect(opened.value.get_by_role("heading")).to_have_text("The shop")
-    return opened.value, opened.value.url.removesuffix("/")
+    expect(app_in(opened.value).get_by_role("heading")).to_have_text("The shop")
+    app = opened.value.frame("app")
+    return app, app.url.removesuffix("/")
 
 
 def test_an_owner_sets_the_command_and_runs_the_app_on_a_phone(embedded, new_visitor):
@@ -76,12 +80,14 @@ def test_an_owner_sets_the_command_and_runs_the_app_on_a_phone(embedded, new_vis
     expect(visitor.group("Log")).to_contain_text("<b>The shop</b> has the key [")
     with visitor.page.context.expect_page() as opened:
         tab.get_by_role("link", name="Open").click()
-    expect(opened.value.get_by_role("heading")).to_have_text("The shop")
+    expect(app_in(opened.value).get_by_role("heading")).to_have_text("The shop")
     visitor.expect_fit()
     visitor.button("Stop").click()
     expect(tab).to_contain_text("owner stopped it.")
     opened.value.reload()
-    expect(opened.value.get_by_role("main")).to_contain_text("This preview is not running.")
+    expect(app_in(opened.value).get_by_role("main")).to_contain_text("This preview is not running.")
+    app_in(opened.value).get_by_role("button", name="Go to adeproj").click()
+    expect(opened.value.get_by_role("heading")).to_have_text("Preview of Checkout")
 
 
 def two_previews(product):
@@ -121,6 +127,9 @@ def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor,
     visitor.button("Sign in as owner").click()
     page.wait_for_url(lambda url: "/sign-in" not in url)
     other, other_origin = open_app(page, server, previews[1])
+    # So that it is the server that refuses these requests, and not the app's own wall.
+    hosts = [urlsplit(each).netloc for each in (server, other_origin)]
+    previews[0].cto.call("walls.updateSettings", {"allowedHosts": hosts})
     app, origin = open_app(page, server, previews[0])
     cookies = cookies_for(page, server)
     sync = f"{server.replace('http', 'ws')}/sync"
@@ -146,7 +155,7 @@ def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor,
     assert "hello_ok" in page.evaluate(SOCKET, [sync, HELLO])
     assert "hello_ok" not in app.evaluate(SOCKET, [sync, HELLO])
     assert app.evaluate(READ, f"{server}/account") == "refused"
-    with app.expect_response(f"{server}/account") as asked:
+    with app.page.expect_response(f"{server}/account") as asked:
         app.evaluate("(url) => fetch(url, { mode: 'no-cors', credentials: 'include' })", f"{server}/account")
     assert asked.value.status == 302
 
@@ -167,13 +176,10 @@ def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor,
     assert len(held) == 4 and "cart=2" in seen
     assert [secret for secret in (*held, "ticket") if secret in seen] == []
 
-    # It can lead its visitor to the server, where nothing happens without a press.
-    app.evaluate("(url) => { location = url; }", server + previews[1].open_path)
-    expect(app.get_by_role("heading")).to_have_text("Preview of Other")
-    app.goto(origin)
-    with app.expect_response(f"{server}/sign-out") as posted:
-        app.evaluate(POST_FORM, f"{server}/sign-out")
-    assert posted.value.status == 403
+    # It can lead its visitor only to its own page on the server, where nothing happens without a press.
+    tab = app.page
+    app.evaluate("top.postMessage({ adePreview: 'leave' }, '*')")
+    expect(tab).to_have_url(re.compile(previews[0].open_path.removesuffix("/open")))
 
 
 def test_a_link_to_a_preview_leads_a_teammate_to_the_same_page(embedded, new_visitor, previews):
@@ -182,9 +188,49 @@ def test_a_link_to_a_preview_leads_a_teammate_to_the_same_page(embedded, new_vis
     name = urlsplit(previews[0].open_path).path.split("/")[2]
     link = f"http://{name}.localhost:{embedded.port}/cart?size=9"
     visitor = new_visitor()
-    visitor.page.goto(link)
+    visitor.tolerate("401", "Failed to load resource")  # the app at first, and the check of the browser
+    visitor.page.goto(link, wait_until="commit")
     expect(visitor.page.get_by_role("heading")).to_have_text("Sign in to adeproj")
-    visitor.visit(embedded, "/account", "preview-teammate").page.goto(link)
+    page = visitor.visit(embedded, "/account", "preview-teammate").page
+    page.goto(link, wait_until="commit")
     visitor.link("Open the preview").click()
-    expect(visitor.page).to_have_url(link)
-    expect(visitor.page.get_by_role("heading")).to_have_text("The shop")
+    expect(app_in(page).get_by_role("heading")).to_have_text("The shop")
+    expect(page).to_have_url(link.replace("//", "//view."))
+
+    # The tab follows the app, through a redirect to a page that forbids frames, as Django's do.
+    framed = answering(
+        Content_Type="text/html", X_Frame_Options="DENY", Content_Security_Policy="frame-ancestors 'none'"
+    )
+    page.frame("app").evaluate("(url) => { location = url; }", answering(status=302, Location=framed))
+    expect(page).to_have_url(f"http://view.{name}.localhost:{embedded.port}{framed}")
+    page.reload()
+    expect(app_in(page).locator("body")).to_have_text("// private")
+
+
+def test_a_page_reaches_the_allowed_hosts_and_no_other(embedded, new_visitor, previews):
+    allowed = f"{embedded.url}/healthz"
+    previews[0].cto.call("walls.updateSettings", {"allowedHosts": [urlsplit(allowed).netloc]})
+    app, _ = open_app(new_visitor().visit(embedded, "/account").page, embedded.url, previews[0])
+    with outside_host() as outside:
+        app.evaluate(EVERY_WAY_OUT, outside.address)
+        assert app.evaluate("(url) => fetch(url, { mode: 'no-cors' }).then(({ type }) => type)", allowed) == "opaque"
+        # The frame of the app is held, and so is the one around it, in which the app can run code.
+        for frame in (app, app.parent_frame):
+            with app.page.expect_event("framenavigated"):
+                frame.evaluate("(url) => { location = url; }", f"http://{outside.address}/navigation")
+        app.page.reload()  # the browser would load a tab's blocked address again, with no policy
+        expect(app_in(app.page).get_by_role("heading")).to_have_text("The shop")
+        assert outside.arrivals() == []
+
+
+def test_a_browser_that_enforces_no_allowlist_needs_a_yes(embedded, new_visitor, previews):
+    def without_allowlist(route):
+        reply = route.fetch(headers=route.request.headers | FROM_OWN_PAGE)
+        route.fulfill(response=reply, headers=reply.headers | {"connection-allowlist": '("*://*:*"); redirects=allow'})
+
+    visitor = new_visitor("phone").visit(embedded, previews[0].open_path)
+    visitor.page.route("**/open?*", without_allowlist, times=1)
+    visitor.link("Open the preview").click()
+    expect(visitor.page.get_by_text("could send the lane’s code elsewhere")).to_be_visible()
+    visitor.link("Open it anyway").click()
+    expect(app_in(visitor.page).get_by_role("heading")).to_have_text("The shop")

@@ -111,11 +111,9 @@ def test_only_a_member_who_pressed_open_gets_in(embedded, preview, guest):
     assert (
         stranger.get("/", headers={"Cookie": f"ade_session={guest.server.cookies['ade_session']}"}).status_code == 401
     )
-    assert stranger.get("/cart?a=1", headers=PAGE_LOAD).headers["Location"] == (
-        f"{embedded.url}{offer}?path=%2Fcart%3Fa%3D1"
-    )
+    assert stranger.get("/cart?a=1", headers=PAGE_LOAD).headers["Location"] == f"http://view.{ticket.netloc}/cart?a=1"
     entered = stranger.get(f"{ticket.path}?{ticket.query}&path=//elsewhere.example")
-    assert urlsplit(entered.headers["Location"]).netloc == ticket.netloc
+    assert urlsplit(entered.headers["Location"]).netloc == f"view.{ticket.netloc}"
     assert guest.at(ticket.netloc).get(f"{ticket.path}?{ticket.query}").status_code == 401
 
     led_there = guest.server.get(preview.open_path, headers={"Sec-Fetch-Site": "cross-site"})

@@ -8,7 +8,7 @@ import time_machine
 from django.utils import timezone
 
 from adeproj.accounts.models import Device
-from adeproj.core.errors import Conflict, Forbidden
+from adeproj.core.errors import Conflict, Forbidden, Refusal
 from adeproj.core.masking.values import SecretMask
 from adeproj.projects.lanes import services as lanes
 from cto.previews import addresses, grants
@@ -17,9 +17,11 @@ from cto.previews.log import SHOWN_CHARACTERS, Log
 from cto.previews.models import Preview
 from cto.previews.suggestions import suggest
 from sync.previews import admission, headers
+from sync.previews.page_wall import PageWall
 
 NAME = "ab" * 12
 DEPLOYED = Address("https", NAME, "previews.example", None)
+WALL = PageWall(DEPLOYED, ("*.cdn.example",))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,7 @@ def test_a_preview_has_a_host_of_its_own(settings, server, previews, origin):
     assert addresses.address_of(NAME).origin == origin
     host = origin.partition("://")[2]
     assert addresses.address_in(host).origin == origin
+    assert addresses.address_in(addresses.address_of(NAME).frame_origin.partition("://")[2]).origin == origin
     others = (server.partition("://")[2], f"www.{host}", f"{NAME}.elsewhere.example", host.replace(NAME, "shop"))
     assert [addresses.address_in(other) for other in others] == [None] * 4
 
@@ -103,20 +106,40 @@ def test_a_response_reaches_no_further_than_its_own_host():
         *((b"Set-Cookie", each) for each in (b"ade_session=x", b" __Host-ade_preview =x", b"=ade_preview=x")),
         *((name, b"x") for name in (b"Clear-Site-Data", b"X-Accel-Redirect", b"Access-Control-Allow-Origin")),
         (b"Cross-Origin-Opener-Policy", b"unsafe-none"),
+        *((name, b"x") for name in (b"Connection-Allowlist", b"Reporting-Endpoints", b"X-Frame-Options")),
+        (b"Content-Security-Policy", b"Report-URI //a.example;img-src 'none'; frame-ancestors 'none',report-to a"),
         (b"Cache-Control", b"public, max-age=31536000"),
     ]
-    assert headers.for_browser(DEPLOYED, answered) == [
+    assert headers.for_browser(WALL, 302, answered) == [
         (b"location", f"{DEPLOYED.origin}/cart".encode()),
         (b"set-cookie", b"cart=2; Path=/"),
+        (b"content-security-policy", b";img-src 'none';,"),
         (b"cache-control", b"private, no-cache"),
-        *headers.ISOLATION,
+        *WALL.headers(),
     ]
+
+
+def test_the_allowlist_names_the_allowed_hosts_that_it_can_and_blocks_webrtc():
+    wall = PageWall(DEPLOYED, ("*.cdn.example", "[::1]:80", "api.example:8443"))
+    assert dict(wall.headers())[b"connection-allowlist"] == (
+        b'(response-origin "http{s}?://*.cdn.example" "http{s}?://api.example:8443"); redirects=allow; webrtc=block'
+    )
+
+
+def test_a_redirect_leads_only_to_the_app_or_to_an_allowed_host():
+    within = ["/", "/a?next=//b.example", "cart/1", "?a=b:c", "../a", f"{DEPLOYED.origin}/a", "//a.cdn.example/a"]
+    outside = ["https://b.example", "//b.example", "/\\b.example", "/\t/b.example", "\\\\b.example", " //b.example"]
+    outside += ["http:b.example", "https://a.cdn.example@b.example", "https://a.cdn.example:8443", "mailto:a@b.example"]
+    outside += [f"{DEPLOYED.origin}.b.example", f"{DEPLOYED.origin}:8443"]
+    assert [each for each in within + outside if WALL.admits_redirect_to(each)] == within
+    with pytest.raises(Refusal, match=r"redirects to //b\.example"):
+        headers.for_browser(WALL, 307, [(b"Location", b"//b.example")])
 
 
 def test_a_ticket_works_once_briefly_and_for_its_own_preview(project, owner):
     own, other = (Preview.objects.create(lane=lanes.create(project, name), started_by=owner) for name in "ab")
     browser = Device.objects.create(user=owner)
-    ticket = grants.issue_ticket(own, browser)
+    ticket = grants.issue_ticket(own, browser, has_allowlist=True)
     assert grants.redeem_ticket(other.name, ticket) is None
     with time_machine.travel(timezone.now() + timedelta(seconds=31)):
         assert grants.redeem_ticket(own.name, ticket) is None

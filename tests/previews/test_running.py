@@ -10,8 +10,13 @@ from django.db import connection
 from django.utils import timezone
 
 from adeproj.accounts.models import Device, User
+from adeproj.accounts.roles import Role
 from adeproj.commands.dispatch import dispatch
 from adeproj.core.background import jobs, loop
+from adeproj.core.errors import Forbidden
+from adeproj.environments import provisions
+from adeproj.environments.schema import Settings
+from adeproj.projects.access import admit
 from adeproj.projects.lanes import folders, made_files
 from adeproj.projects.lanes import services as lanes
 from adeproj.projects.models import Lane, Membership
@@ -19,6 +24,7 @@ from cto.delegation.models import WorkSettings
 from cto.previews import endings, grants, process, running, services
 from cto.previews.models import Preview
 from sync.previews.admission import Visit
+from tests.support.previews import FROM_OWN_PAGE
 from tests.support.repos import commit_files, git
 from tests.support.waiting import all_gone, until
 
@@ -104,11 +110,40 @@ def test_only_so_many_run_at_once(desk, settings):
     assert desk.do("start", other)["status"] == "starting"
 
 
-def test_a_project_with_a_secret_has_no_preview(desk):
-    lane = Lane.objects.get(pk=desk.call("lanes.create", name="Bells")["laneId"])
-    assert services.obstacle_for(lane) is None
-    desk.call("work.setSecret", name="SHOP_KEY", value="swordfish-42")
-    assert services.obstacle_for(lane) == endings.reason_to_stop(Preview(lane=lane)) == endings.COULD_LEAK
+def let_in(desk, client):
+    """Return a visit to a running preview, by a browser that enforces no allowlist."""
+    client.force_login(desk.owner, "django.contrib.auth.backends.ModelBackend")
+    browser = Device.objects.create(user=desk.owner, session_key=client.session.session_key)
+    preview = Preview.objects.create(lane=desk.lane, started_by=desk.owner, status="running")
+    ticket = grants.issue_ticket(preview, browser, has_allowlist=False)
+    return Visit(preview.name, [grants.redeem_ticket(preview.name, ticket)])
+
+
+def hand_over_a_secret(desk, *, is_kept):
+    desk.call("work.setSecret", name="SHOP_KEY", value="swordfish-42" if is_kept else None)
+
+
+def hand_over_a_file(desk, *, is_kept):
+    owner = admit(desk.owner, desk.project.pk, Role.OWNER)
+    provisions.save(owner, Settings(copied_files=[".env"] if is_kept else []))
+
+
+@pytest.mark.parametrize("hand_over", [hand_over_a_secret, hand_over_a_file])
+def test_a_lane_that_has_had_secrets_is_shown_only_in_a_browser_that_holds_its_pages(desk, client, hand_over):
+    def opens(allowlist):
+        reply = client.get(desk.do("get")["openPath"], {"allowlist": allowlist}, headers=FROM_OWN_PAGE)
+        return reply.status_code == 302
+
+    visit = let_in(desk, client)
+    hand_over(desk, is_kept=False)
+    loop.wait_for(visit.check())
+    assert opens("no") and not opens("")
+    for is_kept in (True, False):
+        hand_over(desk, is_kept=is_kept)
+        with pytest.raises(Forbidden, match="may hold secrets"):
+            loop.wait_for(visit.check())
+        assert not opens("no")
+    assert opens("yes")
 
 
 def test_an_app_runs_confined_with_credentials_masked_and_fails_when_it_exits(desk, settings):
@@ -184,10 +219,7 @@ def test_a_preview_stops_by_itself(desk, reason, settings):
 
 
 def test_what_a_browser_sends_counts_as_use_and_a_silent_socket_does_not(desk, client):
-    client.force_login(desk.owner, "django.contrib.auth.backends.ModelBackend")
-    browser = Device.objects.create(user=desk.owner, session_key=client.session.session_key)
-    preview = Preview.objects.create(lane=desk.lane, started_by=desk.owner, status="running")
-    visit = Visit(preview.name, [grants.redeem_ticket(preview.name, grants.issue_ticket(preview, browser))])
+    visit = let_in(desk, client)
     for is_idle_afterwards in (False, True):
         desk.row.update(used_at=long_ago())
         loop.wait_for(visit.check())

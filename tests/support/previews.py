@@ -52,7 +52,11 @@ class Guest:
         self.server.post(link, data=press_on(self.server.get(link).text))
 
     def ticket_for(self, preview):
-        return urlsplit(self.server.get(preview.open_path, headers=FROM_OWN_PAGE).headers["Location"])
+        return urlsplit(self.open(preview, "yes").headers["Location"])
+
+    def open(self, preview, allowlist):
+        """Press Open, in a browser that has found out whether it enforces the allowlist."""
+        return self.server.get(preview.open_path, params={"allowlist": allowlist}, headers=FROM_OWN_PAGE)
 
     def at(self, host):
         options = {"trust_env": False, "verify": NO_CERTIFICATES, "timeout": 30}
