@@ -6,9 +6,12 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import Q
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from pydantic import Field
 
@@ -27,6 +30,7 @@ logger = logging.getLogger(__name__)
 _allowance = Allowance()
 _long_commands = LongCommands()
 LOCKS_PER_USER = 64  # each may be a file, so there can't be one for every commandId
+RETRY_SPAN = timedelta(hours=1)
 
 
 class Invocation(Args):
@@ -60,6 +64,19 @@ def dispatch(user: User, action: str, request: object) -> Reply:
     except Exception:
         logger.exception("%s failed", action)
         return Reply.failure(500, "command_failed", "The server failed to do this. Its log has the details.")
+
+
+def dispatch_unless_repeated(user: User, action: str, args: Json, project_id: str | None) -> Reply:
+    """Dispatch for a caller that has no commandId. The same request gets the first reply for `RETRY_SPAN`.
+
+    A repeat waits for a try that still runs. One that was refused is run again, since the cause may have been mended.
+    """
+    digest = salted_hmac("receipt", json.dumps([action, project_id, args], sort_keys=True), algorithm="sha256")
+    command_id = f"same-request:{digest.hexdigest()}"
+    with locks.exclusive(f"same-request:{user.pk}:{zlib.crc32(command_id.encode()) % LOCKS_PER_USER}"):
+        is_over = Q(status__gte=400) | Q(created_at__lt=timezone.now() - RETRY_SPAN)
+        Receipt.objects.filter(is_over, user=user, command_id=command_id).delete()
+        return dispatch(user, action, {"args": args, "projectId": project_id, "commandId": command_id})
 
 
 def _dispatch(user: User, action: str, request: object) -> Reply:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from mcp import types
 
 from adeproj.accounts.models import User
-from adeproj.commands.dispatch import dispatch
+from adeproj.commands.dispatch import dispatch, dispatch_unless_repeated
 from adeproj.commands.registry import COMMANDS
 from adeproj.core.errors import InvalidArgument, Refusal
 from adeproj.core.wire import Json
@@ -25,6 +25,8 @@ class _Tool:
     fixed_args: Json = field(default_factory=dict)
     compact: Callable[[Json, str], Json] | None = None
     """Takes the command's result and the project's id, and returns what a model needs of it."""
+    runs_once: bool = False
+    """The same call soon after is taken for a retry. MCP has no id that a retry keeps."""
 
 
 TOOLS = {
@@ -41,8 +43,10 @@ TOOLS = {
     "startWork": _Tool(
         "work.handOver",
         "Hand a task to a coding agent on the team's server. It works on a new branch of the server's checkout, and "
-        "the server checks its commit. This returns at once, and the work takes minutes. Give the user the url.",
+        "the server checks its commit. This returns at once, and the work takes minutes. Give the user the url. "
+        "The same call within an hour gives the first reply, so change the title to start the task anew.",
         compact=results.work,
+        runs_once=True,
     ),
     "getWork": _Tool(
         "work.get",
@@ -69,7 +73,11 @@ def call(user: User, name: str, args: Json) -> types.CallToolResult:
         project_id = _project_id(user, wanted) if COMMANDS[tool.action].scope == "project" else ""
     except Refusal as refusal:
         return _answer(str(refusal), is_error=True)
-    reply = dispatch(user, tool.action, {"args": args | tool.fixed_args, "projectId": project_id or None}).body
+    args |= tool.fixed_args
+    if tool.runs_once:
+        reply = dispatch_unless_repeated(user, tool.action, args, project_id or None).body
+    else:
+        reply = dispatch(user, tool.action, {"args": args, "projectId": project_id or None}).body
     if not reply["ok"]:
         return _answer(reply["error"]["message"], is_error=True)
     result = tool.compact(reply["result"], project_id) if tool.compact else reply["result"]
