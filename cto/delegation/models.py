@@ -108,6 +108,7 @@ class Plan(Job):
         null=True, help_text="Every task that is left has failed, or waits for one that has."
     )
     start_problems = models.JSONField(default=dict, help_text="By a task's key, why no worker could be started.")
+    start_failed_at = models.DateTimeField(null=True, help_text="When the last of those was noted.")
     reported = models.JSONField(default=list, help_text="Hashes of the failures of which the CTO has been told.")
 
     def __str__(self) -> str:

@@ -7,10 +7,13 @@ from django.utils import timezone
 
 from adeproj.accounts.roles import Role
 from adeproj.chat.models import Spend, Turn
+from adeproj.core.background import jobs
 from adeproj.projects.access import admit
+from adeproj.projects.models import Lane
 from adeproj.walls import drafts
 from adeproj.walls.acts.allow_host import AllowHost
 from cto.delegation.models import Delegation, Landing, LandingQueue, Plan, Verification
+from cto.delegation.plans import running
 from cto.models import Fact, NotedDecision, Visit
 from tests.delegation.desk import Desk, commit
 from tests.delegation.teammates import teammate
@@ -93,6 +96,20 @@ def test_it_tells_what_landed_and_what_is_still_failing(desk, project):
     first = digest["failed"]["items"][0]
     assert (first["detail"], first["url"]) == ("Failed. Why.", f"/work?project={project.pk}&chat={broken.pk}&tab=proof")
     assert titles(teammate(desk, Role.MEMBER).call("cto.getDigest"), "waiting") == []
+
+
+def test_a_task_that_could_not_start_has_failed_and_work_that_was_dropped_or_landed_has_not(desk, project, owner):
+    Delegation.objects.filter(pk=worker(desk, "Dropped", "failed").pk).update(is_called_off=True)
+    Lane.objects.filter(pk=worker(desk, "Landed anyway", "inconclusive").lane_id).update(landed_at=timezone.now())
+    tasks = [{"key": "form", "title": "The form", "prompt": "Do it."}]
+    plan = Plan.objects.create(project=project, title="Gifts", tasks=tasks, approved_by=owner, budget_tokens=10**9)
+    jobs.make_due(Plan, plan.pk)
+    jobs.run(Plan, plan.pk, running.advance)  # no yes covers its task
+    (item,) = desk.call("cto.getDigest")["failed"]["items"]
+    assert (item["title"], item["url"]) == ("The form", f"/work?project={project.pk}&plan={plan.pk}")
+    assert item["detail"].startswith("No worker could be started.")
+    Plan.objects.update(start_failed_at=hours_ago(30))
+    assert desk.call("cto.getDigest")["failed"]["total"] == 0
 
 
 def test_decisions_link_to_their_source_and_each_list_is_bounded(desk, project, owner, converse):

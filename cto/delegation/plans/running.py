@@ -98,7 +98,8 @@ def _start(plan: Plan, claim: jobs.Claim, task: Task, after: list[Delegation]) -
         with claim.holding():
             if _as_read(plan):
                 plan.start_problems[task.key] = storable(f"No worker could be started. {refusal}")
-                plan.save(update_fields=("start_problems",))
+                plan.start_failed_at = timezone.now()
+                plan.save(update_fields=("start_problems", "start_failed_at"))
             announce_project(plan.project_id)
         return
     if task.issue:
