@@ -86,6 +86,32 @@ def test_files_are_listed_once_and_their_lines_are_read_as_of_the_listed_commit(
     assert [file["path"] for file in later if file not in listing["files"]] == ["poem"]
 
 
+def test_a_renamed_file_is_compared_with_its_old_self(work, desk):
+    moved = 'odd/"é poem'
+    readme = (work.folder / "README.md").read_text()
+    work.commit({"poem": None, moved: POEM.replace("line 20", "twenty"), "README.md": None, "READ": readme, "z": "z\n"})
+    listing = work.changes()["committed"]
+    files = {file["path"]: (file["renamedFrom"], file["added"], file["removed"]) for file in listing["files"]}
+    assert files == {"READ": ("README.md", 0, 0), moved: ("poem", 1, 1), "z": (None, 1, 0)}
+    assert work.changed_lines(listing) == {"READ": [], moved: ["-line 20", "+twenty"], "z": ["+z"]}
+    places = [(moved, 20, "before"), (moved, 21, "after"), ("READ", 1, "after")]
+    comments = [{"path": path, "line": line, "side": side, "text": "Why?"} for path, line, side in places]
+    desk.call("work.review", work.chat, comments=comments)
+    quoted = [line[2:] for line in work.messages()[0].split("\n") if line.startswith("> ")]
+    assert quoted == ["line 20", "line 21", readme.split("\n")[0]]
+
+
+def test_a_submodule_has_its_own_lines_however_git_is_set_to_show_it(work, desk):
+    git(desk.root, "config", "diff.submodule", "log")
+    work.commit({"a": "a\n"})
+    git(work.folder, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    git(work.folder, "commit", "-m", "Add a submodule")
+    assert work.changed_lines(work.changes()["committed"]) == {
+        "a": ["+a"],
+        "vendor": [f"+Subproject commit {'1' * 40}"],
+    }
+
+
 def test_secrets_are_masked_and_credential_files_stay_hidden(work, desk):
     desk.call("work.setSecret", name="PASSWORD", value=f"{SECRET}\n")
     work.commit({"conf.py": f"a = 1  # {SECRET}\nb = 2\n", f"{SECRET}.txt": "x\n", os.fsdecode(b"caf\xe9"): "y\n"})

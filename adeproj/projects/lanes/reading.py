@@ -24,7 +24,8 @@ LONGEST_PATCH = 400_000
 LARGEST_COMPARED = 2**24
 """git would hold several copies of a larger file in memory, so it treats one as binary."""
 MOST_UNPUSHED = 10
-_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
+_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short")
+_FIND_RENAMES = ("--find-renames", "-l1000")
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted"}
 Operation = Literal["rebase", "merge", "cherry-pick", "revert"]
 _MARKS: dict[str, Operation] = {
@@ -66,6 +67,8 @@ class ChangedFile(FileDiff):
     status: Status
     mode_change: str | None = None
     """Such as "100644 to 100755"."""
+    renamed_from: str | None = None
+    """Its old path. Its status is then `modified`, and its lines are compared with those of that file."""
     before: str
     after: str
     """Names for its content on either side. While a name stays the same, so do that side's lines."""
@@ -251,23 +254,34 @@ def diff_of(folder: Path, *commits: str, without: Sequence[str] = ()) -> Diff:
     return Diff(files=files, patch=storable(kept), truncated=is_cut)
 
 
-def versions_changed(folder: Path, *commits: str, without: Sequence[str] = ()) -> list[ChangedFile]:
+def versions_changed(
+    folder: Path, *commits: str, without: Sequence[str] = (), renames: bool = False
+) -> list[ChangedFile]:
     """Return what `files_changed` does, with each file's status and a name for its content on either side."""
     partial.fetch_for_diff(folder, *(commit for commit in commits if not commit.startswith("-")))
-    fields = iter(split_fields(_compare(folder, commits, without, "--raw", "--numstat", "--no-abbrev", "-z")))
+    options = ("--raw", "--numstat", "--no-abbrev", "-z", *(_FIND_RENAMES if renames else ()))
+    fields = iter(split_fields(_compare(folder, commits, without, *options)))
     described: dict[str, list[str]] = {}
     files = []
     for field in fields:
         if field.startswith(":"):  # all of these come first
-            described[next(fields)] = field[1:].split(" ")
+            about = field[1:].split(" ")
+            if about[-1].startswith("R"):
+                next(fields)  # its old path
+            described[next(fields)] = about
             continue
         added, removed, path = field.split("\t", 2)
+        old_path = None
+        if not path:  # it was renamed, and its two paths follow
+            old_path = next(fields)
+            path = next(fields)
         old_mode, new_mode, before, after, letter = described[path]
         status = _STATUSES.get(letter, "modified")
         if not after.strip("0"):  # git has not hashed the work tree's file
             after = _stamp_of(folder / path)
         file = ChangedFile(
-            path=os.fsencode(path).decode(errors="replace"),
+            path=_readable(path),
+            renamed_from=old_path and _readable(old_path),
             added=_count(added),
             removed=_count(removed),
             status=status,
@@ -283,6 +297,15 @@ def patch_of(folder: Path, *commits: str, pathspecs: Sequence[str], context: int
     """Return the first bytes of the patch for some files, with this many unchanged lines around each change."""
     options = ("--src-prefix=a/", "--dst-prefix=b/", f"--unified={context}")
     return _compare(folder, commits, (), *options, pathspecs=pathspecs, most=most)
+
+
+def patch_between(folder: Path, before: str, after: str, *, context: int, most: int) -> bytes:
+    """Return what `patch_of` does, for two blobs. Its header names them in place of a path."""
+    return _compare(folder, (before, after), (), f"--unified={context}", most=most)
+
+
+def _readable(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _stamp_of(file: Path) -> str:

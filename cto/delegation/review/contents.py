@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from adeproj.core.masking.patterns import MASK
@@ -11,6 +12,7 @@ from adeproj.core.text import storable
 from adeproj.environments.provisions import provision_of
 from adeproj.projects.git.patches import Line, lines_by_path
 from adeproj.projects.lanes import reading
+from adeproj.projects.lanes.reading import ChangedFile
 from adeproj.projects.models import Lane
 from cto.delegation.review import diffs
 from cto.delegation.review.diffs import Comparison
@@ -46,6 +48,13 @@ def read(lane: Lane, comparison: Comparison, paths: Sequence[str]) -> dict[str, 
     mask = provision_of(lane.project_id).mask
     if comparison.kind == "stored":
         return _stored(comparison, paths, mask)
+    renamed = {mask.apply(file.path): file for file in diffs.renamed_in(lane, comparison)}
+    if paths[0] in renamed:
+        return _renamed(lane, comparison, {path: renamed[path] for path in paths if path in renamed}, mask)
+    return _by_path(lane, comparison, [path for path in paths if path not in renamed], mask)
+
+
+def _by_path(lane: Lane, comparison: Comparison, paths: Sequence[str], mask: SecretMask) -> dict[str, Content]:
     source, paths = _source_for(lane, comparison, paths)
     printed = source.patch(paths, WHOLE_FILE)
     while _is_too_large(printed) and len(paths) > 1:
@@ -53,10 +62,34 @@ def read(lane: Lane, comparison: Comparison, paths: Sequence[str]) -> dict[str, 
         printed = source.patch(paths, WHOLE_FILE)
     if _is_too_large(printed):
         printed = source.patch(paths, NEAR_CHANGES)
-    # Only whole lines, so that no half of a secret is left unmasked.
-    whole_lines = b"\n".join(printed.split(b"\n", MOST_LINES)[:-1])
-    found = _masked(whole_lines.decode(errors="replace"), mask)
+    found = _masked(_whole_lines(printed), mask)
     return {path: Content(found.get(path, []), is_cut=_is_too_large(printed)) for path in paths}
+
+
+def _renamed(lane: Lane, comparison: Comparison, files: dict[str, ChangedFile], mask: SecretMask) -> dict[str, Content]:
+    """Compare each file's own two versions, since git might pair some of a diff's files otherwise than all of them."""
+    contents = {}
+    size = 0
+    for path, file in files.items():
+        if file.before == file.after:  # git prints no lines for it, but it has some on which to comment
+            added = _by_path(lane, comparison, [path], mask)[path]
+            lines = [line._replace(kind="same", before=line.after) if line.after else line for line in added.lines]
+            contents[path] = Content(lines, added.is_cut)
+        else:
+            patch = partial(reading.patch_between, diffs.root_of(lane), file.before, file.after, most=LARGEST_READ + 1)
+            if _is_too_large(printed := patch(context=WHOLE_FILE)):
+                printed = patch(context=NEAR_CHANGES)
+            lines = next(iter(_masked(_whole_lines(printed), mask).values()), [])
+            contents[path] = Content(lines, is_cut=_is_too_large(printed))
+        size += sum(len(line.text) + 1 for line in lines)
+        if size > LARGEST_READ:
+            break
+    return contents
+
+
+def _whole_lines(patch: bytes) -> str:
+    """Drop a line that was cut, so that no half of a secret is left unmasked."""
+    return b"\n".join(patch.split(b"\n", MOST_LINES)[:-1]).decode(errors="replace")
 
 
 def _is_too_large(patch: bytes) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from django.core import signing
+from django.core.cache import cache
 
 from adeproj.core.errors import InvalidArgument, NotFound
 from adeproj.environments.hidden_files import hidden_in
@@ -102,7 +103,7 @@ def stored_diff(comparison: Comparison) -> reading.Diff:
 def files_of(lane: Lane, comparison: Comparison) -> list[ChangedFile]:
     match comparison.kind:
         case "committed":
-            return reading.versions_changed(root_of(lane), comparison.base, comparison.commit)
+            return reading.versions_changed(root_of(lane), comparison.base, comparison.commit, renames=True)
         case "since_review":
             return _files_since_review(lane, comparison)
         case "uncommitted":
@@ -114,6 +115,18 @@ def files_of(lane: Lane, comparison: Comparison) -> list[ChangedFile]:
             return [
                 ChangedFile(**dict(file), **versions, status=statuses.get(file.path, "modified")) for file in diff.files
             ]
+
+
+def renamed_in(lane: Lane, comparison: Comparison) -> list[ChangedFile]:
+    """Return the files that a diff lists as renamed. That takes the whole diff, so it is kept for the next read."""
+    if comparison.kind not in ("committed", "since_review"):
+        return []
+    key = f"renamed:{lane.pk}:{hashlib.sha256(repr(comparison).encode()).hexdigest()}"
+    renamed: list[ChangedFile] | None = cache.get(key)
+    if renamed is None:
+        renamed = [file for file in files_of(lane, comparison) if file.renamed_from]
+        cache.set(key, renamed, replaying.KEPT_SECONDS)
+    return renamed
 
 
 def credentials_in(lane: Lane) -> list[str]:
@@ -130,7 +143,8 @@ def _files_since_review(lane: Lane, comparison: Comparison) -> list[ChangedFile]
     """A file in which the reviewed work conflicts with the new base has the lane's whole change."""
     root = root_of(lane)
     replay = comparison.replay_in(lane)
-    files = reading.versions_changed(root, replay.tree, comparison.commit)
+    # Beside a conflict, git could take a file with conflict markers for another's old version.
+    files = reading.versions_changed(root, replay.tree, comparison.commit, renames=not replay.conflicts)
     if not replay.conflicts:
         return files
     whole = reading.versions_changed(root, comparison.base, comparison.commit)

@@ -57,7 +57,7 @@ export class FileView {
 
   /** @param {FileLook} look */
   show(look) {
-    const { path, status, added, modeChange } = this.file;
+    const { path, status, added, modeChange, renamedFrom } = this.file;
     const before = this.#look;
     this.#look = look;
     this.#title.show([look.isFlagged, this.isUpdated], () => [
@@ -65,9 +65,14 @@ export class FileView {
       this.isUpdated && tag("Updated", "accent"),
       look.isFlagged && tag("Test", "caution"),
       status !== "modified" && tag(status === "added" ? "New" : "Deleted"),
+      renamedFrom && tag("Renamed"),
       added === null ? tag("Binary") : lineCounts(this.file),
     ]);
-    this.#remarks.show(look.isWhole, () => [look.isWhole && hint(WHOLE), modeChange && hint(`Its mode changed from ${modeChange}.`)]);
+    this.#remarks.show(look.isWhole, () => [
+      look.isWhole && hint(WHOLE),
+      renamedFrom && hint("It was ", h("code", {}, revealed(renamedFrom)), "."),
+      modeChange && hint(`Its mode changed from ${modeChange}.`),
+    ]);
     arrange(this.#strays, look.strays);
     if (!before || !isAlike(before, look)) this.#lines?.show(look);
   }
@@ -79,7 +84,7 @@ export class FileView {
   async reveal(place) {
     this.element.open = true;
     this.#isSought = true;
-    if (this.file.added || this.file.removed) await this.#load();
+    if (this.file.added || this.file.removed || (this.file.renamedFrom && this.file.added !== null)) await this.#load();
     this.#lines?.drawAt(place);
   }
 

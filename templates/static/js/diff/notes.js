@@ -6,6 +6,13 @@ import { findingView } from "./findings.js";
  * @typedef {import("./findings.js").Finding} Finding
  */
 
+/**
+ * The reviewer reads a renamed file as one deleted and one new, so it names the old lines by the old path.
+ * @param {Finding} finding
+ * @param {ChangedFile} file
+ */
+export const isAbout = ({ path, side }, file) => path === file.path || (side === "before" && path === file.renamedFrom);
+
 /** Which findings and comments belong in which file. Each keeps its element, so that typing goes on through a redraw. */
 export class Notes {
   /** @type {Map<string, CommentView>} */
@@ -20,7 +27,7 @@ export class Notes {
    * @param {import("./drafts.js").Drafts | null} drafts
    */
   on(file, findings, drafts) {
-    const notes = findings.filter(({ path }) => path === file.path).map((each) => ({ ...each, element: this.elementOf(each) }));
+    const notes = findings.filter((each) => isAbout(each, file)).map((each) => ({ ...each, element: this.elementOf(each) }));
     /** @type {import("./lines.js").Note[]} */
     const comments = [];
     const strays = [];

@@ -8,7 +8,7 @@ import { fold } from "../core/widgets.js";
  * @typedef {{ folders: Map<string, Folder>, files: FileView[] }} Folder
  */
 
-const LETTERS = { added: "A", deleted: "D", modified: "M" };
+const LETTERS = { added: "A", deleted: "D", modified: "M", renamed: "R" };
 /** A strip along the top of the scroller. The file that crosses it is the current one. */
 const TOP_STRIP = "-24px 0px -90% 0px";
 
@@ -96,7 +96,8 @@ export class FileTree {
 
   /** @param {FileView} view */
   #entryFor(view) {
-    const { path, status } = view.file;
+    const { path, renamedFrom } = view.file;
+    const status = renamedFrom ? "renamed" : view.file.status;
     const badge = h("span", { class: "note-count" });
     const entry = h(
       "button",

@@ -1,9 +1,9 @@
 import { h, keepingFocus, region } from "../core/dom.js";
 import { shortTime } from "../core/format.js";
-import { Outcome } from "../core/widgets.js";
+import { Outcome, loading } from "../core/widgets.js";
 import { Drafts } from "../diff/drafts.js";
 import { reviewSummary } from "../diff/findings.js";
-import { Notes } from "../diff/notes.js";
+import { Notes, isAbout } from "../diff/notes.js";
 import { DiffPart } from "../diff/part.js";
 import { openReview } from "../diff/send.js";
 import { Toolbar } from "../diff/toolbar.js";
@@ -36,6 +36,7 @@ class ChangesPanel {
   #news = new Outcome();
   #summary = region("div", { class: "review-summary-place", tabIndex: null });
   #scroller = h("div", { class: "diff-scroller stack", tabIndex: -1 });
+  #loading = loading("Reading the changes");
   #notes = new Notes();
   #toolbar = new Toolbar({ onScope: () => this.#read(), onLayout: () => this.#draw(), onReview: () => this.#openReview() });
   /** @type {WeakMap<FileView, (line: import("../diff/rows.js").Line) => void>} */
@@ -62,7 +63,7 @@ class ChangesPanel {
     this.#committed = new DiffPart("What will land", board, viewport);
     this.#uncommitted = new DiffPart("Not committed", board, viewport);
     this.#tree = new FileTree(this.#scroller, (view) => this.#goToFile(view), signal);
-    this.#scroller.append(this.#summary.element, this.#committed.element, this.#uncommitted.element);
+    this.#scroller.append(this.#loading, this.#summary.element, this.#committed.element, this.#uncommitted.element);
     const body = h("div", { class: "diff-body" }, this.#tree.element, this.#scroller);
     this.element = h("div", { class: "diff-panel" }, this.#toolbar.element, this.#problem.element, this.#news.element, body);
     const sizes = new ResizeObserver(([{ contentRect }]) => {
@@ -98,7 +99,10 @@ class ChangesPanel {
     this.#reading = this.#reading
       .then(() => this.#readNow())
       .catch((error) => this.#problem.fail(error))
-      .finally(() => this.#reads--);
+      .finally(() => {
+        this.#reads--;
+        this.#loading.remove();
+      });
     return this.#reading;
   }
 
@@ -153,7 +157,8 @@ class ChangesPanel {
     for (const [path, view] of this.#committed.views) {
       const { notes, strays } = this.#notes.on(view.file, findings, this.#drafts);
       const isWhole = Boolean(this.#changes?.conflicts?.includes(path));
-      view.show({ isSplit: splits(view), notes, strays, isWhole, isFlagged: flagged.has(path), onComment: this.#commenterFor(view) });
+      const isFlagged = flagged.has(path) || flagged.has(view.file.renamedFrom ?? path);
+      view.show({ isSplit: splits(view), notes, strays, isWhole, isFlagged, onComment: this.#commenterFor(view) });
       this.#tree.showNotes(view, notes.length + strays.length);
     }
     for (const view of this.#uncommitted.views.values()) {
@@ -191,7 +196,7 @@ class ChangesPanel {
       this.#toolbar.showAllChanges();
       await this.#read();
     }
-    const view = this.#committed.views.get(finding.path);
+    const view = [...this.#committed.views.values()].find(({ file }) => isAbout(finding, file));
     this.#makeRoom();
     await view?.reveal(finding);
     const element = this.#notes.elementOf(finding);
