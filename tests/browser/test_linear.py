@@ -90,6 +90,26 @@ def test_an_owner_connects_by_oauth_searches_starts_work_and_sees_the_status(new
     expect(visitor.open_tab("Chat")).to_contain_text("Keep it small.")
 
 
+def test_an_issues_sub_issues_become_a_plan_in_the_thread(new_visitor, cto, workspace):
+    cto.call("cto.setLinearToken", {"token": workspace.key})
+    parent = workspace.add_issue("Gift cards")
+    table = workspace.add_issue("Table", parent=parent)
+    workspace.add_issue("Form", parent=parent, inverseRelations={"nodes": [{"type": "blocks", "issue": table}]})
+    visitor = new_visitor("phone").open(cto, view="linear", issue="ENG-2")
+    visitor.tolerate("400 (Bad Request)")
+    visitor.button("Plan…").click()
+    dialog = visitor.page.get_by_role("dialog", name="Plan ENG-2")
+    dialog.get_by_label("Check command").fill("true")
+    visitor.button("Propose the plan").click()
+    expect(dialog).to_contain_text("Give “Budget in dollars”, “Budget in tokens” or both.")
+    visitor.expect_fit()
+    dialog.get_by_label("Budget in tokens").fill("1000000")
+    visitor.button("Propose the plan").click()
+    tasks = visitor.group("Plan draft").get_by_role("listitem")
+    expect(tasks).to_contain_text(["Table", re.compile("Form.*After .*Table")])
+    expect(dialog).to_be_hidden()
+
+
 def test_an_issue_is_changed_on_a_phone_and_a_retried_comment_is_posted_once(new_visitor, project, workspace):
     (stored,) = workspace.issues
     visitor = new_visitor("phone").open(project, view="linear")

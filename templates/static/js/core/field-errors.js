@@ -3,6 +3,7 @@
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
 
 const PROBLEM = /(^|; )([a-z]\w*(?:\.[\w-]+)*): (\S)/g;
+const ARGUMENT = /\b[a-z]+(?:[A-Z][a-z]+)+\b/g;
 
 /**
  * Tells which argument each control fills, for a form with several fields. It returns them.
@@ -24,13 +25,18 @@ export function asArguments(controls) {
 export function withLabels(message, form) {
   const controls = /** @type {Control[]} */ ([...(form?.querySelectorAll("input, textarea, select") ?? [])]);
   const only = controls.length === 1 ? controls[0] : undefined;
-  return message.replace(PROBLEM, (_, before, path, first) => {
+  const placed = message.replace(PROBLEM, (_, before, path, first) => {
     /** @type {string[]} */
     const steps = path.split(".");
     const control = steps.map((step) => controls.find(({ dataset }) => dataset.argument === step)).findLast(Boolean);
     const label = labelOf(control ?? only) ?? inWords(steps.findLast((step) => !isIndex(step)) ?? path);
     const index = steps.find(isIndex);
     return `${before}${label}${index ? `, entry ${Number(index) + 1}` : ""}: ${first.toUpperCase()}`;
+  });
+  // A problem's own words may name arguments too, as in "Give budgetUsd, budgetTokens or both."
+  return placed.replace(ARGUMENT, (name) => {
+    const label = labelOf(controls.find(({ dataset }) => dataset.argument === name));
+    return label ? `“${label}”` : name;
   });
 }
 

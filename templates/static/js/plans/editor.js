@@ -10,6 +10,9 @@ import { checkInFull } from "./proposal.js";
  * @typedef {Pick<import("./words.js").Proposal, "title" | "tasks" | "budgetUsd" | "budgetTokens">} Edits
  */
 
+/** @type {Record<string, string>} */
+const TASK_LABELS = { title: "Task title", prompt: "What its worker is told", after: "Starts after", checks: "Check" };
+
 /**
  * What is typed outlasts the page, and a failed save.
  * @param {{ id: string, payloadHash: string, payload: import("./words.js").Proposal }} request
@@ -52,7 +55,7 @@ export function planEditor({ id, payloadHash, payload }, { save, close }) {
   /** @param {SubmitEvent} event */
   function onsubmit(event) {
     event.preventDefault();
-    outcome.of(() => save(plan).then(end));
+    outcome.of(() => save(plan).then(end, (error) => Promise.reject(Object.assign(error, { message: withTitles(error.message, plan) }))));
   }
 
   drawTasks();
@@ -70,6 +73,21 @@ export function planEditor({ id, payloadHash, payload }, { save, close }) {
     h("div", { class: "actions" }, button("Add a task", addTask, "small")),
     h("div", { class: "actions" }, h("button", { class: "button primary" }, "Save draft"), button("Cancel", end), outcome.element),
   );
+}
+
+/**
+ * Names each task in an error by its title, where the server gives its index or its key.
+ * @param {string} message
+ * @param {Edits} plan
+ */
+function withTitles(message, { tasks }) {
+  /** @param {Task | undefined} task */
+  const nameOf = (task) => `“${task?.title.trim() || task?.key}”`;
+  /** @param {string} cycle */
+  const inTitles = (cycle) => cycle.split(" → ").map((key) => nameOf(tasks.find((task) => task.key === key))).join(" → ");
+  return message
+    .replace(/[\w-]+(?: → [\w-]+)+/, inTitles)
+    .replace(/\btasks\.(\d+)\.(\w+)[\w.]*:/g, (_, at, name) => `${TASK_LABELS[name] ?? "A setting"}, in ${nameOf(tasks[at])}:`);
 }
 
 /** @param {Task} task @param {Edits} plan @param {(task: Task) => void} changed */
@@ -92,8 +110,8 @@ function taskFields(task, plan, changed) {
     "fieldset",
     { class: "stack tight plan-task" },
     h("legend", {}, task.key),
-    field("Task title", textFor(task, "title", h("input", { required: true, maxLength: 200, dir: "auto" }))),
-    field("What its worker is told", textFor(task, "prompt", h("textarea", { required: true, dir: "auto" }))),
+    field(TASK_LABELS.title, textFor(task, "title", h("input", { required: true, maxLength: 200, dir: "auto" }))),
+    field(TASK_LABELS.prompt, textFor(task, "prompt", h("textarea", { required: true, dir: "auto" }))),
     others.length > 0 && h("fieldset", { class: "plan-after" }, h("legend", {}, "Starts after"), others.map((other) => prerequisite(task, other))),
     checkRows,
     h(
