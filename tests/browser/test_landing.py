@@ -94,6 +94,22 @@ def test_a_card_follows_main_and_goes_with_a_later_commit(new_visitor, cto, mode
     expect(card).to_be_hidden()
 
 
+def test_a_viewers_card_in_the_thread_follows_main_and_leads_to_the_diff(new_visitor, cto, model):
+    worker = verified(cto, model, "Greet", commits("Hello", "greeting"))
+    cto.call("lanes.land", worker.lane)
+    later = cto.call("work.spawn", {"title": "Later", "initialPrompt": "Wave.", "after": [worker.session_id]})
+    commit(cto.root, other="News")
+    cto.add_user("landing-viewer", "viewer")
+    visitor = new_visitor().open_thread(cto, "landing-viewer")
+    expect(visitor.group("Landing draft")).to_contain_text("main has 1 commit")
+    visitor.link("See the changes").click()
+    expect(visitor.group("What will land").locator(".file")).to_contain_text(["greeting"])
+    expect(visitor.page).to_have_url(re.compile(f"chat={worker.session_id}&tab=changes"))
+    expect(visitor.group("Needs a member")).to_contain_text("Greet")
+    visitor.open(cto, "landing-viewer", view="work", chat=later["sessionId"])
+    expect(visitor.turn("Wave.")).to_contain_text("Waiting for other work to land")
+
+
 def test_a_red_base_is_shown_and_a_landing_on_it_is_called_unproven(new_visitor, cto, model):
     culprit = commit(cto.root, test_c="exit 1")
     model.on("] Ring", runs(commits("1", "bells")))

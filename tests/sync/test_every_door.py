@@ -32,6 +32,7 @@ VIEWERS_MAY = {
     *("cto.getLinearIssue", "cto.getLinearIssueComments", "cto.resolveLinearIssues", "cto.getLinearProjects"),
     *("cto.getLinearUsers", "cto.getLinearLabels", "cto.getLinearIssuePickerData"),
     *("work.getEnvironment", "models.getFallback", "landings.get", "landings.list", "lanes.getChanges"),
+    "landings.preview",
     *("lanes.listChanges", "lanes.readChanges", "lanes.highlightChanges"),
     *("cto.getDigest", "cto.noteVisit", "cto.dismissDigest"),
     *("team.list", "orchestration.getStatus", "orchestration.getDocuments", "agents.list", "agents.get", "bus.get"),

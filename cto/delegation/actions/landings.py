@@ -94,7 +94,7 @@ def get(member: Member, args: OfLanding) -> LandingDetail:
     return LandingDetail(**dict(LandingSummary.of(landing)), output=landing.output, results=results)
 
 
-@project_command("landings.preview", Role.MEMBER, repeatable=True)
+@project_command("landings.preview", Role.VIEWER)
 @masked
 def preview(member: Member, args: PreviewLanding) -> Preview:
     """What landing a lane would do now. Nothing is asked for."""

@@ -47,13 +47,14 @@ export class Chat {
    * `commands(chat)`, `settings` for the composer, `toolsElsewhere` if the page places `tools.buttons` itself,
    * `assistant()` (a name and an avatar), `banners` to show above the composer, an `environment` and an `outbox` below the thread,
    * `openModelSettings()`, `retryOpening()`, `onTurnEnded()`, `recalledItem(item)` to draw one,
+   * `whyNotStarted()` for the words of a turn that waits,
    * `toolCard(call, result)` for what to show below a tool's row, `onErased()`, `onLatest()` for when the reader goes
    * back to the end, `stopClearsQueue`, and `onRefused(reason)` for when the server will not let this person follow.
    */
   constructor(options) {
     this.#options = options;
     this.#scope = options.scope ?? projectScope(options.projectId);
-    const { socket, canWrite, assistant, recalledItem, toolCard, openModelSettings, banners } = options;
+    const { socket, canWrite, assistant, recalledItem, toolCard, whyNotStarted, openModelSettings, banners } = options;
     const { signal } = this.#life;
     this.#announcer = new Announcer(assistant);
     const actions = {
@@ -62,7 +63,7 @@ export class Chat {
       retry: (message) => this.#composer.report(() => this.#retry(message)),
     };
     const proofUrl = (chat) => workUrl(options.projectId, { chat, tab: "proof" });
-    const host = { assistant, recalledItem, toolCard, proofUrl };
+    const host = { assistant, recalledItem, toolCard, proofUrl, whyNotStarted };
     const fetchPage = (beforeOffset) => this.#call("chat.getEventHistoryPage", { beforeOffset, render: true });
     const onJump = () => {
       this.showLatest();

@@ -45,7 +45,8 @@ export class Reply {
   tick() {
     const { origin, status, answers, latest, pendingCards } = this.#turn;
     const firstRead = origin === "opening" && !answers.length;
-    const words = firstRead ? "Starting the model and reading the project…" : status ? "Working…" : "Starting…";
+    const before = this.#host.whyNotStarted?.() ?? "Starting…";
+    const words = firstRead ? "Starting the model and reading the project…" : status ? "Working…" : before;
     this.#activity?.show({ words, latest, running: Boolean(status), awaitsPerson: pendingCards.length > 0 });
   }
 

@@ -9,6 +9,7 @@ export function waitingBanner(seat, board, signal) {
   const line = (title, note, action) =>
     callout("warning cap-banner waiting-banner", h("div", {}, h("strong", {}, title), note && hint(withoutMarkdown(note))), action);
   const open = (url, label) => Object.assign(link(url, label), { className: "button small" });
+  const whom = seat.canWrite ? "you" : "a member";
   const draw = () => {
     const hand = seat.raisedHand;
     const chats = board.waiting
@@ -17,8 +18,8 @@ export function waitingBanner(seat, board, signal) {
     const [first] = chats;
     banner.show([hand, chats], () => [
       hand && line(`${seat.identity.name} has raised a hand`, `${hand} (A message here lowers it.)`),
-      chats.length === 1 && line(`“${first.title}” needs you`, first.note, open(first.url, "Open the chat")),
-      chats.length > 1 && line(`${chats.length} chats need you`, null, open(workUrl(seat.project.id), "See them")),
+      chats.length === 1 && line(`“${first.title}” needs ${whom}`, first.note, open(first.url, "Open the chat")),
+      chats.length > 1 && line(`${chats.length} chats need ${whom}`, null, open(workUrl(seat.project.id), "See them")),
     ]);
   };
   seat.addEventListener("hand", draw, { signal });

@@ -32,7 +32,7 @@ export class Preview {
 
   /** @param {{ now?: boolean }} [options] Without `now`, a recent read stands. */
   async refresh({ now = false } = {}) {
-    if (this.#isReading || !this.#seat.canWrite || (!now && performance.now() - this.#readAt < FRESH_MS)) return;
+    if (this.#isReading || (!now && performance.now() - this.#readAt < FRESH_MS)) return;
     this.#isReading = true;
     const answer = await this.#seat.call("landings.preview", { laneId: this.#laneId, requestId: this.#requestId }).catch(() => null);
     this.#isReading = false;

@@ -15,20 +15,20 @@ export function lanesPart({ board, reading, signal }) {
       return { ...lane, chat: chat && { ...chat, lastActivityAt: null } };
     });
     element.hidden = !lanes.length;
-    list.show(lanes, () => lanes.map((lane) => laneCard(board.project.id, lane)));
+    list.show(lanes, () => lanes.map((lane) => laneCard(board.project, lane)));
   }
 
   board.addEventListener("change", () => show(reading.value), { signal });
   return { element, show };
 }
 
-function laneCard(projectId, { sessionId, branch, landedAt, deletedAt, problem, chat }) {
+function laneCard(project, { sessionId, branch, landedAt, deletedAt, problem, chat }) {
   const ending = landedAt ? tag("Landed", "good") : deletedAt && tag("Deleted");
-  const title = link(workUrl(projectId, { chat: sessionId }), branch);
+  const title = link(workUrl(project.id, { chat: sessionId }), branch);
   return h(
     "div",
     { class: "delegation" },
-    h("div", { class: "delegation-title" }, icon("branch"), title, ending || (chat && standingTags(chat))),
+    h("div", { class: "delegation-title" }, icon("branch"), title, ending || (chat && standingTags(chat, project))),
     chat?.lane.pullRequest && h("p", { class: "meta" }, pullLink(chat.lane.pullRequest)),
     problem && h("p", { class: "hint trouble" }, problem),
   );

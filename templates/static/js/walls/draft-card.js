@@ -3,6 +3,7 @@ import { shortTime, timeElement } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { keep, recall } from "../core/storage.js";
 import { Outcome, button, callout, field, hint } from "../core/widgets.js";
+import { currentView, link, workUrl } from "../cto/links.js";
 import { Preview } from "../landing/preview.js";
 import { landingProgress } from "../landing/progress.js";
 import { planEditor } from "../plans/editor.js";
@@ -122,9 +123,17 @@ export class DraftCard {
       alreadySent && callout("warning", repeatWarning(alreadySent)),
       this.#editor && payloadHash !== this.#editedHash && [callout("warning", overtaken), this.#payload],
       !this.#editor && this.#payload,
+      this.#linkToDiff(),
       problem && callout("danger", `Not ${this.#sent}. ${problem}`),
       this.#editor ?? this.#decisions(),
     ];
+  }
+
+  /** On the Work page, the diff is a tab below the card. */
+  #linkToDiff() {
+    const { kind, payload } = this.#request;
+    if (kind !== "land" || !payload.laneId || currentView() === "work") return null;
+    return h("p", {}, link(workUrl(this.#seat.project.id, { lane: payload.laneId, tab: "changes" }), "See the changes"));
   }
 
   #decided() {

@@ -34,7 +34,7 @@ export function delegationCard(board, call, { result }, signal) {
     const isAsked = board.drafts.some(({ kind, payload }) => kind === "land" && payload.laneId === laneId);
     return board.project.role !== "viewer" && chat?.delegation?.stage === "verified" && !isAsked;
   };
-  const show = (chat) => card.show([chat && { ...chat, lastActivityAt: null }, isLandable(chat)], () => [content(chat, url), isLandable(chat) && landing]);
+  const show = (chat) => card.show([chat && { ...chat, lastActivityAt: null }, isLandable(chat)], () => [content(chat, url, board.project), isLandable(chat) && landing]);
   let older;
   const draw = async () => {
     const listed = board.entries.find(({ key }) => key === sessionId)?.chat;
@@ -49,13 +49,13 @@ export function delegationCard(board, call, { result }, signal) {
   return card.element;
 }
 
-function content(chat, url) {
+function content(chat, url, project) {
   const title = h("div", { class: "delegation-title" }, icon("branch"), link(url, chat?.title ?? "Delegated work"));
   if (!chat?.delegation) return title;
   const { delegation, lane, lifecycle } = chat;
   const { proof, liveProof, problem } = delegation;
   const latest = liveProof ?? proof;
-  title.append(...standingTags(chat).filter(Boolean));
+  title.append(...standingTags(chat, project).filter(Boolean));
   return [
     title,
     h(

@@ -67,7 +67,14 @@ export class Detail {
       return { chat, lane: chat.lane };
     }
     if (!board.loaded) return null;
-    const lane = board.entries.find((entry) => entry.lane.laneId === this.key)?.lane;
+    const { lane, chat, url } = board.entries.find((entry) => entry.lane.laneId === this.key) ?? {};
+    // A landing's card knows only the lane, but the findings and the comments are on its worker's page.
+    if (chat?.delegation && this.#firstTab === "changes" && !this.#header) {
+      await null; // the page is still drawing this address
+      history.replaceState(null, "", `${url}&tab=changes`);
+      navigate(`${url}&tab=changes`);
+      return null;
+    }
     if (lane) return { chat: null, lane };
     throw Object.assign(new Error("It has been deleted, or is not this project’s."), { refused: true });
   }

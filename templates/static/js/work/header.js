@@ -61,7 +61,7 @@ export class Header {
   show({ chat, lane }) {
     const { delegation, lifecycle } = chat ?? {};
     const shown = [chat?.title, chat?.model, delegation, lifecycle, lane];
-    this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane)]);
+    this.#title.show(shown, () => [h("h2", { dir: "auto" }, chat?.title || lane.name), facts(chat, lane, this.#context.board.project)]);
     const told = [lifecycle?.attentionNote, delegation?.problem, delegation?.needsYesBecause, delegation?.setupProblem];
     const { board, seat } = this.#context;
     const isBlocked = delegation?.stage === "blocked";
@@ -112,7 +112,7 @@ export class Header {
   }
 }
 
-function facts(chat, lane) {
+function facts(chat, lane, project) {
   const { delegation, lifecycle } = chat ?? {};
   const where = lane.isPrimary ? "In the project’s own folder" : `Lands on ${lane.landsOn}`;
   const words = [
@@ -126,7 +126,7 @@ function facts(chat, lane) {
   return h(
     "p",
     { class: "meta" },
-    chat ? standingTags(chat) : lane.landedAt && tag("Landed", "good"),
+    chat ? standingTags(chat, project) : lane.landedAt && tag("Landed", "good"),
     delegation && lifecycle.phase === "settled" && tag("Settled"),
     lane.deletedAt ? tag("Lane deleted") : lane.archivedAt && tag("Archived"),
     extras.map((each) => each && h("span", { class: "wide-only" }, each)),

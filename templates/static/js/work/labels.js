@@ -24,7 +24,6 @@ const STAGES = {
   gone: ["Commit gone", "caution"],
 };
 const PHASES = {
-  needs_you: ["Needs you", "caution"],
   starting: ["Starting", "accent"],
   running: ["Running", "accent"],
   stale: ["Silent for hours", "caution"],
@@ -69,15 +68,20 @@ const KINDS = { agent: "Agent", pane: "Pane", fanout: "Fan-out" };
 /** Of the orchestrator's chats, which only read the project's folder. */
 export const kindOf = (chat) => KINDS[chat?.surface];
 
+/** What the group or the tag of work that waits for a person is called. A viewer can't be that person. */
+export const needsWhom = ({ role }) => (role === "viewer" ? "Needs a member" : "Needs you");
+
+const phaseTag = (phase, project) => (phase === "needs_you" ? tag(needsWhom(project), "caution") : tag(...PHASES[phase]));
+
 /** A delegation's stage, or else a plain chat's phase. */
-export function standingTags({ surface, delegation, lifecycle }) {
-  if (!delegation) return [tag(...PHASES[lifecycle.phase]), surface in KINDS && tag(KINDS[surface])];
+export function standingTags({ surface, delegation, lifecycle }, project) {
+  if (!delegation) return [phaseTag(lifecycle.phase, project), surface in KINDS && tag(KINDS[surface])];
   const { stage, needsLiveProof, done, proof, landing, review } = delegation;
   const isLandedUnproven = stage === "landed" && landing?.status === "landed" && landing.requestId && !landing.isProven;
   const isAtLanding = stage !== "landed" && !isUnderWay(delegation) && landing && !["landed", "withdrawn"].includes(landing.status);
   const isBlocked = stage === "working" && ["needs_you", "stale"].includes(lifecycle.phase);
   return [
-    isBlocked ? tag(...PHASES[lifecycle.phase]) : isLandedUnproven ? tag(...labelOf(landing)) : stageTag(stage),
+    isBlocked ? phaseTag(lifecycle.phase, project) : isLandedUnproven ? tag(...labelOf(landing)) : stageTag(stage),
     isAtLanding && tag(...labelOf(landing)),
     proof && changedTestsTag(proof),
     stage === "verified" && review?.findings.length > 0 && tag(counted(review.findings.length, "finding"), "caution"),

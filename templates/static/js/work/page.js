@@ -87,7 +87,7 @@ export class WorkPage {
     this.#attention.hidden = !since || !loaded || plans.some(needsPerson) || entries.some((entry) => entry.needsPerson) || drafts.some(isAboutAHost);
     if (since === this.#waitingSince) return;
     this.#waitingSince = since;
-    const words = h("span", { class: "wide-only" }, "The thread needs you");
+    const words = h("span", { class: "wide-only" }, `The thread needs ${this.#context.seat.canWrite ? "you" : "a member"}`);
     if (since) this.#attention.replaceChildren(attentionDot(since), words);
   }
 

@@ -6,7 +6,7 @@ import { button, fold } from "../core/widgets.js";
 import { link } from "../cto/links.js";
 import { labelOf } from "../landing/words.js";
 import { planLinks } from "../plans/places.js";
-import { attemptOf, isUnderWay, standingTags, tag, wakingOf } from "./labels.js";
+import { attemptOf, isUnderWay, needsWhom, standingTags, tag, wakingOf } from "./labels.js";
 import { openNewLane } from "./new-lane.js";
 import { startChat } from "./plain-chat.js";
 
@@ -30,7 +30,7 @@ function groupOf({ chat, lane, needsPerson, queued }) {
 export class Roster {
   element = h("nav", { class: "roster", "aria-label": "Roster", tabIndex: -1 });
   #board;
-  #groups = new Map([...OPEN_GROUPS, ...FOLDED_GROUPS].map((title) => [title, group(title)]));
+  #groups;
   #rows = new Map();
   #plans = region("div", { role: "group", "aria-label": "Plans" });
   #older = button("Show older chats", () => this.#board.showOlder(), "small quiet");
@@ -44,12 +44,14 @@ export class Roster {
 
   constructor({ board, seat }) {
     this.#board = board;
+    const shownAs = (title) => (title === "Needs you" ? needsWhom(board.project) : title);
+    this.#groups = new Map([...OPEN_GROUPS, ...FOLDED_GROUPS].map((title) => [title, group(shownAs(title))]));
     this.#adding.hidden = !seat.canWrite;
   }
 
   draw(selectedKey) {
     const { entries, plans, hasOlder } = this.#board;
-    this.#rows = new Map(entries.map((entry) => [entry.key, this.#rows.get(entry.key) ?? row(entry.url)]));
+    this.#rows = new Map(entries.map((entry) => [entry.key, this.#rows.get(entry.key) ?? row(entry.url, this.#board.project)]));
     for (const entry of entries) this.#rows.get(entry.key).show(entry, entry.key === selectedKey);
     keepingFocus(this.element, () => {
       const listed = plans.map(({ title, status, tasks }) => [title, status, tasks.map(({ state }) => state)]);
@@ -92,7 +94,7 @@ function group(title) {
   return { element, list, count };
 }
 
-function row(url) {
+function row(url, project) {
   const body = region("div", { tabIndex: null });
   const anchor = link(url, body.element);
   return {
@@ -100,12 +102,12 @@ function row(url) {
     show(entry, selected) {
       if (selected) anchor.setAttribute("aria-current", "true");
       else anchor.removeAttribute("aria-current");
-      body.show(entry, () => rowContent(entry));
+      body.show(entry, () => rowContent(entry, project));
     },
   };
 }
 
-function rowContent({ title, chat, lane, hasDraft, queued }) {
+function rowContent({ title, chat, lane, hasDraft, queued }, project) {
   const { delegation, lifecycle } = chat ?? {};
   const note = hasDraft ? "A draft waits for a yes" : chat && noteOf(lifecycle);
   return [
@@ -113,7 +115,7 @@ function rowContent({ title, chat, lane, hasDraft, queued }) {
     h(
       "p",
       { class: "meta" },
-      chat ? standingTags(chat) : lane.landedAt ? tag("Landed", "good") : h("span", {}, `From ${lane.baseBranch}`),
+      chat ? standingTags(chat, project) : lane.landedAt ? tag("Landed", "good") : h("span", {}, `From ${lane.baseBranch}`),
       queued && !delegation && tag(...labelOf(queued)),
       delegation?.attempt > 1 && h("span", {}, attemptOf(delegation)),
       lane.pullRequest && h("span", {}, `PR #${lane.pullRequest.number}`),

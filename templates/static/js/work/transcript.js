@@ -7,9 +7,12 @@ import { linkIssueKeys } from "../linear/mentions.js";
 
 const SPEAKERS = { worker: ["Worker", "code"], work: ["Agent", "code"], pane: ["CTO", "compass"], fanout: ["CTO", "compass"] };
 
+const WAITS = { blocked: "Waiting for other work to land", preparing: "Setting the lane up…", queued: "Waiting for its turn" };
+
 export function transcriptPanel({ seat, socket, onRefused, signal }) {
   const content = h("div", { class: "chat" });
   let [live, hadEnded] = [null, undefined];
+  let stage;
   let { place } = destination();
   const opened = destination().chat;
   signal.addEventListener("abort", () => live?.close());
@@ -18,7 +21,8 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
   addEventListener("popstate", () => follow(destination()), { signal });
   return {
     content,
-    show({ chat: { sessionId, surface, title, ended } }) {
+    show({ chat: { sessionId, surface, title, ended, delegation } }) {
+      stage = delegation?.stage;
       if (ended === hadEnded) return;
       hadEnded = ended;
       live?.close();
@@ -34,6 +38,7 @@ export function transcriptPanel({ seat, socket, onRefused, signal }) {
         stopClearsQueue: true, // or a queued message would set the worker going again at once
         assistant: () => ({ name, avatar: h("span", { class: "avatar cto neutral" }, icon(iconName)) }),
         recalledItem: (item) => recalledItem(seat, item),
+        whyNotStarted: () => WAITS[stage],
         onRefused,
       });
       linkIssueKeys(live.element, seat.project.id, { socket, signal });
