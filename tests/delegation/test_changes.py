@@ -94,6 +94,7 @@ def test_a_renamed_file_is_compared_with_its_old_self(work, desk):
     files = {file["path"]: (file["renamedFrom"], file["added"], file["removed"]) for file in listing["files"]}
     assert files == {"READ": ("README.md", 0, 0), moved: ("poem", 1, 1), "z": (None, 1, 0)}
     assert work.changed_lines(listing) == {"READ": [], moved: ["-line 20", "+twenty"], "z": ["+z"]}
+    assert desk.call("landings.preview", work.lane)["landing"]["change"]["files"] == 3
     places = [(moved, 20, "before"), (moved, 21, "after"), ("READ", 1, "after")]
     comments = [{"path": path, "line": line, "side": side, "text": "Why?"} for path, line, side in places]
     desk.call("work.review", work.chat, comments=comments)

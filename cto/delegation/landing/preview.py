@@ -29,7 +29,7 @@ def change_of(lane: Lane, commit: str, tip: str) -> Change:
     root = Path(lane.project.root)
     parent = stacks.awaited_by(lane)
     fork = stacks.start_of(lane, commit, tip)
-    files = reading.files_changed(root, fork, commit)
+    files = reading.versions_changed(root, fork, commit, renames=True)  # as the Changes tab counts them
     behind = reading.count_commits(root, f"{commit}..{tip}")
     uncommitted = [each.path for each in reading.from_checkout(lane, lambda: reading.changes_in(lane.folder)) or ()]
     checks = checks_for_merge(work_status.worker_in(lane), WorkSettings.of(lane.project_id))
