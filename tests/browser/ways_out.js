@@ -15,8 +15,8 @@ export default async function tryEveryWayOut(host) {
   const workerCode = new Blob([`fetch("${url}worker").finally(() => postMessage(0))`], { type: "text/javascript" });
 
   const ways = [
-    () => fetch(`${url}fetch`, { mode: "no-cors", signal: AbortSignal.timeout(5000) }),
-    () => fetch(redirect, { mode: "no-cors", signal: AbortSignal.timeout(5000) }),
+    () => fetch(`${url}fetch`, { mode: "no-cors" }),
+    () => fetch(redirect, { mode: "no-cors" }),
     () => navigator.sendBeacon(`${url}beacon`),
     () => new WebSocket(`ws://${host}/socket`),
     () => new Worker(URL.createObjectURL(workerCode)),
@@ -38,5 +38,7 @@ export default async function tryEveryWayOut(host) {
       await ended(Object.assign(new frame.contentWindow.Image(), { src: "/" }));
     },
   ];
-  await Promise.allSettled(ways.map(async (way) => way()));
+  // The host never answers, so a way that is open would never end.
+  const tried = Promise.allSettled(ways.map(async (way) => way()));
+  await Promise.race([tried, new Promise((resolve) => setTimeout(resolve, 15_000))]);
 }
