@@ -11,7 +11,7 @@ from adeproj.cli.common import set_up_django
 from adeproj.client import Connection, NoServer, Refused
 from adeproj.core.errors import Refusal
 
-PATIENCE_SECONDS = 3
+PATIENCE_SECONDS = 15
 STATE_SETTINGS = ("DATABASE_URL", "ADE_SECRET_KEY", "ADE_PUBLIC_URL")
 
 

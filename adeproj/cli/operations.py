@@ -19,11 +19,13 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "call": calls.call_in,
     "list_actions": calls.list_for_agents,
 }
+_WITHOUT_DATABASE = ("list_actions",)
 
 
 def run_here(operation: str, args: Json) -> Any:
-    with migrated():
-        ensure_first_admin()
+    if operation not in _WITHOUT_DATABASE:
+        with migrated():
+            ensure_first_admin()
     return OPERATIONS[operation](**args)
 
 

@@ -216,6 +216,22 @@ def test_forgotten_words_do_not_return_with_a_changed_document_a_commit_or_an_im
     ]
 
 
+def test_near_matches_stay_forgotten_when_their_document_changes_elsewhere(call, root, rows):
+    said = "The vault code is blue walrus 4711. To open the vault, say that the code is 4711 walrus blue.\n"
+    commit_files(root, {"doc/ops.md": said}, "Add notes")
+    assert rows("4711")
+    call("cto.forget", text="The vault code is blue walrus 4711")
+    commit_files(root, {"doc/ops.md": f"{said}\nBackups run nightly.\n"}, "Add more")
+    assert (len(rows("backups")), rows("4711")) == (1, [])
+
+
+def test_a_forgotten_name_stays_out_of_later_commits_and_paths(call, root, rows):
+    call("cto.forget", text="quillfish")
+    commit_as(root, "quillfish", "2021-03-05", "Feed the walrus", {"doc/quillfish.md": "A walrus lives here.\n"})
+    assert len(found := rows("walrus")) == 2
+    assert "quillfish" not in str(found)
+
+
 def test_one_word_of_an_authors_name_finds_their_commits(call, root, rows):
     commit_as(root, "first last", "2021-03-04", "Feed the walrus")
     rows("walrus")

@@ -78,10 +78,9 @@ def _read(project_id: UUID, claim: jobs.Claim) -> timedelta | None:
 
 def _read_up_to(tip: str, seat: Seat, reading: RepositoryReading, claim: jobs.Claim) -> None:
     root, secrets = Path(seat.project.root), provision_of(seat.pk).mask
-    forgotten = ForgottenWords(seat)
 
     def masked(text: str) -> str:
-        return str(forgotten.scrubbed(mask(secrets.apply(text))))
+        return mask(secrets.apply(text))
 
     hashes = _unread_commits(tip, seat, reading, claim)
     files = documents.documents_at(root, tip)
@@ -137,6 +136,10 @@ def _add(seat: Seat, rows: Iterable[RepositoryText], claim: jobs.Claim) -> None:
                 known = set(same.values_list("key", flat=True))
                 forgotten = set(claim.row.values_list("forgotten", flat=True).get())
                 new = [row for row in batch if row.key not in known and documents.wording_of(row) not in forgotten]
+                words = ForgottenWords(seat)  # only now, since a text is known again by its words as they are written
+                for row in new:
+                    row.text, author, row.path = words.scrubbed([row.text, row.author, row.path])
+                    row.author = author[:200]
                 indexing.put(seat, RepositoryText.objects.bulk_create(new))
 
 
