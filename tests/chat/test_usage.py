@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 import time_machine
 
+from adeproj.chat.models import Session
 from adeproj.chat.running import lifecycle
 from adeproj.chat.turns import holds, queue
 from adeproj.chat.usage import caps, ledger, report
@@ -146,3 +147,13 @@ def test_days_follow_the_projects_time_zone_and_a_new_one_releases_held_messages
         holds.release()
         assert lifecycle.claim(thread.id).turn.text == "Late at night."
         assert report.report(project, days=1).by_day == []
+
+
+def test_a_chats_running_total_is_the_sum_of_its_spends(thread: Session) -> None:
+    for model, usage in (
+        ("local/alpha", Usage(input_tokens=5, output_tokens=1, estimated=True)),
+        (SONNET["model"], Usage(input_tokens=1001, output_tokens=7)),
+        (SONNET["model"], Usage(input_tokens=13, cache_read_tokens=3)),
+    ):
+        ledger.record(thread, None, Selection(provider="api", model=model), usage)
+        assert ledger.totals_by_chat([thread])[thread.pk] == ledger.totals(thread.spends.all())

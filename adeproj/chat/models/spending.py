@@ -27,6 +27,17 @@ class Spend(models.Model):
         indexes = (models.Index(fields=("project", "created_at")), models.Index(fields=("user", "created_at")))
 
 
+class ChatTotal(models.Model):
+    """The sums of a chat's spends, which grow with each one, so that opening a chat need not add them up."""
+
+    session = models.OneToOneField(Session, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    inputs = models.PositiveBigIntegerField(default=0)
+    outputs = models.PositiveBigIntegerField(default=0)
+    cost = models.DecimalField(max_digits=20, decimal_places=8, null=True, help_text="Null if no price was known.")
+    unpriced = models.PositiveBigIntegerField(default=0)
+    estimates = models.PositiveBigIntegerField(default=0)
+
+
 class Cap(models.Model):
     """A limit on a project, on one user within it, or on one user across the server."""
 
