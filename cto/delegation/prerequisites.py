@@ -17,6 +17,7 @@ from adeproj.walls.git import transport
 from adeproj.walls.policy import policy_of
 from cto.delegation import reports, work_status
 from cto.delegation.models import Delegation
+from cto.delegation.records import WorkRecords
 
 CANNOT_START = "It can't start."
 
@@ -45,18 +46,18 @@ def check_lane(lane: Lane, earlier: Sequence[Delegation]) -> None:
         )
 
 
-def has_landed(delegation: Delegation, status: LaneStatus) -> bool:
+def has_landed(delegation: Delegation, status: LaneStatus, records: WorkRecords | None = None) -> bool:
     """Return whether the base branch has this worker's work. What its lane landed before it began doesn't count."""
     lane = delegation.lane
     if lane.landed_at and lane.landed_at > delegation.created_at and status.has_landed(lane):
         return True
-    proof = work_status.latest_proof(delegation)
+    proof = (records or WorkRecords([delegation])).latest_proof(delegation)
     if proof is None or proof.commit == proof.base:
         return False
     if not lane.deleted_at:
         return work_status.is_landed(lane, status.head_of(lane), proof, status)
-    root = Path(lane.project.root)  # a person may have merged it with git, and then deleted its lane
-    return status.is_readable and reading.has_taken_in(root, reading.tip_of(root, lane.base_branch), proof.commit)
+    # A person may have merged it with git, and then deleted its lane.
+    return status.is_readable and status.has_taken_in(status.tip_of(lane.base_branch), proof.commit)
 
 
 def release(delegation: Delegation, claim: jobs.Claim) -> bool:

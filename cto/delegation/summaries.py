@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from pydantic import Field
 
 from adeproj.chat.models import Session
@@ -11,14 +11,14 @@ from adeproj.chat.surfaces import surface_of
 from adeproj.chat.turns import roster
 from adeproj.chat.turns.roster import Activity, activities_of
 from adeproj.core.wire import Json, Timestamp, Wire
-from adeproj.projects.lanes import reading, stacks
+from adeproj.projects.lanes import reading
 from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.models import Lane, Project
 from cto.delegation import work_status
 from cto.delegation.landing import rules as landing_rules
-from cto.delegation.landing.summaries import LandingSummary
+from cto.delegation.landing.summaries import LandingSummary, Places
 from cto.delegation.models import Delegation, Landing, Verification, WorkSettings
-from cto.delegation.review import findings
+from cto.delegation.records import WorkRecords
 from cto.delegation.review.findings import ReviewSummary
 
 Verdict = Verification.Verdict
@@ -55,14 +55,15 @@ class LaneSummary(Wire):
 
     @classmethod
     def of(cls, lane: Lane, status: LaneStatus | None = None) -> "LaneSummary":
-        has_landed = (status or LaneStatus(lane.project)).has_landed(lane)
+        status = status or LaneStatus(lane.project)
+        has_landed = status.has_landed(lane)
         return cls(
             lane_id=lane.pk,
             name=lane.name,
             description=lane.description or None,
             is_primary=lane.is_primary,
             base_branch=lane.base_branch or None,
-            lands_on=stacks.target_of(lane) or None,
+            lands_on=status.target_of(lane) or None,
             has_folder=reading.has_checkout(lane),
             pull_request=PullSummary.latest_of(lane),
             landed_at=lane.landed_at if has_landed or not lane.landed_commit else None,
@@ -117,28 +118,32 @@ class Progress(Wire):
     """Why it does not land by itself, where verified work does."""
 
     @classmethod
-    def of(cls, delegation: Delegation, status: LaneStatus, rules: WorkSettings) -> "Progress":
+    def of(
+        cls, delegation: Delegation, status: LaneStatus, rules: WorkSettings, records: WorkRecords, places: Places
+    ) -> "Progress":
         lane = delegation.lane
-        proof, live = work_status.latest_proof(delegation), work_status.latest_proof(delegation, live=True)
+        proof = records.latest_proof(delegation)
+        live = records.latest_proof(delegation, live=True)
         head = status.head_of(lane)
         stage = work_status.stage_of(
-            delegation, proof, head, has_landed=work_status.is_landed(lane, head, proof, status)
+            delegation, proof, head, has_landed=work_status.is_landed(lane, head, proof, status), records=records
         )
         if not head and status.is_readable and stage in Verdict.values:
             stage = "gone"
-        landing = lane.landings.filter(commit=head).select_related("queue").defer("output", "results").last()
+        landing = next((each for each in reversed(records.landings[lane.pk]) if each.commit == head), None)
         needs_live = proof and work_status.needs_live_proof(proof, rules)
         is_live = stage == "landed" and live and live.verdict == Verdict.VERIFIED
-        review = proof and findings.review_of(proof)
+        review = proof and records.review_of(proof)
+        obstacle = landing_rules.obstacle_to(proof, rules, records, status) if proof and stage == "verified" else None
         return cls(
             stage=stage,
             review=review and ReviewSummary.of(review),
             after=[each.pk for each in delegation.after.all()],
             plan_id=delegation.plan_id,
             done=bool(_holds(stage, head, proof, landing) and (is_live or not needs_live)),
-            landing=landing and LandingSummary.of(landing),
+            landing=landing and LandingSummary.of(landing, places, status),
             needs_live_proof=bool(needs_live),
-            attempt=work_status.attempt_of(delegation),
+            attempt=work_status.attempt_of(delegation, records),
             max_attempts=rules.max_attempts,
             asked_by=delegation.asked_by.username,
             checks=[check.describe() for check in work_status.checks_of(delegation)],
@@ -146,7 +151,7 @@ class Progress(Wire):
             live_proof=live and ProofSummary.of(live, head),
             problem=delegation.problem or None,
             setup_problem=delegation.setup_problem or None,
-            needs_yes_because=landing_rules.obstacle_to(proof, rules) if proof and stage == "verified" else None,
+            needs_yes_because=obstacle,
         )
 
 
@@ -175,20 +180,25 @@ class Work(Wire):
 
 
 class Summarizer:
-    """It asks git once, for all of a project's lanes."""
+    """It asks git and the database as often for many chats as for one."""
 
     def __init__(self, project: Project) -> None:
         self._rules = WorkSettings.of(project.pk)
         self._status = LaneStatus(project)
+        self._places = Places(project.pk)
 
     def head_of(self, lane: Lane) -> str:
         return self._status.head_of(lane)
 
     def all_work(self, sessions: Iterable[Session]) -> list[Work]:
         activities = activities_of(chats := list(sessions))
-        return [self.work(chat, activities[chat.pk]) for chat in chats if chat.pk in activities]
+        records = _records_of(chats)
+        return [self._work(chat, activities[chat.pk], records) for chat in chats if chat.pk in activities]
 
-    def work(self, session: Session, activity: Activity | None = None) -> Work:
+    def work(self, session: Session) -> Work:
+        return self._work(session, None, _records_of([session]))
+
+    def _work(self, session: Session, activity: Activity | None, records: WorkRecords) -> Work:
         assert session.lane is not None
         delegation: Delegation | None = getattr(session, "delegation", None)
         return Work(
@@ -201,14 +211,19 @@ class Summarizer:
             lifecycle=roster.lifecycle_of(session, activity),
             ended=surface_of(session).why_ended(session),
             lane=LaneSummary.of(session.lane, self._status),
-            delegation=delegation and Progress.of(delegation, self._status, self._rules),
+            delegation=delegation and Progress.of(delegation, self._status, self._rules, records, self._places),
         )
+
+
+def _records_of(chats: list[Session]) -> WorkRecords:
+    return WorkRecords(chat.delegation for chat in chats if hasattr(chat, "delegation"))
 
 
 def chats_of(project: Project) -> QuerySet[Session]:
     """All but the standing seats, the latest first."""
     chats = project.sessions.filter(identity_key="", deleted_at=None)
     chats = chats.select_related("lane", "delegation__lane", "delegation__asked_by")
+    chats = chats.annotate(side_chat_closed_at=F("side_chat__closed_at"))
     return chats.prefetch_related(
-        "lane__pull_requests", "delegation__lane__pull_requests", "delegation__after"
+        "lane__pull_requests", "delegation__lane__pull_requests", "delegation__after", "delegation__plan"
     ).order_by("-last_activity_at")

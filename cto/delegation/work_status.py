@@ -5,16 +5,16 @@ from typing import Literal
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from adeproj.chat.inputs.requests import pending_in
 from adeproj.chat.models import Terminal, Turn
 from adeproj.chat.sessions.orders import ORDER
 from adeproj.chat.surfaces import SURFACES
 from adeproj.chat.turns import queue
-from adeproj.projects.lanes import stacks
 from adeproj.projects.lanes.status import LaneStatus
 from adeproj.projects.models import Lane
 from cto.delegation.checks.schema import Check
 from cto.delegation.models import Delegation, Review, Verification, WorkSettings
+from cto.delegation.records import BUSY as BUSY
+from cto.delegation.records import WorkRecords
 
 FAILURE = "failed_checks"
 """The origin of the message that gives a worker another attempt."""
@@ -33,7 +33,6 @@ UnderWay = Literal[
     "waiting", "blocked", "preparing", "queued", "working", "stopped", "verifying", "reviewing", "going_live"
 ]
 Stage = Literal[UnderWay, "verified", "failed", "inconclusive", "stale", "landed", "gone"]
-BUSY = (*Turn.OPEN, Turn.Status.HELD)
 
 
 def suite_check(rules: WorkSettings) -> Check:
@@ -52,7 +51,7 @@ def messages_of(delegation: Delegation) -> QuerySet[Turn]:
 
 
 def is_busy(delegation: Delegation) -> bool:
-    return messages_of(delegation).filter(status__in=BUSY).exists() or pending_in(delegation.session).exists()
+    return delegation.pk in WorkRecords([delegation]).busy
 
 
 def is_called_off(delegation: Delegation) -> bool:
@@ -85,21 +84,20 @@ def was_stopped(turn: Turn) -> bool:
     return turn.status == Turn.Status.INTERRUPTED and turn.interrupt_requested
 
 
-def attempt_of(delegation: Delegation) -> int:
-    return 1 + _since_last_order(delegation).filter(origin=FAILURE).count()
+def attempt_of(delegation: Delegation, records: WorkRecords | None = None) -> int:
+    return 1 + _origins_since_last_order(delegation, records).count(FAILURE)
 
 
 def restarts_of(delegation: Delegation) -> int:
-    return _since_last_order(delegation).filter(origin=queue.CONTINUATION).count()
+    return _origins_since_last_order(delegation).count(queue.CONTINUATION)
 
 
 def has_had_findings(delegation: Delegation) -> bool:
-    return _since_last_order(delegation).filter(origin=FINDINGS).exists()
+    return FINDINGS in _origins_since_last_order(delegation)
 
 
-def latest_proof(delegation: Delegation, *, live: bool = False) -> Verification | None:
-    proofs = delegation.verifications.filter(live=live).defer("diff")
-    return (proofs.filter(commit=delegation.lane.merge_commit) if live else proofs).last()
+def latest_proof(delegation: Delegation) -> Verification | None:
+    return delegation.verifications.filter(live=False).defer("diff").last()
 
 
 def proof_of(lane: Lane, commit: str) -> Verification | None:
@@ -110,28 +108,37 @@ def needs_live_proof(proof: Verification, rules: WorkSettings) -> bool:
     return bool(rules.live_url) and proof.changes_interface
 
 
-def stage_of(delegation: Delegation, proof: Verification | None, head: str, *, has_landed: bool = False) -> Stage:
+def stage_of(
+    delegation: Delegation,
+    proof: Verification | None,
+    head: str,
+    *,
+    has_landed: bool = False,
+    records: WorkRecords | None = None,
+) -> Stage:
     if delegation.needs_setup and not delegation.is_blocked:
         return "preparing"
-    waiting = set(messages_of(delegation).filter(status__in=BUSY).values_list("status", flat=True))
+    records = records or WorkRecords([delegation])
+    messages = records.messages[delegation.pk]
+    waiting = {turn.status for turn in messages if turn.status in BUSY}
     if delegation.is_blocked:
-        return "blocked" if waiting or not messages_of(delegation).exists() else "stopped"
+        return "blocked" if waiting or not messages else "stopped"
     if waiting and Turn.Status.RUNNING not in waiting:
         return "queued"
-    if waiting or pending_in(delegation.session).exists():
+    if waiting or delegation.pk in records.asking:
         return "working"
     if delegation.live_until:
         return "going_live"
-    turns = unchecked_turns(delegation)
+    turns = [turn for turn in messages if turn.status in Turn.RAN and turn.position > delegation.checked_through]
     if delegation.recheck or (turns and not was_stopped(turns[-1])):
         return "verifying"
     if proof and not proof.passed_on:
-        if not delegation.reviews.filter(status=Review.Status.RUNNING).exists():
+        if not any(review.status == Review.Status.RUNNING for review in records.reviews[delegation.pk]):
             return "verifying"
         return "landed" if has_landed else "reviewing"
     if has_landed:
         return "landed"
-    if turns or (proof is None and messages_of(delegation).exists()):
+    if turns or (proof is None and messages):
         return "stopped"
     if proof is None:
         return "waiting"
@@ -143,7 +150,7 @@ def is_landed(lane: Lane, head: str, proof: Verification | None, status: LaneSta
     if head and head == lane.landed_commit:
         return status.has_landed(lane)
     # A person may have merged it with git.
-    is_own_work = proof and proof.commit == head != proof.base and not stacks.parent_of(lane)
+    is_own_work = proof and proof.commit == head != proof.base and not status.parent_of(lane)
     return bool(is_own_work and status.is_in_base(lane, head))
 
 
@@ -151,11 +158,13 @@ def is_stale(proof: Verification, head: str) -> bool:
     return not proof.live and head not in ("", proof.commit)
 
 
-def round_starts(delegation: Delegation) -> QuerySet[Turn, int]:
+def round_starts(delegation: Delegation, records: WorkRecords | None = None) -> list[int]:
     """Return the positions of the messages that start the count of attempts again."""
-    orders = messages_of(delegation).filter(origin__in=(*ORDERS, FEEDBACK), status__in=Turn.RAN)
-    return orders.values_list("position", flat=True)
+    messages = (records or WorkRecords([delegation])).messages[delegation.pk]
+    return [turn.position for turn in messages if turn.origin in (*ORDERS, FEEDBACK) and turn.status in Turn.RAN]
 
 
-def _since_last_order(delegation: Delegation) -> QuerySet[Turn]:
-    return messages_of(delegation).filter(position__gt=round_starts(delegation).last() or 0)
+def _origins_since_last_order(delegation: Delegation, records: WorkRecords | None = None) -> list[str]:
+    records = records or WorkRecords([delegation])
+    start = max(round_starts(delegation, records), default=0)
+    return [turn.origin for turn in records.messages[delegation.pk] if turn.position > start]

@@ -72,4 +72,6 @@ def is_closing(chat: Session) -> bool:
 
 
 def is_closed(chat: Session) -> bool:
+    if hasattr(chat, "side_chat_closed_at"):  # a roster reads that with its rows
+        return chat.side_chat_closed_at is not None
     return SideChat.objects.filter(pk=chat.pk).exclude(closed_at=None).exists()

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from adeproj.projects.git import git
 from adeproj.projects.models import Lane
-from adeproj.sandbox.git.repository import branches_of
+from adeproj.sandbox.git.repository import LANE_BRANCHES, branches_of
 
+_OF_A_LANE = re.compile(f"(refs/heads/{LANE_BRANCHES}[^/]*/)(.*)")
 _KEPT_ASIDE = re.compile(r"(undone|aborted)-[0-9a-f]{10}")
 
 
@@ -23,9 +24,14 @@ class Checkouts:
     def branch_of(self, lane: Lane) -> str:
         """Return the branch that git has noted for the lane's folder, or else the lane's latest."""
         noted = self._worktrees.get(lane.path, {}).get("branch", "")
-        prefix = f"refs/heads/{branches_of(lane.folder)}"
-        own = (ref for ref in self.tips if ref.startswith(prefix) and not _KEPT_ASIDE.fullmatch(ref[len(prefix) :]))
-        return (noted if noted in self.tips else next(own, "")).removeprefix("refs/heads/")
+        latest = self._latest_branches.get(f"refs/heads/{branches_of(lane.folder)}", "")
+        return (noted if noted in self.tips else latest).removeprefix("refs/heads/")
+
+    @cached_property
+    def _latest_branches(self) -> dict[str, str]:
+        """Each lane's latest branch, by how the names of its branches begin."""
+        found = (match for ref in reversed(self.tips) if (match := _OF_A_LANE.fullmatch(ref)))
+        return {match[1]: match[0] for match in found if not _KEPT_ASIDE.fullmatch(match[2])}
 
     @cached_property
     def tips(self) -> dict[str, str]:

@@ -149,10 +149,14 @@ def has_taken_in(root: Path, tip: str, commit: str) -> bool:
     """Return whether a history has a commit, or copies of all that it adds, as `git pull --rebase` leaves."""
     if is_ancestor(root, commit, tip):
         return True
-    lacking = ("rev-list", "--cherry-pick", "--right-only", "--no-merges", "-1", f"{tip}...{commit}", "--")
     with suppress(GitError):  # the commit is gone
-        return not git(root, *lacking)
+        return not lacks_changes_of(root, tip, commit)
     return False
+
+
+def lacks_changes_of(root: Path, tip: str, commit: str) -> bool:
+    """Return whether a commit's history has a change of which the other history has no copy."""
+    return bool(git(root, "rev-list", "--cherry-pick", "--right-only", "--no-merges", "-1", f"{tip}...{commit}", "--"))
 
 
 def fork_point(lane: Lane, commit: str) -> str:

@@ -23,10 +23,15 @@ class CannotFollow(Conflict):
 
 def parent_of(lane: Lane) -> Lane | None:
     """Return the lane on whose branch this one stands. It may have been deleted."""
-    if not lane.base_branch.startswith(LANE_BRANCHES):
+    if not (ending := parents_ending(lane)):
         return None
+    return lane.project.lanes.filter(is_primary=False, path__endswith=ending).exclude(pk=lane.pk).last()
+
+
+def parents_ending(lane: Lane) -> str:
+    """Return how the path of the lane beneath this one ends, or nothing if it stands on no lane's branch."""
     key = lane.base_branch.removeprefix(LANE_BRANCHES).partition("/")[0]
-    return lane.project.lanes.filter(is_primary=False, path__endswith=f"-{key}").exclude(pk=lane.pk).last()
+    return f"-{key}" if lane.base_branch.startswith(LANE_BRANCHES) else ""
 
 
 def children_of(lane: Lane) -> QuerySet[Lane]:

@@ -10,6 +10,7 @@ from adeproj.environments.masked_commands import masked
 from adeproj.projects.access import Member, project_command
 from adeproj.projects.git import commit_of
 from adeproj.projects.lanes import merging, reading, stacks
+from adeproj.projects.lanes.status import LaneStatus
 from adeproj.walls.acts.base import card_of
 from adeproj.walls.acts.cards import Card
 from adeproj.walls.models import Draft
@@ -17,7 +18,7 @@ from cto.delegation.actions.lane_args import ChangeLane
 from cto.delegation.actions.work import CheckResult
 from cto.delegation.acts.land import Land
 from cto.delegation.landing import asking, entries
-from cto.delegation.landing.summaries import LandingSummary
+from cto.delegation.landing.summaries import LandingSummary, Places
 from cto.delegation.models import BaseHealth, Landing
 from cto.delegation.pull_requests.watching import open_pull_of
 
@@ -82,7 +83,9 @@ def list_landings(member: Member, args: ListLandings) -> Landings:
         )
         for health in BaseHealth.objects.filter(project=member.project).exclude(red_commit="")
     ]
-    queued = [*map(LandingSummary.of, rows.filter(status__in=Landing.OPEN))]
+    places = Places(member.project.pk)
+    status = LaneStatus(member.project)
+    queued = [LandingSummary.of(each, places, status) for each in rows.filter(status__in=Landing.OPEN)]
     return Landings(queued=queued, ended=[*map(LandingSummary.of, ended)], red_bases=red_bases)
 
 

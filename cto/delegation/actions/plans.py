@@ -90,10 +90,8 @@ def list_plans(member: Member, args: ListPlans) -> Plans:
     rows = Plan.objects.filter(project=member.project).select_related("project", "approved_by")
     open_ones = list(rows.filter(status__in=Plan.OPEN).order_by("-created_at"))
     ended = rows.exclude(status__in=Plan.OPEN).exclude(pk__in=[plan.pk for plan in open_ones])
-    status = LaneStatus(member.project)
-    return Plans(
-        plans=[PlanSummary.of(plan, status) for plan in (*open_ones, *ended.order_by("-status_since")[: args.ended])]
-    )
+    plans = [*open_ones, *ended.order_by("-status_since")[: args.ended]]
+    return Plans(plans=PlanSummary.all_of(plans, LaneStatus(member.project)))
 
 
 @project_command("plans.get", Role.VIEWER)

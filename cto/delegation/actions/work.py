@@ -147,7 +147,7 @@ def get(member: Member, args: OfSession) -> Detail:
 
 
 def _round_starts(proofs: list[Verification]) -> list[UUID]:
-    starts = list(work_status.round_starts(proofs[0].delegation)) if proofs else []
+    starts = work_status.round_starts(proofs[0].delegation) if proofs else []
     return [
         later.pk for earlier, later in pairwise(proofs) if any(earlier.through < at <= later.through for at in starts)
     ]

@@ -1,11 +1,29 @@
 """A landing as callers see it."""
 
+from datetime import datetime
+from functools import cached_property
 from uuid import UUID
 
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.projects.lanes import stacks
+from adeproj.projects.lanes.status import LaneStatus
 from cto.delegation.landing.news import title_of
 from cto.delegation.models import Landing
+
+
+class Places:
+    """Where a project's open landings stand in their queues. They are read once, if any is asked about."""
+
+    def __init__(self, project_id: UUID) -> None:
+        self._project_id = project_id
+
+    def of(self, landing: Landing) -> int:
+        return sum(queue == landing.queue_id and at <= landing.created_at for queue, at in self._open)
+
+    @cached_property
+    def _open(self) -> list[tuple[UUID, datetime]]:
+        rows = Landing.objects.filter(queue__project=self._project_id, status__in=Landing.OPEN)
+        return list(rows.values_list("queue", "created_at"))
 
 
 class LandingSummary(Wire):
@@ -29,11 +47,11 @@ class LandingSummary(Wire):
     at: Timestamp
 
     @classmethod
-    def of(cls, landing: Landing) -> "LandingSummary":
-        is_open = landing.status in Landing.OPEN
-        ahead = Landing.objects.filter(queue=landing.queue_id, status__in=Landing.OPEN)
+    def of(cls, landing: Landing, places: Places | None = None, status: LaneStatus | None = None) -> "LandingSummary":
+        """A list passes the `places` and the `status` that its rows share."""
+        places = places or Places(landing.queue.project_id)
         is_waiting = landing.status == Landing.Status.WAITING
-        parent = stacks.parent_of(landing.lane) if is_waiting and landing.lane else None
+        parent = (status or stacks).parent_of(landing.lane) if is_waiting and landing.lane else None
         return cls(
             landing_id=landing.pk,
             request_id=landing.draft_id,
@@ -42,7 +60,7 @@ class LandingSummary(Wire):
             into=landing.queue.branch,
             commit=landing.commit,
             status=Landing.Status(landing.status),
-            place=ahead.filter(created_at__lte=landing.created_at).count() if is_open else None,
+            place=places.of(landing) if landing.status in Landing.OPEN else None,
             after=parent and parent.name,
             merged=landing.merged or None,
             is_proven=landing.is_proven,

@@ -1,15 +1,15 @@
 """How far the yes to a plan reaches: which turns may start, and which work may land without another."""
 
-from django.db.models import Q
+from collections.abc import Mapping, Sequence
+from uuid import UUID
 
-from adeproj.accounts.roles import Role
-from adeproj.chat.models import Spend, Terminal, Turn
+from adeproj.chat.models import Spend, Turn
 from adeproj.chat.turns import queue
 from adeproj.chat.usage import ledger
-from adeproj.projects.access import projects_of
 from adeproj.walls import audit
 from cto.delegation import work_status
 from cto.delegation.models import Delegation, Plan
+from cto.delegation.records import WorkRecords
 
 HALTED = (Plan.Status.PAUSED, Plan.Status.OVER_BUDGET)
 FROM_THE_SERVER = (
@@ -24,6 +24,10 @@ FROM_THE_SERVER = (
 def spent_on(plan: Plan) -> ledger.Totals:
     """Return what its workers and their reviews have cost, those of dropped tasks included."""
     return ledger.totals(Spend.objects.filter(session__delegation__plan=plan))
+
+
+def spent_on_each(plans: Sequence[Plan]) -> Mapping[UUID, ledger.Totals]:
+    return ledger.totals_by(Spend.objects.filter(session__delegation__plan__in=plans), "session__delegation__plan")
 
 
 def is_over_budget(plan: Plan) -> bool:
@@ -52,9 +56,9 @@ def is_given(delegation: Delegation) -> bool:
     return bool(delegation.task_key and delegation.plan and delegation.plan.land_unasked)
 
 
-def obstacle_to(delegation: Delegation, *, is_only_yes: bool) -> str | None:
+def obstacle_to(delegation: Delegation, records: WorkRecords, *, is_only_yes: bool) -> str | None:
     """Return why a plan's work must wait for a yes. `is_only_yes` says that no rule but the plan's would land it."""
-    plan = Plan.objects.filter(pk=delegation.plan_id).first() if delegation.plan_id else None
+    plan = records.plans.get(delegation.plan_id) if delegation.plan_id else None
     if plan is None:
         return None
     if not delegation.task_key:
@@ -67,12 +71,10 @@ def obstacle_to(delegation: Delegation, *, is_only_yes: bool) -> str | None:
         return "its plan is done"
     if not is_as_approved(plan, delegation.task_key):
         return "its task no longer reads as it was approved"
-    if not projects_of(plan.approved_by, Role.MEMBER).filter(pk=plan.project_id).exists():
+    if (plan.project_id, plan.approved_by_id) not in records.deciders:
         return f"{plan.approved_by}, who approved its plan, may no longer decide"
-    in_lane = Turn.objects.filter(session__lane=delegation.lane_id, kind=Turn.Kind.MESSAGE)
-    from_others = in_lane.exclude(origin__in=FROM_THE_SERVER).exclude(status=Turn.Status.CANCELLED)
-    if from_others.exists() or Delegation.objects.filter(pk=delegation.pk, has_had_comments=True).exists():
+    if records.origins[delegation.lane_id].difference(FROM_THE_SERVER) or delegation.pk in records.commented:
         return "its worker was told more than the plan says"
-    if Terminal.objects.filter(Q(lane=delegation.lane_id) | Q(session__lane=delegation.lane_id)).exists():
+    if delegation.lane_id in records.lanes_with_terminals:
         return "a terminal was opened in its lane, so others than its worker may have changed it"
     return None

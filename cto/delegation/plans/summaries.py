@@ -1,14 +1,16 @@
 """A plan as callers see it."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from uuid import UUID
 
+from adeproj.chat.models import Session
 from adeproj.chat.usage import ledger
 from adeproj.core.wire import Timestamp, Wire
 from adeproj.projects.lanes.status import LaneStatus
 from cto.delegation import work_status
 from cto.delegation.models import Plan
 from cto.delegation.plans import consent
-from cto.delegation.plans.states import State, states_of
+from cto.delegation.plans.states import State, TaskState, states_of_all
 
 
 class TaskSummary(Wire):
@@ -41,8 +43,19 @@ class PlanSummary(Wire):
 
     @classmethod
     def of(cls, plan: Plan, status: LaneStatus) -> "PlanSummary":
-        states = states_of(plan, status).values()
-        spent = ledger.totals_by_chat([each.delegation.session for each in states if each.delegation])
+        return cls.all_of([plan], status)[0]
+
+    @classmethod
+    def all_of(cls, plans: Sequence[Plan], status: LaneStatus) -> "list[PlanSummary]":
+        states = states_of_all(plans, status)
+        by_worker = ledger.totals_by_chat(Session.objects.filter(delegation__plan__in=plans))
+        by_plan = consent.spent_on_each(plans)
+        return [cls._of(plan, states[plan.pk].values(), by_worker, by_plan[plan.pk]) for plan in plans]
+
+    @classmethod
+    def _of(
+        cls, plan: Plan, states: Iterable[TaskState], spent: Mapping[UUID, ledger.Totals], total: ledger.Totals
+    ) -> "PlanSummary":
         tasks = [
             TaskSummary(
                 key=each.task.key,
@@ -61,6 +74,6 @@ class PlanSummary(Wire):
             **{name: getattr(plan, name) for name in names},
             plan_id=plan.pk,
             approved_by=plan.approved_by.username,
-            spent=consent.spent_on(plan),
+            spent=total,
             tasks=tasks,
         )

@@ -11,8 +11,12 @@ def open_pull_of(lane: Lane) -> PullRequest | None:
 
 
 def obstacle_on_github(lane: Lane) -> str | None:
-    """Return why the lane's open pull request needs a person's yes, as the end of a sentence."""
-    if not (pull := open_pull_of(lane)):
+    return obstacle_in(open_pull_of(lane))
+
+
+def obstacle_in(pull: PullRequest | None) -> str | None:
+    """Return why a lane's open pull request needs a person's yes, as the end of a sentence."""
+    if pull is None:
         return None
     if pull.changes_requested:
         return "a reviewer has asked for changes on GitHub"

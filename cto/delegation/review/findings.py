@@ -5,6 +5,7 @@ from typing import Literal
 from adeproj.core.text import counted, one_line
 from adeproj.core.wire import Wire
 from cto.delegation.models import Delegation, Review, Verification
+from cto.delegation.records import WorkRecords
 
 Status = Review.Status
 
@@ -50,21 +51,22 @@ def findings_in(review: Review | None) -> list[Finding]:
     return [*map(Finding.model_validate, review.findings)] if review else []
 
 
-def last_findings(delegation: Delegation) -> list[Finding]:
+def last_findings(delegation: Delegation, records: WorkRecords | None = None) -> list[Finding]:
     """Return those of the latest review that came to an end, whichever commit that was of."""
-    return findings_in(delegation.reviews.filter(status=Status.DONE).last())
+    reviews = (records or WorkRecords([delegation])).reviews[delegation.pk]
+    return findings_in(next((each for each in reversed(reviews) if each.status == Status.DONE), None))
 
 
-def obstacle_to(proof: Verification) -> str | None:
+def obstacle_to(proof: Verification, records: WorkRecords) -> str | None:
     """Return why the review keeps verified work from landing without a yes."""
-    review = review_of(proof)
+    review = records.review_of(proof)
     if review is None:
         return None
     if review.status == Status.RUNNING:
         return "the reviewer is still reading it"
     if review.findings:
         return f"the reviewer has {counted(len(review.findings), 'finding')}"
-    if review.status == Status.FAILED and last_findings(proof.delegation):
+    if review.status == Status.FAILED and last_findings(proof.delegation, records):
         return "the reviewer could not check that its earlier findings are mended"
     return None
 
