@@ -13,7 +13,7 @@ class Receipt(models.Model):
     project_id = models.CharField(max_length=64, blank=True, help_text="As the request gave it.")
     status = models.PositiveSmallIntegerField(default=0)
     body = models.JSONField(default=dict)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("user", "command_id"), name="one_reply_per_command_id"),)

@@ -13,6 +13,7 @@ from adeproj.chat.models import Event, Session, ToolOutput, Turn
 from adeproj.chat.surfaces import surface_of
 from adeproj.chat.terminals import services as terminals
 from adeproj.chat.turns import queue, recovery, roster, searchable
+from adeproj.commands import receipts
 from adeproj.commands.models import Receipt
 from adeproj.core.db.steps import batches, delete_in_steps, step
 
@@ -38,6 +39,7 @@ def delete(session: Session, user: User) -> None:
 def sweep() -> None:
     store.drop_unsent()
     terminals.drop_ended()
+    receipts.prune()
     for session in Session.objects.filter(deleted_at__isnull=False, lease_token=None).exclude(
         turns__status__in=Turn.OPEN
     ):

@@ -4,6 +4,9 @@ import "./other-tabs.js";
 
 const KEY = "unsent";
 const RETRY_MS = 5000;
+/** The server remembers a `commandId` for 90 days. After that, a message whose reply was lost would go twice. */
+const LONGEST_WAIT_MS = 60 * 24 * 60 * 60_000;
+const WAITED_TOO_LONG = "It has waited for over 60 days. See whether the chat has it before you try again.";
 
 /**
  * Messages that wait for the server, in this browser's storage. Each has a `commandId`, so it runs once however
@@ -30,7 +33,7 @@ class Unsent extends EventTarget {
   /** Takes `projectId`, `sessionId`, `text`, `attachments` and `commandId`. */
   add(message) {
     const others = this.all.filter(({ commandId }) => commandId !== message.commandId);
-    if (!this.#store([...others, message])) throw new Error("The server is away, and this browser has no room for it.");
+    if (!this.#store([...others, { ...message, queuedAt: Date.now() }])) throw new Error("The server is away, and this browser has no room for it.");
     this.flush();
   }
 
@@ -40,7 +43,7 @@ class Unsent extends EventTarget {
   }
 
   retry(commandId) {
-    this.#change(commandId, { problem: null, commandId: newCommandId() }); // the old id would get the old refusal
+    this.#change(commandId, { problem: null, commandId: newCommandId(), queuedAt: Date.now() }); // the old id would get the old refusal
     this.flush();
   }
 
@@ -62,7 +65,8 @@ class Unsent extends EventTarget {
     return all.find(({ sessionId }) => !all.some((other) => other.problem && other.sessionId === sessionId));
   }
 
-  async #send({ projectId, sessionId, text, attachments, commandId }) {
+  async #send({ projectId, sessionId, text, attachments, commandId, queuedAt }) {
+    if (Date.now() - queuedAt > LONGEST_WAIT_MS) return this.#change(commandId, { problem: WAITED_TOO_LONG });
     try {
       await command(`${projectId ? "chat" : "personalChats"}.send`, { sessionId, text, attachments }, { projectId, commandId });
       this.discard(commandId);
