@@ -6,6 +6,7 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adeproj.chat.transcript import render_cache
 from adeproj.chat.transcript.markdown import render_blocks
 from sync.feeds.live_answer import LiveAnswer
 from sync.telegram.formatting import from_markdown
@@ -132,3 +133,16 @@ def test_what_is_rendered_is_bounded_by_its_source_and_loses_no_word(text):
 def test_a_long_ordinary_answer_keeps_its_formatting():
     rendered = html("[a]: https://example.com/docs\n\n" + "\n\n".join([*BLOCKS, "See [a]."] * 200))
     assert [rendered.count(each) for each in ("<table>", "href=", '<span class="n">x')] == [200, 200, 200]
+
+
+def test_a_long_answer_is_rendered_once_and_kept_unreadably(monkeypatch: pytest.MonkeyPatch) -> None:
+    rendered: list[str] = []
+    cache = render_cache.RenderCache(lambda text: rendered.append(text) or [html(text)])
+    first, second = (f"*{word}* " * 300 for word in ("Zanzibarium", "[forgotten]"))
+    assert [cache.blocks_of(text) for text in (first, first, second)] == [[html(first)], [html(first)], [html(second)]]
+    assert rendered == [first, second]
+    assert "Zanzibarium" not in repr(vars(cache))
+    monkeypatch.setattr(render_cache, "MOST_BYTES", 0)
+    for text in (first + "!", first):
+        cache.blocks_of(text)
+    assert rendered[2:] == [first + "!", first]

@@ -17,6 +17,7 @@ from mdit_py_plugins.tasklists import tasklists_plugin
 from adeproj.chat.models import Event
 from adeproj.chat.transcript.events import Envelope
 from adeproj.chat.transcript.highlighting import Highlighter
+from adeproj.chat.transcript.render_cache import RenderCache
 from adeproj.core.markdown.bounded import Allowance, TooCostly, bounded, parse
 from adeproj.core.markdown.rules import emphasis_without_spaces, line_breaks_in_cells
 from adeproj.core.wire import Wire
@@ -126,6 +127,9 @@ def _formatted_blocks(text: str) -> list[tuple[int, str]]:
     return rendered
 
 
+_cache = RenderCache(lambda text: [html for _, html in render_blocks(text)])
+
+
 def text_deltas(session_id: UUID, item_ids: Iterable[str]) -> dict[str, list[Event]]:
     deltas: dict[str, list[Event]] = {}
     # Sorted here: asked for an order, SQLite walks the whole session instead of using the index on items.
@@ -147,7 +151,7 @@ def render_answers(session_id: UUID, envelopes: list[Envelope]) -> list[Rendered
     answers = []
     for item_id, rows in text_deltas(session_id, item_ids).items():
         text = "".join(row.body["text"] for row in rows)
-        blocks = [html for _, html in render_blocks(text)]
+        blocks = _cache.blocks_of(text)
         last = rows[-1]
         answers.append(
             RenderedAnswer(item_id=item_id, turn_id=str(last.turn_id), sequence=last.sequence, blocks=blocks, text=text)
