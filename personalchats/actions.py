@@ -20,7 +20,7 @@ from adeproj.chat.transcript import eventlog
 from adeproj.chat.turns import roster
 from adeproj.core.wire import Args, Wire
 from adeproj.providers import runtimes
-from personalchats import export, host_powers, search, workspaces
+from personalchats import export, host_powers, listing, search, workspaces
 from personalchats.door import personal_command, share
 from personalchats.models import SURFACE, PersonalChat
 from personalchats.summaries import PersonalSummary, summaries_of, summary_of
@@ -59,6 +59,15 @@ class CreateTerminal(terminals.Size):
 
 class ListChats(Args):
     include_archived: bool = False
+
+
+class ListPage(Args):
+    limit: int = Field(50, ge=1, le=10_000)
+    """For the archived chats and for the others, each."""
+    query: str = Field("", max_length=2000)
+    """Adds the latest chats whose title and last answer's start hold each of its words."""
+    include: list[UUID] = Field(default_factory=list, max_length=100)
+    """Adds these chats, if they are yours."""
 
 
 class Chats(Wire):
@@ -128,6 +137,12 @@ def list_chats(caller: Caller, args: ListChats) -> Chats:
     """Your chats, the latest first."""
     chats = caller.chats if args.include_archived else caller.chats.filter(archived_at=None)
     return Chats(sessions=summaries_of(list(chats.order_by("-last_activity_at"))))
+
+
+@personal_command("listPage", repeatable=True)
+def list_page(caller: Caller, args: ListPage) -> listing.ChatPage:
+    """Your latest chats, with those that are pinned, are unread or wait for you."""
+    return listing.page_of(caller.chats, limit=args.limit, query=args.query, include=args.include)
 
 
 @personal_command("getSummary", repeatable=True)

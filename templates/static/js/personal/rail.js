@@ -15,7 +15,9 @@ export class Rail {
   #notice = region("div", { class: "rail-notice" });
   #archivedCount = h("span", { class: "hint" });
   #archivedList = h("ul");
-  #archived = fold(["Archived", this.#archivedCount], this.#archivedList);
+  #older = button("Show older chats", () => this.#chats.showOlder(), "small rail-older");
+  #olderArchived = button("Show older archived chats", () => this.#chats.showOlder(), "small rail-older");
+  #archived = fold(["Archived", this.#archivedCount], this.#archivedList, this.#olderArchived);
   #groups = new Map();
   #rows = new Map();
   #chats;
@@ -28,6 +30,7 @@ export class Rail {
     this.#filter.oninput = () => {
       this.#archived.open = Boolean(this.#query);
       this.#draw();
+      chats.lookFor(this.#query);
     };
     this.elements = [this.#newChat, h("div", { class: "rail-filter field" }, icon("search"), this.#filter), this.#list];
   }
@@ -55,10 +58,12 @@ export class Rail {
     keepingFocus(this.#list, () => {
       const groups = byRecency(found.filter((chat) => !chat.archivedAt)).map((group) => this.#group(...group));
       this.#arrangeRows(this.#archivedList, archived);
-      arrange(this.#list, [...groups, this.#archived, this.#notice.element]);
+      this.#older.hidden = !this.#chats.hasOlder;
+      this.#olderArchived.hidden = !this.#chats.hasOlderArchived;
+      arrange(this.#list, [...groups, this.#older, this.#archived, this.#notice.element]);
     });
     this.#archived.hidden = !archived.length;
-    setText(this.#archivedCount, String(archived.length));
+    setText(this.#archivedCount, String(this.#chats.hasOlderArchived ? this.#chats.archivedCount : archived.length));
     const { value, error } = this.#chats;
     this.#notice.show([this.#query, !found.length, !value, error?.message], () => this.#noticeFor(found));
   }

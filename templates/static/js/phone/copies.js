@@ -33,6 +33,16 @@ export async function keptCopy(path) {
   return (await caches.match(addressOf(path), { cacheName: NAME }))?.json() ?? null;
 }
 
+const pathOf = (request) => new URL(request.url).pathname.split("/").slice(2);
+
+export async function keptPaths() {
+  try {
+    return (await caches.has(NAME)) ? (await (await caches.open(NAME)).keys()).map(pathOf) : [];
+  } catch {
+    return []; // this browser keeps no copies
+  }
+}
+
 /** Drops each copy for whose path `isGone` holds, and the chats that were kept longest ago. */
 export async function dropCopies(isGone) {
   await installed;
@@ -40,7 +50,7 @@ export async function dropCopies(isGone) {
   const cache = await caches.open(NAME);
   let chats = 0;
   for (const request of [...(await cache.keys())].reverse()) {
-    const path = new URL(request.url).pathname.split("/").slice(2);
+    const path = pathOf(request);
     if (isGone(path) || (path[1] === "chat" && ++chats > MOST_CHATS)) await cache.delete(request);
   }
 }
