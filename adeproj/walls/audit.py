@@ -11,7 +11,7 @@ from django.utils import timezone
 from adeproj.accounts.models import User
 from adeproj.core.errors import Refusal
 from adeproj.core.wire import iso
-from adeproj.walls.models import AuditEntry, AuditHead
+from adeproj.walls.models import AuditEntry, AuditHead, UnchainedEntry
 
 SERVER = "the server"
 
@@ -39,23 +39,51 @@ def digest(payload: object) -> str:
 def record(
     project_id: UUID | None, actor: str, *, kind: str, rule: str, outcome: str, payload_hash: str, subject: object = ""
 ) -> None:
-    """Its lock is held until the commit, so a caller takes every other lock first."""
-    head = AuditHead.objects.select_for_update().get_or_create(pk=1)[0]
-    entry = AuditEntry(
-        sequence=head.sequence + 1,
-        at=timezone.now(),
-        project_id=project_id,
-        actor=actor,
-        kind=kind,
-        rule=rule,
-        outcome=outcome,
-        subject=str(subject),
-        payload_hash=payload_hash,
-        previous_hash=head.hash,
-    )
-    entry.hash = _hash_of(entry)
-    entry.save(force_insert=True)
-    AuditHead.objects.update(sequence=entry.sequence, hash=entry.hash)
+    """Append a decision. The log's lock is held until the commit, so a caller takes every other lock first."""
+    head = _locked_head()
+    about = {"kind": kind, "rule": rule, "outcome": outcome, "payload_hash": payload_hash, "subject": str(subject)}
+    _extend(head, AuditEntry(at=timezone.now(), project_id=project_id, actor=actor, **about))
+
+
+@transaction.atomic
+def record_without_waiting(project_id: UUID | None, actor: str, **about: str) -> None:
+    """Do the same for a tool call. If the lock is taken, the entry is stored beside the log, and is chained later."""
+    fields = {"project_id": project_id, "actor": actor, **about}
+    if head := _head_if_free():
+        _extend(head, AuditEntry(at=timezone.now(), **fields))
+    else:
+        UnchainedEntry.objects.create(at=timezone.now(), **fields)
+
+
+def sweep() -> None:
+    """Chain the entries that no later writer has."""
+    if UnchainedEntry.objects.exists():
+        with transaction.atomic():
+            if head := _head_if_free():
+                _extend(head)
+
+
+def _locked_head() -> AuditHead:
+    return AuditHead.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+def _head_if_free() -> AuditHead | None:
+    head = AuditHead.objects.select_for_update(skip_locked=True).first()
+    return head if head or AuditHead.objects.exists() else _locked_head()
+
+
+def _extend(head: AuditHead, *new: AuditEntry) -> None:
+    """Append the unchained entries and then the new ones, so that a yes never comes before the call that asked."""
+    unchained = {row.pop("id"): row for row in map(dict, UnchainedEntry.objects.order_by("pk").values())}
+    entries = [*(AuditEntry(**row) for row in unchained.values()), *new]
+    for entry in entries:
+        head.sequence = entry.sequence = head.sequence + 1
+        entry.previous_hash = head.hash
+        head.hash = entry.hash = _hash_of(entry)
+    AuditEntry.objects.bulk_create(entries, 500)
+    head.save(force_update=True)
+    if unchained:
+        UnchainedEntry.objects.filter(pk__in=unchained).delete()
 
 
 def verify(*, noted: str = "") -> Head:

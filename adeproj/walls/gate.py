@@ -80,7 +80,10 @@ def is_sending() -> bool:
 
 
 def sweep() -> None:
-    """Vouch for this process's sends, give up on those for which nobody does, and take up forgotten yeses."""
+    """Vouch for this process's sends, give up on those for which nobody does, and take up forgotten yeses.
+
+    It also chains the audit log's last entries.
+    """
     now = timezone.now()
     for draft in Draft.objects.filter(status__in=(Status.APPROVED, Status.SENDING), queued_at=None).defer("payload"):
         if draft.pk in _in_flight:
@@ -89,6 +92,7 @@ def sweep() -> None:
             drafts.wake_gate(draft.pk)
         elif draft.status == Status.SENDING and draft.changed_at < now - timedelta(seconds=settings.LEASE_SECONDS):
             _record(draft, Status.MAYBE_SENT, "The server stopped while it was sending this.")
+    audit.sweep()
 
 
 @transaction.atomic

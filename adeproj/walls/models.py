@@ -73,10 +73,7 @@ class Yes(models.Model):
     spent_at = models.DateTimeField(null=True)
 
 
-class AuditEntry(models.Model):
-    """One decision. Triggers refuse to change or delete it, so it outlives whatever it names."""
-
-    sequence = models.PositiveBigIntegerField(primary_key=True)
+class AuditFields(models.Model):
     at = models.DateTimeField()
     project = models.ForeignKey(Project, null=True, on_delete=models.DO_NOTHING, db_constraint=False, related_name="+")
     actor = models.CharField("who", max_length=200)
@@ -85,6 +82,15 @@ class AuditEntry(models.Model):
     outcome = models.CharField(max_length=32)
     subject = models.CharField(max_length=64, blank=True, help_text="The id of the draft or the tool call.")
     payload_hash = models.CharField(max_length=64)
+
+    class Meta:
+        abstract = True
+
+
+class AuditEntry(AuditFields):
+    """One decision. Triggers refuse to change or delete it, so it outlives whatever it names."""
+
+    sequence = models.PositiveBigIntegerField(primary_key=True)
     previous_hash = models.CharField(max_length=64)
     hash = models.CharField(max_length=64)
 
@@ -94,6 +100,10 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"Audit entry {self.sequence}"
+
+
+class UnchainedEntry(AuditFields):
+    """A decision that was stored while another writer had the log's lock. The next one moves it into the log."""
 
 
 class AuditHead(models.Model):

@@ -30,7 +30,8 @@ EXEMPT = {
         telegram.LinkCode telegram.Link""",
     "Personal chats are private": "personalchats.PersonalChat",
     "It is a message on its way in, which is deleted once it is acted on": "telegram.Update",
-    "The audit log can't be changed, and holds only names, rules and hashes": "walls.AuditEntry walls.AuditHead",
+    "The audit log can't be changed, and holds only names, rules and hashes": """
+        walls.AuditEntry walls.AuditHead walls.UnchainedEntry""",
     "It is a credential, or tells which account one is for": """
         projects.GitHubToken linear.Setup linear.Credential linear.SignIn chat.Session.sealed_mcp_servers
         projects.Invitation.digest previews.Grant""",

@@ -8,6 +8,9 @@ from django.db import connection
 
 from adeproj.walls import audit
 from adeproj.walls.models import AuditEntry, AuditHead
+from tests.support.dialects import shell
+from tests.support.model_server import Reply
+from tests.support.waiting import until
 
 
 def note(outcome="allowed"):
@@ -60,3 +63,29 @@ def test_a_running_servers_log_takes_many_writers_and_no_change(product):
         ((count, last),) = database.execute("SELECT sequence, hash FROM walls_audithead")
     assert count >= 24
     assert "The audit log is whole" in product.cli("audit", "verify", "--noted", last)
+
+
+@pytest.mark.parametrize(("chain", "last"), [(audit.sweep, []), (lambda: note("approved"), ["approved"])])
+def test_an_entry_that_found_the_lock_taken_is_chained_next(log, project, monkeypatch, chain, last):
+    with monkeypatch.context() as patch:
+        patch.setattr(audit, "_head_if_free", lambda: None)
+        audit.record_without_waiting(project.pk, "an agent", kind="command", rule="r", outcome="held", payload_hash="h")
+    assert audit.verify() == log
+    chain()
+    audit.sweep()
+    assert audit.verify(noted=log.hash).entries == 5 + len(last)
+    assert [each.outcome for each in AuditEntry.objects.order_by("sequence")[4:]] == ["held", *last]
+
+
+def test_a_tool_call_runs_while_the_log_is_locked(team, model):
+    chat = team.new_project().new_chat(permissionMode="full-auto")
+    chat.call("walls.updateSettings", {"frozen": False})  # so that the log has a head to lock
+    model.on("Look around", Reply(calls=[shell("ls")]))
+    with psycopg.connect(team.env["DATABASE_URL"]) as database:
+        database.execute("SELECT 1 FROM walls_audithead FOR UPDATE")
+        chat.say("Look around")
+        logged = "SELECT outcome FROM walls_auditentry WHERE project_id = %s AND actor LIKE 'agent%%'"
+        assert not database.execute(logged, [chat.project_id]).fetchall()
+        database.commit()
+        assert until(lambda: database.execute(logged, [chat.project_id]).fetchall(), "it is chained") == [("allowed",)]
+    assert "The audit log is whole" in team.cli("audit", "verify")

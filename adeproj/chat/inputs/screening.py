@@ -74,7 +74,8 @@ def screen(lease: leases.Lease, briefing: Briefing, call: ToolCall, effect: Effe
 
 def record(turn: Turn, call: ToolCall, effect: Effect, rule: str, outcome: str) -> None:
     about = {"kind": _kind(effect), "payload_hash": requests.fingerprint_of(call), "subject": call.item_id}
-    audit.record(turn.session.project_id, audit.agent_of(turn.author), rule=rule, outcome=outcome, **about)
+    agent = audit.agent_of(turn.author)
+    audit.record_without_waiting(turn.session.project_id, agent, rule=rule, outcome=outcome, **about)
 
 
 def attempt_in(workspace: Workspace, project_id: UUID | None, tool: str, args: Json, effect: Effect) -> Attempt:
