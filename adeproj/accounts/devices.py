@@ -77,6 +77,12 @@ def mark_seen(device: Device) -> None:
         Device.objects.filter(pk=device.pk).update(last_seen_at=now)
 
 
+def mark_all_seen(devices: QuerySet[Device]) -> None:
+    now = timezone.now()
+    if (due := devices.exclude(last_seen_at__gte=now - SEEN_WITHIN)).exists():
+        due.update(last_seen_at=now)
+
+
 @transaction.atomic
 def revoke(devices: QuerySet[Device]) -> None:
     for device in devices:

@@ -35,8 +35,8 @@ def act_of(draft: Draft) -> Act:
     return KINDS[draft.kind].parse(draft.payload)
 
 
-def held_in(project_id: UUID) -> QuerySet[Draft]:
-    return Draft.objects.filter(project_id=project_id, status=Status.HELD)
+def held_in(*project_ids: UUID) -> QuerySet[Draft]:
+    return Draft.objects.filter(project__in=project_ids, status=Status.HELD)
 
 
 def earlier_send(draft: Draft) -> Draft | None:

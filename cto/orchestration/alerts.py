@@ -15,8 +15,8 @@ from cto.orchestration.models import Alert
 LONGEST = 500
 
 
-def open_in(project_id: UUID) -> QuerySet[Alert]:
-    return Alert.objects.filter(project=project_id, dismissed_at=None)
+def open_in(*project_ids: UUID) -> QuerySet[Alert]:
+    return Alert.objects.filter(project__in=project_ids, dismissed_at=None)
 
 
 def tell(seat: Seat, topic: Alert.Topic, subject: UUID, text: str) -> None:

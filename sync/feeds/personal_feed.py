@@ -1,17 +1,19 @@
 """That the list of a user's personal chats has changed, and how many cards wait in them."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections import Counter
+from collections.abc import Collection, Coroutine
 from typing import Any, NoReturn
 
 from django.db.models import Count, Max
 
-from adeproj.chat.inputs.requests import pending_for
+from adeproj.chat.inputs.requests import pending_among
 from adeproj.chat.models import Session
 from adeproj.chat.transcript import topics
 from adeproj.core.background.broadcast import listen
-from adeproj.core.background.loop import in_db, repeat
+from adeproj.core.background.loop import in_db
 from sync.feeds.hub import Feed, Hub
+from sync.feeds.poll import Poll
 from sync.protocol.frames import Outgoing, Send
 from sync.protocol.from_server import PersonalAttention, PersonalChatsChanged
 
@@ -30,8 +32,11 @@ class PersonalFeed(Feed):
     def duties(self) -> list[Coroutine[Any, Any, object]]:
         return [
             listen(topics.of_user(self._user_id), self._on_hint),
-            repeat(self._probe, PROBE_SECONDS, self._probe_due),
+            *poll.duties(self._user_id, self._knows, self._probe_due, self._probe),
         ]
+
+    def _knows(self, found: tuple[object, int] | None) -> bool:
+        return found == (self._stamp, self.waiting)
 
     def _on_hint(self, _: object) -> None:
         self._hinted = True
@@ -39,16 +44,22 @@ class PersonalFeed(Feed):
 
     async def _probe(self) -> None:
         hinted, self._hinted = self._hinted, False
-        stamp, self.waiting = await in_db(self._read)
+        stamp, self.waiting = (await in_db(_read, [self._user_id]))[self._user_id]
         self.changes += hinted or self._stamp not in (None, stamp)
         self._stamp = stamp
         self.notify()
 
-    def _read(self) -> tuple[object, int]:
-        chats = Session.objects.filter(owner=self._user_id, deleted_at=None)
-        return chats.aggregate(Count("pk"), Max("last_activity_at")), pending_for(self._user_id).count()
+
+def _read(user_ids: Collection[int]) -> dict[int, tuple[object, int]]:
+    """Return for each user something that changes with their list, and how many cards wait."""
+    chats = Session.objects.filter(owner__in=user_ids)
+    rows = chats.filter(deleted_at=None).values_list("owner").annotate(Count("pk"), Max("last_activity_at"))
+    stamps = {owner: stamp for owner, *stamp in rows}
+    waiting = Counter(pending_among(chats).values_list("turn__session__owner", flat=True))
+    return {key: (stamps.get(key, []), waiting[key]) for key in user_ids}
 
 
+poll = Poll(_read, PROBE_SECONDS)
 hub = Hub(PersonalFeed)
 
 

@@ -2,17 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from typing import Any, NoReturn
 from uuid import UUID
 
 from adeproj.core.background.broadcast import listen
-from adeproj.core.background.loop import in_db, repeat
+from adeproj.core.background.loop import in_db
 from adeproj.core.wire import Json
 from adeproj.projects import topics
-from cto.attention import Attention, probe_attention
+from cto.attention import Attention, attention_in_each, probe_attention
+from cto.models import Seat
 from cto.seats import changes_of
 from sync.feeds.hub import Feed, Hub
+from sync.feeds.poll import Poll
 from sync.protocol.frames import Outgoing, Send
 from sync.protocol.from_server import CtoAttention, CtoChanged
 
@@ -34,8 +36,11 @@ class ProjectFeed(Feed):
     def duties(self) -> list[Coroutine[Any, Any, object]]:
         return [
             listen(topics.of_project(self.project_id), self._on_broadcast),
-            repeat(self._probe, PROBE_SECONDS, self._probe_due),
+            *poll.duties(self.project_id, self._knows, self._probe_due, self._probe),
         ]
+
+    def _knows(self, found: tuple[Attention, int] | None) -> bool:
+        return found == (self.attention, self._stored_changes) and not self._hinted
 
     def _on_broadcast(self, message: Json) -> None:
         self._hinted = True
@@ -54,6 +59,12 @@ class ProjectFeed(Feed):
         await asyncio.sleep(min(REST_SECONDS + REST_PER_SECOND_TAKEN * (time.monotonic() - began), LONGEST_REST))
 
 
+def _read(project_ids: Collection[UUID]) -> dict[UUID, tuple[Attention, int]]:
+    changes = dict(Seat.objects.filter(pk__in=project_ids).values_list("pk", "changes"))
+    return {key: (attention, changes.get(key, 0)) for key, attention in attention_in_each(project_ids).items()}
+
+
+poll = Poll(_read, PROBE_SECONDS)
 hub = Hub(ProjectFeed)
 
 

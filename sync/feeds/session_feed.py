@@ -4,7 +4,7 @@ import asyncio
 import copy
 import time
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Collection, Coroutine
 from functools import partial
 from typing import Any, NoReturn
 from uuid import UUID
@@ -21,6 +21,7 @@ from adeproj.core.background.loop import in_db, repeat
 from adeproj.core.wire import Json
 from sync.feeds.hub import Feed, Hub
 from sync.feeds.live_answer import LiveAnswer
+from sync.feeds.poll import Poll
 from sync.protocol.frames import Outgoing, Send
 from sync.protocol.from_client import ChatSubscribe
 from sync.protocol.from_server import ChatEvent, ChatRender, ChatSnapshot
@@ -51,7 +52,7 @@ class SessionFeed(Feed):
     def duties(self) -> list[Coroutine[Any, Any, object]]:
         return [
             listen(topics.of_session(self.session_id), self._on_broadcast),
-            repeat(self._catch_up, HEAD_CHECK_SECONDS, self._behind),
+            *heads.duties(self.session_id, lambda head: (head or 0) <= self.head, self._behind, self._catch_up),
             repeat(self._render, 60, self._render_due),
         ]
 
@@ -132,6 +133,11 @@ def _joined_late(session_id: UUID, delta: Envelope) -> LiveAnswer:
     return answer
 
 
+def _read_heads(session_ids: Collection[UUID]) -> dict[UUID, int]:
+    return dict(Session.objects.filter(pk__in=session_ids).values_list("pk", "last_sequence"))
+
+
+heads = Poll(_read_heads, HEAD_CHECK_SECONDS)
 hub = Hub(SessionFeed)
 
 

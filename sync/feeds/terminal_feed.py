@@ -1,7 +1,7 @@
 """A terminal's screen for the sockets of this process. What a broadcast missed is read from the terminal's row."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Collection, Coroutine
 from typing import Any
 from uuid import UUID
 
@@ -10,9 +10,10 @@ from adeproj.chat.terminals.screen import View
 from adeproj.chat.terminals.services import is_running
 from adeproj.chat.transcript import topics
 from adeproj.core.background.broadcast import listen
-from adeproj.core.background.loop import in_db, repeat
+from adeproj.core.background.loop import in_db
 from adeproj.core.wire import Json
 from sync.feeds.hub import Feed, Hub
+from sync.feeds.poll import Poll
 from sync.protocol.frames import Outgoing, Send
 from sync.protocol.from_server import TerminalScreen
 
@@ -33,8 +34,11 @@ class TerminalFeed(Feed):
     def duties(self) -> list[Coroutine[Any, Any, object]]:
         return [
             listen(topics.of_terminal(self.terminal_id), self._on_broadcast),
-            repeat(self._catch_up, CHECK_SECONDS, self._behind),
+            *poll.duties(self.terminal_id, self._knows, self._behind, self._catch_up),
         ]
+
+    def _knows(self, row: Terminal | None) -> bool:
+        return _ending_of(row) == (self.running, self.exit_code) and (row is None or row.version <= self.view.version)
 
     def _on_broadcast(self, message: Json) -> None:
         if "update" not in message:
@@ -45,7 +49,7 @@ class TerminalFeed(Feed):
 
     async def _catch_up(self) -> None:
         row, view = await in_db(_stored, self.terminal_id, self.view.version)
-        ending = (bool(row and is_running(row)), row.exit_code if row else None)
+        ending = _ending_of(row)
         if view or ending != (self.running, self.exit_code):
             self.running, self.exit_code = ending
             self.view = view if view and view.version > self.view.version else self.view
@@ -68,6 +72,15 @@ def _stored(terminal_id: UUID, known: int) -> tuple[Terminal | None, View | None
     return rows.defer("screen", "scrollback").first(), next((View(*each) for each in newer), None)
 
 
+def _ending_of(row: Terminal | None) -> tuple[bool, int | None]:
+    return (is_running(row), row.exit_code) if row else (False, None)
+
+
+def _read_rows(terminal_ids: Collection[UUID]) -> dict[UUID, Terminal]:
+    return Terminal.objects.only("version", "exit_code", "alive_until").in_bulk(terminal_ids)
+
+
+poll = Poll(_read_rows, CHECK_SECONDS)
 hub = Hub(TerminalFeed)
 
 

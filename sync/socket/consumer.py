@@ -23,19 +23,27 @@ class SyncConsumer(Link):
     async def converse(self) -> None:
         if not (greeted := await greet(self)):
             return None
-        identify, user = greeted
-        self._subscriptions = Subscriptions(self, identify, user.pk)
+        identify, holder = greeted
+        self._subscriptions = Subscriptions(self, identify, holder)
         self.start("heartbeat", self.beat())
         while True:
             request_id = None
             try:
                 frame = frames.decode(await self.next_data())
                 request_id = frame.request_id
-                await self._handle(await in_db(identify), frame)
+                if frame.type == from_client.Heartbeat.frame_type:  # it needs no rights, and idle sockets send it
+                    await self._answer_heartbeat(frame)
+                else:
+                    await self._handle(await in_db(identify), frame)
             except Unauthenticated as refusal:
                 return await end_for(self, refusal, request_id)
             except Refusal as refusal:
                 await self.deliver(Outgoing(Error(code=refusal.code, message=str(refusal)), request_id))
+
+    async def _answer_heartbeat(self, frame: Frame) -> None:
+        beat = from_client.payload_of(frame)
+        if isinstance(beat, from_client.Heartbeat) and beat.kind == "ping":
+            await self.deliver(Outgoing(beat.model_copy(update={"kind": "pong"}), frame.request_id))
 
     async def _handle(self, user: User, frame: Frame) -> None:
         match request := from_client.payload_of(frame):
@@ -47,9 +55,6 @@ class SyncConsumer(Link):
                 await self._subscriptions.follow_terminal(user, request, frame)
             case from_client.ChatUnsubscribe(session_id=key) | from_client.TerminalUnsubscribe(pty_id=key):
                 self._subscriptions.drop(key)
-            case from_client.Heartbeat():
-                if request.kind == "ping":
-                    await self.deliver(Outgoing(request.model_copy(update={"kind": "pong"}), frame.request_id))
             case _:
                 raise InvalidArgument("This socket has already said hello.")
 

@@ -11,11 +11,12 @@ from django.http import HttpRequest
 
 from adeproj.accounts import pairing
 from adeproj.accounts.models import Device, User
-from adeproj.accounts.tokens import device_for_token, user_for_token
+from adeproj.accounts.tokens import device_for_token, digest_of, user_for_token
 from adeproj.core.errors import Unauthenticated
 from sync.origin import origin_of
 from sync.protocol.from_client import Credential, PairingRequest
 from sync.protocol.from_server import PairingResult
+from sync.socket.access import Holder
 
 Identify = Callable[[], User]
 """The user as the database has them now. Raises `Unauthenticated`."""
@@ -27,6 +28,14 @@ def identifier(credential: Credential, scope: Mapping[str, Any]) -> Identify:
     if credential.kind == "paired":
         return partial(_user_for_app, credential)
     return partial(user_for_cookie, scope["session"].session_key if origin_of(scope) == "own" else None)
+
+
+def holder_of(credential: Credential, scope: Mapping[str, Any], user: User) -> Holder:
+    if credential.kind == "bootstrap":
+        return Holder(user.pk, token_digest=digest_of(credential.token))
+    if credential.kind == "paired":
+        return Holder(user.pk, token_digest=digest_of(credential.secret))
+    return Holder(user.pk, session_key=scope["session"].session_key)
 
 
 def pair(request: PairingRequest, address: str) -> PairingResult:

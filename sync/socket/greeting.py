@@ -6,7 +6,6 @@ import time
 
 from django.conf import settings
 
-from adeproj.accounts.models import User
 from adeproj.accounts.pairing import LockedOut, WrongCode
 from adeproj.accounts.tokens import digest_of
 from adeproj.commands.registry import COMMANDS
@@ -19,12 +18,13 @@ from sync.protocol.frames import Outgoing
 from sync.protocol.from_client import Hello, PairingRequest, payload_of
 from sync.protocol.from_server import HelloError, HelloOk, PairingResult, Problem
 from sync.socket import credentials
+from sync.socket.access import Holder
 from sync.socket.link import Close, Link
 
 HELLO_SECONDS = 15
 
 
-async def greet(link: Link) -> tuple[credentials.Identify, User] | None:
+async def greet(link: Link) -> tuple[credentials.Identify, Holder] | None:
     """None if the socket was closed instead."""
     request_id = None
     try:
@@ -64,7 +64,7 @@ def _not_paired(refusal: Refusal) -> PairingResult:
     return PairingResult(ok=False, error=Problem(code=refusal.code, message=str(refusal)))
 
 
-async def _welcome(link: Link, hello: Hello, request_id: str | None) -> tuple[credentials.Identify, User]:
+async def _welcome(link: Link, hello: Hello, request_id: str | None) -> tuple[credentials.Identify, Holder]:
     identify = credentials.identifier(hello.auth, link.scope)
     user = await in_db(identify)
     if hello.auth.kind == "paired":
@@ -77,7 +77,7 @@ async def _welcome(link: Link, hello: Hello, request_id: str | None) -> tuple[cr
         features={"commandRouting": {"mode": "allowlisted", "supportedActions": list(COMMANDS), "actions": actions}},
     )
     await link.deliver(Outgoing(welcome, request_id))
-    return identify, user
+    return identify, credentials.holder_of(hello.auth, link.scope, user)
 
 
 def _replace_older(link: Link, topic: str) -> None:

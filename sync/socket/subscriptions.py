@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 from uuid import UUID
 
 from adeproj.accounts import rights
@@ -13,7 +13,6 @@ from adeproj.chat.sessions.callers import reader_at
 from adeproj.core.background.broadcast import listen
 from adeproj.core.background.loop import in_db, nap
 from adeproj.core.errors import Conflict, NotFound, Unauthenticated
-from adeproj.projects.access import memberships_of
 from sync.feeds.personal_feed import follow_personal_chats
 from sync.feeds.presence_feed import follow_presence
 from sync.feeds.project_feed import follow_project
@@ -22,14 +21,13 @@ from sync.feeds.terminal_feed import follow_terminal
 from sync.protocol.frames import Frame, Outgoing
 from sync.protocol.from_client import ChatSubscribe, TerminalSubscribe
 from sync.protocol.from_server import AccessChanged, Error
+from sync.socket import access
+from sync.socket.access import Access, Holder
 from sync.socket.credentials import Identify
 from sync.socket.link import Close, Link
 
-ACCESS_CHECK_SECONDS = 3
 MOST_SUBSCRIPTIONS = 256
 REMOVED = "You are no longer a member of this project, so the subscription has ended."
-_LISTED = ("project", "role", "project__name", "project__root", "project__time_zone")
-"""What `projects.list` gives of a membership, and a client is told to read again."""
 
 
 @dataclass(frozen=True)
@@ -40,15 +38,18 @@ class _Held:
 
 
 class Subscriptions:
-    def __init__(self, link: Link, identify: Identify, user_id: int) -> None:
+    def __init__(self, link: Link, identify: Identify, holder: Holder) -> None:
+        user_id = holder.user_id
+        self._holder = holder
         self._link, self._identify = link, identify
         self._held: dict[UUID, _Held] = {}
         """By session or terminal."""
         self._roles: dict[UUID, str] | None = None
-        self._listed: set[tuple[Any, ...]] | None = None
+        self._access: Access | None = None
         self._check_due, self._checked, self._listening = asyncio.Event(), asyncio.Event(), asyncio.Event()
         link.start("rights", listen(rights.topic_of(user_id), self._on_change, self._listening))
         link.start("access", self._watch_access())
+        link.start("poll", access.poll.watch(holder, self._knows, self._check_due))
         link.start("personal", follow_personal_chats(user_id, self._send))
 
     async def follow_chat(self, user: User, request: ChatSubscribe, frame: Frame) -> None:
@@ -87,8 +88,11 @@ class Subscriptions:
         self._checked.clear()
         self._check_due.set()
 
+    def _knows(self, found: Access | None) -> bool:
+        return found is not None and found == self._access
+
     async def _watch_access(self) -> None:
-        await nap(ACCESS_CHECK_SECONDS, self._listening)  # so that no change falls between the first look and that
+        await nap(access.CHECK_SECONDS, self._listening)  # so that no change falls between the first look and that
         try:
             await self._keep_checking()
         except Unauthenticated as refusal:
@@ -103,14 +107,14 @@ class Subscriptions:
                 self._checked.set()
             for notice in notices:
                 await self._link.deliver(notice)
-            await nap(ACCESS_CHECK_SECONDS, self._check_due)
+            await self._check_due.wait()
 
     async def _check(self) -> list[Outgoing]:
         held = dict(self._held)  # one that is admitted during the query may rest on a newer membership
-        listed = await in_db(lambda: set(memberships_of(self._identify()).values_list(*_LISTED)))
-        notices = [Outgoing(AccessChanged())] if self._listed not in (None, listed) else []
-        self._listed = listed
-        roles = {project_id: role for project_id, role, *_ in listed}
+        found = await in_db(self._read_access)
+        notices = [Outgoing(AccessChanged())] if self._access and self._access.memberships != found.memberships else []
+        self._access = found
+        roles = {project_id: role for project_id, role, *_ in found.memberships}
         known, self._roles = self._roles, roles
         for key, each in held.items():
             if each.project_id and each.project_id not in roles:
@@ -122,7 +126,16 @@ class Subscriptions:
         for project_id in roles.keys() - (known or {}).keys():
             may_answer = partial(self._may_answer, project_id)
             self._link.start(("project", project_id), follow_project(project_id, may_answer, self._send))
+        if any(each.project_id and each.project_id not in roles for each in self._held.values()):
+            self._on_change()  # it was admitted during the query, and the poll would find nothing new
         return notices
+
+    def _read_access(self) -> Access:
+        found = access.read([self._holder]).get(self._holder)
+        self._identify()  # afterwards, so that what was read is known to be of a valid credential
+        if found is None:
+            raise Unauthenticated("This socket's token or sign-in is no longer valid.")
+        return found
 
     def _may_answer(self, project_id: UUID) -> bool:
         return Role((self._roles or {}).get(project_id, Role.VIEWER)).includes(Role.MEMBER)

@@ -19,6 +19,7 @@ def test_case_12_a_client_whose_group_membership_lapsed_still_gets_everything(th
     monkeypatch.setattr(eventlog, "announce", lambda *args: None)
     monkeypatch.setattr(queue, "wake_worker", lambda *args, **kwargs: None)
     monkeypatch.setattr(session_feed, "RECENT_EVENTS", 8)
+    monkeypatch.setattr(session_feed.heads, "seconds", 0.05)
 
     async def watch():
         received = asyncio.Queue()
@@ -74,7 +75,7 @@ def test_case_12_a_stalled_client_holds_up_nobody_and_catches_up_from_the_databa
 @pytest.mark.django_db(transaction=True)
 def test_a_change_whose_broadcast_is_lost_still_reaches_the_page(project, monkeypatch):
     monkeypatch.setattr(seats, "announce_project", lambda *args: None)
-    monkeypatch.setattr(project_feed, "PROBE_SECONDS", 0.05)
+    monkeypatch.setattr(project_feed.poll, "seconds", 0.05)
 
     async def watch():
         received = asyncio.Queue()

@@ -12,8 +12,8 @@ from adeproj.chat.turns import queue
 from adeproj.chat.usage import caps
 
 
-def held_in(project_id: UUID) -> QuerySet[Turn]:
-    return Turn.objects.filter(status=Turn.Status.HELD, session__project=project_id).order_by("created_at")
+def held_in(*project_ids: UUID) -> QuerySet[Turn]:
+    return Turn.objects.filter(status=Turn.Status.HELD, session__project__in=project_ids).order_by("created_at")
 
 
 def hold_if_capped(session: Session, turn: Turn) -> bool:
