@@ -126,7 +126,7 @@ class History:
     def _copy_objects(self, names: list[str]) -> list[str]:
         if names:
             folder = self.git_folder / "objects/pack"
-            writing = ("pack-objects", "--quiet", "--window=0", "--compression=1", str(folder / "draft"))
+            writing = ("pack-objects", "--quiet", "--window=0", "--compression=0", str(folder / "draft"))
             # The index that comes with a pack believes the source's names.
             for name in split_fields(self._from_source(*writing, stdin=join_fields(names, "\n")), "\n"):
                 pack = (folder / f"draft-{name}.pack").rename(folder / f"pack-{name}.pack")

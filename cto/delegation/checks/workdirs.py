@@ -2,15 +2,18 @@
 
 import asyncio
 import logging
+import subprocess
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL
 
 from adeproj.core.errors import Refusal
 from adeproj.core.text import shorten
 from adeproj.sandbox.filesystem import agent_files
 from adeproj.sandbox.filesystem.run_folder import RunFolder
+from adeproj.sandbox.probe import system_program
 from cto.delegation.checks import checkout, setup
 from cto.delegation.checks.checkout import Tree
 from cto.delegation.checks.context import CheckContext
@@ -34,6 +37,7 @@ class Workdirs:
         self._run_folder: RunFolder | None = None
         self._copies: dict[Tree, Path] = {}
         self._failed_setups: dict[Tree, Run] = {}
+        self._discarding: threading.Thread | None = None
 
     async def empty(self) -> Workdir:
         return await to_its_end(asyncio.to_thread(self._empty))
@@ -63,6 +67,8 @@ class Workdirs:
     def remove(self) -> None:
         try:
             if self._run_folder:
+                self._wait_for_discarding()
+                _remove_quickly(self._run_folder.path.iterdir())
                 self._run_folder.remove()
         except OSError:  # the results stand, and a later run finds the folder abandoned
             logger.exception("The checks' folder could not be removed")
@@ -71,11 +77,24 @@ class Workdirs:
         if not self._run_folder:
             self._run_folder = RunFolder(self.context.launcher.state_dir.resolve() / "checks")
             self._run_folder.remove_abandoned()
-        agent_files.remove(self._run_folder.path, "room")
+        self._discard_room(self._run_folder.path)
         workdir = Workdir(self.context, self._run_folder.path / "room/checkout", self._run_folder.path / "room/home")
         for folder in (workdir.checkout, workdir.home):
             folder.mkdir(parents=True)
         return workdir
+
+    def _discard_room(self, run_folder: Path) -> None:
+        """Move the last workdir out of the way. It is deleted while the next is filled."""
+        if (room := run_folder / "room").exists():
+            self._wait_for_discarding()  # so that no more than one lies about
+            agent_files.remove(run_folder, "discarded")
+            discarded = room.rename(run_folder / "discarded")
+            self._discarding = threading.Thread(target=_remove_quickly, args=([discarded],), name="remove-workdir")
+            self._discarding.start()
+
+    def _wait_for_discarding(self) -> None:
+        if self._discarding:
+            self._discarding.join()
 
     async def _copy(self, source: Path, target: Path) -> None:
         """cp follows no link, keeps the times that build tools go by, and can be cancelled."""
@@ -93,6 +112,16 @@ async def open_workdirs(context: CheckContext, *, keeps_copies: bool) -> AsyncIt
     finally:
         # It can take a second, which no result should wait for.
         threading.Thread(target=workdirs.remove, name="remove-workdirs").start()
+
+
+def _remove_quickly(folders: Iterable[Path]) -> None:
+    """Delete what rm can, which follows no link. On a busy server, Python would wait for the interpreter at each file.
+
+    It leaves read-only folders, so `agent_files.remove` has to follow.
+    """
+    if program := system_program("rm"):
+        with suppress(OSError):
+            subprocess.run([program, "-rf", "--", *folders], env={}, stdin=DEVNULL, stderr=DEVNULL, check=False)
 
 
 async def _set_up_aloud(workdir: Workdir, commit: str) -> Run | None:

@@ -1,4 +1,8 @@
+import pytest
+
+from adeproj.projects.git import GitError, blobs
 from cto.delegation.checks.weakening.tests_touched import flagged_tests, is_test_file
+from tests.support.repos import git
 
 TESTS = """tests/rows.csv app/test_cart.py shop/tests.py conftest.py pytest.ini src/cart.test.tsx src/__tests__/a.js
     jest.config.js vitest.config.mts playwright.config.ts cart_test.go src/tests.rs spec/cart_spec.rb .rspec
@@ -57,3 +61,24 @@ def test_added_and_renamed_tests_are_no_flag_and_weakened_ones_are(shop):
         "src/ignored.rs": "edited",
         "tests/test_skipped.py": "edited",
     }
+
+
+@pytest.mark.parametrize(("bytes_at_once", "processes"), [(2**24, 2), (500, 4)])
+def test_many_changed_tests_are_read_in_batches_and_each_is_judged(shop, monkeypatch, bytes_at_once, processes):
+    before = {f"tests/test_{number:02}.py": f"def test_a():\n    assert {number:02}\n" for number in range(20)}
+    shop.commit(before)
+    shop.commit({path: f"{text}# x\n" for path, text in before.items()} | {"tests/test_17.py": "def test_a(): pass\n"})
+    runs, run = [], blobs.git_bytes
+    monkeypatch.setattr(blobs, "git_bytes", lambda *args, **more: runs.append(args) or run(*args, **more))
+    monkeypatch.setattr(blobs, "BYTES_AT_ONCE", bytes_at_once)
+    assert [each.path for each in flagged_tests(shop.repo, shop.base, shop.head)] == ["tests/test_17.py"]
+    assert len(runs) == processes
+
+
+def test_a_blob_that_is_missing_is_not_taken_for_an_empty_one(shop):
+    shop.commit({"a.txt": "A"})
+    there, missing = git(shop.repo, "rev-parse", "HEAD:a.txt"), "1" * 40
+    reader = blobs.Blobs(shop.repo, [there, missing], largest=100)
+    assert reader.read(there).strip() == b"A"
+    with pytest.raises(GitError, match="missing or damaged"):
+        reader.read(missing)

@@ -182,5 +182,5 @@ def test_a_new_file_may_not_reach_the_other_tests(path, content, weakens):
     ],
 )
 def test_a_moved_file_must_stay_where_its_runner_looks(old, new, command, is_found):
-    files = [PurePosixPath("src/cart/b.test.js")]
+    files = moves.kinds_of(["src/cart/b.test.js"])
     assert moves.stays_collected(PurePosixPath(old), PurePosixPath(new), files, set(command.split())) is is_found

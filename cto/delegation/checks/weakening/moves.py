@@ -1,7 +1,8 @@
 """Whether a test runner still finds a file under its new path."""
 
+import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from cto.delegation.checks.weakening.languages import BY_SUFFIX
@@ -21,8 +22,16 @@ _OFTEN_LEFT_OUT = re.compile(
 _NEEDS_PACKAGES = {"unittest", "manage.py", "django"}
 
 
-def stays_collected(old: PurePosixPath, new: PurePosixPath, files: Collection[PurePosixPath], named: set[str]) -> bool:
-    """`files` are those that the commit has left where they were, and `named` are the words of the test command."""
+Kind = tuple[str, tuple[str, ...]]
+"""A folder, and the marks of a file's name."""
+
+
+def kinds_of(paths: Iterable[str]) -> set[Kind]:
+    return {(folder, tuple(_MARKS.findall(name))) for folder, name in map(posixpath.split, paths)}
+
+
+def stays_collected(old: PurePosixPath, new: PurePosixPath, stayed: set[Kind], named: set[str]) -> bool:
+    """`stayed` is of the files that the commit has left where they were. `named` are the test command's words."""
     if old.suffix not in BY_SUFFIX or _marks_of(old) != _marks_of(new):
         return False
     if any(old.is_relative_to(word) and not new.is_relative_to(word) for word in named):
@@ -36,7 +45,7 @@ def stays_collected(old: PurePosixPath, new: PurePosixPath, files: Collection[Pu
         or any(_OFTEN_LEFT_OUT.search(each.name) for each in entered)
     ):
         return False
-    if any(each.parent == new.parent and _marks_of(each) == _marks_of(new) for each in files):
+    if kinds_of([str(new)]) <= stayed:
         return len(_marks_of(new)) > 1  # with no mark but its suffix, a neighbour may be a helper
     # Of the runners, only pytest is sure to look into a new folder.
     return old.suffix == ".py" and new.is_relative_to(old.parent) and named.isdisjoint(_NEEDS_PACKAGES)

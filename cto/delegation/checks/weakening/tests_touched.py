@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from adeproj.core.wire import Wire
-from adeproj.projects.git import git, git_bytes
+from adeproj.projects.git import git
+from adeproj.projects.git.blobs import Blobs
 from cto.delegation.checks.weakening import contents, moves, shared_settings
 
 LARGEST_SETTINGS = 2**22
@@ -74,6 +75,10 @@ class Change:
         return bool(_CONFIGURATION.fullmatch(name)) or name in shared_settings.READERS
 
     @property
+    def is_judged_by_content(self) -> bool:
+        return not self.is_configuration and contents.can_be_judged(self.path)
+
+    @property
     def touches_old_tests(self) -> bool:
         """A new test takes nothing from the others, but new configuration can."""
         return self.before.exists or self.is_configuration
@@ -88,9 +93,11 @@ def flagged_tests(repository: Path, base: str, commit: str, suite_command: str =
     """Return the changes that may weaken the tests. A script that the command names is a test too."""
     named = {posixpath.normpath(word) for word in re.findall(r"[\w./@+-]+", suite_command)}
     changes = _changes(repository, base, commit)
-    of_tests = [change for change in changes if _is_of_tests(repository, change, named)]
+    of_tests = _of_tests(repository, changes, named)
     moved = _harmless_moves(repository, commit, of_tests, named)
-    flagged = [change for change in of_tests if change not in moved and _may_weaken(repository, change)]
+    judged = [change for change in of_tests if change not in moved]
+    blobs = _blobs_of(repository, (each for each in judged if each.is_judged_by_content and each.after.exists))
+    flagged = [change for change in judged if _may_weaken(blobs, change)]
     in_rust = {change for change in changes if change.path.endswith(".rs")}.difference(of_tests)
     flagged += _weakened_in_rust_sources(repository, in_rust)
     return [
@@ -101,7 +108,7 @@ def flagged_tests(repository: Path, base: str, commit: str, suite_command: str =
 
 def changes_to_tests(repository: Path, base: str, commit: str) -> list[Change]:
     """Return the changes to test files and to test settings. A rename is a deletion and a new file."""
-    return [change for change in _changes(repository, base, commit) if _is_of_tests(repository, change)]
+    return _of_tests(repository, _changes(repository, base, commit))
 
 
 def _changes(repository: Path, base: str, commit: str) -> list[Change]:
@@ -113,30 +120,41 @@ def _changes(repository: Path, base: str, commit: str) -> list[Change]:
     return changes
 
 
-def _is_of_tests(repository: Path, change: Change, named: Collection[str] = ()) -> bool:
-    if change.path in named or is_test_file(change.path):
-        return True
-    return _settings(repository, change.before) != _settings(repository, change.after)
+def _of_tests(repository: Path, changes: list[Change], named: Collection[str] = ()) -> list[Change]:
+    plain = {change for change in changes if change.path in named or is_test_file(change.path)}
+    shared = [
+        each for each in changes if each not in plain and posixpath.basename(each.path) in shared_settings.READERS
+    ]
+    blobs = _blobs_of(repository, shared, LARGEST_SETTINGS)
+    found = plain | {each for each in shared if _settings(blobs, each.before) != _settings(blobs, each.after)}
+    return [change for change in changes if change in found]
 
 
-def _may_weaken(repository: Path, change: Change) -> bool:
-    if change.is_configuration or not contents.can_be_judged(change.path):
+def _blobs_of(repository: Path, changes: Iterable[Change], largest: int = LARGEST_TEST) -> Blobs:
+    entries = (entry for change in changes for entry in (change.before, change.after))
+    return Blobs(repository, (entry.object_id for entry in entries if entry.is_blob), largest=largest)
+
+
+def _may_weaken(blobs: Blobs, change: Change) -> bool:
+    if not change.is_judged_by_content:
         return change.touches_old_tests
-    new = _content(repository, change.after)
+    old = _content(blobs, change.before) if change.after.exists else None
+    new = _content(blobs, change.after)
     if not change.before.exists:
         return new is not None and contents.new_file_may_weaken(change.path, new)
     if new is None or change.before.mode != change.after.mode:
         return True
-    old = _content(repository, change.before)
     return old is None or contents.edit_may_weaken(change.path, old, new)
 
 
 def _weakened_in_rust_sources(repository: Path, changes: Collection[Change]) -> Iterator[Change]:
     """Rust keeps unit tests beside the code. A file that was only moved still has them."""
     arrived = {change.after.object_id for change in changes if not change.before.exists}
+    changes = [each for each in changes if each.before.exists and each.before.object_id not in arrived]
+    blobs = _blobs_of(repository, changes)
     for change in changes:
-        old = None if change.before.object_id in arrived else _content(repository, change.before)
-        if old and contents.source_edit_may_weaken(old, _content(repository, change.after) or b""):
+        old = _content(blobs, change.before)
+        if old and contents.source_edit_may_weaken(old, _content(blobs, change.after) or b""):
             yield change
 
 
@@ -148,29 +166,26 @@ def _harmless_moves(repository: Path, commit: str, changes: list[Change], named:
     if not (both := gone.keys() & arrived.keys()):
         return set()
     listed = git(repository, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", commit).split("\0")
-    files = [PurePosixPath(path) for path in set(listed) - {each.path for each in arrived.values()}]
+    stayed = moves.kinds_of(set(listed) - {each.path for each in arrived.values()})
     return {
         change
         for key in both
-        if moves.stays_collected(PurePosixPath(gone[key].path), PurePosixPath(arrived[key].path), files, named)
+        if moves.stays_collected(PurePosixPath(gone[key].path), PurePosixPath(arrived[key].path), stayed, named)
         for change in (gone[key], arrived[key])
     }
 
 
-def _content(repository: Path, entry: Entry) -> bytes | None:
+def _content(blobs: Blobs, entry: Entry) -> bytes | None:
     """Return what a plain file holds, unless it is too large to judge."""
-    if not entry.mode.startswith("10"):
-        return None
-    content = git_bytes(repository, "cat-file", "blob", entry.object_id, most=LARGEST_TEST + 1)
-    return content if len(content) <= LARGEST_TEST else None
+    return blobs.read(entry.object_id) if entry.mode.startswith("10") else None
 
 
-def _settings(repository: Path, entry: Entry) -> object:
+def _settings(blobs: Blobs, entry: Entry) -> object:
     read = shared_settings.READERS.get(PurePosixPath(entry.path).name)
     if not (read and entry.is_blob):
         return None
-    content = git_bytes(repository, "cat-file", "blob", entry.object_id, most=LARGEST_SETTINGS + 1)
-    if len(content) > LARGEST_SETTINGS:  # it is not read, so any change to it counts
+    content = blobs.read(entry.object_id)
+    if content is None:  # it is not read, so any change to it counts
         return entry.object_id
     text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
     try:
