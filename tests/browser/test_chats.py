@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support.model_server import Reply
 from tests.support.personal import picture
+from tests.support.product import ALPHA
 from tests.support.waiting import until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -239,3 +240,20 @@ def test_paging_back_through_60000_events_drops_a_page_that_comes_late(person, m
     expect(page.get_by_text("This is as far back as one page goes")).to_be_visible(timeout=120_000)
     assert bubbles.all_text_contents() == [f"Question {number}" for number in range(6, 306)]
     assert set(visitor.thread.locator(".markdown").all_text_contents()) == {"Understood." + "." * 195 + "\n"}
+
+
+def test_a_long_list_comes_in_parts_and_an_old_chat_is_still_found_and_opened(person):
+    oldest = person.new_chat(title="Oldest")
+    for number in range(51):
+        oldest.product.call("personalChats.create", ALPHA | {"title": f"Later {number}"}, token=person.token)
+    visitor = person.visit()
+    rows = visitor.page.locator(".rail-row")
+    expect(rows).to_have_count(50)
+    visitor.page.get_by_label("Find a chat").fill("oldest")
+    row(visitor, "Oldest").get_by_role("link").click()
+    visitor.page.get_by_label("Find a chat").fill("")
+    expect(rows).to_have_count(51)
+    expect(visitor.page.get_by_role("heading", level=1)).to_have_text("Oldest")
+    visitor.button("Show older chats").click()
+    expect(rows).to_have_count(52)
+    expect(visitor.button("Show older chats")).to_be_hidden()
