@@ -51,7 +51,11 @@ def of_lane(lane: Lane) -> Land:
         raise Conflict(f"It conflicts with {act.into} in {files}. Rebase it, or start work in it that does so.")
     if not (act.change.conflicts or act.change.after):  # so that this is told now, and not after a yes
         tip = merging.local_tip(root, act.into)
-        merging.check_local_landing(root, tip, merging.merge_onto(root, tip, act.commit, lane.name))
+        try:
+            merging.check_local_landing(root, tip, merging.merge_onto(root, tip, act.commit, lane.name))
+        except merging.MergeConflict:  # other work has only just landed
+            if not work_status.worker_in(lane):  # the queue would send it back to its worker
+                raise
     return act
 
 
