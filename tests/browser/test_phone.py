@@ -136,6 +136,7 @@ def test_what_is_unsent_outlasts_a_password_change_and_waits_for_its_author(new_
     phone.open_thread(cto, "borrower").say("Borrowed")
     expect(phone.turn("Borrowed")).to_contain_text("Understood.")
     expect(phone.page.locator("body")).not_to_contain_text("From the train")
+    phone.page.goto("about:blank")  # or a request that finds the cookies gone would lead elsewhere
     phone.page.context.clear_cookies()
     phone.page.goto(f"{embedded.url}/cto?project={cto.project_id}")
     phone.page.get_by_label("Username").fill("traveller")

@@ -23,7 +23,7 @@ DOCUMENTED = """
     pendingInputs createScheduledWork cancelScheduledWork setScheduledWorkPaused updateSession archive unarchive delete
     getEventHistory getEventHistoryPage terminalDispose
 """
-NAME_NO_CHAT = {"list", "create", "models", "modelCatalog", "saveTempAttachment", "search"}
+NAME_NO_CHAT = {"list", "listPage", "create", "models", "modelCatalog", "saveTempAttachment", "search"}
 ANY_ID = str(uuid.UUID(int=1))
 SAMPLES = {
     **dict.fromkeys(("text", "data", "prompt", "itemId", "note"), "words"),
