@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -74,8 +75,9 @@ def _head_if_free() -> AuditHead | None:
 
 def _extend(head: AuditHead, *new: AuditEntry) -> None:
     """Append the unchained entries and then the new ones, so that a yes never comes before the call that asked."""
-    unchained = {row.pop("id"): row for row in map(dict, UnchainedEntry.objects.order_by("pk").values())}
-    entries = [*(AuditEntry(**row) for row in unchained.values()), *new]
+    rows: list[Any] = list(UnchainedEntry.objects.order_by("pk").values())
+    unchained = [row.pop("id") for row in rows]
+    entries = [*(AuditEntry(**row) for row in rows), *new]
     for entry in entries:
         head.sequence = entry.sequence = head.sequence + 1
         entry.previous_hash = head.hash

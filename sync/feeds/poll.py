@@ -35,7 +35,7 @@ class Poll(Generic[K, V]):
 
     async def watch(self, key: K, knows: Callable[[V | None], bool], due: asyncio.Event) -> None:
         """Until this is cancelled, set `due` whenever `knows` denies what was read for the key, or None if nothing."""
-        watcher = _Watcher(key, knows, due)
+        watcher: _Watcher[K, V] = _Watcher(key, knows, due)
         self._watchers.add(watcher)
         task = self._task = self._task or asyncio.create_task(self._keep_looking())
         try:
