@@ -19,6 +19,7 @@ AS_USER = click.option("--user", "name", help="Who does it.  [default: the first
 def set_up_django() -> None:
     gc.set_threshold(10_000, 20, 20)  # by default, much of a start goes to collections that find nothing
     sys.setswitchinterval(0.001)  # each query gives up the interpreter, and by default waits 5 ms to get it back
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's other threads would spin, and make no search faster
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "adeproj.settings"  # the shell may name another project's

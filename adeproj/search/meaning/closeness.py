@@ -48,8 +48,9 @@ class Meaning:
         """Discount each language by its background, since a model finds all text in a language that it lacks alike."""
         closeness = self._matrix.closeness_to(vector, len(self._passages))
         languages = np.ascontiguousarray(self._passages["language"])  # each pass over it is then far quicker
-        for language in np.flatnonzero(np.bincount(languages) >= LEAST_OF_A_LANGUAGE):
-            members = np.flatnonzero(languages == language)
+        for language in range(int(languages.max(initial=0)) + 1):
+            if len(members := np.flatnonzero(languages == language)) < LEAST_OF_A_LANGUAGE:
+                continue
             background = np.median(closeness[members[:: len(members) // SAMPLE + 1]]) - USUAL_BACKGROUND
             if background > 0:
                 closeness[members] = np.maximum(closeness[members] - background, 0) / (1 - background)
