@@ -21,12 +21,11 @@ def commits(monkeypatch):
 
     monkeypatch.setattr(writer, "_commit", commit)
     monkeypatch.setattr(writer, "beat", beats.Beat())
-    monkeypatch.setattr(beats, "SHORTEST_SECONDS", 1e6)
-    monkeypatch.setattr(beats, "LONGEST_SECONDS", 1e6)
+    monkeypatch.setattr(beats, "SECONDS", 1e12)
     return made
 
 
-def test_only_a_beats_later_deltas_wait_and_nothing_waits_behind_them(commits):
+def test_only_a_resting_streams_deltas_wait_and_nothing_waits_behind_them(commits):
     async def stream_some():
         stream = writer.Stream(writer.EventWriter(), None)
         stream.put(Text(item_id="a", text="One"))
@@ -44,11 +43,11 @@ def test_only_a_beats_later_deltas_wait_and_nothing_waits_behind_them(commits):
     assert commits == [["One"], [" two three", "tool_call"], ["Four"]]
 
 
-def test_the_beat_slows_down_with_the_number_of_streams(monkeypatch):
-    clock, beat, lengths = SimpleNamespace(monotonic=lambda: now), beats.Beat(), []
+def test_a_rest_grows_with_the_number_of_streams_and_shrinks_again(monkeypatch):
+    clock, beat, rests = SimpleNamespace(monotonic=lambda: now), beats.Beat(), []
     monkeypatch.setattr(beats, "time", clock)
-    for now, count in enumerate((1, 25, 500)):
+    for now, count in ((1.001, 1), (2.001, 20), (3.001, 500), (9.001, 1)):
         for stream in [object() for _ in range(count)]:
             beat.count(stream)
-        lengths.append(beat.end() - now)
-    assert lengths == pytest.approx([0.025, 0.05, 0.1])
+        rests.append(beat.end_of_rest() - now)
+    assert rests == pytest.approx([0.024, 0.074, 0.124, 0.024])

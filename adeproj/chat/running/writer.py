@@ -39,7 +39,7 @@ class Stream:
         self.settled.set()
 
     def put(self, event: Entry) -> None:
-        """Only a beat's second delta waits, for that beat's end. So what a runtime has gathered is not held again."""
+        """A delta waits only if its stream still rests. So what a runtime has gathered is not held again."""
         self._raise_failure()
         self.settled.clear()
         if not isinstance(event, Text | Reasoning):
@@ -53,8 +53,8 @@ class Stream:
             self.pending.append(event)
         if last is None:  # or it goes with those that are pending
             self.writer.schedule(self, self._resting_until - time.monotonic())
-        self._resting_until = beat.end()
         beat.count(self)
+        self._resting_until = beat.end_of_rest()
 
     async def flush(self) -> None:
         """Wait until all that was put is committed."""

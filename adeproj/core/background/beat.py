@@ -1,29 +1,38 @@
 """The one clock by which a process gathers its answers' deltas.
 
-Parsing, storing and sending a delta cost far more than its text does. So a stream is served about once in each beat,
-and all streams at the same moment, which lets them share a commit.
+Parsing, storing and sending a delta cost far more than its text does. So a stream that has been served rests until a
+later beat, and the streams that wake on one beat share a commit. The more there are, the more beats each one skips.
+They don't all wake on the same beat, since each would then wait for the work of all the others.
 """
 
+import math
 import time
 
-SHORTEST_SECONDS, SECONDS_PER_STREAM, LONGEST_SECONDS = 0.025, 0.002, 0.1
+SECONDS = 0.025
+STREAMS_PER_BEAT, LONGEST_REST = 8, 5
+COUNTED_SECONDS = 0.5
 
 
 class Beat:
-    """It slows down with the number of streams that wrote during the last beat. It is for one event loop."""
+    """It is for one event loop."""
 
     def __init__(self) -> None:
-        self._ends_at = 0.0
         self._streams: set[int] = set()
+        self._counted_before = 0
+        self._count_ends_at = 0.0
 
-    def end(self) -> float:
-        """Return when the present beat ends, by `time.monotonic`. If none is under way, one begins."""
-        if self._ends_at <= (now := time.monotonic()):
-            self._ends_at = now + min(max(SHORTEST_SECONDS, SECONDS_PER_STREAM * len(self._streams)), LONGEST_SECONDS)
-            self._streams.clear()
-        return self._ends_at
+    def end_of_rest(self) -> float:
+        """Return when a stream that is served now has its next turn, by `time.monotonic`."""
+        streams = max(len(self._streams), self._counted_before, 1)
+        beats = min(math.ceil(streams / STREAMS_PER_BEAT), LONGEST_REST)
+        return (time.monotonic() // SECONDS + beats) * SECONDS
 
     def count(self, stream: object) -> None:
+        """Note that a stream is writing."""
+        if (now := time.monotonic()) >= self._count_ends_at:
+            self._counted_before = len(self._streams) if now < self._count_ends_at + COUNTED_SECONDS else 0
+            self._count_ends_at = now + COUNTED_SECONDS
+            self._streams.clear()
         self._streams.add(id(stream))
 
 

@@ -11,7 +11,8 @@ from pydantic_core import from_json, to_json
 
 from adeproj.core.background.beat import beat
 
-CATCH_UP_SECONDS = 0.005
+CATCH_UP_SECONDS = 0.025
+"""For reading what has gathered. Passed on sooner, the first delta would leave the others to wait a second time."""
 _END = b"\n\n"
 _VARYING = ("created", "sequence_number", "obfuscation")
 
@@ -29,7 +30,7 @@ async def _coalesce(response: httpx2.Response) -> None:
 
 
 class _Coalesced(httpx2.AsyncByteStream):
-    """From its first text on, the deltas gather unread until the end of each beat."""
+    """From its first text on, the deltas gather unread while the stream rests."""
 
     def __init__(self, source: httpx2.AsyncByteStream) -> None:
         self._source, self._read, self._arrived = source, bytearray(), asyncio.Event()
@@ -46,7 +47,7 @@ class _Coalesced(httpx2.AsyncByteStream):
             self._arrived.clear()
             if data := self._taken():
                 if self._resting_until or any(text for _, _, _, text in _events_in(data)):
-                    self._resting_until = beat.end()
+                    self._resting_until = beat.end_of_rest()
                 yield joined(data)
         yield joined(self._taken())
         reading.result()  # a failure comes after all that was read before it
@@ -61,14 +62,24 @@ class _Coalesced(httpx2.AsyncByteStream):
         data, self._read = bytes(self._read), bytearray()
         return data
 
+    def _pass_on_unless_resting(self) -> None:
+        """For a delta after which no more came. If the stream rests again, that one has been passed on."""
+        if self._resting_until <= time.monotonic():
+            self._arrived.set()
+
     async def _drain(self) -> None:
+        loop, has_waited = asyncio.get_running_loop(), asyncio.Event()
+        has_waited.set()
         try:
             async for data in self._source:
                 self._read += data
                 if (rest := self._resting_until - time.monotonic()) > 0:
                     await asyncio.sleep(rest)
-                    asyncio.get_running_loop().call_later(CATCH_UP_SECONDS, self._arrived.set)  # in case no more came
-                else:
+                    loop.call_later(CATCH_UP_SECONDS, self._pass_on_unless_resting)
+                    # What comes before this task next waits was read before the rest. The socket has the newer deltas.
+                    has_waited.clear()
+                    loop.call_soon(has_waited.set)
+                elif has_waited.is_set():
                     self._arrived.set()
         finally:
             self._arrived.set()
