@@ -82,8 +82,8 @@ def test_a_forgotten_fact_leaves_no_copy_anywhere(request, model, model_server, 
     opened_at = cto.call("cto.getMemory")
     cto.call("cto.forget", target | {"eraseMessages": True})
     cto.settle()
-    assert not database_holds(product, WORD)
     assert files_holding(WORD, cto.root, product.user_home, product.home) == []
+    assert not database_holds(product, WORD)
     assert "Zanzi" not in str(cto.envelopes())
     stale = {"memory": opened_at["memory"], "baseRevision": opened_at["revision"]}
     assert "forgotten" in cto.refusal("cto.updateMemory", stale)

@@ -139,9 +139,9 @@ def test_the_yes_does_not_cover_a_lane_in_which_a_terminal_was_opened(cto, model
 
 def test_a_task_whose_words_were_forgotten_is_not_started(cto, model):
     script(model, one=commits("1", "one"))
-    plan = RunningPlan.start(cto, [task("one"), task("two", "one", prompt="Call Zanzibarium.")], land_unasked=False)
+    plan = RunningPlan.start(cto, [task("one"), task("two", "one", prompt="Call Ombrellino.")], land_unasked=False)
     (card,) = until(lambda: held(cto, "land"), "a landing waits")
-    cto.call("cto.forget", {"text": "Zanzibarium"})
+    cto.call("cto.forget", {"text": "Ombrellino"})
     decide(cto, {"requestId": card["id"]})
     assert "were forgotten after the yes" in plan.reaches(two="failed")["two"]["reason"]
 

@@ -4,11 +4,10 @@ It is made in steps, while the project's chats start no turns. What was derived 
 and the facts go last. So if it is cut off, asking again finds all that is left.
 """
 
-import time
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Q
 
 from adeproj.accounts.models import User
@@ -17,12 +16,14 @@ from adeproj.chat.sessions import erasure
 from adeproj.chat.sessions.project_chats import ProjectChatSurface
 from adeproj.chat.turns import leases, queue, roster
 from adeproj.commands.models import Receipt
-from adeproj.core.db import locks
+from adeproj.core.db import locks, traces
 from adeproj.core.db.steps import rewrite_in_steps, step
 from adeproj.core.errors import Conflict
+from adeproj.core.text import size
 from adeproj.core.wire import Json
 from adeproj.search import index, rebuilding
 from adeproj.search.text.erasing import Eraser, words_in
+from adeproj.search.text.terms import telling_words
 from adeproj.walls import drafts as draft_erasure
 from cto import seats
 from cto.memory import archive, sources
@@ -37,8 +38,8 @@ from cto.memory.search.reindex import ensure_index
 from cto.models import ArchivedLine, Fact, Seat
 
 LEAST_WORDS_OF_A_COPY = 4
+SHORTEST_TRACE = 4
 QUOTING_TOOLS = ("searchMemory", "readMemory", "readToolOutput", "runAction", "getChatTranscript")
-CHECKPOINT_TRIES, CHECKPOINT_MS = 50, 100
 
 
 def forget(
@@ -58,16 +59,18 @@ def forget(
         forget_copies.check_writable()
         with seats.mirroring_afterwards(), index.in_bulk(scope):
             revision = _erase(seat, target, user, from_sight=erase_messages)
-    finish(project_id)
+    finish(project_id, target.phrases)
     return revision
 
 
-def finish(project_id: UUID) -> None:
-    """Clear the last traces out of the index and SQLite's log, and let the chats go on."""
+def finish(project_id: UUID, erased: Collection[str] = ()) -> None:
+    """Clear the last traces out of the index and SQLite's files, and let the chats go on."""
     archive.close_gaps(seats.seat_of(project_id))
     rebuilding.settle(indexing.scope_of(project_id))
     transaction.on_commit(lambda: _wake_chats(project_id), robust=True)
-    transaction.on_commit(_empty_write_ahead_log, robust=True)
+    words = {word for phrase in erased for word in telling_words(phrase).values()}
+    telling = {word for word in words if size(word) >= SHORTEST_TRACE} or erased
+    transaction.on_commit(lambda: traces.clear(connections[DEFAULT_DB_ALIAS], telling), robust=True)
 
 
 def _erase(seat: Seat, target: Target, user: User, *, from_sight: bool) -> int:
@@ -140,22 +143,3 @@ def _wake_chats(project_id: UUID) -> None:
     waiting = Turn.objects.filter(session__project=project_id, status=Turn.Status.QUEUED)
     for session_id, worker in set(waiting.values_list("session", "session__warm_on")):
         queue.wake_worker(session_id, preferred=worker)
-
-
-def _empty_write_ahead_log() -> None:
-    """SQLite overwrites what is deleted, but its log keeps the old pages.
-
-    A checkpoint holds up all writers while it waits for a reader, so it waits only a moment at a time.
-    """
-    if connection.vendor != "sqlite":
-        return
-    with connection.cursor() as cursor:
-        (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_MS}")
-        try:
-            for _ in range(CHECKPOINT_TRIES):
-                if not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    return
-                time.sleep(3 * CHECKPOINT_MS / 1000)
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {usual}")
