@@ -121,7 +121,7 @@ def test_an_app_can_not_act_as_its_visitor_nor_read_another_preview(new_visitor,
     server, previews = deployment
     product = previews[0].cto.product
     visitor = new_visitor(service_workers="allow", ignore_https_errors=True)
-    visitor.tolerate("SSL certificate error")  # for the server's own service worker
+    visitor.tolerate("when fetching the script")  # the certificate, or leaving a page, stops the server's own worker
     page = visitor.page
     page.goto(sign_in_link(product).replace(product.url, server))
     visitor.button("Sign in as owner").click()
