@@ -9,6 +9,8 @@ from django.conf import settings
 from adeproj.overrides.bounded_request import BoundedRequest
 
 STALLED_HEARTBEATS = 2
+CLOSING_SECONDS = 6
+"""For a client's reply to a closing frame. Autobahn rounds its one second down, and a reset loses the last frame."""
 ABORT = "http.response.abort"
 """The type of a message that cuts a response off. ASGI has none, and daphne would end it as if it were whole."""
 
@@ -43,7 +45,8 @@ class _Pace:
 
 class PacedServer(Server):  # type: ignore[misc]
     def listen_success(self, port: Any) -> None:
-        """Daphne has no setting for the class of its requests."""
+        """Daphne has no setting for the class of its requests, nor for how long a socket may take to close."""
+        self.ws_factory.setProtocolOptions(closeHandshakeTimeout=CLOSING_SECONDS)
         build = port.factory.buildProtocol
 
         def build_bounded(address: object) -> Any:

@@ -1,11 +1,16 @@
 import base64
 import gzip
 import json
+import select
+from socket import create_connection
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
+from websockets.client import ClientProtocol
+from websockets.protocol import State
+from websockets.uri import parse_uri
 
 from sync.protocol import from_client
 from tests.support.socket_client import Socket
@@ -65,3 +70,20 @@ def test_no_first_frame_gets_in_without_a_credential(cto):
             assert (socket.frame("hello_ok", "hello_error")["type"], socket.close_code()) == ("hello_error", 4003)
 
     is_refused()
+
+
+def test_a_client_that_is_slow_to_answer_the_closing_frame_is_not_cut_off(embedded):
+    client = ClientProtocol(parse_uri(f"ws://127.0.0.1:{embedded.port}/sync"))
+    with create_connection(("127.0.0.1", embedded.port), timeout=60) as line:
+
+        def exchange_until(state):
+            line.sendall(b"".join(client.data_to_send()))
+            while client.state is not state:
+                client.receive_data(line.recv(4096) or pytest.fail("The server hung up."))
+
+        client.send_request(client.connect())
+        exchange_until(State.OPEN)
+        client.send_text(b"No hello")
+        exchange_until(State.CLOSING)
+        assert client.close_rcvd.code == 4003
+        assert select.select([line], [], [], 1.2)[0] == []  # a reset would make it readable

@@ -105,3 +105,4 @@ def test_a_client_that_sends_faster_than_it_is_answered_is_closed(server):
         socket.hello(server.token)
         for _ in range(200):
             socket.send("heartbeat", {"kind": "ping", "sentAt": "x" * 2**20})
+        until(lambda: socket.send("heartbeat", {"kind": "pong"}), "the server stops waiting for its closing frame")
