@@ -369,3 +369,23 @@ def test_a_new_source_of_memory_is_searched_exported_and_forgotten(call, project
     assert call("cto.previewForget", text=WORD)["elsewhereCount"] == 1
     call("cto.forget", text=WORD)
     assert found() == [("ticket", "Order [forgotten] from the harbour")]
+
+
+def test_an_older_export_does_not_bring_forgotten_words_back(call, project):
+    at = {"at": "2026-01-01T00:00:00Z"}
+    call("cto.forget", text="quillfish")
+    records = [
+        {"type": "fact", "text": "Quillfish opens the door", **at},
+        {"type": "fact", "text": "Bells are free", "author": "quillfish", **at},
+        {"type": "notes", "text": "Ask about Quillfish."},
+        {"type": "journal", "day": "2026-01-01", "text": "We chose quillfish"},
+        {"type": "archive", "text": "It was quillfish", "reason": "removed", **at},
+        {"type": "decision", "statement": "The door has a code", "quote": "Use quillfish", **at},
+    ]
+    assert call("cto.importMemory", records=records)["skipped"] == 4
+    exported = str([record.dump() for record in portable.export(seats.seat_of(project.pk))]).lower()
+    assert [words in exported for words in ("quillfish", "bells are free", "ask about [forgotten]")] == [
+        False,
+        True,
+        True,
+    ]

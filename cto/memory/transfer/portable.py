@@ -17,6 +17,7 @@ from cto.memory.compaction.thread_state import ThreadState, save_thread_state
 from cto.memory.decisions import transfer as decisions
 from cto.memory.facts.change import FACTS_AT_ONCE, Change, active_facts, check_pinned, checked, checked_notes
 from cto.memory.facts.merge import without
+from cto.memory.forgetting.phrases import ForgottenWords
 from cto.memory.transfer.imports import Import
 from cto.memory.transfer.records import (
     ArchiveRecord,
@@ -50,6 +51,7 @@ def export(seat: Seat) -> Iterator[Args]:
 
 def take_in(batch: Import, records: list[Record]) -> None:
     """Check all the records, and then add the new ones in steps."""
+    records = list(_without_forgotten(records, ForgottenWords(batch.seat)))
     texts = {each.type: each.text for each in records if isinstance(each, TextRecord)}
     facts = [each for each in records if isinstance(each, FactRecord)]
     archived = [each for each in records if isinstance(each, ArchiveRecord)]
@@ -73,6 +75,22 @@ def take_in(batch: Import, records: list[Record]) -> None:
             *(partial(decisions.add_notes, batch, each) for each in batches(noted, rows=LINES_AT_ONCE)),
         ]
     )
+
+
+def _without_forgotten(records: list[Record], words: ForgottenWords) -> Iterator[Record]:
+    """Treat an older export as forgetting treats memory: a line that holds the words goes, and a text loses them."""
+    for record in records:
+        match record:
+            case TextRecord():
+                yield record.model_copy(update={"text": words.scrubbed(record.text)})
+            case SessionRecord():
+                yield record.model_copy(update={"entry": session_log.scrubbed_entry(record.entry, words)})
+            case _ if words.finds([getattr(record, name, "") for name in ("text", "statement", "topic", "quote")]):
+                continue
+            case FactRecord() | DecisionRecord():
+                yield record.model_copy(update={"author": words.scrubbed(record.author)[:150]})
+            case _:
+                yield record
 
 
 def _in_batches(lines: list[LineRecord], new: list[LineRecord]) -> Iterator[list[LineRecord]]:
