@@ -14,6 +14,8 @@ Prose = Annotated[str, StringConstraints(max_length=8000)]
 
 NESTED = ("communicationStyle", "modelPreferences", "memoryPolicy")
 KEPT_BY_SERVER = frozenset({"version", "updatedAt", "onboardingState"})
+NOT_PROSE = ("personality", *NESTED, *KEPT_BY_SERVER)
+"""The settings that forgetting leaves alone."""
 
 
 class CommunicationStyle(Wire):

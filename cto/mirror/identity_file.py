@@ -11,8 +11,9 @@ from adeproj.core.text import storable
 from adeproj.core.wire import Json
 from adeproj.projects.git import GitError, git
 from adeproj.search.text.erasing import ERASED
-from cto.identity.schema import KEPT_BY_SERVER, NESTED, Identity
+from cto.identity.schema import KEPT_BY_SERVER, NESTED, NOT_PROSE, Identity
 from cto.identity.services import OPENING_STEP, identity_of, update_identity
+from cto.memory.forgetting.phrases import ForgottenWords
 from cto.models import Seat
 from cto.seats import IDENTITY_FILE
 
@@ -29,6 +30,8 @@ def adopt(seat: Seat, base: str, edited: str) -> None:
         raise InvalidArgument(f"{_line_of(str(refusal), edited)}{refusal}") from None
     if base and patch:
         _check_not_older(seat, edited)
+    # A file that git tracks may be checked out from before something was forgotten.
+    patch = ForgottenWords(seat).scrubbed(patch, sparing=NOT_PROSE)
     if not base:  # a folder from elsewhere brings its finished setup, but the thread here is new
         state = Identity.parse({"onboardingState": _parse(edited).get("onboardingState")}).onboarding_state
         state.completed_steps = [step for step in state.completed_steps if step != OPENING_STEP]

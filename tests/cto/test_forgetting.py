@@ -24,7 +24,7 @@ from cto.memory.search import indexing
 from cto.memory.search import services as search
 from cto.memory.sources.base import Kind, MemorySource
 from cto.memory.transfer import portable
-from cto.mirror.sync import folder_of
+from cto.mirror.sync import folder_of, fresh_seat
 from cto.models import Fact, MirrorFile, Revision
 from tests.support.documents import pdf
 from tests.support.model_server import Reply
@@ -389,3 +389,14 @@ def test_an_older_export_does_not_bring_forgotten_words_back(call, project):
         True,
         True,
     ]
+
+
+def test_an_older_identity_that_git_tracks_does_not_bring_forgotten_words_back(call, project):
+    call("cto.updateIdentity", patch={"constraints": ["Never name Quillfish"]})
+    file = folder_of(fresh_seat(project.pk).project) / "identity.yaml"
+    older = file.read_text()
+    subprocess.run(["git", "-C", project.root, "add", "--force", file], check=True)
+    call("cto.forget", text="quillfish")
+    fresh_seat(project.pk)
+    file.write_text(older)
+    assert fresh_seat(project.pk).identity["constraints"] == ["Never name [forgotten]"]

@@ -16,7 +16,7 @@ from django.db.models import Model, QuerySet
 from adeproj.core.db.steps import rewrite_in_steps
 from adeproj.core.wire import Json
 from adeproj.search.text.erasing import ERASED, Eraser
-from cto.identity.schema import KEPT_BY_SERVER, NESTED
+from cto.identity.schema import NOT_PROSE
 
 Scrub = Callable[[Any, Eraser], Any]
 ERASED_CHECK = {"kind": "command", "command": f"echo '{ERASED}'; false"}
@@ -31,7 +31,7 @@ def _prose(value: Any, words: Eraser) -> Any:
 
 
 def _identity(identity: Json, words: Eraser) -> Json:
-    left: Json = words.scrubbed(identity, sparing={"personality", *NESTED, *KEPT_BY_SERVER})
+    left: Json = words.scrubbed(identity, sparing=NOT_PROSE)
     if left == identity:
         return identity
     clipped = {key: value[: 60 if key == "name" else 8000] for key, value in left.items() if isinstance(value, str)}
